@@ -1,0 +1,1 @@
+"""Files to Polars frames. Nothing here knows of Dagster, the project file or the warehouse."""

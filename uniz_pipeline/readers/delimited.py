@@ -1,0 +1,147 @@
+"""Delimited text to a grid of cells: which separator it has, and what its quotes mean.
+
+Stock CSV readers either honour every quote or none, and do not say on which line a row began.
+Real files mix quoted fields with bare quotes, so a quote counts here only if it encloses a field.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+
+import polars as pl
+
+from uniz_pipeline.errors import InputError
+
+SEPARATORS = "\t;|,"
+SAMPLE_LINES = 300
+MAX_CELL_LINES = 10_000
+
+_SPELLINGS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+_INSIDE = '(?:[^"]|"")*'
+
+
+def split_text(
+    text: str, separator: str | None, *, names: Collection[str], width: int
+) -> tuple[pl.DataFrame, str]:
+    """A frame of `line` and `cells`, and the separator.
+
+    The header `names` and the least `width` that the caller expects help to find the separator.
+    """
+    # The added line 0 keeps Polars from taking text that starts with "x^" for zlib data.
+    lines = pl.read_lines(b"\n" + text.encode(), name="text", row_index_name="line")
+    lines = lines.slice(1).cast({"line": pl.Int64})
+    if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel's hint
+        lines, separator = lines.slice(1), separator or declared[1]
+    if separator:
+        separator = _SPELLINGS.get(separator, separator)
+        if len(separator) != 1 or separator in '"\n':
+            raise InputError(f"`separator` must be one character, or tab, not {separator!r}.")
+    else:
+        separator = _find_separator(lines["text"], names, width)
+    if separator == " ":
+        lines = lines.with_columns(pl.col("text").str.strip_chars())
+    if '"' not in text:
+        return lines.select("line", cells=_plain_cells(separator)), separator
+    lines = _join_continued(lines, separator)
+    has_quote = pl.col("text").str.contains('"', literal=True)
+    plain = lines.filter(~has_quote).select("line", cells=_plain_cells(separator))
+    quoted = _quoted_cells(lines.filter(has_quote), separator)
+    return pl.concat([plain, quoted]).sort("line"), separator
+
+
+def _find_separator(lines: pl.Series, names: Collection[str], width: int) -> str:
+    head = lines.head(10 * SAMPLE_LINES)
+    sample: list[str] = head.filter(head.str.contains(r"\S")).head(SAMPLE_LINES).to_list()
+    sample = [line[:100_000] for line in sample]
+    wanted = {name.strip().casefold() for name in names}
+    for line in sample if wanted else []:
+        for separator in SEPARATORS:
+            cells = {cell.strip(' "').casefold() for cell in line.split(separator)}
+            if separator in line and wanted <= cells:
+                return separator
+
+    unquoted = re.sub(r'(?<![^\n\t;|, ])"[^"\t]*(?:""[^"\t]*)*"', "x", "\n".join(sample))
+    sample = unquoted.split("\n")
+    sample = sample[len(sample) // 3 :]  # titles and comments come first
+
+    def merit(separator: str) -> tuple[bool, bool, int, int]:
+        holding = [line for line in sample if separator in line]
+        like_prose = all(line.count(separator) == line.count(f"{separator} ") for line in holding)
+        regular = max(Counter(line.count(separator) for line in holding).values())
+        return separator == "\t", not like_prose, regular, -holding[-1].index(separator)
+
+    common = [s for s in SEPARATORS if 2 * sum(s in line for line in sample) >= len(sample)]
+    if common:
+        return max(common, key=merit)
+    if width == 1:
+        return "\t"
+    rare = [s for s in SEPARATORS if re.search(f"[{s}](?! )", unquoted)]
+    if 2 * sum(" " in line.strip() for line in sample) > len(sample) and "\t" not in rare:
+        return " "
+    return rare[0] if rare else ","
+
+
+def _plain_cells(separator: str) -> pl.Expr:
+    if separator == " ":
+        return pl.col("text").str.extract_all(r"[^ \t]+")
+    return pl.col("text").str.split(separator)
+
+
+def _quoted_cells(lines: pl.DataFrame, separator: str) -> pl.DataFrame:
+    sep = _escape(separator)
+    end = " +" if separator == " " else f" *{sep}"
+    cell = pl.element().str.strip_suffix(separator).str.strip_chars(" ")
+    unquoted = (
+        pl.when(cell.str.contains(f'^"{_INSIDE}"$'))
+        .then(cell.str.strip_prefix('"').str.strip_suffix('"').str.replace_all('""', '"'))
+        .otherwise(cell)
+    )
+    fields = (pl.col("text") + separator).str.extract_all(f' *"{_INSIDE}"{end}|[^{sep}]*{end}')
+    return lines.select("line", cells=fields.list.eval(unquoted))
+
+
+def _join_continued(lines: pl.DataFrame, separator: str) -> pl.DataFrame:
+    """Join the lines over which a quoted cell runs. Only those lines are visited in Python."""
+    sep = _escape(separator)
+    # A whole field is quoted, or has a quote that closes too early, or does not start with one.
+    field = f'(?: *"{_INSIDE}"(?:[^"{sep}][^{sep}]*)?| *(?:[^" {sep}][^{sep}]*)?)'
+    opening = f'(?:{field}{sep})* *"{_INSIDE}$'
+    text = lines["text"]
+    starts = text.str.contains(f"^{opening}").arg_true()
+    if starts.is_empty():
+        return lines
+    inside = text.str.contains(f"^{_INSIDE}$")
+    reopens = text.str.contains(f'^{_INSIDE}" *{sep}{opening}')
+    closes = text.str.contains(f'^{_INSIDE}" *(?:{sep}|$)')
+    stops = (~inside & ~reopens).arg_true()
+    ends = stops.extend_constant(None, 1).gather(stops.search_sorted(starts, side="right"))
+    tabs = text.str.count_matches("\t", literal=True)
+
+    record = pl.int_range(len(text), eager=True).to_numpy(writable=True)
+    done = -1
+    for start, end in zip(starts, ends, strict=True):
+        if start <= done or end is None or end - start > MAX_CELL_LINES or not closes[end]:
+            continue
+        # Tab-separated files seldom quote: two stray quotes must not swallow the rows between.
+        span = tabs[start : end + 1]
+        if (
+            separator == "\t"
+            and tabs[start]
+            and span.n_unique() == 1
+            and not _quotes_all(text[start])
+        ):
+            continue
+        record[start : end + 1] = start
+        done = end
+    joined = lines.group_by(pl.Series("record", record), maintain_order=True).agg(
+        pl.col("line").first(), pl.col("text").str.join("\n")
+    )
+    return joined.drop("record")
+
+
+def _quotes_all(line: str) -> bool:
+    return line.startswith('"') and '"\t' in line
+
+
+def _escape(separator: str) -> str:
+    return f"\\x{{{ord(separator):x}}}"

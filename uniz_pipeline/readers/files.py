@@ -1,0 +1,56 @@
+"""Paths and globs to files, and how a file is named in messages. Imports nothing heavy."""
+
+import difflib
+import glob
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from uniz_pipeline.errors import InputError
+
+
+def find_files(root: Path, patterns: Sequence[str]) -> list[Path]:
+    """The files that paths or globs name, relative to `root`: sorted, and each once."""
+    found: dict[Path, Path] = {}
+    for pattern in patterns:
+        matches = _matches(root, pattern)
+        if not matches:
+            raise InputError(_no_match(root, pattern))
+        for path in sorted(matches):
+            found.setdefault(path.resolve(), path)
+    return sorted(found.values())
+
+
+def display_name(path: Path, root: Path) -> str:
+    """The path relative to `root` where it lies under it, so that a project folder can move."""
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
+    """A sentence with the nearest choices, led by a space, or nothing if none is near."""
+    folded = {choice.casefold(): choice for choice in choices}
+    near = difflib.get_close_matches(name.casefold(), folded, n=3, cutoff=0.6)
+    return f" Did you mean {' or '.join(repr(folded[key]) for key in near)}?" if near else ""
+
+
+def _matches(root: Path, pattern: str) -> list[Path]:
+    pattern = os.path.expanduser(pattern)  # noqa: PTH111 - Path.expanduser raises on "~$a.xlsx"
+    if (root / pattern).is_file():
+        return [root / pattern]
+    # Unlike Path.glob, this takes absolute patterns and skips hidden names.
+    names = glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
+    paths = (root / name for name in names)
+    return [path for path in paths if path.is_file() and not path.name.startswith("~$")]
+
+
+def _no_match(root: Path, pattern: str) -> str:
+    path = root / os.path.expanduser(pattern)  # noqa: PTH111
+    if path.is_dir():
+        return f"{pattern!r} is a folder. Name its files, such as '{pattern.rstrip('/')}/*'."
+    folder = next(parent for parent in path.absolute().parents if parent.is_dir())
+    depth = len(path.absolute().relative_to(folder).parts)
+    nearby = (display_name(other, root.absolute()) for other in folder.glob("/".join("*" * depth)))
+    hint = did_you_mean(display_name(path, root), nearby)
+    if "\\" in pattern:
+        hint += " Write paths with '/'."
+    return f"No file matches {pattern!r} in {root}.{hint}"

@@ -1,0 +1,107 @@
+"""Which row of a grid is its header, and which column a name or number means."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
+
+import polars as pl
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.readers.files import did_you_mean
+
+MAX_TITLE_ROWS = 50
+
+_SAMPLE_ROWS = 1000
+_CONVINCING_ROWS = 5
+_NOUNS = (
+    "actor area artist author book category citation cited citing class click clicks conf "
+    "conference count customer date description dest destination doc document dst entity follower "
+    "followee friend from genre group head id index item key keyword label movie name node page "
+    "paper person product query rank rating reader score source src tag tail target term text "
+    "time timestamp title to topic type url user value venue weight word writer year"
+)
+_COLUMN_NAME = re.compile(
+    rf"(?i:(?:(?:{'|'.join(_NOUNS.split())})[ _.-]?){{1,3}}|.*[ _.](?:id|name))|.*[a-z]I[dD]"
+)
+_MISSING_MARKS = {"na", "n/a", "nan", "null", "none", "nil"}
+
+
+def fold(name: str) -> str:
+    """A name as it is compared: whatever its case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def is_column_name(cell: str) -> bool:
+    """Whether people call columns this, as they do `source`, `userID` and `paper_id`."""
+    return len(cell) < 60 and _COLUMN_NAME.fullmatch(cell.lstrip("#% ")) is not None
+
+
+def positions(columns: Mapping[str, str | int], header: Sequence[str]) -> dict[str, int]:
+    """Each role's place in the header, from 0."""
+    folded = [fold(name) for name in header]
+    found = ", ".join(repr(name[:60]) for name in header[:30] if name)
+    places = {}
+    for role, column in columns.items():
+        if isinstance(column, int):
+            if column > len(header):
+                raise InputError(f"`columns` asks for column {column}, but there is only {found}.")
+            places[role] = column - 1
+        elif header.count(column) == 1:
+            places[role] = header.index(column)
+        elif folded.count(fold(column)) == 1:
+            places[role] = folded.index(fold(column))
+        elif fold(column) in folded:
+            raise InputError(f"two columns are named {column!r}. Rename one, or use numbers.")
+        else:
+            setting = "weight" if role == "weight" else "columns"
+            raise InputError(
+                f"there is no column {column!r}. Its columns are {found}."
+                f"{did_you_mean(column, header)} Correct `{setting}`; "
+                "for a file with no header, give numbers."
+            )
+    return places
+
+
+def find_named_header(cells: pl.Series, names: Collection[str]) -> int:
+    """The index of the first row that holds most of the names, else of the first full row."""
+    wanted = {fold(name) for name in names}
+    rows = cells.head(MAX_TITLE_ROWS + 1).to_list()
+    merits = [(len(wanted & set(map(fold, row))), sum(map(bool, row))) for row in rows]
+    return merits.index(max(merits))
+
+
+def find_plain_header(cells: pl.Series, used: Collection[int]) -> int | None:
+    """The index of a row that is plainly a header though none was announced, if there is one."""
+    rows: list[list[str]] = cells.head(_SAMPLE_ROWS).to_list()
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = sorted(filled)[len(filled) // 2]
+    for index, row in enumerate(rows[:MAX_TITLE_ROWS]):
+        if filled[index] >= min(usual, 2) and _is_header(row, rows[index + 1 :], used):
+            return index
+        if not _may_be_title(row, filled[index], usual):
+            break
+    return None
+
+
+def _may_be_title(row: list[str], filled: int, usual: int) -> bool:
+    return filled < min(usual, 2) or row[0] in ("#", "%") or row[0].startswith(("# ", "% "))
+
+
+def _is_header(row: list[str], below: list[list[str]], used: Collection[int]) -> bool:
+    named, odd = [], []
+    for place in used:
+        cell = row[place] if place < len(row) else ""
+        column = [other[place] for other in below if place < len(other) and other[place]]
+        if _has_digit(cell) or cell.casefold() in _MISSING_MARKS:
+            return False
+        if any(cell in other and other != row for other in below if cell):
+            return False  # an id that comes again is data
+        named.append(is_column_name(cell))
+        odd.append(bool(cell) and len(column) > 1 and all(map(_has_digit, column)))
+    if all(is_named or is_odd for is_named, is_odd in zip(named, odd, strict=True)):
+        return True
+    return any(odd) and (any(named) or len(below) >= _CONVINCING_ROWS)
+
+
+def _has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))

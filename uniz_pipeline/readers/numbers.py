@@ -1,0 +1,52 @@
+"""Numbers as people write them: with a decimal point or comma, and with grouped thousands."""
+
+import polars as pl
+
+from uniz_pipeline.errors import InputError
+
+_SPACED_THOUSANDS = r"^[+-]?\d{1,3}(?:[\s'\u2019]\d{3})+(?:[.,]\d*)?$"
+
+
+def parse_numbers(
+    cells: pl.Series, lines: pl.Series, *, decimal: str | None, separator: str | None
+) -> pl.Series:
+    """Floats, with null for what is not a number.
+
+    `separator` is that of the file, or None for a format that stores numbers as numbers.
+    """
+    if decimal not in (None, ".", ","):
+        raise InputError(f"`decimal` must be '.' or ',', not {decimal!r}.")
+    plain = cells.cast(pl.Float64, strict=False)
+    if decimal != "," and separator != ";" and plain.null_count() == cells.null_count():
+        return plain
+    spaced = cells.str.contains(_SPACED_THOUSANDS).fill_null(False)
+    cells = cells.str.replace_all(r"[\s'\u2019]", "").zip_with(spaced, cells)
+    written = cells if separator else cells.set(plain.is_not_null(), None)
+    numbers = _read(written, decimal or _find_decimal(written, lines, separator))
+    return numbers if separator else plain.fill_null(numbers)
+
+
+def _read(cells: pl.Series, decimal: str) -> pl.Series:
+    group = "," if decimal == "." else "."
+    grouped = cells.str.contains(rf"^[+-]?[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+(?:[{decimal}]\d*)?$")
+    stray = cells.str.contains(group, literal=True) & ~grouped
+    digits = cells.str.replace_all(group, "", literal=True).str.replace(",", ".", literal=True)
+    return digits.cast(pl.Float64, strict=False).set(stray.fill_null(False), None)
+
+
+def _find_decimal(cells: pl.Series, lines: pl.Series, separator: str | None) -> str:
+    point, comma = _read(cells, "."), _read(cells, ",")
+    only_point = (point.is_not_null() & comma.is_null()).sum()
+    only_comma = (comma.is_not_null() & point.is_null()).sum()
+    differ = (point != comma).fill_null(False)
+    if only_point != only_comma:
+        return "." if only_point > only_comma else ","
+    # 1.234 is taken at its word, but not beside semicolons, which go with decimal commas.
+    unclear = differ if separator == ";" else differ & cells.str.contains(",", literal=True)
+    if unclear.any():
+        at = unclear.arg_true()[0]
+        raise InputError(
+            f"line {lines[at]}: {cells[at]!r} may mean {point[at]:g} or {comma[at]:g}. "
+            'Set `decimal` to "." or ",".'
+        )
+    return "."

@@ -1,0 +1,112 @@
+"""Parquet and JSON Lines, whose fields have names and types, to columns of text or lists of text."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from pydantic_core import from_json
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.readers.headers import positions
+
+
+def read_parquet(path: Path, columns: Mapping[str, str | int] | None) -> pl.DataFrame:
+    """One column a role, `line` and `fault`. With no `columns`, the roles are "1", "2" and so on."""
+    try:
+        scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+        schema = scan.collect_schema()
+        fields = _fields(columns, schema.names())
+        return scan.select(
+            **{
+                role: _as_text(pl.nth(schema.names().index(name)), schema[name], name)
+                for role, name in fields.items()
+            },
+            line=pl.int_range(1, pl.len() + 1),
+            fault=pl.lit(None, pl.String),
+        ).collect()
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"it cannot be read as Parquet ({cause}).") from error
+
+
+def read_json_lines(text: str, columns: Mapping[str, str | int] | None) -> pl.DataFrame:
+    """As `read_parquet`. Lines are parsed one by one, since a field's type may change among them."""
+    lines, faults, records = [], [], []
+    keys: dict[str, None] = {}
+    for number, line in enumerate(text.split("\n"), start=1):
+        if not line or line.isspace():
+            continue
+        record, fault = _parse(line)
+        if not record.keys() <= keys.keys():
+            keys.update(dict.fromkeys(record))
+        lines.append(number)
+        faults.append(fault)
+        records.append(record)
+    if not keys:
+        raise InputError("no line holds a JSON object. JSON Lines has one whole object a line.")
+
+    frame = {}
+    for role, key in _fields(columns, list(keys)).items():
+        values = [record.get(key) for record in records]
+        frame[role] = _json_column(values)
+        for index, value in enumerate(values):
+            if type(value) is dict or (type(value) is list and any(map(_is_nested, value))):
+                faults[index] = f"{key!r} holds a nested value where text is expected"
+    return pl.DataFrame({**frame, "line": lines, "fault": pl.Series(faults, dtype=pl.String)})
+
+
+def _fields(columns: Mapping[str, str | int] | None, names: list[str]) -> dict[str, str]:
+    if columns is None:
+        return {str(number): name for number, name in enumerate(names, start=1)}
+    return {role: names[place] for role, place in positions(columns, names).items()}
+
+
+def _as_text(column: pl.Expr, dtype: Any, name: str) -> pl.Expr:
+    if isinstance(dtype, pl.List | pl.Array) and not dtype.inner.is_nested():
+        elements = column.cast(pl.List(dtype.inner))
+        return elements.list.eval(_as_text(pl.element(), dtype.inner, name))
+    if dtype.is_nested():
+        raise InputError(f"column {name!r} holds nested values. Name another in `columns`.")
+    if dtype.is_float():
+        # Integer ids turn into floats wherever a column of them has a gap.
+        whole = column.cast(pl.Int64, strict=False)
+        text = (
+            pl.when(whole == column).then(whole.cast(pl.String)).otherwise(column.cast(pl.String))
+        )
+        return pl.when(column.is_not_nan()).then(text)
+    return column.cast(pl.String).str.strip_chars()
+
+
+def _parse(line: str) -> tuple[dict[str, Any], str | None]:
+    try:
+        value = from_json(line)
+    except ValueError as error:
+        return {}, f"not JSON ({str(error).replace('line 1 ', '')})"
+    if isinstance(value, dict):
+        return value, None
+    if isinstance(value, list) and not any(isinstance(item, dict) for item in value):
+        return {str(number): item for number, item in enumerate(value, start=1)}, None
+    return {}, "not a JSON object"
+
+
+def _json_column(values: list[Any]) -> pl.Series:
+    if list not in set(map(type, values)):
+        return pl.Series([_json_text(value) for value in values], dtype=pl.String)
+    lists = (value if type(value) is list else [value] for value in values)
+    return pl.Series([list(map(_json_text, items)) for items in lists], dtype=pl.List(pl.String))
+
+
+def _json_text(value: Any) -> str | None:
+    if isinstance(value, str):
+        return value.strip()
+    if value is None or value != value:  # pandas and Python write a gap as NaN
+        return None
+    if type(value) is int or (type(value) is float and value.is_integer()):
+        return str(int(value))
+    return json.dumps(value)
+
+
+def _is_nested(value: Any) -> bool:
+    return isinstance(value, dict | list)

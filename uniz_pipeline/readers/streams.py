@@ -1,0 +1,111 @@
+"""Files to bytes and text: gzip, encodings, and the limits on size that every reader shares."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import charset_normalizer
+
+from uniz_pipeline.errors import InputError
+
+MIB = 2**20
+MAX_FILE_BYTES = 4096 * MIB  # of a file that is held in memory, once decompressed
+MAX_LINE_BYTES = 64 * MIB
+MAX_EXPANSION = 200  # real text shrinks 3 to 30 times
+EXPANSION_ALLOWANCE = 128 * MIB  # below this, any ratio is harmless
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030"]
+
+
+@contextmanager
+def naming(file: str) -> Iterator[None]:
+    """Put the file's name before any error in reading it, so that parsers need not know it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from error
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{file}: the gzip data is damaged or cut short ({error}).") from error
+    except OSError as error:
+        raise InputError(f"{file}: cannot be read ({error.strerror or error}).") from error
+
+
+def check_expansion(size: int, stored: int) -> None:
+    """Refuse compressed data that grows as no real data does."""
+    if size > max(EXPANSION_ALLOWANCE, MAX_EXPANSION * stored):
+        raise InputError(
+            f"it expands to over {MAX_EXPANSION} times its size, which is the limit. "
+            "If it is sound, decompress it first."
+        )
+
+
+def check_size(size: int) -> None:
+    """Refuse a file that is too large to hold in memory."""
+    if size > MAX_FILE_BYTES:
+        raise InputError(
+            f"it holds more than {MAX_FILE_BYTES // MIB:,} MiB, which is the limit for one file. "
+            "Split it, and name the parts with a glob."
+        )
+
+
+def read_blocks(path: Path) -> Iterator[bytes]:
+    """The file's bytes, a block at a time, decompressed if they are gzipped."""
+    stored = path.stat().st_size
+    size = line_length = 0
+    with path.open("rb") as raw:
+        stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
+        while block := stream.read(MIB):
+            size += len(block)
+            check_expansion(size, stored)
+            line_end = max(block.rfind(b"\n"), block.rfind(b"\r"))
+            line_length = line_length + len(block) if line_end < 0 else len(block) - line_end - 1
+            if line_length > MAX_LINE_BYTES:
+                raise InputError(
+                    f"a line is longer than {MAX_LINE_BYTES // MIB} MiB, which is the limit."
+                )
+            yield block
+
+
+def read_bytes(path: Path) -> bytes:
+    """The whole file, decompressed if it is gzipped."""
+    check_size(path.stat().st_size)
+    buffer = io.BytesIO()
+    for block in read_blocks(path):
+        check_size(buffer.tell() + len(block))
+        buffer.write(block)
+    return buffer.getvalue()
+
+
+def decode(data: bytes, encoding: str | None) -> str:
+    """Text with no byte-order mark, and with `\\n` for every kind of line end."""
+    try:
+        text = data.decode(encoding or _detect(data))
+    except LookupError:
+        raise InputError(
+            f"`encoding: {encoding}` is not known. Try utf-8, utf-16, cp1252 or gb18030."
+        ) from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line} is not {error.encoding} text. Correct `encoding`.") from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            f"line {line} holds a zero byte, so this is not text, or `encoding` must be set."
+        )
+    # Files that were joined end to end have marks in the middle too.
+    text = text.replace("\ufeff", "")
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return text
+
+
+def _detect(data: bytes) -> str:
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise InputError("it is not text in UTF-8, UTF-16, cp1252 or GB18030. Set `encoding`.")
+    return match.encoding

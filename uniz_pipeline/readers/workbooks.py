@@ -1,0 +1,45 @@
+"""An xlsx worksheet to a grid of cells."""
+
+import io
+import zipfile
+
+import fastexcel
+import polars as pl
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.readers.files import did_you_mean
+from uniz_pipeline.readers.headers import fold
+from uniz_pipeline.readers.streams import check_expansion, check_size
+
+
+def read_sheet(data: bytes, sheet: str | None) -> pl.DataFrame:
+    """A frame of `line` and `cells`, from the named sheet or the first visible one with data."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        check_expansion(size, len(data))
+        check_size(size)
+        book = fastexcel.read_excel(data)
+        for name in _candidates(book.sheet_names, sheet):
+            loaded = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            if loaded.width and (sheet is not None or loaded.visible == "visible"):
+                return loaded.to_polars().select(
+                    line=pl.int_range(1, pl.len() + 1), cells=pl.concat_list(pl.all())
+                )
+    except (zipfile.BadZipFile, fastexcel.FastExcelError) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(
+            f"it is a zip archive but no readable workbook ({cause}). Unpack it, or save it again."
+        ) from error
+    return pl.DataFrame(schema={"line": pl.Int64, "cells": pl.List(pl.String)})
+
+
+def _candidates(names: list[str], sheet: str | None) -> list[str]:
+    if sheet is None:
+        return names
+    if matches := [name for name in names if fold(name) == fold(sheet)]:
+        return matches
+    raise InputError(
+        f"there is no sheet {sheet!r}. Its sheets are {', '.join(map(repr, names))}."
+        f"{did_you_mean(sheet, names)} Correct `sheet`."
+    )
