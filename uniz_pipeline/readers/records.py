@@ -1,4 +1,4 @@
-"""Parquet and JSON Lines, whose fields have names and types, to columns of text or lists of text."""
+"""Parquet and JSON Lines, whose fields have names and types, to text or lists of text."""
 
 import json
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from uniz_pipeline.readers.headers import positions
 
 
 def read_parquet(path: Path, columns: Mapping[str, str | int] | None) -> pl.DataFrame:
-    """One column a role, `line` and `fault`. With no `columns`, the roles are "1", "2" and so on."""
+    """One column a role, `line` and `fault`. With no `columns`, the roles are numbers."""
     try:
         scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
         schema = scan.collect_schema()
@@ -32,7 +32,7 @@ def read_parquet(path: Path, columns: Mapping[str, str | int] | None) -> pl.Data
 
 
 def read_json_lines(text: str, columns: Mapping[str, str | int] | None) -> pl.DataFrame:
-    """As `read_parquet`. Lines are parsed one by one, since a field's type may change among them."""
+    """As `read_parquet`. Lines are parsed one by one, since a field's type may vary."""
     lines, faults, records = [], [], []
     keys: dict[str, None] = {}
     for number, line in enumerate(text.split("\n"), start=1):

@@ -71,7 +71,7 @@ def drop_default_stop_words(terms: pl.DataFrame) -> pl.DataFrame:
 
 
 def _other_languages(terms: pl.DataFrame, listed: pl.DataFrame, english: list[str]) -> pl.DataFrame:
-    """`text` and `language`, for texts with two of a language's stop words and more than English."""
+    """`text` and `language`, for texts with two or more stop words, and fewer in English."""
     in_english = terms.filter(_TERM.is_in(english)).unique().group_by("text").len("english")
     is_telling = ~_TERM.is_in([*english, *_ALSO_ENGLISH.split()])
     return (

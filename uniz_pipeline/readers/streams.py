@@ -1,7 +1,9 @@
 """Files to bytes and text: gzip, encodings, and the limits on size that every reader shares."""
 
+import codecs
 import gzip
 import io
+import itertools
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -79,27 +81,51 @@ def read_bytes(path: Path) -> bytes:
     return buffer.getvalue()
 
 
+def read_lines(path: Path, encoding: str | None) -> Iterator[str]:
+    """The lines of a file of any size. Its first block decides the encoding."""
+    blocks = read_blocks(path)
+    first = sample = next(blocks, b"")
+    if len(first) == MIB:
+        # Two ASCII bytes at an even offset end a character in every encoding that is tried.
+        sample = first[: next((n for n in range(MIB, 0, -2) if first[n - 2 : n].isascii()), MIB)]
+    decoder = _decoder(encoding or _detect(sample))
+    rest, line = "", 1
+    for block in itertools.chain([first], blocks, [b""]):
+        *lines, rest = (rest + _decode(decoder, block, line, final=not block)).split("\n")
+        line += len(lines)
+        yield from lines
+    yield rest
+
+
 def decode(data: bytes, encoding: str | None) -> str:
     """Text with no byte-order mark, and with `\\n` for every kind of line end."""
+    return _decode(_decoder(encoding or _detect(data)), data, line=1, final=True)
+
+
+def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
     try:
-        text = data.decode(encoding or _detect(data))
+        "a".encode(encoding)  # also refuses codecs, such as zip, that do not make text
     except LookupError:
         raise InputError(
             f"`encoding: {encoding}` is not known. Try utf-8, utf-16, cp1252 or gb18030."
         ) from None
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line} is not {error.encoding} text. Correct `encoding`.") from None
+    return io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+
+
+def _decode(decoder: io.IncrementalNewlineDecoder, data: bytes, line: int, *, final: bool) -> str:
+    try:
+        text = decoder.decode(data, final)
+    except UnicodeError as error:
+        line += data.count(b"\n", 0, getattr(error, "start", 0))
+        expected = getattr(error, "encoding", "utf-16").replace("charmap", "readable")
+        raise InputError(f"line {line} is not {expected} text. Set `encoding`.") from None
     if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
+        line += text.count("\n", 0, text.index("\0"))
         raise InputError(
             f"line {line} holds a zero byte, so this is not text, or `encoding` must be set."
         )
     # Files that were joined end to end have marks in the middle too.
-    text = text.replace("\ufeff", "")
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    return text
+    return text.replace("\ufeff", "")
 
 
 def _detect(data: bytes) -> str:

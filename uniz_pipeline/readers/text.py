@@ -73,7 +73,7 @@ def _terms(texts: pl.Series, stop_words: Collection[str] | None) -> pl.DataFrame
 
 
 def _without(terms: pl.DataFrame, words: Collection[str]) -> pl.DataFrame:
-    # A user's words go through the same steps as the text, or "Über" and "机器学习" would not match.
+    # A user's words go through the same steps as the text, or "Über" would not match.
     listed = _normalise(pl.Series(list(words), dtype=pl.String)).str.extract_all(_WORD)
     return terms.filter(~_TERM.is_in(listed.explode().implode()))
 

@@ -1,0 +1,38 @@
+"""What every bibliography format yields: a paper, or the reason why a record is not one."""
+
+import re
+from typing import NamedTuple
+
+
+class Entity(NamedTuple):
+    """An author or a venue. Where a format has no ids, the name is the id."""
+
+    id: str
+    name: str
+
+
+class Paper(NamedTuple):
+    line: int
+    id: str
+    title: str
+    abstract: str
+    year: int | None
+    venue: Entity | None
+    authors: list[Entity]
+    cited: list[str]
+
+
+class Fault(NamedTuple):
+    line: int
+    reason: str
+
+
+def squeeze(text: str) -> str:
+    """The text on one line, with single spaces."""
+    return " ".join(text.split())
+
+
+def parse_year(text: str) -> int | None:
+    """The four-digit year that the text starts with, if any."""
+    match = re.match(r"\s*([12][0-9]{3})(?![0-9])", text)
+    return int(match[1]) if match else None
