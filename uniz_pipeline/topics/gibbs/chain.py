@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uniz_pipeline.topics.gibbs.inputs import Model
-from uniz_pipeline.topics.gibbs.kernel import State, Table, sample_block, tally
+from uniz_pipeline.topics.gibbs.kernel import Scratch, State, Table, sample_block, tally
 from uniz_pipeline.topics.gibbs.result import Counts
 from uniz_pipeline.topics.gibbs.slots import Side, Slots
 
@@ -87,13 +87,24 @@ class Chain:
             np.float32(model.alpha if self._reader_mixture is None else 0),
             np.float32(model.beta if self._writer_mixture is None else 0),
             np.float32(max(min(lightest, self._alpha_sum, writers * model.beta) / 2, 1e-15)),
+            topics,
             slots.in_flight,
             (0,) * lanes,
         )
         self._topic_sums = np.zeros(topics)
-        # Each block of a stage has its own, a few cache lines from the next.
-        self._scratch = [_aligned_zeros(4, self._width + 16) for _ in range(slots.groups)]
-        self._block_sums = np.zeros((slots.groups, topics + 16))[:, :topics]
+        # Each block of a stage has its own, with spare room so that threads share no cache line.
+        self._block_sums = np.zeros((slots.groups, self._width + 16))
+        rows = slots.in_flight + 32
+        self._scratch = [
+            Scratch(
+                _aligned_zeros(16, self._width),
+                _aligned_zeros(rows, self._width),
+                np.zeros((rows, lanes + 1), np.float32),
+                np.zeros(rows, np.float32),
+                np.zeros(rows, np.uint32),
+            )
+            for _ in range(slots.groups)
+        ]
         self.recount()
         self._rounds = (
             model.reader_prior is not None
@@ -133,12 +144,13 @@ class Chain:
         key = np.uint64(self._random.bit_generator.random_raw())
         every = min(len(self._state.topics) // MEASURED_SLOTS + 1, 8) if measure else 0
         likelihood = weight = 0.0
+        block_sums = self._block_sums[:, : self._model.topics]
         for stage in range(groups):
-            self._block_sums[:] = self._topic_sums
+            block_sums[:] = self._topic_sums
             for part, measured in mapper(partial(self._sample, stage, key, every), range(groups)):
                 likelihood += part
                 weight += measured
-            self._topic_sums += (self._block_sums - self._topic_sums).sum(axis=0)
+            self._topic_sums += (block_sums - self._topic_sums).sum(axis=0)
         return float(likelihood / weight - np.log(self._scale)) if measure else np.nan
 
     def _sample(self, stage: int, key: np.uint64, every: int, group: int) -> tuple[float, float]:

@@ -16,6 +16,7 @@ from uniz_pipeline.topics.gibbs.vectors import (
     last,
     load,
     prefetch,
+    reciprocal,
     store,
     zeros,
 )
@@ -36,8 +37,19 @@ class State(NamedTuple):
     alpha: np.float32  # 0 on a side that has a mixture term, which holds it instead
     beta: np.float32
     empty: np.float32  # a denominator below this is 0 but for rounding
+    topic_count: int
     in_flight: int
     lanes: tuple[int, ...]  # its length is that of a vector
+
+
+class Scratch(NamedTuple):
+    """Working space for one block. All but the first have a row for each slot in flight."""
+
+    inverse: Table  # 1 / the writer's denominator
+    running: Table  # running sums of the conditional, down each lane
+    lane_sums: Table  # 0, then running sums across the lanes
+    targets: Table
+    picks: NDArray[np.uint32]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -46,7 +58,7 @@ def sample_block(
     reader_mixture: Table | None,
     writer_mixture: Table | None,
     topic_sums: NDArray[np.float64],
-    scratch: Table,
+    scratch: Scratch,
     start: int,
     end: int,
     key: np.uint64,
@@ -58,79 +70,83 @@ def sample_block(
     are the second terms in the brackets of equation 4; Numba compiles away one that is None.
     Returns the sums of weight x log p(b | a), and of weight, over every `measure_every`-th batch.
     """
-    readers, writers, weights, topics, R, W, reader_sums, alpha, beta, empty, batch, lanes = state
+    readers, writers, weights, topics, R, W, reader_sums = state[:7]
+    alpha, beta, empty, topic_count, batch, lanes = state[7:]
+    inverse, running, lane_sums, targets, picks = scratch
     width, step = R.shape[1], len(lanes)
-    inverse, running, lane_sums = scratch[0], scratch[1], scratch[2]
     zero, one = np.float32(0), np.float32(1)
     likelihood = measured = 0.0
-    until_measure = 1 if measure_every else -1  # below 0, it never gets there
 
-    # A draw that follows a store to its own rows waits for it. So a batch of slots is taken out,
-    # drawn and put back in three loops, and the processor overlaps the turns of each.
+    # Each step of a draw waits for the one before, and the first for the last draw's stores. So
+    # a batch of slots takes each step together, and the processor overlaps them.
     for first in range(start, end, batch):
         slots = range(np.uint64(first), np.uint64(min(first + batch, end)))
-        until_measure = measure_every - 1 if until_measure == 0 else until_measure - 1
 
         for i in slots:
             a, b, z, weight = readers[i], writers[i], topics[i], weights[i]
             R[a, z] = max(R[a, z] - weight, zero)
             W[b, z] = max(W[b, z] - weight, zero)
             topic_sums[z] -= weight
-        for k in range(len(topic_sums)):
-            topic_sum = np.float32(topic_sums[k])
-            inverse[k] = one / topic_sum if topic_sum > empty else zero
+        for k in range(0, width, step):
+            store(inverse, k, reciprocal(load(topic_sums, k, lanes), empty))
 
         for i in slots:
-            a, b = readers[i] * width, writers[i] * width
-            ahead = min(np.int64(i) + batch, end - 1)
+            j = np.uint64(i - slots.start)
+            row_a, row_b = readers[i] * width, writers[i] * width
+            ahead = np.uint64(min(np.int64(i) + batch, end - 1))
             next_a, next_b = readers[ahead] * width, writers[ahead] * width
             if reader_mixture is not None:
                 reader_sum = np.float32(reader_sums[readers[i]] - weights[i])
                 share = one / reader_sum if reader_sum > empty else zero
-
             sums = zeros(lanes)
             for k in range(0, width, step):
                 # Equation 5, and without priors equation 3:
                 #   p(z) ~ (R[a,z] + lambda_A A[a,z] + alpha)
                 #        x (W[b,z] + lambda_B B[b,z] + beta) / (W[*,z] + lambda_B B[*,z] + beta*)
                 # The reader's denominator is the same for every z.
-                reader = load(R, a + k, lanes) + alpha
-                writer = (load(W, b + k, lanes) + beta) * load(inverse, k, lanes)
+                reader = load(R, row_a + k, lanes) + alpha
+                writer = (load(W, row_b + k, lanes) + beta) * load(inverse, k, lanes)
                 # Equation 4 adds the old topics to each fraction instead.
                 if reader_mixture is not None:
-                    reader = reader * share + load(reader_mixture, a + k, lanes)
+                    reader = reader * share + load(reader_mixture, row_a + k, lanes)
                 if writer_mixture is not None:
-                    writer = writer + load(writer_mixture, b + k, lanes)
+                    writer = writer + load(writer_mixture, row_b + k, lanes)
                 sums = sums + reader * writer
-                store(running, k, sums)
+                store(running, j * width + k, sums)
                 prefetch(R, next_a + k)
                 prefetch(W, next_b + k)
 
-            # Pick a lane by its total, then a topic by that lane's running sums.
-            sums = cumulative_sum(sums)
-            store(lane_sums, 1, sums)
-            target = last(sums) * _uniform(key, i)
-            lane = min(count_below(sums, target), step - 1)
-            target -= lane_sums[np.uint64(lane)]
-            topic, span = lane, width // step
-            while span > 1:
-                half = span >> 1
-                topic += half * step * (running[np.uint64(topic + (half - 1) * step)] < target)
-                span -= half
-            topics[i] = min(topic, len(topic_sums) - 1)  # rounding can reach the padding
+        # Pick a lane by its total, then a topic by bisecting that lane's running sums.
+        for j in range(len(slots)):
+            sums = cumulative_sum(load(running, (j + 1) * width - step, lanes))
+            store(lane_sums, j * lane_sums.shape[1] + 1, sums)
+            targets[j] = last(sums) * _uniform(key, first + j)
+        for j in range(len(slots)):
+            sums = load(lane_sums, j * lane_sums.shape[1] + 1, lanes)
+            picks[j] = min(count_below(sums, targets[j]), step - 1)
+            targets[j] -= lane_sums[j, picks[j]]
+        span = width // step
+        while span > 1:
+            half = span >> 1
+            for j in range(len(slots)):
+                beyond = running[j, np.uint64(picks[j] + (half - 1) * step)] < targets[j]
+                picks[j] += half * step * beyond
+            span -= half
 
-            if until_measure == 0:
-                p = np.float64(last(sums))
+        for i in slots:
+            # Rounding can reach the padding.
+            z = topics[i] = np.uint16(min(picks[i - slots.start], topic_count - 1))
+            R[readers[i], z] += weights[i]
+            W[writers[i], z] += weights[i]
+            topic_sums[z] += weights[i]
+
+        if measure_every and (first - start) % (batch * measure_every) == 0:
+            for i in slots:
+                p = np.float64(lane_sums[i - slots.start, step])
                 if reader_mixture is None:
                     p /= max(reader_sums[readers[i]] - weights[i], alpha)
                 likelihood += weights[i] * math.log(max(p, 1e-300))
                 measured += weights[i]
-
-        for i in slots:
-            z, weight = topics[i], weights[i]
-            R[readers[i], z] += weight
-            W[writers[i], z] += weight
-            topic_sums[z] += weight
     return likelihood, measured
 
 

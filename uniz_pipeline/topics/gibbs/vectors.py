@@ -46,8 +46,8 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: An
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [offset])
 
 
-def _is_floats(array: Any) -> bool:
-    return isinstance(array, types.Array) and array.dtype == types.float32 and array.layout == "C"
+def _holds(array: Any, *dtypes: Any) -> bool:
+    return isinstance(array, types.Array) and array.dtype in dtypes and array.layout == "C"
 
 
 @intrinsic
@@ -62,14 +62,16 @@ def zeros(_: Any, lanes: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
-    """`array.flat[offset : offset + len(lanes)]`."""
+    """`array.flat[offset : offset + len(lanes)]`, rounded if the array is of float64."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector = ir.VectorType(_FLOAT, len(lanes))
+        stored = ir.VectorType(context.get_data_type(array.dtype), len(lanes))
         address = _address(context, builder, array, args[0], args[1])
-        return builder.load(builder.bitcast(address, vector.as_pointer()), align=4, typ=vector)
+        values = builder.load(builder.bitcast(address, stored.as_pointer()), align=4, typ=stored)
+        return builder.fptrunc(values, ir.VectorType(_FLOAT, len(lanes)))
 
-    return (Vector(len(lanes))(array, types.intp, lanes), emit) if _is_floats(array) else None
+    signature = Vector(len(lanes))(array, types.intp, lanes)
+    return (signature, emit) if _holds(array, types.float32, types.float64) else None
 
 
 @intrinsic
@@ -81,7 +83,7 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
         builder.store(args[2], builder.bitcast(address, args[2].type.as_pointer()), align=4)
         return context.get_dummy_value()
 
-    return (types.none(array, types.intp, vector), emit) if _is_floats(array) else None
+    return (types.none(array, types.intp, vector), emit) if _holds(array, types.float32) else None
 
 
 @intrinsic
@@ -97,6 +99,18 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(array, types.intp), emit
+
+
+@intrinsic
+def reciprocal(_: Any, vector: Any, floor: Any) -> Any:
+    """1 / vector, and 0 in each lane that is not above `floor`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        above = builder.fcmp_ordered(">", args[0], _spread(builder, args[1], vector.lanes))
+        inverse = builder.fdiv(_spread(builder, _FLOAT(1), vector.lanes), args[0])
+        return builder.select(above, inverse, ir.Constant(inverse.type, None))
+
+    return vector(vector, types.float32), emit
 
 
 @intrinsic

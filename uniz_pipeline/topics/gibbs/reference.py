@@ -1,0 +1,92 @@
+"""Equations 3, 4 and 5 as the paper writes them, and a sampler that draws one edge at a time.
+
+It is slow, and checks no input. The tests hold the kernel to it.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import gammaln
+
+from uniz_pipeline.topics.gibbs.inputs import Model
+from uniz_pipeline.topics.gibbs.result import Counts
+
+Indices = NDArray[np.intp]
+
+
+def conditional(R: Counts, W: Counts, a: int, b: int, model: Model) -> Counts:
+    """p(z | everything else) for an edge from reader a to writer b, which R and W leave out."""
+    A, B, alpha, beta = model.reader_prior, model.writer_prior, model.alpha, model.beta
+    lambda_a, lambda_b = model.mixture_weights
+
+    if A is None:  # equation 3
+        reader = _theta(R + alpha, a)
+    elif model.kind == "mixture":  # equation 4
+        reader = _theta(R, a) + lambda_a * _theta(A + alpha, a)
+    else:  # equation 5; A comes with its weight
+        reader = _theta(R + A + alpha, a)
+
+    if B is None:
+        writer = _phi(W + beta, b)
+    elif model.kind == "mixture":
+        writer = _phi(W, b) + lambda_b * _phi(B + beta, b)
+    else:
+        writer = _phi(W + B + beta, b)
+
+    p = reader * writer
+    return _fraction(p, p.sum())
+
+
+def sweeps(
+    readers: Indices, writers: Indices, shape: tuple[int, int], model: Model, seed: int
+) -> Iterator[Indices]:
+    """The topic of every edge after each sweep, without end."""
+    random = np.random.default_rng(seed)
+    topics = random.integers(model.topics, size=len(readers))
+    R = count(readers, topics, shape[0], model.topics)
+    W = count(writers, topics, shape[1], model.topics)
+    while True:
+        for edge, (a, b) in enumerate(zip(readers, writers, strict=True)):
+            R[a, topics[edge]] -= 1
+            W[b, topics[edge]] -= 1
+            p = conditional(R, W, a, b, model)
+            topics[edge] = np.searchsorted(p.cumsum()[:-1], random.random())
+            R[a, topics[edge]] += 1
+            W[b, topics[edge]] += 1
+        yield topics.copy()
+
+
+def count(entities: Indices, edge_topics: Indices, rows: int, topics: int) -> Counts:
+    """The association counts of one side."""
+    counts = np.zeros((rows, topics))
+    np.add.at(counts, (entities, edge_topics), 1)
+    return counts
+
+
+def log_joint(R: Counts, W: Counts, model: Model) -> float:
+    """log p(writers, topics | readers), whose conditionals are equations 3 and 5."""
+    A = 0 if model.reader_prior is None else model.reader_prior
+    B = 0 if model.writer_prior is None else model.writer_prior
+    alpha, beta = np.full(R.shape, model.alpha) + A, np.full(W.shape, model.beta) + B
+    return _log_polya(R, alpha) + _log_polya(W.T, beta.T)
+
+
+def _theta(counts: Counts, a: int) -> Counts:
+    return _fraction(counts[a], counts[a].sum())
+
+
+def _phi(counts: Counts, b: int) -> Counts:
+    return _fraction(counts[b], counts.sum(axis=0))
+
+
+def _fraction(top: Counts, bottom: Counts) -> Counts:
+    """0 / 0 is 0: in equation 4, a reader or a topic may have no other edge."""
+    return top / np.where(bottom > 0, bottom, 1)
+
+
+def _log_polya(counts: Counts, prior: Counts) -> float:
+    """The probability of each row's draws, with its Dirichlet integrated out."""
+    cells = gammaln(counts + prior) - gammaln(prior)
+    rows = gammaln((counts + prior).sum(axis=1)) - gammaln(prior.sum(axis=1))
+    return float(cells.sum() - rows.sum())
