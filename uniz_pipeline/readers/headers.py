@@ -88,19 +88,32 @@ def _may_be_title(row: list[str], filled: int, usual: int) -> bool:
 
 
 def _is_header(row: list[str], below: list[list[str]], used: Collection[int]) -> bool:
+    """Judge by two signs: a cell is a usual name for a column, or is odd among numbered ids."""
+    cells = {place: row[place] if place < len(row) else "" for place in used}
+    if any(_is_number_or_gap(cell) for cell in cells.values()):
+        return False
+    below = [other for other in below if other != row]
     named, odd = [], []
-    for place in used:
-        cell = row[place] if place < len(row) else ""
+    for place, cell in cells.items():
         column = [other[place] for other in below if place < len(other) and other[place]]
-        if _has_digit(cell) or cell.casefold() in _MISSING_MARKS:
+        # "node1" names a column of bare numbers, but is an id among the likes of "node2".
+        stem = cell.rstrip("12") if column and all(map(str.isdigit, column)) else cell
+        if _has_digit(stem):
             return False
-        if any(cell in other and other != row for other in below if cell):
-            return False  # an id that comes again is data
-        named.append(is_column_name(cell))
-        odd.append(bool(cell) and len(column) > 1 and all(map(_has_digit, column)))
-    if all(is_named or is_odd for is_named, is_odd in zip(named, odd, strict=True)):
+        named.append(is_column_name(stem.rstrip("_ ")))
+        odd.append(bool(cell) and bool(column) and all(map(_has_digit, column)))
+    if any(is_named and is_odd for is_named, is_odd in zip(named, odd, strict=True)):
         return True
-    return any(odd) and (any(named) or len(below) >= _CONVINCING_ROWS)
+    if any(cell in other for cell in cells.values() if cell for other in below):
+        return False  # an id that comes again is data
+    if all(named) or (any(odd) and len(below) >= _CONVINCING_ROWS):
+        return True
+    only_numbers = all(other[p].isdigit() for other in below for p in used if p < len(other))
+    return all(odd) and only_numbers
+
+
+def _is_number_or_gap(cell: str) -> bool:
+    return cell.isdigit() or cell.casefold() in _MISSING_MARKS
 
 
 def _has_digit(cell: str) -> bool:

@@ -38,7 +38,8 @@ def read_rows(path: Path, options: ReadOptions) -> pl.DataFrame:
 def _from_grid(grid: pl.DataFrame) -> pl.DataFrame:
     cells = pl.col("cells")
     head = grid["cells"].head(MAX_TITLE_ROWS).to_list()
-    start = next((index for index, row in enumerate(head) if _is_data(row)), 0)
+    only_header = len(head) == 1 and len(head[0]) > 1
+    start = next((index for index, row in enumerate(head) if _is_data(row)), int(only_header))
     # Spreadsheets pad rows with empty cells.
     last_filled = pl.element().ne("").cum_sum(reverse=True) > 0
     return grid.slice(start).select(

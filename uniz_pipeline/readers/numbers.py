@@ -19,6 +19,7 @@ def parse_numbers(
     plain = cells.cast(pl.Float64, strict=False)
     if decimal != "," and separator != ";" and plain.null_count() == cells.null_count():
         return plain
+    cells = cells.str.normalize("NFKC")  # full-width digits
     spaced = cells.str.contains(_SPACED_THOUSANDS).fill_null(False)
     cells = cells.str.replace_all(r"[\s'\u2019]", "").zip_with(spaced, cells)
     written = cells if separator else cells.set(plain.is_not_null(), None)

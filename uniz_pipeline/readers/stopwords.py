@@ -34,10 +34,10 @@ _OWN_SCRIPT = """
 
 # Stop words elsewhere that are also English words or abbreviations: no sign of another language.
 _ALSO_ENGLISH = """
-ad ai al als alt bin bis blev car ce col come con da dare de dem den dig dim din dir dos dove door
-du el em en end era es et eu fare foi fur gar ham han hat hem ho im io la las le lo los ma man med
-men met mi mig min mine mit mod mon mot ne net nu ob om op os par plus pour sa se sea sin son sta
-sue sui sur ta te ti ton tot um un una van var vi want war
+ad ai al als alt bin bis blev car ce col come con da dare de del dem den di die dig dim din dir door
+dos dove du el em en end era es et eu fare foi fur gar ham han hat hem ho im io la las le lo los ma
+mal man med men met mi mig min mine mit mod mon mot ne net nu nun ob om op os par plus pour sa se
+sea sin son sta sue sui sur ta te ti ton tot tu um un una van var vi want war
 """
 
 _LANGUAGES = [

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import itertools
+import math
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +20,8 @@ MAX_LINE_BYTES = 64 * MIB
 MAX_EXPANSION = 200  # real text shrinks 3 to 30 times
 EXPANSION_ALLOWANCE = 128 * MIB  # below this, any ratio is harmless
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030"]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be"]
+_NARROW = ["utf_8", "cp1252", "gb18030", "utf_16"]  # utf_16 matches only after its mark
 
 
 @contextmanager
@@ -129,9 +131,14 @@ def _decode(decoder: io.IncrementalNewlineDecoder, data: bytes, line: int, *, fi
 
 
 def _detect(data: bytes) -> str:
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-    ).best()
-    if match is None:
+    # Nearly any bytes decode as UTF-16, but in real UTF-16 each separator and digit has a zero.
+    candidates = _WIDE if data.count(0, 0, 4096) > 1 else _NARROW
+    # Tables are mostly ids and punctuation: sample widely, and rule out nothing as untidy.
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=candidates, steps=128, threshold=math.inf, preemptive_behaviour=False
+    )
+    if not matches:
         raise InputError("it is not text in UTF-8, UTF-16, cp1252 or GB18030. Set `encoding`.")
-    return match.encoding
+    # The library's own order gives ties to GB18030, which garbles a short list of Western names.
+    best = min(matches, key=lambda m: (m.encoding != "utf_8", m.chaos, m.encoding == "gb18030"))
+    return best.encoding

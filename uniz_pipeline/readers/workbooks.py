@@ -1,6 +1,8 @@
 """An xlsx worksheet to a grid of cells."""
 
+import functools
 import io
+import re
 import zipfile
 
 import fastexcel
@@ -11,14 +13,13 @@ from uniz_pipeline.readers.files import did_you_mean
 from uniz_pipeline.readers.headers import fold
 from uniz_pipeline.readers.streams import check_expansion, check_size
 
+MAX_SHEET_CELLS = 200_000_000
+
 
 def read_sheet(data: bytes, sheet: str | None) -> pl.DataFrame:
     """A frame of `line` and `cells`, from the named sheet or the first visible one with data."""
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        check_expansion(size, len(data))
-        check_size(size)
+        _check_limits(data)
         book = fastexcel.read_excel(data)
         for name in _candidates(book.sheet_names, sheet):
             loaded = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
@@ -26,12 +27,32 @@ def read_sheet(data: bytes, sheet: str | None) -> pl.DataFrame:
                 return loaded.to_polars().select(
                     line=pl.int_range(1, pl.len() + 1), cells=pl.concat_list(pl.all())
                 )
-    except (zipfile.BadZipFile, fastexcel.FastExcelError) as error:
+    except (zipfile.BadZipFile, RuntimeError, fastexcel.FastExcelError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(
             f"it is a zip archive but no readable workbook ({cause}). Unpack it, or save it again."
         ) from error
     return pl.DataFrame(schema={"line": pl.Int64, "cells": pl.List(pl.String)})
+
+
+def _check_limits(data: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        check_expansion(size, len(data))
+        check_size(size)
+        # A sheet is loaded as a dense block, so one stray cell far away would fill the memory.
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', member.read(4096))
+            if corner and _column_number(corner[1]) * int(corner[2]) > MAX_SHEET_CELLS:
+                raise InputError(
+                    f"a sheet reaches to cell {(corner[1] + corner[2]).decode()}, past the limit "
+                    f"of {MAX_SHEET_CELLS:,} cells. Delete its unused rows and columns."
+                )
+
+
+def _column_number(letters: bytes) -> int:
+    return functools.reduce(lambda number, letter: 26 * number + letter - ord("@"), letters, 0)
 
 
 def _candidates(names: list[str], sheet: str | None) -> list[str]:

@@ -55,6 +55,10 @@ def _paper(line: int, fields: dict[str, list[str]]) -> Paper:
         abstract=field("!"),
         year=parse_year(field("t") or field("year")),
         venue=Entity(venue, venue) if venue else None,
-        authors=[Entity(name, name) for name in map(str.strip, names) if name],
+        authors=[Entity(name, name) for name in map(str.strip, names) if _is_person(name)],
         cited=[cited for value in fields.get("%", []) for cited in value.replace(";", " ").split()],
     )
+
+
+def _is_person(name: str) -> bool:
+    return re.fullmatch(r"|et al\.?|\d+ others", name) is None

@@ -1,0 +1,187 @@
+import gzip
+import json
+
+import pytest
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.readers import streams
+from uniz_pipeline.readers.bibliographies import read_bibliography
+
+DTD = '<!ENTITY ouml "&#246;">'
+DBLP = """<?xml version="1.0" encoding="ISO-8859-1"?>
+<!DOCTYPE dblp SYSTEM "dblp.dtd">
+<dblp>
+<article key="j/1"><author>Egon B&ouml;rger</author><author>José</author>
+<title>On <i>k</i>-means &amp; H<sub>2</sub>O.</title><year>2001</year><journal>TODS</journal>
+<cite>c/2</cite><cite>...</cite></article>
+<www key="homepages/1"><author>Nobody</author><title>Home Page</title></www>
+<inproceedings key="c/2"><author>José</author><title>Two</title><year>1999</year>
+<booktitle>SIGMOD Conference (2)</booktitle></inproceedings>
+<article key="j/1"><title>Again</title></article>
+<article><title>No key</title></article>
+</dblp>
+"""
+
+
+@pytest.fixture
+def read(tmp_path, write):
+    def read_content(content, format, **settings):
+        return read_bibliography(write(content), root=tmp_path, format=format, **settings)
+
+    return read_content
+
+
+@pytest.fixture
+def dblp(read, write):
+    write(DTD, "dblp.dtd")
+    return lambda text=DBLP, **settings: read(text.encode("latin-1"), "dblp", **settings)
+
+
+def test_dblp(dblp):
+    counts = []
+    result = dblp(progress=counts.append)
+    assert result.papers.drop("text").rows() == [
+        ("c/2", "Two", 1999),
+        ("j/1", "On k-means & H2O.", 2001),
+    ]
+    assert result.authors["name"].to_list() == ["Egon Börger", "José"]
+    assert result.paper_authors.rows() == [("c/2", "José"), ("j/1", "Egon Börger"), ("j/1", "José")]
+    assert result.paper_venues.rows() == [("c/2", "SIGMOD Conference"), ("j/1", "TODS")]
+    assert result.citations.rows() == [("j/1", "c/2")]
+    assert result.rejects.rows() == [("data.txt", 11, "the record has no id")]
+    assert counts == [4]
+
+
+def test_gzipped_dblp(dblp, read):
+    assert read(gzip.compress(DBLP.encode("latin-1")), "dblp").papers.equals(dblp().papers)
+
+
+@pytest.mark.parametrize("settings", [{"venues": ["tods"]}, {"years": (2001, None)}])
+def test_filters(dblp, settings):
+    result = dblp(**settings)
+    assert result.papers["paper_id"].to_list() == ["j/1"]
+    assert result.venues.rows() == [("TODS", "TODS")]
+    assert result.citations.is_empty()
+
+
+def test_filters_that_match_nothing(dblp):
+    with pytest.raises(InputError, match="Did you mean 'SIGMOD Conference'"):
+        dblp(venues=["TODS", "sigmod"])
+    with pytest.raises(InputError, match=r"`years`.*1999 to 2001"):
+        dblp(years=(None, 1990))
+
+
+def test_missing_dtd(read):
+    with pytest.raises(InputError, match=r"line 4.*Put dblp\.dtd"):
+        read(DBLP.encode("latin-1"), "dblp")
+
+
+def test_dblp_cut_short(dblp):
+    with pytest.raises(InputError, match="whole"):
+        dblp(DBLP[:-20])
+
+
+def test_only_the_dtd_is_opened(dblp, write):
+    (other,) = write("private", "other.txt")
+    text = DBLP.replace('"dblp.dtd"', f'"dblp.dtd" [<!ENTITY x SYSTEM "{other.as_uri()}">]')
+    with pytest.raises(InputError, match="Only the DTD"):
+        dblp(text.replace("Two", "&x;"))
+
+
+def test_dtd_is_taken_from_beside_the_file_whatever_its_path(dblp, write):
+    (other,) = write('<!ENTITY ouml "X">', "elsewhere/dblp.dtd")
+    assert dblp(DBLP.replace("dblp.dtd", other.as_uri())).authors["name"][0] == "Egon Börger"
+
+
+def test_expansion_and_nesting_are_bounded(dblp):
+    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(7))
+    text = DBLP.replace('"dblp.dtd"', f'"dblp.dtd" [<!ENTITY e0 "ha">{entities}]')
+    with pytest.raises(InputError, match="amplification"):
+        dblp(text.replace("Two", "&e7;"))
+    with pytest.raises(InputError, match="depth"):
+        dblp(DBLP.replace("Two", "<i>" * 300 + "</i>" * 300))
+
+
+WORKS = [
+    {
+        "id": "https://openalex.org/W1",
+        "title": "<i>Café</i> &amp; tea",
+        "publication_year": 2020,
+        "abstract_inverted_index": {"be": [1, 3], "to": [0, 2]},
+        "authorships": [{"author": {"id": "https://openalex.org/A1", "display_name": "Ann"}}],
+        "primary_location": {"source": {"id": "https://openalex.org/S1", "display_name": "Nature"}},
+        "referenced_works": ["https://openalex.org/W2", "https://openalex.org/W9"],
+    },
+    {"id": "https://openalex.org/W2", "title": None, "primary_location": None},
+]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps({"meta": {}, "results": WORKS}),
+        json.dumps({"meta": {}, "results": WORKS}, indent=2).encode("utf-16"),
+        json.dumps(WORKS, indent=0),
+        gzip.compress("\n".join(map(json.dumps, WORKS * 2)).encode()),
+    ],
+    ids=["page", "indented page", "list", "snapshot"],
+)
+def test_openalex(read, content):
+    result = read(content, "openalex")
+    assert result.papers.rows() == [
+        ("W1", "Café & tea", 2020, "Café & tea to be to be"),
+        ("W2", "", None, ""),
+    ]
+    assert (result.authors.rows(), result.venues.rows()) == ([("A1", "Ann")], [("S1", "Nature")])
+    assert result.citations.rows() == [("W1", "W2")]
+
+
+def test_openalex_rejects(read):
+    result = read('{"id": "W3\n{"id": "W1"}\n{"id": "A1"}\n{"id": "W2", "title": 5}', "openalex")
+    assert result.papers["paper_id"].to_list() == ["W1"]
+    assert result.rejects["line"].to_list() == [1, 3, 4]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2\n#*Café\n#@A, Jr.,B\n#t2001\n#cKDD\n#index1\n#%2\n#!Long\ntext\n \n#*Two\n#index2\n#% ",
+        "#index 1\n#* Café\n#@ A, Jr.;B\n#t 2001\n#c KDD\n#% 2\n#! Long text\n#index 2\n#* Two",
+        "#*Café\n#@A, Jr.,B\n#year2001\n#confKDD\n#citation3\n#index1\n#%2\n#!Long text\n\n"
+        "#*Two\n#index2",
+    ],
+)
+def test_aminer_releases(read, text):
+    result = read(text, "aminer")
+    assert result.papers.rows() == [
+        ("1", "Café", 2001, "Café Long text"),
+        ("2", "Two", None, "Two"),
+    ]
+    assert result.paper_authors.rows() == [("1", "A, Jr."), ("1", "B")]
+    assert (result.paper_venues.rows(), result.citations.rows()) == ([("1", "KDD")], [("1", "2")])
+    assert result.rejects.is_empty()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gb18030"])
+def test_blocks_may_end_inside_a_character(read, monkeypatch, encoding):
+    monkeypatch.setattr(streams, "MIB", 256)
+    text = "".join(f"#*机器学习与数据库\r\n#index{n}\r\n\r\n" for n in range(100))
+    titles = read(text.encode(encoding), "aminer").papers["title"]
+    assert titles.to_list() == ["机器学习与数据库"] * 100
+
+
+@pytest.mark.parametrize("format", ["dblp", "openalex", "aminer"])
+@pytest.mark.parametrize("text", ["", "a,b\n"])
+def test_wrong_format(read, format, text):
+    with pytest.raises(InputError, match=r"data.txt: .*`format`"):
+        read(text, format)
+
+
+@pytest.mark.parametrize(
+    ("format", "pattern", "papers"),
+    [("dblp", "dblp-xml/*.xml", 293), ("openalex", "openalex/*", 77), ("aminer", "aminer/*", 3366)],
+)
+def test_real_samples(shared_data, format, pattern, papers):
+    files = sorted((shared_data / "formats").glob(pattern))
+    result = read_bibliography(files, root=shared_data, format=format)
+    assert (result.papers.height, result.rejects.height) == (papers, 0)
