@@ -125,6 +125,19 @@ def test_unquoted_comma_is_not_truncated(edges, end):
     assert "where 2 are expected" in rejects[2]
 
 
+def test_text_after_a_space_is_not_truncated(edges):
+    rows, rejects = edges("1 Birds fly\n2 Fish swim\n", text=True)
+    assert (rows, list(rejects)) == ([], [1, 2])
+
+
+def test_title_is_not_an_id_with_no_text(edges):
+    rows, rejects = edges("May report\n1\tCats\n2\n3\tDogs\n", text=True)
+    assert (rows, list(rejects)) == (
+        [("1", "Cats", 1, 2), ("2", "", 1, 3), ("3", "Dogs", 1, 4)],
+        [1],
+    )
+
+
 def test_bad_weights(edges):
     weights = ["2.5", "0", "-1", "nan", "inf", "many", "", "1e2", "１２", "1 000"]
     rows, rejects = edges("".join(f"1,2,{weight}\n" for weight in weights), weight=3)
@@ -170,6 +183,12 @@ def test_short_rows_of_a_log_in_two_files(tmp_path, write):
     assert table.rows.rows() == [("1", "cats", None, "a.tsv", 2), ("2", "dogs", "u", "x/b.tsv", 2)]
 
 
+def test_stray_quotes_in_a_ragged_log(edges):
+    text = '1\t"cats\tt\n2\tdogs\tt\n\n3\tdisk 12"\tt\t1\tu\n'
+    table = edges("user\tquery\ttime\trank\turl\n" + text, columns=["user", "query"])
+    assert pairs(table) == [("1", '"cats'), ("2", "dogs"), ("3", 'disk 12"')]
+
+
 def test_limits(edges, monkeypatch):
     monkeypatch.setattr(streams, "EXPANSION_ALLOWANCE", streams.MIB)
     monkeypatch.setattr(streams, "MAX_LINE_BYTES", streams.MIB)
@@ -186,6 +205,7 @@ def test_limits(edges, monkeypatch):
 
 
 CELL = st.text('ab7é ,;\t"\n', min_size=1, max_size=8).map(str.strip).filter(bool)
+CELL = CELL.filter(lambda cell: not {"\t", "\n"} <= set(cell))  # may read as two whole rows
 
 
 @given(

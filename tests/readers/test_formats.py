@@ -56,7 +56,10 @@ def test_list_of_texts_is_one_text(tmp_path, write):
 
 def test_workbook(tmp_path, write):
     rows = {"B2": ["Title"], "B4": ["a", "b", "w"], "B5": [7, "007", 1.234], "B7": [10**14, "x", 2]}
-    files = write(workbook(Empty={}, Edges=rows, Other={"A1": [1, 2]}), "a.xlsx")
+    files = write(
+        workbook(Empty={}, Notes={"A1": ["Exported today"]}, Edges=rows, Other={"A1": [1, 2]}),
+        "a.xlsx",
+    )
     table = read_edges(files, root=tmp_path, columns=["a", "b"], weight="w")
     assert table.rows.drop("file").rows() == [("7", "007", 1.234, 5), (str(10**14), "x", 2, 7)]
     other = read_edges(files, root=tmp_path, options=ReadOptions(sheet="other"))

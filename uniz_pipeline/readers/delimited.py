@@ -70,7 +70,8 @@ def _find_separator(lines: pl.Series, names: Collection[str], width: int) -> str
         regular = max(Counter(line.count(separator) for line in holding).values())
         return separator == "\t", not like_prose, regular, -holding[-1].index(separator)
 
-    common = [s for s in SEPARATORS if 2 * sum(s in line for line in sample) >= len(sample)]
+    shares = {s: sum(s in line for line in sample) / len(sample) for s in SEPARATORS}
+    common = [s for s, share in shares.items() if share >= max(0.5, 0.6 * max(shares.values()))]
     if common:
         return max(common, key=merit)
     if width == 1:
@@ -115,7 +116,7 @@ def _join_continued(lines: pl.DataFrame, separator: str) -> pl.DataFrame:
     closes = text.str.contains(f'^{_INSIDE}" *(?:{sep}|$)')
     stops = (~inside & ~reopens).arg_true()
     ends = stops.extend_constant(None, 1).gather(stops.search_sorted(starts, side="right"))
-    tabs = text.str.count_matches("\t", literal=True)
+    is_row = _looks_like_a_row(text) if separator == "\t" else None
 
     record = pl.int_range(len(text), eager=True).to_numpy(writable=True)
     done = -1
@@ -123,13 +124,7 @@ def _join_continued(lines: pl.DataFrame, separator: str) -> pl.DataFrame:
         if start <= done or end is None or end - start > MAX_CELL_LINES or not closes[end]:
             continue
         # Tab-separated files seldom quote: two stray quotes must not swallow the rows between.
-        span = tabs[start : end + 1]
-        if (
-            separator == "\t"
-            and tabs[start]
-            and span.n_unique() == 1
-            and not _quotes_all(text[start])
-        ):
+        if is_row is not None and is_row[start] and is_row[end]:
             continue
         record[start : end + 1] = start
         done = end
@@ -139,8 +134,11 @@ def _join_continued(lines: pl.DataFrame, separator: str) -> pl.DataFrame:
     return joined.drop("record")
 
 
-def _quotes_all(line: str) -> bool:
-    return line.startswith('"') and '"\t' in line
+def _looks_like_a_row(text: pl.Series) -> pl.Series:
+    """Whether each line has as many tabs as the short rows do, and no sign of deliberate quotes."""
+    tabs = text.str.count_matches("\t", literal=True)
+    few = tabs.filter((tabs > 0) & ~text.str.contains('"', literal=True)).quantile(0.1, "lower")
+    return (tabs >= (few or 1)) & ~text.str.contains('"\t"', literal=True)
 
 
 def _escape(separator: str) -> str:

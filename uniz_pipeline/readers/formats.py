@@ -46,9 +46,13 @@ def parse(path: Path, columns: Mapping[str, str | int] | None, options: ReadOpti
         is_parquet = file.read(5) == b"PAR1\x15" or path.suffix.lower() == ".parquet"
     if is_parquet:
         return Parsed(records.read_parquet(path, columns), is_grid=False)
+    wanted = set(columns.values()) if columns else {1, 2}
+    names = [column for column in wanted if isinstance(column, str)]
+    width = max(len(wanted), *(column if isinstance(column, int) else 1 for column in wanted))
     data = streams.read_bytes(path)
     if data.startswith(b"PK\x03\x04"):
-        return Parsed(grids.tidy(workbooks.read_sheet(data, options.sheet)), is_grid=True)
+        grid = workbooks.read_sheet(data, options.sheet, names, width)
+        return Parsed(grids.tidy(grid), is_grid=True)
     for signature, description in _OTHER_FORMATS.items():
         if data.startswith(signature):
             raise InputError(f"it is {description}.")
@@ -56,13 +60,7 @@ def parse(path: Path, columns: Mapping[str, str | int] | None, options: ReadOpti
     del data
     if options.separator is None and _is_json(path, text):
         return Parsed(records.read_json_lines(text, columns), is_grid=False)
-    wanted = list(columns.values()) if columns else [1, 2]
-    grid, separator = delimited.split_text(
-        text,
-        options.separator,
-        names=[column for column in wanted if isinstance(column, str)],
-        width=max(len(set(wanted)), *(c if isinstance(c, int) else 1 for c in wanted)),
-    )
+    grid, separator = delimited.split_text(text, options.separator, names=names, width=width)
     del text
     return Parsed(grids.tidy(grid), is_grid=True, separator=separator)
 

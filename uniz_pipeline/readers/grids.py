@@ -80,6 +80,9 @@ def _usual_width(grid: pl.DataFrame, needed: int, separator: str | None) -> int:
     common = pl.col("len") >= (most if separator == "\t" else _COMMON_SHARE * most)
     width: int = counts.filter(common)["width"][0]
     sound = whole.filter(_CELLS.list.len() <= width)
+    has_words = _CELLS.list.slice(needed).list.join("").str.contains(r"\p{L}")
+    if separator == " " and sound.select(has_words.any()).item():
+        return needed  # more likely the rest of a name or title than further columns
     while width > needed and not sound.select((_cell(width - 1) != "").any()).item():
         width -= 1  # a separator at the end of every row
     return width

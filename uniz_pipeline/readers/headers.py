@@ -101,11 +101,14 @@ def _is_header(row: list[str], below: list[list[str]], used: Collection[int]) ->
         if _has_digit(stem):
             return False
         named.append(is_column_name(stem.rstrip("_ ")))
-        odd.append(bool(cell) and bool(column) and all(map(_has_digit, column)))
+        are_ids = bool(column) and all(_has_digit(other) and " " not in other for other in column)
+        odd.append(bool(cell) and are_ids)
     if any(is_named and is_odd for is_named, is_odd in zip(named, odd, strict=True)):
         return True
     if any(cell in other for cell in cells.values() if cell for other in below):
         return False  # an id that comes again is data
+    if any(cell.count(" ") > 2 for cell in cells.values()):
+        return False  # so is a sentence
     if all(named) or (any(odd) and len(below) >= _CONVINCING_ROWS):
         return True
     only_numbers = all(other[p].isdigit() for other in below for p in used if p < len(other))

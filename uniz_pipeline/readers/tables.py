@@ -69,7 +69,8 @@ def read_edges(
         if text and rows.schema["writer"] != pl.String:
             rows = rows.with_columns(pl.col("writer").list.join("\n"))
         rows = _require(_explode(rows), roles, optional=["writer"] if text else [])
-        rows = rows.with_columns(pl.col("writer").fill_null(""))
+        if text:
+            rows = _allow_empty_texts(rows)
         if weight is None:
             return rows.with_columns(weight=1.0)
         return _weigh(rows, options.decimal, separator)
@@ -165,6 +166,15 @@ def _require(
         if role not in optional
     )
     return rows.with_columns(fault=pl.coalesce("fault", *gaps))
+
+
+def _allow_empty_texts(rows: pl.DataFrame) -> pl.DataFrame:
+    """An id may have no text, but a title or a stray line of prose is not an id."""
+    has_text = pl.col("writer").is_not_null()
+    is_prose = pl.col("reader").str.contains(r"\s|^#|^```")
+    is_stray = ~has_text & is_prose & ~(has_text & is_prose).any()
+    reason = pl.when(is_stray).then(pl.lit("a line of text with no id before it"))
+    return rows.with_columns(pl.col("writer").fill_null(""), fault=pl.coalesce("fault", reason))
 
 
 def _weigh(rows: pl.DataFrame, decimal: str | None, separator: str | None) -> pl.DataFrame:

@@ -4,35 +4,47 @@ import functools
 import io
 import re
 import zipfile
+from collections.abc import Collection
 
 import fastexcel
 import polars as pl
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.readers.files import did_you_mean
-from uniz_pipeline.readers.headers import fold
+from uniz_pipeline.readers.headers import MAX_TITLE_ROWS, fold
 from uniz_pipeline.readers.streams import check_expansion, check_size
 
 MAX_SHEET_CELLS = 200_000_000
 
 
-def read_sheet(data: bytes, sheet: str | None) -> pl.DataFrame:
-    """A frame of `line` and `cells`, from the named sheet or the first visible one with data."""
+def read_sheet(data: bytes, sheet: str | None, names: Collection[str], width: int) -> pl.DataFrame:
+    """A frame of `line` and `cells`.
+
+    With no `sheet`, it is the first visible one that has the header `names` and `width` columns.
+    """
+    misfits = []
     try:
         _check_limits(data)
         book = fastexcel.read_excel(data)
         for name in _candidates(book.sheet_names, sheet):
             loaded = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-            if loaded.width and (sheet is not None or loaded.visible == "visible"):
-                return loaded.to_polars().select(
-                    line=pl.int_range(1, pl.len() + 1), cells=pl.concat_list(pl.all())
-                )
+            if not loaded.width or (sheet is None and loaded.visible != "visible"):
+                continue
+            grid = loaded.to_polars().select(
+                line=pl.int_range(1, pl.len() + 1), cells=pl.concat_list(pl.all())
+            )
+            top = grid["cells"].head(2 * MAX_TITLE_ROWS).explode().drop_nulls()
+            if loaded.width >= width and set(map(fold, names)) <= set(map(fold, top)):
+                return grid
+            misfits.append(grid)
     except (zipfile.BadZipFile, RuntimeError, fastexcel.FastExcelError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(
             f"it is a zip archive but no readable workbook ({cause}). Unpack it, or save it again."
         ) from error
-    return pl.DataFrame(schema={"line": pl.Int64, "cells": pl.List(pl.String)})
+    # The caller explains what is missing from the likeliest sheet.
+    empty = pl.DataFrame(schema={"line": pl.Int64, "cells": pl.List(pl.String)})
+    return max(misfits, key=len, default=empty)
 
 
 def _check_limits(data: bytes) -> None:
