@@ -1,5 +1,7 @@
+import shutil
 from pathlib import Path
 
+import projects
 import pytest
 from hypothesis import settings
 
@@ -14,3 +16,17 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("no real data beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def built_shop(tmp_path_factory):
+    """Not to be changed: take `shop` for that."""
+    root = projects.shop(tmp_path_factory.mktemp("built"), preset="paper", alpha=0.1, beta=0.1)
+    projects.build(root)
+    return root
+
+
+@pytest.fixture
+def shop(built_shop, tmp_path):
+    """A built project of its own, which has also been moved."""
+    return shutil.copytree(built_shop, tmp_path / "it's [a] café=1")

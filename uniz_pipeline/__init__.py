@@ -1,0 +1,28 @@
+"""UniZ puts every entity of a graph into one topic space."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from uniz_pipeline.definitions import build_defs
+    from uniz_pipeline.errors import UniZError
+    from uniz_pipeline.estimator import UniZ
+    from uniz_pipeline.queries.project import open_project
+    from uniz_pipeline.topics.gibbs import fit_segment
+
+__all__ = ["UniZ", "UniZError", "build_defs", "fit_segment", "open_project"]
+
+_MODULES = {
+    "UniZ": "estimator",
+    "UniZError": "errors",
+    "build_defs": "definitions",
+    "fit_segment": "topics.gibbs",
+    "open_project": "queries.project",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that a query never waits for Dagster or Numba."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,5 +1,8 @@
 """Errors that a user can fix. Front ends show their message without a traceback."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
+
 
 class UniZError(ValueError):
     """Something in the project, its inputs or a question needs the user's attention."""
@@ -7,3 +10,18 @@ class UniZError(ValueError):
 
 class InputError(UniZError):
     """An input file cannot be read as described. The message names the file and the fix."""
+
+
+class ProjectError(UniZError):
+    """A mistake in uniz.yaml. `where` is the path of keys that leads to it."""
+
+    def __init__(self, message: str, *where: str | int) -> None:
+        super().__init__(message)
+        self.where = where
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or else all of them."""
+    options = list(choices)
+    near = get_close_matches(word, options, n=1)
+    return f"Did you mean `{near[0]}`?" if near else f"Choose from: {', '.join(options)}."

@@ -1,0 +1,28 @@
+# Needs only Python 3.11+ and make: uv is installed into .tools, and the rest into .venv.
+PYTHON ?= python3
+UV = .tools/bin/uv
+RUN = $(UV) run --frozen
+
+.PHONY: demo test slow lint bench
+
+demo: $(UV)
+	$(RUN) --no-dev uniz demo
+
+test: $(UV)
+	$(RUN) pytest -n 2 --dist loadfile
+
+slow: $(UV)
+	$(RUN) pytest -m slow
+
+lint: $(UV)
+	$(UV) lock --check
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+
+bench: $(UV)
+	$(RUN) --group peers python benchmarks/sampler.py
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet "uv>=0.14,<0.15"

@@ -1,0 +1,68 @@
+"""A real `uniz dev` on loopback, and a real browser."""
+
+import json
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+
+def until(condition, seconds=240):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        if found := condition():
+            return found
+        time.sleep(0.5)
+    pytest.fail("gave up waiting")
+
+
+def graphql(url, query, **variables):
+    body = json.dumps({"query": query, "variables": variables}).encode()
+    request = urllib.request.Request(f"{url}/graphql", body, {"Content-Type": "application/json"})
+    with urllib.request.urlopen(request, timeout=60) as response:
+        return json.load(response)["data"]
+
+
+def statuses(url):
+    runs = graphql(url, "{runsOrError {... on Runs {results {status}}}}")["runsOrError"]["results"]
+    return [run["status"] for run in runs]
+
+
+@contextmanager
+def dev_server(root):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    command = [sys.executable, "-m", "uniz_pipeline", "-C", root, "dev", "--port", str(port)]
+
+    def ready():
+        assert server.poll() is None
+        with suppress(OSError):
+            return graphql(url, "{assetNodes {id}}")["assetNodes"]
+
+    with subprocess.Popen(command) as server:
+        try:
+            until(ready)
+            yield url
+        finally:
+            server.send_signal(signal.SIGINT)
+
+
+@contextmanager
+def browser_page(url):
+    chromium = shutil.which("chromium") or pytest.skip("needs Chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+        page = browser.new_page(viewport={"width": 1600, "height": 900})
+        page.set_default_timeout(90_000)
+        page.route(lambda address: not address.startswith(url), lambda route: route.abort())
+        yield page
+        browser.close()

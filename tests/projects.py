@@ -1,0 +1,78 @@
+"""Small projects for tests, and ways to run them."""
+
+import json
+import subprocess
+import sys
+from random import Random
+
+import yaml
+
+from uniz_pipeline import runner
+from uniz_pipeline.project.file import load_project
+
+WORDS = (["comet", "orbit", "galaxy", "nebula"], ["yeast", "dough", "oven", "flour"])
+
+
+def shop(root, **settings):
+    """Forty items of two kinds (even and odd), with words, a shelf each, and buyers."""
+    random = Random(0)
+    root.mkdir(parents=True, exist_ok=True)
+    items = range(40)
+    files = {
+        "items.tsv": [(f"i{i}", " ".join(random.choices(WORDS[i % 2], k=6))) for i in items],
+        "shelves.tsv": [(f"i{i}", f"s{i % 2}") for i in items],
+        "bought.tsv": [
+            (f"u{u}", f"i{i}") for u in range(20) for i in random.sample(items[u % 2 :: 2], 4)
+        ],
+        "kinds.tsv": [(f"i{i}", f"k{i % 2}") for i in items],
+        "shelf_names.tsv": [("s0", "Sky Shelf"), ("s1", "Bread Shelf")],
+    }
+    for name, rows in files.items():
+        (root / name).write_text("".join(f"{a}\t{b}\n" for a, b in rows))
+    graph = {
+        "topics": 2,
+        "entities": {"item": {"labels": "kinds.tsv"}, "shelf": {"names": "shelf_names.tsv"}},
+        "edges": {
+            "bought": {"from": "user", "to": "item", "file": "bought.tsv"},
+            "shelved": {"from": "item", "to": "shelf", "file": "shelves.tsv"},
+            "words": {"from": "item", "to": "term", "file": "items.tsv", "text": True},
+        },
+    }
+    write_settings(root, {"graphs": {"shop": graph | settings}})
+    return root
+
+
+def write_settings(root, settings):
+    (root / "uniz.yaml").write_text(yaml.safe_dump(settings, sort_keys=False))
+
+
+def edit(root, change, kind="graphs"):
+    """Call `change` on the first section of uniz.yaml."""
+    settings = yaml.safe_load((root / "uniz.yaml").read_text())
+    change(next(iter(settings[kind].values())))
+    write_settings(root, settings)
+
+
+def append(path, text):
+    path.write_text(path.read_text() + text)
+
+
+def build(root, seed=None, **options):
+    """Run the project, and return the names of the assets that were stored anew."""
+    project = load_project(root, seed)
+    before = {stored.folder for stored in project.warehouse.snapshot().values()}
+    runner.run(project, **options)
+    after = project.warehouse.snapshot()
+    return {key.partition("/")[2] for key, stored in after.items() if stored.folder not in before}
+
+
+def uniz(*arguments, ok=True):
+    command = [sys.executable, "-m", "uniz_pipeline", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode == 0) == ok, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def ask(root, *arguments):
+    return json.loads(uniz("-C", root, *arguments, "--json").stdout)

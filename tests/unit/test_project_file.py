@@ -1,0 +1,67 @@
+import pytest
+
+from uniz_pipeline.errors import UniZError
+from uniz_pipeline.project.file import load_project
+
+GOOD = """\
+graphs:
+  g:
+    topics: 4
+    edges:
+      dt: {from: paper, to: term, file: a.txt, text: true}
+      vd: {from: venue, to: paper, file: b.txt, columns: [2, 1], priors: {dt: 0.1}}
+"""
+
+
+def load(tmp_path, text):
+    (tmp_path / "uniz.yaml").write_text(text)
+    return load_project(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("topics:", "topcs:", ["line 3", "graphs.g.topcs", "`topics`"]),
+        ("topics: 4", "topics: many", ["line 3", "graphs.g.topics", "integer"]),
+        ("topics: 4", "topics: 0", ["line 3", "graphs.g.topics", "1"]),
+        ("topics: 4", "preset: papr", ["line 3", "preset", "'paper'"]),
+        ("topics: 4", "schedule: nightly", ["line 3", "schedule", "cron"]),
+        ("topics: 4", "entities: {papr: {names: n.txt}}", ["line 3", "papr", "`paper`"]),
+        ("from: venue", "form: venue", ["line 6", "vd.form", "`from`"]),
+        ("from: venue, ", "", ["line 6", "vd", "`from` is missing"]),
+        ("file: b.txt, ", "", ["line 6", "vd", "`file` is missing"]),
+        ("{dt: 0.1}", "{dtt: 0.1}", ["line 6", "priors.dtt", "`dt`"]),
+        ("{dt: 0.1}", "{dt: -1}", ["line 6", "priors.dt", "0"]),
+        ("{dt: 0.1}", "{dt: 0}", ["line 6", "priors", "topics of its own"]),
+        ("[2, 1]", "[0, 1]", ["line 6", "columns", "counts from 1"]),
+        ("[2, 1]", "[2, venue]", ["line 6", "columns", "both"]),
+        (
+            "to: paper, file: b.txt, columns: [2, 1], priors: {dt: 0.1}",
+            "to: x, file: b",
+            ["share no"],
+        ),
+        ("      vd:", "      dt:", ["line 6", "twice"]),
+        ("    topics", "\ttopics", ["line 3", "tabs"]),
+        ("a.txt", "*.txt", ["line 5", "quote"]),
+        ("  g:", "  my graph:", ["line 2", "my_graph"]),
+        ("  g:", "  main:", ["line 2", "Rename"]),
+        (GOOD, "", ["line 1", "graphs"]),
+    ],
+)
+def test_a_mistake_gets_its_line_key_and_fix(tmp_path, old, new, expected):
+    with pytest.raises(UniZError) as error:
+        load(tmp_path, GOOD.replace(old, new))
+    assert [part for part in expected if part not in str(error.value)] == [], error.value
+
+
+def test_weights_may_differ_by_side_and_edges_override_the_graph(tmp_path):
+    text = GOOD.replace("{dt: 0.1}", "{dt: {writer: 3}}, alpha: 2").replace("topics: 4", "alpha: 5")
+    graph = load(tmp_path, text).settings.graphs["g"]
+    assert graph.wishes("vd").weights == {"dt": (0, 3)}
+    assert [graph.wishes(name).recipe["alpha"] for name in ("dt", "vd")] == [5, 2]
+
+
+def test_a_file_as_notepad_saves_it(tmp_path):
+    expected = load(tmp_path, GOOD).settings
+    (tmp_path / "uniz.yaml").write_bytes(GOOD.replace("\n", "\r\n").encode("utf-16"))
+    assert load_project(tmp_path).settings == expected

@@ -1,0 +1,3 @@
+from uniz_pipeline.cli import main
+
+main()

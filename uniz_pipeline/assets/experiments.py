@@ -1,0 +1,93 @@
+"""The paper's DBLP study on any labelled graph: a partition for each variant, then the tables."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from functools import partial
+
+import polars as pl
+
+from uniz_pipeline.assets.segments import load_segments
+from uniz_pipeline.assets.space import KEY, load_names
+from uniz_pipeline.assets.step import Context, Result, Step
+from uniz_pipeline.evaluation import published
+from uniz_pipeline.evaluation.labels import label_scores, top_topics
+from uniz_pipeline.evaluation.table import summarise, wide
+from uniz_pipeline.evaluation.variants import Variant, clusters, fit_variant, variants
+from uniz_pipeline.project.graph import Graph
+from uniz_pipeline.topics.incorporate import Recipe
+
+
+def experiment_steps(
+    section: str, graph: Graph, order: Sequence[str], names: Sequence[str]
+) -> list[Step]:
+    types = {name: frozenset((edges.reader, edges.writer)) for name, edges in graph.edges.items()}
+    study = variants(order, types, Recipe(**graph.fixed()))
+    weights = {
+        prior: max(weight.sides)
+        for edges in graph.edges.values()
+        for prior, weight in (edges.priors or {}).items()
+    } | graph.experiments.weights
+    seeds = range(graph.seed, graph.seed + graph.experiments.seeds)
+    like_dblp = frozenset().union(*types.values()) >= {"paper", "author", "venue"}
+    return [
+        Step(
+            section,
+            "experiment",
+            f"AC and NMI of one model or incorporation order, over {len(seeds)} seeds.",
+            partial(_experiment, study, weights, graph.topics, seeds),
+            settings=[[asdict(v) for v in study.values()], weights, graph.topics, list(seeds)],
+            inputs=[*(f"segment_{name}" for name in graph.edges), "labels"],
+            views={"metrics": "metrics"},
+            kind="numba",
+            partitions=list(study),
+            experiment=True,
+        ),
+        Step(
+            section,
+            "experiment_tables",
+            "The paper's Tables 2 and 3 and its study of orders, as measured on this graph.",
+            partial(_tables, list(study), like_dblp),
+            settings=like_dblp,
+            inputs=["experiment", *names],
+            views={"metrics": "metrics"} | {t: t for t in ("table_2", "table_3", "orders")},
+            experiment=True,
+        ),
+    ]
+
+
+def _experiment(
+    study: Mapping[str, Variant],
+    weights: Mapping[str, float],
+    topics: int,
+    seeds: range,
+    context: Context,
+) -> Result:
+    variant = study[str(context.partition)]
+    segments, labels = load_segments(context), context.inputs["labels"].table("rows")
+    runs = []
+    for done, seed in enumerate(seeds):
+        context.progress(f"seed {done + 1} of {len(seeds)}")
+        counts = fit_variant(
+            variant, segments, weights, topics=topics, seed=seed, threads=context.threads
+        )
+        runs.append(top_topics(counts).join(labels, on=KEY, how="semi"))
+    metrics = summarise(variant.model, [label_scores(run, labels) for run in runs])
+    tables = {"metrics": metrics, "clusters": clusters(runs, labels)}
+    return Result(tables, metadata={"scores": wide(metrics)})
+
+
+def _tables(partitions: Sequence[str], like_dblp: bool, context: Context) -> Result:
+    measured = pl.concat(context.inputs[f"experiment/{p}"].table("metrics") for p in partitions)
+    quoted = published.table_2() if like_dblp else measured.clear()
+    is_order = pl.col("model").str.starts_with("order ")
+    members = context.inputs["experiment/dual"].table("clusters")
+    members = members.join(load_names(context), on=KEY, how="left")
+    tables = {
+        "table_2": wide(pl.concat([measured.filter(~is_order), quoted])),
+        "table_3": members.select(
+            "topic", "entity_type", name=pl.coalesce("value", "entity_id"), label="label"
+        ).sort("topic", "name"),
+        "orders": wide(measured.filter(is_order)),
+    }
+    note = {"note": published.NOTE} if like_dblp else {}
+    return Result(tables | {"metrics": quoted}, info=note, metadata=tables | note)

@@ -1,0 +1,106 @@
+"""Steps as Dagster assets, with their checks and the files that they read."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import dagster as dg
+
+from uniz_pipeline.assets.execute import execute
+from uniz_pipeline.assets.metadata import metadata
+from uniz_pipeline.assets.step import Step
+from uniz_pipeline.errors import UniZError
+from uniz_pipeline.project.file import Project
+from uniz_pipeline.resources import ProjectResource
+
+terminal = logging.getLogger("uniz")  # `uniz run` prints it
+terminal.addHandler(logging.NullHandler())
+
+
+def asset_key(step: Step) -> dg.AssetKey:
+    return dg.AssetKey([step.section, step.name])
+
+
+def files_key(step: Step) -> dg.AssetKey:
+    return dg.AssetKey([step.section, f"files_{step.name}"])
+
+
+def files_asset(step: Step) -> dg.AssetSpec:
+    return dg.AssetSpec(
+        files_key(step),
+        description="Your files. When their content changes, what is built on them is stale.",
+        group_name=step.section,
+        metadata={"paths": ", ".join(p for files in step.files for p in files.patterns)},
+        kinds={"file"},
+    )
+
+
+def observe_files(project: Project, steps: Sequence[Step], instance: dg.DagsterInstance) -> int:
+    """Tell Dagster which files have new content, and return how many."""
+    changed = 0
+    for step in (step for step in steps if step.files):
+        try:
+            version = step.files_version(project.root)
+        except UniZError:  # the asset that reads them says what is missing
+            version = "missing"
+        tags = {"dagster/data_version": version, "dagster/data_version_is_user_provided": "true"}
+        last = instance.fetch_observations(files_key(step), limit=1).records
+        if not (
+            last and last[0].asset_observation and last[0].asset_observation.data_version == version
+        ):
+            instance.report_runless_asset_event(dg.AssetObservation(files_key(step), tags=tags))
+            changed += 1
+    return changed
+
+
+def step_asset(step: Step, steps: Sequence[Step]) -> dg.AssetsDefinition:
+    key = asset_key(step)
+    deps = [dg.AssetKey([step.section, name]) for name in step.inputs]
+
+    @dg.asset(
+        key=key,
+        deps=[*deps, files_key(step)] if step.files else deps,
+        description=step.description,
+        group_name=f"{step.section}_experiments" if step.experiment else step.section,
+        kinds={step.kind},
+        code_version=step.code_version,
+        partitions_def=dg.StaticPartitionsDefinition(step.partitions) if step.partitions else None,
+        check_specs=[
+            dg.AssetCheckSpec(n, asset=key, description=d) for n, d in step.checks.items()
+        ],
+    )
+    def materialize(context: dg.AssetExecutionContext, uniz: ProjectResource) -> Iterator[Any]:
+        partition = context.partition_key if step.partitions else None
+        name, start = step.key(partition), time.monotonic()
+
+        def say(message: str, level: int = logging.INFO) -> None:
+            context.log.log(level, message)
+            terminal.log(level, "%s: %s", name, message)
+
+        try:
+            result, version = execute(uniz.load(), step, steps, partition, say)
+        except (UniZError, OSError) as error:
+            raise dg.Failure(f"{name}: {error}", allow_retries=False) from None
+        checks = []
+        for check in result.checks:
+            if not check.passed and not check.broken:
+                say(check.message, logging.WARNING)
+            checks.append(
+                dg.AssetCheckResult(
+                    check_name=check.name,
+                    passed=check.passed,
+                    severity=dg.AssetCheckSeverity("ERROR" if check.broken else "WARN"),
+                    metadata={"finding": check.message},
+                )
+            )
+        if broken := [check.message for check in result.checks if check.broken]:
+            yield from checks
+            raise dg.Failure(f"{name}: {' '.join(broken)}", allow_retries=False)
+        shown = metadata(result)
+        say(f"{shown['dagster/row_count']:,} rows in {time.monotonic() - start:.1f} s")
+        yield dg.MaterializeResult(
+            metadata=shown, check_results=checks, data_version=dg.DataVersion(version)
+        )
+
+    return materialize

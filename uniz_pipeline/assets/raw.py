@@ -1,0 +1,176 @@
+"""A graph's files as raw tables: edges, names, labels, a bibliography, an outside matrix."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+
+from uniz_pipeline.assets.step import Check, Context, Files, Result, Step
+from uniz_pipeline.project.base import FileFormat, Source
+from uniz_pipeline.project.graph import Bibliography, Edges, Graph
+from uniz_pipeline.readers.bibliographies import read_bibliography
+from uniz_pipeline.readers.tables import ReadOptions, Table, read_edges, read_matrix, read_values
+from uniz_pipeline.topics.space import NAMES
+
+REJECTS = pl.Schema({"file": pl.String, "line": pl.Int64, "reason": pl.String})
+FEW_REJECTS = {"few_rejects": "Unusable rows are at most the share that `max_rejected` allows."}
+EDGES = pl.Schema({"reader": pl.String, "writer": pl.String, "weight": pl.Float64})
+BIBLIOGRAPHY_TABLES = ("papers", "authors", "venues", "paper_authors", "paper_venues", "citations")
+
+
+def raw_steps(section: str, graph: Graph) -> list[Step]:
+    def step(
+        name: str,
+        description: str,
+        read: Callable[[Context], Result],
+        settings: object,
+        files: list[Files],
+        views: Mapping[str, str],
+    ) -> Step:
+        return Step(
+            section,
+            name,
+            description,
+            lambda context: with_reject_check(read(context), section, graph.max_rejected),
+            settings=[settings, graph.max_rejected],
+            files=files,
+            views={**views, "rejects": "rejects"},
+            checks=FEW_REJECTS,
+        )
+
+    steps = []
+    if source := graph.bibliography:
+        steps.append(
+            step(
+                "bibliography",
+                f"Papers, authors, venues and citations, read from {source.format} records.",
+                partial(_bibliography, source),
+                source.model_dump(),
+                [Files(source.file)],
+                {table: table for table in BIBLIOGRAPHY_TABLES},
+            )
+        )
+    for name, edges in graph.edges.items():
+        if edges.file:
+            steps.append(
+                step(
+                    f"raw_{name}",
+                    f"Every usable row of the {name} files, with its file and line.",
+                    partial(_edges, edges),
+                    edges.model_dump(include={*Source.model_fields, "weight", "text"}),
+                    [Files(edges.file, edges.optional)],
+                    {"rows": f"raw_{name}"},
+                )
+            )
+    by_type: list[tuple[str, str, dict[str, Source], Callable[..., Result]]] = [
+        ("names", "The names under which entities are shown.", graph.sources("names"), _names),
+        ("labels", "Known classes, used only to evaluate.", graph.sources("labels"), _labels),
+        ("outside_matrix", "Topic counts from another model.", graph.matrix, _matrix),
+    ]
+    for name, description, sources, read in by_type:
+        if sources:
+            settings = {entity_type: s.model_dump() for entity_type, s in sources.items()}
+            files = [Files(s.file, s.optional) for s in sources.values()]
+            steps.append(
+                step(name, description, partial(read, sources), settings, files, {"rows": name})
+            )
+    return steps
+
+
+def read_options(source: FileFormat) -> ReadOptions:
+    return ReadOptions(source.encoding, source.separator, source.sheet, source.decimal)
+
+
+def with_reject_check(result: Result, section: str, limit: float) -> Result:
+    """Count the rejects aloud, and stop on too many. The first table holds the rows kept."""
+    rejects = result.tables["rejects"]
+    unusable = rejects.filter(~pl.col("reason").str.starts_with("header")).height
+    total = unusable + next(iter(result.tables.values())).height
+    message = "No row was rejected."
+    if rejects.height:
+        file, line, reason = rejects.row(0)
+        message = (
+            f"Rejected {rejects.height:,} of {total + rejects.height - unusable:,} rows. The first "
+            f"is {file}, line {line}: {reason}. All are in {section}.rejects."
+        )
+    broken = unusable > limit * total
+    if broken:
+        message += f" That is over {limit * 100:g}%: correct the rows, or raise `max_rejected`."
+    result.metadata["rejected_rows"] = rejects.height
+    result.checks.append(Check("few_rejects", rejects.is_empty(), message, broken))
+    return result
+
+
+def _edges(edges: Edges, context: Context) -> Result:
+    files = Files(edges.file, edges.optional).find(context.root)
+    if not files:
+        return Result({"rows": pl.DataFrame(schema=EDGES), "rejects": pl.DataFrame(schema=REJECTS)})
+    table = read_edges(
+        files,
+        root=context.root,
+        columns=edges.columns,
+        weight=edges.weight,
+        text=edges.text,
+        options=read_options(edges),
+    )
+    return Result({"rows": table.rows, "rejects": table.rejects})
+
+
+def _bibliography(source: Bibliography, context: Context) -> Result:
+    read = read_bibliography(
+        Files(source.file).find(context.root),
+        root=context.root,
+        format=source.format,
+        venues=source.venues,
+        years=source.years,
+        encoding=source.encoding,
+        progress=lambda records: context.progress(f"{records:,} records read"),
+    )
+    return Result({table: getattr(read, table) for table in (*BIBLIOGRAPHY_TABLES, "rejects")})
+
+
+def _by_type(
+    kind: Literal["name", "label", "row"],
+    sources: Mapping[str, Source],
+    context: Context,
+    read: Callable[..., Table],
+) -> Result:
+    """One row an entity. A later row that says something else about it is rejected."""
+    rows, rejects = [], [pl.DataFrame(schema=REJECTS)]
+    for entity_type, source in sources.items():
+        if files := Files(source.file, source.optional).find(context.root):
+            table = read(files, source)
+            distinct = table.rows.unique(["id", "value"], keep="first", maintain_order=True)
+            first = pl.col("id").is_first_distinct()
+            kept = distinct.filter(first)
+            rows.append(kept.select(entity_type=pl.lit(entity_type), entity_id="id", value="value"))
+            reason = pl.lit(f"its id already has another {kind}")
+            rejects += [
+                table.rejects,
+                distinct.filter(~first).select("file", "line", reason=reason),
+            ]
+    found = pl.concat(rows) if rows else pl.DataFrame(schema=NAMES)
+    return Result({"rows": found, "rejects": pl.concat(rejects)})
+
+
+def _values(
+    kind: Literal["name", "label"], sources: Mapping[str, Source], context: Context
+) -> Result:
+    def read(files: list[Path], source: Source) -> Table:
+        options = read_options(source)
+        return read_values(files, root=context.root, columns=source.columns, options=options)
+
+    return _by_type(kind, sources, context, read)
+
+
+_names, _labels = partial(_values, "name"), partial(_values, "label")
+
+
+def _matrix(sources: Mapping[str, Source], context: Context) -> Result:
+    def read(files: list[Path], source: Source) -> Table:
+        table = read_matrix(files, root=context.root, options=read_options(source))
+        return Table(table.rows.rename({"topics": "value"}), table.rejects)
+
+    return _by_type("row", sources, context, read)

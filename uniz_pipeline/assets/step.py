@@ -1,0 +1,119 @@
+"""A step: one asset's inputs, settings and work, and the version that these give it."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.project.file import Project
+from uniz_pipeline.readers.files import find_files
+from uniz_pipeline.store.digests import digests
+from uniz_pipeline.store.warehouse import Content, Stored
+
+# Raise this when the same inputs and settings give another result, so that projects rebuild.
+REVISION = 1
+
+
+@dataclass(frozen=True)
+class Check:
+    """The outcome of an asset check. Only a broken result keeps an asset from being stored."""
+
+    name: str
+    passed: bool
+    message: str
+    broken: bool = False
+
+
+@dataclass
+class Result(Content):
+    metadata: dict[str, Any] = field(default_factory=dict)  # numbers, text, frames and plots
+    checks: list[Check] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a step may use while it runs."""
+
+    root: Path
+    inputs: Mapping[str, Stored]  # by asset name
+    say: Callable[[str], None]
+    progress: Callable[[str], None]  # like `say`, but at most once in a few seconds
+    threads: int | None = None
+    partition: str | None = None
+
+
+@dataclass(frozen=True)
+class Files:
+    patterns: Sequence[str]
+    optional: bool = False
+
+    def find(self, root: Path) -> list[Path]:
+        try:
+            return find_files(root, self.patterns)
+        except InputError:
+            if self.optional:
+                return []
+            raise
+
+
+@dataclass(frozen=True)
+class Step:
+    section: str
+    name: str
+    description: str
+    compute: Callable[[Context], Result]
+    settings: Any = None  # JSON: all that the result depends on, apart from inputs and files
+    inputs: Sequence[str] = ()  # names of assets in the same section
+    files: Sequence[Files] = ()
+    views: Mapping[str, str] = field(default_factory=dict)  # table -> name in the warehouse
+    checks: Mapping[str, str] = field(default_factory=dict)  # name -> description
+    kind: str = "duckdb"
+    partitions: Sequence[str] = ()
+    experiment: bool = False
+
+    def key(self, partition: str | None = None) -> str:
+        return "/".join(filter(None, (self.section, self.name, partition)))
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.key(partition) for partition in self.partitions] or [self.key()]
+
+    @property
+    def code_version(self) -> str:
+        return fingerprint([REVISION, self.settings])
+
+    def files_version(self, root: Path) -> str:
+        return fingerprint([digests(root, files.find(root)) for files in self.files])
+
+    def version(self, root: Path, inputs: Mapping[str, str], partition: str | None) -> str:
+        """Results are reproducible, so whatever goes into one can stand for its content."""
+        return fingerprint([self.code_version, self.files_version(root), inputs, partition])
+
+
+def fingerprint(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def input_keys(step: Step, steps: Iterable[Step]) -> list[str]:
+    """The stored keys that a step reads: of a partitioned input, every partition."""
+    upstream = (s for s in steps if s.section == step.section and s.name in step.inputs)
+    return [key for other in upstream for key in other.keys]
+
+
+def stale(project: Project, steps: Sequence[Step]) -> list[tuple[Step, str | None]]:
+    """The steps and partitions whose stored version is not the one that they would give."""
+    stored = project.warehouse.snapshot()
+    expected: dict[str, str] = {}
+    found: list[tuple[Step, str | None]] = []
+    for step in steps:
+        inputs = {key: expected[key] for key in input_keys(step, steps)}
+        for partition in step.partitions or (None,):
+            key = step.key(partition)
+            expected[key] = step.version(project.root, inputs, partition)
+            now = stored.get(key)
+            if now is None or now.entry.version != expected[key] or not now.is_whole():
+                found.append((step, partition))
+    return found

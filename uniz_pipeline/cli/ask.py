@@ -1,0 +1,100 @@
+"""Commands that answer a question from the published results."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from uniz_pipeline.cli.output import Rows, print_json, print_table, print_topics, printable
+
+if TYPE_CHECKING:
+    from uniz_pipeline.queries.project import OpenProject
+
+commands = typer.Typer()
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="A section of uniz.yaml.")]
+Entity = Annotated[str, typer.Argument(metavar="TYPE:ID", help="A name works in place of ID.")]
+OfType = Annotated[str | None, typer.Option("--type", help="Only entities of this type.")]
+Top = Annotated[int, typer.Option("-k", min=1, help="How many.")]
+Json = Annotated[bool, typer.Option("--json", help="Print a JSON array of objects.")]
+
+
+def opened(context: typer.Context) -> "OpenProject":
+    from uniz_pipeline.queries.project import open_project
+
+    return open_project(context.obj)
+
+
+def show(rows: Rows, as_json: bool) -> None:
+    (print_json if as_json else print_table)(rows)
+
+
+@commands.command()
+def sql(context: typer.Context, query: str, as_json: Json = False) -> None:
+    """Run a read-only query on the warehouse."""
+    show(opened(context).sql(query), as_json)
+
+
+@commands.command()
+def topics(context: typer.Context, name: Name, k: Top = 6, as_json: Json = False) -> None:
+    """Show each topic's top entities of every type."""
+    (print_json if as_json else print_topics)(opened(context).topics(name, k))
+
+
+@commands.command()
+def similar(
+    context: typer.Context,
+    name: Name,
+    entity: Entity,
+    of_type: OfType = None,
+    k: Top = 10,
+    as_json: Json = False,
+) -> None:
+    """List the entities nearest to one."""
+    show(opened(context).similar(name, entity, of_type, k), as_json)
+
+
+@commands.command()
+def compare(
+    context: typer.Context, name: Name, first: Entity, second: Entity, as_json: Json = False
+) -> None:
+    """Give two entities' similarity and shared topics."""
+    rows = opened(context).compare(name, first, second)
+    if as_json:
+        return print_json(rows)
+    (row,) = rows
+    print(printable(f"{row['a_name']} and {row['b_name']}: similarity {row['similarity']:.3f}"))
+    return print_table(row["shared_topics"], "Shared topics")
+
+
+@commands.command()
+def infer(
+    context: typer.Context,
+    name: Name,
+    text: str,
+    of_type: OfType = None,
+    k: Top = 10,
+    as_json: Json = False,
+) -> None:
+    """Give the topics and neighbours of a new text."""
+    rows = opened(context).infer(name, text, of_type, k)
+    if as_json:
+        return print_json(rows)
+    (row,) = rows
+    print_table(row["main_topics"], f"Topics, from the words {', '.join(row['known_terms'])}")
+    return print_table(row["neighbours"], "Neighbours")
+
+
+@commands.command()
+def export(
+    context: typer.Context,
+    name: Name,
+    path: Annotated[
+        Path, typer.Option("-o", help="A .parquet, .csv or .duckdb file, or a folder.")
+    ],
+    format: Annotated[str | None, typer.Option(help="For a folder: parquet or csv.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace existing files.")] = False,
+) -> None:
+    """Write vectors and tables as Parquet, CSV or a DuckDB file."""
+    for file in opened(context).export(name, path, format, force=force):
+        print(file)

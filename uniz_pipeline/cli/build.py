@@ -1,0 +1,157 @@
+"""Commands that start, check and build a project."""
+
+import logging
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from uniz_pipeline.cli.output import note, print_table, print_topics
+
+if TYPE_CHECKING:
+    from uniz_pipeline.project.file import Project
+
+commands = typer.Typer()
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+
+
+def _load(root: Path, seed: int | None = None) -> "Project":
+    from uniz_pipeline.project.file import load_project
+
+    project = load_project(root, seed)
+    project.warehouse.refresh()
+    return project
+
+
+def _build(project: "Project", name: str | None = None, experiments: bool = False) -> None:
+    from uniz_pipeline import runner
+
+    log = logging.getLogger("uniz")
+    log.handlers, log.propagate = [_Notes()], False
+    log.setLevel(logging.INFO)
+    done = runner.run(project, name, experiments=experiments)
+    print(f"Materialized {done} asset{'s' * (done > 1)}." if done else "Everything is up to date.")
+
+
+def _command(root: Path) -> str:
+    """How to call this UniZ on that project, as the user has just called it."""
+    program = (
+        "uniz" if shutil.which("uniz") else os.path.relpath(Path(sys.executable).with_name("uniz"))
+    )
+    return shlex.join([program, "-C", str(root)])
+
+
+@commands.command()
+def demo(
+    context: typer.Context, folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("demo")
+) -> None:
+    """Write a small generated project, run it and show the results."""
+    from uniz_pipeline.project.demo import GRAPH, NEXT, write_demo
+    from uniz_pipeline.queries.project import open_project
+
+    root = write_demo(context.obj / folder)
+    print(f"The demo in {root} is generated data with planted topics: nothing in it is real.")
+    _build(_load(root))
+    results = open_project(root)
+    print_topics(results.topics(GRAPH, 4))
+    print_table(results.similar(GRAPH, "term:telescope", "venue", 3), "Venues nearest to a word")
+    scores = f"SELECT task, metric, value FROM {GRAPH}.metrics WHERE metric IN ('AC', 'NMI')"
+    print_table(results.sql(scores), "Planted topics found, in percent")
+    print("\nTry next:")
+    for line in NEXT:
+        print(f"  {_command(root)} {line}")
+
+
+@commands.command()
+def init(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    example: Annotated[str | None, typer.Option(metavar="NAME", help="dblp or lastfm.")] = None,
+    source: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="FOLDER", help="Take the example's data from here."),
+    ] = None,
+) -> None:
+    """Start a project, empty or from an example."""
+    from uniz_pipeline.project.examples import start_project
+
+    root = context.obj / folder
+    start_project(root, example, source, print)
+    first = "Next" if example else f"Describe your files in {root / 'uniz.yaml'}, then"
+    print(f"{first}: {_command(root)} run")
+
+
+@commands.command()
+def check(context: typer.Context) -> None:
+    """Validate uniz.yaml and its inputs, and print the training order."""
+    from uniz_pipeline.assets.plan import densities, inspect
+
+    project = _load(context.obj)
+    for name, graph in project.settings.graphs.items():
+        inspect(project, name, note)
+        order = [
+            {
+                "step": n,
+                "segment": place.name,
+                "priors": ", ".join(place.priors),
+                "why": place.reason,
+            }
+            for n, place in enumerate(graph.places(densities(project, name)), 1)
+        ]
+        print_table(order, f"Training order of {name}")
+
+
+@commands.command()
+def run(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="One section.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, max=2**32 - 1, help="Another seed.")] = None,
+    experiments: Annotated[
+        bool, typer.Option("--experiments", help="Also the papers' tables and figures.")
+    ] = False,
+) -> None:
+    """Materialize what is missing or stale."""
+    project = _load(context.obj, seed)
+    _build(project, name, experiments)
+    if experiments:
+        for section in project.names(name):
+            _print_experiments(project, section)
+
+
+def _print_experiments(project: "Project", section: str) -> None:
+    stored = project.warehouse.snapshot().get(f"{section}/experiment_tables")
+    if stored is None:
+        return note(f"{section} has no experiments: they need `labels` for an entity type.")
+    for table in stored.entry.tables:
+        if table != "metrics":
+            print_table(stored.table(table).to_dicts(), f"{section}.{table}")
+    return print("\n" + stored.info.get("note", ""))
+
+
+@commands.command()
+def dev(
+    context: typer.Context, port: Annotated[int, typer.Option(min=1, max=65535)] = 3000
+) -> None:
+    """Start the Dagster UI and daemon for this project."""
+    from uniz_pipeline.definitions import build_defs
+    from uniz_pipeline.resources.instance import dagster_home
+
+    project = _load(context.obj)
+    build_defs(project.root)  # reads new inputs now; the code server would time out on large ones
+    home = dagster_home(project.warehouse.state)
+    environment = os.environ | {
+        "UNIZ_PROJECT": str(project.root),
+        "DAGSTER_HOME": str(home),
+    }
+    os.chdir(home)  # so that no file of the user's is taken for a Python module
+    program = str(Path(sys.executable).with_name("dg"))
+    arguments = ["dev", "-m", "uniz_pipeline.definitions", "-h", "127.0.0.1", "-p", str(port)]
+    os.execve(program, [program, *arguments], environment)

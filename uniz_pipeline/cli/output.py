@@ -1,0 +1,76 @@
+"""Answers on the terminal: JSON for programs, tables for people."""
+
+import json
+import math
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from itertools import groupby
+from typing import Any
+
+Rows = Sequence[Mapping[str, Any]]
+
+
+def printable(text: str) -> str:
+    """Users' text must not reach the terminal as control codes."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def note(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def print_json(rows: Rows) -> None:
+    print(json.dumps(_plain(rows), default=str))
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN, and no decimal type."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    return value
+
+
+def print_table(rows: Rows, title: str | None = None) -> None:
+    from rich.console import Console
+    from rich.table import Table
+
+    # In a pipe, a row stays on one line.
+    width = None if sys.stdout.isatty() else 10_000
+    console = Console(markup=False, emoji=False, highlight=False, width=width)
+    if title:
+        console.print(f"\n{printable(title)}", style="bold")
+    if not rows:
+        console.print("No rows.")
+        return
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for column, value in rows[0].items():
+        numeric = isinstance(value, int | float)
+        table.add_column(printable(column), justify="right" if numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(_cell, row.values()))
+    with console.capture() as capture:
+        console.print(table)
+    print(*(line.rstrip() for line in capture.get().splitlines()), sep="\n")
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.3g}" if 0 < abs(value) < 0.001 else f"{value:.3f}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_cell, value)) + "]"
+    return "" if value is None else printable(str(value))
+
+
+def print_topics(rows: Rows) -> None:
+    for (topic, label), members in groupby(rows, key=lambda row: (row["topic"], row["label"])):
+        by_type = groupby(members, key=lambda row: row["entity_type"])
+        table = [
+            {"type": t, "top entities": "; ".join(r["name"] for r in top)} for t, top in by_type
+        ]
+        print_table(table, f"Topic {topic}: {label}")

@@ -1,0 +1,44 @@
+"""The shape of the metrics table."""
+
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+
+Score = tuple[str, str, float]  # task, metric, value
+METRICS = pl.Schema(
+    {
+        "task": pl.String,
+        "model": pl.String,
+        "metric": pl.String,
+        "value": pl.Float64,
+        "std": pl.Float64,
+        "runs": pl.Int64,
+        "source": pl.String,  # measured or published
+    }
+)
+
+
+def summarise(model: str, runs: Iterable[Sequence[Score]]) -> pl.DataFrame:
+    """The mean and standard deviation of each score over the runs; of one run, no deviation."""
+    schema = {name: METRICS[name] for name in ("task", "metric", "value")}
+    scores = pl.DataFrame([score for run in runs for score in run], schema, orient="row")
+    return (
+        scores.group_by("task", "metric", maintain_order=True)
+        .agg(pl.col("value").mean(), std=pl.col("value").std(), runs=pl.len())
+        .with_columns(model=pl.lit(model), source=pl.lit("measured"))
+        .select(METRICS.names())
+        .cast(METRICS)
+    )
+
+
+def wide(metrics: pl.DataFrame) -> pl.DataFrame:
+    """A row a model and a column a score, each cell as `mean ± std`, for people to read."""
+    rows: dict[str, dict[str, str]] = {}
+    ordered = metrics.sort(pl.col("task") == "average", "task", maintain_order=True)
+    for model in metrics["model"]:
+        rows.setdefault(model, {"model": model})
+    for row in ordered.iter_rows(named=True):
+        spread = "" if row["std"] is None else f" ± {row['std']:.1f}"
+        rows[row["model"]][f"{row['task']} {row['metric']}"] = f"{row['value']:.1f}{spread}"
+    columns = ["model", *dict.fromkeys(ordered["task"] + " " + ordered["metric"])]
+    return pl.DataFrame(list(rows.values()), schema=dict.fromkeys(columns, pl.String))

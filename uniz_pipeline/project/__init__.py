@@ -1,0 +1,1 @@
+"""uniz.yaml: its model, its validation, and ready-made projects."""

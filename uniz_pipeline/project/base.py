@@ -1,0 +1,118 @@
+"""The kinds of value that every section of uniz.yaml uses."""
+
+import codecs
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    model_validator,
+)
+
+from uniz_pipeline.errors import ProjectError, suggest
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            keys = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in given:
+                if key not in keys:
+                    raise ProjectError(f"unknown key. {suggest(str(key), keys)}", key)
+            return {key: value for key, value in given.items() if value is not None}
+        return given
+
+
+def _name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_]+", name):
+        fixed = re.sub(r"[^A-Za-z0-9]+", "_", name)
+        raise ValueError(f"a name holds only letters, digits and underscores. Try `{fixed}`.")
+    return name
+
+
+def _entity_type(name: str) -> str:
+    if not name or ":" in name:
+        raise ValueError("an entity type is a word with no colon, since TYPE:ID names an entity.")
+    return name
+
+
+def _column(column: Any) -> Any:
+    if isinstance(column, str) or (type(column) is int and column >= 1):
+        return column
+    raise ValueError("a column is a header's name, or a number that counts from 1.")
+
+
+def _encoding(name: str) -> str:
+    try:
+        codecs.lookup(name)
+    except LookupError:
+        raise ValueError("unknown encoding. Try utf-8, utf-16, cp1252 or gb18030.") from None
+    return name
+
+
+def _cron(text: str) -> str:
+    from dagster._utils.schedules import is_valid_cron_string  # slow, so only when it is needed
+
+    if not is_valid_cron_string(text):
+        raise ValueError('not a cron expression. Try "0 3 * * *" for three every night.')
+    return text
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _from_path(value: Any) -> Any:
+    return {"file": value} if isinstance(value, str | list) else value
+
+
+def distinct_names(names: list[str]) -> None:
+    """DuckDB does not tell names apart by letter case."""
+    seen: set[str] = set()
+    for name in names:
+        if name.lower() in seen:
+            raise ProjectError(f"the name {name} is used twice. Rename one.")
+        seen.add(name.lower())
+
+
+Name = Annotated[str, AfterValidator(_name)]
+EntityType = Annotated[str, AfterValidator(_entity_type)]
+Column = Annotated[str | int, BeforeValidator(_column)]
+Encoding = Annotated[str, AfterValidator(_encoding)]
+Cron = Annotated[str, AfterValidator(_cron)]
+Texts = Annotated[list[str], BeforeValidator(_listed)]
+Patterns = Annotated[Texts, Field(min_length=1)]
+Positive = Annotated[float, Field(gt=0)]
+Count = Annotated[int, Field(ge=1, strict=True)]
+
+
+class FileFormat(Settings):
+    encoding: Encoding | None = None
+    separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    sheet: str | None = None
+    decimal: Literal[".", ","] | None = None
+
+
+class Source(FileFormat):
+    """Files of which two columns are read."""
+
+    file: Patterns
+    columns: Annotated[list[Column], Field(min_length=2, max_length=2)] | None = None
+    optional: bool = False
+
+    @model_validator(mode="after")
+    def _one_kind_of_column(self) -> Self:
+        if len({type(column) for column in self.columns or ()}) > 1:
+            raise ProjectError("give both columns by name, or both by number.", "columns")
+        return self
+
+
+SourceOrPath = Annotated[Source, BeforeValidator(_from_path)]

@@ -1,0 +1,153 @@
+"""Loading uniz.yaml, and turning every mistake in it into a line, a key and a likely fix."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import yaml
+from pydantic import Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from uniz_pipeline.errors import ProjectError, UniZError, suggest
+from uniz_pipeline.project.base import Count, Name, Settings, distinct_names
+from uniz_pipeline.project.graph import Graph, Section
+from uniz_pipeline.store.warehouse import Warehouse
+
+FILE = "uniz.yaml"
+KINDS = ("graphs",)
+# Schemas and databases that DuckDB has already, and its name for warehouse.duckdb.
+RESERVED = {"information_schema", "main", "memory", "pg_catalog", "system", "temp", "warehouse"}
+
+
+class ProjectSettings(Settings):
+    graphs: dict[Name, Graph] = Field(default_factory=dict)
+    threads: Count | None = None
+    grace_hours: Annotated[float, Field(ge=0)] = 1.0
+
+    @property
+    def sections(self) -> dict[str, Section]:
+        return {name: section for kind in KINDS for name, section in getattr(self, kind).items()}
+
+    @model_validator(mode="after")
+    def _usable_names(self) -> Self:
+        if not self.sections:
+            raise ProjectError(f"there is nothing to build. Add one of: {', '.join(KINDS)}.")
+        distinct_names([name for kind in KINDS for name in getattr(self, kind)])
+        for kind in KINDS:
+            for name in getattr(self, kind):
+                if name.lower() in RESERVED:
+                    raise ProjectError("DuckDB keeps this name for itself. Rename it.", kind, name)
+        return self
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    settings: ProjectSettings
+
+    @property
+    def warehouse(self) -> Warehouse:
+        return Warehouse(self.root, self.settings.grace_hours)
+
+    def names(self, only: str | None = None) -> list[str]:
+        names = list(self.settings.sections)
+        if only is not None and only not in names:
+            raise UniZError(f"{FILE} has nothing called {only}. {suggest(only, names)}")
+        return names if only is None else [only]
+
+
+def load_project(root: Path | str, seed: int | None = None) -> Project:
+    """Read ROOT/uniz.yaml. A `seed` takes the place of every section's own."""
+    root = Path(root).resolve()
+    path = root / FILE
+    if not path.is_file():
+        raise UniZError(f"{root} has no {FILE}. Name a project with -C, or start one: `uniz init`.")
+    try:
+        loader = yaml.SafeLoader(path.read_bytes())
+        tree = loader.get_single_node()
+        _refuse_repeated_keys(tree, set())
+        settings = ProjectSettings.model_validate(loader.construct_document(tree) if tree else {})
+    except yaml.reader.ReaderError as error:
+        raise UniZError(
+            f"{FILE} is not readable text ({error.reason}). Save it as UTF-8."
+        ) from None
+    except yaml.MarkedYAMLError as error:
+        raise UniZError(_syntax_message(error)) from None
+    except ValidationError as error:
+        messages = dict.fromkeys(_message(tree, details) for details in error.errors())
+        raise UniZError("\n".join(messages)) from None
+    if seed is not None:
+        for kind in KINDS:
+            sections = getattr(settings, kind)
+            sections |= {n: s.model_copy(update={"seed": seed}) for n, s in sections.items()}
+    return Project(root, settings)
+
+
+def _refuse_repeated_keys(node: yaml.Node | None, visited: set[int]) -> None:
+    """PyYAML would keep the last, and so lose an edge type in silence."""
+    if isinstance(node, yaml.MappingNode) and id(node) not in visited:
+        visited.add(id(node))
+        seen = set()
+        for key, value in node.value:
+            if str(key.value) in seen:
+                line = key.start_mark.line + 1
+                raise UniZError(f"{FILE}, line {line}: {key.value} is given twice. Rename one.")
+            seen.add(str(key.value))
+            _refuse_repeated_keys(value, visited)
+
+
+def _syntax_message(error: yaml.MarkedYAMLError) -> str:
+    lines = sorted({m.line + 1 for m in (error.context_mark, error.problem_mark) if m})
+    fix = "Check the indentation and brackets, and quote a value that holds * : # or a comma."
+    if "'\\t'" in str(error.problem):
+        fix = "Indent with spaces, not tabs."
+    elif "escape" in str(error.problem):
+        fix = "Write a path with / or in single quotes."
+    place = " to ".join(f"line {line}" for line in lines)
+    return f"{FILE}, {place}: {' '.join(filter(None, (error.context, error.problem)))}. {fix}"
+
+
+def validate_graph(settings: dict[str, Any]) -> Graph:
+    """A graph that is given in Python, with the same messages as one in the file."""
+    try:
+        return Graph.model_validate(settings)
+    except ValidationError as error:
+        where, text = _explain(error.errors()[0])
+        raise UniZError(f"{'.'.join(map(str, where))}: {text}") from None
+
+
+def _message(tree: yaml.Node | None, details: ErrorDetails) -> str:
+    where, text = _explain(details)
+    line, keys = _locate(tree, where)
+    return f"{FILE}, line {line}: " + (f"{'.'.join(keys)}: " if keys else "") + text
+
+
+def _explain(details: ErrorDetails) -> tuple[list[Any], str]:
+    where: list[Any] = [key for key in details["loc"] if key != "[key]"]
+    cause = details.get("ctx", {}).get("error")
+    if cause is not None:
+        where += getattr(cause, "where", ())
+        text = str(cause)
+    elif details["type"] == "missing":
+        text = f"`{where.pop()}` is missing. Add it."
+    elif details["type"] in ("model_type", "dict_type"):
+        text = f"expected `key: value` pairs, found {details['input']!r}. Check the indentation."
+    else:
+        text = f"{details['msg'].replace('Input should', 'this should')}, not {details['input']!r}."
+        if details["type"] == "string_type":
+            text += " Put it in quotes."
+    return where, text
+
+
+def _locate(node: yaml.Node | None, where: Sequence[Any]) -> tuple[int, list[str]]:
+    """The line of the deepest of the keys that the file really has, and the keys down to it."""
+    line, keys = 0, []
+    for step in where:
+        pairs = node.value if isinstance(node, yaml.MappingNode) else []
+        found = next(((key, value) for key, value in pairs if key.value == str(step)), None)
+        if found is None:
+            break
+        line, node = found[0].start_mark.line, found[1]
+        keys.append(str(step))
+    return line + 1, keys

@@ -1,0 +1,1 @@
+"""Questions about published results, for every front end. Answers are lists of plain dicts."""

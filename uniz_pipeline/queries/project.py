@@ -1,0 +1,105 @@
+"""A project's published results, opened for questions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from uniz_pipeline import sql
+from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.queries.export import export
+from uniz_pipeline.queries.space import Row, Space, rows
+from uniz_pipeline.store.catalogue import scan
+from uniz_pipeline.store.manifest import SPACE
+from uniz_pipeline.store.warehouse import Stored, Warehouse
+
+
+class OpenProject:
+    """Each answer comes from the version that is published when it is asked for."""
+
+    def __init__(self, path: Path | str) -> None:
+        self.warehouse = Warehouse(Path(path))
+        if not (self.warehouse.root / "uniz.yaml").exists() and not self.warehouse.state.exists():
+            raise UniZError(f"{self.warehouse.root} has no uniz.yaml. Name a project with -C.")
+        self.warehouse.refresh()
+        self._spaces: dict[str, tuple[Path, Space]] = {}
+
+    def sql(self, query: str) -> list[Row]:
+        """The rows of one read-only query on the warehouse."""
+        with self._connection() as con:
+            statements = con.extract_statements(query)
+            if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+                raise UniZError("The warehouse is read-only: give one SELECT, DESCRIBE or SHOW.")
+            relation = con.sql(query)
+            # A subquery renames repeated columns, which would otherwise overwrite each other.
+            repeated = len(set(relation.columns)) < len(relation.columns)
+            return rows(relation.project("*") if repeated else relation)
+
+    def topics(self, name: str, k: int = 8) -> list[Row]:
+        """Each topic's top k entities of every type."""
+        return self.space(name).topics(k)
+
+    def similar(self, name: str, entity: str, type: str | None = None, k: int = 10) -> list[Row]:
+        """The entities nearest to TYPE:ID or TYPE:NAME."""
+        return self.space(name).similar(entity, type, k)
+
+    def compare(self, name: str, first: str, second: str) -> list[Row]:
+        """The similarity and the shared topics of two entities of any types."""
+        return self.space(name).compare(first, second)
+
+    def infer(self, name: str, text: str, type: str | None = None, k: int = 10) -> list[Row]:
+        """The topics and neighbours of a text that the model has not seen."""
+        return self.space(name).infer(text, type, k)
+
+    def export(
+        self, name: str, path: Path | str, format: str | None = None, *, force: bool = False
+    ) -> list[Path]:
+        """Write vectors and tables as Parquet, CSV or a DuckDB file, and return the files."""
+        self._published(name)
+        target = Path(path).resolve()
+        if target == self.warehouse.catalogue or target.is_relative_to(self.warehouse.state):
+            raise UniZError(f"{target} belongs to the warehouse. Export somewhere else.")
+        with self._connection() as con:
+            return export(con, name, target, format, force)
+
+    def space(self, name: str) -> Space:
+        stored = self._published(name)
+        if name not in self._spaces or self._spaces[name][0] != stored.folder:
+            con = sql.connect()
+            for table in stored.entry.tables:
+                con.execute(f"CREATE VIEW {sql.identifier(table)} AS {scan([stored.path(table)])}")
+            arrays = {array: stored.array(array) for array in stored.entry.arrays}
+            self._spaces[name] = stored.folder, Space(con, arrays, stored.info)
+        return self._spaces[name][1]
+
+    def _published(self, name: str) -> Stored:
+        spaces = {
+            stored.entry.section: stored
+            for key, stored in self.warehouse.snapshot().items()
+            if key.endswith(f"/{SPACE}")
+        }
+        if name not in spaces:
+            others = f" {suggest(name, spaces)}" if spaces else ""
+            raise UniZError(f"Nothing called {name} is built; `uniz run` builds a project.{others}")
+        if not spaces[name].is_whole():
+            raise UniZError(f"Stored files of {name} have been deleted. `uniz run` rebuilds them.")
+        return spaces[name]
+
+    @contextmanager
+    def _connection(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        if not self.warehouse.catalogue.exists():
+            raise UniZError("Nothing is built yet. Run `uniz run` first.")
+        with sql.connect() as con:
+            try:
+                # DuckDB caches a file that it connects to, and would miss its replacement.
+                path = sql.literal(str(self.warehouse.catalogue))
+                con.execute(f"ATTACH {path} AS warehouse (READ_ONLY); USE warehouse")
+                yield con
+            except duckdb.Error as error:
+                raise UniZError(str(error)) from None
+
+
+def open_project(path: Path | str = ".") -> OpenProject:
+    """Open the project in the folder `path`, to ask what the commands answer."""
+    return OpenProject(path)

@@ -1,0 +1,173 @@
+"""Questions about one version of one topic space."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import duckdb
+import numpy as np
+from numpy.typing import NDArray
+
+from uniz_pipeline import sql
+from uniz_pipeline.errors import UniZError, suggest
+
+Row = dict[str, Any]
+Vector = NDArray[np.float32]
+FOLD_IN_ROUNDS = 30
+SHOWN_SHARE = 0.01  # a topic with less of an entity than this is not listed
+
+
+def rows(relation: duckdb.DuckDBPyRelation) -> list[Row]:
+    return [dict(zip(relation.columns, row, strict=True)) for row in relation.fetchall()]
+
+
+def top_k(scores: Vector, k: int) -> NDArray[np.intp]:
+    """The positions of the k highest finite scores, highest first."""
+    if k < 1:
+        raise UniZError(f"k must be at least 1, not {k}.")
+    best = np.argpartition(scores, -k)[-k:] if k < len(scores) else np.arange(len(scores))
+    best = best[np.lexsort((best, -scores[best]))]
+    return best[np.isfinite(scores[best])]
+
+
+class Space:
+    """`con` shows the space's tables; `arrays` have a row for each row of entity_topics."""
+
+    def __init__(
+        self, con: duckdb.DuckDBPyConnection, arrays: Mapping[str, Vector], info: Mapping[str, Any]
+    ) -> None:
+        self._con, self.info = con, info
+        self.counts, self.vectors = arrays["counts"], arrays["vectors"]
+
+    def ask(self, query: str, **params: Any) -> list[Row]:
+        with self._con.cursor() as cursor:  # a cursor each, so that threads may share a space
+            return rows(cursor.sql(query, params=params or None))
+
+    def span(self, entity_type: str | None) -> slice:
+        if entity_type is None:
+            return slice(0, len(self.counts))
+        spans = self.info["spans"]
+        if entity_type not in spans:
+            raise UniZError(f"No entity is of type {entity_type}. {suggest(entity_type, spans)}")
+        return slice(*spans[entity_type])
+
+    def find(self, entity: str) -> Row:
+        """The entity that TYPE:ID or TYPE:NAME stands for."""
+        entity_type, colon, text = entity.partition(":")
+        if not colon:
+            types = ", ".join(self.info["spans"])
+            raise UniZError(f"Write {entity} as TYPE:ID, where TYPE is one of: {types}.")
+        self.span(entity_type)
+        found = self.ask(sql.source("find_entity"), type=entity_type, text=text)
+        found = [row for row in found if row["tier"] == found[0]["tier"]]
+        if len(found) > 1:
+            ids = ", ".join(f"{entity_type}:{r['entity_id']} ({r['edges']} edges)" for r in found)
+            raise UniZError(f"Several entities are called {text}. Choose one: {ids}.")
+        if not found:
+            near = [
+                r["name"] for r in self.ask(sql.source("near_names"), type=entity_type, text=text)
+            ]
+            hint = f" Did you mean: {'; '.join(near)}?" if near else ""
+            raise UniZError(f"No {entity_type} has the id or name {text}.{hint}")
+        return found[0]
+
+    def topics(self, k: int = 8) -> list[Row]:
+        query = "SELECT * FROM topics WHERE rank <= $k ORDER BY topic, entity_type, rank"
+        return self.ask(query, k=k)
+
+    def similar(self, entity: str, type: str | None = None, k: int = 10) -> list[Row]:
+        position = self.find(entity)["position"]
+        return self.nearest(self.vectors[position], type, k, without=[position])
+
+    def nearest(
+        self, vector: Vector, type: str | None, k: int, without: Sequence[int] = ()
+    ) -> list[Row]:
+        span = self.span(type)
+        scores = self.vectors[span] @ vector
+        scores[[p - span.start for p in without if span.start <= p < span.stop]] = -np.inf
+        best = top_k(scores, k)
+        return self.describe(best + span.start, scores[best])
+
+    def describe(self, positions: NDArray[np.intp], scores: Vector) -> list[Row]:
+        found = self.ask(
+            "SELECT position, entity_type, entity_id, name FROM entity_topics "
+            "WHERE position IN (SELECT unnest($positions::BIGINT[]))",
+            positions=positions.tolist(),
+        )
+        by_position = {row.pop("position"): row for row in found}
+        pairs = zip(positions.tolist(), scores.tolist(), strict=True)
+        return [by_position[position] | {"score": round(score, 6)} for position, score in pairs]
+
+    def compare(self, first: str, second: str) -> list[Row]:
+        a, b = self.find(first), self.find(second)
+        u, v = (self.vectors[row["position"]].astype(np.float64) for row in (a, b))
+        shared = np.minimum(u / u.sum(), v / v.sum())
+        return [
+            {
+                "a": f"{a['entity_type']}:{a['entity_id']}",
+                "a_name": a["name"],
+                "b": f"{b['entity_type']}:{b['entity_id']}",
+                "b_name": b["name"],
+                "similarity": round(float(u @ v / np.linalg.norm(u) / np.linalg.norm(v)), 6),
+                "score": round(float(u @ v), 6),
+                "shared_topics": self.listed(shared),
+            }
+        ]
+
+    def infer(self, text: str, type: str | None = None, k: int = 10) -> list[Row]:
+        topics, terms = self.fold_in(text)
+        if not terms:
+            raise UniZError("The model knows none of these words.")
+        vector = (topics / np.linalg.norm(topics)).astype(np.float32)
+        return [
+            {
+                "text": text,
+                "known_terms": terms,
+                "top_topic": int(topics.argmax()),
+                "topics": topics.tolist(),
+                "main_topics": self.listed(topics),
+                "neighbours": self.nearest(vector, type, k),
+            }
+        ]
+
+    def fold_in(self, text: str) -> tuple[NDArray[np.float64], list[str]]:
+        """p(z | text) by EM with p(term | z) held fixed, and the terms that the model knows."""
+        import polars as pl  # only questions about text pay for it
+
+        from uniz_pipeline.readers.text import tokenise
+
+        if not self.info["text_types"]:
+            raise UniZError("This graph has no edge type with `text: true`, so it knows no words.")
+        tokens = tokenise(pl.Series([text]), stop_words=()).item().to_list()
+        known = self.ask(
+            "SELECT position, entity_type, entity_id "
+            "FROM (SELECT unnest($tokens::VARCHAR[]) AS entity_id) "
+            "JOIN entity_topics USING (entity_id) "
+            "WHERE list_contains($types, entity_type) ORDER BY position",
+            tokens=tokens,
+            types=self.info["text_types"],
+        )
+        if not known:
+            return np.full(self.info["topics"], 1 / self.info["topics"]), []
+        totals = np.array([self.info["type_totals"][row["entity_type"]] for row in known])
+        likelihood = (self.counts[[row["position"] for row in known]] + 1e-3) / (totals + 1)
+        topics = base = (totals + 1e-9).sum(axis=0) / (totals + 1e-9).sum()
+        for _ in range(FOLD_IN_ROUNDS):
+            joint = likelihood * topics
+            learnt = (joint / joint.sum(axis=1, keepdims=True)).sum(axis=0)
+            topics = (learnt + 0.5 * base) / (len(known) + 0.5)
+        return topics, list(dict.fromkeys(row["entity_id"] for row in known))
+
+    def listed(self, shares: NDArray[Any]) -> list[Row]:
+        """The topics that hold a share worth showing, largest first, with their labels."""
+        labels = {
+            r["topic"]: r["label"] for r in self.ask("SELECT DISTINCT topic, label FROM topics")
+        }
+        return [
+            {
+                "topic": topic,
+                "label": labels.get(topic, ""),
+                "share": round(float(shares[topic]), 6),
+            }
+            for topic in np.argsort(-shares, kind="stable").tolist()
+            if shares[topic] >= SHOWN_SHARE
+        ]

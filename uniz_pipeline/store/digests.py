@@ -1,0 +1,28 @@
+"""Content hashes of input files, remembered so that an untouched file is not read again."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from uniz_pipeline.store.atomic import read_cache, write_json
+from uniz_pipeline.store.warehouse import STATE
+
+
+def digests(root: Path, files: Sequence[Path]) -> dict[str, str]:
+    """The SHA-256 of each file, by its path relative to the project."""
+    path = root / STATE / "digests.json"
+    known = read_cache(path)
+    found = {}
+    for file in files:
+        name = os.path.relpath(file, root) if file.is_relative_to(root) else str(file)
+        stat = file.stat()
+        stamp = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+        found[name] = known.get(name, {})
+        if found[name].get("stamp") != stamp:
+            with file.open("rb") as stream:
+                digest = hashlib.file_digest(stream, "sha256").hexdigest()
+            found[name] = {"stamp": stamp, "sha256": digest}
+    if any(known.get(name) != record for name, record in found.items()):
+        write_json(path, known | found)
+    return {name: record["sha256"] for name, record in found.items()}

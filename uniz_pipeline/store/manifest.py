@@ -1,0 +1,83 @@
+"""The manifest: which version of each asset is current, and what that version was built from."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from uniz_pipeline.errors import UniZError
+from uniz_pipeline.store.atomic import write_json
+
+FORMAT = 1
+SPACE = "topic_space"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One stored version of an asset. Its key is NAME/ASSET or NAME/ASSET/PARTITION."""
+
+    key: str
+    version: str
+    lineage: dict[str, str]  # the version of every ancestor
+    folder: str
+    tables: list[str]
+    arrays: list[str]
+    views: dict[str, str]  # table -> its name in the warehouse
+    info: dict[str, Any]
+    built: str
+
+    @property
+    def section(self) -> str:
+        return self.key.split("/")[0]
+
+
+Manifest = dict[str, Entry]
+
+
+def read_manifest(path: Path) -> Manifest:
+    try:
+        stored = json.loads(path.read_text(encoding="utf-8"))
+    except FileNotFoundError:
+        return {}
+    except ValueError:
+        raise UniZError(f"{path} is damaged. Delete it, and `uniz run` rebuilds all.") from None
+    if stored["format"] > FORMAT:
+        raise UniZError(
+            f"{path.parent} has store format {stored['format']}, and this UniZ reads up to "
+            f"{FORMAT}. Upgrade UniZ to open it."
+        )
+    return {entry["key"]: Entry(**entry) for entry in stored["assets"]}
+
+
+def write_manifest(path: Path, manifest: Manifest) -> None:
+    write_json(path, {"format": FORMAT, "assets": [asdict(manifest[k]) for k in sorted(manifest)]})
+
+
+def merge_lineage(inputs: Iterable[Entry]) -> dict[str, str]:
+    """The ancestors of something built from `inputs`, which must agree on every version."""
+    lineage: dict[str, str] = {}
+    used_by: dict[str, str] = {}
+    for entry in inputs:
+        for key, version in {**entry.lineage, entry.key: entry.version}.items():
+            if lineage.setdefault(key, version) != version:
+                raise UniZError(
+                    f"{entry.key} and {used_by[key]} come from different versions of {key}, so "
+                    f"their topics do not compare. Materialize everything downstream of {key}, "
+                    "or use `uniz run`."
+                )
+            used_by.setdefault(key, entry.key)
+    return lineage
+
+
+def published(manifest: Manifest) -> list[Entry]:
+    """The entries that readers see: none that was built on other versions than the topic space."""
+    versions = {key: entry.version for key, entry in manifest.items()}
+    spaces = [entry for key, entry in manifest.items() if key.endswith(f"/{SPACE}")]
+    upstream = {key: version for space in spaces for key, version in space.lineage.items()}
+    versions |= upstream
+    return [
+        entry
+        for entry in manifest.values()
+        if entry.key in upstream or all(versions.get(k) == v for k, v in entry.lineage.items())
+    ]

@@ -1,0 +1,170 @@
+"""Reading and committing versions of assets. Readers take no lock; writers share one."""
+
+from __future__ import annotations
+
+import hashlib
+import shutil
+import time
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uniz_pipeline.store.atomic import PARTIAL, read_cache, sync, write_json
+from uniz_pipeline.store.catalogue import write_catalogue
+from uniz_pipeline.store.manifest import Entry, Manifest, published, read_manifest, write_manifest
+
+if TYPE_CHECKING:
+    import polars as pl
+
+STATE = ".uniz"
+CATALOGUE = "warehouse.duckdb"
+
+
+@dataclass
+class Content:
+    """What an asset stores."""
+
+    tables: dict[str, pl.DataFrame] = field(default_factory=dict)
+    arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
+    info: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An entry and the way to its files."""
+
+    entry: Entry
+    folder: Path
+
+    @property
+    def info(self) -> dict[str, Any]:
+        return self.entry.info
+
+    def path(self, table: str) -> Path:
+        return self.folder / f"{table}.parquet"
+
+    def table(self, name: str) -> pl.DataFrame:
+        import polars as pl  # query commands start sooner without it
+
+        return pl.read_parquet(self.path(name), glob=False, hive_partitioning=False)
+
+    def array(self, name: str) -> NDArray[Any]:
+        return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))
+
+    def is_whole(self) -> bool:
+        files = [self.path(table) for table in self.entry.tables]
+        files += [self.folder / f"{array}.npy" for array in self.entry.arrays]
+        return all(file.exists() for file in files)
+
+
+class Warehouse:
+    def __init__(self, root: Path, grace_hours: float = 1.0) -> None:
+        self.root = root.resolve()
+        self.state = self.root / STATE
+        self.data = self.state / "data"
+        self.catalogue = self.root / CATALOGUE
+        self._grace = grace_hours * 3600
+        self._manifest = self.state / "manifest.json"
+        self._stamp = self.state / "catalogue.json"
+
+    def snapshot(self) -> dict[str, Stored]:
+        """Every asset as of one moment."""
+        manifest = read_manifest(self._manifest)
+        return {key: Stored(entry, self.data / entry.folder) for key, entry in manifest.items()}
+
+    def commit(
+        self,
+        key: str,
+        content: Content,
+        *,
+        version: str,
+        lineage: Mapping[str, str],
+        views: Mapping[str, str],
+    ) -> None:
+        """Write the files under a new name, then make them current in one step."""
+        folder = self.data / uuid.uuid4().hex
+        folder.mkdir(parents=True)
+        try:
+            for name, frame in content.tables.items():
+                frame.write_parquet(folder / f"{name}.parquet")
+            for name, array in content.arrays.items():
+                np.save(folder / f"{name}.npy", array, allow_pickle=False)
+            for file in folder.iterdir():
+                sync(file)
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+        with self._editing() as manifest:
+            manifest[key] = Entry(
+                key=key,
+                version=version,
+                lineage=dict(lineage),
+                folder=folder.name,
+                tables=list(content.tables),
+                arrays=list(content.arrays),
+                views={table: view for table, view in views.items() if table in content.tables},
+                info=content.info,
+                built=datetime.now(UTC).isoformat(timespec="seconds"),
+            )
+
+    def drop(self, unwanted: Callable[[Entry], bool]) -> None:
+        if any(map(unwanted, read_manifest(self._manifest).values())):
+            with self._editing() as manifest:
+                for entry in list(filter(unwanted, manifest.values())):
+                    del manifest[entry.key]
+
+    def refresh(self) -> None:
+        """Bring the catalogue up to date after a move, or a crash between two replacements."""
+        manifest = read_manifest(self._manifest)
+        if manifest and not self._catalogue_shows(manifest):
+            with self._editing():
+                pass
+
+    def collect(self) -> None:
+        """Delete what has not been current for the grace period, and what crashes left."""
+        if self.data.exists():
+            with self._lock():
+                current = {entry.folder for entry in read_manifest(self._manifest).values()}
+                for path in [*self.data.iterdir(), *self.state.glob(f".*{PARTIAL}")]:
+                    if path.name not in current and self._expired(path):
+                        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
+    def _expired(self, path: Path) -> bool:
+        try:
+            return time.time() - path.stat().st_mtime > self._grace
+        except FileNotFoundError:  # another process has just finished with it
+            return False
+
+    @contextmanager
+    def _lock(self) -> Iterator[None]:
+        from filelock import FileLock  # query commands start sooner without it
+
+        with FileLock(self.state / "lock"):
+            yield
+
+    @contextmanager
+    def _editing(self) -> Iterator[Manifest]:
+        with self._lock():
+            before = read_manifest(self._manifest)
+            manifest = dict(before)
+            yield manifest
+            for key, entry in before.items():
+                if manifest.get(key) != entry and (self.data / entry.folder).exists():
+                    (self.data / entry.folder).touch()  # its grace period starts now
+            write_manifest(self._manifest, manifest)
+            write_catalogue(self.catalogue, published(manifest), self.data)
+            write_json(self._stamp, self._fingerprint(manifest))
+
+    def _catalogue_shows(self, manifest: Manifest) -> bool:
+        return self.catalogue.exists() and read_cache(self._stamp) == self._fingerprint(manifest)
+
+    def _fingerprint(self, manifest: Manifest) -> dict[str, str]:
+        folders = " ".join(sorted(entry.folder for entry in manifest.values()))
+        return {"root": str(self.root), "folders": hashlib.sha256(folders.encode()).hexdigest()}

@@ -1,0 +1,75 @@
+"""Topics as people read them: the top entities of each, and a label."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from uniz_pipeline.topics.segment import Floats
+
+TOP = 20
+LABEL_WORDS = 3
+
+
+def ranked(counts: Floats, top: int = TOP) -> pl.DataFrame:
+    """The rows that best stand for each topic: frequent in it, and rare in the others."""
+    totals = np.maximum(counts.sum(axis=1), 1e-30)
+    parts = []
+    for topic in range(counts.shape[1]):
+        column = np.ascontiguousarray(counts[:, topic])
+        relevance = column * column / totals
+        best = (
+            np.argpartition(-relevance, top)[:top] if len(column) > top else np.arange(len(column))
+        )
+        best = best[np.lexsort((best, -relevance[best]))]
+        best = best[relevance[best] > 0]
+        parts.append(
+            pl.DataFrame(
+                {
+                    "topic": np.full(len(best), topic, np.int32),
+                    "rank": np.arange(1, len(best) + 1, dtype=np.int32),
+                    "position": best.astype(np.int64),
+                    "score": column[best] / max(column.sum(dtype=np.float64), 1e-30),
+                    "share": column[best] / totals[best],
+                }
+            )
+        )
+    return pl.concat(parts)
+
+
+def top_entities(
+    entities: pl.DataFrame,
+    counts: Floats,
+    spans: Mapping[str, Sequence[int]],
+    text_types: Sequence[str],
+) -> pl.DataFrame:
+    """`score` is p(entity | topic) within the entity's type, and `share` is p(topic | entity)."""
+    top = pl.concat(
+        ranked(counts[start:end]).with_columns(pl.col("position") + start)
+        for start, end in spans.values()
+    ).join(entities.select("position", "entity_type", "entity_id", "name"), on="position")
+    top = top.sort("topic", "entity_type", "rank")
+    label_type = _label_type(top, spans, text_types, counts.shape[1])
+    labels = (
+        top.sort(pl.col("entity_type") != label_type, "rank", maintain_order=True)
+        .group_by("topic")
+        .agg(label=pl.col("name").head(LABEL_WORDS).str.join(", "))
+    )
+    return top.join(labels, on="topic", maintain_order="left").select(
+        "topic", "label", "entity_type", "rank", "entity_id", "name", "score", "share"
+    )
+
+
+def _label_type(
+    top: pl.DataFrame, spans: Mapping[str, Sequence[int]], text_types: Sequence[str], topics: int
+) -> str:
+    """Terms if there are any; or else the type with enough entities and the shortest real names."""
+    if text_types:
+        return text_types[0]
+    types = top.group_by("entity_type").agg(
+        wordless=pl.col("name").str.contains(r"\p{L}{2}").mean() < 0.5,
+        length=pl.col("name").str.len_chars().mean(),
+    )
+    few = [t for t, (start, end) in spans.items() if end - start < topics * LABEL_WORDS]
+    ordered = types.sort("wordless", pl.col("entity_type").is_in(few), "length", "entity_type")
+    return str(ordered["entity_type"][0])

@@ -1,0 +1,146 @@
+"""Prior topic incorporation (section 2.2): fit one segment, given the models before it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from uniz_pipeline.topics.segment import (
+    Counts,
+    Floats,
+    Segment,
+    TopicCounts,
+    positions,
+    topic_count,
+    union,
+)
+
+Sides = tuple[float, float]  # on the readers, on the writers
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How one segment is fitted. The defaults are those of section 3.1.2."""
+
+    method: Literal["gibbs", "plsa", "nmf"] = "gibbs"
+    model: Literal["dual", "mixture"] = "dual"
+    alpha: float = 1.0
+    beta: float = 1.0
+    iterations: int = 100
+    average: int = 0
+    mixture_weights: Sides = (1.0, 1.0)
+
+
+@dataclass(frozen=True)
+class SegmentModel:
+    counts: TopicCounts  # R and W, which later segments take as priors
+    totals: TopicCounts  # the same plus the weighted priors, which are an entity's topics
+    curve: list[tuple[int, float]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Prior:
+    counts: TopicCounts
+    weights: Sides
+
+
+def fit_model(
+    segment: Segment,
+    priors: Sequence[Prior],
+    recipe: Recipe,
+    *,
+    topics: int,
+    seed: int,
+    threads: int | None = None,
+    callback: Callable[[int, float], None] | None = None,
+) -> SegmentModel:
+    """Fit a segment in the topic space of its priors; `topics` counts only if it has none."""
+    from uniz_pipeline.topics.factorise import fit_nmf, fit_plsa  # Numba is slow to import
+    from uniz_pipeline.topics.gibbs import fit_segment
+
+    topics = topic_count(priors[0].counts) if priors else topics
+    reader_type, writer_type = segment.reader_type, segment.writer_type
+    if segment.edges.is_empty():
+        empty = {
+            t: Counts(ids, np.zeros((0, topics), np.float32)) for t, ids in segment.ids.items()
+        }
+        return SegmentModel(empty, empty)
+
+    readers = segment.ids[reader_type]
+    # The sums over writers in equations 4 and 5 include writers that are known only upstream.
+    upstream = [
+        p.counts[writer_type].ids for p in priors if writer_type in p.counts and p.weights[1]
+    ]
+    writers = union(segment.ids[writer_type], *upstream)
+    reader_prior = _summed(priors, 0, reader_type, readers)
+    writer_prior = _summed(priors, 1, writer_type, writers)
+
+    gibbs = partial(
+        fit_segment,
+        alpha=recipe.alpha,
+        beta=recipe.beta,
+        reader_prior=reader_prior,
+        writer_prior=writer_prior,
+        model=recipe.model,
+        mixture_weights=recipe.mixture_weights,
+        average=recipe.average,
+        threads=threads,
+    )
+    fit = (
+        gibbs if recipe.method == "gibbs" else {"plsa": fit_plsa, "nmf": fit_nmf}[recipe.method]
+    )(
+        positions(segment.edges["reader"], readers),
+        positions(segment.edges["writer"], writers),
+        topics=topics,
+        weights=segment.weights,
+        shape=(len(readers), len(writers)),
+        iterations=recipe.iterations,
+        seed=seed,
+        callback=callback,
+    )
+
+    counts = {t: np.zeros((len(ids), topics), np.float32) for t, ids in segment.ids.items()}
+    totals = {t: values.copy() for t, values in counts.items()}
+    for entity_type, ids, learnt, prior in (
+        (reader_type, readers, fit.reader_counts, reader_prior),
+        (writer_type, writers, fit.writer_counts, writer_prior),
+    ):
+        rows = positions(segment.ids[entity_type], ids)
+        counts[entity_type] += learnt[rows]
+        totals[entity_type] += learnt[rows] if prior is None else learnt[rows] + prior[rows]
+    return SegmentModel(
+        {t: Counts(segment.ids[t], values) for t, values in counts.items()},
+        {t: Counts(segment.ids[t], values) for t, values in totals.items()},
+        list(fit.curve),
+    )
+
+
+def _summed(priors: Sequence[Prior], side: int, entity_type: str, ids: pl.Series) -> Floats | None:
+    """λA or λB. A prior is looked up by entity, whichever side the entity was on upstream."""
+    total = None
+    for prior in priors:
+        if entity_type in prior.counts and prior.weights[side]:
+            weighted = prior.counts[entity_type].on(ids) * np.float32(prior.weights[side])
+            total = weighted if total is None else total + weighted
+    return total
+
+
+def overlap(segment: Segment, upstream: TopicCounts) -> float:
+    """The share of a segment's edges that have an end which the upstream model knows."""
+    known = np.zeros(segment.edges.height, bool)
+    for side, entity_type in (("reader", segment.reader_type), ("writer", segment.writer_type)):
+        if entity_type in upstream:
+            known |= positions(segment.edges[side], upstream[entity_type].ids) >= 0
+    return float(known.mean()) if len(known) else 0.0
+
+
+def final_counts(models: Iterable[SegmentModel]) -> TopicCounts:
+    """Each entity's counts in the last segment that has it, plus its weighted priors there."""
+    final: TopicCounts = {}
+    for model in models:
+        for entity_type, counts in model.totals.items():
+            final[entity_type] = final.get(entity_type, counts).overlay(counts)
+    return final

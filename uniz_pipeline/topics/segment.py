@@ -1,0 +1,80 @@
+"""Segments (the edges of one type) and what is learnt from them (topic counts by entity)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Indices = NDArray[np.int32]
+
+
+def positions(ids: pl.Series, within: pl.Series) -> Indices:
+    """Where each id stands in `within`; -1 where it does not."""
+    index = pl.DataFrame({"id": within}).with_row_index("position")
+    found = pl.DataFrame({"id": ids}).join(index, on="id", how="left", maintain_order="left")
+    return found["position"].cast(pl.Int32).fill_null(-1).to_numpy()
+
+
+def union(*ids: pl.Series) -> pl.Series:
+    return pl.concat([part.alias("id").unique() for part in ids]).unique().sort()
+
+
+@dataclass(frozen=True)
+class Segment:
+    name: str
+    reader_type: str
+    writer_type: str
+    edges: pl.DataFrame  # reader, writer, weight; one row a pair
+    text: bool = False
+
+    @cached_property
+    def ids(self) -> dict[str, pl.Series]:
+        """The sorted ids of each entity type. Within one type, both ends share a list."""
+        readers, writers = self.edges["reader"], self.edges["writer"]
+        if self.reader_type == self.writer_type:
+            return {self.reader_type: union(readers, writers)}
+        return {self.reader_type: union(readers), self.writer_type: union(writers)}
+
+    @cached_property
+    def weights(self) -> NDArray[np.float64]:
+        return self.edges["weight"].to_numpy()
+
+    @property
+    def density(self) -> float:
+        """Footnote 7: edges over the product of distinct readers and distinct writers."""
+        cells = self.edges["reader"].n_unique() * self.edges["writer"].n_unique()
+        edges = self.weights.sum() if self.text else self.edges.height
+        return float(edges / cells) if cells else 0.0
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Association counts of one entity type: a row for each id, a column for each topic."""
+
+    ids: pl.Series
+    values: Floats
+
+    def on(self, ids: pl.Series) -> Floats:
+        """The rows of the given ids; zeros for an id that is not known."""
+        rows = positions(ids, self.ids)
+        values = np.zeros((len(ids), self.values.shape[1]), np.float32)
+        values[rows >= 0] = self.values[rows[rows >= 0]]
+        return values
+
+    def overlay(self, newer: Self) -> Self:
+        """These counts, with `newer` in place of the rows that it has."""
+        ids = union(self.ids, newer.ids)
+        values = self.on(ids)
+        values[positions(newer.ids, ids)] = newer.values
+        return type(self)(ids, values)
+
+
+TopicCounts = dict[str, Counts]  # by entity type
+
+
+def topic_count(counts: TopicCounts) -> int:
+    return int(next(iter(counts.values())).values.shape[1])

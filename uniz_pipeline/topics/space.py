@@ -1,0 +1,95 @@
+"""The topic space: one row an entity, with its topics, and the vectors that compare them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from uniz_pipeline import sql
+from uniz_pipeline.topics.describe import top_entities
+from uniz_pipeline.topics.segment import Floats, Segment, TopicCounts
+
+NAMES = pl.Schema({"entity_type": pl.String, "entity_id": pl.String, "value": pl.String})
+
+
+@dataclass(frozen=True)
+class TopicSpace:
+    tables: dict[str, pl.DataFrame]  # entity_topics, topics, edges
+    arrays: dict[str, NDArray[Any]]  # counts and vectors, a row for each of entity_topics
+    info: dict[str, Any]
+
+
+def proportions(counts: Floats) -> Floats:
+    """p(z | entity); uniform for a row with no counts."""
+    totals = counts.sum(axis=1, keepdims=True, dtype=np.float64)
+    shares = np.full(counts.shape, 1 / counts.shape[1], np.float32)
+    np.divide(counts, totals, out=shares, where=totals > 0, casting="same_kind")
+    return shares
+
+
+def build_space(
+    counts: TopicCounts,
+    segments: Sequence[Segment],
+    names: pl.DataFrame | None = None,
+) -> TopicSpace:
+    types = sorted(t for t in counts if len(counts[t].ids))
+    stacked = np.concatenate([counts[t].values for t in types])
+    topics = proportions(stacked)
+    edges = pl.concat(
+        s.edges.select(pl.lit(s.name).alias("edge_type"), "reader", "writer", "weight")
+        for s in segments
+    )
+    ids = pl.concat(
+        counts[t].ids.to_frame("entity_id").with_columns(entity_type=pl.lit(t)) for t in types
+    )
+    kinds = [(s.name, s.reader_type, s.writer_type) for s in segments]
+    entities = sql.run(
+        "entities",
+        {
+            "entities": ids.with_row_index("position"),
+            "edges": edges,
+            "segments": pl.DataFrame(
+                kinds, ["edge_type", "reader_type", "writer_type"], orient="row"
+            ),
+            "names": pl.DataFrame(schema=NAMES) if names is None else names,
+        },
+    )
+    entity_topics = entities.select(
+        "entity_type",
+        "entity_id",
+        "name",
+        top_topic=pl.Series(topics.argmax(axis=1), dtype=pl.Int32),
+        topics=pl.Series(topics).arr.to_list(),
+        edges="edges",
+        position=pl.int_range(pl.len()),
+    )
+    ends = np.cumsum([len(counts[t].ids) for t in types]).tolist()
+    spans = {t: [end - len(counts[t].ids), end] for t, end in zip(types, ends, strict=True)}
+    text_types = sorted({s.writer_type for s in segments if s.text} & set(types))
+    return TopicSpace(
+        tables={
+            "entity_topics": entity_topics,
+            "topics": top_entities(entity_topics, stacked, spans, text_types),
+            "edges": edges,
+        },
+        arrays={"counts": stacked, "vectors": _vectors(topics, entities["edges"].to_numpy())},
+        info={
+            "topics": stacked.shape[1],
+            "spans": spans,
+            "segments": {name: [reader, writer] for name, reader, writer in kinds},
+            "text_types": text_types,
+            "type_totals": {
+                t: counts[t].values.sum(axis=0, dtype=np.float64).tolist() for t in types
+            },
+        },
+    )
+
+
+def _vectors(topics: Floats, edges: NDArray[np.int64]) -> Floats:
+    """Unit vectors, shortened where few edges back them, so that a dot product is the score."""
+    evidence = np.maximum(edges, 1)
+    length = np.sqrt(evidence / (evidence + 1)) / np.linalg.norm(topics, axis=1)
+    return np.asarray(topics * length[:, None].astype(np.float32))
