@@ -58,16 +58,16 @@ def fit_nmf(
     scikit-learn reports no progress, so the curve has one point, at the end.
     """
     from scipy.sparse import csr_array
-    from sklearn.decomposition import NMF
+    from sklearn.decomposition import non_negative_factorization
 
     topics, iterations, random = _check_settings(topics, iterations, seed)
     edges = _merge_pairs(check_edges(readers, writers, weights, shape))
     matrix = csr_array((edges.weights, (edges.readers, edges.writers)), shape=edges.shape)
-    nmf = NMF(
-        topics, init="random", max_iter=iterations, tol=0, random_state=int(random.integers(2**32))
-    )
-    reader_factor = nmf.fit_transform(matrix)
-    writer_factor = np.ascontiguousarray(nmf.components_.T)
+    reader_factor, components, _ = non_negative_factorization(
+        matrix, n_components=topics, init="random", max_iter=iterations, tol=0,
+        random_state=int(random.integers(2**32)),
+    )  # fmt: skip
+    writer_factor = components.T
     # A topic's scale moves to the readers' side, since p(w|z) is normalised over writers.
     reader_counts, writer_counts, likelihood = _expected_counts(
         edges, reader_factor * writer_factor.sum(axis=0), writer_factor, measure=True

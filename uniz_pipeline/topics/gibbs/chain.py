@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uniz_pipeline.topics.gibbs.inputs import Model
+from uniz_pipeline.topics.gibbs.inputs import MIN_MIXTURE_WEIGHT, Model
 from uniz_pipeline.topics.gibbs.kernel import Scratch, State, Table, sample_block, tally
 from uniz_pipeline.topics.gibbs.result import Counts
 from uniz_pipeline.topics.gibbs.slots import Side, Slots
@@ -15,10 +15,9 @@ from uniz_pipeline.topics.gibbs.slots import Side, Slots
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 CACHE_LINE = 64
+MAX_UNROLLED_TOPICS = 128
 SWEEPS_BETWEEN_RECOUNTS = 25
-MEASURED_SLOTS = 10_000
-# A weight of 0 in equation 4 is taken as its limit, so that some topic is always possible.
-MIN_MIXTURE_WEIGHT = 1e-9
+MEASURED_SLOTS = 4_000
 
 
 class Assignment:
@@ -29,15 +28,18 @@ class Assignment:
         self.topic_count = topics
         self.topics = random.integers(topics, size=len(slots.weights), dtype=np.uint16)
 
-    def tallies(self, side: Side) -> Iterator[tuple[slice, NDArray[np.float64]]]:
+    def tallies(
+        self, side: Side, with_edges: bool = True
+    ) -> Iterator[tuple[slice, NDArray[np.float64]]]:
         """A side's rows and their counts, a group at a time so that float64 costs little memory."""
         slots = self.slots
         blocks = slots.blocks if side is slots.readers else slots.blocks.swapaxes(0, 1)
         for group, spans in enumerate(blocks):
             first, end = side.group_starts[group : group + 2]
             counts = np.zeros((end - first, self.topic_count))
-            for span in (slice(*span) for span in spans):
-                tally(side.rows[span], self.topics[span], slots.weights[span], first, counts)
+            if with_edges:
+                for span in (slice(*span) for span in spans):
+                    tally(side.rows[span], self.topics[span], slots.weights[span], first, counts)
             yield slice(first, end), counts
 
     def add_to(self, reader_counts: Counts, writer_counts: Counts) -> None:
@@ -64,19 +66,19 @@ class Chain:
             self._beta_sum += model.writer_prior.sum(axis=0, dtype=np.float64)
 
         mixture = model.kind == "mixture"
-        self._reader_mixture = self._writer_mixture = None
+        self.reader_mixture = self.writer_mixture = None
         self._scale = 1.0  # what the conditional's terms add up to, in place of 1
         if mixture and model.reader_prior is not None:
             # lambda_A (A[a,z] + alpha) / (A[a,*] + alpha*)
             old = model.reader_prior[slots.readers.entities] + model.alpha
-            self._reader_mixture = self._mixture(old / old.sum(axis=1, keepdims=True), side=0)
+            self.reader_mixture = self._mixture(old / old.sum(axis=1, keepdims=True), side=0)
         if mixture and model.writer_prior is not None:
             # lambda_B (B[b,z] + beta) / (B[*,z] + beta*)
             old = model.writer_prior[slots.writers.entities] + model.beta
-            self._writer_mixture = self._mixture(old / self._beta_sum, side=1)
+            self.writer_mixture = self._mixture(old / self._beta_sum, side=1)
 
         lightest = float(slots.weights.min())
-        self._state = State(
+        self.state = State(
             slots.readers.rows,
             slots.writers.rows,
             slots.weights,
@@ -84,18 +86,19 @@ class Chain:
             _aligned_zeros(len(slots.readers.entities), self._width),
             _aligned_zeros(len(slots.writers.entities), self._width),
             np.zeros(len(slots.readers.entities)),
-            np.float32(model.alpha if self._reader_mixture is None else 0),
-            np.float32(model.beta if self._writer_mixture is None else 0),
+            np.float32(model.alpha if self.reader_mixture is None else 0),
+            np.float32(model.beta if self.writer_mixture is None else 0),
             np.float32(max(min(lightest, self._alpha_sum, writers * model.beta) / 2, 1e-15)),
             topics,
             slots.in_flight,
             (0,) * lanes,
+            (0,) * (self._width // lanes) if topics <= MAX_UNROLLED_TOPICS else (),
         )
-        self._topic_sums = np.zeros(topics)
+        self.topic_sums = np.zeros(topics)
         # Each block of a stage has its own, with spare room so that threads share no cache line.
         self._block_sums = np.zeros((slots.groups, self._width + 16))
         rows = slots.in_flight + 32
-        self._scratch = [
+        self.scratch = [
             Scratch(
                 _aligned_zeros(16, self._width),
                 _aligned_zeros(rows, self._width),
@@ -105,28 +108,38 @@ class Chain:
             )
             for _ in range(slots.groups)
         ]
-        self.recount()
+        has_prior = model.reader_prior is not None or model.writer_prior is not None
+        if has_prior and slots.weights.max() > 1:
+            self._start_from_priors()
+        self._recount()
         self._rounds = (
-            model.reader_prior is not None
-            or model.writer_prior is not None
-            or self._topic_sums.sum() >= 2**24
+            has_prior
+            or slots.weights.sum(dtype=np.float64) >= 2**24
             or bool((slots.weights != np.floor(slots.weights)).any())
         )
 
-    def recount(self) -> None:
-        """Rebuild the tables from the assignment, which clears float32's rounding."""
-        model, state, slots = self._model, self._state, self._assignment.slots
-        for rows, counts in self._assignment.tallies(slots.readers):
+    def _start_from_priors(self) -> None:
+        """Draw each slot from the priors alone: heavy slots placed at random would drown them."""
+        state = self.state
+        self.state = state._replace(weights=np.zeros(len(state.weights), np.float32))
+        self._recount(with_edges=False)
+        self.sweep()
+        self.state = state
+
+    def _recount(self, with_edges: bool = True) -> None:
+        """Rebuild the tables from the priors and the assignment, which clears all rounding."""
+        model, state, slots = self._model, self.state, self._assignment.slots
+        for rows, counts in self._assignment.tallies(slots.readers, with_edges):
             if model.kind == "dual" and model.reader_prior is not None:
                 counts += model.reader_prior[slots.readers.entities[rows]]
             state.R[rows, : model.topics] = counts
             state.reader_sums[rows] = counts.sum(axis=1)
-        if self._reader_mixture is None:
+        if self.reader_mixture is None:
             state.reader_sums[:] += self._alpha_sum
 
-        self._topic_sums[:] = self._beta_sum if self._writer_mixture is None else 0
-        for rows, counts in self._assignment.tallies(slots.writers):
-            self._topic_sums += counts.sum(axis=0)
+        self.topic_sums[:] = self._beta_sum if self.writer_mixture is None else 0
+        for rows, counts in self._assignment.tallies(slots.writers, with_edges):
+            self.topic_sums += counts.sum(axis=0)
             if model.kind == "dual" and model.writer_prior is not None:
                 counts += model.writer_prior[slots.writers.entities[rows]]
             state.W[rows, : model.topics] = counts
@@ -137,28 +150,29 @@ class Chain:
         Each stage takes blocks that share no row. They all start from the same topic sums, and
         their changes are merged in a fixed order, so `mapper` may run them in any way it likes.
         """
-        if self._rounds and self._sweeps and self._sweeps % SWEEPS_BETWEEN_RECOUNTS == 0:
-            self.recount()
+        if self._sweeps and self._sweeps % SWEEPS_BETWEEN_RECOUNTS == 0 and self._rounds:
+            self._recount()
         self._sweeps += 1
         groups = self._assignment.slots.groups
         key = np.uint64(self._random.bit_generator.random_raw())
-        every = min(len(self._state.topics) // MEASURED_SLOTS + 1, 8) if measure else 0
+        every = min(len(self.state.topics) // MEASURED_SLOTS + 1, 16) if measure else 0
         likelihood = weight = 0.0
         block_sums = self._block_sums[:, : self._model.topics]
         for stage in range(groups):
-            block_sums[:] = self._topic_sums
-            for part, measured in mapper(partial(self._sample, stage, key, every), range(groups)):
+            block_sums[:] = self.topic_sums
+            sample = partial(self._sample, stage, key, every)
+            for part, measured in mapper(sample, range(groups)):
                 likelihood += part
                 weight += measured
-            self._topic_sums += (block_sums - self._topic_sums).sum(axis=0)
+            self.topic_sums += (block_sums - self.topic_sums).sum(axis=0)
         return float(likelihood / weight - np.log(self._scale)) if measure else np.nan
 
     def _sample(self, stage: int, key: np.uint64, every: int, group: int) -> tuple[float, float]:
         slots = self._assignment.slots
         start, end = slots.blocks[group, (group + stage) % slots.groups]
         return sample_block(
-            self._state, self._reader_mixture, self._writer_mixture,
-            self._block_sums[group], self._scratch[group], start, end, key, every,
+            self.state, self.reader_mixture, self.writer_mixture,
+            self._block_sums[group], self.scratch[group], start, end, key, every,
         )  # fmt: skip
 
     def _mixture(self, old_topics: Counts, side: int) -> Table:

@@ -52,7 +52,7 @@ def fit_segment(
         average: Return the mean counts of this many last sweeps (of all, if there are fewer),
             and not the last sample.
         callback: Called with each point of the curve as it is measured, on the caller's thread.
-        in_flight: How many edges are drawn together. By default up to 32, fewer on small graphs.
+        in_flight: How many edges are drawn together. By default up to 16, fewer on small graphs.
 
     Raises:
         UniZError: An argument is out of range, or does not agree with another.

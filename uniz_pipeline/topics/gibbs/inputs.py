@@ -16,6 +16,8 @@ MAX_ENTITIES = 2**31 - 1
 MAX_WEIGHT = 1e18
 MAX_SETTING = 1e12
 MIN_SMOOTHING = 1e-10
+# A weight of 0 in equation 4 is taken as its limit, so that some topic is always possible.
+MIN_MIXTURE_WEIGHT = 1e-9
 
 
 @dataclass(frozen=True, eq=False)

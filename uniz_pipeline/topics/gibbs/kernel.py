@@ -11,6 +11,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from uniz_pipeline.topics.gibbs.vectors import (
+    at_most,
     count_below,
     cumulative_sum,
     last,
@@ -22,6 +23,10 @@ from uniz_pipeline.topics.gibbs.vectors import (
 )
 
 Table = NDArray[np.float32]
+
+# A heavy slot moves all at once, so its edge's other slots would hold it in place for ever. It is
+# drawn with this much more smoothing for each unit of weight above 1.
+HEAVY_SMOOTHING = np.float32(0.1)
 
 
 class State(NamedTuple):
@@ -39,7 +44,9 @@ class State(NamedTuple):
     empty: np.float32  # a denominator below this is 0 but for rounding
     topic_count: int
     in_flight: int
-    lanes: tuple[int, ...]  # its length is that of a vector
+    # Numba compiles for the length of a tuple, which makes these two constants.
+    lanes: tuple[int, ...]  # as long as a vector
+    vectors: tuple[int, ...]  # one for each vector of a row; empty if too many to unroll
 
 
 class Scratch(NamedTuple):
@@ -71,9 +78,10 @@ def sample_block(
     Returns the sums of weight x log p(b | a), and of weight, over every `measure_every`-th batch.
     """
     readers, writers, weights, topics, R, W, reader_sums = state[:7]
-    alpha, beta, empty, topic_count, batch, lanes = state[7:]
+    alpha, beta, empty, topic_count, batch, lanes, vectors = state[7:]
     inverse, running, lane_sums, targets, picks = scratch
-    width, step = R.shape[1], len(lanes)
+    step = len(lanes)
+    width = step * len(vectors) if len(vectors) else R.shape[1]
     zero, one = np.float32(0), np.float32(1)
     likelihood = measured = 0.0
 
@@ -90,39 +98,54 @@ def sample_block(
         for k in range(0, width, step):
             store(inverse, k, reciprocal(load(topic_sums, k, lanes), empty))
 
-        for i in slots:
-            j = np.uint64(i - slots.start)
-            row_a, row_b = readers[i] * width, writers[i] * width
-            ahead = np.uint64(min(np.int64(i) + batch, end - 1))
-            next_a, next_b = readers[ahead] * width, writers[ahead] * width
-            if reader_mixture is not None:
-                reader_sum = np.float32(reader_sums[readers[i]] - weights[i])
-                share = one / reader_sum if reader_sum > empty else zero
-            sums = zeros(lanes)
-            for k in range(0, width, step):
-                # Equation 5, and without priors equation 3:
-                #   p(z) ~ (R[a,z] + lambda_A A[a,z] + alpha)
-                #        x (W[b,z] + lambda_B B[b,z] + beta) / (W[*,z] + lambda_B B[*,z] + beta*)
-                # The reader's denominator is the same for every z.
-                reader = load(R, row_a + k, lanes) + alpha
-                writer = (load(W, row_b + k, lanes) + beta) * load(inverse, k, lanes)
-                # Equation 4 adds the old topics to each fraction instead.
+        # A batch that is measured goes through twice, first with no extra smoothing.
+        due = measure_every > 0 and (first - start) % (batch * measure_every) == 0
+        for measuring in range(int(due), -1, -1):
+            heavy_smoothing = zero if measuring else HEAVY_SMOOTHING
+            for i in slots:
+                row_a, row_b = readers[i] * width, writers[i] * width
+                row = np.uint64(i - slots.start) * width
+                ahead = np.uint64(min(i + batch, end - 1))
+                next_a, next_b = readers[ahead] * width, writers[ahead] * width
+                extra = heavy_smoothing * max(weights[i] - one, zero)
                 if reader_mixture is not None:
-                    reader = reader * share + load(reader_mixture, row_a + k, lanes)
-                if writer_mixture is not None:
-                    writer = writer + load(writer_mixture, row_b + k, lanes)
-                sums = sums + reader * writer
-                store(running, j * width + k, sums)
-                prefetch(R, next_a + k)
-                prefetch(W, next_b + k)
+                    reader_sum = np.float32(reader_sums[readers[i]] - weights[i])
+                    share = one / reader_sum if reader_sum > empty else zero
+                sums = zeros(lanes)
+                for k in range(0, width, step):
+                    # Equation 5, and without priors equation 3. The reader's denominator is left
+                    # out, being the same for every z.
+                    #   p(z) ~ (R[a,z] + lambda_A A[a,z] + alpha)
+                    #        x (W[b,z] + lambda_B B[b,z] + beta)
+                    #        / (W[*,z] + lambda_B B[*,z] + beta*)
+                    reader = load(R, row_a + k, lanes) + (alpha + extra)
+                    writer = load(W, row_b + k, lanes) + (beta + extra)
+                    writer = at_most(writer * load(inverse, k, lanes), one)  # `extra` can pass 1
+                    # Equation 4 adds the old topics to each fraction instead.
+                    if reader_mixture is not None:
+                        reader = reader * share + load(reader_mixture, row_a + k, lanes)
+                    if writer_mixture is not None:
+                        writer = writer + load(writer_mixture, row_b + k, lanes)
+                    sums = sums + reader * writer
+                    store(running, row + k, sums)
+                    prefetch(R, next_a + k)
+                    prefetch(W, next_b + k)
+            if measuring:
+                for i in slots:
+                    sums = load(running, (i - slots.start + 1) * width - step, lanes)
+                    p = np.float64(last(cumulative_sum(sums)))
+                    if reader_mixture is None:
+                        p /= max(reader_sums[readers[i]] - weights[i], empty)
+                    likelihood += weights[i] * math.log(max(p, 1e-300))
+                    measured += weights[i]
 
         # Pick a lane by its total, then a topic by bisecting that lane's running sums.
         for j in range(len(slots)):
             sums = cumulative_sum(load(running, (j + 1) * width - step, lanes))
-            store(lane_sums, j * lane_sums.shape[1] + 1, sums)
+            store(lane_sums, j * (step + 1) + 1, sums)
             targets[j] = last(sums) * _uniform(key, first + j)
         for j in range(len(slots)):
-            sums = load(lane_sums, j * lane_sums.shape[1] + 1, lanes)
+            sums = load(lane_sums, j * (step + 1) + 1, lanes)
             picks[j] = min(count_below(sums, targets[j]), step - 1)
             targets[j] -= lane_sums[j, picks[j]]
         span = width // step
@@ -139,14 +162,6 @@ def sample_block(
             R[readers[i], z] += weights[i]
             W[writers[i], z] += weights[i]
             topic_sums[z] += weights[i]
-
-        if measure_every and (first - start) % (batch * measure_every) == 0:
-            for i in slots:
-                p = np.float64(lane_sums[i - slots.start, step])
-                if reader_mixture is None:
-                    p /= max(reader_sums[readers[i]] - weights[i], alpha)
-                likelihood += weights[i] * math.log(max(p, 1e-300))
-                measured += weights[i]
     return likelihood, measured
 
 

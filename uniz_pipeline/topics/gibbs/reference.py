@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from uniz_pipeline.topics.gibbs.inputs import Model
+from uniz_pipeline.topics.gibbs.inputs import MIN_MIXTURE_WEIGHT, Model
 from uniz_pipeline.topics.gibbs.result import Counts
 
 Indices = NDArray[np.intp]
@@ -18,7 +18,7 @@ Indices = NDArray[np.intp]
 def conditional(R: Counts, W: Counts, a: int, b: int, model: Model) -> Counts:
     """p(z | everything else) for an edge from reader a to writer b, which R and W leave out."""
     A, B, alpha, beta = model.reader_prior, model.writer_prior, model.alpha, model.beta
-    lambda_a, lambda_b = model.mixture_weights
+    lambda_a, lambda_b = (max(weight, MIN_MIXTURE_WEIGHT) for weight in model.mixture_weights)
 
     if A is None:  # equation 3
         reader = _theta(R + alpha, a)
@@ -34,8 +34,8 @@ def conditional(R: Counts, W: Counts, a: int, b: int, model: Model) -> Counts:
     else:
         writer = _phi(W + B + beta, b)
 
-    p = reader * writer
-    return _fraction(p, p.sum())
+    p: Counts = reader * writer
+    return p / p.sum()
 
 
 def sweeps(

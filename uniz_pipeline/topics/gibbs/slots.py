@@ -13,11 +13,15 @@ from numpy.typing import NDArray
 
 from uniz_pipeline.topics.gibbs.inputs import Edges
 
+# Heavy edges are capped so that a segment has at most 8 slots an edge, and 4 if it is very large.
 MEAN_SLOTS_AN_EDGE = 8
+MEAN_SLOTS_AN_EDGE_IF_LARGE = 4
+LARGE_SEGMENT_SLOTS = 2**25
 MAX_SLOTS_AN_EDGE = 256
-MIN_SLOTS_A_BLOCK = 2**15
+# g groups take g**3 times this many slots: more groups allow more threads, but reuse rows less.
+SLOTS_FOR_ONE_GROUP = 2**14
 MAX_GROUPS = 16
-MAX_IN_FLIGHT = 32
+MAX_IN_FLIGHT = 16
 # The slots in flight are at most one in this many, so small graphs are sampled exactly.
 SLOTS_FOR_ONE_IN_FLIGHT = 500
 
@@ -49,7 +53,9 @@ def slots_of_edges(weights: NDArray[np.float64]) -> NDArray[np.int64]:
     wanted = np.ceil(np.minimum(weights, MAX_SLOTS_AN_EDGE)).astype(np.int64)
     edges_wanting_more = len(wanted) - np.cumsum(np.bincount(wanted))
     total_by_cap = np.cumsum(edges_wanting_more)
-    cap = np.searchsorted(total_by_cap, MEAN_SLOTS_AN_EDGE * len(wanted), side="right")
+    budget = min(MEAN_SLOTS_AN_EDGE * len(wanted), LARGE_SEGMENT_SLOTS)
+    budget = max(budget, MEAN_SLOTS_AN_EDGE_IF_LARGE * len(wanted))
+    cap = np.searchsorted(total_by_cap, budget, side="right")
     return np.minimum(wanted, cap, out=wanted)
 
 
@@ -80,7 +86,7 @@ def lay_out(edges: Edges, in_flight: int | None = None, groups: int | None = Non
 
 def _groups(slots: int) -> int:
     groups = 1
-    while groups < MAX_GROUPS and (2 * groups) ** 2 * MIN_SLOTS_A_BLOCK <= 2 * slots:
+    while groups < MAX_GROUPS and (2 * groups) ** 3 * SLOTS_FOR_ONE_GROUP <= slots:
         groups *= 2
     return groups
 

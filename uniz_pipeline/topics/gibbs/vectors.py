@@ -11,8 +11,13 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+# Numba's own annotations count the typing context as an argument of the intrinsic.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
+_declare: Callable[..., Any] = cgutils.get_or_insert_function
 
 _FLOAT = ir.FloatType()
 _INT = ir.IntType(32)
@@ -21,7 +26,7 @@ _INT = ir.IntType(32)
 class Vector(types.Type):
     def __init__(self, lanes: int) -> None:
         self.lanes = lanes
-        super().__init__(name=f"Vector({lanes})")
+        super().__init__(name=f"Vector({lanes})")  # type: ignore[no-untyped-call]
 
 
 @register_model(Vector)
@@ -93,7 +98,7 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         address = _address(context, builder, array, args[0], args[1])
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        function = _declare(builder.module, kind, "llvm.prefetch.p0")
         read, keep, data = _INT(0), _INT(3), _INT(1)
         builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), read, keep, data])
         return context.get_dummy_value()
@@ -109,6 +114,18 @@ def reciprocal(_: Any, vector: Any, floor: Any) -> Any:
         above = builder.fcmp_ordered(">", args[0], _spread(builder, args[1], vector.lanes))
         inverse = builder.fdiv(_spread(builder, _FLOAT(1), vector.lanes), args[0])
         return builder.select(above, inverse, ir.Constant(inverse.type, None))
+
+    return vector(vector, types.float32), emit
+
+
+@intrinsic
+def at_most(_: Any, vector: Any, limit: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        limits = _spread(builder, args[1], vector.lanes)
+        kind = ir.FunctionType(limits.type, [limits.type] * 2)
+        name = f"llvm.minnum.v{vector.lanes}f32"
+        function = _declare(builder.module, kind, name)
+        return builder.call(function, [args[0], limits], fastmath=("nnan",))
 
     return vector(vector, types.float32), emit
 
