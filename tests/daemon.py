@@ -13,8 +13,10 @@ from contextlib import contextmanager, suppress
 import pytest
 from playwright.sync_api import sync_playwright
 
+LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
-def until(condition, seconds=240):
+
+def until(condition, seconds=150):
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         if found := condition():
@@ -57,12 +59,13 @@ def dev_server(root):
 
 
 @contextmanager
-def browser_page(url):
+def browser_page():
     chromium = shutil.which("chromium") or pytest.skip("needs Chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+        browser = playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-quic", LOOPBACK_ONLY]
+        )
         page = browser.new_page(viewport={"width": 1600, "height": 900})
         page.set_default_timeout(90_000)
-        page.route(lambda address: not address.startswith(url), lambda route: route.abort())
         yield page
         browser.close()

@@ -54,11 +54,10 @@ def _materialize(project: Project, steps: Sequence[Step]) -> int:
     from uniz_pipeline.definitions import definitions
     from uniz_pipeline.resources.instance import open_instance
 
-    everything = definitions(
-        project, project_steps(project)
-    ).resolve_implicit_global_asset_job_def()
     with open_instance(project.warehouse.state) as instance:
         observe_files(project, steps, instance)
+        defs = definitions(project, project_steps(project))
+        everything = defs.resolve_implicit_global_asset_job_def()
         for partition, group in groupby(work, key=lambda item: item[1]):
             result = everything.execute_in_process(
                 run_config=QUIET,

@@ -35,7 +35,8 @@ def test_an_outside_matrix_fixes_the_topic_numbers(tmp_path, preset):
 
 def test_a_bibliography_needs_no_edges_spelled_out(tmp_path):
     records = (
-        f"#*{' '.join(projects.WORDS[n % 2])}\n#@Author {n % 4}\n#t{2000 + n}\n#cVenue {n % 2}\n#index{n}\n\n"
+        f"#*{' '.join(projects.WORDS[n % 2])}\n#@Author {n % 4}\n"
+        f"#t{2000 + n}\n#cVenue {n % 2}\n#index{n}\n\n"
         for n in range(20)
     )
     (tmp_path / "papers.txt").write_text("".join(records))

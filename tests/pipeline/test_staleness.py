@@ -109,8 +109,10 @@ def test_a_schedule_asks_for_what_is_stale(shop):
     defs = build_defs(shop)
 
     def tick():
-        with dg.DagsterInstance.ephemeral() as instance:
-            context = dg.build_schedule_context(instance=instance)
+        with (
+            open_instance(shop / ".uniz") as instance,
+            dg.build_schedule_context(instance=instance) as context,
+        ):
             return defs.resolve_schedule_def("shop_schedule")(context)
 
     assert isinstance(tick(), dg.SkipReason)

@@ -7,7 +7,7 @@ from uniz_pipeline import open_project
 
 def test_a_graph_materializes_from_the_dagster_ui(tmp_path):
     projects.shop(tmp_path)
-    with dev_server(tmp_path) as url, browser_page(url) as page:
+    with dev_server(tmp_path) as url, browser_page() as page:
         page.goto(f"{url}/locations/uniz_pipeline.definitions/jobs/shop_job")
         page.get_by_role("button", name="Materialize all").click()
         until(lambda: {"SUCCESS", "FAILURE"} & set(statuses(url)))

@@ -36,7 +36,7 @@ def test_questions(frames):
 
 
 def test_types_and_weights():
-    follows = pl.DataFrame({"a": [1, 2], "b": [2, 3], "weight": [2, 0.5]})
+    follows = pl.DataFrame({"a": [1, 2], "b": [2, 3], "weight": [2.0, 0.5]})
     model = UniZ(2, preset="paper").fit({"follows": follows}, types={"follows": ("user", "user")})
     assert model.entity_topics_["entity_id"].to_list() == ["1", "2", "3"]
     assert model.space_.arrays["counts"].sum(axis=1) == pytest.approx([2, 2.5, 0.5])

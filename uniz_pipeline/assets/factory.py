@@ -45,11 +45,11 @@ def observe_files(project: Project, steps: Sequence[Step], instance: dg.DagsterI
         except UniZError:  # the asset that reads them says what is missing
             version = "missing"
         tags = {"dagster/data_version": version, "dagster/data_version_is_user_provided": "true"}
-        last = instance.fetch_observations(files_key(step), limit=1).records
-        if not (
-            last and last[0].asset_observation and last[0].asset_observation.data_version == version
-        ):
-            instance.report_runless_asset_event(dg.AssetObservation(files_key(step), tags=tags))
+        event = instance.get_latest_materialization_event(files_key(step))
+        last = event and event.asset_materialization
+        if not last or (last.tags or {}).get("dagster/data_version") != version:
+            # Dagster's staleness heeds materializations of an external asset, not observations.
+            instance.report_runless_asset_event(dg.AssetMaterialization(files_key(step), tags=tags))
             changed += 1
     return changed
 

@@ -96,7 +96,7 @@ Count = Annotated[int, Field(ge=1, strict=True)]
 
 class FileFormat(Settings):
     encoding: Encoding | None = None
-    separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    separator: str | None = None
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None
 

@@ -10,6 +10,8 @@ from uniz_pipeline.store.atomic import replacing
 SETTINGS = """\
 telemetry:
   enabled: false
+nux:
+  enabled: false
 run_monitoring:
   enabled: true
   free_slots_after_run_end_seconds: 60

@@ -16,7 +16,7 @@ def ranked(counts: Floats, top: int = TOP) -> pl.DataFrame:
     totals = np.maximum(counts.sum(axis=1), 1e-30)
     parts = []
     for topic in range(counts.shape[1]):
-        column = np.ascontiguousarray(counts[:, topic])
+        column = counts[:, topic].astype(np.float64)
         relevance = column * column / totals
         best = (
             np.argpartition(-relevance, top)[:top] if len(column) > top else np.arange(len(column))
@@ -29,7 +29,7 @@ def ranked(counts: Floats, top: int = TOP) -> pl.DataFrame:
                     "topic": np.full(len(best), topic, np.int32),
                     "rank": np.arange(1, len(best) + 1, dtype=np.int32),
                     "position": best.astype(np.int64),
-                    "score": column[best] / max(column.sum(dtype=np.float64), 1e-30),
+                    "score": column[best] / max(column.sum(), 1e-30),
                     "share": column[best] / totals[best],
                 }
             )
