@@ -35,7 +35,7 @@ def conditional(R: Counts, W: Counts, a: int, b: int, model: Model) -> Counts:
         writer = _phi(W + B + beta, b)
 
     p: Counts = reader * writer
-    return p / p.sum()
+    return p / float(p.sum())
 
 
 def sweeps(

@@ -26,13 +26,13 @@ _INT = ir.IntType(32)
 class Vector(types.Type):
     def __init__(self, lanes: int) -> None:
         self.lanes = lanes
-        super().__init__(name=f"Vector({lanes})")  # type: ignore[no-untyped-call]
+        super().__init__(name=f"Vector({lanes})")
 
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
-        super().__init__(manager, vector, ir.VectorType(_FLOAT, vector.lanes))
+        super().__init__(manager, vector, ir.VectorType(_FLOAT, vector.lanes))  # type: ignore[no-untyped-call]
 
 
 def _shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
