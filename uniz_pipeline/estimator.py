@@ -1,5 +1,6 @@
 """UniZ as a scikit-learn-style estimator over edge frames, with no project and no Dagster."""
 
+import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, Self
 
@@ -12,10 +13,15 @@ from sklearn.utils.validation import check_is_fitted
 from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
 from uniz_pipeline.project.file import validate_graph
+from uniz_pipeline.queries.explain import explain
 from uniz_pipeline.queries.space import Row, Space
 from uniz_pipeline.readers.text import term_edges
-from uniz_pipeline.topics.incorporate import SegmentModel, final_counts, fit_model, overlap
-from uniz_pipeline.topics.presets import Preset, choose
+from uniz_pipeline.topics.incorporate import final_counts
+from uniz_pipeline.topics.ordered import ordered_pass
+from uniz_pipeline.topics.presets import Preset
+from uniz_pipeline.topics.refine.count import choose_topic_count
+from uniz_pipeline.topics.refine.refine import refine
+from uniz_pipeline.topics.seeds import find_seeds
 from uniz_pipeline.topics.segment import Segment
 from uniz_pipeline.topics.space import build_space
 
@@ -23,12 +29,12 @@ from uniz_pipeline.topics.space import build_space
 class UniZ(BaseEstimator):  # type: ignore[misc]
     """One topic space from named edge frames. The parameters are those of a graph in uniz.yaml.
 
-    After `fit`: `entity_topics_` (a Polars frame) and `order_` (the incorporation order).
+    After `fit`: `entity_topics_` (a Polars frame), `topics_` (their number) and `order_`.
     """
 
     def __init__(
         self,
-        topics: int | None = None,
+        topics: int | Literal["auto"] = "auto",
         *,
         preset: Preset = "auto",
         model: Literal["dual", "mixture"] | None = None,
@@ -37,6 +43,7 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
         iterations: int | None = None,
         priors: Mapping[str, Mapping[str, Any]] | None = None,
         order: Sequence[str] | None = None,
+        seeded_topics: Mapping[str, Sequence[str]] | None = None,
         seed: int = 0,
         threads: int | None = None,
     ) -> None:
@@ -48,6 +55,7 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
         self.iterations = iterations
         self.priors = priors
         self.order = order
+        self.seeded_topics = seeded_topics
         self.seed = seed
         self.threads = threads
 
@@ -79,23 +87,24 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
         }
         graph = validate_graph(settings)
 
-        models: dict[str, SegmentModel] = {}
-        for place in graph.places({name: s.density for name, s in segments.items()}):
-            segment = segments[place.name]
-            upstream = {name: models[name].counts for name in place.priors}
-            if upstream and not any(overlap(segment, counts) for counts in upstream.values()):
-                raise UniZError(f"{place.name} shares no id with {', '.join(upstream)}.")
-            choice = choose(segment, upstream, graph.wishes(place.name))
-            models[place.name] = fit_model(
-                segment,
-                list(choice.priors.values()),
-                choice.recipe,
-                topics=graph.topics,
-                seed=graph.seed,
-                threads=self.threads,
-            )
-        self.order_ = list(models)
-        self.space_ = build_space(final_counts(models.values()), list(segments.values()))
+        listed, threads = list(segments.values()), self.threads or os.cpu_count() or 1
+        seeds, _ = find_seeds(graph.seeded_topics, listed)
+        topics = graph.fixed_topics
+        if topics is None:
+            least = max(len(graph.seeded_topics), 2)
+            topics = choose_topic_count(
+                listed, least=least, seed=graph.seed, threads=threads
+            ).topics
+        places = graph.places({name: segment.density for name, segment in segments.items()})
+        models = ordered_pass(
+            segments, places, graph.wishes, topics=topics, seed=graph.seed, threads=threads
+        )
+        if graph.refines:
+            learnt = refine(listed, models, seeds=seeds, seed=graph.seed, threads=threads).learnt
+        else:
+            learnt = final_counts(models)
+        self.order_, self.topics_ = list(models), topics
+        self.space_ = build_space(learnt, listed, labels=list(graph.seeded_topics))
         self.entity_topics_ = self.space_.tables["entity_topics"]
         return self
 
@@ -112,11 +121,13 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
     def compare(self, first: str, second: str) -> list[Row]:
         return self._space().compare(first, second)
 
+    def explain(self, entity: str, k: int = 10) -> list[Row]:
+        return explain(self._space(), entity, k)
+
     def _space(self) -> Space:
         check_is_fitted(self)
         con = sql.connect()
-        for name in ("entity_topics", "topics"):
-            table = self.space_.tables[name].drop("topics", strict=False)
+        for name, table in self.space_.tables.items():
             con.from_arrow(table.to_arrow()).create(name)
         return Space(con, self.space_.arrays, self.space_.info)
 

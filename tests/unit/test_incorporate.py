@@ -2,7 +2,14 @@ import numpy as np
 import polars as pl
 import pytest
 
-from uniz_pipeline.topics.incorporate import Prior, Recipe, final_counts, fit_model, overlap
+from uniz_pipeline.topics.incorporate import (
+    Prior,
+    Recipe,
+    SegmentModel,
+    final_counts,
+    fit_model,
+    overlap,
+)
 from uniz_pipeline.topics.segment import Counts, Segment
 
 
@@ -20,7 +27,13 @@ def row(model_counts, entity_type, entity_id):
 
 
 def fit(edges, *priors, **recipe):
-    return fit_model(edges, priors, Recipe(alpha=1e-6, beta=1e-6, **recipe), topics=2, seed=0)
+    return fit_model(
+        edges,
+        dict(zip(("first", "second"), priors, strict=False)),
+        Recipe(alpha=1e-6, beta=1e-6, **recipe),
+        topics=2,
+        seed=0,
+    )
 
 
 WROTE = segment("author", "paper", ("ann", "p", 1), ("bob", "q", 2))
@@ -37,8 +50,10 @@ def test_a_prior_is_looked_up_by_entity(model):
 def test_priors_add_up_each_with_the_weight_of_its_side():
     venues = {"paper": counts(p=[1, 0]), "author": counts(ann=[4, 0])}
     fitted = fit(WROTE, Prior(TEXT, (7, 0.5)), Prior(venues, (2, 100)))
-    assert row(fitted.totals, "paper", "p") == [1 + 0.5 * 9 + 100, 0]
-    assert row(fitted.totals, "author", "ann") == [1 + 2 * 4, 0]
+    models = {"first": SegmentModel(TEXT), "second": SegmentModel(venues), "own": fitted}
+    assert row(final_counts(models).counts, "paper", "p") == [1 + 0.5 * 9 + 100, 0]
+    assert row(final_counts(models).counts, "author", "ann") == [1 + 2 * 4, 0]
+    assert row(final_counts(models).sources["first"], "paper", "p") == [0.5 * 9, 0]
 
 
 def test_writers_known_only_upstream_count_in_the_sum_over_writers():
@@ -51,7 +66,7 @@ def test_writers_known_only_upstream_count_in_the_sum_over_writers():
 def test_an_entity_keeps_the_topics_of_the_last_segment_that_has_it():
     first = fit(segment("paper", "term", ("p", "x", 3), ("unwritten", "y", 5)))
     second = fit(segment("author", "paper", ("ann", "p", 1)), Prior(first.counts, (2, 2)))
-    final = final_counts([first, second])
+    final = final_counts({"first": first, "own": second}).counts
     assert sum(row(final, "paper", "p")) == 1 + 2 * 3
     assert sum(row(final, "paper", "unwritten")) == 5
 

@@ -24,6 +24,7 @@ def load(tmp_path, text):
         ("topics:", "topcs:", ["line 3", "graphs.g.topcs", "`topics`"]),
         ("topics: 4", "topics: many", ["line 3", "graphs.g.topics", "integer"]),
         ("topics: 4", "topics: 0", ["line 3", "graphs.g.topics", "1"]),
+        ("topics: 4", "seeded_topics: {a: [x]}", ["line 3", "seeded_topics", "by hand"]),
         ("topics: 4", "preset: papr", ["line 3", "preset", "'paper'"]),
         ("topics: 4", "schedule: nightly", ["line 3", "schedule", "cron"]),
         ("topics: 4", "entities: {papr: {names: n.txt}}", ["line 3", "papr", "`paper`"]),

@@ -6,8 +6,8 @@ from functools import partial
 
 import polars as pl
 
+from uniz_pipeline.assets.names import KEY, load_names
 from uniz_pipeline.assets.segments import load_segments
-from uniz_pipeline.assets.space import KEY, load_names
 from uniz_pipeline.assets.step import Context, Result, Step
 from uniz_pipeline.evaluation import published
 from uniz_pipeline.evaluation.labels import label_scores, top_topics
@@ -34,7 +34,7 @@ def experiment_steps(
             section,
             "experiment",
             f"AC and NMI of one model or incorporation order, over {len(seeds)} seeds.",
-            partial(_experiment, study, weights, graph.topics, seeds),
+            partial(_experiment, study, weights, graph.fixed_topics, seeds),
             settings=[[asdict(v) for v in study.values()], weights, graph.topics, list(seeds)],
             inputs=[*(f"segment_{name}" for name in graph.edges), "labels"],
             views={"metrics": "metrics"},
@@ -58,12 +58,15 @@ def experiment_steps(
 def _experiment(
     study: Mapping[str, Variant],
     weights: Mapping[str, float],
-    topics: int,
+    topics: int | None,
     seeds: range,
     context: Context,
 ) -> Result:
     variant = study[str(context.partition)]
     segments, labels = load_segments(context), context.inputs["labels"].table("rows")
+    topics = topics or max(
+        map(len, labels.group_by("entity_type").agg(pl.col("value").unique())["value"]), default=1
+    )  # one for each class, as in the paper
     runs = []
     for done, seed in enumerate(seeds):
         context.progress(f"seed {done + 1} of {len(seeds)}")

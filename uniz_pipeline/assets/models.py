@@ -7,39 +7,41 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from uniz_pipeline.assets.counts import NOT_COLLAPSED, OWN, counts_result, load_counts
 from uniz_pipeline.assets.segments import load_segment
 from uniz_pipeline.assets.step import Check, Context, Result, Step
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.evaluation.plots import Plot
 from uniz_pipeline.project.graph import Section
 from uniz_pipeline.store.warehouse import Stored
-from uniz_pipeline.topics.describe import ranked
-from uniz_pipeline.topics.incorporate import SegmentModel, fit_model, overlap
+from uniz_pipeline.topics.incorporate import SegmentModel, overlap
 from uniz_pipeline.topics.order import MATRIX, Place
 from uniz_pipeline.topics.presets import Wishes, choose
 from uniz_pipeline.topics.segment import Counts, Segment, TopicCounts
 
 LITTLE_OVERLAP = 0.05
-NOT_COLLAPSED = {"topics_not_collapsed": "The counts are finite, and spread over the topics."}
+TOPIC_COUNT = "topic_count"
 OVERLAP = {"priors_overlap": "Each prior knows entities of this segment."}
 
 
 def model_step(section: str, settings: Section, place: Place, wishes: Wishes) -> Step:
     priors = f"with {', '.join(place.priors)} as priors" if place.priors else "with no prior"
+    upstream = [f"model_{prior}" for prior in place.priors]
+    topics = None if upstream else settings.fixed_topics
     return Step(
         section,
         f"model_{place.name}",
         f"Topic counts of the {place.name} segment, fitted {priors}.",
-        partial(_model, settings, place, wishes),
-        settings=[asdict(wishes), settings.seed, None if place.priors else settings.topics],
-        inputs=[f"segment_{place.name}", *(f"model_{prior}" for prior in place.priors)],
+        partial(_model, topics, settings.seed, place, wishes),
+        settings=[asdict(wishes), settings.seed, topics],
+        inputs=[f"segment_{place.name}", *(upstream or [TOPIC_COUNT] * (topics is None))],
         checks=NOT_COLLAPSED | (OVERLAP if place.priors else {}),
         kind="numba",
     )
 
 
 def matrix_step(section: str, settings: Section) -> Step:
-    topics = settings.topics if "topics" in settings.model_fields_set else None
+    topics = settings.fixed_topics
     return Step(
         section,
         f"model_{MATRIX}",
@@ -52,24 +54,19 @@ def matrix_step(section: str, settings: Section) -> Step:
     )
 
 
-def _model(settings: Section, place: Place, wishes: Wishes, context: Context) -> Result:
+def _model(topics: int | None, seed: int, place: Place, wishes: Wishes, context: Context) -> Result:
     segment = load_segment(context.inputs[f"segment_{place.name}"])
     upstream = {name: load_model(context.inputs[f"model_{name}"]).counts for name in place.priors}
     checks = [_overlap_check(segment, upstream)] if upstream else []
     if any(check.broken for check in checks):
         return Result(checks=checks)
-    choice = choose(segment, upstream, wishes)
+    chosen = context.inputs.get(TOPIC_COUNT)
+    choice = choose(segment, upstream, wishes, chosen.info["topics"] if chosen else topics or 0)
     sweeps = choice.recipe.iterations
-    model = fit_model(
-        segment,
-        list(choice.priors.values()),
-        choice.recipe,
-        topics=settings.topics,
-        seed=settings.seed,
-        threads=context.threads,
-        callback=lambda n, fit: context.progress(
-            f"sweep {n} of {sweeps}, log-likelihood {fit:.4f}"
-        ),
+    model = choice.fit(
+        seed,
+        context.threads,
+        lambda n, fit: context.progress(f"sweep {n} of {sweeps}, log-likelihood {fit:.4f}"),
     )
     result = model_result(model)
     result.checks += checks
@@ -95,71 +92,20 @@ def _matrix(topics: int | None, context: Context) -> Result:
     ):
         values = part["value"].list.to_array(widths[0]).to_numpy().astype(np.float32)
         counts[str(entity_type)] = Counts(part["entity_id"], values)
-    return model_result(SegmentModel(counts, counts))
+    return model_result(SegmentModel(counts))
 
 
 def model_result(model: SegmentModel) -> Result:
-    types = list(model.counts)
-    ids = [
-        model.counts[t].ids.to_frame("entity_id").with_columns(entity_type=pl.lit(t)) for t in types
-    ]
-    result = Result(
-        tables={"entities": pl.concat(ids)},
-        arrays={
-            "counts": np.concatenate([model.counts[t].values for t in types]),
-            "totals": np.concatenate([model.totals[t].values for t in types]),
-        },
-        info={"sizes": {t: len(model.counts[t].ids) for t in types}},
-        metadata={"top_entities": _top_entities(model.counts)},
-        checks=[collapse_check(model.counts)],
-    )
+    result = counts_result(model.counts)
+    result.info["weights"] = model.weights
     if model.curve:
-        result.metadata["log_likelihood"] = float(model.curve[-1][1])
-        lines = {"": model.curve}
-        result.metadata["likelihood_curve"] = Plot(
-            "Likelihood", "sweep", "log-likelihood an edge", lines
-        )
+        plot = Plot("Likelihood", "sweep", "log-likelihood an edge", {"": model.curve})
+        result.metadata |= {"log_likelihood": float(model.curve[-1][1]), "likelihood_curve": plot}
     return result
 
 
 def load_model(stored: Stored) -> SegmentModel:
-    ids = stored.table("entities")["entity_id"]
-
-    def by_type(array: str) -> TopicCounts:
-        values, start, found = stored.array(array), 0, {}
-        for entity_type, size in stored.info["sizes"].items():
-            found[entity_type] = Counts(ids[start : start + size], values[start : start + size])
-            start += size
-        return found
-
-    return SegmentModel(by_type("counts"), by_type("totals"))
-
-
-def _top_entities(counts: TopicCounts) -> pl.DataFrame:
-    tops = []
-    for entity_type, of_type in counts.items():
-        top = ranked(of_type.values, top=8)
-        top = top.with_columns(id=of_type.ids.gather(top["position"]), type=pl.lit(entity_type))
-        tops.append(top.group_by("topic", "type").agg(top_ids=pl.col("id").str.join(", ")))
-    return pl.concat(tops).sort("topic", "type")
-
-
-def collapse_check(counts: TopicCounts) -> Check:
-    mass = np.sum([c.values.sum(axis=0, dtype=np.float64) for c in counts.values()], axis=0)
-    if not np.isfinite(mass).all():
-        message = "The topic counts are not finite (NaN). Check for huge edge or prior weights."
-        return Check("topics_not_collapsed", False, message, broken=True)
-    if not mass.any():
-        return Check("topics_not_collapsed", True, "There is nothing to count.")
-    shares = mass / mass.sum()
-    unused = int((shares < 0.01 / len(shares)).sum())
-    collapsed = len(shares) > 1 and (shares.max() > 0.95 or unused >= len(shares) / 2)
-    message = (
-        f"The largest topic holds {shares.max():.0%}, and {unused} of {len(shares)} are unused."
-    )
-    if collapsed:
-        message = f"The topics have collapsed. {message} Try fewer `topics`."
-    return Check("topics_not_collapsed", not collapsed, message)
+    return SegmentModel(load_counts(stored)[OWN], stored.info["weights"])
 
 
 def _overlap_check(segment: Segment, upstream: Mapping[str, TopicCounts]) -> Check:

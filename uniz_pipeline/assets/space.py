@@ -5,17 +5,19 @@ from functools import partial
 
 import polars as pl
 
-from uniz_pipeline.assets.models import NOT_COLLAPSED, collapse_check, load_model
+from uniz_pipeline.assets.counts import NOT_COLLAPSED, collapse_check
+from uniz_pipeline.assets.names import KEY, load_names
 from uniz_pipeline.assets.raw import REJECTS
+from uniz_pipeline.assets.refinement import REFINED, load_learnt
 from uniz_pipeline.assets.segments import load_segments
 from uniz_pipeline.assets.step import Check, Context, Result, Step
 from uniz_pipeline.evaluation.labels import label_scores
+from uniz_pipeline.evaluation.quality import topic_scores
 from uniz_pipeline.evaluation.table import METRICS, summarise
 from uniz_pipeline.store.manifest import SPACE
-from uniz_pipeline.topics.incorporate import final_counts
-from uniz_pipeline.topics.space import NAMES, build_space
+from uniz_pipeline.topics.space import build_space
 
-KEY = ["entity_type", "entity_id"]
+PUBLIC = ("entity_topics", "topics", "topic_sources", "edges", "metrics", "rejects")
 NO_DANGLING = "no_dangling_ids"
 
 
@@ -28,7 +30,7 @@ def space_step(section: str, models: Sequence[str], others: Sequence[str]) -> St
         partial(_space, models),
         settings=list(models),
         inputs=[*models, *others],
-        views={name: name for name in ("entity_topics", "topics", "edges", "metrics", "rejects")},
+        views={name: name for name in PUBLIC},
         checks=NOT_COLLAPSED | {NO_DANGLING: "Where a type has names, each of its ids has one."},
     )
 
@@ -46,20 +48,9 @@ def evaluation_step(section: str, labelled: bool) -> Step:
     )
 
 
-def load_names(context: Context) -> pl.DataFrame:
-    """Names from the user's files, and else from the bibliography."""
-    names = [context.inputs["names"].table("rows")] if "names" in context.inputs else []
-    if bibliography := context.inputs.get("bibliography"):
-        for kind, column in (("paper", "title"), ("author", "name"), ("venue", "name")):
-            table = bibliography.table(f"{kind}s")
-            names.append(
-                table.select(entity_type=pl.lit(kind), entity_id=f"{kind}_id", value=column)
-            )
-    return pl.concat([pl.DataFrame(schema=NAMES), *names]).unique(KEY, keep="first")
-
-
 def _space(models: Sequence[str], context: Context) -> Result:
-    counts = final_counts(load_model(context.inputs[name]) for name in models)
+    learnt = load_learnt(context, models)
+    counts = learnt.counts
     checks = [collapse_check(counts)]
     if not any(len(of_type.ids) for of_type in counts.values()):
         checks = [Check("topics_not_collapsed", False, "Every segment is empty.", broken=True)]
@@ -67,7 +58,8 @@ def _space(models: Sequence[str], context: Context) -> Result:
         return Result(checks=checks)
     names = load_names(context)
     segments = load_segments(context)
-    space = build_space(counts, list(segments.values()), names)
+    refined = context.inputs[REFINED].info if REFINED in models else {}
+    space = build_space(learnt, list(segments.values()), names, refined.get("labels", []))
     entities = space.tables["entity_topics"]
     unnamed = entities.join(names, on="entity_type", how="semi").join(names, on=KEY, how="anti")
     top = space.tables["topics"].filter(pl.col("rank") <= 6)
@@ -75,11 +67,12 @@ def _space(models: Sequence[str], context: Context) -> Result:
         space.tables
         | {"metrics": pl.DataFrame(schema=METRICS), "rejects": pl.DataFrame(schema=REJECTS)},
         space.arrays,
-        space.info,
+        space.info
+        | {"scores": refined.get("scores", []), "stability": refined.get("stability", [])},
         metadata={
             "topics": space.info["topics"],
             "entities": {t: end - start for t, (start, end) in space.info["spans"].items()},
-            "top_entities": top.group_by("topic", "entity_type", maintain_order=True).agg(
+            "top_entities": top.group_by("topic", "label", "entity_type", maintain_order=True).agg(
                 top_names=pl.col("name").str.join("; ")
             ),
         },
@@ -88,8 +81,12 @@ def _space(models: Sequence[str], context: Context) -> Result:
 
 
 def _evaluation(context: Context) -> Result:
-    entities = context.inputs[SPACE].table("entity_topics")
-    scores, checks = [], []
+    space = context.inputs[SPACE]
+    entities = space.table("entity_topics")
+    scores = topic_scores(space.table("topics"), space.table("edges"), space.info)
+    scores += [(task, metric, value) for task, metric, value in space.info["scores"]]
+    scores += [("topics", "stability", value) for value in space.info["stability"]]
+    checks = []
     if "labels" in context.inputs:
         labels = context.inputs["labels"].table("rows")
         scores += label_scores(entities, labels)

@@ -86,6 +86,29 @@ def infer(
 
 
 @commands.command()
+def explain(
+    context: typer.Context, name: Name, entity: Entity, k: Top = 10, as_json: Json = False
+) -> None:
+    """Say which priors and which edges gave an entity its topics."""
+    rows = opened(context).explain(name, entity, k)
+    if as_json:
+        return print_json(rows)
+    (row,) = rows
+    print_table(row["main_topics"], f"Topics of {row['name']}")
+    sources = [
+        source
+        | {
+            "main_topics": "; ".join(
+                f"{t['topic']} ({t['share']:.0%})" for t in source["main_topics"][:3]
+            )
+        }
+        for source in row["sources"]
+    ]
+    print_table(sources, "Sources")
+    return print_table(row["edges"], "The edges that bear them out most")
+
+
+@commands.command()
 def export(
     context: typer.Context,
     name: Name,

@@ -61,11 +61,11 @@ def fit_variant(
     """One ordered pass. A segment is a prior at the same weight wherever it is used."""
     models: dict[str, SegmentModel] = {}
     for name in variant.order:
-        priors = [Prior(m.counts, (weights.get(n, 1.0),) * 2) for n, m in models.items()]
+        priors = {n: Prior(m.counts, (weights.get(n, 1.0),) * 2) for n, m in models.items()}
         models[name] = fit_model(
             segments[name], priors, variant.recipe, topics=topics, seed=seed, threads=threads
         )
-    return final_counts(models.values())
+    return final_counts(models).counts
 
 
 def clusters(runs: Sequence[pl.DataFrame], labels: pl.DataFrame) -> pl.DataFrame:

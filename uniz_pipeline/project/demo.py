@@ -14,6 +14,7 @@ NEXT = (
     f'similar {GRAPH} "venue:Ocean Letters" --type lab',
     f'compare {GRAPH} term:coral "venue:Ocean Letters"',
     f'infer {GRAPH} "a comet in orbit" --type paper',
+    f'explain {GRAPH} "lab:Lab 1"',
     "dev",
 )
 FIELDS = {

@@ -110,14 +110,38 @@ class Experiments(Settings):
     weights: dict[str, Positive] = Field(default_factory=dict)
 
 
+def _topics(value: Any) -> Any:
+    if value == "auto" or (type(value) is int and 1 <= value <= MAX_TOPICS):
+        return value
+    raise ValueError(f"this should be `auto`, or an integer from 1 to {MAX_TOPICS:,}.")
+
+
 class Section(Sampling):
     """What every section has, whatever its input."""
 
-    topics: Annotated[Count, Field(le=MAX_TOPICS)] = 20
+    topics: Annotated[int | Literal["auto"], BeforeValidator(_topics)] = "auto"
     preset: Preset = "auto"
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     schedule: Cron | None = None
     max_rejected: Annotated[float, Field(ge=0, le=1)] = 0.05
+    seeded_topics: dict[str, Annotated[Texts, Field(min_length=1)]] = Field(default_factory=dict)
+
+    @property
+    def fixed_topics(self) -> int | None:
+        return None if self.topics == "auto" else self.topics
+
+    @property
+    def refines(self) -> bool:
+        return self.preset == "auto"
+
+    @model_validator(mode="after")
+    def _seeds_have_room(self) -> Self:
+        if self.seeded_topics and not self.refines:
+            message = "seeds need `preset: auto`, with no `priors` given by hand."
+            raise ProjectError(message, "seeded_topics")
+        if len(self.seeded_topics) > (self.fixed_topics or MAX_TOPICS):
+            raise ProjectError(f"{len(self.seeded_topics)} are seeded, so raise it.", "topics")
+        return self
 
 
 class Graph(Section):
@@ -159,8 +183,15 @@ class Graph(Section):
             for key in used:
                 if key not in known:
                     raise ProjectError(f"no edge type uses it. {suggest(key, known)}", *where, key)
+        if self.matrix and self.seeded_topics:
+            raise ProjectError("the matrix has set the topics already.", "seeded_topics")
         self.places({})
         return self
+
+    @property
+    def refines(self) -> bool:
+        """Weights that are given by hand are final, so refinement must not choose others."""
+        return super().refines and not any(edges.priors for edges in self.edges.values())
 
     def links(self, densities: Mapping[str, float]) -> dict[str, Link]:
         links = {MATRIX: Link(frozenset(self.matrix), leads=True)} if self.matrix else {}

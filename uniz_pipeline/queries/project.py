@@ -8,6 +8,7 @@ import duckdb
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.queries.explain import explain
 from uniz_pipeline.queries.export import export
 from uniz_pipeline.queries.space import Row, Space, rows
 from uniz_pipeline.store.catalogue import scan
@@ -51,6 +52,10 @@ class OpenProject:
     def infer(self, name: str, text: str, type: str | None = None, k: int = 10) -> list[Row]:
         """The topics and neighbours of a text that the model has not seen."""
         return self.space(name).infer(text, type, k)
+
+    def explain(self, name: str, entity: str, k: int = 10) -> list[Row]:
+        """Which priors and which edges gave an entity its topics."""
+        return explain(self.space(name), entity, k)
 
     def export(
         self, name: str, path: Path | str, format: str | None = None, *, force: bool = False

@@ -70,6 +70,14 @@ class Space:
             raise UniZError(f"No {entity_type} has the id or name {text}.{hint}")
         return found[0]
 
+    def edges_of(self, entity: Row) -> list[Row]:
+        segments = [
+            {"edge_type": name, "reader_type": reader, "writer_type": writer}
+            for name, (reader, writer) in self.info["segments"].items()
+        ]
+        own = {"type": entity["entity_type"], "id": entity["entity_id"]}
+        return self.ask(sql.source("edges_of"), segments=segments, **own)
+
     def topics(self, k: int = 8) -> list[Row]:
         query = "SELECT * FROM topics WHERE rank <= $k ORDER BY topic, entity_type, rank"
         return self.ask(query, k=k)

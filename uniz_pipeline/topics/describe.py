@@ -1,5 +1,6 @@
 """Topics as people read them: the top entities of each, and a label."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from uniz_pipeline.topics.segment import Floats
 
 TOP = 20
 LABEL_WORDS = 3
+LABEL_LENGTH = 40
 
 
 def ranked(counts: Floats, top: int = TOP) -> pl.DataFrame:
@@ -42,6 +44,7 @@ def top_entities(
     counts: Floats,
     spans: Mapping[str, Sequence[int]],
     text_types: Sequence[str],
+    given: Sequence[str] = (),
 ) -> pl.DataFrame:
     """`score` is p(entity | topic) within the entity's type, and `share` is p(topic | entity)."""
     top = pl.concat(
@@ -50,14 +53,20 @@ def top_entities(
     ).join(entities.select("position", "entity_type", "entity_id", "name"), on="position")
     top = top.sort("topic", "entity_type", "rank")
     label_type = _label_type(top, spans, text_types, counts.shape[1])
-    labels = (
-        top.sort(pl.col("entity_type") != label_type, "rank", maintain_order=True)
-        .group_by("topic")
-        .agg(label=pl.col("name").head(LABEL_WORDS).str.join(", "))
-    )
-    return top.join(labels, on="topic", maintain_order="left").select(
-        "topic", "label", "entity_type", "rank", "entity_id", "name", "score", "share"
-    )
+    best_first = top.sort(pl.col("entity_type") != label_type, "rank", maintain_order=True)
+    names = best_first.group_by("topic").agg("name")
+    labels = {topic: _label(words) for topic, words in names.iter_rows()} | dict(enumerate(given))
+    label = pl.col("topic").replace_strict(labels, return_dtype=pl.String).alias("label")
+    return top.select("topic", label, "entity_type", "rank", "entity_id", "name", "score", "share")
+
+
+def _label(names: Sequence[str]) -> str:
+    """The first few names, without near repeats such as query and queries."""
+    chosen: dict[str, str] = {}
+    for name in names:
+        stem = re.sub(r"(ies|ing|es|ed|[sye])$", "", re.sub(r"\W", "", name.casefold()))
+        chosen.setdefault(stem, name if len(name) <= LABEL_LENGTH else name[:LABEL_LENGTH] + "…")
+    return ", ".join(list(chosen.values())[:LABEL_WORDS])
 
 
 def _label_type(

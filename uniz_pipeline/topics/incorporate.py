@@ -1,6 +1,6 @@
 """Prior topic incorporation (section 2.2): fit one segment, given the models before it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
@@ -11,6 +11,7 @@ import polars as pl
 from uniz_pipeline.topics.segment import (
     Counts,
     Floats,
+    Learnt,
     Segment,
     TopicCounts,
     positions,
@@ -37,7 +38,7 @@ class Recipe:
 @dataclass(frozen=True)
 class SegmentModel:
     counts: TopicCounts  # R and W, which later segments take as priors
-    totals: TopicCounts  # the same plus the weighted priors, which are an entity's topics
+    weights: dict[str, dict[str, float]] = field(default_factory=dict)  # by prior, then by type
     curve: list[tuple[int, float]] = field(default_factory=list)
 
 
@@ -49,7 +50,7 @@ class Prior:
 
 def fit_model(
     segment: Segment,
-    priors: Sequence[Prior],
+    priors: Mapping[str, Prior],
     recipe: Recipe,
     *,
     topics: int,
@@ -57,26 +58,27 @@ def fit_model(
     threads: int | None = None,
     callback: Callable[[int, float], None] | None = None,
 ) -> SegmentModel:
-    """Fit a segment in the topic space of its priors; `topics` counts only if it has none."""
+    """Fit a segment in the topic space of its priors."""
     from uniz_pipeline.topics.factorise import fit_nmf, fit_plsa  # Numba is slow to import
     from uniz_pipeline.topics.gibbs import fit_segment
 
-    topics = topic_count(priors[0].counts) if priors else topics
     reader_type, writer_type = segment.reader_type, segment.writer_type
     if segment.edges.is_empty():
         empty = {
             t: Counts(ids, np.zeros((0, topics), np.float32)) for t, ids in segment.ids.items()
         }
-        return SegmentModel(empty, empty)
+        return SegmentModel(empty)
 
     readers = segment.ids[reader_type]
     # The sums over writers in equations 4 and 5 include writers that are known only upstream.
     upstream = [
-        p.counts[writer_type].ids for p in priors if writer_type in p.counts and p.weights[1]
+        p.counts[writer_type].ids
+        for p in priors.values()
+        if writer_type in p.counts and p.weights[1]
     ]
     writers = union(segment.ids[writer_type], *upstream)
-    reader_prior = _summed(priors, 0, reader_type, readers)
-    writer_prior = _summed(priors, 1, writer_type, writers)
+    reader_prior = _summed(priors.values(), 0, reader_type, readers)
+    writer_prior = _summed(priors.values(), 1, writer_type, writers)
 
     gibbs = partial(
         fit_segment,
@@ -103,22 +105,17 @@ def fit_model(
     )
 
     counts = {t: np.zeros((len(ids), topics), np.float32) for t, ids in segment.ids.items()}
-    totals = {t: values.copy() for t, values in counts.items()}
-    for entity_type, ids, learnt, prior in (
-        (reader_type, readers, fit.reader_counts, reader_prior),
-        (writer_type, writers, fit.writer_counts, writer_prior),
-    ):
-        rows = positions(segment.ids[entity_type], ids)
-        counts[entity_type] += learnt[rows]
-        totals[entity_type] += learnt[rows] if prior is None else learnt[rows] + prior[rows]
-    return SegmentModel(
-        {t: Counts(segment.ids[t], values) for t, values in counts.items()},
-        {t: Counts(segment.ids[t], values) for t, values in totals.items()},
-        list(fit.curve),
-    )
+    weights = {name: dict.fromkeys(counts, 0.0) for name in priors}
+    sides = (reader_type, readers, fit.reader_counts), (writer_type, writers, fit.writer_counts)
+    for side, (entity_type, ids, learnt) in enumerate(sides):
+        counts[entity_type] += learnt[positions(segment.ids[entity_type], ids)]
+        for name, prior in priors.items():
+            weights[name][entity_type] += prior.weights[side]
+    by_type = {t: Counts(segment.ids[t], values) for t, values in counts.items()}
+    return SegmentModel(by_type, weights, list(fit.curve))
 
 
-def _summed(priors: Sequence[Prior], side: int, entity_type: str, ids: pl.Series) -> Floats | None:
+def _summed(priors: Iterable[Prior], side: int, entity_type: str, ids: pl.Series) -> Floats | None:
     """λA or λB. A prior is looked up by entity, whichever side the entity was on upstream."""
     total = None
     for prior in priors:
@@ -137,10 +134,23 @@ def overlap(segment: Segment, upstream: TopicCounts) -> float:
     return float(known.mean()) if len(known) else 0.0
 
 
-def final_counts(models: Iterable[SegmentModel]) -> TopicCounts:
+def final_counts(models: Mapping[str, SegmentModel]) -> Learnt:
     """Each entity's counts in the last segment that has it, plus its weighted priors there."""
     final: TopicCounts = {}
-    for model in models:
-        for entity_type, counts in model.totals.items():
-            final[entity_type] = final.get(entity_type, counts).overlay(counts)
-    return final
+    sources: dict[str, TopicCounts] = {name: {} for name in models}
+    for entity_type in sorted({t for model in models.values() for t in model.counts}):
+        known = {n: m.counts[entity_type] for n, m in models.items() if entity_type in m.counts}
+        ids = union(*(counts.ids for counts in known.values()))
+        weights = {name: np.zeros((len(ids), 1), np.float32) for name in known}
+        for name, counts in known.items():
+            here = {n: w[entity_type] for n, w in models[name].weights.items()} | {name: 1.0}
+            rows = positions(counts.ids, ids)
+            for source, weight in weights.items():
+                weight[rows] = here.get(source, 0.0)
+        total = np.zeros((len(ids), topic_count(known)), np.float32)
+        for name, counts in known.items():
+            said = counts.on(ids) * weights[name]
+            sources[name][entity_type] = Counts(ids, said).without_zeros()
+            total += said
+        final[entity_type] = Counts(ids, total)
+    return Learnt(final, sources)

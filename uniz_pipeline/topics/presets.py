@@ -1,11 +1,13 @@
 """What each preset chooses for a segment, wherever the user has not."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from uniz_pipeline.topics.incorporate import Prior, Recipe, Sides
-from uniz_pipeline.topics.segment import Segment, TopicCounts
+import numpy as np
+
+from uniz_pipeline.topics.incorporate import Prior, Recipe, SegmentModel, Sides, fit_model
+from uniz_pipeline.topics.segment import Segment, TopicCounts, topic_count
 
 Preset = Literal["auto", "paper"]
 
@@ -21,14 +23,43 @@ class Wishes:
 
 @dataclass(frozen=True)
 class Choice:
+    segment: Segment
+    topics: int
     recipe: Recipe
     priors: dict[str, Prior]
     reasons: dict[str, str]  # by upstream segment
 
+    def fit(
+        self, seed: int, threads: int | None, callback: Callable[[int, float], None] | None = None
+    ) -> SegmentModel:
+        return fit_model(
+            self.segment,
+            self.priors,
+            self.recipe,
+            topics=self.topics,
+            seed=seed,
+            threads=threads,
+            callback=callback,
+        )
 
-def choose(segment: Segment, upstream: Mapping[str, TopicCounts], wishes: Wishes) -> Choice:
+
+def choose(
+    segment: Segment, upstream: Mapping[str, TopicCounts], wishes: Wishes, topics: int
+) -> Choice:
+    """`topics` counts only for a segment with nothing upstream."""
+    topics = next(map(topic_count, upstream.values()), topics)
+    recipe = Recipe()
+    if wishes.preset == "auto":
+        segment = segment.damped()
+        recipe = Recipe(alpha=0.8 / topics**0.5, beta=0.1, average=20)
     priors, reasons = {}, {}
     for name, counts in upstream.items():
-        priors[name] = Prior(counts, wishes.weights.get(name, (1.0, 1.0)))
-        reasons[name] = "given" if name in wishes.weights else "the paper's weight of 1"
-    return Choice(replace(Recipe(), **wishes.recipe), priors, reasons)
+        weight, reasons[name] = 1.0, "the paper's weight of 1"
+        if name in wishes.weights:
+            reasons[name] = "given"
+        elif wishes.preset == "auto":
+            theirs = sum(float(c.values.sum(dtype=np.float64)) for c in counts.values()) / 2
+            weight = float(segment.weights.sum() / theirs) ** 0.5 if theirs else 0.0
+            reasons[name] = "the square root of the ratio of the two segments' edges"
+        priors[name] = Prior(counts, wishes.weights.get(name, (weight, weight)))
+    return Choice(segment, topics, replace(recipe, **wishes.recipe), priors, reasons)

@@ -1,6 +1,6 @@
 """Segments (the edges of one type) and what is learnt from them (topic counts by entity)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -43,6 +43,11 @@ class Segment:
     def weights(self) -> NDArray[np.float64]:
         return self.edges["weight"].to_numpy()
 
+    def damped(self) -> "Segment":
+        """The same edges, weighing 1 at the median and 1 more for each doubling far above it."""
+        weight = pl.col("weight")
+        return replace(self, edges=self.edges.with_columns((1 + weight / weight.median()).log(2)))
+
     @property
     def density(self) -> float:
         """Footnote 7: edges over the product of distinct readers and distinct writers."""
@@ -65,15 +70,20 @@ class Counts:
         values[rows >= 0] = self.values[rows[rows >= 0]]
         return values
 
-    def overlay(self, newer: Self) -> Self:
-        """These counts, with `newer` in place of the rows that it has."""
-        ids = union(self.ids, newer.ids)
-        values = self.on(ids)
-        values[positions(newer.ids, ids)] = newer.values
-        return type(self)(ids, values)
+    def without_zeros(self) -> Self:
+        kept = np.asarray(self.values.any(axis=1))
+        return self if kept.all() else type(self)(self.ids.filter(kept), self.values[kept])
 
 
 TopicCounts = dict[str, Counts]  # by entity type
+
+
+@dataclass(frozen=True)
+class Learnt:
+    """Every entity's final counts, and the weighted counts that each source gave it."""
+
+    counts: TopicCounts
+    sources: dict[str, TopicCounts]
 
 
 def topic_count(counts: TopicCounts) -> int:

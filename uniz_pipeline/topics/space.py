@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.topics.describe import top_entities
-from uniz_pipeline.topics.segment import Floats, Segment, TopicCounts
+from uniz_pipeline.topics.segment import Floats, Learnt, Segment
 
 NAMES = pl.Schema({"entity_type": pl.String, "entity_id": pl.String, "value": pl.String})
 
 
 @dataclass(frozen=True)
 class TopicSpace:
-    tables: dict[str, pl.DataFrame]  # entity_topics, topics, edges
+    tables: dict[str, pl.DataFrame]  # entity_topics, topics, topic_sources, edges
     arrays: dict[str, NDArray[Any]]  # counts and vectors, a row for each of entity_topics
     info: dict[str, Any]
 
@@ -31,10 +31,13 @@ def proportions(counts: Floats) -> Floats:
 
 
 def build_space(
-    counts: TopicCounts,
+    learnt: Learnt,
     segments: Sequence[Segment],
     names: pl.DataFrame | None = None,
+    labels: Sequence[str] = (),
 ) -> TopicSpace:
+    """`labels` are the names that the user gave to the first topics."""
+    counts = learnt.counts
     types = sorted(t for t in counts if len(counts[t].ids))
     stacked = np.concatenate([counts[t].values for t in types])
     topics = proportions(stacked)
@@ -72,7 +75,8 @@ def build_space(
     return TopicSpace(
         tables={
             "entity_topics": entity_topics,
-            "topics": top_entities(entity_topics, stacked, spans, text_types),
+            "topics": top_entities(entity_topics, stacked, spans, text_types, labels),
+            "topic_sources": _sources(learnt),
             "edges": edges,
         },
         arrays={"counts": stacked, "vectors": _vectors(topics, entities["edges"].to_numpy())},
@@ -85,6 +89,21 @@ def build_space(
                 t: counts[t].values.sum(axis=0, dtype=np.float64).tolist() for t in types
             },
         },
+    )
+
+
+def _sources(learnt: Learnt) -> pl.DataFrame:
+    return pl.concat(
+        counts.ids.to_frame("entity_id").select(
+            pl.lit(entity_type).alias("entity_type"),
+            "entity_id",
+            source=pl.lit(source),
+            weight=pl.Series(counts.values.sum(axis=1)),
+            topics=pl.Series(proportions(counts.values)).arr.to_list(),
+        )
+        for source, by_type in learnt.sources.items()
+        for entity_type, counts in by_type.items()
+        if len(counts.ids)
     )
 
 

@@ -2,7 +2,7 @@
 # Data: Cantador, Brusilovsky and Kuflik; Last.fm; for non-commercial use.
 graphs:
   music:
-    topics: 20
+    topics: 20  # or leave it out, and UniZ chooses
     entities:
       artist: {names: {file: artists.dat, columns: [id, name]}}
       tag: {names: {file: tags.dat, columns: [tagID, tagValue]}}

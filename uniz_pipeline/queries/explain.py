@@ -1,0 +1,58 @@
+"""Why an entity has its topics: what each source says of it, and which edges bear that out."""
+
+import numpy as np
+
+from uniz_pipeline.queries.space import Row, Space, top_k
+
+
+def explain(space: Space, entity: str, k: int = 10) -> list[Row]:
+    found = space.find(entity)
+    own = {"type": found["entity_type"], "id": found["entity_id"]}
+    sources = space.ask(
+        "SELECT source, weight / sum(weight) OVER () AS share, topics FROM topic_sources "
+        "WHERE entity_type = $type AND entity_id = $id ORDER BY weight DESC, source",
+        **own,
+    )
+    edges = space.edges_of(found)
+    counts = space.counts[found["position"]].astype(np.float64)
+    topics = counts / max(counts.sum(), 1e-30)
+
+    listed = []
+    for source in sources:
+        of_source = [edge for edge in edges if edge["edge_type"] == source["source"]]
+        for edge in of_source:  # a source's share, spread over its edges
+            edge["share"] = source["share"] * np.log1p(edge["weight"]) / len(of_source)
+        listed.append(
+            {
+                "source": source["source"],
+                "share": round(source["share"], 6),
+                "edges": len(of_source),
+                "main_topics": space.listed(np.array(source["topics"])),
+            }
+        )
+    return [
+        {key: found[key] for key in ("entity_type", "entity_id", "name")}
+        | {
+            "main_topics": space.listed(topics),
+            "sources": listed,
+            "edges": _strongest(space, [e for e in edges if "share" in e], topics, k),
+        }
+    ]
+
+
+def _strongest(
+    space: Space, edges: list[Row], topics: np.typing.NDArray[np.float64], k: int
+) -> list[Row]:
+    """An edge's topic is the one that its two ends have most in common."""
+    if not edges:
+        return []
+    theirs = space.counts[[edge["position"] for edge in edges]]
+    common = theirs / np.maximum(theirs.sum(axis=1, keepdims=True), 1e-30) * topics
+    support = common.sum(axis=1) * [edge["share"] for edge in edges]
+    support /= max(support.sum(), 1e-30)
+    keys = ("edge_type", "entity_type", "entity_id", "name", "weight")
+    return [
+        {key: edges[n][key] for key in keys}
+        | {"topic": int(common[n].argmax()), "support": round(float(support[n]), 6)}
+        for n in top_k(support, k)
+    ]

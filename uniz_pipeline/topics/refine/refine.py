@@ -1,0 +1,100 @@
+"""Refinement as a whole: what goes in, how hard to search, and a record of what was chosen."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from uniz_pipeline.errors import UniZError
+from uniz_pipeline.topics.incorporate import SegmentModel, final_counts
+from uniz_pipeline.topics.refine.fit import Fit
+from uniz_pipeline.topics.refine.graph import Anchor, JointGraph, joint_graph
+from uniz_pipeline.topics.refine.matching import average, stability
+from uniz_pipeline.topics.refine.result import MAX_ROUNDS, anneal, converge, read_out
+from uniz_pipeline.topics.refine.search import Effort, Search, effort_for
+from uniz_pipeline.topics.refine.state import Beliefs
+from uniz_pipeline.topics.seeds import Seed
+from uniz_pipeline.topics.segment import Learnt, Segment, TopicCounts, topic_count
+
+MAX_CELLS = 200_000_000  # edges times topics, for which refinement keeps a number or two
+SEEDS = "seeded topics"
+SEED_STRENGTH = 5.0  # a seed's prior, over the weight of its own edges
+
+
+@dataclass(frozen=True)
+class Refined:
+    learnt: Learnt
+    fit: Fit | None = None  # none if every segment is too large
+    tried: Sequence[tuple[str, float]] = ()
+    stability: Sequence[float] = ()
+    frozen: Sequence[str] = ()
+
+
+def too_large(segments: Sequence[Segment], topics: int) -> list[str]:
+    """The largest segments, as many as must keep their counts from the ordered pass."""
+    by_size = sorted(segments, key=lambda segment: (segment.edges.height, segment.name))
+    cells = np.cumsum([segment.edges.height * topics for segment in by_size])
+    return [s.name for s, used in zip(by_size, cells, strict=True) if used > MAX_CELLS]
+
+
+def refine(
+    segments: Sequence[Segment],
+    models: Mapping[str, SegmentModel],
+    *,
+    seeds: Sequence[Seed] = (),
+    seed: int = 0,
+    threads: int = 1,
+    effort: Effort | None = None,
+    say: Callable[[str], None] = lambda _: None,
+) -> Refined:
+    """Refine the ordered pass. A model with no segment, an outside matrix, stays as it is."""
+    ordered = final_counts(models)
+    topics = topic_count(ordered.counts)
+    frozen = too_large(segments, topics)
+    moving = {segment.name: segment for segment in segments if segment.name not in frozen}
+    fixed = {name: model.counts for name, model in models.items() if name not in moving}
+    graph = joint_graph(list(moving.values()), fixed)
+    if not graph.edges:
+        return Refined(ordered, frozen=frozen)
+    if seeds and frozen:
+        raise UniZError(f"{frozen[0]} is too large to refine, so topics cannot be seeded.")
+    anchors = {name: Anchor(graph.rows(counts), tuned=True) for name, counts in fixed.items()}
+    effort = effort or effort_for(graph, topics)
+    start: Beliefs | None = beliefs_from(graph, ordered.counts)
+    if anchors:  # their topic numbers are those of the ordered pass
+        effort = replace(effort, random_starts=0)
+    elif not effort.ordered_start:
+        start = None
+    if seeds:  # the ordered pass knows nothing of them
+        anchors, start = {SEEDS: _pinned(graph, seeds, topics)}, None
+    graph = replace(graph, anchors=anchors)
+
+    search = Search(graph.split(seed), topics, effort, seed, threads, say)
+    fit = search.run(start)
+    say("fitting all edges")
+    rounds = MAX_ROUNDS if effort.random_starts else 6
+    start = fit.beliefs
+    if effort.average:
+        start = average(start, [f.beliefs for f in search.near(fit)])
+    if effort.anneal:
+        start = anneal(graph, fit.parameters, start, rounds)
+    learnt = read_out(converge(graph, fit.parameters, start, rounds))
+    tried = [(name, other.score) for name, other in search.tried]
+    return Refined(learnt, fit, tried, stability(search.rivals), frozen)
+
+
+def beliefs_from(graph: JointGraph, counts: TopicCounts) -> Beliefs:
+    smoothed = {t: rows + np.float32(0.1 / rows.shape[1]) for t, rows in graph.rows(counts).items()}
+    return {t: rows / rows.sum(axis=1, keepdims=True) for t, rows in smoothed.items()}
+
+
+def _pinned(graph: JointGraph, seeds: Sequence[Seed], topics: int) -> Anchor:
+    counts = {
+        s.entity_type: np.zeros((len(graph.ids[s.entity_type]), topics), np.float32) for s in seeds
+    }
+    for s in seeds:
+        counts[s.entity_type][graph.ids[s.entity_type].index_of(s.entity_id), s.topic] = 1
+    for entity_type, rows in counts.items():
+        degrees = sum(e.degrees(entity_type, len(rows)) for e in graph.edges.values())
+        rows *= SEED_STRENGTH * (np.asarray(degrees)[:, None] + 1)
+    return Anchor(counts, tuned=False)

@@ -1,0 +1,82 @@
+"""From the best fit to every entity's topics, by a last fit on all the edges."""
+
+from dataclasses import replace
+
+import numpy as np
+import scipy.sparse
+
+from uniz_pipeline.topics.refine.fit import SWEEPS
+from uniz_pipeline.topics.refine.graph import JointGraph
+from uniz_pipeline.topics.refine.kernel import add_rows
+from uniz_pipeline.topics.refine.state import Beliefs, Parameters, State, believe
+from uniz_pipeline.topics.segment import Counts, Floats, Learnt, TopicCounts
+
+MAX_ROUNDS = 30
+SETTLED = 5e-4  # the share of belief that moves in a round
+FAINT = 1e-4  # the weight of a dropped segment, so that an entity with no other still has topics
+
+
+def converge(graph: JointGraph, parameters: Parameters, start: Beliefs, rounds: int) -> State:
+    state = State(graph, parameters, start)
+    before = start
+    for _ in range(rounds):
+        state.sweep(SWEEPS)
+        state.adopt(parameters)
+        now = state.beliefs()
+        moved = sum(float(np.abs(now[t] - before[t]).sum(dtype=np.float64)) / 2 for t in now)
+        before = now
+        if moved < SETTLED * sum(map(len, now.values())):
+            break
+    return state
+
+
+def anneal(graph: JointGraph, parameters: Parameters, start: Beliefs, rounds: int) -> Beliefs:
+    """Halve the evidence for a while, which frees cliques that only confirm each other."""
+    if parameters.focused is None:
+        return start
+    halved = parameters.weights | {name: parameters.weights[name] / 2 for name in graph.edges}
+    return converge(graph, replace(parameters, weights=halved), start, rounds).beliefs()
+
+
+def read_out(state: State) -> Learnt:
+    """Each entity's counts, and what each segment and anchor says of it, by its weight."""
+    graph, parameters = state.graph, state.parameters
+    focused = parameters.focused
+    beliefs = state.beliefs()[focused] if focused else None
+    counts: TopicCounts = {}
+    sources: dict[str, TopicCounts] = {}
+    for entity_type, ids in graph.ids.items():
+        weights = parameters.weights_on(graph, entity_type)
+        total = np.zeros((len(ids), state.topics), np.float32)
+        for name, evidence in state.sources(entity_type).items():
+            if name in graph.anchors:
+                said = evidence
+            elif entity_type == focused:
+                alone = believe(weights[name] * evidence, state.base[focused], parameters, focused)
+                said = alone * graph.edges[name].degrees(entity_type, len(ids))[:, None]
+            else:
+                said = _counted(state, name, entity_type, beliefs)
+            said = said * np.maximum(weights[name], FAINT)
+            sources.setdefault(name, {})[entity_type] = Counts(ids, said).without_zeros()
+            total += said
+        if beliefs is not None and entity_type == focused:
+            total = beliefs * total.sum(axis=1, keepdims=True)
+        counts[entity_type] = Counts(ids, total)
+    return Learnt(counts, sources)
+
+
+def _counted(state: State, name: str, entity_type: str, focused: Floats | None) -> Floats:
+    """A mixed entity's edges, each in full: one to a focused entity has that entity's topic."""
+    edges, size = state.graph.edges[name], len(state.graph.ids[entity_type])
+    total = np.zeros((size, state.topics), np.float32)
+    for side in (0, 1):
+        if edges.types[side] != entity_type:
+            continue
+        own, other = edges.ends[side], edges.ends[1 - side]
+        if focused is not None and edges.types[1 - side] == state.parameters.focused:
+            links = scipy.sparse.csr_array((edges.weights, (own, other)), (size, len(focused)))
+            total += links @ focused
+        else:
+            counts = state.counts[name]
+            add_rows(total, own, counts * (edges.weights / (counts.sum(axis=1) + 1e-30))[:, None])
+    return total

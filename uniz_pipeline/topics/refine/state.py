@@ -1,0 +1,141 @@
+"""A joint model in the making: its parameters, and what every edge tells its two ends."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from uniz_pipeline.topics.refine import kernel
+from uniz_pipeline.topics.refine.graph import JointGraph
+from uniz_pipeline.topics.segment import Floats
+
+BALANCE = 0.25
+Beliefs = dict[str, Floats]  # by type: a row of topic shares for each entity
+
+
+@dataclass(frozen=True)
+class Parameters:
+    weights: dict[str, float]  # λ, by segment or anchor
+    on_topic: dict[str, float]  # by segment: the share of its edges that follow a topic
+    smoothing: dict[str, float]  # by type: the sum of alpha or beta over the topics
+    focused: str | None = None  # the type, if any, whose entities each have one topic
+
+    def weights_on(self, graph: JointGraph, entity_type: str) -> dict[str, np.float32]:
+        """λ by source. Between counts only ratios matter, so those of segments average 1."""
+        weights = {name: self.weights[name] for name in graph.sources(entity_type)}
+        segments = [name for name in weights if name in graph.edges]
+        if segments and entity_type != self.focused:
+            mean = float(np.mean([weights[name] for name in segments]))
+            weights |= {name: weights[name] / mean if mean else 1.0 for name in segments}
+        return {name: np.float32(weight) for name, weight in weights.items()}
+
+
+def starting_parameters(graph: JointGraph, topics: int, balance: float = BALANCE) -> Parameters:
+    """A segment weighs by the ratio of edge counts, to the power `balance`."""
+    sizes = {name: float(edges.weights.sum()) for name, edges in graph.edges.items()}
+    scale = min(sizes.values()) ** balance
+    return Parameters(
+        weights={n: scale * size**-balance for n, size in sizes.items()}
+        | dict.fromkeys(graph.anchors, 1.0),
+        on_topic=dict.fromkeys(sizes, 0.98),
+        smoothing=dict.fromkeys(graph.ids, 0.8 * topics**0.5),
+    )
+
+
+def believe(evidence: Floats, base: Floats, parameters: Parameters, entity_type: str) -> Floats:
+    """p(z | entity), as the kernel forms it."""
+    if entity_type == parameters.focused:
+        shares = np.exp(np.maximum(evidence - evidence.max(axis=1, keepdims=True), -60)) * base
+    else:
+        shares = np.maximum(evidence, 0) + np.float32(parameters.smoothing[entity_type]) * base
+    return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+
+def _base(beliefs: Floats) -> Floats:
+    """p(z) among the entities of one type, kept off zero so that no topic dies for good."""
+    mean = beliefs.sum(axis=0, dtype=np.float64) + 1e-9
+    return np.asarray(0.98 * mean / mean.sum() + 0.02 / len(mean), np.float32)
+
+
+class State:
+    def __init__(
+        self, graph: JointGraph, parameters: Parameters, start: Mapping[str, Floats]
+    ) -> None:
+        self.graph, self.parameters = graph, parameters
+        self.topics = next(iter(start.values())).shape[1]
+        self.counts: dict[str, Floats] = {}
+        self.messages: dict[str, tuple[Floats, Floats]] = {}
+        for name, edges in graph.edges.items():
+            a, b = (start[t][end] + 1e-6 for t, end in zip(edges.types, edges.ends, strict=True))
+            rarity = 2 / (a.mean(axis=0) + b.mean(axis=0))
+            sizes, on_topic = edges.weights[:, None], parameters.on_topic[name]
+            to_readers, to_writers = (
+                sizes * np.log(1 - on_topic + on_topic * other * rarity)
+                if entity_type == parameters.focused
+                else np.empty((0, self.topics), np.float32)
+                for entity_type, other in zip(edges.types, (b, a), strict=True)
+            )
+            a *= b
+            a *= rarity
+            a *= sizes / a.sum(axis=1, keepdims=True)
+            self.counts[name], self.messages[name] = a, (to_readers, to_writers)
+        self.base = {entity_type: _base(rows) for entity_type, rows in start.items()}
+        self.adopt(parameters)
+
+    def adopt(self, parameters: Parameters) -> None:
+        """Take new parameters, and sum the evidence and the topics' sizes afresh."""
+        self.parameters = parameters
+        self.totals = {
+            name: counts.sum(axis=0, dtype=np.float64).astype(np.float32)
+            for name, counts in self.counts.items()
+        }
+        self.evidence = {
+            t: np.zeros((len(ids), self.topics), np.float32) for t, ids in self.graph.ids.items()
+        }
+        for entity_type, total in self.evidence.items():
+            weights = parameters.weights_on(self.graph, entity_type)
+            for name, evidence in self.sources(entity_type).items():
+                total += weights[name] * evidence
+        self.base = {t: _base(rows) for t, rows in self.beliefs().items()}
+
+    def sources(self, entity_type: str) -> dict[str, Floats]:
+        """The evidence on one type, before it is weighted, by segment or anchor."""
+        found = {
+            n: a.counts[entity_type]
+            for n, a in self.graph.anchors.items()
+            if entity_type in a.counts
+        }
+        for name, edges in self.graph.edges.items():
+            for side in (0, 1):
+                if edges.types[side] == entity_type:
+                    if name not in found:
+                        found[name] = np.zeros_like(self.evidence[entity_type])
+                    focused = entity_type == self.parameters.focused
+                    told = self.messages[name][side] if focused else self.counts[name]
+                    kernel.add_rows(found[name], edges.ends[side], told)
+        return found
+
+    def sweep(self, times: int = 1) -> None:
+        p = self.parameters
+        priors = {
+            t: self.base[t] if t == p.focused else self.base[t] * np.float32(p.smoothing[t])
+            for t in self.evidence
+        }
+        weights = {t: p.weights_on(self.graph, t) for t in self.evidence}
+        for _ in range(times):
+            for name, edges in self.graph.edges.items():
+                reader, writer = edges.types
+                kernel.sweep(
+                    edges.ends,
+                    edges.weights,
+                    (self.evidence[reader], self.evidence[writer]),
+                    (priors[reader], priors[writer]),
+                    self.counts[name],
+                    self.messages[name],
+                    self.totals[name],
+                    (weights[reader][name], weights[writer][name]),
+                    np.float32(p.on_topic[name]),
+                )
+
+    def beliefs(self) -> Beliefs:
+        return {t: believe(e, self.base[t], self.parameters, t) for t, e in self.evidence.items()}
