@@ -11,7 +11,6 @@ from uniz_pipeline.errors import UniZError, suggest
 from uniz_pipeline.queries.explain import explain
 from uniz_pipeline.queries.export import export
 from uniz_pipeline.queries.space import Row, Space, rows
-from uniz_pipeline.store.catalogue import scan
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.warehouse import Stored, Warehouse
 
@@ -73,7 +72,9 @@ class OpenProject:
         if name not in self._spaces or self._spaces[name][0] != stored.folder:
             con = sql.connect()
             for table in stored.entry.tables:
-                con.execute(f"CREATE VIEW {sql.identifier(table)} AS {scan([stored.path(table)])}")
+                con.execute(
+                    f"CREATE VIEW {sql.identifier(table)} AS {sql.scan([stored.path(table)])}"
+                )
             arrays = {array: stored.array(array) for array in stored.entry.arrays}
             self._spaces[name] = stored.folder, Space(con, arrays, stored.info)
         return self._spaces[name][1]

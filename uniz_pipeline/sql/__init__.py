@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import glob
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import duckdb
 
 if TYPE_CHECKING:
     import polars as pl
+
+Rows: TypeAlias = "pl.DataFrame | list[Path]"
+MEMORY = "3GB"
 
 
 def connect() -> duckdb.DuckDBPyConnection:
@@ -30,10 +37,27 @@ def source(name: str) -> str:
     return files(__name__).joinpath(f"{name}.sql").read_text(encoding="utf-8")
 
 
-def run(name: str, tables: Mapping[str, pl.DataFrame], **params: Any) -> pl.DataFrame:
-    """Run NAME.sql over the given frames."""
-    with connect() as con:
-        for table, frame in tables.items():
-            con.register(table, frame)
+def scan(files: Iterable[Path]) -> str:
+    """A query for all rows of the files, whatever characters their folders' names hold."""
+    paths = ", ".join(literal(glob.escape(str(file))) for file in files)
+    return f"SELECT * FROM read_parquet([{paths}], union_by_name=true, hive_partitioning=false)"
+
+
+@contextmanager
+def over(tables: Mapping[str, Rows]) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A connection that shows frames and Parquet files by name, and spills large work to disk."""
+    with TemporaryDirectory(prefix="uniz-") as spill, connect() as con:
+        con.execute(f"SET temp_directory = {literal(spill)}; SET memory_limit = '{MEMORY}'")
+        for name, rows in tables.items():
+            if isinstance(rows, list):
+                con.execute(f"CREATE VIEW {identifier(name)} AS {scan(rows)}")
+            else:
+                con.register(name, rows)
+        yield con
+
+
+def run(name: str, tables: Mapping[str, Rows], **params: Any) -> pl.DataFrame:
+    """Run NAME.sql over the given tables."""
+    with over(tables) as con:
         result: pl.DataFrame = con.sql(source(name), params=params or None).pl()
         return result

@@ -1,19 +1,12 @@
 """warehouse.duckdb: a file of views over the current Parquet files, replaced as a whole."""
 
-import glob
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from uniz_pipeline.sql import connect, identifier, literal
+from uniz_pipeline.sql import connect, identifier, literal, scan
 from uniz_pipeline.store.atomic import replacing
 from uniz_pipeline.store.manifest import Entry
-
-
-def scan(files: Iterable[Path]) -> str:
-    """A query for all rows of the files, whatever characters their folders' names hold."""
-    paths = ", ".join(literal(glob.escape(str(file))) for file in files)
-    return f"SELECT * FROM read_parquet([{paths}], union_by_name=true, hive_partitioning=false)"
 
 
 def write_catalogue(path: Path, entries: Iterable[Entry], data: Path) -> None:

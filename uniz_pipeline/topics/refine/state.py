@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from uniz_pipeline.topics.refine import kernel
-from uniz_pipeline.topics.refine.graph import JointGraph
+from uniz_pipeline.topics.refine.graph import MIN_EDGES, JointGraph
 from uniz_pipeline.topics.segment import Floats
 
 BALANCE = 0.25
@@ -33,12 +33,13 @@ class Parameters:
 def starting_parameters(graph: JointGraph, topics: int, balance: float = BALANCE) -> Parameters:
     """A segment weighs by the ratio of edge counts, to the power `balance`."""
     sizes = {name: float(edges.weights.sum()) for name, edges in graph.edges.items()}
+    smoothing = (0.8 if graph.size >= MIN_EDGES else 0.2) * topics**0.5  # or it drowns a few edges
     scale = min(sizes.values()) ** balance
     return Parameters(
         weights={n: scale * size**-balance for n, size in sizes.items()}
         | dict.fromkeys(graph.anchors, 1.0),
         on_topic=dict.fromkeys(sizes, 0.98),
-        smoothing=dict.fromkeys(graph.ids, 0.8 * topics**0.5),
+        smoothing=dict.fromkeys(graph.ids, smoothing),
     )
 
 
