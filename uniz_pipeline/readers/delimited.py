@@ -4,9 +4,10 @@ Stock CSV readers either honour every quote or none, and do not say on which lin
 Real files mix quoted fields with bare quotes, so a quote counts here only if it encloses a field.
 """
 
+import itertools
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 
 import polars as pl
 
@@ -21,7 +22,7 @@ _INSIDE = '(?:[^"]|"")*'
 
 
 def split_text(
-    text: str, separator: str | None, *, names: Collection[str], width: int
+    text: str, separator: str | None, *, names: Collection[str], width: int, first_line: int = 1
 ) -> tuple[pl.DataFrame, str]:
     """A frame of `line` and `cells`, and the separator.
 
@@ -29,8 +30,8 @@ def split_text(
     """
     # The added line 0 keeps Polars from taking text that starts with "x^" for zlib data.
     lines = pl.read_lines(b"\n" + text.encode(), name="text", row_index_name="line")
-    lines = lines.slice(1).cast({"line": pl.Int64})
-    if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel's hint
+    lines = lines.slice(1).with_columns(pl.col("line").cast(pl.Int64) + (first_line - 1))
+    if first_line == 1 and (declared := re.match(r'"?sep=(.)"?\n', text)):  # Excel's hint
         lines, separator = lines.slice(1), separator or declared[1]
     if separator:
         separator = _SPELLINGS.get(separator, separator)
@@ -47,6 +48,28 @@ def split_text(
     plain = lines.filter(~has_quote).select("line", cells=_plain_cells(separator))
     quoted = _quoted_cells(lines.filter(has_quote), separator)
     return pl.concat([plain, quoted]).sort("line"), separator
+
+
+def split_texts(
+    texts: Iterable[tuple[int, str]], separator: str | None, *, names: Collection[str], width: int
+) -> Iterator[tuple[pl.DataFrame, str]]:
+    """As `split_text`, for the numbered lots of whole lines that make up one file."""
+    held = ""
+    for lot, following in itertools.pairwise(itertools.chain(texts, [None])):
+        assert lot is not None
+        first_line, text, held = lot[0] - held.count("\n"), held + lot[1], ""
+        grid, separator = split_text(
+            text, separator, names=names, width=width, first_line=first_line
+        )
+        if following is not None and '"' in text:
+            # A quoted cell may run on into the next lot, so the last rows are split again with it.
+            end = following[0]
+            unsure = grid["line"] >= end - MAX_CELL_LINES
+            if unsure.any():
+                count = end - grid["line"].filter(unsure)[0]
+                held = "\n".join(text.rsplit("\n", count + 1)[-count - 1 :])
+                grid = grid.filter(~unsure)
+        yield grid, separator
 
 
 def _find_separator(lines: pl.Series, names: Collection[str], width: int) -> str:

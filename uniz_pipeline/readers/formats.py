@@ -1,14 +1,18 @@
 """Which format a table is in, judged by its content, and the call to that format's parser."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.readers import delimited, grids, records, streams, workbooks
+
+BATCH_BYTES = 32 * streams.MIB
+BATCH_ROWS = 500_000
 
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as plain xlsx or CSV",
@@ -42,27 +46,60 @@ class Parsed:
 
 def parse(path: Path, columns: Mapping[str, str | int] | None, options: ReadOptions) -> Parsed:
     """Parse any supported table. Formats with named fields load only `columns`, if given."""
+    batches = list(_parse(path, columns, options, _whole_file(path)))
+    return replace(batches[0], frame=pl.concat(batch.frame for batch in batches))
+
+
+def parse_batches(
+    path: Path, columns: Mapping[str, str | int], options: ReadOptions
+) -> Iterator[Parsed]:
+    """As `parse`, a batch at a time, for a file of any size. There is at least one batch."""
+    return _parse(path, columns, options, streams.read_chunks(path, BATCH_BYTES))
+
+
+def check_is_text(start: bytes) -> None:
+    """Name the format of a file that starts as no table does."""
+    for signature, description in _OTHER_FORMATS.items():
+        if start.startswith(signature):
+            raise InputError(f"it is {description}.")
+
+
+def _whole_file(path: Path) -> Iterator[bytes]:
+    yield streams.read_bytes(path)
+
+
+def _parse(
+    path: Path,
+    columns: Mapping[str, str | int] | None,
+    options: ReadOptions,
+    chunks: Iterator[bytes],
+) -> Iterator[Parsed]:
     with path.open("rb") as file:
         is_parquet = file.read(5) == b"PAR1\x15" or path.suffix.lower() == ".parquet"
     if is_parquet:
-        return Parsed(records.read_parquet(path, columns), is_grid=False)
+        for frame in records.read_parquet(path, columns, BATCH_ROWS):
+            yield Parsed(frame, is_grid=False)
+        return
     wanted = set(columns.values()) if columns else {1, 2}
     names = [column for column in wanted if isinstance(column, str)]
     width = max(len(wanted), *(column if isinstance(column, int) else 1 for column in wanted))
-    data = streams.read_bytes(path)
+    data = next(chunks)
     if data.startswith(b"PK\x03\x04"):
-        grid = workbooks.read_sheet(data, options.sheet, names, width)
-        return Parsed(grids.tidy(grid), is_grid=True)
-    for signature, description in _OTHER_FORMATS.items():
-        if data.startswith(signature):
-            raise InputError(f"it is {description}.")
-    text = streams.decode(data, options.encoding)
+        book = data if next(chunks, None) is None else streams.read_bytes(path)
+        grid = workbooks.read_sheet(book, options.sheet, names, width)
+        yield Parsed(grids.tidy(grid), is_grid=True)
+        return
+    check_is_text(data)
+    texts = streams.decode_chunks(chain([data], chunks), options.encoding)
     del data
-    if options.separator is None and _is_json(path, text):
-        return Parsed(records.read_json_lines(text, columns), is_grid=False)
-    grid, separator = delimited.split_text(text, options.separator, names=names, width=width)
-    del text
-    return Parsed(grids.tidy(grid), is_grid=True, separator=separator)
+    first = next(texts, (1, ""))
+    texts = chain([first], texts)
+    if options.separator is None and _is_json(path, first[1]):
+        for frame in records.read_json_lines(texts, columns):
+            yield Parsed(frame, is_grid=False)
+        return
+    for grid, found in delimited.split_texts(texts, options.separator, names=names, width=width):
+        yield Parsed(grids.tidy(grid), is_grid=True, separator=found)
 
 
 def _is_json(path: Path, text: str) -> bool:

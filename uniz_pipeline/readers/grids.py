@@ -1,6 +1,7 @@
 """Roles picked from a grid: the rows of delimited text or a worksheet, as `line` and `cells`."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -17,20 +18,40 @@ def tidy(grid: pl.DataFrame) -> pl.DataFrame:
     return grid.filter(_CELLS.list.eval(pl.element() != "").list.any())
 
 
-def pick(
-    grid: pl.DataFrame, columns: Mapping[str, str | int], separator: str | None
-) -> pl.DataFrame:
-    """One column a role, `line`, and a `fault` for each row that is not data."""
+@dataclass(frozen=True)
+class Picker:
+    """What the top of a grid says about all of it: which rows to keep, and each role's cell."""
+
+    keep: pl.Expr
+    roles: Mapping[str, pl.Expr]
+    fault: pl.Expr
+
+    def pick(self, grid: pl.DataFrame) -> pl.DataFrame:
+        """One column a role, `line`, and a `fault` for each row that is not data."""
+        return grid.filter(self.keep).select("line", **self.roles, fault=self.fault)
+
+
+def find_picker(
+    grid: pl.DataFrame,
+    columns: Mapping[str, str | int],
+    separator: str | None,
+    *,
+    private: bool = False,
+) -> Picker:
+    """Find the header and the columns. If the rows are `private`, no message quotes one."""
     names = [column for column in columns.values() if isinstance(column, str)]
     if names:
         at: int | None = headers.find_named_header(grid["cells"], names)
-        places = headers.positions(columns, grid["cells"][at or 0].to_list())
+        top = grid["cells"][at or 0].to_list()
+        if private:
+            headers.check_is_header(top, names)
+        places = headers.positions(columns, top)
     else:
         places = {role: int(column) - 1 for role, column in columns.items()}
-        _check_width(grid, max(places.values()) + 1)
+        _check_width(grid, max(places.values()) + 1, private)
         at = headers.find_plain_header(grid["cells"], set(places.values()))
 
-    fault = pl.lit(None, pl.String)
+    keep, fault = pl.lit(True), pl.lit(None, pl.String)
     if at is None:
         width = _usual_width(grid, max(places.values()) + 1, separator)
     else:
@@ -42,7 +63,7 @@ def pick(
         ) & (_CELLS.list.len() == len(header))
         is_title = pl.col("line") < grid["line"][at]
         if names:
-            grid = grid.filter(~is_title & ~is_header.fill_null(False))
+            keep = ~is_title & ~is_header.fill_null(False)
         else:
             fault = (
                 pl.when(is_title)
@@ -52,22 +73,21 @@ def pick(
             )
     if separator is not None:
         fault = pl.coalesce(fault, _too_wide(width, separator))
-    return grid.select(
-        "line", **{role: _cell(place) for role, place in places.items()}, fault=fault
-    )
+    return Picker(keep, {role: _cell(place) for role, place in places.items()}, fault)
 
 
 def _cell(place: int) -> pl.Expr:
     return _CELLS.list.get(place, null_on_oob=True)
 
 
-def _check_width(grid: pl.DataFrame, needed: int) -> None:
+def _check_width(grid: pl.DataFrame, needed: int, private: bool) -> None:
     widest = grid.select(_CELLS.list.len().max()).item()
     if widest < needed:
         line, cells = grid.row(0)
+        start = "" if private else f"Line {line} starts with {cells[0][:80]!r}. "
         raise InputError(
             f"column {needed} is needed, but no row has more than {widest}. "
-            f"Line {line} starts with {cells[0][:80]!r}. Set `separator`, or correct `columns`."
+            f"{start}Set `separator`, or correct `columns`."
         )
 
 

@@ -70,6 +70,17 @@ def find_named_header(cells: pl.Series, names: Collection[str]) -> int:
     return merits.index(max(merits))
 
 
+def check_is_header(row: Sequence[str], names: Collection[str]) -> None:
+    """Refuse, without quoting it, a row that lacks some of the names and so may be data."""
+    cells = set(map(fold, row))
+    missing = [name for name in names if fold(name) not in cells]
+    if missing and len(names) - len(missing) < 2:
+        raise InputError(
+            f"no header row has {' or '.join(map(repr, missing))}. Correct `columns` or "
+            "`separator`; for a file with no header, give numbers."
+        )
+
+
 def find_plain_header(cells: pl.Series, used: Collection[int]) -> int | None:
     """The index of a row that is plainly a header though none was announced, if there is one."""
     rows: list[list[str]] = cells.head(_SAMPLE_ROWS).to_list()

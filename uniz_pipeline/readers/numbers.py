@@ -27,6 +27,13 @@ def parse_numbers(
     return numbers if separator else plain.fill_null(numbers)
 
 
+def evident_decimal(cells: pl.Series) -> str | None:
+    """The decimal mark under which more of the cells are numbers, if there is one."""
+    marked = cells.filter(cells.str.contains("[.,]"))
+    lead = _read(marked, ".").count() - _read(marked, ",").count() if len(marked) else 0
+    return None if lead == 0 else "." if lead > 0 else ","
+
+
 def _read(cells: pl.Series, decimal: str) -> pl.Series:
     group = "," if decimal == "." else "."
     grouped = cells.str.contains(rf"^[+-]?[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+(?:[{decimal}]\d*)?$")
@@ -36,12 +43,10 @@ def _read(cells: pl.Series, decimal: str) -> pl.Series:
 
 
 def _find_decimal(cells: pl.Series, lines: pl.Series, separator: str | None) -> str:
+    if decimal := evident_decimal(cells):
+        return decimal
     point, comma = _read(cells, "."), _read(cells, ",")
-    only_point = (point.is_not_null() & comma.is_null()).sum()
-    only_comma = (comma.is_not_null() & point.is_null()).sum()
     differ = (point != comma).fill_null(False)
-    if only_point != only_comma:
-        return "." if only_point > only_comma else ","
     # 1.234 is taken at its word, but not beside semicolons, which go with decimal commas.
     unclear = differ if separator == ";" else differ & cells.str.contains(",", literal=True)
     if unclear.any():

@@ -1,7 +1,7 @@
 """Parquet and JSON Lines, whose fields have names and types, to text or lists of text."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,30 +12,49 @@ from uniz_pipeline.errors import InputError
 from uniz_pipeline.readers.headers import positions
 
 
-def read_parquet(path: Path, columns: Mapping[str, str | int] | None) -> pl.DataFrame:
-    """One column a role, `line` and `fault`. With no `columns`, the roles are numbers."""
+def read_parquet(
+    path: Path, columns: Mapping[str, str | int] | None, batch_rows: int
+) -> Iterator[pl.DataFrame]:
+    """Batches of one column a role, `line` and `fault`. With no `columns`, roles are numbers."""
+    import pyarrow as pa  # slow to import, and only Parquet needs it
+    import pyarrow.parquet as pq
+
     try:
-        scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-        schema = scan.collect_schema()
-        fields = _fields(columns, schema.names())
-        return scan.select(
-            **{
-                role: _as_text(pl.nth(schema.names().index(name)), schema[name], name)
-                for role, name in fields.items()
-            },
-            line=pl.int_range(1, pl.len() + 1),
-            fault=pl.lit(None, pl.String),
-        ).collect()
-    except pl.exceptions.PolarsError as error:
+        with pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
+            fields = _fields(columns, file.schema_arrow.names)
+            names = list(dict.fromkeys(fields.values()))
+            batches = file.iter_batches(batch_rows, columns=names)
+            line = 1
+            for batch in batches if file.metadata.num_rows else [file.read(names)]:
+                frame = pl.DataFrame(batch)
+                yield frame.select(
+                    **{
+                        role: _as_text(pl.nth(frame.columns.index(name)), frame.schema[name], name)
+                        for role, name in fields.items()
+                    },
+                    line=pl.int_range(line, line + frame.height),
+                ).with_columns(fault=pl.lit(None, pl.String))
+                line += frame.height
+    except (pa.ArrowException, pl.exceptions.PolarsError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"it cannot be read as Parquet ({cause}).") from error
 
 
-def read_json_lines(text: str, columns: Mapping[str, str | int] | None) -> pl.DataFrame:
-    """As `read_parquet`. Lines are parsed one by one, since a field's type may vary."""
-    lines, faults, records = [], [], []
+def read_json_lines(
+    texts: Iterable[tuple[int, str]], columns: Mapping[str, str | int] | None
+) -> Iterator[pl.DataFrame]:
+    """As `read_parquet`, a batch for each numbered lot of lines."""
     keys: dict[str, None] = {}
-    for number, line in enumerate(text.split("\n"), start=1):
+    for first_line, text in texts:
+        yield _json_batch(text, first_line, columns, keys)
+
+
+def _json_batch(
+    text: str, first_line: int, columns: Mapping[str, str | int] | None, keys: dict[str, None]
+) -> pl.DataFrame:
+    """Lines are parsed one by one, since a field's type may vary. New keys are added to `keys`."""
+    lines, faults, records = [], [], []
+    for number, line in enumerate(text.split("\n"), start=first_line):
         if not line or line.isspace():
             continue
         record, fault = _parse(line)
@@ -54,7 +73,13 @@ def read_json_lines(text: str, columns: Mapping[str, str | int] | None) -> pl.Da
         for index, value in enumerate(values):
             if type(value) is dict or (type(value) is list and any(map(_is_nested, value))):
                 faults[index] = f"{key!r} holds a nested value where text is expected"
-    return pl.DataFrame({**frame, "line": lines, "fault": pl.Series(faults, dtype=pl.String)})
+    return pl.DataFrame(
+        {
+            **frame,
+            "line": pl.Series(lines, dtype=pl.Int64),
+            "fault": pl.Series(faults, dtype=pl.String),
+        }
+    )
 
 
 def _fields(columns: Mapping[str, str | int] | None, names: list[str]) -> dict[str, str]:
@@ -93,12 +118,13 @@ def _parse(line: str) -> tuple[dict[str, Any], str | None]:
 
 def _json_column(values: list[Any]) -> pl.Series:
     if list not in set(map(type, values)):
-        return pl.Series([_json_text(value) for value in values], dtype=pl.String)
+        return pl.Series([json_text(value) for value in values], dtype=pl.String)
     lists = (value if type(value) is list else [value] for value in values)
-    return pl.Series([list(map(_json_text, items)) for items in lists], dtype=pl.List(pl.String))
+    return pl.Series([list(map(json_text, items)) for items in lists], dtype=pl.List(pl.String))
 
 
-def _json_text(value: Any) -> str | None:
+def json_text(value: Any) -> str | None:
+    """A JSON value as an id: `7.0` is `7`."""
     if isinstance(value, str):
         return value.strip()
     if value is None or value != value:  # pandas and Python write a gap as NaN

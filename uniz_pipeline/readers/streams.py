@@ -5,8 +5,9 @@ import gzip
 import io
 import itertools
 import math
+import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,7 +22,8 @@ MAX_EXPANSION = 200  # real text shrinks 3 to 30 times
 EXPANSION_ALLOWANCE = 128 * MIB  # below this, any ratio is harmless
 
 _WIDE = ["utf_16", "utf_16_le", "utf_16_be"]
-_NARROW = ["utf_8", "cp1252", "gb18030", "utf_16"]  # utf_16 matches only after its mark
+_NARROW = ["utf_8", "cp1252", "gb18030"]
+_SAMPLE_WORDS = 500
 
 
 @contextmanager
@@ -83,20 +85,43 @@ def read_bytes(path: Path) -> bytes:
     return buffer.getvalue()
 
 
-def read_lines(path: Path, encoding: str | None) -> Iterator[str]:
-    """The lines of a file of any size. Its first block decides the encoding."""
-    blocks = read_blocks(path)
-    first = sample = next(blocks, b"")
-    if len(first) == MIB:
-        # Two ASCII bytes at an even offset end a character in every encoding that is tried.
-        sample = first[: next((n for n in range(MIB, 0, -2) if first[n - 2 : n].isascii()), MIB)]
-    decoder = _decoder(encoding or _detect(sample))
+def read_chunks(path: Path, size: int) -> Iterator[bytes]:
+    """The file's bytes in pieces of about `size`, each but the last cut after a line end."""
+    buffer = bytearray()
+    for block in read_blocks(path):
+        if len(buffer) >= size and (cut := max(buffer.rfind(b"\n"), buffer.rfind(b"\r")) + 1):
+            yield bytes(buffer[:cut])
+            del buffer[:cut]
+        buffer += block
+    yield bytes(buffer)
+
+
+def decode_chunks(chunks: Iterable[bytes], encoding: str | None) -> Iterator[tuple[int, str]]:
+    """Whole lines of text, as `decode` gives them, and the number of the first line of each lot.
+
+    The first chunk that is not plain ASCII decides the encoding: the others say nothing of it.
+    """
+    decoder = _decoder(encoding or "ascii")
     rest, line = "", 1
-    for block in itertools.chain([first], blocks, [b""]):
-        *lines, rest = (rest + _decode(decoder, block, line, final=not block)).split("\n")
-        line += len(lines)
-        yield from lines
-    yield rest
+    for chunk, following in itertools.pairwise(itertools.chain(chunks, [None])):
+        assert chunk is not None
+        if encoding is None and (not chunk.isascii() or b"\0" in chunk):
+            encoding = _detect(chunk)
+            pending_return = decoder.getstate()
+            decoder = _decoder(encoding)
+            decoder.setstate((b"", decoder.getstate()[1] | pending_return[1]))
+        text = rest + _decode(decoder, chunk, line, final=following is None)
+        cut = len(text) if following is None else text.rfind("\n") + 1
+        text, rest = text[:cut], text[cut:]
+        if text:
+            yield line, text
+        line += text.count("\n")
+
+
+def read_lines(path: Path, encoding: str | None) -> Iterator[str]:
+    """The lines of a file of any size."""
+    for _, text in decode_chunks(read_chunks(path, MIB), encoding):
+        yield from text.removesuffix("\n").split("\n")
 
 
 def decode(data: bytes, encoding: str | None) -> str:
@@ -132,13 +157,33 @@ def _decode(decoder: io.IncrementalNewlineDecoder, data: bytes, line: int, *, fi
 
 def _detect(data: bytes) -> str:
     # Nearly any bytes decode as UTF-16, but in real UTF-16 each separator and digit has a zero.
-    candidates = _WIDE if data.count(0, 0, 4096) > 1 else _NARROW
-    # Tables are mostly ids and punctuation: sample widely, and rule out nothing as untidy.
+    is_wide = data.count(0, 0, 4096) > 1 or data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    candidates, sample = (_WIDE, _wide_sample(data)) if is_wide else (_NARROW, _telling_words(data))
+    # Tables are mostly ids and punctuation: rule out nothing as untidy.
     matches = charset_normalizer.from_bytes(
-        data, cp_isolation=candidates, steps=128, threshold=math.inf, preemptive_behaviour=False
+        sample, cp_isolation=candidates, steps=128, threshold=math.inf, preemptive_behaviour=False
     )
     if not matches:
         raise InputError("it is not text in UTF-8, UTF-16, cp1252 or GB18030. Set `encoding`.")
     # The library's own order gives ties to GB18030, which garbles a short list of Western names.
     best = min(matches, key=lambda m: (m.encoding != "utf_8", m.chaos, m.encoding == "gb18030"))
     return best.encoding
+
+
+def _wide_sample(data: bytes) -> bytes:
+    # Two ASCII bytes at an even offset end a character.
+    ends = range(min(len(data), 16_384) & ~1, 0, -2)
+    return data[: next((n for n in ends if data[n - 2 : n].isascii()), len(data))]
+
+
+def _telling_words(data: bytes) -> bytes:
+    """The words that are not ASCII. Among ids and URLs, a few of them would go unnoticed."""
+    if data.isascii():
+        return b""
+    # No byte below 0x30 is part of a longer character in any encoding that is tried.
+    found = itertools.islice(re.finditer(rb"[\x80-\xff][\x30-\xff]*", data), _SAMPLE_WORDS)
+    words = (
+        re.split(rb"[^A-Za-z]", data[max(word.start() - 12, 0) : word.start()])[-1] + word[0]
+        for word in found
+    )
+    return b" ".join(dict.fromkeys(words))

@@ -45,7 +45,7 @@ def read_table(
 
     def read(path: Path) -> pl.DataFrame:
         rows, _ = _read_roles(path, columns, options)
-        return _require(_explode(rows), columns, optional)
+        return _require(explode_lists(rows), columns, optional)
 
     return _gather(files, root, read, dict.fromkeys(columns, pl.String()))
 
@@ -68,7 +68,7 @@ def read_edges(
         rows, separator = _read_roles(path, roles, options)
         if text and rows.schema["writer"] != pl.String:
             rows = rows.with_columns(pl.col("writer").list.join("\n"))
-        rows = _require(_explode(rows), roles, optional=["writer"] if text else [])
+        rows = _require(explode_lists(rows), roles, optional=["writer"] if text else [])
         if text:
             rows = _allow_empty_texts(rows)
         if weight is None:
@@ -140,10 +140,11 @@ def _read_roles(
     if parsed.frame.is_empty():
         schema = {**dict.fromkeys([*columns, "fault"], pl.String), "line": pl.Int64}
         return pl.DataFrame(schema=schema), None
-    return grids.pick(parsed.frame, columns, parsed.separator), parsed.separator
+    picker = grids.find_picker(parsed.frame, columns, parsed.separator)
+    return picker.pick(parsed.frame), parsed.separator
 
 
-def _explode(rows: pl.DataFrame) -> pl.DataFrame:
+def explode_lists(rows: pl.DataFrame) -> pl.DataFrame:
     """One row an element of a list cell. Lists side by side, such as ids and weights, pair up."""
     lists = [name for name, dtype in rows.schema.items() if dtype == pl.List]
     if not lists:

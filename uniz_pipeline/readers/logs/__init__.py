@@ -1,0 +1,8 @@
+"""Search and click logs to frames of normalised rows, a file and a batch at a time."""
+
+from uniz_pipeline.readers.logs.layout import ROWS, LogLayout
+from uniz_pipeline.readers.logs.pages import normalise_pages
+from uniz_pipeline.readers.logs.queries import normalise_queries
+from uniz_pipeline.readers.logs.reading import read_log
+
+__all__ = ["ROWS", "LogLayout", "normalise_pages", "normalise_queries", "read_log"]

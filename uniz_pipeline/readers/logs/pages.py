@@ -1,0 +1,94 @@
+"""The one spelling under which a page is stored, blocked and looked up."""
+
+import re
+from functools import lru_cache
+from urllib.parse import quote, quote_plus, unquote, unquote_plus
+
+import polars as pl
+
+from uniz_pipeline.readers.logs.distinct import map_where
+from uniz_pipeline.readers.logs.secrets import (
+    is_secret,
+    is_sign_in,
+    strip_secrets,
+)
+
+_DEFAULT_PORTS = {"http://": "80", "https://": "443", "ftp://": "21"}
+_TRACKING = re.compile(
+    r"(?:utm|pk|mtm|hsa)_.*|(?:g|d|fb|ms|y|tw|tt|ys)clid|[gw]braid|gclsrc|gad_(?:source|campaignid)"
+    r"|srsltid|_ga|_gl|mc_[ce]id|igshid|li_fat_id|mkt_tok|_hs(?:enc|mi)|__hs(?:tc|sc|fp)|s_kwcid"
+    r"|ef_id|epik|vero_id|oly_(?:anon|enc)_id|_openstat|spm|bd_vid",
+    re.IGNORECASE,
+)
+_DOMAIN = r"(?:[\w-]+\.)+(?:[a-z]{2,}|COM|ORG|NET|EDU|GOV|CN)|localhost|\d+(?:\.\d+){3}"
+_WITH_SCHEME = re.compile(r"\s*([A-Za-z][A-Za-z0-9+.-]*://)([^/?#]*)(.*)", re.DOTALL)
+# With no scheme: a host and a path, a host that starts with www, or a path from the site's root.
+_WITHOUT_SCHEME = re.compile(
+    rf"(//|)((?:{_DOMAIN})(?::\d+)?(?=/)|(?i:www)(?:\.[\w-]+){{2,}}(?::\d+)?|(?=/))((?:[/?#]\S*)?)"
+)
+# Most pages match this, and never reach Python: tidy URLs, and ids with no sign of a URL.
+_CANONICAL = (
+    r"^(?:https?://)?[a-z0-9.-]+/[A-Za-z0-9._~/,+-]*(?:\?(?:id|p|q|v|page)=[A-Za-z0-9_-]+)?$"
+    r"|^[^/.=@%\s]+$"
+)
+_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}|[^A-Za-z0-9._~/:@!$&'()*+,;=-]")
+
+
+def normalise_pages(pages: pl.Series) -> pl.Series:
+    """URLs in one form, with no tracking or secrets. Other pages as they are. Null if empty."""
+    pages = pages.cast(pl.String)
+    is_done = pages.str.contains(_CANONICAL) & ~pages.str.contains("(?i)eyj")
+    pages = map_where(pages, ~is_done, _normalise)
+    return pages.set((pages == "").fill_null(False), None)
+
+
+@lru_cache(maxsize=2**19)  # the same pages come back in every batch
+def _normalise(page: str) -> str:
+    # Decoding can bring a secret to light, and removing one can leave a URL to be tidied.
+    while (result := _tidy(page)) != page:
+        page = result
+    return page
+
+
+def _tidy(page: str) -> str:
+    url = _WITH_SCHEME.fullmatch(page) or _WITHOUT_SCHEME.fullmatch(page)
+    if url is None:
+        # A lone token-shaped id is no URL.
+        return strip_secrets(page) if re.search("[/?;#@%]", page) else page
+    if "@" in page and (stripped := strip_secrets(page)) != page:
+        return stripped
+    scheme, host, rest = url[1].lower(), url[2].rpartition("@")[2].lower().strip(), url[3]
+    name, colon, port = host.rpartition(":")
+    if colon and port in ("", _DEFAULT_PORTS.get(scheme)):
+        host = name
+    path, _, query = rest.partition("#")[0].rstrip().partition("?")
+    path = _ESCAPE.sub(_escape, path)
+    query = _tidy_query(query, path) if query else ""
+    start = strip_secrets(scheme + host + (path or ("/" if scheme else "")))
+    return f"{start}?{query}" if query else start
+
+
+def _escape(match: re.Match[str]) -> str:
+    """RFC 3986: unreserved characters are written plainly, and escapes in upper case."""
+    return quote(unquote(match[0], errors="surrogateescape"), safe="", errors="surrogateescape")
+
+
+def _tidy_query(query: str, path: str) -> str:
+    parts = (part.partition("=") for part in query.replace("&amp;", "&").split("&") if part)
+    parameters = [(_decode(name), equals, _decode(value)) for name, equals, value in parts]
+    signing_in = is_sign_in(path, [name for name, _, _ in parameters])
+    kept = [
+        (_encode(name), equals + _encode(value))
+        for name, equals, value in parameters
+        if not _TRACKING.fullmatch(name) and not is_secret(name, value, signing_in=signing_in)
+    ]
+    # The order of a name's own values may matter.
+    return "&".join(name + value for name, value in sorted(kept, key=lambda pair: pair[0]))
+
+
+def _decode(text: str) -> str:
+    return unquote_plus(text, errors="surrogateescape")  # escapes need not be UTF-8
+
+
+def _encode(text: str) -> str:
+    return quote_plus(strip_secrets(text), safe="/:,", errors="surrogateescape")

@@ -1,0 +1,69 @@
+"""One log file to batches of rows and rejects: what makes a row usable, whatever its format.
+
+Messages and reasons are shown in Dagster, so none of them quotes a cell.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from uniz_pipeline.readers.files import display_name
+from uniz_pipeline.readers.logs.columns import read_columns
+from uniz_pipeline.readers.logs.layout import ROWS, LogLayout
+from uniz_pipeline.readers.logs.pages import normalise_pages
+from uniz_pipeline.readers.logs.queries import normalise_queries
+from uniz_pipeline.readers.logs.times import TimeReader
+from uniz_pipeline.readers.logs.ubi import read_ubi
+from uniz_pipeline.readers.rejects import merge_rejects, split_rejects
+from uniz_pipeline.readers.streams import naming
+from uniz_pipeline.readers.tables import Table
+
+
+def read_log(path: Path, layout: LogLayout, *, root: Path) -> Iterator[Table]:
+    """The file's rows, with the columns of `ROWS`, in file order. There is at least one batch.
+
+    `InputError` may come after some batches, so keep none until the last has been read.
+    """
+    layout.check()
+    name = display_name(path, root)
+    read = read_ubi if layout.format == "ubi" else read_columns
+    clock = TimeReader(
+        layout.timezone,
+        layout.date_order,
+        look_ahead=lambda: (batch["time"] for batch in read(path, layout)),
+    )
+    is_empty = True
+    with naming(name):
+        for batch in read(path, layout):
+            is_empty = False
+            yield _finish(batch.with_columns(file=pl.lit(name)), clock)
+    if is_empty:
+        yield Table(ROWS.to_frame(), merge_rejects())
+
+
+def _finish(batch: pl.DataFrame, clock: TimeReader) -> Table:
+    """`batch` has `file`, `line`, `fault`, a numeric `count`, and the other mapped roles."""
+    faults = [pl.col("fault")]
+    if "user" in batch:
+        batch = batch.rename({"user": "user_id"})
+        faults.append(_fault(pl.col("user_id").is_null(), "no user"))
+    if "query" in batch:
+        batch = batch.with_columns(normalise_queries(batch["query"]))
+    if "page" in batch:
+        batch = batch.with_columns(normalise_pages(batch["page"]))
+    faults.append(_fault(pl.col("query").is_null() & pl.col("page").is_null(), "no query or page"))
+    if "time" in batch:
+        faults.append(_fault(pl.col("time").is_null(), "no time"))
+        faults.append(_fault(~pl.col("is_readable"), "the time cannot be read"))
+        times = clock.read(batch["time"].set(batch["fault"].is_not_null(), None))
+        batch = batch.with_columns(times["day"], times["is_readable"], utc=times["time"])
+    absent = {name: pl.lit(None, dtype) for name, dtype in ROWS.items() if name not in batch}
+    rows, rejects = split_rejects(batch.with_columns(**absent), pl.coalesce(faults))
+    if "utc" in rows:
+        rows = rows.with_columns(time="utc")
+    return Table(rows.select(ROWS.names()), merge_rejects(rejects))
+
+
+def _fault(condition: pl.Expr, reason: str) -> pl.Expr:
+    return pl.when(condition).then(pl.lit(reason))

@@ -1,0 +1,100 @@
+"""What counts as a credential or token in a URL, and its removal from text that holds URLs."""
+
+import re
+from functools import lru_cache
+from urllib.parse import quote, unquote
+
+MAY_HOLD_SECRETS = r"[=@]|(?i:eyj|\(s\(|%3d|%40|%25)"  # for Polars too
+MAX_NESTING = 4
+
+# Names are compared in lower case, without punctuation.
+_SECRET_NAME = re.compile(
+    r".*(?:token|secret|password|passwd|passphrase|passcode|pwd|signature|credentials?|jwt|hmac"
+    r"|sess(?:ion)?(?:id|key|state)|(?:api|access|app|auth|client|consumer|license|private|secret"
+    r"|security|subscription)key(?:id)?|(?:auth|authorization|access|reset|verification|oob"
+    r"|confirmation|activation|device)code|verifier|assertion|nonce)\d*"
+    r"|(?:xamz|xgoog|oauth|aspsessionid|saml|csrf|xsrf).*"
+    r"|auth|authorization|bearer|pass|pw|otp|sig|sign|cfid|oscsid|zenid|idtokenhint|keypairid"
+    r"|googleaccessid|relaystate|codechallenge|rlkey"
+)
+_SESSION_NAMES = {"sid", "sess", "session"}  # unless a small number: a story, a sitting
+_DOUBTFUL_NAMES = {"code", "key", "ticket"}  # also of products, countries and issues
+_SIGN_IN = re.compile(
+    r"(?i)(?<![a-z])(?:o?auth|authorize|callback|cb|log-?in|sign-?in|sso|oidc|reset|verify"
+    r"|confirm|activate)(?![a-z])"
+)
+_USER_INFO = re.compile(
+    r"(?<=//)(?:[^\s/?#]{0,2000}@|[^\s/?#:@\[]{1,200}:(?!\d*[/?#])[^\s@]{0,200}@)"
+    # With no scheme there must be a password, and `from:ann@example.org` is a search.
+    r"|(?<![^\s\"'(<])(?!(?i:mailto|e?mail|from|to|b?cc|author|owner|sip):)"
+    r"[\w.%+-]+:[^\s/]{1,200}@(?=[\w-]+\.\w|localhost)"
+)
+_TOKEN = re.compile(
+    r"(?i)(?<![a-z0-9])eyj[\w-]{5,4000}\.[\w-]{2,}\.[\w.-]*"  # JWT
+    r"|/\(s\(\w+\)\)"  # ASP.NET's session in the path
+)
+_PARAMETER = re.compile(r"([?&;#])([^\s?&;#=/]+)=([^\s?&;#]*)")
+
+
+def is_secret(name: str, value: str, *, signing_in: bool) -> bool:
+    """Whether a decoded parameter is a secret. See `is_sign_in`."""
+    name = _plain_name(name)
+    if _is_secret_name(name) or _TOKEN.fullmatch(value):
+        return True
+    if name in _SESSION_NAMES:
+        return not (value.isdigit() and len(value) < 8)
+    if name in _DOUBTFUL_NAMES and not signing_in:
+        is_article_number = value.isdigit() and len(value) <= 14
+        return len(value) >= 8 and value.isascii() and not is_article_number
+    return signing_in and (name in _DOUBTFUL_NAMES or name == "state")
+
+
+def is_sign_in(path: str, names: list[str]) -> bool:
+    """Whether a URL is a step in signing in, where even a short `code` is a secret."""
+    return {"code", "state"} <= set(map(_plain_name, names)) or _SIGN_IN.search(path) is not None
+
+
+def strip_secrets(text: str, depth: int = 0) -> str:
+    """The text without the secrets of any URL in it, and otherwise as it was."""
+    while re.search(MAY_HOLD_SECRETS, text):
+        stripped = _TOKEN.sub("", _USER_INFO.sub("", text))
+        stripped = re.sub(r"\S+", lambda word: _strip_parameters(word[0], depth), stripped)
+        if stripped == text:
+            break
+        text = stripped
+    return text
+
+
+def strip_encoded(value: str, depth: int = 0) -> str:
+    """As `strip_secrets`, for text that may be a percent-encoded URL, such as a redirect."""
+    decoded = unquote(value, errors="surrogateescape")
+    if decoded == value:
+        return value
+    if depth >= MAX_NESTING:
+        return ""
+    stripped = strip_secrets(decoded, depth + 1)
+    return value if stripped == decoded else quote(stripped, safe="", errors="surrogateescape")
+
+
+def _strip_parameters(word: str, depth: int) -> str:
+    names = [unquote(match[2]) for match in _PARAMETER.finditer(word)]
+    signing_in = is_sign_in(word.partition("?")[0], names)
+
+    def strip(match: re.Match[str]) -> str:
+        if is_secret(unquote(match[2]), unquote(match[3]), signing_in=signing_in):
+            return "?" if match[1] == "?" else ""
+        return match[0]
+
+    stripped = _PARAMETER.sub(strip, word)
+    if stripped != word:
+        stripped = stripped.replace("?&", "?").removesuffix("?")
+    return re.sub(r"[^?&;#=/]+", lambda part: strip_encoded(part[0], depth), stripped)
+
+
+def _plain_name(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+@lru_cache(maxsize=4096)
+def _is_secret_name(name: str) -> bool:
+    return _SECRET_NAME.fullmatch(name) is not None
