@@ -1,0 +1,75 @@
+"""A log's evaluation: UniZ beside its baselines, on held-out pairs and on a split by time."""
+
+import os
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from uniz_pipeline.assets.logs.window import WINDOW, load_log
+from uniz_pipeline.assets.models import PARENT
+from uniz_pipeline.assets.step import Context, Result, Step
+from uniz_pipeline.evaluation.quality import topic_scores
+from uniz_pipeline.evaluation.table import summarise
+from uniz_pipeline.project.log import LogSettings
+from uniz_pipeline.store.manifest import SPACE
+from uniz_pipeline.store.warehouse import Stored
+
+
+def evaluation_step(section: str, settings: LogSettings) -> Step:
+    return Step(
+        section,
+        "evaluation",
+        "Perplexity, recall and nDCG of UniZ, LDA and popularity, each trained again without the "
+        "held-out events.",
+        partial(_evaluation, settings),
+        settings=[settings.preset, settings.fixed(), settings.min_users, settings.seed],
+        inputs=[SPACE, WINDOW, PARENT],
+        views={"metrics": "metrics"},
+        kind="numba",
+    )
+
+
+def _evaluation(settings: LogSettings, context: Context) -> Result:
+    parent, space = context.inputs[PARENT], context.inputs[SPACE]
+    shown: dict[str, Any]
+    if parent.info["mode"] == "update":
+        kept = "metrics" in parent.entry.tables
+        metrics = parent.table("metrics") if kept else summarise("UniZ", [])
+        shown = {"measured_on": "the last full fit: an update carries its metrics forward"}
+    else:
+        held_out, shown = _held_out(settings, space.info["topics"], context)
+        metrics = pl.concat([held_out, _topic_metrics(space)])
+    scores = metrics.with_columns(pl.col("value").round(3))
+    shown["metrics"] = scores.pivot("metric", index=["task", "model"], values="value")
+    return Result({"metrics": metrics}, metadata=shown)
+
+
+def _held_out(
+    settings: LogSettings, topics: int, context: Context
+) -> tuple[pl.DataFrame, dict[str, Any]]:
+    from uniz_pipeline.evaluation.logs.compare import Training, evaluate  # Numba is slow to import
+    from uniz_pipeline.evaluation.logs.splits import sample
+
+    whole, threads = (
+        sample(load_log(context), settings.seed),
+        context.threads or os.cpu_count() or 1,
+    )
+    context.say(f"training again on {whole.note}, without the held-out events")
+    training = Training(
+        topics, settings.preset, settings.fixed(), settings.min_users, settings.seed, threads
+    )
+    found = evaluate(whole, training)
+    scored = found.notes or "nothing: there are too few pairs of a user and an item to hold out"
+    return found.metrics, {"measured_on": whole.note, "scored": scored}
+
+
+def _topic_metrics(space: Stored) -> pl.DataFrame:
+    edges = pl.scan_parquet(space.path("edges"), glob=False, hive_partitioning=False)
+    # Coherence is of the terms if there are any, and then the click log need not be read.
+    if space.info["text_types"]:
+        edges = edges.filter(edge_type="query_term")
+    scores = topic_scores(space.table("topics"), edges.collect(), space.info)
+    scores += [(task, metric, value) for task, metric, value in space.info.get("scores", ())]
+    scores += [("topics", "stability", value) for value in space.info.get("stability", ())]
+    return summarise("UniZ", [scores])

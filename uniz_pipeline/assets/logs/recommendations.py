@@ -1,0 +1,56 @@
+"""The recommender, and every user's top queries and pages."""
+
+from functools import partial
+
+import polars as pl
+
+from uniz_pipeline.assets.logs.window import WINDOW, load_log
+from uniz_pipeline.assets.segments import load_segments
+from uniz_pipeline.assets.step import Context, Result, Step
+from uniz_pipeline.project.log import LogSettings
+
+
+def recommendations_step(section: str, settings: LogSettings) -> Step:
+    return Step(
+        section,
+        "recommendations",
+        "Every user's top queries and pages, from topics, short walks and popularity, mixed by "
+        "weights that are fitted on validation pairs.",
+        partial(_recommendations, settings.recommendations, settings.seed),
+        settings=[settings.recommendations, settings.seed],
+        inputs=["vectors", "history", WINDOW, *(f"segment_{name}" for name in settings.segments)],
+        kind="numba",
+    )
+
+
+def _recommendations(k: int, seed: int, context: Context) -> Result:
+    from uniz_pipeline.recommend.batch import recommend_all
+    from uniz_pipeline.recommend.fit import fit_recommender  # Numba is slow to import
+    from uniz_pipeline.recommend.graph import Entities
+    from uniz_pipeline.recommend.profiles import KEY
+
+    space, history = context.inputs["vectors"], context.inputs["history"]
+    ids = pl.read_parquet(
+        space.path("entity_topics"), columns=[*KEY, "position"], glob=False, hive_partitioning=False
+    ).sort("position")
+    entities = Entities(
+        ids["entity_id"], space.info["spans"], space.array("counts"), space.array("hidden")
+    )
+    model = fit_recommender(entities, load_segments(context), load_log(context).events, seed)
+    users = history.table("users")["user_id"]
+    table = recommend_all(model, history.table("history"), users, ids, k, context.progress)
+    weights = [
+        (target, part, round(weight, 3))
+        for target, of_target in model.weights.items()
+        for part, weight in of_target.items()
+    ]
+    return Result(
+        {"recommendations": table},
+        *model.stored(),
+        metadata={
+            "users": len(users),
+            "users_with_recommendations": table["user_id"].n_unique(),
+            "distinct_items": table.n_unique(KEY),
+            "mixture": pl.DataFrame(weights, ["type", "part", "weight"], orient="row"),
+        },
+    )

@@ -1,0 +1,1 @@
+"""How well a log's models predict what users do next: splits, baselines, scores and studies."""

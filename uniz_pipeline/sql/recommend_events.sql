@@ -1,0 +1,4 @@
+-- The events of the sampled users.
+SELECT day, time, user_id, query, page, count
+FROM events SEMI JOIN kept USING (user_id)
+ORDER BY ALL
