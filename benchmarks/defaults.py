@@ -32,6 +32,8 @@ WITHOUT = {
     "no random starts": {"random_starts": 0},
     "no ordered start": {"ordered_start": False},
     "no split and merge": {"split_rounds": 0},
+    "no moving of halves": {"moves": 0},
+    "one finalist": {"finalists": 1},
     "no dropping of noise": {"drop_noise": False},
     "no averaging": {"average": False},
     "no annealing": {"anneal": False},

@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import logs
 import projects
 import pytest
 from hypothesis import settings
@@ -30,3 +31,16 @@ def built_shop(tmp_path_factory):
 def shop(built_shop, tmp_path):
     """A built project of its own, which has also been moved."""
     return shutil.copytree(built_shop, tmp_path / "it's [a] café=1")
+
+
+@pytest.fixture(scope="session")
+def built_site(tmp_path_factory):
+    """Not to be changed: take `site` for that."""
+    root = logs.site(tmp_path_factory.mktemp("log"))
+    projects.build(root)
+    return root
+
+
+@pytest.fixture
+def site(built_site, tmp_path):
+    return shutil.copytree(built_site, tmp_path / "it's [a] log")

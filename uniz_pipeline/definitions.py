@@ -6,9 +6,11 @@ from pathlib import Path
 
 import dagster as dg
 
-from uniz_pipeline.assets.automation import file_watcher, job, schedule
+from uniz_pipeline.assets.automation import file_watcher, job, new_files_sensor, schedule
 from uniz_pipeline.assets.factory import files_asset, step_asset
-from uniz_pipeline.assets.plan import densities, inspect, project_steps
+from uniz_pipeline.assets.logs.daily import daily_asset
+from uniz_pipeline.assets.logs.window import ledgers
+from uniz_pipeline.assets.plan import inspect, lacks_notes, notes, project_steps
 from uniz_pipeline.assets.step import Step
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.demo import write_demo
@@ -19,29 +21,38 @@ from uniz_pipeline.resources import ProjectResource
 def build_defs(project_dir: Path | str, *, seed: int | None = None) -> dg.Definitions:
     """The project's assets, jobs, schedules and sensors, ready for `Definitions.merge`."""
     project = load_project(project_dir, seed)
-    for name, graph in project.settings.graphs.items():
-        if densities(project, name).keys() != graph.edges.keys():
+    for name in project.settings.sections:
+        if lacks_notes(project, name):
             with suppress(UniZError):  # a bad file fails its own asset, not the code location
                 inspect(project, name, warn=lambda _: None)
     return definitions(project, project_steps(project))
 
 
 def definitions(project: Project, steps: list[Step]) -> dg.Definitions:
-    jobs, schedules = [], []
-    for name, section in project.settings.sections.items():
-        main = [step for step in steps if step.section == name and not step.experiment]
-        jobs.append(job(f"{name}_job", f"Builds {name}, from its files to its evaluation.", main))
-        if section.schedule:
-            schedules.append(schedule(project, name, section.schedule, jobs[-1], main))
     settings = project.settings
+    assets: list[dg.AssetsDefinition | dg.AssetSpec] = [files_asset(s) for s in steps if s.files]
+    jobs, schedules, sensors = [], [], [file_watcher(project, steps)]
+    for name, section in settings.sections.items():
+        own = [step for step in steps if step.section == name]
+        main = [step for step in own if not step.experiment]
+        jobs.append(job(f"{name}_job", f"Builds {name}, from its files to its evaluation.", main))
+        daily = []
+        if log := settings.logs.get(name):
+            daily = [ledger for ledger in ledgers(name, log) if ledger.source.dated]
+            assets += [
+                daily_asset(ledger, own[0], notes(project, name).get(ledger.kind))
+                for ledger in daily
+            ]
+            sensors.append(new_files_sensor(project, name, log.sensor, jobs[-1], main))
+        assets += [step_asset(step, steps, [ledger.name for ledger in daily]) for step in own]
+        if section.schedule or log:
+            timezone = log.timezone if log else "UTC"
+            schedules.append(schedule(project, name, section.schedule, timezone, jobs[-1], main))
     return dg.Definitions(
-        assets=[
-            *(step_asset(s, steps) for s in steps),
-            *(files_asset(s) for s in steps if s.files),
-        ],
+        assets=assets,
         jobs=jobs,
         schedules=schedules,
-        sensors=[file_watcher(project, steps)],
+        sensors=sensors,
         resources={
             "uniz": ProjectResource(
                 root=str(project.root), threads=settings.threads, grace_hours=settings.grace_hours

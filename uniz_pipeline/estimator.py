@@ -105,6 +105,9 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
             learnt = final_counts(models)
         self.order_, self.topics_ = list(models), topics
         self.space_ = build_space(learnt, listed, labels=list(graph.seeded_topics))
+        self.space_.tables["edges"] = pl.concat(
+            s.edges.with_columns(edge_type=pl.lit(s.name)) for s in listed
+        )
         self.entity_topics_ = self.space_.tables["entity_topics"]
         return self
 

@@ -6,7 +6,8 @@ from typing import Any
 import dagster as dg
 
 from uniz_pipeline.assets.factory import asset_key, observe_files
-from uniz_pipeline.assets.step import Step, stale
+from uniz_pipeline.assets.step import Step, fingerprint, stale
+from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.file import Project
 
 
@@ -21,21 +22,60 @@ def job(name: str, description: str, steps: Sequence[Step]) -> Any:
 
 
 def schedule(
-    project: Project, name: str, cron: str, target: Any, steps: Sequence[Step]
+    project: Project, name: str, cron: str | None, timezone: str, target: Any, steps: Sequence[Step]
 ) -> dg.ScheduleDefinition:
+    """With no `cron`, a nightly one that waits to be switched on."""
+
     @dg.schedule(
         name=f"{name}_schedule",
         job=target,
-        cron_schedule=cron,
-        default_status=dg.DefaultScheduleStatus.RUNNING,
+        cron_schedule=cron or "0 3 * * *",
+        execution_timezone=timezone,
+        default_status=dg.DefaultScheduleStatus("RUNNING" if cron else "STOPPED"),
         description=f"Materializes whatever is missing or stale in {name}.",
     )
     def tick(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        observe_files(project, steps, context.instance)
-        keys = [asset_key(step) for step, _ in stale(project, steps)]
-        return dg.RunRequest(asset_selection=keys) if keys else dg.SkipReason("Nothing is stale.")
+        return _request(project, steps, target.name, context.instance)
 
     return tick
+
+
+def new_files_sensor(
+    project: Project, name: str, on: bool, target: Any, steps: Sequence[Step]
+) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=f"{name}_new_files",
+        job=target,
+        default_status=dg.DefaultSensorStatus("RUNNING" if on else "STOPPED"),
+        description=f"Updates {name} once its files have changed and then stopped changing.",
+    )
+    def sense(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        try:
+            version = fingerprint([step.files_version(project.root) for step in steps])
+        except UniZError as error:
+            return dg.SkipReason(str(error))
+        if context.cursor == f"done {version}":
+            return dg.SkipReason("No file is new.")
+        if context.cursor != f"seen {version}":
+            context.update_cursor(f"seen {version}")
+            return dg.SkipReason("Files have changed. Waiting, in case they are still arriving.")
+        request = _request(project, steps, target.name, context.instance)
+        if isinstance(request, dg.RunRequest):  # once only, so that a bad file fails one run
+            context.update_cursor(f"done {version}")
+        return request
+
+    return sense
+
+
+def _request(
+    project: Project, steps: Sequence[Step], job_name: str, instance: dg.DagsterInstance
+) -> dg.RunRequest | dg.SkipReason:
+    busy = [dg.DagsterRunStatus(status) for status in ("QUEUED", "STARTING", "STARTED")]
+    if instance.get_runs_count(dg.RunsFilter(job_name=job_name, statuses=busy)):
+        return dg.SkipReason("The last run has not finished.")
+    observe_files(project, steps, instance)
+    keys = [asset_key(step) for step, _ in stale(project, steps)]
+    return dg.RunRequest(asset_selection=keys) if keys else dg.SkipReason("Nothing is stale.")
 
 
 def file_watcher(project: Project, steps: Sequence[Step]) -> dg.SensorDefinition:

@@ -15,6 +15,13 @@ OWN = ""  # the part that is an asset's own counts; no segment has this name
 
 
 def counts_result(counts: TopicCounts, others: Mapping[str, TopicCounts] | None = None) -> Result:
+    result = stored_counts(counts, others)
+    result.metadata["top_entities"] = _top_entities(counts)
+    result.checks.append(collapse_check(counts))
+    return result
+
+
+def stored_counts(counts: TopicCounts, others: Mapping[str, TopicCounts] | None = None) -> Result:
     """One table of ids and one array of counts, in blocks by part and by entity type."""
     parts = {OWN: counts, **(others or {})}
     blocks = [(part, t, c) for part, by_type in parts.items() for t, c in by_type.items()]
@@ -23,8 +30,6 @@ def counts_result(counts: TopicCounts, others: Mapping[str, TopicCounts] | None 
         tables={"entities": pl.concat(ids)},
         arrays={"counts": np.concatenate([c.values for _, _, c in blocks])},
         info={"blocks": [(part, t, len(c.ids)) for part, t, c in blocks]},
-        metadata={"top_entities": _top_entities(counts)},
-        checks=[collapse_check(counts)],
     )
 
 

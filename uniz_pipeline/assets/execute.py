@@ -1,15 +1,20 @@
 """Running one step against the warehouse: load its inputs, compute, check, commit."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
 
 from uniz_pipeline.assets.step import Context, Result, Step, input_keys
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.file import Project
+from uniz_pipeline.store.atomic import replacing
 from uniz_pipeline.store.manifest import SPACE, merge_lineage
 from uniz_pipeline.store.warehouse import Content
 
 PROGRESS_SECONDS = 3
+REPORTS = "reports"
 
 
 def execute(
@@ -29,25 +34,49 @@ def execute(
     lineage = merge_lineage(stored[key].entry for key in keys)
     version = step.version(project.root, {key: lineage[key] for key in keys}, partition)
     inputs = {key.partition("/")[2]: stored[key] for key in keys}
-    threads = project.settings.threads
-    result = step.compute(Context(project.root, inputs, say, _throttled(say), threads, partition))
-
+    earlier = {
+        key.partition("/")[2]: found
+        for key, found in stored.items()
+        if found.entry.section == step.section and found.is_whole()
+    }
     key = step.key(partition)
-    if not any(check.broken for check in result.checks):
-        if step.name == SPACE:  # before it is published, so that no table outlives its input
-            drop_unknown(project, step.section, steps)
-        warehouse.commit(key, result, version=version, lineage=lineage, views=step.views)
-    elif "rejects" in result.tables:  # they say why; with no version, nothing builds on them
-        rejects = Content({"rejects": result.tables["rejects"]})
-        warehouse.commit(key, rejects, version="", lineage=lineage, views=step.views)
+    with step_context(project, say) as context:
+        result = step.compute(
+            replace(context, inputs=inputs, partition=partition, version=version, earlier=earlier)
+        )
+        views = {**step.views, **result.views}
+        if not any(check.broken for check in result.checks):
+            if step.name == SPACE:  # before it is published, so that no table outlives its input
+                drop_unknown(project, step.section, steps)
+            warehouse.commit(key, result, version=version, lineage=lineage, views=views)
+        elif "rejects" in result.tables:  # they say why; with no version, nothing builds on them
+            rejects = Content({"rejects": result.tables["rejects"]})
+            warehouse.commit(key, rejects, version="", lineage=lineage, views=views)
+    if step.experiment and not step.partitions:
+        _write_plots(project.root / REPORTS / step.section, result)
     warehouse.collect()
     return result, version
+
+
+@contextmanager
+def step_context(project: Project, say: Callable[[str], None]) -> Iterator[Context]:
+    warehouse, threads = project.warehouse, project.settings.threads
+    with warehouse.scratch() as scratch:
+        yield Context(project.root, warehouse, scratch, {}, say, _throttled(say), threads)
 
 
 def drop_unknown(project: Project, section: str, steps: Sequence[Step]) -> None:
     """Forget the assets that a section no longer defines."""
     known = {key for step in steps for key in step.keys}
+    known |= {f"{step.section}/{name}" for step in steps for name in step.daily}
     project.warehouse.drop(lambda entry: entry.section == section and entry.key not in known)
+
+
+def _write_plots(folder: Path, result: Result) -> None:
+    for name, plot in result.metadata.items():
+        if hasattr(plot, "png"):
+            with replacing(folder / f"{name}.png") as partial:
+                partial.write_bytes(plot.png())
 
 
 def _throttled(say: Callable[[str], None]) -> Callable[[str], None]:

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import dagster as dg
@@ -20,6 +20,10 @@ terminal.addHandler(logging.NullHandler())
 
 def asset_key(step: Step) -> dg.AssetKey:
     return dg.AssetKey([step.section, step.name])
+
+
+def daily_key(step: Step, name: str) -> dg.AssetKey:
+    return dg.AssetKey([step.section, name])
 
 
 def files_key(step: Step) -> dg.AssetKey:
@@ -54,9 +58,18 @@ def observe_files(project: Project, steps: Sequence[Step], instance: dg.DagsterI
     return changed
 
 
-def step_asset(step: Step, steps: Sequence[Step]) -> dg.AssetsDefinition:
+def step_asset(
+    step: Step, steps: Sequence[Step], daily: Collection[str] = ()
+) -> dg.AssetsDefinition:
+    """`daily` names the section's partitioned assets; a log with no dates has none."""
     key = asset_key(step)
-    deps = [dg.AssetKey([step.section, name]) for name in step.inputs]
+    inputs = [
+        other for other in steps if other.section == step.section and other.name in step.inputs
+    ]
+    deps = [
+        *map(asset_key, inputs),
+        *(daily_key(other, name) for other in inputs for name in other.daily if name in daily),
+    ]
 
     @dg.asset(
         key=key,
@@ -82,6 +95,12 @@ def step_asset(step: Step, steps: Sequence[Step]) -> dg.AssetsDefinition:
             result, version = execute(uniz.load(), step, steps, partition, say)
         except (UniZError, OSError) as error:
             raise dg.Failure(f"{name}: {error}", allow_retries=False) from None
+        for table, days in result.days.items():
+            for day, rows in days.items():
+                written = {"dagster/partition_row_count": rows}
+                context.log_event(
+                    dg.AssetMaterialization(daily_key(step, table), partition=day, metadata=written)
+                )
         checks = []
         for check in result.checks:
             if not check.passed and not check.broken:

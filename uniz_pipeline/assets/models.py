@@ -1,7 +1,7 @@
 """One model asset for each segment, which depends on that segment and on exactly its priors."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 
 import numpy as np
@@ -20,21 +20,25 @@ from uniz_pipeline.topics.presets import Wishes, choose
 from uniz_pipeline.topics.segment import Counts, Segment, TopicCounts
 
 LITTLE_OVERLAP = 0.05
+PARENT = "parent"
 TOPIC_COUNT = "topic_count"
 OVERLAP = {"priors_overlap": "Each prior knows entities of this segment."}
 
 
-def model_step(section: str, settings: Section, place: Place, wishes: Wishes) -> Step:
+def model_step(
+    section: str, settings: Section, place: Place, wishes: Wishes, of_log: bool = False
+) -> Step:
     priors = f"with {', '.join(place.priors)} as priors" if place.priors else "with no prior"
     upstream = [f"model_{prior}" for prior in place.priors]
     topics = None if upstream else settings.fixed_topics
+    chooser = [PARENT] if of_log else [TOPIC_COUNT] * (not upstream and topics is None)
     return Step(
         section,
         f"model_{place.name}",
         f"Topic counts of the {place.name} segment, fitted {priors}.",
-        partial(_model, topics, settings.seed, place, wishes),
+        partial(_log_model if of_log else _model, topics, settings.seed, place, wishes),
         settings=[asdict(wishes), settings.seed, topics],
-        inputs=[f"segment_{place.name}", *(upstream or [TOPIC_COUNT] * (topics is None))],
+        inputs=[f"segment_{place.name}", *upstream, *chooser],
         checks=NOT_COLLAPSED | (OVERLAP if place.priors else {}),
         kind="numba",
     )
@@ -58,9 +62,11 @@ def _model(topics: int | None, seed: int, place: Place, wishes: Wishes, context:
     segment = load_segment(context.inputs[f"segment_{place.name}"])
     upstream = {name: load_model(context.inputs[f"model_{name}"]).counts for name in place.priors}
     checks = [_overlap_check(segment, upstream)] if upstream else []
+    if PARENT in context.inputs:  # a log's ids cannot be mixed up, so no overlap is only weak data
+        checks = [replace(check, broken=False) for check in checks]
     if any(check.broken for check in checks):
         return Result(checks=checks)
-    chosen = context.inputs.get(TOPIC_COUNT)
+    chosen = context.inputs.get(TOPIC_COUNT) or context.inputs.get(PARENT)
     choice = choose(segment, upstream, wishes, chosen.info["topics"] if chosen else topics or 0)
     sweeps = choice.recipe.iterations
     model = choice.fit(
@@ -75,6 +81,24 @@ def _model(topics: int | None, seed: int, place: Place, wishes: Wishes, context:
         rows = [(name, *p.weights, choice.reasons[name]) for name, p in choice.priors.items()]
         columns = ["prior", "on_readers", "on_writers", "why"]
         result.metadata["priors"] = pl.DataFrame(rows, columns, orient="row")
+    return result
+
+
+def _log_model(
+    topics: int | None, seed: int, place: Place, wishes: Wishes, context: Context
+) -> Result:
+    if context.inputs[PARENT].info["mode"] == "update":
+        why = "Not fitted: an update starts from the parent, and needs no ordered pass."
+        checks = [
+            Check(name, True, why) for name in NOT_COLLAPSED | (OVERLAP if place.priors else {})
+        ]
+        return Result(
+            {"entities": pl.DataFrame(schema={"entity_id": pl.String})},
+            metadata={"note": why},
+            checks=checks,
+        )
+    result = _model(topics, seed, place, wishes, context)
+    del result.metadata["top_entities"]  # they are private until the floor has been applied
     return result
 
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from uniz_pipeline.assets.step import Check, Context, Files, Result, Step
 from uniz_pipeline.project.base import FileFormat, Source
-from uniz_pipeline.project.graph import Bibliography, Edges, Graph
+from uniz_pipeline.project.graph import Bibliography, Edges, Graph, Section
 from uniz_pipeline.readers.bibliographies import read_bibliography
 from uniz_pipeline.readers.tables import ReadOptions, Table, read_edges, read_matrix, read_values
 from uniz_pipeline.topics.space import NAMES
@@ -20,26 +20,31 @@ EDGES = pl.Schema({"reader": pl.String, "writer": pl.String, "weight": pl.Float6
 BIBLIOGRAPHY_TABLES = ("papers", "authors", "venues", "paper_authors", "paper_venues", "citations")
 
 
-def raw_steps(section: str, graph: Graph) -> list[Step]:
-    def step(
-        name: str,
-        description: str,
-        read: Callable[[Context], Result],
-        settings: object,
-        files: list[Files],
-        views: Mapping[str, str],
-    ) -> Step:
-        return Step(
-            section,
-            name,
-            description,
-            lambda context: with_reject_check(read(context), section, graph.max_rejected),
-            settings=[settings, graph.max_rejected],
-            files=files,
-            views={**views, "rejects": "rejects"},
-            checks=FEW_REJECTS,
-        )
+def _raw_step(
+    section: str,
+    limit: float,
+    name: str,
+    description: str,
+    read: Callable[[Context], Result],
+    settings: object,
+    files: list[Files],
+    views: Mapping[str, str],
+) -> Step:
+    def compute(context: Context) -> Result:
+        result = read(context)
+        kept, rejects = next(iter(result.tables.values())), result.tables["rejects"]
+        result.metadata["rejected_rows"] = rejects.height
+        result.checks.append(reject_check(rejects, kept.height, section, limit))
+        return result
 
+    views = {**views, "rejects": "rejects"}
+    return Step(
+        section, name, description, compute, [settings, limit], (), files, views, FEW_REJECTS
+    )
+
+
+def raw_steps(section: str, graph: Graph) -> list[Step]:
+    step = partial(_raw_step, section, graph.max_rejected)
     steps = []
     if source := graph.bibliography:
         steps.append(
@@ -64,17 +69,30 @@ def raw_steps(section: str, graph: Graph) -> list[Step]:
                     {"rows": f"raw_{name}"},
                 )
             )
-    by_type: list[tuple[str, str, dict[str, Source], Callable[..., Result]]] = [
-        ("names", "The names under which entities are shown.", graph.sources("names"), _names),
-        ("labels", "Known classes, used only to evaluate.", graph.sources("labels"), _labels),
-        ("outside_matrix", "Topic counts from another model.", graph.matrix, _matrix),
+    names, labels = graph.sources("names"), graph.sources("labels")
+    return steps + values_steps(section, graph, names, labels, graph.matrix)
+
+
+def values_steps(
+    section: str,
+    settings: Section,
+    names: dict[str, Source],
+    labels: dict[str, Source] | None = None,
+    matrix: dict[str, Source] | None = None,
+) -> list[Step]:
+    """A step for each kind of file that says something of single entities."""
+    steps, step = [], partial(_raw_step, section, settings.max_rejected)
+    by_type: list[tuple[str, str, dict[str, Source] | None, Callable[..., Result]]] = [
+        ("names", "The names under which entities are shown.", names, _names),
+        ("labels", "Known classes, used only to evaluate.", labels, _labels),
+        ("outside_matrix", "Topic counts from another model.", matrix, _matrix),
     ]
     for name, description, sources, read in by_type:
         if sources:
-            settings = {entity_type: s.model_dump() for entity_type, s in sources.items()}
+            given = {entity_type: s.model_dump() for entity_type, s in sources.items()}
             files = [Files(s.file, s.optional) for s in sources.values()]
             steps.append(
-                step(name, description, partial(read, sources), settings, files, {"rows": name})
+                step(name, description, partial(read, sources), given, files, {"rows": name})
             )
     return steps
 
@@ -83,11 +101,10 @@ def read_options(source: FileFormat) -> ReadOptions:
     return ReadOptions(source.encoding, source.separator, source.sheet, source.decimal)
 
 
-def with_reject_check(result: Result, section: str, limit: float) -> Result:
-    """Count the rejects aloud, and stop on too many. The first table holds the rows kept."""
-    rejects = result.tables["rejects"]
+def reject_check(rejects: pl.DataFrame, kept: int, section: str, limit: float) -> Check:
+    """Count the rejects aloud, and stop on too many."""
     unusable = rejects.filter(~pl.col("reason").str.starts_with("header")).height
-    total = unusable + next(iter(result.tables.values())).height
+    total = unusable + kept
     message = "No row was rejected."
     if rejects.height:
         file, line, reason = rejects.row(0)
@@ -98,9 +115,7 @@ def with_reject_check(result: Result, section: str, limit: float) -> Result:
     broken = unusable > limit * total
     if broken:
         message += f" That is over {limit * 100:g}%: correct the rows, or raise `max_rejected`."
-    result.metadata["rejected_rows"] = rejects.height
-    result.checks.append(Check("few_rejects", rejects.is_empty(), message, broken))
-    return result
+    return Check("few_rejects", rejects.is_empty(), message, broken)
 
 
 def _edges(edges: Edges, context: Context) -> Result:

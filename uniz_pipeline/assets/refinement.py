@@ -20,6 +20,7 @@ from uniz_pipeline.topics.segment import Learnt
 
 if TYPE_CHECKING:
     from uniz_pipeline.topics.refine.fit import Fit
+    from uniz_pipeline.topics.refine.refine import Refined
 
 REFINED = "refined"
 GAIN = "gain on held-out edges (nats)"
@@ -91,6 +92,13 @@ def _topic_count(least: int, seed: int, context: Context) -> Result:
 
 
 def _refined(settings: Section, models: Sequence[str], context: Context) -> Result:
+    return refined_result(settings, *run_refinement(settings, models, context), context)
+
+
+def run_refinement(
+    settings: Section, models: Sequence[str], context: Context
+) -> tuple["Refined", list[str]]:
+    """The refined model, and the seeds that the graph does not have."""
     from uniz_pipeline.topics.refine.refine import refine  # Numba is slow to import
 
     segments = list(load_segments(context).values())
@@ -103,6 +111,12 @@ def _refined(settings: Section, models: Sequence[str], context: Context) -> Resu
         threads=context.threads or os.cpu_count() or 1,
         say=context.progress,
     )
+    return refined, unknown
+
+
+def refined_result(
+    settings: Section, refined: "Refined", unknown: Sequence[str], context: Context
+) -> Result:
     result = counts_result(refined.learnt.counts, refined.learnt.sources)
     result.info |= {"labels": list(settings.seeded_topics), "stability": list(refined.stability)}
     if settings.seeded_topics:

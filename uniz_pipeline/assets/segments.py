@@ -63,7 +63,7 @@ def segment_result(segment: Segment, optional: bool) -> Result:
         if not optional:
             message += " Check its files" + (" and `min_count`." if segment.text else ".")
     return Result(
-        tables={"edges": segment.edges},
+        tables={"edges": segment.edges.select(pl.lit(segment.name).alias("edge_type"), pl.all())},
         info={
             "name": segment.name,
             "types": [segment.reader_type, segment.writer_type],
@@ -83,7 +83,7 @@ def segment_result(segment: Segment, optional: bool) -> Result:
 def load_segment(stored: Stored) -> Segment:
     reader_type, writer_type = stored.info["types"]
     name, text = stored.info["name"], stored.info["text"]
-    return Segment(name, reader_type, writer_type, stored.table("edges"), text)
+    return Segment(name, reader_type, writer_type, stored.table("edges").drop("edge_type"), text)
 
 
 def load_segments(context: Context) -> dict[str, Segment]:

@@ -1,7 +1,8 @@
 """The topic space, which publishes one consistent set of tables, and its evaluation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import polars as pl
 
@@ -17,7 +18,7 @@ from uniz_pipeline.evaluation.table import METRICS, summarise
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.topics.space import build_space
 
-PUBLIC = ("entity_topics", "topics", "topic_sources", "edges", "metrics", "rejects")
+PUBLIC = ("entity_topics", "topics", "topic_sources", "metrics", "rejects")
 NO_DANGLING = "no_dangling_ids"
 
 
@@ -48,27 +49,29 @@ def evaluation_step(section: str, labelled: bool) -> Step:
     )
 
 
-def _space(models: Sequence[str], context: Context) -> Result:
+def space_result(
+    models: Sequence[str], context: Context, shown: pl.DataFrame | None = None
+) -> Result:
     learnt = load_learnt(context, models)
-    counts = learnt.counts
-    checks = [collapse_check(counts)]
-    if not any(len(of_type.ids) for of_type in counts.values()):
-        checks = [Check("topics_not_collapsed", False, "Every segment is empty.", broken=True)]
-    if checks[0].broken:
-        return Result(checks=checks)
-    names = load_names(context)
+    check = collapse_check(learnt.counts)
+    if not any(len(of_type.ids) for of_type in learnt.counts.values()):
+        check = Check("topics_not_collapsed", False, "Every segment is empty.", broken=True)
+    if check.broken:
+        return Result(checks=[check])
     segments = load_segments(context)
     refined = context.inputs[REFINED].info if REFINED in models else {}
-    space = build_space(learnt, list(segments.values()), names, refined.get("labels", []))
-    entities = space.tables["entity_topics"]
-    unnamed = entities.join(names, on="entity_type", how="semi").join(names, on=KEY, how="anti")
+    labels = refined.get("labels", [])
+    space = build_space(learnt, list(segments.values()), load_names(context), labels, shown)
     top = space.tables["topics"].filter(pl.col("rank") <= 6)
+    if shown is not None:
+        top = top.filter(pl.col("entity_type") != "user")
+    links = {f"edges_{name}": context.inputs[f"segment_{name}"].path("edges") for name in segments}
+    empty = {"metrics": pl.DataFrame(schema=METRICS), "rejects": pl.DataFrame(schema=REJECTS)}
     return Result(
-        space.tables
-        | {"metrics": pl.DataFrame(schema=METRICS), "rejects": pl.DataFrame(schema=REJECTS)},
+        space.tables | empty,
         space.arrays,
-        space.info
-        | {"scores": refined.get("scores", []), "stability": refined.get("stability", [])},
+        space.info | {key: refined.get(key, []) for key in ("scores", "stability")},
+        links,
         metadata={
             "topics": space.info["topics"],
             "entities": {t: end - start for t, (start, end) in space.info["spans"].items()},
@@ -76,8 +79,23 @@ def _space(models: Sequence[str], context: Context) -> Result:
                 top_names=pl.col("name").str.join("; ")
             ),
         },
-        checks=[*checks, _dangling(unnamed, "in the edges but not in the names file")],
+        checks=[check],
     )
+
+
+def edge_views(info: Mapping[str, Any]) -> dict[str, str]:
+    return {f"edges_{name}": "edges" for name in info["segments"]}
+
+
+def _space(models: Sequence[str], context: Context) -> Result:
+    result = space_result(models, context)
+    if result.tables:
+        names = load_names(context)
+        named_types = result.tables["entity_topics"].join(names, on="entity_type", how="semi")
+        unnamed = named_types.join(names, on=KEY, how="anti")
+        result.checks.append(_dangling(unnamed, "in the edges but not in the names file"))
+        result.views = edge_views(result.info)
+    return result
 
 
 def _evaluation(context: Context) -> Result:

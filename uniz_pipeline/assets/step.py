@@ -11,7 +11,7 @@ from uniz_pipeline.errors import InputError
 from uniz_pipeline.project.file import Project
 from uniz_pipeline.readers.files import find_files
 from uniz_pipeline.store.digests import digests
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.warehouse import Content, Stored, Warehouse
 
 # Raise this when the same inputs and settings give another result, so that projects rebuild.
 REVISION = 1
@@ -31,6 +31,8 @@ class Check:
 class Result(Content):
     metadata: dict[str, Any] = field(default_factory=dict)  # numbers, text, frames and plots
     checks: list[Check] = field(default_factory=list)
+    views: dict[str, str] = field(default_factory=dict)  # besides those that the step declares
+    days: dict[str, dict[str, int]] = field(default_factory=dict)  # rows written, by daily asset
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,15 @@ class Context:
     """What a step may use while it runs."""
 
     root: Path
+    warehouse: Warehouse
+    scratch: Path  # for files that the result links
     inputs: Mapping[str, Stored]  # by asset name
     say: Callable[[str], None]
     progress: Callable[[str], None]  # like `say`, but at most once in a few seconds
     threads: int | None = None
     partition: str | None = None
+    version: str = ""
+    earlier: Mapping[str, Stored] = field(default_factory=dict)  # all that the section has stored
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,8 @@ class Step:
     kind: str = "duckdb"
     partitions: Sequence[str] = ()
     experiment: bool = False
+    state: Callable[[Path], Any] = lambda root: None  # JSON, found afresh each time, like files
+    daily: Sequence[str] = ()  # daily partitioned assets that this step brings up to date
 
     def key(self, partition: str | None = None) -> str:
         return "/".join(filter(None, (self.section, self.name, partition)))
@@ -86,7 +94,7 @@ class Step:
         return fingerprint([REVISION, self.settings])
 
     def files_version(self, root: Path) -> str:
-        return fingerprint([digests(root, files.find(root)) for files in self.files])
+        return fingerprint([[digests(root, f.find(root)) for f in self.files], self.state(root)])
 
     def version(self, root: Path, inputs: Mapping[str, str], partition: str | None) -> str:
         """Results are reproducible, so whatever goes into one can stand for its content."""

@@ -109,6 +109,28 @@ def explain(
 
 
 @commands.command()
+def recommend(
+    context: typer.Context,
+    name: Name,
+    of_type: Annotated[str, typer.Option("--type", help="For a log: query or page.")],
+    user: Annotated[str | None, typer.Argument(metavar="[USER]")] = None,
+    queries: Annotated[
+        list[str] | None, typer.Option("--query", help="What a new user has searched for; repeats.")
+    ] = None,
+    k: Top = 10,
+    as_json: Json = False,
+) -> None:
+    """Recommend what a user has no edge to yet, and say why."""
+    show(opened(context).recommend(name, user, of_type, k, queries or ()), as_json)
+
+
+@commands.command()
+def trends(context: typer.Context, name: Name, k: Top = 10, as_json: Json = False) -> None:
+    """List the topics of a log whose share has risen most."""
+    show(opened(context).trends(name, k), as_json)
+
+
+@commands.command()
 def export(
     context: typer.Context,
     name: Name,

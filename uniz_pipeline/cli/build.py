@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import sys
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -31,12 +32,18 @@ def _load(root: Path, seed: int | None = None) -> "Project":
     return project
 
 
-def _build(project: "Project", name: str | None = None, experiments: bool = False) -> None:
-    from uniz_pipeline import runner
-
+def _show_progress() -> None:
+    # Dagster's only way to backfill in one run, and nothing that a user could act on.
+    warnings.filterwarnings("ignore", "Parameter `backfill_policy`")
     log = logging.getLogger("uniz")
     log.handlers, log.propagate = [_Notes()], False
     log.setLevel(logging.INFO)
+
+
+def _build(project: "Project", name: str | None = None, experiments: bool = False) -> None:
+    from uniz_pipeline import runner
+
+    _show_progress()
     done = runner.run(project, name, experiments=experiments)
     print(f"Materialized {done} asset{'s' * (done > 1)}." if done else "Everything is up to date.")
 
@@ -54,7 +61,7 @@ def demo(
     context: typer.Context, folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("demo")
 ) -> None:
     """Write a small generated project, run it and show the results."""
-    from uniz_pipeline.project.demo import GRAPH, NEXT, write_demo
+    from uniz_pipeline.project.demo import GRAPH, LOG, NEXT, write_demo
     from uniz_pipeline.queries.project import open_project
 
     root = write_demo(context.obj / folder)
@@ -65,6 +72,7 @@ def demo(
     print_table(results.similar(GRAPH, "term:telescope", "venue", 3), "Venues nearest to a word")
     scores = f"SELECT task, metric, value FROM {GRAPH}.metrics WHERE metric IN ('AC', 'NMI')"
     print_table(results.sql(scores), "Planted topics found, in percent")
+    print_table(results.recommend(LOG, "user1", "page", 3), "Pages for a user of the search log")
     print("\nTry next:")
     for line in NEXT:
         print(f"  {_command(root)} {line}")
@@ -92,11 +100,17 @@ def init(
 @commands.command()
 def check(context: typer.Context) -> None:
     """Validate uniz.yaml and its inputs, and print the training order."""
-    from uniz_pipeline.assets.plan import densities, inspect
+    from uniz_pipeline.assets.plan import inspect, notes
+    from uniz_pipeline.logs.segments import places
 
     project = _load(context.obj)
-    for name, graph in project.settings.graphs.items():
+    settings = project.settings
+    for name in settings.sections:
         inspect(project, name, note)
+        if log := settings.logs.get(name):
+            ordered = places(log.segments, log.preset)
+        else:
+            ordered = settings.graphs[name].places(notes(project, name))
         order = [
             {
                 "step": n,
@@ -104,7 +118,7 @@ def check(context: typer.Context) -> None:
                 "priors": ", ".join(place.priors),
                 "why": place.reason,
             }
-            for n, place in enumerate(graph.places(densities(project, name)), 1)
+            for n, place in enumerate(ordered, 1)
         ]
         print_table(order, f"Training order of {name}")
 
@@ -127,13 +141,31 @@ def run(
 
 
 def _print_experiments(project: "Project", section: str) -> None:
+    from uniz_pipeline.assets.execute import REPORTS
+
     stored = project.warehouse.snapshot().get(f"{section}/experiment_tables")
     if stored is None:
         return note(f"{section} has no experiments: they need `labels` for an entity type.")
     for table in stored.entry.tables:
         if table != "metrics":
             print_table(stored.table(table).to_dicts(), f"{section}.{table}")
+    for plot in sorted((project.root / REPORTS / section).glob("*.png")):
+        print(plot)
     return print("\n" + stored.info.get("note", ""))
+
+
+@commands.command()
+def erase(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A log of uniz.yaml.")],
+    users: Annotated[list[str], typer.Argument(metavar="USER...", help="Ids, as in the log.")],
+) -> None:
+    """Erase users from a log's tables and models, and keep them out from now on."""
+    from uniz_pipeline.erasure import erase
+
+    _show_progress()
+    rows = erase(_load(context.obj), name, users)
+    print(f"Erased {rows:,} rows. Your own log files and exports are unchanged.")
 
 
 @commands.command()

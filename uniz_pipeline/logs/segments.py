@@ -13,12 +13,12 @@ from uniz_pipeline.topics.segment import Segment
 
 ROWS = pl.Schema(
     {
-        "day": pl.Date,
+        "day": pl.Date(),
         "time": pl.Datetime("us"),
-        "user_id": pl.String,
-        "query": pl.String,
-        "page": pl.String,
-        "count": pl.Float64,
+        "user_id": pl.String(),
+        "query": pl.String(),
+        "page": pl.String(),
+        "count": pl.Float64(),
     }
 )
 # The paper's QD of the C-Log and of the B-Log, QT, UQ and UD.

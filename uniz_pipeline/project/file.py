@@ -12,16 +12,18 @@ from pydantic_core import ErrorDetails
 from uniz_pipeline.errors import ProjectError, UniZError, suggest
 from uniz_pipeline.project.base import Count, Name, Settings, distinct_names
 from uniz_pipeline.project.graph import Graph, Section
+from uniz_pipeline.project.log import LogSettings
 from uniz_pipeline.store.warehouse import Warehouse
 
 FILE = "uniz.yaml"
-KINDS = ("graphs",)
+KINDS = ("graphs", "logs")
 # Schemas and databases that DuckDB has already, and its name for warehouse.duckdb.
 RESERVED = {"information_schema", "main", "memory", "pg_catalog", "system", "temp", "warehouse"}
 
 
 class ProjectSettings(Settings):
     graphs: dict[Name, Graph] = Field(default_factory=dict)
+    logs: dict[Name, LogSettings] = Field(default_factory=dict)
     threads: Count | None = None
     grace_hours: Annotated[float, Field(ge=0)] = 1.0
 

@@ -9,7 +9,7 @@ from uniz_pipeline.sql import identifier, literal
 from uniz_pipeline.store.atomic import replacing
 
 FORMATS = {"parquet": "parquet", "csv": "csv", "duckdb": "duckdb", "db": "duckdb"}
-TABLES = ("entity_topics", "topics", "edges", "metrics")
+TABLES = ("entity_topics", "topics", "edges", "metrics", "recommendations", "topic_trends")
 
 
 def export(
@@ -23,7 +23,8 @@ def export(
     format = FORMATS[format]
     if suffix not in (None, format):
         raise UniZError(f"{path.name} is no name for a {format} file.")
-    queries = {table: f"SELECT * FROM warehouse.{identifier(name)}.{table}" for table in TABLES}
+    there = {view for (view,) in con.sql("SELECT view_name FROM duckdb_views()").fetchall()}
+    queries = {table: f"SELECT * FROM {table}" for table in TABLES if table in there}
     if format == "duckdb":
         _refuse_to_overwrite([path], force)
         _database(con, name, queries, path)

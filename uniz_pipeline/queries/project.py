@@ -1,6 +1,6 @@
 """A project's published results, opened for questions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,8 +10,10 @@ from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
 from uniz_pipeline.queries.explain import explain
 from uniz_pipeline.queries.export import export
+from uniz_pipeline.queries.recommend import recommend
 from uniz_pipeline.queries.space import Row, Space, rows
-from uniz_pipeline.store.manifest import SPACE
+from uniz_pipeline.queries.views import create_views
+from uniz_pipeline.store.manifest import SPACE, published
 from uniz_pipeline.store.warehouse import Stored, Warehouse
 
 
@@ -60,21 +62,39 @@ class OpenProject:
         self, name: str, path: Path | str, format: str | None = None, *, force: bool = False
     ) -> list[Path]:
         """Write vectors and tables as Parquet, CSV or a DuckDB file, and return the files."""
-        self._published(name)
         target = Path(path).resolve()
         if target == self.warehouse.catalogue or target.is_relative_to(self.warehouse.state):
             raise UniZError(f"{target} belongs to the warehouse. Export somewhere else.")
-        with self._connection() as con:
+        with sql.connect() as con:
+            create_views(con, self._published(name))
+            metrics = [
+                self.warehouse.data / entry.folder / f"{table}.parquet"
+                for entry in published(
+                    {key: s.entry for key, s in self.warehouse.snapshot().items()}
+                )
+                for table, view in entry.views.items()
+                if entry.section == name and view == "metrics"
+            ]
+            con.execute(f"CREATE OR REPLACE VIEW metrics AS {sql.scan(metrics)}")
             return export(con, name, target, format, force)
+
+    def recommend(
+        self, name: str, user: str | None, type: str, k: int = 10, queries: Sequence[str] = ()
+    ) -> list[Row]:
+        """What a user has no edge to yet, and why. A new user is known by a few `queries`."""
+        return recommend(self.space(name), user, type, k, queries)
+
+    def trends(self, name: str, k: int = 10) -> list[Row]:
+        """The topics of a log whose share has risen most, with their drift."""
+        if "trending" not in self._published(name).entry.tables:
+            raise UniZError(f"{name} is not a log, so it has no trends.")
+        return self.space(name).ask("FROM trending LIMIT $k", k=k)
 
     def space(self, name: str) -> Space:
         stored = self._published(name)
         if name not in self._spaces or self._spaces[name][0] != stored.folder:
             con = sql.connect()
-            for table in stored.entry.tables:
-                con.execute(
-                    f"CREATE VIEW {sql.identifier(table)} AS {sql.scan([stored.path(table)])}"
-                )
+            create_views(con, stored)
             arrays = {array: stored.array(array) for array in stored.entry.arrays}
             self._spaces[name] = stored.folder, Space(con, arrays, stored.info)
         return self._spaces[name][1]

@@ -30,13 +30,19 @@ def top_k(scores: Vector, k: int) -> NDArray[np.intp]:
 
 
 class Space:
-    """`con` shows the space's tables; `arrays` have a row for each row of entity_topics."""
+    """`con` shows the tables, less what is private; `arrays` have a row for each position."""
 
     def __init__(
-        self, con: duckdb.DuckDBPyConnection, arrays: Mapping[str, Vector], info: Mapping[str, Any]
+        self,
+        con: duckdb.DuckDBPyConnection,
+        arrays: Mapping[str, NDArray[Any]],
+        info: Mapping[str, Any],
     ) -> None:
         self._con, self.info = con, info
-        self.counts, self.vectors = arrays["counts"], arrays["vectors"]
+        self.arrays = arrays
+        self.counts, self.vectors, self.hidden = (
+            arrays[n] for n in ("counts", "vectors", "hidden")
+        )
 
     def ask(self, query: str, **params: Any) -> list[Row]:
         with self._con.cursor() as cursor:  # a cursor each, so that threads may share a space
@@ -91,6 +97,7 @@ class Space:
     ) -> list[Row]:
         span = self.span(type)
         scores = self.vectors[span] @ vector
+        scores[self.hidden[span]] = -np.inf
         scores[[p - span.start for p in without if span.start <= p < span.stop]] = -np.inf
         best = top_k(scores, k)
         return self.describe(best + span.start, scores[best])

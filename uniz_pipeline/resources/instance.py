@@ -3,9 +3,8 @@
 from pathlib import Path
 
 import dagster as dg
-from filelock import FileLock
 
-from uniz_pipeline.store.atomic import replacing
+from uniz_pipeline.store.atomic import locked, replacing
 
 SETTINGS = """\
 telemetry:
@@ -32,5 +31,5 @@ def dagster_home(state: Path) -> Path:
 
 def open_instance(state: Path) -> dg.DagsterInstance:
     home = dagster_home(state)
-    with FileLock(home / "setup.lock"):  # two first runs would both create the tables
+    with locked(home / "setup.lock"):  # two first runs would both create the tables
         return dg.DagsterInstance.from_config(str(home))

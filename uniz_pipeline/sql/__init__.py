@@ -61,3 +61,10 @@ def run(name: str, tables: Mapping[str, Rows], **params: Any) -> pl.DataFrame:
     with over(tables) as con:
         result: pl.DataFrame = con.sql(source(name), params=params or None).pl()
         return result
+
+
+def write(path: Path, query: str, tables: Mapping[str, Rows], **params: Any) -> int:
+    """Stream a query's rows into a Parquet file, and return how many there are."""
+    with over(tables) as con:
+        copy = f"COPY ({query}) TO {literal(str(path))} (FORMAT parquet, COMPRESSION zstd)"
+        return int(con.execute(copy, params or None).fetchall()[0][0])

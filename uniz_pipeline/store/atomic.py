@@ -1,10 +1,11 @@
-"""Writes that are whole or absent."""
+"""Writes that are whole or absent, and the locks around them."""
 
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -41,3 +42,30 @@ def read_cache(path: Path) -> dict[str, Any]:
         return dict(json.loads(path.read_text(encoding="utf-8")))
     except (FileNotFoundError, ValueError):
         return {}
+
+
+def link(file: Path, name: Path) -> None:
+    """Give an immutable file a second name, or a copy on a file system with no hard links."""
+    if file.stat().st_nlink == 1:
+        sync(file)
+    try:
+        name.hardlink_to(file)
+    except OSError:
+        sync(shutil.copyfile(file, name))
+
+
+def locked(path: Path) -> AbstractContextManager[object]:
+    """A lock that the system frees when its process dies."""
+    from filelock import FileLock  # query commands start sooner without it
+
+    return FileLock(path)
+
+
+def is_locked(path: Path) -> bool:
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(path, timeout=0):
+            return False
+    except Timeout:
+        return True

@@ -11,18 +11,28 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from uniz_pipeline.store.atomic import PARTIAL, read_cache, sync, write_json
+from uniz_pipeline.store.atomic import (
+    PARTIAL,
+    is_locked,
+    link,
+    locked,
+    read_cache,
+    sync,
+    write_json,
+)
 from uniz_pipeline.store.catalogue import write_catalogue
 from uniz_pipeline.store.manifest import Entry, Manifest, published, read_manifest, write_manifest
 
 if TYPE_CHECKING:
     import polars as pl
 
+SCRATCH = "scratch-"
 STATE = ".uniz"
 CATALOGUE = "warehouse.duckdb"
 
@@ -34,6 +44,7 @@ class Content:
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)
     arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
     info: dict[str, Any] = field(default_factory=dict)
+    links: dict[str, Path] = field(default_factory=dict)  # tables and arrays that are files already
 
 
 @dataclass(frozen=True)
@@ -53,15 +64,19 @@ class Stored:
     def table(self, name: str) -> pl.DataFrame:
         import polars as pl  # query commands start sooner without it
 
-        return pl.read_parquet(self.path(name), glob=False, hive_partitioning=False)
+        parts = [table for table, view in self.entry.views.items() if view == name]
+        paths = [self.path(table) for table in ([name] if name in self.entry.tables else parts)]
+        return pl.read_parquet(paths, glob=False, hive_partitioning=False)
 
     def array(self, name: str) -> NDArray[Any]:
         return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))
 
     def is_whole(self) -> bool:
-        files = [self.path(table) for table in self.entry.tables]
-        files += [self.folder / f"{array}.npy" for array in self.entry.arrays]
-        return all(file.exists() for file in files)
+        return all(file.exists() for file in self.files().values())
+
+    def files(self) -> dict[str, Path]:
+        arrays = {array: self.folder / f"{array}.npy" for array in self.entry.arrays}
+        return {table: self.path(table) for table in self.entry.tables} | arrays
 
 
 class Warehouse:
@@ -98,18 +113,22 @@ class Warehouse:
                 np.save(folder / f"{name}.npy", array, allow_pickle=False)
             for file in folder.iterdir():
                 sync(file)
+            for name, file in content.links.items():
+                link(file, folder / f"{name}{file.suffix}")
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise
+        linked = {name for name, file in content.links.items() if file.suffix == ".npy"}
+        tables = [*content.tables, *(name for name in content.links if name not in linked)]
         with self._editing() as manifest:
             manifest[key] = Entry(
                 key=key,
                 version=version,
                 lineage=dict(lineage),
                 folder=folder.name,
-                tables=list(content.tables),
-                arrays=list(content.arrays),
-                views={table: view for table, view in views.items() if table in content.tables},
+                tables=tables,
+                arrays=[*content.arrays, *sorted(linked)],
+                views={table: view for table, view in views.items() if table in tables},
                 info=content.info,
                 built=datetime.now(UTC).isoformat(timespec="seconds"),
             )
@@ -130,7 +149,7 @@ class Warehouse:
     def collect(self) -> None:
         """Delete what has not been current for the grace period, and what crashes left."""
         if self.data.exists():
-            with self._lock():
+            with self.lock():
                 current = {entry.folder for entry in read_manifest(self._manifest).values()}
                 for path in [*self.data.iterdir(), *self.state.glob(f".*{PARTIAL}")]:
                     if path.name not in current and self._expired(path):
@@ -138,20 +157,28 @@ class Warehouse:
 
     def _expired(self, path: Path) -> bool:
         try:
+            if path.name.startswith(SCRATCH):  # free at once, unless it has only just been made
+                return time.time() - path.stat().st_mtime > 10 and not is_locked(path / "lock")
             return time.time() - path.stat().st_mtime > self._grace
         except FileNotFoundError:  # another process has just finished with it
             return False
 
     @contextmanager
-    def _lock(self) -> Iterator[None]:
-        from filelock import FileLock  # query commands start sooner without it
+    def scratch(self) -> Iterator[Path]:
+        """A folder beside the data, so that what a step writes there is stored by a link."""
+        self.data.mkdir(parents=True, exist_ok=True)
+        # The lock tells `collect` that the folder is in use.
+        with TemporaryDirectory(prefix=SCRATCH, dir=self.data) as path, locked(Path(path, "lock")):
+            yield Path(path)
 
-        with FileLock(self.state / "lock"):
+    @contextmanager
+    def lock(self, name: str = "store") -> Iterator[None]:
+        with locked(self.state / f"{name}.lock"):
             yield
 
     @contextmanager
     def _editing(self) -> Iterator[Manifest]:
-        with self._lock():
+        with self.lock():
             before = read_manifest(self._manifest)
             manifest = dict(before)
             yield manifest

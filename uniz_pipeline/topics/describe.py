@@ -45,18 +45,27 @@ def top_entities(
     spans: Mapping[str, Sequence[int]],
     text_types: Sequence[str],
     given: Sequence[str] = (),
+    unfit: Sequence[str] = (),
 ) -> pl.DataFrame:
-    """`score` is p(entity | topic) within the entity's type, and `share` is p(topic | entity)."""
+    """`score` is p(entity | topic) within the entity's type, and `share` is p(topic | entity).
+
+    The first topics have the `given` labels, and no label is made of the types that are `unfit`.
+    """
     top = pl.concat(
         ranked(counts[start:end]).with_columns(pl.col("position") + start)
         for start, end in spans.values()
     ).join(entities.select("position", "entity_type", "entity_id", "name"), on="position")
     top = top.sort("topic", "entity_type", "rank")
-    label_type = _label_type(top, spans, text_types, counts.shape[1])
+    label_type = _label_type(
+        top.filter(~pl.col("entity_type").is_in(unfit)), spans, text_types, counts.shape[1]
+    )
     best_first = top.sort(pl.col("entity_type") != label_type, "rank", maintain_order=True)
+    best_first = best_first.filter(~pl.col("entity_type").is_in(unfit))
     names = best_first.group_by("topic").agg("name")
     labels = {topic: _label(words) for topic, words in names.iter_rows()} | dict(enumerate(given))
-    label = pl.col("topic").replace_strict(labels, return_dtype=pl.String).alias("label")
+    label = (
+        pl.col("topic").replace_strict(labels, default="", return_dtype=pl.String).alias("label")
+    )
     return top.select("topic", label, "entity_type", "rank", "entity_id", "name", "score", "share")
 
 
@@ -73,8 +82,8 @@ def _label_type(
     top: pl.DataFrame, spans: Mapping[str, Sequence[int]], text_types: Sequence[str], topics: int
 ) -> str:
     """Terms if there are any; or else the type with enough entities and the shortest real names."""
-    if text_types:
-        return text_types[0]
+    if text_types or top.is_empty():
+        return next(iter(text_types), "")
     types = top.group_by("entity_type").agg(
         wordless=pl.col("name").str.contains(r"\p{L}{2}").mean() < 0.5,
         length=pl.col("name").str.len_chars().mean(),

@@ -17,7 +17,7 @@ NAMES = pl.Schema({"entity_type": pl.String, "entity_id": pl.String, "value": pl
 
 @dataclass(frozen=True)
 class TopicSpace:
-    tables: dict[str, pl.DataFrame]  # entity_topics, topics, topic_sources, edges
+    tables: dict[str, pl.DataFrame]  # entity_topics, topics, topic_sources
     arrays: dict[str, NDArray[Any]]  # counts and vectors, a row for each of entity_topics
     info: dict[str, Any]
 
@@ -35,15 +35,20 @@ def build_space(
     segments: Sequence[Segment],
     names: pl.DataFrame | None = None,
     labels: Sequence[str] = (),
+    shown: pl.DataFrame | None = None,
 ) -> TopicSpace:
-    """`labels` are the names that the user gave to the first topics."""
+    """`labels` are the names that the user gave to the first topics.
+
+    If `shown` is given, it lists all that may be shown, apart from users.
+    """
     counts = learnt.counts
     types = sorted(t for t in counts if len(counts[t].ids))
     stacked = np.concatenate([counts[t].values for t in types])
     topics = proportions(stacked)
-    edges = pl.concat(
-        s.edges.select(pl.lit(s.name).alias("edge_type"), "reader", "writer", "weight")
+    degrees = pl.concat(
+        s.edges.group_by(entity_id=side).agg(edges=pl.len()).with_columns(entity_type=pl.lit(t))
         for s in segments
+        for side, t in (("reader", s.reader_type), ("writer", s.writer_type))
     )
     ids = pl.concat(
         counts[t].ids.to_frame("entity_id").with_columns(entity_type=pl.lit(t)) for t in types
@@ -53,10 +58,7 @@ def build_space(
         "entities",
         {
             "entities": ids.with_row_index("position"),
-            "edges": edges,
-            "segments": pl.DataFrame(
-                kinds, ["edge_type", "reader_type", "writer_type"], orient="row"
-            ),
+            "ends": degrees,
             "names": pl.DataFrame(schema=NAMES) if names is None else names,
         },
     )
@@ -69,17 +71,28 @@ def build_space(
         edges="edges",
         position=pl.int_range(pl.len()),
     )
+    hidden = np.zeros(len(stacked), bool)
+    if shown is not None:
+        private = entity_topics.filter(pl.col("entity_type") != "user")
+        hidden[private.join(shown, on=["entity_type", "entity_id"], how="anti")["position"]] = True
+    entity_topics = entity_topics.with_columns(shown=pl.Series(~hidden))
+    visible = stacked * ~hidden[:, None] if hidden.any() else stacked
     ends = np.cumsum([len(counts[t].ids) for t in types]).tolist()
     spans = {t: [end - len(counts[t].ids), end] for t, end in zip(types, ends, strict=True)}
     text_types = sorted({s.writer_type for s in segments if s.text} & set(types))
     return TopicSpace(
         tables={
             "entity_topics": entity_topics,
-            "topics": top_entities(entity_topics, stacked, spans, text_types, labels),
+            "topics": top_entities(
+                entity_topics, visible, spans, text_types, labels, () if shown is None else ["user"]
+            ),
             "topic_sources": _sources(learnt),
-            "edges": edges,
         },
-        arrays={"counts": stacked, "vectors": _vectors(topics, entities["edges"].to_numpy())},
+        arrays={
+            "counts": stacked,
+            "hidden": hidden,
+            "vectors": _vectors(topics, entities["edges"].to_numpy()),
+        },
         info={
             "topics": stacked.shape[1],
             "spans": spans,

@@ -12,3 +12,7 @@ graphs:
       paper_term: {from: paper, to: term, file: papers.csv, columns: [id, title], text: true}
       paper_venue: {from: paper, to: venue, file: papers.csv, columns: [id, venue]}
       paper_lab: {from: paper, to: lab, file: wrote.csv, columns: [paper, lab]}
+logs:
+  site:  # made-up searches and clicks on the same five topics
+    topics: 5
+    events: {files: "searches/*.csv", columns: {user: user, query: query, page: url, time: time}}

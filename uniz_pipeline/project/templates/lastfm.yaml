@@ -1,5 +1,13 @@
 # Last.fm listeners, artists and tags, from HetRec 2011.
 # Data: Cantador, Brusilovsky and Kuflik; Last.fm; for non-commercial use.
+logs:
+  # A stand-in for a search log: a tag is the query, and the artist the page that was clicked.
+  lastfm:
+    events:
+      files: user_taggedartists.dat
+      columns: {user: userID, query: tagID, page: artistID, time: [year, month, day]}
+      query_names: {file: tags.dat, columns: [tagID, tagValue]}
+    page_names: {file: artists.dat, columns: [id, name]}
 graphs:
   music:
     topics: 20  # or leave it out, and UniZ chooses

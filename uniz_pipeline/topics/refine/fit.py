@@ -68,14 +68,11 @@ def split(beliefs: Beliefs, random: np.random.Generator) -> Beliefs:
 
 
 def merge(fit: Fit, topics: int) -> Beliefs:
-    """Join, again and again, the two topics that held-out edges tell apart least (Ward's rule)."""
+    """Join, again and again, the two topics that held-out edges tell apart least."""
     members = np.eye(fit.topics, dtype=np.float32)
     table = fit.coupling + 1e-12
     while len(table) > topics:
-        sizes = table.sum(axis=1)
-        profiles = np.sqrt(table / sizes[:, None])
-        cost = (1 - profiles @ profiles.T) * np.outer(sizes, sizes) / np.add.outer(sizes, sizes)
-        np.fill_diagonal(cost, np.inf)
+        cost = merging_costs(table)
         kept, gone = sorted(np.unravel_index(cost.argmin(), cost.shape))
         members[:, kept] += members[:, gone]
         table[kept] += table[gone]
@@ -83,3 +80,32 @@ def merge(fit: Fit, topics: int) -> Beliefs:
         members = np.delete(members, gone, axis=1)
         table = np.delete(np.delete(table, gone, axis=0), gone, axis=1)
     return {entity_type: rows @ members for entity_type, rows in fit.beliefs.items()}
+
+
+def merging_costs(coupling: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Ward's cost for each pair of topics, by the Hellinger distance between their rows."""
+    sizes = coupling.sum(axis=1) + 1e-12
+    profiles = np.sqrt(coupling / sizes[:, None])
+    cost = (1 - profiles @ profiles.T) * np.outer(sizes, sizes) / np.add.outer(sizes, sizes)
+    np.fill_diagonal(cost, np.inf)
+    return np.asarray(cost)
+
+
+def handed_over(halves: Fit, half: int) -> Beliefs:
+    """The halves of a split joined up again, except that one goes to the nearest other topic."""
+    topics = halves.topics // 2
+    costs = merging_costs(halves.coupling)[half]
+    costs[half % topics :: topics] = np.inf
+    owners = np.arange(halves.topics) % topics
+    owners[half] = costs.argmin() % topics
+    members = np.eye(topics, dtype=np.float32)[owners]
+    return {entity_type: rows @ members for entity_type, rows in halves.beliefs.items()}
+
+
+def misfits(halves: Fit) -> list[int]:
+    """The halves of a split, those first that are least at home with their other half."""
+    topics = halves.topics // 2
+    costs, each = merging_costs(halves.coupling), np.arange(halves.topics)
+    home = costs[each, (each + topics) % halves.topics].copy()
+    costs[each, (each + topics) % halves.topics] = np.inf
+    return list(np.argsort(costs.min(axis=1) / (home + 1e-12)).tolist())

@@ -55,6 +55,11 @@ class JointGraph:
     def size(self) -> int:
         return sum(map(len, self.edges.values()))
 
+    def shares(self) -> dict[str, float]:
+        """Of a score. By the square root of size, so that a long text does not drown the rest."""
+        roots = {name: len(edges) ** 0.5 for name, edges in self.edges.items()}
+        return {name: root / sum(roots.values()) for name, root in roots.items()}
+
     def rows(self, counts: TopicCounts) -> dict[str, Floats]:
         return {t: counts[t].on(ids) for t, ids in self.ids.items() if t in counts}
 

@@ -88,11 +88,12 @@ def sweep(
     totals: Floats,
     weights: tuple[np.float32, np.float32],
     on_topic: np.float32,
-) -> None:
+) -> float:
     """Update each edge's topic `counts`, and its `messages` to the ends that are focused.
 
     A mixed side has no rows of messages. `totals` is the sum of the counts, and `on_topic` the
-    share of edges that follow a topic; the others are taken to be noise.
+    share of edges that follow a topic; the others are taken to be noise. Returns the mean
+    gain of the edges, each predicted from all the others.
     """
     (readers, writers), (of_readers, of_writers) = ends, evidence
     (reader_prior, writer_prior), (to_readers, to_writers) = priors, messages
@@ -102,6 +103,7 @@ def sweep(
     a, b = np.empty(topics, np.float32), np.empty(topics, np.float32)
     joint, rarity = np.empty(topics, np.float32), np.empty(topics, np.float32)
     pending = np.zeros(topics, np.float32)  # summed apart, or float32 would lose small changes
+    gain = 0.0
     for edge in range(len(sizes)):
         if edge % 16 == 0:
             mass = F(0)
@@ -127,6 +129,7 @@ def sweep(
         for k in range(topics):
             joint[k] = scale * a[k] * b[k] * rarity[k]
             lift += joint[k]
+        gain += log(stray + lift + TINY)
         share = size / (stray + lift + TINY)
         for k in range(topics):
             new = share * joint[k]
@@ -152,6 +155,7 @@ def sweep(
         else:
             for k in range(topics):
                 of_writers[w, k] += on_writer * joint[k]
+    return gain / max(len(sizes), 1)
 
 
 @compiled

@@ -9,14 +9,20 @@ from scipy.optimize import linear_sum_assignment
 from uniz_pipeline.topics.refine.state import Beliefs
 
 
-def match(ours: Beliefs, theirs: Beliefs) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    """For each of our topics, theirs, and how the two correlate over the entities."""
+def correlations(ours: Beliefs, theirs: Beliefs) -> NDArray[np.float64]:
+    """Of each of our topics with each of theirs, over the entities."""
     a, b = (
         np.vstack([fit[t] - fit[t].mean(axis=0) for t in sorted(ours)]) for fit in (ours, theirs)
     )
-    table = (a.T @ b) / (np.outer(np.linalg.norm(a, axis=0), np.linalg.norm(b, axis=0)) + 1e-12)
+    lengths = np.outer(np.linalg.norm(a, axis=0), np.linalg.norm(b, axis=0))
+    return np.asarray((a.T @ b) / (lengths + 1e-12), np.float64)
+
+
+def match(ours: Beliefs, theirs: Beliefs) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """For each of our topics, theirs, and how the two correlate."""
+    table = correlations(ours, theirs)
     rows, columns = linear_sum_assignment(table, maximize=True)
-    return columns, table[rows, columns].astype(np.float64)
+    return columns, table[rows, columns]
 
 
 def average(best: Beliefs, fits: Sequence[Beliefs]) -> Beliefs:

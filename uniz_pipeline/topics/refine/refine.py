@@ -12,7 +12,7 @@ from uniz_pipeline.topics.refine.graph import Anchor, JointGraph, joint_graph
 from uniz_pipeline.topics.refine.matching import average, stability
 from uniz_pipeline.topics.refine.result import MAX_ROUNDS, anneal, converge, read_out
 from uniz_pipeline.topics.refine.search import Effort, Search, effort_for
-from uniz_pipeline.topics.refine.state import Beliefs
+from uniz_pipeline.topics.refine.state import Beliefs, State
 from uniz_pipeline.topics.seeds import Seed
 from uniz_pipeline.topics.segment import Learnt, Segment, TopicCounts, topic_count
 
@@ -56,36 +56,50 @@ def refine(
     graph = joint_graph(list(moving.values()), fixed)
     if not graph.edges:
         return Refined(ordered, frozen=frozen)
-    if seeds and frozen:
-        raise UniZError(f"{frozen[0]} is too large to refine, so topics cannot be seeded.")
-    anchors = {name: Anchor(graph.rows(counts), tuned=True) for name, counts in fixed.items()}
+    graph = anchored(graph, fixed, seeds, topics)
     effort = effort or effort_for(graph, topics)
-    start: Beliefs | None = beliefs_from(graph, ordered.counts)
-    if anchors:  # their topic numbers are those of the ordered pass
+    # The ordered pass knows nothing of seeds, but it alone has the topic numbers of fixed counts.
+    start = None if seeds or not effort.ordered_start else beliefs_from(graph, ordered.counts)
+    if fixed:
         effort = replace(effort, random_starts=0)
-    elif not effort.ordered_start:
-        start = None
-    if seeds:  # the ordered pass knows nothing of them
-        anchors, start = {SEEDS: _pinned(graph, seeds, topics)}, None
-    graph = replace(graph, anchors=anchors)
 
     search = Search(graph.split(seed), topics, effort, seed, threads, say)
     fit = search.run(start)
     say("fitting all edges")
     rounds = MAX_ROUNDS if effort.random_starts else 6
-    start = fit.beliefs
-    if effort.average:
-        start = average(start, [f.beliefs for f in search.near(fit)])
-    if effort.anneal:
-        start = anneal(graph, fit.parameters, start, rounds)
-    learnt = read_out(converge(graph, fit.parameters, start, rounds))
+
+    def finish(group: Sequence[Fit]) -> State:
+        start = group[0].beliefs
+        if effort.average:
+            start = average(start, [other.beliefs for other in group])
+        if effort.anneal:
+            start = anneal(graph, fit.parameters, start, rounds)
+        return converge(graph, fit.parameters, start, rounds)
+
+    # Ten times as many edges settle what the held-out ones could not.
+    learnt = read_out(max(search.each(finish, search.finalists(fit)), key=State.score))
     tried = [(name, other.score) for name, other in search.tried]
     return Refined(learnt, fit, tried, stability(search.rivals), frozen)
 
 
+def anchored(
+    graph: JointGraph, fixed: Mapping[str, TopicCounts], seeds: Sequence[Seed], topics: int
+) -> JointGraph:
+    if seeds and fixed:
+        raise UniZError(f"{next(iter(fixed))} is too large to refine, so topics cannot be seeded.")
+    anchors = {name: Anchor(graph.rows(counts), tuned=True) for name, counts in fixed.items()}
+    return replace(graph, anchors={SEEDS: _pinned(graph, seeds, topics)} if seeds else anchors)
+
+
 def beliefs_from(graph: JointGraph, counts: TopicCounts) -> Beliefs:
-    smoothed = {t: rows + np.float32(0.1 / rows.shape[1]) for t, rows in graph.rows(counts).items()}
-    return {t: rows / rows.sum(axis=1, keepdims=True) for t, rows in smoothed.items()}
+    """Topic shares; even ones for an entity that the counts do not know."""
+    topics = topic_count(counts)
+    beliefs = {
+        t: np.full((len(ids), topics), 0.1 / topics, np.float32) for t, ids in graph.ids.items()
+    }
+    for entity_type, rows in graph.rows(counts).items():
+        beliefs[entity_type] += rows
+    return {t: rows / rows.sum(axis=1, keepdims=True) for t, rows in beliefs.items()}
 
 
 def _pinned(graph: JointGraph, seeds: Sequence[Seed], topics: int) -> Anchor:

@@ -8,12 +8,22 @@ from typing import TypeVar
 
 import numpy as np
 
-from uniz_pipeline.topics.refine.fit import Fit, merge, random_start, settle, split
+from uniz_pipeline.topics.refine.fit import (
+    Fit,
+    handed_over,
+    merge,
+    misfits,
+    random_start,
+    settle,
+    split,
+)
 from uniz_pipeline.topics.refine.graph import JointGraph
+from uniz_pipeline.topics.refine.matching import match
 from uniz_pipeline.topics.refine.state import Beliefs, starting_parameters
 
-T = TypeVar("T")
+T, U = TypeVar("T"), TypeVar("U")
 WARM_UP = 35
+SAME_OPTIMUM = 0.9  # the least correlation of matched topics
 AS_GOOD = 0.01  # of the score
 ENOUGH_HELD_OUT = 100  # to say that a segment is noise
 SIGNIFICANT = 2.0  # standard errors
@@ -25,6 +35,8 @@ class Effort:
 
     random_starts: int
     split_rounds: int  # of two tries each
+    moves: int = 2  # of half a topic to another, tried after each split
+    finalists: int = 3
     try_focus: bool = True
     drop_noise: bool = True
     ordered_start: bool = True
@@ -39,7 +51,9 @@ def effort_for(graph: JointGraph, topics: int) -> Effort:
     if cost <= 2e7:
         return Effort(3, 3)
     return (
-        Effort(1, 1) if cost <= 1e8 else Effort(0, 0, average=False, anneal=False, side_by_side=1)
+        Effort(1, 1, moves=0, finalists=1)
+        if cost <= 1e8
+        else Effort(0, 0, finalists=1, average=False, anneal=False, side_by_side=1)
     )
 
 
@@ -59,25 +73,31 @@ class Search:
         first = max(drafts, key=lambda name: drafts[name].score)
         fits = {first: self.choose_focus(drafts.pop(first))}
         parameters = fits[first].parameters
-        settled = self._each(lambda d: settle(self.graph, parameters, d.beliefs), drafts.values())
+        settled = self.each(lambda d: settle(self.graph, parameters, d.beliefs), drafts.values())
         fits |= dict(zip(drafts, settled, strict=True))
         self.rivals = [fit.beliefs for fit in fits.values()]
         best = self._drop_noise(self._best(fits))
         for number in range(0 if self.graph.anchors else self.effort.split_rounds):
             streams = [100 + 2 * number, 101 + 2 * number]
-            tries = self._each(partial(self._split_and_merge, best), streams)
-            found = self._best(
-                {f"split and merge {s - 99}": t for s, t in zip(streams, tries, strict=True)}
-            )
+            tries = self.each(partial(self._split_and_merge, best), streams)
+            found = self._best({name: fit for of_try in tries for name, fit in of_try.items()})
             gain = found.score - best.score
             best = found if gain > 0 else best
             if gain < 0.002 * abs(best.score) and number:
                 break
         return self._drop_noise(best)
 
-    def near(self, best: Fit) -> list[Fit]:
-        """The fits that the held-out edges can hardly tell from the best."""
-        return [f for _, f in self.tried if f.score >= best.score - AS_GOOD * abs(best.score)]
+    def finalists(self, best: Fit) -> list[list[Fit]]:
+        """The fits that held-out edges can hardly tell from the best, grouped by optimum."""
+        near = [f for _, f in self.tried if f.score >= best.score - AS_GOOD * abs(best.score)]
+        groups = [[best]]
+        for fit in sorted((f for f in near if f is not best), key=lambda f: -f.score):
+            same = (g for g in groups if match(g[0].beliefs, fit.beliefs)[1].min() > SAME_OPTIMUM)
+            if group := next(same, None):
+                group.append(fit)
+            else:
+                groups.append([fit])
+        return groups[: self.effort.finalists]
 
     def draft(self, stream: int, start: Beliefs | None = None) -> Fit:
         """A short fit with every entity mixed, which moves most freely. Weights vary by stream."""
@@ -90,7 +110,7 @@ class Search:
         """Mixed entities throughout, or one of the types that join the segments focused."""
         types = [None, *(self.graph.joining_types()[:2] if self.effort.try_focus else ())]
         plain = starting_parameters(self.graph, self.topics)
-        fits = self._each(
+        fits = self.each(
             lambda t: settle(self.graph, replace(plain, focused=t), draft.beliefs), types
         )
         names = [f"each {t} has one topic" if t else "every entity mixes topics" for t in types]
@@ -102,9 +122,9 @@ class Search:
             {"the ordered pass": (0, ordered)} if ordered else {}
         )
         starts |= {f"random start {n + 1}": (n, None) for n in range(count)}
-        return dict(zip(starts, self._each(lambda s: self.draft(*s), starts.values()), strict=True))
+        return dict(zip(starts, self.each(lambda s: self.draft(*s), starts.values()), strict=True))
 
-    def _split_and_merge(self, fit: Fit, stream: int) -> Fit:
+    def _split_and_merge(self, fit: Fit, stream: int) -> dict[str, Fit]:
         # Mixed, since focused entities are too sure of their topic to move as a group.
         halves = split(fit.beliefs, self._random(stream))
         loose = replace(
@@ -112,7 +132,14 @@ class Search:
         )
         parameters = loose if stream % 2 else fit.parameters
         wide = settle(self.graph, parameters, halves, warm_up=WARM_UP, rounds=1, tune=False)
-        return settle(self.graph, fit.parameters, merge(wide, self.topics))
+        starts = {"merge": merge(wide, self.topics)}
+        # Merging tends to undo the split, so also try what it would not: moving a half.
+        for half in misfits(wide)[: self.effort.moves]:
+            starts[f"move half {half}"] = handed_over(wide, half)
+        return {
+            f"split {stream - 99}, {name}": settle(self.graph, fit.parameters, start)
+            for name, start in starts.items()
+        }
 
     def _drop_noise(self, fit: Fit) -> Fit:
         """Take the weight from segments whose held-out edges the topics do not predict."""
@@ -134,7 +161,7 @@ class Search:
             self.say(f"{name}: {fit.score:.4f} nats an edge on held-out edges")
         return max(fits.values(), key=lambda fit: fit.score)
 
-    def _each(self, work: Callable[[T], Fit], items: Iterable[T]) -> Sequence[Fit]:
+    def each(self, work: Callable[[T], U], items: Iterable[T]) -> Sequence[U]:
         pool = ThreadPoolExecutor(min(self.threads, self.effort.side_by_side))
         try:
             return list(pool.map(work, items))

@@ -64,6 +64,7 @@ class State:
     ) -> None:
         self.graph, self.parameters = graph, parameters
         self.topics = next(iter(start.values())).shape[1]
+        self.gains: dict[str, float] = {}  # leave-one-out, as of the last sweep
         self.counts: dict[str, Floats] = {}
         self.messages: dict[str, tuple[Floats, Floats]] = {}
         for name, edges in graph.edges.items():
@@ -126,7 +127,7 @@ class State:
         for _ in range(times):
             for name, edges in self.graph.edges.items():
                 reader, writer = edges.types
-                kernel.sweep(
+                self.gains[name] = kernel.sweep(
                     edges.ends,
                     edges.weights,
                     (self.evidence[reader], self.evidence[writer]),
@@ -137,6 +138,9 @@ class State:
                     (weights[reader][name], weights[writer][name]),
                     np.float32(p.on_topic[name]),
                 )
+
+    def score(self) -> float:
+        return sum(share * self.gains[name] for name, share in self.graph.shares().items())
 
     def beliefs(self) -> Beliefs:
         return {t: believe(e, self.base[t], self.parameters, t) for t, e in self.evidence.items()}

@@ -39,9 +39,7 @@ class Validation:
             for name, edges in self._held_out.items()
         }
         self._seen: dict[tuple[object, ...], Floats] = {}
-        # By the square root of its size, so that a long text does not drown out the other segments.
-        roots = {name: len(state.graph.edges[name]) ** 0.5 for name in self._held_out}
-        self._shares = {name: root / sum(roots.values()) for name, root in roots.items()}
+        self._shares = {n: s for n, s in state.graph.shares().items() if n in self._held_out}
 
     def ends(self, name: str, side: int, parameters: Parameters) -> Floats:
         """p(z | entity) at one end of each held-out edge."""
@@ -114,6 +112,7 @@ def _steps(parameters: Parameters, field: str, keys: list[str]) -> Iterator[Para
         moved = {key: values[key] * factor for key in keys}
         if field == "on_topic":  # by its odds, and twice as fast, since it starts near 1
             moved = {key: 1 / (1 + (1 / values[key] - 1) / factor**2) for key in keys}
-        top = max(moved.values())
-        if least <= top <= greatest:
+        if field == "weights" and parameters.focused:  # no edge is more than one observation
+            moved = {key: min(value, 1.0) for key, value in moved.items()}
+        if least <= max(moved.values()) <= greatest and values | moved != values:
             yield replace(parameters, **{field: values | moved})

@@ -1,0 +1,74 @@
+"""A backfill, a run from the UI and a schedule tick against the real daemon, under a reader."""
+
+import subprocess
+import sys
+
+import logs
+from daemon import browser_page, dev_server, graphql, statuses, until
+from logs import write_day
+
+from uniz_pipeline import open_project
+
+READER = """
+import duckdb, pathlib, sys, time
+root, reads, published = pathlib.Path(sys.argv[1]), 0, False
+while not (root / "stop").exists():
+    with duckdb.connect(root / "warehouse.duckdb", read_only=True) as con:
+        assert con.sql("SELECT count(*) FROM site.events").fetchall()[0][0] in (520, 580)
+        published = published or ("recommendations",) in con.sql("SELECT view_name FROM duckdb_views()").fetchall()
+        if published:
+            assert con.sql("SELECT count(DISTINCT user_id) FROM site.recommendations").fetchall()[0][0] > 20
+            reads += 1
+    time.sleep(0.2)
+print(reads)
+"""
+LOCATION = {
+    "repositoryLocationName": "uniz_pipeline.definitions",
+    "repositoryName": "__repository__",
+}
+BACKFILL = """mutation($p: LaunchBackfillParams!) {
+  launchPartitionBackfill(backfillParams: $p) {__typename}}"""
+START = "mutation($s: ScheduleSelector!) {startSchedule(scheduleSelector: $s) {__typename}}"
+STOP = "mutation($id: String!) {stopRunningSchedule(id: $id) {__typename}}"
+SCHEDULE = (
+    "query($s: ScheduleSelector!) {scheduleOrError(scheduleSelector: $s) {... on Schedule {id}}}"
+)
+
+
+def finished(url, runs):
+    until(lambda: len([s for s in statuses(url) if s in ("SUCCESS", "FAILURE")]) >= runs, 240)
+    return statuses(url) == ["SUCCESS"] * runs
+
+
+def test_operating_a_log(tmp_path):
+    logs.site(tmp_path, schedule="* * * * *")
+    schedule = LOCATION | {"scheduleName": "site_schedule"}
+    (tmp_path / "logs").rename(tmp_path / "later")  # until the schedule is off, it finds no files
+    with dev_server(tmp_path) as url:
+        graphql(url, STOP, id=graphql(url, SCHEDULE, s=schedule)["scheduleOrError"]["id"])
+        (tmp_path / "later").rename(tmp_path / "logs")
+        graphql(url, "mutation {reloadWorkspace {__typename}}")
+
+        days = [f"2025-03-0{n}" for n in range(1, 9)]
+        graphql(
+            url,
+            BACKFILL,
+            p={"assetSelection": [{"path": ["site", "raw_events"]}], "partitionNames": days},
+        )
+        assert finished(url, 1)
+        with subprocess.Popen(
+            [sys.executable, "-c", READER, tmp_path], stdout=subprocess.PIPE
+        ) as reader:
+            try:
+                with browser_page() as page:
+                    page.goto(f"{url}/locations/uniz_pipeline.definitions/jobs/site_job")
+                    page.get_by_role("button", name="Materialize all").click()
+                    until(lambda: len(statuses(url)) == 2)
+                assert finished(url, 2)
+                write_day(tmp_path, 8)
+                graphql(url, START, s=schedule)
+                assert finished(url, 3)
+            finally:
+                (tmp_path / "stop").touch()
+            assert int(reader.communicate()[0]) > 10
+    assert len(open_project(tmp_path).sql("SELECT DISTINCT day FROM site.topic_trends")) == 9

@@ -1,0 +1,87 @@
+import logs
+import polars as pl
+import pytest
+from logs import write_day
+from projects import build, edit, uniz
+
+from uniz_pipeline import UniZError, open_project
+from uniz_pipeline.project.file import load_project
+
+PRIVATE = ("embarrassing", "rash")
+
+
+def leaks(text, words=PRIVATE):
+    return [word for word in words if word in str(text)]
+
+
+def everything_on_disk(root):
+    """All that the project stores, apart from the user's own log files."""
+    files = [p for p in root.rglob("*") if p.is_file() and p.parent.name != "logs"]
+    return [
+        pl.read_parquet(p, glob=False).rows() if p.suffix == ".parquet" else p.read_bytes()
+        for p in files
+    ]
+
+
+def test_what_one_user_typed_is_shown_nowhere(built_site, tmp_path):
+    project = open_project(built_site)
+    assert leaks(project.sql("FROM site.entity_topics")) == list(PRIVATE)  # the operator sees it
+    answers = [
+        project.topics("site", 100),
+        project.trends("site"),
+        project.similar("site", "user:u0", k=1000),
+        project.explain("site", "user:u0", 1000),
+        project.explain("site", "term:comet", 1000),
+        project.infer("site", "comet rash", k=1000)[0] | {"text": ""},
+        [project.recommend("site", f"u{n}", t, 100) for n in range(4) for t in ("query", "page")],
+        [file.read_text() for file in project.export("site", tmp_path, "csv")],
+        [file.read_bytes() for file in (built_site / ".uniz/dagster").rglob("*") if file.is_file()],
+    ]
+    assert all(answers)
+    assert leaks(answers) == []
+    for asked in ("query:embarrassing comet rash", "query:embarrassing"):
+        with pytest.raises(UniZError, match="No query has") as error:
+            project.similar("site", asked)
+        assert "Did you mean" not in str(error.value)
+
+
+def test_tokens_are_not_stored(built_site):
+    assert leaks(everything_on_disk(built_site), ["hunter2", "x.org/rash"]) == ["x.org/rash"]
+
+
+def test_an_erased_user_leaves_no_trace_and_does_not_come_back(site):
+    own = [("mallory", "zebra costume", "https://x.org/zebra"), ("mallory", "oven", "")]
+    write_day(site, 8, own)
+    build(site)
+    write_day(site, 9, own)
+    build(site)
+    assert "Erased 4 rows" in uniz("-C", site, "erase", "site", "mallory").stdout
+    assert leaks(everything_on_disk(site), ["mallory", "zebra"]) == []
+    write_day(site, 10, own)
+    build(site)
+    assert leaks(everything_on_disk(site), ["mallory", "zebra"]) == []
+    assert open_project(site).recommend("site", "u1", "page")
+
+
+def test_a_robot_does_not_train_the_model_but_gets_an_answer(tmp_path):
+    logs.site(tmp_path)
+    write_day(tmp_path, 8, [("bot", f"spam{n}", f"p{n}") for n in range(2000)])
+    build(tmp_path)
+    project = open_project(tmp_path)
+    assert not project.sql("FROM site.edges WHERE reader = 'bot' OR reader LIKE 'spam%'")
+    assert project.recommend("site", "bot", "page")
+    assert project.sql("FROM site.recommendations WHERE user_id = 'bot'")
+
+
+def test_the_blocklist(site):
+    edit(
+        site,
+        lambda log: log.update(blocklist={"queries": ["*yeast*"], "pages": ["*/yeast/*"]}),
+        "logs",
+    )
+    build(site)
+    stored = load_project(site).warehouse.snapshot()["site/topic_space"]
+    assert (
+        leaks([stored.table(t).rows() for t in ("entity_topics", "recommendations")], ["yeast"])
+        == []
+    )

@@ -1,0 +1,130 @@
+from datetime import date, timedelta
+
+import dagster as dg
+import logs
+import polars as pl
+import pytest
+from logs import write_day
+from projects import append, build, edit
+
+from uniz_pipeline import UniZError, build_defs, open_project
+from uniz_pipeline.assets.logs.ledger import Ledger
+from uniz_pipeline.project.file import load_project
+from uniz_pipeline.resources.instance import open_instance
+
+
+def stored(root, name):
+    return load_project(root).warehouse.snapshot()[f"site/{name}"]
+
+
+def mode(root):
+    return stored(root, "parent").info["mode"]
+
+
+def numbers(root):
+    rows = open_project(root).sql("FROM site.entity_topics WHERE entity_id IN ('comet', 'yeast')")
+    return {(row["entity_type"], row["entity_id"]): row["top_topic"] for row in rows}
+
+
+def test_a_new_day_and_late_rows_update_the_last_model(site):
+    before = numbers(site)
+    assert len(set(before.values())) == 2
+    write_day(site, 8, [("newcomer", "dough", "https://x.org/dough/1")])
+    append(site / "logs/2025-03-08.tsv", "2025-03-08 23:00:00\tu1\toven\t\n")
+    build(site)
+    assert (mode(site), numbers(site)) == ("update", before)
+    project = open_project(site)
+    assert (
+        project.explain("site", "user:newcomer")[0]["main_topics"][0]["topic"]
+        == before["term", "yeast"]
+    )
+    assert max(row["drift"] for row in project.trends("site")) < 0.05
+    assert project.sql("FROM site.metrics WHERE metric = 'perplexity'")
+    assert build(site) == set()
+
+
+def test_a_retry_does_not_decay_twice(site):
+    edit(site, lambda log: log.update(half_life_days=1), "logs")
+    write_day(site, 8)
+    build(site)
+    first = stored(site, "refined").table("trained_user_query")
+    old = first.filter(writer="embarrassing comet rash")
+    assert (old["weight"].item(), old["trained"].item()) == (40, 20)
+    assert build_defs(site).resolve_job_def("site_job").execute_in_process().success
+    assert stored(site, "refined").table("trained_user_query").equals(first)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_refit_keeps_the_topic_numbers(site, seed):
+    before = numbers(site)
+    build(site, seed=seed)
+    assert (mode(site), numbers(site)) == ("refit", before)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda root: write_day(root, 2), lambda root: (root / "logs/2025-03-03.tsv").unlink()],
+)
+def test_corrected_or_removed_rows_refit(site, change):
+    change(site)
+    build(site)
+    assert mode(site) == "refit"
+    assert "2025-03-03" in stored(site, "parent").info["why"]
+
+
+def test_a_far_worse_model_is_not_published(site):
+    before = open_project(site).sql("FROM site.entity_topics")
+    noise = [(f"u{n * 7 % 30}", f"w{n * n % 101}", f"p{n * n * n % 103}") for n in range(4000)]
+    for number in range(8):
+        write_day(site, number, noise[number::8], rows=0)
+    with pytest.raises(UniZError, match="far worse"):
+        build(site)
+    assert open_project(site).sql("FROM site.entity_topics") == before
+    edit(site, lambda log: log.update(max_worsening=1), "logs")
+    assert "topic_space" in build(site)
+
+
+def test_days_leave_the_window_and_then_the_warehouse(tmp_path, monkeypatch):
+    def run_on(day):
+        monkeypatch.setattr(Ledger, "today", lambda _: logs.START + timedelta(day))
+        build(tmp_path)
+        project = open_project(tmp_path)
+        (first,) = project.sql("SELECT min(day) AS day FROM site.events")
+        (edges,) = project.sql(
+            "SELECT sum(weight) AS n FROM site.edges WHERE edge_type = 'user_query'"
+        )
+        return first["day"], edges["n"]
+
+    logs.site(tmp_path, window_days=6, retention_days=8)
+    assert run_on(7) == (date(2025, 3, 1), 6 * 65)
+    write_day(tmp_path, 8)
+    assert run_on(8) == (date(2025, 3, 2), 5 * 65 + 60)
+    assert mode(tmp_path) == "update"
+    files = load_project(tmp_path).warehouse.snapshot()["site/raw_events"].files()
+    days = pl.concat(
+        pl.read_parquet(path)["day"] for name, path in files.items() if "rejects" not in name
+    )
+    assert days.min() == date(2025, 3, 2)
+
+
+def test_a_rising_topic_is_trending(site):
+    for number in (8, 9, 10):
+        write_day(
+            site, number, [(f"u{n}", "yeast", "https://x.org/yeast/0") for n in range(30)], rows=20
+        )
+    build(site)
+    top = open_project(site).trends("site")[0]
+    assert top["topic"] == numbers(site)["term", "yeast"]
+    assert top["change"] > 0.1
+
+
+def test_the_sensor_waits_for_a_new_file_to_settle(site):
+    sensor, cursor = build_defs(site).resolve_sensor_def("site_new_files"), None
+    write_day(site, 8)
+    asked = []
+    with open_instance(site / ".uniz") as instance:
+        for _ in range(3):
+            with dg.build_sensor_context(instance=instance, cursor=cursor) as context:
+                asked.append(isinstance(sensor(context), dg.RunRequest))
+                cursor = context.cursor
+    assert asked == [False, True, False]

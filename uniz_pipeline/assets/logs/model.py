@@ -1,0 +1,166 @@
+"""A log's model: the parent updated, or a new fit under the parent's topic numbers."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from datetime import date
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from uniz_pipeline.assets.counts import NOT_COLLAPSED, OWN, counts_result, load_counts
+from uniz_pipeline.assets.logs.window import INGEST, WINDOW
+from uniz_pipeline.assets.models import PARENT
+from uniz_pipeline.assets.names import load_names
+from uniz_pipeline.assets.refinement import REFINED, load_learnt, refined_result, run_refinement
+from uniz_pipeline.assets.segments import load_segments
+from uniz_pipeline.assets.step import Check, Context, Result, Step
+from uniz_pipeline.project.log import LogSettings
+from uniz_pipeline.topics.seeds import find_seeds
+from uniz_pipeline.topics.segment import Learnt, TopicCounts
+
+NOT_WORSE = "not_far_worse"
+TELLING_SCORE = 0.1  # nats an edge; below it the last model was too weak to compare with
+
+
+def log_model_step(
+    section: str, settings: LogSettings, models: Sequence[str], names: Sequence[str]
+) -> Step:
+    seeded = settings.seeded_topics
+    return Step(
+        section,
+        REFINED,
+        "The parent after a few sweeps over the new edges, or all segments fitted together and "
+        "matched to the parent's topic numbers.",
+        partial(_model, settings, models),
+        settings=[list(models), settings.max_worsening],
+        inputs=[
+            INGEST,
+            WINDOW,
+            PARENT,
+            *models,
+            *(f"segment_{n}" for n in settings.segments),
+            *(names if seeded else ()),
+        ],
+        checks=NOT_COLLAPSED
+        | {NOT_WORSE: "The model is not far worse than its parent."}
+        | ({"seeds_found": "Every seed is in the log."} if seeded else {}),
+        kind="numba",
+    )
+
+
+def _model(settings: LogSettings, models: Sequence[str], context: Context) -> Result:
+    from uniz_pipeline.topics.refine.update import drift  # Numba is slow to import
+
+    parent = context.inputs[PARENT]
+    old = load_counts(parent)[OWN] if "blocks" in parent.info else {}
+    if parent.info["mode"] == "update":
+        learnt, result = _updated(settings, old, context)
+    else:
+        learnt, result = _fitted(settings, models, old, context)
+    result.metadata.pop("top_entities")  # they are private until the floor has been applied
+
+    ingest = context.inputs[INGEST]
+    moved = drift(old, learnt.counts)
+    run = result.info["run"] = (
+        result.info["run"]
+        | {key: parent.info[key] for key in ("training", "edges", "topics")}
+        | {"days": ingest.info["days"], "newest": context.inputs[WINDOW].info["newest"]}
+    )
+    result.info |= {"drift": moved, "labels": list(settings.seeded_topics)}
+    result.links |= {table: path for table, path in ingest.files().items() if table != "days"}
+    known = [x for x in moved if x is not None]
+    result.metadata |= {"mode": parent.info["mode"]} | (
+        {"mean_drift": float(np.mean(known))} if known else {}
+    )
+    result.checks.append(_not_far_worse(settings.max_worsening, parent.info, run, known))
+    return result
+
+
+def _fitted(
+    settings: LogSettings, models: Sequence[str], old: TopicCounts, context: Context
+) -> tuple[Learnt, Result]:
+    from uniz_pipeline.topics.refine.refine import Refined
+    from uniz_pipeline.topics.refine.update import renumbered
+
+    if settings.refines:
+        refined, unknown = run_refinement(settings, models, context)
+    else:
+        refined, unknown = Refined(load_learnt(context, models)), []
+    refined = replace(refined, learnt=renumbered(refined.learnt, old, len(settings.seeded_topics)))
+    result, fit = refined_result(settings, refined, unknown, context), refined.fit
+    for name in settings.segments:
+        result.links[f"trained_{name}"] = context.inputs[f"segment_{name}"].path("edges")
+    result.info["run"] = {
+        "parameters": fit and asdict(fit.parameters),
+        "score": fit and fit.score,
+        "frozen": list(refined.frozen),
+        "edges_when_fitted": sum(context.inputs[PARENT].info["edges"].values()),
+        "reported": {key: result.info.get(key, []) for key in ("scores", "stability")},
+    }
+    return refined.learnt, result
+
+
+def _updated(settings: LogSettings, old: TopicCounts, context: Context) -> tuple[Learnt, Result]:
+    from uniz_pipeline.topics.refine.state import Parameters
+    from uniz_pipeline.topics.refine.update import decayed, update
+
+    parent = context.inputs[PARENT]
+    before, newest = parent.info["before"], context.inputs[WINDOW].info["newest"]
+    days = (
+        (date.fromisoformat(newest) - date.fromisoformat(before["newest"])).days
+        if newest and before["newest"]
+        else 0
+    )
+    decay = 0.5 ** (max(days, 0) / settings.half_life_days)
+    segments, trained = [], {}
+    for name, segment in load_segments(context).items():
+        if not segment.text:  # the words of a query do not age
+            edges = trained[f"trained_{name}"] = decayed(
+                segment.edges, parent.table(f"trained_{name}"), decay
+            )
+            segment = replace(segment, edges=edges.select("reader", "writer", weight="trained"))
+        segments.append(segment)
+    seeds, _ = find_seeds(settings.seeded_topics, segments, load_names(context))
+    learnt = update(
+        segments,
+        old,
+        Parameters(**before["parameters"]),
+        before["frozen"],
+        seeds=seeds,
+        seed=settings.seed,
+        threads=context.threads or os.cpu_count() or 1,
+    )
+    result = counts_result(learnt.counts, learnt.sources)
+    result.tables |= trained
+    result.info |= before["reported"] | {"run": before}
+    result.metadata["decay"] = decay
+    if seeds:
+        result.checks.append(Check("seeds_found", True, "Every topic still has a seed."))
+    return learnt, result
+
+
+def _not_far_worse(
+    limit: float, parent: Mapping[str, Any], run: Mapping[str, Any], drifts: Sequence[float]
+) -> Check:
+    before = parent.get("before")
+    worse, message = 0.0, "There is no earlier model with the same settings."
+    if parent["mode"] == "update" and drifts:
+        worse = float(np.median(drifts))
+        message = f"The median topic has drifted by {worse:.2f}."
+    elif (
+        before
+        and before["training"] == run["training"]
+        and run["score"] is not None
+        and (before["score"] or 0) > TELLING_SCORE
+    ):
+        worse = 1 - run["score"] / before["score"]
+        message = (
+            f"Held-out gain went from {before['score']:.3f} to {run['score']:.3f} nats an edge."
+        )
+    broken = min(worse, 1) > limit
+    if broken:
+        message += " That is far worse, so the last model stays."
+        message += " Check the newest files, or raise `max_worsening` to 1."
+    return Check(NOT_WORSE, not broken, message, broken)

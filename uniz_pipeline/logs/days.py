@@ -1,0 +1,31 @@
+"""Which days of a log count."""
+
+from collections.abc import Mapping
+from datetime import date, timedelta
+
+UNDATED = "undated"
+GAP = timedelta(days=730)
+STRAY_SHARE = 0.05
+
+
+def stray_days(rows: Mapping[str, int], today: date) -> set[str]:
+    """Days with a wrong clock: a few rows years from the rest, or ahead of a log that is not."""
+    days = sorted(date.fromisoformat(day) for day in rows if day != UNDATED)
+    total = sum(rows[str(day)] for day in days)
+    future = [day for day in days if day > today + timedelta(days=2)]
+    runs = [future]
+    for day in days[: len(days) - len(future)]:
+        if len(runs) == 1 or day - runs[-1][-1] > GAP:
+            runs.append([])
+        runs[-1].append(day)
+    stray = set()
+    for run in filter(None, runs):
+        recent = run is not future and today - run[-1] < GAP / 2  # a log that has resumed
+        if not recent and sum(rows[str(day)] for day in run) < STRAY_SHARE * total:
+            stray |= set(map(str, run))
+    return stray
+
+
+def first_day(newest: date, days: int | None) -> str:
+    """The first of the `days` days up to `newest`. It compares with days as text; "" is none."""
+    return "" if days is None or days > newest.toordinal() else str(newest - timedelta(days - 1))

@@ -1,0 +1,114 @@
+"""A log in uniz.yaml."""
+
+from typing import Annotated, Literal, Self
+from zoneinfo import available_timezones
+
+from pydantic import AfterValidator, Field, model_validator
+
+from uniz_pipeline.errors import ProjectError
+from uniz_pipeline.project.base import (
+    Column,
+    Count,
+    FileFormat,
+    Patterns,
+    Positive,
+    Settings,
+    SourceOrPath,
+    Texts,
+)
+from uniz_pipeline.project.graph import Section
+
+Kind = Literal["events", "clicks"]
+
+
+def _timezone(name: str) -> str:
+    if name != "UTC" and name not in available_timezones():
+        raise ValueError("unknown time zone. Write it as UTC or Europe/Paris.")
+    return name
+
+
+class LogColumns(Settings):
+    user: Column | None = None
+    query: Column | None = None
+    page: Column | None = None
+    count: Column | None = None
+    time: Annotated[list[Column], Field(min_length=1, max_length=3)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _time_as_list(cls, given: object) -> object:
+        if isinstance(given, dict) and isinstance(given.get("time"), str | int):
+            return given | {"time": [given["time"]]}
+        return given
+
+
+class LogFiles(FileFormat):
+    files: Patterns
+    columns: LogColumns = LogColumns()
+    format: Literal["table", "ubi"] = "table"
+    date_order: Literal["dmy", "mdy"] | None = None
+    query_names: SourceOrPath | None = None  # of (id, text), for a log that holds ids of queries
+
+    @property
+    def dated(self) -> bool:
+        return self.format == "ubi" or self.columns.time is not None
+
+    def has(self, *roles: str) -> bool:
+        return self.format == "ubi" or all(getattr(self.columns, r) is not None for r in roles)
+
+
+class Blocklist(Settings):
+    queries: Texts = Field(default_factory=list)
+    pages: Texts = Field(default_factory=list)
+
+
+class LogExperiments(Settings):
+    seeds: Count = 5
+
+
+class LogSettings(Section):
+    events: LogFiles | None = None
+    clicks: LogFiles | None = None
+    page_names: SourceOrPath | None = None
+    timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"
+    sensor: bool = False
+    window_days: Count | None = None
+    retention_days: Count | None = None
+    half_life_days: Positive = 365
+    max_worsening: Annotated[float, Field(ge=0, le=1)] = 0.5
+    blocklist: Blocklist = Blocklist()
+    min_users: Count = 3
+    recommendations: Count = 20
+    experiments: LogExperiments = LogExperiments()
+
+    @property
+    def sources(self) -> dict[Kind, LogFiles]:
+        both: dict[Kind, LogFiles | None] = {"events": self.events, "clicks": self.clicks}
+        return {kind: source for kind, source in both.items() if source}
+
+    @property
+    def segments(self) -> list[str]:
+        events = self.events
+        can_exist = {
+            "clicks": self.clicks,
+            "query_page": events and events.has("query", "page"),
+            "query_term": self.clicks or (events and events.has("query")),
+            "user_query": events and events.has("query"),
+            "user_page": events and events.has("page"),
+        }
+        return [name for name, can in can_exist.items() if can]
+
+    @model_validator(mode="after")
+    def _has_what_it_needs(self) -> Self:
+        events, clicks = self.events, self.clicks
+        if not self.sources:
+            raise ProjectError("a log needs `events`, `clicks` or both.")
+        if events and not (events.has("user", "query") or events.has("user", "page")):
+            fix = "map `user`, and `query` or `page`. A log with no users goes under `clicks`."
+            raise ProjectError(fix, "events", "columns")
+        if clicks and (clicks.has("user") or not clicks.has("query", "page")):
+            fix = "map `query` and `page`. A log with users goes under `events`."
+            raise ProjectError(fix, "clicks", "columns")
+        if self.retention_days and events and not events.dated:
+            raise ProjectError("it needs a `time` column in `events`.", "retention_days")
+        return self

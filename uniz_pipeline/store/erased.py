@@ -1,0 +1,38 @@
+"""The list of erased users. It holds salted hashes, so it keeps no id and outlives the store."""
+
+import hashlib
+import json
+import secrets
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Self
+
+from uniz_pipeline.store.atomic import write_json
+
+
+@dataclass(frozen=True)
+class Erased:
+    salt: str = ""
+    hashes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, root: Path, section: str) -> Self:
+        path = cls.path(root, section)
+        return cls(**json.loads(path.read_text(encoding="utf-8"))) if path.exists() else cls()
+
+    @staticmethod
+    def path(root: Path, section: str) -> Path:
+        return root / f"erased_{section}.json"
+
+    def add(self, root: Path, section: str, users: Iterable[str]) -> None:
+        salted = type(self)(self.salt or secrets.token_hex(16))
+        hashes = sorted({*self.hashes, *map(salted.hash, users)})
+        write_json(self.path(root, section), asdict(salted) | {"hashes": hashes})
+
+    def hash(self, user: str) -> str:
+        return hashlib.sha256((self.salt + user).encode()).hexdigest()
+
+    def among(self, users: Iterable[str]) -> list[str]:
+        hashes = set(self.hashes)
+        return [user for user in users if self.hash(user) in hashes] if hashes else []

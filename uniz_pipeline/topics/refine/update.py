@@ -1,0 +1,94 @@
+"""A model carried forward to new edges, and a new model given an old one's topic numbers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from uniz_pipeline.topics.incorporate import Prior, Recipe, fit_model
+from uniz_pipeline.topics.refine.graph import joint_graph
+from uniz_pipeline.topics.refine.matching import correlations, match
+from uniz_pipeline.topics.refine.refine import anchored, beliefs_from
+from uniz_pipeline.topics.refine.result import converge, read_out
+from uniz_pipeline.topics.refine.state import Beliefs, Parameters
+from uniz_pipeline.topics.seeds import Seed
+from uniz_pipeline.topics.segment import Counts, Learnt, Segment, TopicCounts, topic_count
+
+ROUNDS = 2
+LARGE = Recipe(alpha=0.01, beta=0.01, iterations=8, average=3)  # the parent does the smoothing
+
+
+def decayed(now: pl.DataFrame, before: pl.DataFrame, decay: float) -> pl.DataFrame:
+    """Add `trained`: the parent's trained weight times `decay`, plus the count that is new."""
+    trained = "trained" if "trained" in before.columns else "weight"  # after a full fit
+    old = before.select("reader", "writer", count="weight", trained=trained)
+    kept = pl.min_horizontal(pl.col("weight") / pl.col("count"), 1) * pl.col("trained") * decay
+    new = (pl.col("weight") - pl.col("count")).clip(0)
+    return now.join(old, on=["reader", "writer"], how="left", maintain_order="left").select(
+        "reader", "writer", "weight", trained=(kept + new).fill_null(pl.col("weight")).clip(1e-6)
+    )
+
+
+def update(
+    segments: Sequence[Segment],
+    parent: TopicCounts,
+    parameters: Parameters,
+    frozen: Sequence[str],
+    *,
+    seeds: Sequence[Seed] = (),
+    seed: int = 0,
+    threads: int = 1,
+) -> Learnt:
+    """A few sweeps from the parent's topics, with its parameters. `frozen` ones are sampled."""
+    topics = topic_count(parent)
+    priors = {"parent": Prior(parent, (1.0, 1.0))}
+    fixed = {
+        s.name: fit_model(
+            s.damped(), priors, LARGE, topics=topics, seed=seed, threads=threads
+        ).counts
+        for s in segments
+        if s.name in frozen
+    }
+    graph = anchored(
+        joint_graph([s for s in segments if s.name not in frozen], fixed), fixed, seeds, topics
+    )
+    return read_out(converge(graph, parameters, beliefs_from(graph, parent), ROUNDS))
+
+
+def renumbered(learnt: Learnt, parent: TopicCounts, keep: int = 0) -> Learnt:
+    """Each topic under the number of the parent's most similar one. The first `keep` stay."""
+    old, new = _common(parent, learnt.counts)
+    topics = topic_count(learnt.counts)
+    if not old or min(topics, topic_count(parent)) <= keep:
+        return learnt
+    matched, _ = match(
+        {t: r[:, keep:topics] for t, r in old.items()}, {t: r[:, keep:] for t, r in new.items()}
+    )
+    order = list(dict.fromkeys([*range(keep), *(matched + keep).tolist(), *range(topics)]))
+
+    def moved(counts: TopicCounts) -> TopicCounts:
+        return {t: Counts(c.ids, c.values[:, order]) for t, c in counts.items()}
+
+    return Learnt(moved(learnt.counts), {name: moved(c) for name, c in learnt.sources.items()})
+
+
+def drift(parent: TopicCounts, counts: TopicCounts) -> list[float | None]:
+    """For each topic, 1 minus its correlation with the parent's topic of that number."""
+    old, new = _common(parent, counts)
+    same = np.diag(correlations(old, new)).tolist() if old else []
+    return [1 - min(x, 1) for x in same] + [None] * (topic_count(counts) - len(same))
+
+
+def _common(first: TopicCounts, second: TopicCounts) -> tuple[Beliefs, Beliefs]:
+    """Both models' rows for the entities that they share, each weighing by its evidence."""
+    shared = {
+        t: c.ids.filter(c.ids.is_in(second[t].ids.implode()))
+        for t, c in first.items()
+        if t in second
+    }
+
+    def rows(counts: TopicCounts) -> Beliefs:
+        found = {t: counts[t].on(ids) for t, ids in shared.items() if len(ids)}
+        return {t: r / np.sqrt(r.sum(axis=1, keepdims=True) + 1e-9) for t, r in found.items()}
+
+    return rows(first), rows(second)
