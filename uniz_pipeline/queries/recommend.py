@@ -21,6 +21,10 @@ WHY = {
     ("direct", "page"): "This search often leads to {name}.",
     ("direct", "term"): 'It matches the word "{name}".',
 }
+ALIKE = {
+    "query": 'It leads to the same pages as "{name}".',
+    "page": "The same searches lead here and to {name}.",
+}
 DID = {"query": "searched for", "page": "visited"}
 
 
@@ -104,6 +108,8 @@ def _why(reason: "Reason", target: str, own: dict[int, Row], labels: dict[int, s
     if reason.part == "topics":
         return _shared_topic(reason.source, labels)
     source = own[reason.source]
+    if (reason.part, source["entity_type"]) == ("direct", target):
+        return ALIKE[target].format(name=source["name"])
     return WHY[reason.part, source["entity_type"]].format(name=source["name"], did=DID[target])
 
 

@@ -55,7 +55,7 @@ def _unweighted(entities: Entities, graph: Graph, targets: Sequence[str]) -> Rec
     clicks = revalued(
         clicks, np.log2(1 + clicks.data) * ~(hidden[row_of(clicks)] | hidden[clicks.indices])
     )
-    words = graph.words
+    clicks, words = clicks + clicks.T.tocsr(), graph.words
     words = revalued(words, words.data * ~(hidden[row_of(words)] | hidden[words.indices]))
     walks = {}
     for target in targets:
@@ -104,19 +104,31 @@ def _weights(
     # The weights rank only what may be shown, and what the remaining rows still know.
     known = rest.used.sum(axis=0) + rest.clicks.sum(axis=0) + rest.clicks.sum(axis=1) > 0
     shares *= (known & ~entities.hidden)[held.indices]
-    prior, weights = np.array([PRIOR[part] for part in PARTS]), {}
+    weights = {}
     for target in targets:
         pairs = revalued(held, shares * (model.source_of(held.indices) == SOURCES.index(target)))
         users = np.flatnonzero(np.diff(pairs.indptr))
+        # A walk that leads nowhere, such as by clicks in a log with none, gets no weight.
+        live = np.array([part not in WALKS or _leads_on(model, part, target) for part in PARTS])
+        prior = np.array([PRIOR[part] for part in PARTS]) * live
         chances, masses = [np.empty((0, len(PARTS)))], [np.empty((0, len(PARTS)))]
         for start in range(0, len(users), BLOCK):
             block = users[start : start + BLOCK]
             chance, mass = _chances(model, model.tastes(profiles[block]), pairs[block], target)
             chances.append(chance)
             masses.append(mass)
-        best = mixture_weights(np.concatenate(chances), np.concatenate(masses), prior)
+        # Heavy users count for less than their pairs, since every user gets one list.
+        sizes = np.diff(pairs.indptr)[users]
+        repeats = np.repeat(sizes**-0.5, sizes)
+        best = mixture_weights(np.concatenate(chances), np.concatenate(masses), prior, repeats)
         weights[target] = dict(zip(PARTS, best.tolist(), strict=True))
     return weights
+
+
+def _leads_on(model: Recommender, part: str, target: str) -> bool:
+    link, source = WALKS[part]
+    starts, span = model.links[link, target].indptr, model.spans[source]
+    return bool(starts[span.stop] > starts[span.start])
 
 
 def _chances(

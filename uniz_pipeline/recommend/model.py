@@ -14,15 +14,15 @@ from uniz_pipeline.recommend.profiles import Sparse, heaviest, revalued, row_of
 Doubles = NDArray[np.float64]
 TARGETS = ("query", "page")
 SOURCES = ("query", "page", "term")
-LINKS = ("users", "direct")  # by way of users who have both; by a click or a word
+LINKS = ("users", "direct")  # by way of users who have both; by clicks or by a word
 TOPICS, POPULARITY = "topics", "popularity"
 WALKS = {f"{link} from {source}": (link, source) for link in LINKS for source in SOURCES}
 PARTS = (TOPICS, POPULARITY, *WALKS)
 
 MAX_PROFILE = 500
-FOLD_IN_ROUNDS = 4
+FOLD_IN_ROUNDS = 2  # more would fit the history, and predict the rest worse
 ITEM_SMOOTHING = 1.0  # counts, spread over all topics
-USER_SMOOTHING = 2.0
+USER_SMOOTHING = 4.0
 TERM_WEIGHT = 0.3  # a term repeats what its query has said
 
 

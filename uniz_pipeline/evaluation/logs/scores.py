@@ -12,7 +12,7 @@ from uniz_pipeline.recommend.model import Doubles
 from uniz_pipeline.recommend.profiles import Sparse, matrix, row_of
 from uniz_pipeline.topics.segment import Segment, positions
 
-# From some rows of a task's users to a score for each of its items, in proportion to p(item | user).
+# From some rows of a task's users to a score for each item, in proportion to p(item | user).
 Predictor = Callable[[NDArray[np.intp]], Doubles]
 CUTOFFS = (10, 20)
 MAX_USERS = 2000
