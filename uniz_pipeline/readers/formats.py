@@ -46,18 +46,19 @@ class Parsed:
 
 def parse(path: Path, columns: Mapping[str, str | int] | None, options: ReadOptions) -> Parsed:
     """Parse any supported table. Formats with named fields load only `columns`, if given."""
-    batches = list(_parse(path, columns, options, _whole_file(path)))
+    batches = list(_parse(path, columns, options, _whole_file(path), stray_zeros=False))
     return replace(batches[0], frame=pl.concat(batch.frame for batch in batches))
 
 
 def parse_batches(
     path: Path, columns: Mapping[str, str | int], options: ReadOptions
 ) -> Iterator[Parsed]:
-    """As `parse`, a batch at a time, for a file of any size. There is at least one batch."""
-    return _parse(path, columns, options, streams.read_chunks(path, BATCH_BYTES))
+    """As `parse`, a batch at a time, for a log of any size. There is at least one batch."""
+    # A log holds whatever was typed or sent, and one zero byte must not stop it.
+    return _parse(path, columns, options, streams.read_chunks(path, BATCH_BYTES), stray_zeros=True)
 
 
-def check_is_text(start: bytes) -> None:
+def _check_is_text(start: bytes) -> None:
     """Name the format of a file that starts as no table does."""
     for signature, description in _OTHER_FORMATS.items():
         if start.startswith(signature):
@@ -73,6 +74,8 @@ def _parse(
     columns: Mapping[str, str | int] | None,
     options: ReadOptions,
     chunks: Iterator[bytes],
+    *,
+    stray_zeros: bool,
 ) -> Iterator[Parsed]:
     with path.open("rb") as file:
         is_parquet = file.read(5) == b"PAR1\x15" or path.suffix.lower() == ".parquet"
@@ -89,8 +92,8 @@ def _parse(
         grid = workbooks.read_sheet(book, options.sheet, names, width)
         yield Parsed(grids.tidy(grid), is_grid=True)
         return
-    check_is_text(data)
-    texts = streams.decode_chunks(chain([data], chunks), options.encoding)
+    _check_is_text(data)
+    texts = streams.decode_chunks(chain([data], chunks), options.encoding, stray_zeros=stray_zeros)
     del data
     first = next(texts, (1, ""))
     texts = chain([first], texts)

@@ -96,21 +96,27 @@ def read_chunks(path: Path, size: int) -> Iterator[bytes]:
     yield bytes(buffer)
 
 
-def decode_chunks(chunks: Iterable[bytes], encoding: str | None) -> Iterator[tuple[int, str]]:
+def decode_chunks(
+    chunks: Iterable[bytes], encoding: str | None, *, stray_zeros: bool = False
+) -> Iterator[tuple[int, str]]:
     """Whole lines of text, as `decode` gives them, and the number of the first line of each lot.
 
     The first chunk that is not plain ASCII decides the encoding: the others say nothing of it.
+    With `stray_zeros`, zero characters are dropped if they are fewer than the lines.
     """
     decoder = _decoder(encoding or "ascii")
     rest, line = "", 1
     for chunk, following in itertools.pairwise(itertools.chain(chunks, [None])):
         assert chunk is not None
-        if encoding is None and (not chunk.isascii() or b"\0" in chunk):
-            encoding = _detect(chunk)
+        is_wide = line == 1 and _is_wide(chunk)
+        if encoding is None and (is_wide or not chunk.isascii()):
+            encoding = _detect(chunk, is_wide=is_wide)
             pending_return = decoder.getstate()
             decoder = _decoder(encoding)
             decoder.setstate((b"", decoder.getstate()[1] | pending_return[1]))
-        text = rest + _decode(decoder, chunk, line, final=following is None)
+        text = rest + _decode(
+            decoder, chunk, line, final=following is None, stray_zeros=stray_zeros
+        )
         cut = len(text) if following is None else text.rfind("\n") + 1
         text, rest = text[:cut], text[cut:]
         if text:
@@ -126,7 +132,9 @@ def read_lines(path: Path, encoding: str | None) -> Iterator[str]:
 
 def decode(data: bytes, encoding: str | None) -> str:
     """Text with no byte-order mark, and with `\\n` for every kind of line end."""
-    return _decode(_decoder(encoding or _detect(data)), data, line=1, final=True)
+    return _decode(
+        _decoder(encoding or _detect(data, is_wide=_is_wide(data))), data, line=1, final=True
+    )
 
 
 def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
@@ -139,13 +147,22 @@ def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
     return io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
 
 
-def _decode(decoder: io.IncrementalNewlineDecoder, data: bytes, line: int, *, final: bool) -> str:
+def _decode(
+    decoder: io.IncrementalNewlineDecoder,
+    data: bytes,
+    line: int,
+    *,
+    final: bool,
+    stray_zeros: bool = False,
+) -> str:
     try:
         text = decoder.decode(data, final)
     except UnicodeError as error:
         line += data.count(b"\n", 0, getattr(error, "start", 0))
         expected = getattr(error, "encoding", "utf-16").replace("charmap", "readable")
         raise InputError(f"line {line} is not {expected} text. Set `encoding`.") from None
+    if stray_zeros and 0 < text.count("\0") < text.count("\n"):
+        text = text.replace("\0", "")
     if "\0" in text:
         line += text.count("\n", 0, text.index("\0"))
         raise InputError(
@@ -155,9 +172,13 @@ def _decode(decoder: io.IncrementalNewlineDecoder, data: bytes, line: int, *, fi
     return text.replace("\ufeff", "")
 
 
-def _detect(data: bytes) -> str:
+def _is_wide(data: bytes) -> bool:
     # Nearly any bytes decode as UTF-16, but in real UTF-16 each separator and digit has a zero.
-    is_wide = data.count(0, 0, 4096) > 1 or data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    zeros, lines = data.count(0, 0, 4096), data.count(b"\n", 0, 4096)
+    return zeros >= max(2, lines) or data.startswith((b"\xff\xfe", b"\xfe\xff"))
+
+
+def _detect(data: bytes, *, is_wide: bool) -> str:
     candidates, sample = (_WIDE, _wide_sample(data)) if is_wide else (_NARROW, _telling_words(data))
     # Tables are mostly ids and punctuation: rule out nothing as untidy.
     matches = charset_normalizer.from_bytes(

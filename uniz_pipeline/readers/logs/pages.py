@@ -11,6 +11,7 @@ from uniz_pipeline.readers.logs.secrets import (
     is_secret,
     is_sign_in,
     strip_secrets,
+    strip_user_info,
 )
 
 _DEFAULT_PORTS = {"http://": "80", "https://": "443", "ftp://": "21"}
@@ -42,8 +43,13 @@ def normalise_pages(pages: pl.Series) -> pl.Series:
     return pages.set((pages == "").fill_null(False), None)
 
 
-@lru_cache(maxsize=2**19)  # the same pages come back in every batch
 def _normalise(page: str) -> str:
+    # The same pages come back in every batch. Long ones are mostly signed, and come once.
+    return _settle(page) if len(page) <= 300 else _settle.__wrapped__(page)
+
+
+@lru_cache(maxsize=2**19)
+def _settle(page: str) -> str:
     # Decoding can bring a secret to light, and removing one can leave a URL to be tidied.
     while (result := _tidy(page)) != page:
         page = result
@@ -55,7 +61,7 @@ def _tidy(page: str) -> str:
     if url is None:
         # A lone token-shaped id is no URL.
         return strip_secrets(page) if re.search("[/?;#@%]", page) else page
-    if "@" in page and (stripped := strip_secrets(page)) != page:
+    if "@" in page and (stripped := strip_user_info(page)) != page:
         return stripped
     scheme, host, rest = url[1].lower(), url[2].rpartition("@")[2].lower().strip(), url[3]
     name, colon, port = host.rpartition(":")

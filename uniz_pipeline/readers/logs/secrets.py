@@ -30,7 +30,7 @@ _USER_INFO = re.compile(
     r"[\w.%+-]+:[^\s/]{1,200}@(?=[\w-]+\.\w|localhost)"
 )
 _TOKEN = re.compile(
-    r"(?i)(?<![a-z0-9])eyj[\w-]{5,4000}\.[\w-]{2,}\.[\w.-]*"  # JWT
+    r"(?i)(?<![a-z0-9])eyj[\w-]{5,4000}+\.[\w-]{2,}\.[\w.-]*"  # JWT
     r"|/\(s\(\w+\)\)"  # ASP.NET's session in the path
 )
 _PARAMETER = re.compile(r"([?&;#])([^\s?&;#=/]+)=([^\s?&;#]*)")
@@ -57,7 +57,7 @@ def is_sign_in(path: str, names: list[str]) -> bool:
 def strip_secrets(text: str, depth: int = 0) -> str:
     """The text without the secrets of any URL in it, and otherwise as it was."""
     while re.search(MAY_HOLD_SECRETS, text):
-        stripped = _TOKEN.sub("", _USER_INFO.sub("", text))
+        stripped = _TOKEN.sub("", strip_user_info(text))
         stripped = re.sub(r"\S+", lambda word: _strip_parameters(word[0], depth), stripped)
         if stripped == text:
             break
@@ -65,7 +65,12 @@ def strip_secrets(text: str, depth: int = 0) -> str:
     return text
 
 
-def strip_encoded(value: str, depth: int = 0) -> str:
+def strip_user_info(text: str) -> str:
+    """The text without `user:password@` before any host."""
+    return _USER_INFO.sub("", text)
+
+
+def _strip_encoded(value: str, depth: int) -> str:
     """As `strip_secrets`, for text that may be a percent-encoded URL, such as a redirect."""
     decoded = unquote(value, errors="surrogateescape")
     if decoded == value:
@@ -88,7 +93,7 @@ def _strip_parameters(word: str, depth: int) -> str:
     stripped = _PARAMETER.sub(strip, word)
     if stripped != word:
         stripped = stripped.replace("?&", "?").removesuffix("?")
-    return re.sub(r"[^?&;#=/]+", lambda part: strip_encoded(part[0], depth), stripped)
+    return re.sub(r"[^?&;#=/]+", lambda part: _strip_encoded(part[0], depth), stripped)
 
 
 def _plain_name(name: str) -> str:

@@ -96,8 +96,8 @@ def _fields(record: Record | None) -> dict[str, str | None] | None:
     if record is None:
         return {"fault": "not a JSON object"}
     action = _text(record, "action_name")
-    if action is None and "user_query" not in record:
-        return {"fault": "neither a UBI query nor an event"}
+    if action is None and ("user_query" not in record or "event_attributes" in record):
+        return {"fault": "neither a UBI query nor an event with an action_name"}
     attributes = "event_attributes" if action else "query_attributes"
     who = {
         "user": _text(record, "user_id") or _text(record, attributes, "user_id"),
