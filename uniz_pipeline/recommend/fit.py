@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.recommend import links
-from uniz_pipeline.recommend.graph import Entities, Graph, log_graph, validation_split
+from uniz_pipeline.recommend.graph import Entities, Graph, validation_split
 from uniz_pipeline.recommend.mixing import mixture_weights, popularity
 from uniz_pipeline.recommend.model import (
     ITEM_SMOOTHING,
@@ -26,7 +26,7 @@ from uniz_pipeline.recommend.model import (
 )
 from uniz_pipeline.recommend.profiles import Sparse, revalued, row_of
 from uniz_pipeline.recommend.ranking import BLOCK
-from uniz_pipeline.topics.segment import Floats, Segment
+from uniz_pipeline.topics.segment import Floats
 
 HEAD = 6000
 CHUNK = 50_000  # rows of counts at a time
@@ -35,12 +35,11 @@ PRIOR = {TOPICS: 6.0, POPULARITY: 0.5} | dict.fromkeys(WALKS, 2.0)
 
 
 def fit_recommender(
-    entities: Entities, segments: Mapping[str, Segment], events: sql.Rows, seed: int = 0
+    entities: Entities, graph: Graph, events: sql.Rows, seed: int = 0
 ) -> Recommender:
-    """`events` are the rows of the B-Log that the segments were made from."""
+    """`events` are the rows of the B-Log that the graph was made from."""
     spans = source_spans(entities.spans)
     targets = [target for target in TARGETS if spans[target].stop > spans[target].start]
-    graph = log_graph(entities, segments)
     weights = _weights(entities, graph, events, targets, seed)
     model = _unweighted(entities, graph, targets)
     return replace(model, weights=weights, heads={t: _head(model, t) for t in targets})
@@ -87,7 +86,7 @@ def _head(model: Recommender, target: str) -> NDArray[np.int32]:
     peaks = np.concatenate([model.topics.emissions(target, c).max(axis=1) for c in _chunks(span)])
     shown = np.flatnonzero(~model.hidden[span])
     best = shown[np.argsort(-peaks[shown], kind="stable")[:HEAD]]
-    return (np.sort(best) + span.start).astype(np.int32)
+    return np.asarray(np.sort(best) + span.start, np.int32)
 
 
 def _weights(

@@ -24,7 +24,7 @@ def mixture_weights(
         expected = (repeats / (masses @ weights)) @ masses
         weights = (explained + prior) / (expected + prior.sum())
         weights /= weights.sum()
-    return weights
+    return np.asarray(weights)
 
 
 def popularity(users: NDArray[np.integer], clicks: Doubles) -> Doubles:
@@ -35,7 +35,7 @@ def popularity(users: NDArray[np.integer], clicks: Doubles) -> Doubles:
     """
     by_clicks = clicks / clicks.sum() if clicks.any() else np.full(len(users), 1 / len(users))
     if not users.any():
-        return 0.99 * by_clicks + 0.01 / len(users)
+        return np.asarray(0.99 * by_clicks + 0.01 / len(users))
     # An item that is known only through the user left out could not have been recommended.
     judged = (users > 1) | ((users == 1) & (clicks > 0))
     repeats, candidates = users[judged].astype(np.float64), []

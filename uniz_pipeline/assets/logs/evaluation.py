@@ -13,7 +13,6 @@ from uniz_pipeline.evaluation.quality import topic_scores
 from uniz_pipeline.evaluation.table import summarise
 from uniz_pipeline.project.log import LogSettings
 from uniz_pipeline.store.manifest import SPACE
-from uniz_pipeline.store.warehouse import Stored
 
 
 def evaluation_step(section: str, settings: LogSettings) -> Step:
@@ -24,7 +23,7 @@ def evaluation_step(section: str, settings: LogSettings) -> Step:
         "held-out events.",
         partial(_evaluation, settings),
         settings=[settings.preset, settings.fixed(), settings.min_users, settings.seed],
-        inputs=[SPACE, WINDOW, PARENT],
+        inputs=[SPACE, WINDOW, PARENT, *(f"segment_{name}" for name in settings.segments)],
         views={"metrics": "metrics"},
         kind="numba",
     )
@@ -39,7 +38,7 @@ def _evaluation(settings: LogSettings, context: Context) -> Result:
         shown = {"measured_on": "the last full fit: an update carries its metrics forward"}
     else:
         held_out, shown = _held_out(settings, space.info["topics"], context)
-        metrics = pl.concat([held_out, _topic_metrics(space)])
+        metrics = pl.concat([held_out, _topic_metrics(context)])
     scores = metrics.with_columns(pl.col("value").round(3))
     shown["metrics"] = scores.pivot("metric", index=["task", "model"], values="value")
     return Result({"metrics": metrics}, metadata=shown)
@@ -64,12 +63,13 @@ def _held_out(
     return found.metrics, {"measured_on": whole.note, "scored": scored}
 
 
-def _topic_metrics(space: Stored) -> pl.DataFrame:
-    edges = pl.scan_parquet(space.path("edges"), glob=False, hive_partitioning=False)
-    # Coherence is of the terms if there are any, and then the click log need not be read.
-    if space.info["text_types"]:
-        edges = edges.filter(edge_type="query_term")
-    scores = topic_scores(space.table("topics"), edges.collect(), space.info)
+def _topic_metrics(context: Context) -> pl.DataFrame:
+    space, edges = context.inputs[SPACE], []
+    # Coherence is of the terms if there are any, and then no larger segment need be read.
+    for name in ["query_term"] if space.info["text_types"] else space.info["segments"]:
+        if segment := context.inputs.get(f"segment_{name}"):
+            edges.append(segment.table("edges").with_columns(edge_type=pl.lit(name)))
+    scores = topic_scores(space.table("topics"), pl.concat(edges), space.info)
     scores += [(task, metric, value) for task, metric, value in space.info.get("scores", ())]
     scores += [("topics", "stability", value) for value in space.info.get("stability", ())]
     return summarise("UniZ", [scores])

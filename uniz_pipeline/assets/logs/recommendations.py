@@ -26,7 +26,7 @@ def recommendations_step(section: str, settings: LogSettings) -> Step:
 def _recommendations(k: int, seed: int, context: Context) -> Result:
     from uniz_pipeline.recommend.batch import recommend_all
     from uniz_pipeline.recommend.fit import fit_recommender  # Numba is slow to import
-    from uniz_pipeline.recommend.graph import Entities
+    from uniz_pipeline.recommend.graph import Entities, log_graph
     from uniz_pipeline.recommend.profiles import KEY
 
     space, history = context.inputs["vectors"], context.inputs["history"]
@@ -36,7 +36,9 @@ def _recommendations(k: int, seed: int, context: Context) -> Result:
     entities = Entities(
         ids["entity_id"], space.info["spans"], space.array("counts"), space.array("hidden")
     )
-    model = fit_recommender(entities, load_segments(context), load_log(context).events, seed)
+    graph = log_graph(entities, load_segments(context))
+    model = fit_recommender(entities, graph, load_log(context).events, seed)
+    del graph  # a large click log would otherwise stay in memory beside the table
     users = history.table("users")["user_id"]
     table = recommend_all(model, history.table("history"), users, ids, k, context.progress)
     weights = [

@@ -16,7 +16,7 @@ from uniz_pipeline.evaluation.logs.splits import Sample, Split, by_pairs, by_tim
 from uniz_pipeline.evaluation.table import METRICS, summarise
 from uniz_pipeline.logs.segments import Log, places, wishes
 from uniz_pipeline.recommend.fit import fit_recommender
-from uniz_pipeline.recommend.graph import Entities, log_graph
+from uniz_pipeline.recommend.graph import Entities, Graph, log_graph
 from uniz_pipeline.recommend.model import Recommender
 from uniz_pipeline.topics.incorporate import final_counts
 from uniz_pipeline.topics.ordered import ordered_pass
@@ -85,13 +85,14 @@ def compare(split: Split, name: str, training: Training) -> Comparison:
         entities = Entities.of(training.fit(segments), shown)
     except UniZError as error:  # the split has cut a small log in two
         return Comparison(notes={name: f"not scored: {error}"})
-    model = fit_recommender(entities, segments, split.train.events, training.seed)
+    graph = log_graph(entities, segments)
+    model = fit_recommender(entities, graph, split.train.events, training.seed)
     settings = training.topics, training.seed, training.threads
 
     metrics, notes = [], {}
     for target, task in tasks.items():
         tuned = tune_lda(task.segment, *settings)
-        predictors = uniz_predictors(model, entities, segments, task) | {
+        predictors = uniz_predictors(model, entities, graph, task) | {
             "LDA (tuned)": tuned.fit(task, *settings),
             "LDA (paper)": PAPER_LDA.fit(task, *settings),
             "Most popular": most_popular(task),
@@ -122,11 +123,11 @@ def held_out_tasks(
 
 
 def uniz_predictors(
-    model: Recommender, entities: Entities, segments: Mapping[str, Segment], task: Task
+    model: Recommender, entities: Entities, graph: Graph, task: Task
 ) -> dict[str, Predictor]:
     """What is served, and its topics alone."""
     target = task.segment.writer_type
-    profiles = log_graph(entities, segments).profiles()[entities.find("user", task.users)]
+    profiles = graph.profiles()[entities.find("user", task.users)]
     items = entities.find(target, task.items)
     theta = np.zeros((len(task.users), entities.counts.shape[1]))
     for users in task.blocks():
