@@ -10,7 +10,7 @@ from uniz_pipeline.assets.automation import file_watcher, job, new_files_sensor,
 from uniz_pipeline.assets.factory import files_asset, step_asset
 from uniz_pipeline.assets.logs.daily import daily_asset
 from uniz_pipeline.assets.logs.window import ledgers
-from uniz_pipeline.assets.plan import inspect, lacks_notes, notes, project_steps
+from uniz_pipeline.assets.plan import inspect, is_inspected, project_steps
 from uniz_pipeline.assets.step import Step
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.demo import write_demo
@@ -22,7 +22,7 @@ def build_defs(project_dir: Path | str, *, seed: int | None = None) -> dg.Defini
     """The project's assets, jobs, schedules and sensors, ready for `Definitions.merge`."""
     project = load_project(project_dir, seed)
     for name in project.settings.sections:
-        if lacks_notes(project, name):
+        if not is_inspected(project, name):
             with suppress(UniZError):  # a bad file fails its own asset, not the code location
                 inspect(project, name, warn=lambda _: None)
     return definitions(project, project_steps(project))
@@ -40,8 +40,7 @@ def definitions(project: Project, steps: list[Step]) -> dg.Definitions:
         if log := settings.logs.get(name):
             daily = [ledger for ledger in ledgers(name, log) if ledger.source.dated]
             assets += [
-                daily_asset(ledger, own[0], notes(project, name).get(ledger.kind))
-                for ledger in daily
+                daily_asset(ledger, own[0], ledger.span(project.warehouse)) for ledger in daily
             ]
             sensors.append(new_files_sensor(project, name, log.sensor, jobs[-1], main))
         assets += [step_asset(step, steps, [ledger.name for ledger in daily]) for step in own]

@@ -5,7 +5,8 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from uniz_pipeline.assets.execute import drop_unknown
-from uniz_pipeline.assets.plan import project_steps, reading_steps, take_notes
+from uniz_pipeline.assets.graph import ingest_steps
+from uniz_pipeline.assets.plan import note_densities, project_steps
 from uniz_pipeline.assets.step import Step, stale
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.file import Project
@@ -37,12 +38,11 @@ def run(project: Project, only: str | None = None, *, experiments: bool = False)
 def _run_section(project: Project, name: str, experiments: bool) -> int:
     done = 0
     if name in project.settings.graphs:  # in a run of their own, since densities decide the order
-        done = _materialize(project, reading_steps(project, name))
-        take_notes(project, name, project.warehouse)
+        done = _materialize(project, ingest_steps(name, project.settings.graphs[name]))
+        note_densities(project, name, project.warehouse)
     steps = [step for step in project_steps(project) if step.section == name]
     done += _materialize(project, [step for step in steps if experiments or not step.experiment])
     drop_unknown(project, name, steps)
-    take_notes(project, name, project.warehouse)
     return done
 
 

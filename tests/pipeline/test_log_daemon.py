@@ -15,9 +15,10 @@ root, reads, published = pathlib.Path(sys.argv[1]), 0, False
 while not (root / "stop").exists():
     with duckdb.connect(root / "warehouse.duckdb", read_only=True) as con:
         assert con.sql("SELECT count(*) FROM site.events").fetchall()[0][0] in (520, 580)
-        published = published or ("recommendations",) in con.sql("SELECT view_name FROM duckdb_views()").fetchall()
+        views = con.sql("SELECT view_name FROM duckdb_views()").fetchall()
+        published = published or ("recommendations",) in views
         if published:
-            assert con.sql("SELECT count(DISTINCT user_id) FROM site.recommendations").fetchall()[0][0] > 20
+            assert len(con.sql("SELECT DISTINCT user_id FROM site.recommendations")) > 20
             reads += 1
     time.sleep(0.2)
 print(reads)

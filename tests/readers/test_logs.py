@@ -18,7 +18,9 @@ def read_all(path, columns, **settings):
     tables = list(read_log(path, LogLayout(columns, **settings), root=path.parent))
     assert all(table.rows.schema == ROWS for table in tables)
     rejects = pl.concat(table.rejects for table in tables)
-    return pl.concat(table.rows for table in tables), rejects.drop("file").rows()
+    rows = pl.concat(table.rows for table in tables)
+    assert rows["line"].is_sorted()
+    return rows.drop("line"), rejects.drop("file").rows()
 
 
 @pytest.fixture

@@ -1,22 +1,21 @@
-"""A project's steps. Their order and their days follow notes that were taken beforehand.
+"""A project's steps. Their order follows densities that were measured beforehand and noted.
 
 Dagster loads the definitions again for every run, and must find the same lineage each time, so
-the order changes only when `uniz run`, `uniz check` or `uniz dev` takes new notes.
+the order changes only when `uniz run`, `uniz check` or `uniz dev` notes new densities.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-from uniz_pipeline.assets.execute import execute
+from uniz_pipeline.assets.execute import execute, step_context
 from uniz_pipeline.assets.graph import graph_steps, ingest_steps
 from uniz_pipeline.assets.logs.steps import log_steps
-from uniz_pipeline.assets.logs.window import INGEST, row_steps
-from uniz_pipeline.assets.step import Step, stale
+from uniz_pipeline.assets.logs.window import ledgers
+from uniz_pipeline.assets.raw import reject_check
+from uniz_pipeline.assets.step import Check, Step, stale
 from uniz_pipeline.errors import UniZError
-from uniz_pipeline.logs.days import UNDATED
 from uniz_pipeline.project.file import Project
 from uniz_pipeline.store.atomic import read_cache, write_json
 from uniz_pipeline.store.warehouse import Warehouse
@@ -26,61 +25,62 @@ def project_steps(project: Project) -> list[Step]:
     """Every step, each after its inputs."""
     steps = []
     for name, graph in project.settings.graphs.items():
-        steps += graph_steps(
-            name, graph, {} if lacks_notes(project, name) else notes(project, name)
-        )
+        steps += graph_steps(name, graph, densities(project, name))
     for name, log in project.settings.logs.items():
         steps += log_steps(name, log)
     return steps
 
 
-def reading_steps(project: Project, section: str) -> list[Step]:
-    """The steps whose results the definitions depend on."""
-    if section in project.settings.logs:
-        return row_steps(section, project.settings.logs[section])[:1]
-    return ingest_steps(section, project.settings.graphs[section])
-
-
-def notes(project: Project, section: str) -> dict[str, Any]:
-    """Of a graph, each segment's density. Of a log, the first and last day of each raw table."""
+def densities(project: Project, section: str) -> dict[str, float]:
     return read_cache(_note(project, section))
 
 
-def lacks_notes(project: Project, section: str) -> bool:
-    graph, log = project.settings.graphs.get(section), project.settings.logs.get(section)
-    return (
-        notes(project, section).keys()
-        != (graph.edges if graph else log.sources if log else {}).keys()
-    )
-
-
-def take_notes(project: Project, section: str, source: Warehouse) -> None:
+def note_densities(project: Project, section: str, source: Warehouse) -> None:
     stored = source.snapshot()
-    if graph := project.settings.graphs.get(section):
-        found = {name: stored[f"{section}/segment_{name}"].info["density"] for name in graph.edges}
-    else:
-        by_kind = stored[f"{section}/{INGEST}"].info["days"]
-        dated = {kind: sorted(days.keys() - {UNDATED}) for kind, days in by_kind.items()}
-        found = {kind: days[:1] + days[-1:] for kind, days in dated.items()}
-    if found != notes(project, section):
+    edges = project.settings.graphs[section].edges
+    found = {name: stored[f"{section}/segment_{name}"].info["density"] for name in edges}
+    if found != densities(project, section):
         write_json(_note(project, section), found)
 
 
+def is_inspected(project: Project, section: str) -> bool:
+    if log := project.settings.logs.get(section):
+        return all(ledger.span(project.warehouse) is not None for ledger in ledgers(section, log))
+    return densities(project, section).keys() == project.settings.graphs[section].edges.keys()
+
+
 def inspect(project: Project, section: str, warn: Callable[[str], None]) -> None:
-    """Read a section's files and take notes, without changing what the warehouse shows."""
-    steps = reading_steps(project, section)
+    """Read a section's files for what the definitions need, and report what is wrong with them."""
+    inspector = _inspect_log if section in project.settings.logs else _inspect_graph
+    for key, check in inspector(project, section):
+        if check.broken:
+            raise UniZError(f"{key}: {check.message}")
+        if not check.passed:
+            warn(f"{key}: {check.message}")
+
+
+def _inspect_graph(project: Project, section: str) -> Iterator[tuple[str, Check]]:
+    """In a store of its own, so that the warehouse goes on showing what has been run."""
+    steps = ingest_steps(section, project.settings.graphs[section])
     if not stale(project, steps):
-        take_notes(project, section, project.warehouse)
+        note_densities(project, section, project.warehouse)
         return
     with TemporaryDirectory(prefix="uniz-") as scratch:
         trial = _Trial(project.root, project.settings, Path(scratch))
         for step in steps:
             for check in execute(trial, step, steps, None, lambda _: None)[0].checks:
-                if check.broken:
-                    raise UniZError(f"{step.key()}: {check.message}")
-                if not check.passed:
-                    warn(f"{step.key()}: {check.message}")
-        take_notes(project, section, trial.warehouse)
+                yield step.key(), check
+        note_densities(project, section, trial.warehouse)
+
+
+def _inspect_log(project: Project, section: str) -> Iterator[tuple[str, Check]]:
+    """The parsed files are kept, so that a run need not read them again. No day is written."""
+    log = project.settings.logs[section]
+    for ledger in ledgers(section, log):
+        with step_context(project, lambda _: None) as context:
+            stored, _ = ledger.sync(context, only=())
+        rejects = stored.table("rejects")
+        yield ledger.key, reject_check(rejects, stored.info["rows"], section, log.max_rejected)
 
 
 @dataclass(frozen=True)
@@ -93,4 +93,4 @@ class _Trial(Project):
 
 
 def _note(project: Project, section: str) -> Path:
-    return project.warehouse.state / "notes" / f"{section}.json"
+    return project.warehouse.state / "densities" / f"{section}.json"

@@ -100,7 +100,7 @@ def init(
 @commands.command()
 def check(context: typer.Context) -> None:
     """Validate uniz.yaml and its inputs, and print the training order."""
-    from uniz_pipeline.assets.plan import inspect, notes
+    from uniz_pipeline.assets.plan import densities, inspect
     from uniz_pipeline.logs.segments import places
 
     project = _load(context.obj)
@@ -110,7 +110,7 @@ def check(context: typer.Context) -> None:
         if log := settings.logs.get(name):
             ordered = places(log.segments, log.preset)
         else:
-            ordered = settings.graphs[name].places(notes(project, name))
+            ordered = settings.graphs[name].places(densities(project, name))
         order = [
             {
                 "step": n,

@@ -15,15 +15,16 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from uniz_pipeline import sql
-from uniz_pipeline.assets.logs.parsing import PARSED, parse_file
+from uniz_pipeline.assets.logs.parsing import parse_file
 from uniz_pipeline.assets.raw import REJECTS
 from uniz_pipeline.assets.step import REVISION, Context, Files, fingerprint
 from uniz_pipeline.logs.days import UNDATED, first_day, stray_days
 from uniz_pipeline.logs.segments import ROWS
 from uniz_pipeline.project.log import Kind, LogFiles, LogSettings
+from uniz_pipeline.readers.logs import ROWS as PARSED
 from uniz_pipeline.store.digests import digests
 from uniz_pipeline.store.erased import Erased
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.warehouse import Content, Stored, Warehouse
 
 Record = dict[str, Any]  # of one parsed file: days (rows by day), signature, rejects, expired
 
@@ -50,6 +51,11 @@ class Ledger:
     def files(self) -> list[Files]:
         names = self.source.query_names
         return [Files(self.source.files), *([Files(names.file)] if names else ())]
+
+    def span(self, warehouse: Warehouse) -> list[str] | None:
+        """The first and last day of the files that have been read; None if none has."""
+        stored = warehouse.snapshot().get(self.key)
+        return stored.info["span"] if stored else None
 
     def today(self) -> date:
         return datetime.now(ZoneInfo(self.settings.timezone)).date()
@@ -88,7 +94,13 @@ class Ledger:
                     f"day_{day}": old.path(f"day_{day}") for day in days
                 } | content.links
             content.tables["rejects"] = pl.concat(_rejects(records, names, stray, content.links))
-            content.info = {"files": records, "days": days, "rows": sum(rows.values())}
+            dated = [day for day in wanted if day != UNDATED]
+            content.info = {
+                "files": records,
+                "days": days,
+                "rows": sum(rows[day] for day in wanted),
+                "span": dated[:1] + dated[-1:],
+            }
             views = dict.fromkeys(["no_rows", *(f"day_{day}" for day in days)], self.kind)
             version = fingerprint(days)
             context.warehouse.commit(

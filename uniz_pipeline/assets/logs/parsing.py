@@ -12,13 +12,11 @@ from uniz_pipeline import sql
 from uniz_pipeline.assets.raw import REJECTS, read_options
 from uniz_pipeline.assets.step import Context, Files
 from uniz_pipeline.logs.days import UNDATED
-from uniz_pipeline.logs.segments import ROWS
 from uniz_pipeline.project.log import LogFiles
-from uniz_pipeline.readers.logs import LogLayout, normalise_queries, read_log
+from uniz_pipeline.readers.logs import ROWS, LogLayout, normalise_queries, read_log
 from uniz_pipeline.readers.tables import Table, read_values
 from uniz_pipeline.store.erased import Erased
 
-PARSED = pl.Schema({**ROWS, "query_id": pl.String(), "line": pl.Int64()})
 DAY = pl.col("day").cast(pl.String).fill_null(UNDATED)
 
 
@@ -36,11 +34,9 @@ def parse_file(
     days: Counter[str] = Counter()
     signature, rejects = 0, [pl.DataFrame(schema=REJECTS)]
     unsorted = rows_to.with_suffix(".unsorted")
-    with pq.ParquetWriter(unsorted, pl.DataFrame(schema=PARSED).to_arrow().schema) as writer:
+    with pq.ParquetWriter(unsorted, pl.DataFrame(schema=ROWS).to_arrow().schema) as writer:
         for batch in _batches(path, source, timezone, context.root):
-            rows = batch.rows.with_columns(line=pl.lit(None, pl.Int64)).select(
-                PARSED.names()
-            )  # LINE
+            rows = batch.rows
             signature += int(rows.drop("line").hash_rows().to_numpy().sum())
             gone = erased.among(rows["user_id"].drop_nulls().unique())
             rows = rows.filter(~pl.col("user_id").is_in(gone).fill_null(False))

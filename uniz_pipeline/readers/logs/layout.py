@@ -20,6 +20,7 @@ ROWS = pl.Schema(
         "page": pl.String(),
         "query_id": pl.String(),
         "count": pl.Float64(),
+        "line": pl.Int64(),
     }
 )
 

@@ -21,7 +21,8 @@ from uniz_pipeline.topics.refine.graph import JointGraph
 from uniz_pipeline.topics.refine.matching import match
 from uniz_pipeline.topics.refine.state import Beliefs, starting_parameters
 
-T, U = TypeVar("T"), TypeVar("U")
+T = TypeVar("T")
+U = TypeVar("U")
 WARM_UP = 35
 SAME_OPTIMUM = 0.9  # the least correlation of matched topics
 AS_GOOD = 0.01  # of the score
