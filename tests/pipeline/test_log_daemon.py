@@ -6,6 +6,7 @@ import sys
 import logs
 from daemon import browser_page, dev_server, graphql, statuses, until
 from logs import write_day
+from projects import edit
 
 from uniz_pipeline import open_project
 
@@ -23,17 +24,8 @@ while not (root / "stop").exists():
     time.sleep(0.2)
 print(reads)
 """
-LOCATION = {
-    "repositoryLocationName": "uniz_pipeline.definitions",
-    "repositoryName": "__repository__",
-}
 BACKFILL = """mutation($p: LaunchBackfillParams!) {
   launchPartitionBackfill(backfillParams: $p) {__typename}}"""
-START = "mutation($s: ScheduleSelector!) {startSchedule(scheduleSelector: $s) {__typename}}"
-STOP = "mutation($id: String!) {stopRunningSchedule(id: $id) {__typename}}"
-SCHEDULE = (
-    "query($s: ScheduleSelector!) {scheduleOrError(scheduleSelector: $s) {... on Schedule {id}}}"
-)
 
 
 def finished(url, runs):
@@ -42,14 +34,8 @@ def finished(url, runs):
 
 
 def test_operating_a_log(tmp_path):
-    logs.site(tmp_path, schedule="* * * * *")
-    schedule = LOCATION | {"scheduleName": "site_schedule"}
-    (tmp_path / "logs").rename(tmp_path / "later")  # until the schedule is off, it finds no files
+    logs.site(tmp_path)
     with dev_server(tmp_path) as url:
-        graphql(url, STOP, id=graphql(url, SCHEDULE, s=schedule)["scheduleOrError"]["id"])
-        (tmp_path / "later").rename(tmp_path / "logs")
-        graphql(url, "mutation {reloadWorkspace {__typename}}")
-
         days = [f"2025-03-0{n}" for n in range(1, 9)]
         graphql(
             url,
@@ -67,7 +53,8 @@ def test_operating_a_log(tmp_path):
                     until(lambda: len(statuses(url)) == 2)
                 assert finished(url, 2)
                 write_day(tmp_path, 8)
-                graphql(url, START, s=schedule)
+                edit(tmp_path, lambda log: log.update(schedule="* * * * *"), "logs")
+                graphql(url, "mutation {reloadWorkspace {__typename}}")
                 assert finished(url, 3)
             finally:
                 (tmp_path / "stop").touch()

@@ -8,7 +8,7 @@ import pytest
 from logs import COLUMNS, write_day
 from projects import append, build, edit, write_settings
 
-from uniz_pipeline import build_defs, open_project
+from uniz_pipeline import UniZError, build_defs, open_project
 from uniz_pipeline.assets.logs import parsing
 
 RAW = dg.AssetKey(["site", "raw_events"])
@@ -68,8 +68,15 @@ def test_a_file_delivered_twice_counts_once(site):
     run(site)
     assert counts(site) == [65] * 8
     (site / "logs/2025-03-01.tsv").unlink()
+    (site / "logs/longer.tsv").write_bytes(content + b"2025-03-09 01:00:00\tu1\toven\t\n")
     run(site)
-    assert counts(site) == [65] * 8
+    assert counts(site) == [65] * 8 + [1]
+
+
+def test_one_unreadable_file_stops_the_run_however_long_the_log(site):
+    (site / "logs/bad.tsv").write_text("time\tuser\tquery\turl\n" + "soon\tu1\toven\t\n" * 15)
+    with pytest.raises(UniZError, match=r"15 of 15 rows.*bad\.tsv"):
+        build(site)
 
 
 def test_a_backfill_is_one_run_that_reads_each_file_once(tmp_path, reads):

@@ -5,7 +5,9 @@ from logs import write_day
 from projects import build, edit, uniz
 
 from uniz_pipeline import UniZError, open_project
+from uniz_pipeline.erasure import erase
 from uniz_pipeline.project.file import load_project
+from uniz_pipeline.store.erased import Erased
 
 PRIVATE = ("embarrassing", "rash")
 
@@ -85,3 +87,27 @@ def test_the_blocklist(site):
         leaks([stored.table(t).rows() for t in ("entity_topics", "recommendations")], ["yeast"])
         == []
     )
+
+
+@pytest.mark.parametrize("how", ["erased", "out of the window"])
+def test_a_click_log_that_counts_the_same_rows_reveals_nothing(site, how):
+    write_day(site, 0, [("mallory", "zebra costume", "https://x.org/zebra")] * 4)
+    (site / "clicks.csv").write_text("q,u,n\nzebra costume,https://x.org/zebra,4\noven,p,9\n")
+    clicks = {"files": "clicks.csv", "columns": {"query": "q", "page": "u", "count": "n"}}
+    edit(
+        site,
+        lambda log: log.update(clicks=clicks, window_days=None if how == "erased" else 4),
+        "logs",
+    )
+    if how == "erased":
+        assert erase(load_project(site), "site", ["user:mallory"]) == {"mallory": 4}
+    build(site)
+    shown = open_project(site).sql("SELECT entity_id FROM site.entity_topics WHERE shown")
+    assert leaks(shown, ["zebra", "'p'"]) == ["'p'"]
+
+
+def test_renaming_a_log_does_not_bring_erased_users_back(tmp_path):
+    logs.site(tmp_path)
+    Erased().add(tmp_path, "old_name", ["u1"])
+    with pytest.raises(UniZError, match="rename this file"):
+        load_project(tmp_path)

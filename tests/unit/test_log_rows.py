@@ -25,12 +25,16 @@ def rows(*triples, count=1.0):
         ({"2026-09-01": 1}, True),
         ({"2006-03-01": 500}, False),  # an old log beside the new one
         ({"2019-06-01": 1}, False),
-        ({"2026-05-31": 1}, False),  # it has resumed
+        ({"1970-01-01": 300}, True),
+        ({"2026-05-31": 1}, True),
+        ({"2026-05-31": 40}, False),  # it has resumed
         ({"undated": 1}, False),
     ],
 )
 def test_stray_days(others, stray):
-    assert stray_days({"2020-01-01": 1000} | others, TODAY) == (set(others) if stray else set())
+    assert stray_days({f"2020-01-0{n}": 200 for n in range(1, 6)} | others, TODAY) == (
+        set(others) if stray else set()
+    )
 
 
 def test_segments_count_what_is_there():

@@ -74,7 +74,10 @@ def _request(
     if instance.get_runs_count(dg.RunsFilter(job_name=job_name, statuses=busy)):
         return dg.SkipReason("The last run has not finished.")
     observe_files(project, steps, instance)
-    keys = [asset_key(step) for step, _ in stale(project, steps)]
+    try:
+        keys = [asset_key(step) for step, _ in stale(project, steps)]
+    except UniZError:  # let a run fail and say why, since a failed tick is easy to miss
+        return dg.RunRequest()
     return dg.RunRequest(asset_selection=keys) if keys else dg.SkipReason("Nothing is stale.")
 
 

@@ -13,7 +13,6 @@ from uniz_pipeline.assets.execute import execute, step_context
 from uniz_pipeline.assets.graph import graph_steps, ingest_steps
 from uniz_pipeline.assets.logs.steps import log_steps
 from uniz_pipeline.assets.logs.window import ledgers
-from uniz_pipeline.assets.raw import reject_check
 from uniz_pipeline.assets.step import Check, Step, stale
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.file import Project
@@ -79,8 +78,7 @@ def _inspect_log(project: Project, section: str) -> Iterator[tuple[str, Check]]:
     for ledger in ledgers(section, log):
         with step_context(project, lambda _: None) as context:
             stored, _ = ledger.sync(context, only=())
-        rejects = stored.table("rejects")
-        yield ledger.key, reject_check(rejects, stored.info["rows"], section, log.max_rejected)
+        yield ledger.key, ledger.check(stored)
 
 
 @dataclass(frozen=True)

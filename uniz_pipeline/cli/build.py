@@ -165,7 +165,9 @@ def erase(
 
     _show_progress()
     rows = erase(_load(context.obj), name, users)
-    print(f"Erased {rows:,} rows. Your own log files and exports are unchanged.")
+    for user in (user for user, count in rows.items() if not count):
+        note(f"Warning: {user} had no rows. Check the id; it is kept out of later files.")
+    print(f"Erased {sum(rows.values()):,} rows. Your own log files and exports are unchanged.")
 
 
 @commands.command()

@@ -9,7 +9,7 @@ STRAY_SHARE = 0.05
 
 
 def stray_days(rows: Mapping[str, int], today: date) -> set[str]:
-    """Days with a wrong clock: a few rows years from the rest, or ahead of a log that is not."""
+    """Days with a wrong clock: a few rows years from the rest, or any that cannot be true."""
     days = sorted(date.fromisoformat(day) for day in rows if day != UNDATED)
     total = sum(rows[str(day)] for day in days)
     future = [day for day in days if day > today + timedelta(days=2)]
@@ -18,11 +18,16 @@ def stray_days(rows: Mapping[str, int], today: date) -> set[str]:
         if len(runs) == 1 or day - runs[-1][-1] > GAP:
             runs.append([])
         runs[-1].append(day)
+    sizes = [sum(rows[str(day)] for day in run) for run in runs]
+    bulk = runs[sizes.index(max(sizes))]
     stray = set()
-    for run in filter(None, runs):
-        recent = run is not future and today - run[-1] < GAP / 2  # a log that has resumed
-        if not recent and sum(rows[str(day)] for day in run) < STRAY_SHARE * total:
-            stray |= set(map(str, run))
+    for run, size in zip(runs, sizes, strict=True):
+        if run and run is not bulk:
+            usual_day = max(sizes) / len(bulk)
+            resumed = run is not future and today - run[-1] < GAP / 2 and size >= usual_day / 10
+            impossible = run is future or run[-1].year < 1990
+            if impossible or (size < STRAY_SHARE * total and not resumed):
+                stray |= set(map(str, run))
     return stray
 
 

@@ -50,15 +50,16 @@ class Log:
             name, *TYPES[name], sql.run("log_pairs", {"log": rows}, reader=reader, writer=writer)
         )
 
-    def shown(self, query_term: sql.Rows, floor: int, robots: Collection[str] = ()) -> pl.DataFrame:
-        """entity_type and entity_id of every query, term and page that may be shown."""
-        tables = {
-            "events": self.events,
-            "clicks": self.clicks,
-            "query_term": query_term,
-            "robots": pl.DataFrame({"user_id": pl.Series(list(robots), dtype=pl.String)}),
-        }
-        return sql.run("log_shown", tables, floor=floor)
+    def shown(
+        self, query_term: sql.Rows, floor: int, known: pl.DataFrame | None = None
+    ) -> pl.DataFrame:
+        """entity_type and entity_id of every query, term and page that may be shown.
+
+        `known` counts all events of known users, as log_hashed.sql does; by default, `events`.
+        """
+        known = sql.run("log_hashed", {"log": self.events}) if known is None else known
+        tables = {"events": self.events, "clicks": self.clicks, "query_term": query_term}
+        return sql.run("log_shown", tables | {"known": known}, floor=floor)
 
 
 def places(names: Collection[str], preset: Preset) -> list[Place]:

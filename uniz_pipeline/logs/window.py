@@ -30,9 +30,16 @@ def write_window(
 
 
 def _pattern(blocked: Sequence[str], normalise: Callable[[pl.Series], pl.Series]) -> str:
-    """Whole values, in any case, spelled as the log or as the user does; * is any text."""
+    """Whole values, in any case, spelled as the log or as the user does; * is any text.
+
+    A URL may be given without its scheme.
+    """
     normalised = normalise(pl.Series(blocked, dtype=pl.String)).drop_nulls()
     escaped = (
         re.sub(r"([^\w\s*\x80-\U0010ffff])", r"\\\1", text) for text in {*blocked, *normalised}
     )
-    return "(?is:" + "|".join([NOTHING, *sorted(text.replace("*", ".*") for text in escaped)]) + ")"
+    return (
+        "(?is)(?:https?://(?:www\\.)?)?(?:"
+        + "|".join([NOTHING, *sorted(text.replace("*", ".*") for text in escaped)])
+        + ")"
+    )

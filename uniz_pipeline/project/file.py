@@ -13,6 +13,7 @@ from uniz_pipeline.errors import ProjectError, UniZError, suggest
 from uniz_pipeline.project.base import Count, Name, Settings, distinct_names
 from uniz_pipeline.project.graph import Graph, Section
 from uniz_pipeline.project.log import LogSettings
+from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.warehouse import Warehouse
 
 FILE = "uniz.yaml"
@@ -79,6 +80,12 @@ def load_project(root: Path | str, seed: int | None = None) -> Project:
     except ValidationError as error:
         messages = dict.fromkeys(_message(tree, details) for details in error.errors())
         raise UniZError("\n".join(messages)) from None
+    for listed in sorted(root.glob(Erased.path(Path(), "*").name)):
+        if settings.logs and listed not in [Erased.path(root, name) for name in settings.logs]:
+            raise UniZError(
+                f"{listed.name} lists the erased users of a log that {FILE} does not have. If the "
+                "log was renamed, rename this file too, or they come back. Otherwise delete it."
+            )
     if seed is not None:
         for kind in KINDS:
             sections = getattr(settings, kind)

@@ -109,6 +109,7 @@ class LogSettings(Section):
         if clicks and (clicks.has("user") or not clicks.has("query", "page")):
             fix = "map `query` and `page`. A log with users goes under `events`."
             raise ProjectError(fix, "clicks", "columns")
-        if self.retention_days and events and not events.dated:
-            raise ProjectError("it needs a `time` column in `events`.", "retention_days")
+        for key in ("retention_days", "window_days"):
+            if getattr(self, key) and not next(iter(self.sources.values())).dated:
+                raise ProjectError("it needs a `time` column.", key)
         return self

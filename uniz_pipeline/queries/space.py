@@ -151,7 +151,9 @@ class Space:
         from uniz_pipeline.readers.text import tokenise
 
         if not self.info["text_types"]:
-            raise UniZError("This graph has no edge type with `text: true`, so it knows no words.")
+            raise UniZError(
+                "It was built from no queries and no `text: true`, so it knows no words."
+            )
         tokens = tokenise(pl.Series([text]), stop_words=()).item().to_list()
         known = self.ask(
             "SELECT position, entity_type, entity_id "

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
+from uniz_pipeline.errors import UniZError
 from uniz_pipeline.store.atomic import write_json
 
 
@@ -19,7 +20,10 @@ class Erased:
     @classmethod
     def read(cls, root: Path, section: str) -> Self:
         path = cls.path(root, section)
-        return cls(**json.loads(path.read_text(encoding="utf-8"))) if path.exists() else cls()
+        try:
+            return cls(**json.loads(path.read_text(encoding="utf-8"))) if path.exists() else cls()
+        except (ValueError, TypeError):
+            raise UniZError(f"{path} is damaged. Restore it, or erased users come back.") from None
 
     @staticmethod
     def path(root: Path, section: str) -> Path:

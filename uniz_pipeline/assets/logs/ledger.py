@@ -4,29 +4,25 @@ One store entry holds them all, so a change to any number of days is a single co
 the files that stay are hard links.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from pathlib import Path
-from typing import Any
 from zoneinfo import ZoneInfo
 
 import polars as pl
 
 from uniz_pipeline import sql
-from uniz_pipeline.assets.logs.parsing import parse_file
-from uniz_pipeline.assets.raw import REJECTS
-from uniz_pipeline.assets.step import REVISION, Context, Files, fingerprint
+from uniz_pipeline.assets.logs.parsing import DAY, Parsed, Parser
+from uniz_pipeline.assets.raw import REJECTS, reject_check
+from uniz_pipeline.assets.step import Check, Context, Files, fingerprint
 from uniz_pipeline.logs.days import UNDATED, first_day, stray_days
 from uniz_pipeline.logs.segments import ROWS
 from uniz_pipeline.project.log import Kind, LogFiles, LogSettings
 from uniz_pipeline.readers.logs import ROWS as PARSED
-from uniz_pipeline.store.digests import digests
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.warehouse import Content, Stored, Warehouse
-
-Record = dict[str, Any]  # of one parsed file: days (rows by day), signature, rejects, expired
 
 
 @dataclass(frozen=True)
@@ -67,148 +63,107 @@ class Ledger:
         self, context: Context, only: Collection[str] | None = None
     ) -> tuple[Stored, list[str]]:
         """Bring every day up to date, or write the days in `only` anew; return those written."""
+        erased = Erased.read(context.root, self.section)
+        count_gone = self.kind == "events" and self.settings.clicks is not None
+        parser = Parser(
+            self.source, self.settings.timezone, erased, self.oldest_kept(), count_gone, context
+        )
         with context.warehouse.lock(f"{self.section}_{self.name}"):
             old = context.warehouse.snapshot().get(self.key)
             old = old if old and old.is_whole() else None
-            content = Content({"no_rows": pl.DataFrame(schema=ROWS)})
-            records, names = self._parse_new_files(context, old, content)
-            rows = sum((Counter(_kept(record)) for record in records.values()), Counter[str]())
+            files = parser.parse_all(old)
+            parts = _parts(files)
+            rows = {
+                day: sum(files[key].days[day][0] for key in keys) for day, keys in parts.items()
+            }
             stray = stray_days(rows, self.today())
-            wanted = {day: self._version(day, records) for day in sorted(rows.keys() - stray)}
+            wanted = {
+                d: fingerprint([keys, self._near(d, parts)])
+                for d, keys in parts.items()
+                if d not in stray
+            }
+
             days = dict(old.info["days"]) if old else {}
-            touched = days.keys() | wanted.keys() if only is None else set(only)
+            links = {f"day_{day}": old.path(f"day_{day}") for day in days} if old else {}
             written = []
-            for day in sorted(touched):
+            for day in sorted(days.keys() | wanted.keys() if only is None else only):
                 if day not in wanted:
                     days.pop(day, None)
+                    links.pop(f"day_{day}", None)
                 elif only is not None or days.get(day, {}).get("version") != wanted[day]:
                     context.progress(f"writing {day}")
-                    path = content.links[f"day_{day}"] = (
-                        context.scratch / f"{self.kind}_{day}.parquet"
-                    )
-                    count = self._write_day(path, day, records, content.links)
+                    path = links[f"day_{day}"] = context.scratch / f"{self.kind}_{day}.parquet"
+                    count = _write_day(path, day, files, parts[day], self._near(day, parts))
                     days[day] = {"version": wanted[day], "rows": count}
                     written.append(day)
-            if old:
-                content.links = {
-                    f"day_{day}": old.path(f"day_{day}") for day in days
-                } | content.links
-            content.tables["rejects"] = pl.concat(_rejects(records, names, stray, content.links))
+
             dated = [day for day in wanted if day != UNDATED]
-            content.info = {
-                "files": records,
-                "days": days,
-                "rows": sum(rows[day] for day in wanted),
-                "span": dated[:1] + dated[-1:],
-            }
-            views = dict.fromkeys(["no_rows", *(f"day_{day}" for day in days)], self.kind)
-            version = fingerprint(days)
+            rejects = pl.concat(_rejects(files, parts, stray))
+            content = Content(
+                tables={"no_rows": pl.DataFrame(schema=ROWS), "rejects": rejects},
+                links=links
+                | {f"{t}_{key}": p for key, f in files.items() for t, p in f.tables.items()},
+                info={
+                    "files": {
+                        key: file.record | {"name": file.name} for key, file in files.items()
+                    },
+                    "days": days,
+                    "span": dated[:1] + dated[-1:],
+                },
+            )
+            views = dict.fromkeys(["no_rows", *links], self.kind) | {"rejects": "rejects"}
             context.warehouse.commit(
-                self.key, content, version=version, lineage={}, views=views | {"rejects": "rejects"}
+                self.key, content, version=fingerprint(days), lineage={}, views=views
             )
             return context.warehouse.snapshot()[self.key], written
 
-    def _parse_new_files(
-        self, context: Context, old: Stored | None, content: Content
-    ) -> tuple[dict[str, Record], dict[str, str]]:
-        """The records and names of the distinct files, whose tables `content` then links."""
-        erased, oldest = Erased.read(context.root, self.section), self.oldest_kept()
-        paths, *others = (files.find(context.root) for files in self.files)
-        layout = self.source.model_dump(exclude={"files"})
-        how = [
-            REVISION,
-            layout,
-            self.settings.timezone,
-            erased.hashes,
-            [digests(context.root, p) for p in others],
-        ]
-        known: dict[str, Record] = old.info["files"] if old else {}
-        records: dict[str, Record] = {}
-        names, first_with = {}, dict[str, str]()
-        for path, (name, digest) in zip(paths, digests(context.root, paths).items(), strict=True):
-            key = fingerprint([how, digest])
-            if key not in records:
-                tables = [f"file_{key}", f"rejects_{key}"]
-                record = known.get(key)
-                if (
-                    old
-                    and record
-                    and record["expired"] == [d for d in record["days"] if d < oldest]
-                ):
-                    content.links |= {table: old.path(table) for table in tables}
-                else:
-                    context.progress(f"reading {name}")
-                    targets = [context.scratch / f"{table}.parquet" for table in tables]
-                    record = parse_file(
-                        path,
-                        targets[0],
-                        targets[1],
-                        self.source,
-                        self.settings.timezone,
-                        erased,
-                        oldest,
-                        context,
-                    )
-                    content.links |= dict(zip(tables, targets, strict=True))
-                # The same rows in another wrapping, such as gzip, are the same delivery too.
-                original = first_with.setdefault(record["signature"], key)
-                records[key], names[key] = record | {"copy": original != key}, name
-        return records, names
+    def check(self, stored: Stored) -> Check:
+        """Over all rows ever read, but one mostly unusable file must not hide among good ones."""
+        rejects, limit = stored.table("rejects"), self.settings.max_rejected
+        records = stored.info["files"].values()
+        for record in records:
+            total = record["read"] + record["rejected"]
+            if record["rejected"] > max(10, total * max(limit, 0.5)):
+                own = rejects.filter(file=record["name"])
+                return reject_check(own, record["read"], self.section, limit)
+        return reject_check(rejects, sum(r["read"] for r in records), self.section, limit)
 
-    def _parts(self, days: Collection[str], records: Mapping[str, Record]) -> list[str]:
-        return sorted(
-            k
-            for k, record in records.items()
-            if not record["copy"] and any(d in record["days"] for d in days)
-        )
-
-    def _near(self, day: str, records: Mapping[str, Record]) -> list[str]:
+    def _near(self, day: str, parts: Mapping[str, list[str]]) -> list[str]:
         """The files in which a UBI event of this day may find its query."""
         if self.source.format != "ubi" or day == UNDATED:
             return []
-        return self._parts(
-            [str(date.fromisoformat(day) - timedelta(n)) for n in (-1, 0, 1)], records
-        )
-
-    def _version(self, day: str, records: Mapping[str, Record]) -> str:
-        return fingerprint([self._parts([day], records), self._near(day, records)])
-
-    def _write_day(
-        self, path: Path, day: str, records: Mapping[str, Record], tables: Mapping[str, Path]
-    ) -> int:
-        parts, near = (
-            [tables[f"file_{k}"] for k in keys]
-            for keys in (self._parts([day], records), self._near(day, records))
-        )
-        inputs: dict[str, sql.Rows] = {"parts": parts, "near": near or pl.DataFrame(schema=PARSED)}
-        return sql.write(path, sql.source("log_day"), inputs, day=None if day == UNDATED else day)
+        around = (str(date.fromisoformat(day) + timedelta(n)) for n in (-1, 0, 1))
+        return sorted({key for other in around for key in parts.get(other, ())})
 
 
-def _kept(record: Record) -> dict[str, int]:
-    days = {} if record["copy"] else record["days"]
-    return {day: rows for day, rows in days.items() if day not in record["expired"]}
+def _parts(files: Mapping[str, Parsed]) -> dict[str, list[str]]:
+    """The files that make up each day. The same rows of a day, however wrapped, count once."""
+    distinct: dict[str, dict[str, str]] = defaultdict(dict)
+    for key in sorted(files):
+        for day, (_, signature) in files[key].days.items():
+            distinct[day].setdefault(signature, key)
+    return {day: list(distinct[day].values()) for day in sorted(distinct)}
+
+
+def _write_day(
+    path: Path, day: str, files: Mapping[str, Parsed], parts: list[str], near: list[str]
+) -> int:
+    tables: dict[str, sql.Rows] = {
+        name: [files[key].tables["file"] for key in keys] or pl.DataFrame(schema=PARSED)
+        for name, keys in (("parts", parts), ("near", near))
+    }
+    return sql.write(path, sql.source("log_day"), tables, day=None if day == UNDATED else day)
 
 
 def _rejects(
-    records: Mapping[str, Record],
-    names: Mapping[str, str],
-    stray: set[str],
-    tables: Mapping[str, Path],
+    files: Mapping[str, Parsed], parts: Mapping[str, list[str]], stray: set[str]
 ) -> Iterator[pl.DataFrame]:
     yield pl.DataFrame(schema=REJECTS)
-    for key, record in records.items():
-        if record["rejects"] and not record["copy"]:
-            yield pl.read_parquet(tables[f"rejects_{key}"], glob=False).with_columns(
-                file=pl.lit(names[key])
-            )
-        if off := stray & _kept(record).keys():
-            rows = pl.scan_parquet(tables[f"file_{key}"], glob=False)
-            yield (
-                rows.filter(pl.col("day").cast(pl.String).is_in(off))
-                .select(
-                    file=pl.lit(names[key]),
-                    line="line",
-                    reason=pl.format("its date, {}, is far from the rest of the log", "day"),
-                )
-                .collect()
-            )
+    for key, file in files.items():
+        name = pl.lit(file.name)
+        if file.record["rejected"]:
+            yield pl.read_parquet(file.tables["rejects"], glob=False).with_columns(file=name)
+        if off := [day for day in stray if key in parts[day]]:
+            rows = pl.scan_parquet(file.tables["file"], glob=False).filter(DAY.is_in(off))
+            reason = pl.format("its date, {}, is far from the rest of the log", "day")
+            yield rows.select(file=name, line="line", reason=reason).collect()

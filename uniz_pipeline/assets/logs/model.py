@@ -69,7 +69,11 @@ def _model(settings: LogSettings, models: Sequence[str], context: Context) -> Re
         | {"days": ingest.info["days"], "newest": context.inputs[WINDOW].info["newest"]}
     )
     result.info |= {"drift": moved, "labels": list(settings.seeded_topics)}
-    result.links |= {table: path for table, path in ingest.files().items() if table != "days"}
+    result.links |= {
+        table: path
+        for table, path in ingest.files().items()
+        if table.startswith(tuple(settings.sources))
+    }
     known = [x for x in moved if x is not None]
     result.metadata |= {"mode": parent.info["mode"]} | (
         {"mean_drift": float(np.mean(known))} if known else {}

@@ -92,8 +92,21 @@ def _record(settings: LogSettings, training: str, context: Context) -> Result:
     }
     result.info |= {"before": before, "version": last.entry.version}
     if why is None:
-        result.links = {t: last.path(t) for t in last.entry.tables if t.startswith("trained_")}
-        if evaluation := context.earlier.get("evaluation"):
+        aged_out = (
+            context.inputs[WINDOW].info["first"] or context.inputs[INGEST].info["oldest_kept"]
+        )
+        for name, segment in segments.items():
+            table = f"trained_{name}"
+            if segment.text:
+                continue
+            if aged_out:  # pairs that have expired must not live on here
+                result.tables[table] = last.table(table).join(
+                    segment.edges, on=["reader", "writer"], how="semi"
+                )
+            else:
+                result.links[table] = last.path(table)
+        evaluation = context.earlier.get("evaluation")
+        if evaluation and evaluation.entry.lineage.get(last.entry.key) == last.entry.version:
             result.links["metrics"] = evaluation.path("metrics")
     return result
 

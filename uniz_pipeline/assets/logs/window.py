@@ -9,7 +9,7 @@ import polars as pl
 
 from uniz_pipeline import sql
 from uniz_pipeline.assets.logs.ledger import Ledger
-from uniz_pipeline.assets.raw import FEW_REJECTS, reject_check
+from uniz_pipeline.assets.raw import FEW_REJECTS
 from uniz_pipeline.assets.segments import NOT_EMPTY, segment_result
 from uniz_pipeline.assets.step import Check, Context, Result, Step
 from uniz_pipeline.logs.days import UNDATED, first_day
@@ -70,7 +70,11 @@ def row_steps(section: str, settings: LogSettings) -> list[Step]:
             "The queries, terms and pages that enough people produced for them to be shown.",
             partial(_shown, settings.min_users),
             settings=settings.min_users,
-            inputs=[WINDOW, *(["segment_query_term"] if "query_term" in settings.segments else ())],
+            inputs=[
+                INGEST,
+                WINDOW,
+                *(["segment_query_term"] if "query_term" in settings.segments else ()),
+            ],
         ),
         step(
             "history",
@@ -94,25 +98,24 @@ def day_files(ingest: Stored, kind: str, first: str = "") -> sql.Rows:
 
 
 def _ingest(raw: Sequence[Ledger], context: Context) -> Result:
-    result, rejects, rows = Result(info={"days": {}}), [], 0
-    summary = []
+    result, summary, checks = Result(info={"days": {}}), [], []
     for ledger in raw:
         stored, written = ledger.sync(context)
         days = stored.info["days"]
         result.links |= {f"{ledger.kind}_{day}": stored.path(f"day_{day}") for day in days}
+        result.links |= {t: path for t, path in stored.files().items() if t.startswith("gone_")}
         result.info["days"][ledger.kind] = {day: days[day]["version"] for day in sorted(days)}
         result.days[ledger.name] = {day: days[day]["rows"] for day in written if day != UNDATED}
         summary += [(ledger.kind, day, days[day]["rows"]) for day in sorted(days)]
-        rejects.append(stored.table("rejects"))
-        rows += sum(day["rows"] for day in days.values())
+        checks.append(ledger.check(stored))
         context.say(f"{ledger.kind}: {len(written):,} of {len(days):,} days written")
     result.info["erased"] = Erased.read(context.root, raw[0].section).hashes
     result.info["oldest_kept"] = raw[0].oldest_kept()
-    result.tables["days"] = pl.DataFrame(summary, ["log", "day", "rows"], orient="row")
-    result.checks.append(
-        reject_check(pl.concat(rejects), rows, raw[0].section, raw[0].settings.max_rejected)
+    result.tables["days"] = pl.DataFrame(
+        summary, {"log": str, "day": str, "rows": int}, orient="row"
     )
-    result.metadata |= {"log_rows": rows, "rejected_rows": sum(map(len, rejects))}
+    result.checks.append(max(checks, key=lambda check: (check.broken, not check.passed)))
+    result.metadata["dagster/row_count"] = sum(rows for _, _, rows in summary)
     return result
 
 
@@ -137,7 +140,12 @@ def _window(settings: LogSettings, context: Context) -> Result:
     empty = not any(rows.values())
     message = "The log is empty: it has no rows to learn from." if empty else "The window has rows."
     if empty and settings.retention_days:
-        message += " `retention_days` counts back from today."
+        message += " `retention_days` counts back from today, so all that was built is dropped."
+        kept = {
+            ingest.entry.key,
+            *(ledger.key for ledger in ledgers(ingest.entry.section, settings)),
+        }
+        context.warehouse.drop(lambda e: e.section == ingest.entry.section and e.key not in kept)
     return Result(
         {"robots": robots},
         links=links,
@@ -153,11 +161,14 @@ def _segment(name: str, context: Context) -> Result:
 
 
 def _shown(floor: int, context: Context) -> Result:
-    terms = context.inputs.get("segment_query_term")
+    ingest, terms = context.inputs[INGEST], context.inputs.get("segment_query_term")
+    known = None
+    if "clicks" in ingest.info["days"]:
+        gone = [ingest.table(table) for table in ingest.entry.tables if table.startswith("gone_")]
+        known = pl.concat([sql.run("log_hashed", {"log": day_files(ingest, "events")}), *gone])
     none = pl.DataFrame(schema={"reader": pl.String, "writer": pl.String})
-    return Result(
-        {"shown": load_log(context).shown([terms.path("edges")] if terms else none, floor)}
-    )
+    query_term: sql.Rows = [terms.path("edges")] if terms else none
+    return Result({"shown": load_log(context).shown(query_term, floor, known)})
 
 
 def _history(context: Context) -> Result:

@@ -32,6 +32,7 @@ _CANONICAL = (
     r"^(?:https?://)?[a-z0-9.-]+/[A-Za-z0-9._~/,+-]*(?:\?(?:id|p|q|v|page)=[A-Za-z0-9_-]+)?$"
     r"|^[^/.=@%\s]+$"
 )
+_ROUTE = re.compile(r"!?/[\w./~-]+(?=$|\?)")  # of a single-page site, where it names the page
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}|[^A-Za-z0-9._~/:@!$&'()*+,;=-]")
 
 
@@ -67,11 +68,14 @@ def _tidy(page: str) -> str:
     name, colon, port = host.rpartition(":")
     if colon and port in ("", _DEFAULT_PORTS.get(scheme)):
         host = name
-    path, _, query = rest.partition("#")[0].rstrip().partition("?")
+    rest, _, fragment = rest.partition("#")
+    path, _, query = rest.rstrip().partition("?")
+    route = _ROUTE.match(fragment)
     path = _ESCAPE.sub(_escape, path)
     query = _tidy_query(query, path) if query else ""
     start = strip_secrets(scheme + host + (path or ("/" if scheme else "")))
-    return f"{start}?{query}" if query else start
+    whole = f"{start}?{query}" if query else start
+    return f"{whole}#{strip_secrets(route[0])}" if route else whole
 
 
 def _escape(match: re.Match[str]) -> str:

@@ -14,11 +14,11 @@ _SECRET_NAME = re.compile(
     r"|security|subscription)key(?:id)?|(?:auth|authorization|access|reset|verification|oob"
     r"|confirmation|activation|device)code|verifier|assertion|nonce)\d*"
     r"|(?:xamz|xgoog|oauth|aspsessionid|saml|csrf|xsrf).*"
-    r"|auth|authorization|bearer|pass|pw|otp|sig|sign|cfid|oscsid|zenid|idtokenhint|keypairid"
+    r"|auth|authorization|bearer|pass|pw|otp|sig|cfid|oscsid|zenid|idtokenhint|keypairid"
     r"|googleaccessid|relaystate|codechallenge|rlkey"
 )
 _SESSION_NAMES = {"sid", "sess", "session"}  # unless a small number: a story, a sitting
-_DOUBTFUL_NAMES = {"code", "key", "ticket"}  # also of products, countries and issues
+_DOUBTFUL_NAMES = {"code", "key", "sign", "ticket"}  # also of products, countries and issues
 _SIGN_IN = re.compile(
     r"(?i)(?<![a-z])(?:o?auth|authorize|callback|cb|log-?in|sign-?in|sso|oidc|reset|verify"
     r"|confirm|activate)(?![a-z])"
@@ -44,7 +44,7 @@ def is_secret(name: str, value: str, *, signing_in: bool) -> bool:
     if name in _SESSION_NAMES:
         return not (value.isdigit() and len(value) < 8)
     if name in _DOUBTFUL_NAMES and not signing_in:
-        is_article_number = value.isdigit() and len(value) <= 14
+        is_article_number = re.fullmatch(r"\d{1,14}|\w{1,7}-\w{1,7}", value)
         return len(value) >= 8 and value.isascii() and not is_article_number
     return signing_in and (name in _DOUBTFUL_NAMES or name == "state")
 
