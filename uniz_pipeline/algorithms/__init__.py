@@ -1,0 +1,1 @@
+"""From papers to algorithms, citations, works and the co-citation network."""

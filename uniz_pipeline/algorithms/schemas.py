@@ -1,0 +1,60 @@
+"""The frames that a library's steps pass on. Numbers of references and sentences start at 0."""
+
+import polars as pl
+
+_TEXT, _NUMBER, _TEXTS = pl.String(), pl.Int32(), pl.List(pl.String)
+
+PAPERS = pl.Schema(
+    {
+        "paper_id": _TEXT,
+        "file": _TEXT,
+        "title": _TEXT,
+        "year": _NUMBER,
+        "authors": _TEXTS,
+        "abstract": _TEXT,
+        "keywords": _TEXTS,
+        "doi": _TEXT,
+        "arxiv": _TEXT,
+        "url": _TEXT,
+        "is_record": pl.Boolean(),  # then its own id is its paper_id
+    }
+)
+REFERENCES = pl.Schema(
+    {
+        "paper_id": _TEXT,
+        "reference": _NUMBER,
+        "raw": _TEXT,
+        "title": _TEXT,
+        "surnames": _TEXTS,
+        "year": _NUMBER,
+        "doi": _TEXT,
+        "arxiv": _TEXT,
+        "record": _TEXT,  # the paper_id that a record's link names
+    }
+)
+MARKS = pl.Schema(
+    {
+        "paper_id": _TEXT,
+        "reference": _NUMBER,
+        "paragraph": _NUMBER,
+        "sentence_number": _NUMBER,  # within the paper
+        "bracket": _NUMBER,  # within the paper; the same for marks that stand together
+        "section": _TEXT,
+        "sentence": _TEXT,
+    }
+)
+ALGORITHMS = pl.Schema(
+    {
+        "algorithm_id": _TEXT,
+        "paper_id": _TEXT,
+        "label": _TEXT,
+        "caption": _TEXT,
+        "body": _TEXT,
+        "page": _NUMBER,
+        "box": pl.List(pl.Float64),
+        "mentions": _TEXTS,  # the sentences that refer to it
+        "synopsis": _TEXT,
+    }
+)
+# Co-citations that records state themselves.
+STATED = pl.Schema({"paper_a": _TEXT, "paper_b": _TEXT, "weight": pl.Float64()})

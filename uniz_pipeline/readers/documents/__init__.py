@@ -1,0 +1,1 @@
+"""Papers in any supported format, read into one model."""

@@ -1,0 +1,63 @@
+"""A paper as every reader gives it, whatever its format."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Mark:
+    """A citation in a paragraph's text. A range or a list gives one mark for each reference."""
+
+    start: int
+    end: int
+    reference: int  # its place in the paper's references, from 0
+
+
+@dataclass
+class Paragraph:
+    """Running text on one line. A superscript is written ^{1,2}."""
+
+    text: str
+    section: str = ""
+    page: int | None = None  # from 1
+    marks: list[Mark] | None = None  # None: the format does not mark citations, so find them
+
+
+@dataclass
+class Reference:
+    """`raw` is the entry without its label. What a format does not give is found in it later."""
+
+    raw: str
+    label: str | None = None  # as citations spell it: 12, or ABC19
+    title: str | None = None
+    surnames: list[str] = field(default_factory=list)
+    year: int | None = None
+    doi: str | None = None
+    arxiv: str | None = None
+    record: str | None = None  # the id of the record that a link names
+
+
+@dataclass
+class PseudoCode:
+    label: str  # Algorithm 1, Procedure 2, Figure 3
+    caption: str  # without the label
+    body: str  # with its lines and indentation
+    page: int | None = None
+    box: tuple[float, float, float, float] | None = None  # left, top, right, bottom; page shares
+    after: int = 0  # how many paragraphs come before it
+
+
+@dataclass
+class Paper:
+    title: str = ""
+    authors: list[str] = field(default_factory=list)
+    year: int | None = None
+    abstract: str = ""  # also among the paragraphs
+    keywords: list[str] = field(default_factory=list)
+    doi: str | None = None
+    arxiv: str | None = None
+    paragraphs: list[Paragraph] = field(default_factory=list)  # appendices too; not the references
+    references: list[Reference] = field(default_factory=list)
+    pseudo_code: list[PseudoCode] = field(default_factory=list)
+    # Only a record, which has a title, an abstract and links but no full text, has these:
+    record: str | None = None  # its own id
+    cocited: dict[str, float] = field(default_factory=dict)  # ids of records, and how often
