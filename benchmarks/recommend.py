@@ -96,9 +96,9 @@ def main():
             run(whole, replace(training, seed=settings.seed + n, threads=args.threads))
             for n in range(args.seeds)
         )
-    mean, spread = pl.col("value").mean(), pl.col("value").std().fill_null(0)
+    mean, spread = pl.col("value").mean().round_sig_figs(4), pl.col("value").std().round_sig_figs(2)
     cells = runs.group_by("task", "model", "metric", maintain_order=True).agg(
-        pl.format("{} ± {}", mean.round_sig_figs(4), spread.round_sig_figs(2)).alias("cell")
+        cell=pl.concat_str(mean, spread, separator=" ± ", ignore_nulls=True)
     )
     table = cells.pivot("metric", index=["task", "model"], values="cell").fill_null("")
     print(f"Measured on {whole.note}.")

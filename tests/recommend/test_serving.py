@@ -1,4 +1,5 @@
 import re
+import shutil
 import subprocess
 import sys
 
@@ -22,6 +23,7 @@ def build(root, events, experiments=False, **settings):
 @pytest.fixture(scope="module")
 def project(tmp_path_factory, events):
     root = tmp_path_factory.mktemp("log")
+    (root / "old.csv").write_text("user_id,query,page,time\nchess_old,,chess/4,2023-12-31 12:00\n")
     return build(root, events, experiments=True, topics=3, window_days=9)
 
 
@@ -36,7 +38,7 @@ def kinds(rows):
 
 def test_every_user_gets_new_items_of_their_own_kind(project):
     rows = project.sql("FROM site.recommendations WHERE rank <= 3 AND entity_type = 'page'")
-    assert len(rows) == 90 * 3
+    assert len(rows) == 91 * 3
     assert all(row["user_id"].startswith(*kinds([row])) for row in rows)
     assert not project.sql(
         "FROM site.recommendations r JOIN site.events e "
@@ -69,6 +71,11 @@ def test_popular_items_are_the_last_resort(space):
         "It is popular; the user is unknown."
     }
     assert "none of these words" in recommend(space, None, "page", queries=["qqq"])[0]["why"]
+
+
+def test_a_user_outside_the_window_is_folded_in(project, space):
+    assert not project.sql("FROM site.entity_topics WHERE entity_id = 'chess_old'")
+    assert kinds(recommend(space, "chess_old", "page", 5)) == {"chess"}
 
 
 def test_a_private_query_leaves_no_trace(project, space):
@@ -106,14 +113,15 @@ def test_metrics_and_figures_are_published(project):
     assert len(project.sql("FROM site.figure_8 WHERE source = 'published'")) == 2
 
 
-def test_an_update_carries_the_metrics_forward(tmp_path, events):
-    ordered = events.sort("time")
-    project = build(tmp_path, ordered.head(650), topics=3)
-    before = project.sql("FROM site.metrics")
-    ordered.tail(-650).select(COLUMNS.values()).write_csv(tmp_path / "more.csv")
-    assert "evaluation" in projects.build(tmp_path)
-    assert before
-    assert project.sql("FROM site.metrics") == before
+def test_an_update_answers_a_newcomer_and_carries_the_metrics_forward(project, tmp_path):
+    root = shutil.copytree(project.warehouse.root, tmp_path / "copy")
+    (root / "more.csv").write_text("user_id,query,page,time\nnew,oven crust,,2024-01-10 12:00\n")
+    assert "evaluation" in projects.build(root)
+    updated = open_project(root)
+    query = "FROM site.metrics WHERE task LIKE '%held-out pairs'"
+    assert updated.sql(query) == project.sql(query)
+    pages = "FROM site.recommendations WHERE user_id = 'new' AND entity_type = 'page' AND rank < 4"
+    assert kinds(updated.sql(pages)) == {"bread"}
 
 
 def test_a_log_too_small_to_show_anything(tmp_path, events):

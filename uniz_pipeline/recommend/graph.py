@@ -14,6 +14,7 @@ from uniz_pipeline.topics.segment import Floats, Indices, Segment, TopicCounts, 
 
 VALIDATION_SHARE = 0.1
 VALIDATION_USERS = 3000
+CHUNK = 2_000_000  # ids looked up at once; a join of all those of a click log takes a gigabyte
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ class Entities:
     def find(self, entity_type: str, ids: pl.Series) -> Indices:
         """The position of each id; -1 if it has none."""
         start, end = self.spans.get(entity_type, (0, 0))
-        found = positions(ids, self.ids[start:end])
+        parts = (ids[n : n + CHUNK] for n in range(0, max(len(ids), 1), CHUNK))
+        found = np.concatenate([positions(part, self.ids[start:end]) for part in parts])
         return np.where(found < 0, found, found + start)
 
     def edges(self, weights: NDArray[np.floating], readers: Indices, writers: Indices) -> Sparse:

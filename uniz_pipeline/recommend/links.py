@@ -13,7 +13,7 @@ Csr = tuple[NDArray[np.float32], NDArray[np.int32], NDArray[np.int32]]
 NEIGHBOURS = 100
 MIN_NEIGHBOURS = 10
 MAX_LINKS = 6_000_000  # from one product; a large log keeps fewer neighbours
-MAX_STEPS = 500_000_000  # in one product; a large log follows only its heaviest edges
+MAX_STEPS = 100_000_000  # in one product; a large log follows only its heaviest edges
 POPULARITY_PENALTY = 0.15  # the beta of RP3beta
 SHARPNESS = 4.0  # the power of a cosine, so that near neighbours outweigh many far ones
 
