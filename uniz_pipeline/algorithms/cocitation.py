@@ -1,0 +1,40 @@
+"""The co-citation network (section 4.2): which works are cited together, and how strongly."""
+
+from typing import Literal
+
+import polars as pl
+
+from uniz_pipeline import sql
+from uniz_pipeline.errors import UniZError, suggest
+
+CLOSENESS = {"bracket": 1.0, "sentence": 0.5, "paragraph": 0.05}
+CROWD = 20  # works; a longer list is an inventory, and says little about any two of them
+USUAL = 100  # works that a paper may cite at full weight
+
+
+def cocitations(
+    citations: pl.DataFrame,
+    references: pl.DataFrame,
+    stated: pl.DataFrame,
+    preset: Literal["auto", "paper"],
+) -> pl.DataFrame:
+    """Edges work_a < work_b, with their weight and the number of papers that give it.
+
+    Args:
+        citations: Citation marks, with work_id and cites_algorithm.
+        references: The matched links of records, which count as cited together.
+        stated: The co-citations that records state themselves.
+        preset: `paper` is Algorithm 4.1. `auto` weighs how close two citations stand.
+    """
+    if preset not in ("auto", "paper"):
+        raise UniZError(f"There is no preset `{preset}`. {suggest(preset, ('auto', 'paper'))}")
+    # A paper's own title among its references is no citation.
+    other = pl.col("work_id") != pl.col("paper_id")
+    places = ("paragraph", "sentence_number", "bracket", "cites_algorithm")
+    tables = {
+        "citations": citations.select("paper_id", "work_id", *places).filter(other),
+        "links": references.select("paper_id", "work_id").filter(other),
+    }
+    settings = {**CLOSENESS, "crowd": CROWD, "usual": USUAL} if preset == "auto" else {}
+    counted = sql.run(f"cocitation_{preset}", tables, **settings)
+    return sql.run("cocitation_stated", {"counted": counted, "stated": stated})

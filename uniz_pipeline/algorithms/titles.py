@@ -1,0 +1,92 @@
+"""When two spellings name one work: normal forms of titles, surnames and identifiers."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from os.path import commonprefix
+from urllib.parse import unquote
+
+_ACCENTS = re.compile("[\u0300-\u036f\u00ad]")
+_WORD = re.compile(r"[^\W_]+|(?<=\w)\++(?![\w+])")  # k-means++ is not k-means
+_DOI = re.compile(r"10\.\d{4,9}/\S+")
+_ARXIV = re.compile(
+    r"(?:.*arxiv.*?)?(?:abs/)?(\d{4}\.\d{4,5}|(?<![a-z.-])[a-z-]+(?:\.[a-z]{2})?/\d{7})"
+    r"(?:v\d+)?(?:\.pdf)?"
+)
+_SMALL = frozenset(["a", "an", "the", "and", "of", "for", "in", "on", "to", "with", "via", "by"])
+_LIGATURES = frozenset(["fi", "fl", "ff", "ffi", "ffl"])
+_NUMERAL = re.compile(r"\d+|\++|\b[ivx]+\b")
+
+Words = tuple[str, ...]
+
+
+def words(text: str | None) -> Words:
+    """Lower case, with no accent, ligature, punctuation or leading article."""
+    text = text or ""
+    if not text.isascii():
+        text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+    found = _WORD.findall(text.casefold().replace("&", " and "))
+    return tuple(found[1:] if len(found) > 1 and found[0] in ("a", "an", "the") else found)
+
+
+def title_key(text: str | None) -> str:
+    """The words run together, so that hyphens and line breaks do not matter."""
+    return "".join(words(text))
+
+
+@lru_cache(maxsize=100_000)
+def surname(name: str) -> str:
+    """The last word of `Laurens van der Maaten`, of `van der Maaten, L.` or of the surname."""
+    found = words(name.split(",")[0])
+    return found[-1] if found else ""
+
+
+def identifiers(doi: str | None, arxiv: str | None) -> Words:
+    """Each with its kind in front. An arXiv id loses its version, and may come from a DOI."""
+    found = set()
+    if doi and (match := _DOI.search(unquote(doi).lower())):
+        if match[0].startswith("10.48550/"):
+            arxiv = arxiv or match[0]
+        else:
+            found.add("doi:" + match[0].rstrip(".,;"))
+    if arxiv and (match := _ARXIV.fullmatch(arxiv.strip().lower())):
+        found.add("arxiv:" + match[1])
+    return tuple(sorted(found))
+
+
+def content(title: Words) -> Words:
+    return tuple(word for word in title if word not in _SMALL)
+
+
+def overlap(a: Words, b: Words) -> float:
+    """The share of content words that two titles have in common, of the one with fewer."""
+    first, second = set(content(a)), set(content(b))
+    return len(first & second) / max(min(len(first), len(second)), 1)
+
+
+def is_typo(a: Words, b: Words) -> bool:
+    """Whether the titles differ by one letter, one swap or one lost ligature."""
+    first, second = "".join(a), "".join(b)
+    if abs(len(first) - len(second)) > 3:
+        return False
+    start = len(commonprefix([first, second]))
+    end = len(commonprefix([first[start:][::-1], second[start:][::-1]]))
+    left, right = sorted((key[start : len(key) - end] for key in (first, second)), key=len)
+    if not left and right in _LIGATURES:
+        return True
+    if len(right) > 1 and not (len(right) == 2 and left == right[::-1]):
+        return False
+    if _NUMERAL.findall(" ".join(a)) != _NUMERAL.findall(" ".join(b)):
+        return False
+    # A first letter or a short word carries meaning: asymmetric and symmetric, Q and V.
+    one, other = _word_at(a, start), _word_at(b, start)
+    plural = not left and right == "s"
+    return plural or (min(len(one), len(other)) >= 4 and one[0] == other[0])
+
+
+def _word_at(title: Words, position: int) -> str:
+    for word in title:
+        position -= len(word)
+        if position < 0:
+            return word
+    return title[-1]
