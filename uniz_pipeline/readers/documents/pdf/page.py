@@ -1,0 +1,109 @@
+"""What stands on a page. Lengths are in points, from the top left corner."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+Place = tuple[int, int, int, float]  # page, band, column, baseline: sorts into reading order
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+@dataclass(slots=True, eq=False)
+class Line:
+    """Words on one baseline. Until `rows` joins them, a wide gap parts two lines."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    text_left: float  # of the second word: the first may be the number of a step
+    starts_bold: bool = False
+    ends_bold: bool = False
+    page: int = 0
+    band: int = 0  # text across both columns cuts a page into bands
+    column: int = 0
+    margins: tuple[float, float] = (0.0, 0.0)  # of its column
+
+    @property
+    def top(self) -> float:
+        return self.baseline - 0.8 * self.size
+
+    @property
+    def bottom(self) -> float:
+        return self.baseline + 0.25 * self.size
+
+    @property
+    def bold(self) -> bool:
+        return self.starts_bold and self.ends_bold
+
+    @property
+    def indent(self) -> float:
+        return self.left - self.margins[0]
+
+    @property
+    def slack(self) -> float:
+        return self.margins[1] - self.right
+
+    @property
+    def place(self) -> Place:
+        return self.page, self.band, self.column, self.baseline
+
+
+@dataclass
+class Page:
+    number: int  # from 1
+    width: float
+    height: float
+    lines: list[Line]
+    stamps: list[str] = field(default_factory=list)  # sideways text, headers and footers
+    # Only a page with a caption has these:
+    rules: list[Box] = field(default_factory=list)  # horizontal, from the top down
+    pictures: list[Box] = field(default_factory=list)
+
+
+def usual_size(lines: Iterable[Line]) -> float:
+    """The size in which most of the text is set."""
+    sizes: Counter[float] = Counter()
+    for line in lines:
+        sizes[line.size] += len(line.text)
+    return sizes.most_common(1)[0][0]
+
+
+def rows(lines: Iterable[Line]) -> list[Line]:
+    """The lines of one column from the top down, with those that stand side by side joined."""
+    groups: list[list[Line]] = []
+    longest: list[Line] = []
+    for line in sorted(lines, key=lambda line: line.baseline):
+        if groups and line.baseline - longest[-1].baseline < 0.62 * max(
+            line.size, longest[-1].size
+        ):
+            groups[-1].append(line)
+            if len(line.text) > len(longest[-1].text):
+                longest[-1] = line
+        else:
+            groups.append([line])
+            longest.append(line)
+    return [_joined(group, main) for group, main in zip(groups, longest, strict=True)]
+
+
+def _joined(group: list[Line], main: Line) -> Line:
+    if len(group) == 1:
+        return main
+    group.sort(key=lambda line: line.left)
+    return replace(
+        main,
+        text=" ".join(line.text for line in group),
+        left=group[0].left,
+        text_left=group[0].text_left if " " in group[0].text else group[1].left,
+        right=max(line.right for line in group),
+        starts_bold=group[0].starts_bold,
+        ends_bold=group[-1].ends_bold,
+    )

@@ -1,0 +1,45 @@
+"""The order of the steps from a PDF to a paper."""
+
+from bisect import bisect
+from pathlib import Path
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.readers.documents.model import Paper
+from uniz_pipeline.readers.documents.pdf.extract import extract
+from uniz_pipeline.readers.documents.pdf.front import take_front
+from uniz_pipeline.readers.documents.pdf.layout import reading_order, set_columns, strip_furniture
+from uniz_pipeline.readers.documents.pdf.page import usual_size
+from uniz_pipeline.readers.documents.pdf.paragraphs import build_paragraphs
+from uniz_pipeline.readers.documents.pdf.pseudo_code import take_pseudo_code
+from uniz_pipeline.readers.documents.pdf.references import split_references
+from uniz_pipeline.readers.documents.pdf.sections import part_references
+from uniz_pipeline.readers.documents.pdf.spelling import Joiner
+
+
+def read_pdf(path: Path) -> Paper:
+    """Raises InputError for a file that is scanned, encrypted, damaged or too long."""
+    pages = extract(path)
+    strip_furniture(pages)
+    lines = [line for page in pages for line in page.lines]
+    if not lines:
+        raise InputError("scanned: its only text is in headers and footers")
+    # The references, in smaller print, may outweigh the text of a short paper.
+    size = usual_size(lines[: max(2 * len(lines) // 3, 1)])
+    join = Joiner(line.text for line in lines)
+    paper = take_front(next(page for page in pages if page.lines), size, join)
+    set_columns(pages)
+    blocks = take_pseudo_code(pages, join)
+    text, lists = part_references([line for page in pages for line in reading_order(page)], size)
+    for found in lists:
+        references, others = split_references(found, join)
+        paper.references += references
+        text += others
+    paragraphs = build_paragraphs(sorted(text, key=lambda line: line.place), size, join)
+    paper.paragraphs = [paragraph for _, paragraph in paragraphs]
+    places = [place for place, _ in paragraphs]
+    for place, block in blocks:
+        block.after = bisect(places, place)
+        paper.pseudo_code.append(block)
+    abstract = [each.text for each in paper.paragraphs if each.section.lower() == "abstract"]
+    paper.abstract = " ".join(abstract[:3])
+    return paper

@@ -1,0 +1,73 @@
+"""Mending what typesetting did to words: ligatures, detached accents and hyphens."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_UNPRINTABLE = dict.fromkeys([*range(32), *range(127, 160), *range(0xE000, 0xF900), 0xFFFE, 0xFFFF])
+_CHARACTERS = {**_UNPRINTABLE, **_LIGATURES, 0xAD: "-", 0x2010: "-", 0xA0: " "}
+# Fonts in TeX's T1 encoding that lack a Unicode map give ligatures as control codes.
+_T1_LIGATURES = {"\x1b": "ff", "\x1c": "fi", "\x1d": "fl", "\x1e": "ffi", "\x1f": "ffl"}
+_T1_LIGATURE = re.compile(r"(?<=[A-Za-z])[\x1b-\x1f]|[\x1b-\x1f](?=[a-z]{2})")
+ACCENTS = {
+    "\u00b4": "\u0301",
+    "`": "\u0300",
+    "\u00a8": "\u0308",
+    "\u02c6": "\u0302",
+    "\u02dc": "\u0303",
+    "\u02c7": "\u030c",
+    "\u02d8": "\u0306",
+    "\u02dd": "\u030b",
+    "\u02da": "\u030a",
+    "\u02d9": "\u0307",
+    "\u00af": "\u0304",
+    "\u00b8": "\u0327",
+    "\u02db": "\u0328",
+}
+_ACCENTED = re.compile(f"([{''.join(ACCENTS)}])([A-Za-z\u0131])")
+_PUNCTUATION = ".,;:()[]\"'?!\u201c\u201d"
+
+
+def mend(text: str) -> str:
+    """An accent is expected just before its letter."""
+    if text.isascii() and text.isprintable() and "`" not in text:
+        return text
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+    text = _T1_LIGATURE.sub(lambda found: _T1_LIGATURES[found[0]], text)
+    text = _ACCENTED.sub(_accented, text.translate(_CHARACTERS))
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def _accented(found: re.Match[str]) -> str:
+    return found[2].replace("\u0131", "i") + ACCENTS[found[1]]
+
+
+class Joiner:
+    """Joins lines. A hyphen at a line's end stays if the paper spells the word so elsewhere."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._words = {word.strip(_PUNCTUATION) for word in set(" ".join(lines).lower().split())}
+
+    def __call__(self, lines: Iterable[str]) -> str:
+        parts: list[str] = []
+        for line in lines:
+            if parts:
+                parts[-1] = self._ending(parts[-1], line)
+            parts.append(line)
+        return "".join(parts)
+
+    def _ending(self, line: str, following: str) -> str:
+        last, first = line.rpartition(" ")[2], following.partition(" ")[0]
+        address = "://" in last or last.startswith(("10.", "doi:", "www."))
+        if address and last[-1] in "/-_." and not first[:1].isupper():
+            return line
+        if len(last) < 2 or last[-1] not in "-\u2013":
+            return line + " "
+        if last[-1] != "-" or not last[-2].isalpha():
+            return line
+        head, tail = last[:-1].strip(_PUNCTUATION).lower(), first.strip(_PUNCTUATION).lower()
+        if head + tail in self._words:
+            return line[:-1]
+        broken = first[:1].islower() or (last.isupper() and first.isupper())
+        return line[:-1] if broken and f"{head}-{tail}" not in self._words else line
