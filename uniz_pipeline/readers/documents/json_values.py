@@ -1,0 +1,52 @@
+"""The values of a JSON paper or record as text, lists, names and years."""
+
+import re
+from typing import Any
+
+from uniz_pipeline.errors import InputError
+
+# JSON can spell half of a surrogate pair, which cannot be stored.
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Of the same length, so that offsets into it hold."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def as_text(value: object, field: str) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise InputError(f"`{field}` must be text.")
+    # A table with gaps turns the id 7 into 7.0, and a gap into NaN.
+    if isinstance(value, float) and (value.is_integer() or value != value):
+        return str(int(value)) if value.is_integer() else ""
+    return " ".join(storable(str(value)).split())
+
+
+def as_list(value: object, field: str, separators: str = ";") -> list[Any]:
+    """A list, or the parts of a text."""
+    if isinstance(value, list):
+        return value
+    if isinstance(value, dict):
+        raise InputError(f"`{field}` must be a list.")
+    return [part for part in re.split(separators, as_text(value, field)) if part.strip()]
+
+
+def as_year(value: object) -> int | None:
+    """From 1999, "1999" or a date."""
+    found = re.search(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)", as_text(value, "year"))
+    return int(found[0]) if found else None
+
+
+def as_names(value: object) -> list[str]:
+    return [name for author in as_list(value, "authors", ";| and ") if (name := _name(author))]
+
+
+def _name(author: object) -> str:
+    if not isinstance(author, dict):
+        return as_text(author, "authors")
+    middle = as_list(author.get("middle"), "middle")
+    parts = [author.get("name"), author.get("first"), *middle, author.get("last")]
+    return " ".join(text for part in parts if (text := as_text(part, "authors")))

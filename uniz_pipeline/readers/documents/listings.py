@@ -1,0 +1,203 @@
+"""Pseudo-code among the blocks of a Markdown or plain text paper."""
+
+import re
+import textwrap
+
+from uniz_pipeline.readers.documents.blocks import Block, join_lines
+from uniz_pipeline.readers.documents.captions import (
+    Caption,
+    count_statements,
+    parse_caption,
+    restore_lines,
+    split_caption,
+)
+from uniz_pipeline.readers.documents.model import PseudoCode
+
+_MOST_BLOCKS = 400  # a converter may give each symbol a block of its own
+_STEP = re.compile(
+    r"\d{1,3} ?:|Step \d|//|[▷#]|(?i:inputs?|outputs?|require|ensure|parameters?|initiali[sz]\w+"
+    r"|data|result|given|hyper-?parameters?) ?:|(?:for|while|if|else|end|return|repeat|until)\b"
+)
+_LAST_STEP = re.compile(r"(?:\d{1,3} ?:? )?(?i:return\b|output ?:)")
+_WORD = re.compile(r"[a-z]{3,}")
+_SECTION = re.compile(r"(?:\d{1,2}|[A-Z])(?:\.\d{1,2})*\.? [A-Z]")
+_STATED = re.compile(r"(?:Theorem|Lemma|Proposition|Corollary|Remark|Definition|Proof)\b")
+_INNER_CAPTION = re.compile(r"(?<=\S) (?=Algorithm \d{1,2}(?: ?:)? [A-Z])")
+
+
+def take_listings(blocks: list[Block]) -> list[Block | PseudoCode]:
+    """The blocks, with each caption and its body replaced by their pseudo-code."""
+    taken: list[Block | PseudoCode] = []
+    place = 0
+    while place < len(blocks):
+        block = blocks[place]
+        place += 1
+        if block.kind in ("code", "table"):
+            taken += _captioned_inside(_lines(block)) or [block]
+            continue
+        caption = parse_caption(block.lines[0])
+        if caption is None:
+            taken.append(block)
+        elif caption.is_float:
+            place += _take_float(caption, block, blocks[place : place + 1], taken)
+        else:
+            following = blocks[place : place + _MOST_BLOCKS]
+            place += _take_algorithm(caption, block, following, taken)
+    return taken
+
+
+def _take_algorithm(
+    caption: Caption, block: Block, following: list[Block], taken: list[Block | PseudoCode]
+) -> int:
+    """Adds the listing, or else the block, and says how many following blocks it used."""
+    text, start = split_caption(caption.text)
+    rest = block.lines[1:]
+    while rest and not start and _continues_caption(rest[0]):
+        text, rest = join_lines([text, rest[0]]), rest[1:]
+    lines = [start, *rest] if start else rest
+    used = _length_of_body(following, has_begun=count_statements("\n".join(lines)) > 2)
+    lines += [line for part in following[:used] for line in _lines(part)]
+    has_fence = any(part.kind == "code" for part in following[:used])
+    is_caption = block.kind == "heading" or (caption.is_set_off and len(text) < 200)
+    if not lines and is_caption and (above := _take_code_above(taken)):
+        lines = above
+    signs = count_statements("\n".join(lines))
+    is_short = len(text) < 120 and not text.endswith(".")
+    if not (is_caption or has_fence or signs >= 2 or (is_short and text and len(lines) > 1)):
+        taken.append(block)
+        return 0
+    if not text and lines:
+        title, first = split_caption(lines[0])
+        if len(title) < 120 and not count_statements(title) and (first or len(lines) > 1):
+            text, lines = title, [first, *lines[1:]]
+    first_listing, *others = _parts(lines)
+    taken.append(_listing(caption.label, text, first_listing))
+    taken += [code for other in others for code in _captioned_inside(other)]
+    return used
+
+
+def _take_float(
+    caption: Caption, block: Block, following: list[Block], taken: list[Block | PseudoCode]
+) -> int:
+    """A figure's caption stands below its body, or less often above it."""
+    if caption.names_code:
+        text = join_lines([caption.text, *block.lines[1:]])
+        if count_statements(body := "\n".join(block.lines[1:])) >= 3:
+            taken.append(_listing(caption.label, caption.text, body.split("\n")))
+            return 0
+        if above := _take_code_above(taken):
+            taken.append(_listing(caption.label, text, above))
+            return 0
+        if following and _is_code(following[0]):
+            taken.append(_listing(caption.label, text, following[0].lines))
+            return 1
+    taken.append(block)
+    return 0
+
+
+def _is_code(block: Block) -> bool:
+    is_laid_out = block.kind == "code" or (block.kind == "text" and len(block.lines) > 2)
+    return (
+        is_laid_out
+        and count_statements("\n".join(block.lines)) >= (2 if block.kind == "code" else 3)
+        and not parse_caption(block.lines[0])
+    )
+
+
+def _take_code_above(taken: list[Block | PseudoCode]) -> list[str]:
+    if taken and isinstance(above := taken[-1], Block) and _is_code(above):
+        taken.pop()
+        return above.lines
+    steps: list[str] = []
+    for block in reversed(taken[-_MOST_BLOCKS:]):
+        if not (isinstance(block, Block) and block.kind == "item"):
+            break
+        steps[:0] = ["\n".join(block.lines)]
+    if count_statements("\n".join(steps)) < 3:
+        return []
+    del taken[-len(steps) :]
+    return "\n".join(steps).split("\n")
+
+
+def _continues_caption(line: str) -> bool:
+    return line[:1].islower() and not count_statements(line) and "=" not in line
+
+
+def _length_of_body(blocks: list[Block], *, has_begun: bool) -> int:
+    is_closed = has_begun  # then only what is plainly a step belongs to it
+    for place, block in enumerate(blocks):
+        text = block.text
+        caption = parse_caption(text)
+        if caption and (block.kind != "code" or place or has_begun):
+            return place
+        is_step = bool(_STEP.match(text))
+        if block.kind == "code":
+            is_closed = len(text) > 100 or len(block.lines) > 1
+        elif block.kind == "table":
+            if is_closed or count_statements(text) < 2:
+                return place
+        elif block.kind == "heading":
+            after = blocks[place + 1].text if place + 1 < len(blocks) else ""
+            leads_on = bool(_STEP.match(after)) or place == 0
+            if _SECTION.match(text) or not (is_step or leads_on):
+                return place
+        elif is_step:
+            is_closed = bool(_LAST_STEP.match(text))
+        elif (is_closed and len(text) > 3) or _is_prose(block, text):
+            return place
+    return len(blocks)
+
+
+def _is_prose(block: Block, text: str) -> bool:
+    if _STATED.match(text):
+        return True
+    if count_statements("\n".join(block.lines)) >= 2 + len(text) // 400:
+        return False
+    words = len(_WORD.findall(text))
+    if block.kind == "item":
+        return words > 45
+    return words > 22 or (words > 4 and text[-1] in ".:" and not re.search("[=←]", text))
+
+
+def _lines(block: Block) -> list[str]:
+    if block.kind != "table":
+        return block.lines
+    # A cell that spans columns is written once in each.
+    rows = (dict.fromkeys(cell.strip() for cell in line.split("|")) for line in block.lines)
+    return [text for row in rows if (text := " ".join(row).strip()).strip("-: ")]
+
+
+def _parts(lines: list[str]) -> list[list[str]]:
+    """The lines, cut before each caption that a converter left among them."""
+    parts: list[list[str]] = [[]]
+    for line in lines:
+        for piece in _INNER_CAPTION.split(line) if len(line) > 200 else [line]:
+            caption = parse_caption(piece)
+            if caption and not caption.is_float and _opens_listing(piece, line):
+                parts.append([piece])
+            elif piece is line or line.startswith(piece) or not parts[-1]:
+                parts[-1].append(piece)
+            else:
+                parts[-1][-1] += f" {piece}"
+    return parts
+
+
+def _opens_listing(piece: str, line: str) -> bool:
+    return line.startswith(piece) or bool(split_caption(piece[:160])[1])
+
+
+def _captioned_inside(lines: list[str]) -> list[PseudoCode]:
+    listings = []
+    for first, *rest in _parts(lines)[1:]:
+        if caption := parse_caption(first):
+            text, start = split_caption(caption.text)
+            if len(text) > 200:
+                text, start = "", caption.text
+            if count_statements("\n".join([start, *rest])):
+                listings.append(_listing(caption.label, text, [start, *rest]))
+    return listings
+
+
+def _listing(label: str, caption: str, lines: list[str]) -> PseudoCode:
+    body = "\n".join(part for line in lines for part in restore_lines(line))
+    return PseudoCode(label, " ".join(caption.split()), textwrap.dedent(body).strip("\n"))
