@@ -62,7 +62,7 @@ def main(folder: Path) -> None:
             right, found, wanted = right + min(blocks, count), found + blocks, wanted + count
             row += f"; {count} algorithms expected"
         if known := answer.get("reference_titles"):
-            given = {letters(reference.title or "") for reference in annotated.references}
+            given = {letters(row["title"] or "") for row in annotated.references}
             entries = [letters(reference.raw) for reference in paper.references]
             hits = sum(title in given for title in known)
             titles, recovered = titles + len(known), recovered + hits

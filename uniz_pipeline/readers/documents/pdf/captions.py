@@ -14,6 +14,12 @@ LABEL = re.compile(
     r"(?P<number>(?:[A-Z]\.?)?\d{1,3}(?:\.\d{1,2}){0,2}[a-z]?|(?<= )(?:[IVX]{1,5}|[A-Z]))"
     r"(?!\w) ?(?P<stop>[:.|\u2013\u2014]|- )? ?"
 )
+_UNNUMBERED = re.compile(
+    r"(?P<kind>(?P<code>Algorithm|ALGORITHM|Procedure|Protocol|Subroutine|Function))"
+    r"(?P<number>)(?:(?P<stop> ?:) ?| )(?=[A-Za-z])"
+)
+_SIGNATURE = re.compile(r"(?:inputs?|outputs?|require|ensure) ?:", re.I)
+_ITEM = re.compile(r"[\u2022\u2013-] ?|\(?[a-z]\) ")
 CODE_WORD = re.compile(r"algorithm|pseudo.?code|procedure|protocol|routine|mechanism", re.I)
 STEP_NUMBER = re.compile(r"\d{1,3}(?: ?:|\.(?!\d)|\)|(?= |$)) ?")
 _STATEMENT = re.compile(
@@ -28,8 +34,22 @@ _ASSIGNMENT = re.compile(r"\u2190|:=|<-|\b(?:do|then)$")
 def is_statement(text: str) -> bool:
     """Whether a line reads like a step of pseudo-code."""
     number = STEP_NUMBER.match(text)
-    rest = text[number.end() if number else 0 :].lstrip("\u2022\u2013- ")
-    return bool(_STATEMENT.match(rest) or _ASSIGNMENT.search(rest))
+    rest = text[number.end() if number else 0 :]
+    item = _ITEM.match(rest)
+    return bool(_STATEMENT.match(rest, item.end() if item else 0) or _ASSIGNMENT.search(rest))
+
+
+def has_signature(body: list[Line]) -> bool:
+    return any(_SIGNATURE.match(row.text) for row in body[:3])
+
+
+def find_label(line: Line) -> re.Match[str] | None:
+    return LABEL.match(line.text) or (_UNNUMBERED.match(line.text) if line.starts_bold else None)
+
+
+def is_caption(line: Line) -> bool:
+    label = LABEL.match(line.text)
+    return label is not None and (line.starts_bold or label["stop"] == ":")
 
 
 def stands_out(line: Line, label: re.Match[str]) -> bool:

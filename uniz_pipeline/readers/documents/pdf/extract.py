@@ -1,4 +1,4 @@
-"""Opening a PDF and taking the lines, rules and pictures of its pages. Bad files end here."""
+"""Opening a PDF and taking the lines and rules of its pages. Bad files end here."""
 
 import ctypes
 from contextlib import closing
@@ -9,7 +9,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers.documents.pdf.captions import LABEL
+from uniz_pipeline.readers.documents.pdf.captions import find_label
 from uniz_pipeline.readers.documents.pdf.page import Box, Page
 from uniz_pipeline.readers.documents.pdf.words import read_lines
 
@@ -41,12 +41,12 @@ def _page(document: Any, index: int) -> Page:
         left, bottom, right, top = source.get_bbox()
         lines, sideways = read_lines(text.raw, left, top)
         page = Page(index + 1, max(right - left, 1), max(top - bottom, 1), lines, [sideways])
-        if any(LABEL.match(line.text) for line in lines):
-            _add_drawings(page, source.raw, left, top)
+        if any(find_label(line) for line in lines):
+            _add_rules(page, source.raw, left, top)
     return page
 
 
-def _add_drawings(page: Page, handle: Any, left: float, top: float) -> None:
+def _add_rules(page: Page, handle: Any, left: float, top: float) -> None:
     x0, y0, x1, y1 = (ctypes.c_float() for _ in range(4))
     rules = []
     for index in range(min(pdfium.FPDFPage_CountObjects(handle), _MAX_OBJECTS)):
@@ -63,8 +63,6 @@ def _add_drawings(page: Page, handle: Any, left: float, top: float) -> None:
             rules.append(box)
         elif kind == pdfium.FPDF_PAGEOBJ_PATH:  # a frame or a shaded ground
             rules += [box._replace(bottom=box.top), box._replace(top=box.bottom)]
-        elif box.bottom - box.top < 0.9 * page.height:
-            page.pictures.append(box)
     for rule in sorted(rules, key=lambda rule: rule.top):
         if not any(_same(rule, other) for other in page.rules[-3:]):
             page.rules.append(rule)

@@ -95,7 +95,7 @@ def _authors(byline: list[Line]) -> list[str]:
         if first and (line.starts_bold != first.starts_bold or abs(line.size - first.size) > 0.3):
             continue
         if not found:
-            plain = line if "@" not in line.text or line.left < 0 else plain
+            plain = plain if "@" in line.text else line
         elif not (plain and 2 < line.baseline - plain.baseline < 1.5 * line.size):
             first = first or line
             names += found
@@ -107,7 +107,7 @@ def _authors(byline: list[Line]) -> list[str]:
 def _names(text: str) -> list[str]:
     names = []
     for part in _BETWEEN_NAMES.split(_ADDRESS.sub(",", _NOTES.sub(",", text[:500]))):
-        words = part.split()
+        words = [word for word in part.split() if len(word) > 1 or word.isupper()]
         if _INSTITUTION.search(part):
             if "ieee" in part.lower() or "member" in part.lower() or "fellow" in part.lower():
                 continue

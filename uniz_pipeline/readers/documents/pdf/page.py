@@ -64,9 +64,7 @@ class Page:
     height: float
     lines: list[Line]
     stamps: list[str] = field(default_factory=list)  # sideways text, headers and footers
-    # Only a page with a caption has these:
-    rules: list[Box] = field(default_factory=list)  # horizontal, from the top down
-    pictures: list[Box] = field(default_factory=list)
+    rules: list[Box] = field(default_factory=list)  # from the top down; only beside a caption
 
 
 def usual_size(lines: Iterable[Line]) -> float:

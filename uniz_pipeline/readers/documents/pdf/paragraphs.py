@@ -33,10 +33,9 @@ def build_paragraphs(lines: list[Line], size: float, join: Joiner) -> list[tuple
     title: Line | None = None
     for before, line in zip([None, *lines], lines, strict=False):
         close = before is not None and 0 < line.baseline - before.baseline < 1.45 * line.size
-        if title and close and line.bold and line.size == title.size and not line.text[0].isdigit():
-            if line.text[1:2] != "." and line.slack > 0:
-                section, title = join([section, line.text]), line
-                continue
+        if title and close and _continues_heading(title, line):
+            section, title = join([section, line.text]), line
+            continue
         title = None
         label = LABEL.match(line.text)
         caption = bool(label and (label["stop"] or line.starts_bold) and not close)
@@ -66,6 +65,11 @@ def build_paragraphs(lines: list[Line], size: float, join: Joiner) -> list[tuple
         if _WORD.search(text) and (first.size >= 0.93 * size or text.count(" ") > 3):
             found.append((first.place, Paragraph(text, draft.section, first.page)))
     return found
+
+
+def _continues_heading(title: Line, line: Line) -> bool:
+    numbered = line.text[0].isdigit() or line.text[1:2] == "."
+    return line.bold and line.size == title.size and not numbered
 
 
 def _leading(lines: list[Line], size: float) -> float:

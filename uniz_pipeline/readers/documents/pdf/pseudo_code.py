@@ -7,8 +7,10 @@ from itertools import pairwise
 from uniz_pipeline.readers.documents.model import PseudoCode
 from uniz_pipeline.readers.documents.pdf.captions import (
     CODE_WORD,
-    LABEL,
     STEP_NUMBER,
+    find_label,
+    has_signature,
+    is_caption,
     is_statement,
     stands_out,
 )
@@ -35,8 +37,10 @@ def take_pseudo_code(pages: list[Page], join: Joiner) -> list[tuple[Place, Pseud
     """Finds the blocks, and takes their lines off the pages."""
     found: list[tuple[Place, PseudoCode]] = []
     for page in pages:
-        captions = [(line, label) for line in page.lines if (label := LABEL.match(line.text))]
-        for line, label in sorted(captions, key=lambda caption: caption[0].place):
+        captions = [(line, label) for line in page.lines if (label := find_label(line))]
+        # A heading with no number may belong to a block that has a numbered caption too.
+        captions.sort(key=lambda caption: (not caption[1]["number"], caption[0].place))
+        for line, label in captions:
             block = _block(page, line, label) if line in page.lines else None
             if block is None:
                 continue
@@ -45,8 +49,8 @@ def take_pseudo_code(pages: list[Page], join: Joiner) -> list[tuple[Place, Pseud
             rest = [] if block.closed else _continuation(pages, block)
             caption = join(row.text for row in block.caption)
             code = PseudoCode(
-                label=f"{_kind(label)} {label['number']}",
-                caption=caption[(LABEL.match(caption) or label).end() :].strip(),
+                label=f"{_kind(label)} {label['number']}".strip(),
+                caption=caption[(label.re.match(caption) or label).end() :].strip(),
                 body=listing(block.body + rest),
                 page=page.number,
                 box=_box(page, own),
@@ -106,9 +110,11 @@ def _block(page: Page, line: Line, label: re.Match[str]) -> _Block | None:
     ]
     over = [rule for rule in rules if 0 < line.baseline - rule.top < 3.2 * line.size]
     block = _ruled(page, line, label, over[-1]) if over else None
-    if block is None or not _is_code(page, block, label, ruled=True):
+    if not label["number"]:
+        return block if block and block.closed and _reads_as_code(block.body) else None
+    if block is None or not _is_code(block, label, ruled=True):
         block = _unruled(page, line, label, rules) if stands_out(line, label) else None
-        if block is None or not _is_code(page, block, label, ruled=block.rule is not None):
+        if block is None or not _is_code(block, label, ruled=block.rule is not None):
             return None
     return block
 
@@ -132,7 +138,7 @@ def _alike(page: Page, rule: Box) -> list[Box]:
 def _ruled(page: Page, line: Line, label: re.Match[str], rule: Box) -> _Block | None:
     """A rule stands just over the caption: it opens the block, or closes a body above it."""
     above, below = _split(page, line, rule.left, rule.right)
-    if not below or not LABEL.match(below[0].text) or (above and above[0].baseline > rule.top):
+    if not below or not find_label(below[0]) or (above and above[0].baseline > rule.top):
         return None
     tight = line.baseline - rule.top < 1.6 * line.size and line.left - rule.left < line.size
     if not (stands_out(line, label) or tight):
@@ -149,7 +155,7 @@ def _ruled(page: Page, line: Line, label: re.Match[str], rule: Box) -> _Block | 
         if len(head) <= _CAPTION_LINES and len(under) > 1 and not _statements(head[1:]):
             caption, fenced = head, True
     closes_body = bool(upper) and rule.top - upper[-1].baseline < 2.5 * line.size
-    if closes_body and not any(_is_caption(row) for row in upper) and _reads_as_code(upper):
+    if closes_body and not any(is_caption(row) for row in upper) and _reads_as_code(upper):
         lower = below[len(caption) :][:1]
         opens = fenced and lower and lower[0].top - under[0] < 0.9 * line.size
         if not (opens and label["code"]) and (not label["code"] or not _has_prose(upper)):
@@ -160,13 +166,13 @@ def _ruled(page: Page, line: Line, label: re.Match[str], rule: Box) -> _Block | 
     ends = under[1:] if fenced else under
     for end in ends:
         body = [row for row in rest if row.baseline < end]
-        if any(_is_caption(row) for row in body):
+        if any(is_caption(row) for row in body):
             break
         # Some styles rule off the inputs as well.
         after = rest[len(body) :][:1]
-        if end != ends[-1] and after and after[0].top - end < 0.7 * line.size:
-            if is_statement(after[0].text) or STEP_NUMBER.match(after[0].text):
-                continue
+        goes_on = after and after[0].top - end < 0.7 * line.size and _is_step(after[0])
+        if goes_on and end != ends[-1]:
+            continue
         return _Block(caption, body, rule.left, rule.right, rule=rule)
     body = _run(caption[-1], rest)
     return _Block(caption, body, rule.left, rule.right, len(body) < len(rest), rule)
@@ -175,7 +181,7 @@ def _ruled(page: Page, line: Line, label: re.Match[str], rule: Box) -> _Block | 
 def _unruled(page: Page, line: Line, label: re.Match[str], rules: list[Box]) -> _Block | None:
     left, right = line.margins
     above, below = _split(page, line, left - 4, right)
-    if not below or not LABEL.match(below[0].text):
+    if not below or not find_label(below[0]):
         return None
     crowded = bool(above) and line.baseline - above[0].baseline < 1.45 * line.size
     if crowded and not (line.starts_bold or label["stop"] == ":"):
@@ -188,13 +194,13 @@ def _unruled(page: Page, line: Line, label: re.Match[str], rules: list[Box]) -> 
         if level < rule.top < line.top and rule.left < line.right and rule.right > line.left:
             over = [other.top for other in _alike(page, rule) if other.top < rule.top]
             body = [row for row in above[::-1] if over and row.baseline > over[-1]]
-            if _reads_as_code(body) and not any(_is_caption(row) for row in body):
+            if _reads_as_code(body) and not any(is_caption(row) for row in body):
                 return _Block(caption, body, left, right, rule=rule)
     for rule in rules:
         if rest and caption[-1].baseline < rule.top < rest[0].baseline:
             under = [other.top for other in _alike(page, rule) if other.top > rule.top]
             body = [row for row in rest if under and row.baseline < under[0]]
-            if _reads_as_code(body) and not any(_is_caption(row) for row in body):
+            if _reads_as_code(body) and not any(is_caption(row) for row in body):
                 return _Block(caption, body, left, right, rule=rule)
     upper = _run(line, above)[::-1]
     lower = _run(caption[-1], rest) if label["code"] else []
@@ -216,15 +222,17 @@ def _caption(below: list[Line], right: float, limit: float) -> list[Line]:
     return caption
 
 
-def _is_caption(row: Line) -> bool:
-    label = LABEL.match(row.text)
-    return label is not None and (row.starts_bold or label["stop"] == ":")
+def _words(row: Line) -> int:
+    return sum(word.isalpha() for word in row.text.split())
+
+
+def _is_step(row: Line) -> bool:
+    return is_statement(row.text) or STEP_NUMBER.match(row.text) is not None
 
 
 def _is_prose(row: Line) -> bool:
     full = abs(row.indent) < 2 * row.size and row.slack < row.size
-    words = sum(word.isalpha() for word in row.text.split())
-    return full and words > 5 and not is_statement(row.text) and not STEP_NUMBER.match(row.text)
+    return full and _words(row) > 5 and not _is_step(row)
 
 
 def _has_prose(body: list[Line]) -> bool:
@@ -236,17 +244,15 @@ def _run(start: Line, following: list[Line]) -> list[Line]:
     body: list[Line] = []
     for index, row in enumerate(following):
         gap = abs(row.baseline - (body[-1] if body else start).baseline) / start.size
-        if gap > (2.9 if body else 4.5) or _is_caption(row) or _PROSE.match(row.text):
-            break
-        step = is_statement(row.text) or STEP_NUMBER.match(row.text)
-        if body and gap > 1.7 and row.bold and not is_statement(row.text):
+        if gap > (2.9 if body else 4.5) or is_caption(row) or _PROSE.match(row.text):
             break
         near = following[index : index + 2]
         if len(near) == 2 and all(map(_is_prose, near)) and row.indent < 2:
             break
-        if body and gap > 1.7 and not step and row.indent < 2 * row.size:
-            if any(map(_is_prose, near)):
-                break
+        apart = bool(body) and gap > 1.7 and not is_statement(row.text)
+        wordy = row.indent < 2 * row.size and not _is_step(row) and _words(row) > 7
+        if apart and (row.bold or wordy):
+            break
         body.append(row)
     return body
 
@@ -260,7 +266,7 @@ def _reads_as_code(body: list[Line]) -> bool:
     return count >= 2 and count >= len(body) / 6
 
 
-def _is_code(page: Page, block: _Block, label: re.Match[str], ruled: bool) -> bool:
+def _is_code(block: _Block, label: re.Match[str], ruled: bool) -> bool:
     body = block.body
     if not body:
         return False
@@ -268,6 +274,8 @@ def _is_code(page: Page, block: _Block, label: re.Match[str], ruled: bool) -> bo
     if label["code"]:
         return ruled or _reads_as_code(body) or steps >= 2
     count = _statements(body)
+    if has_signature(body) and count >= 4:
+        return True
     if CODE_WORD.search(" ".join(row.text for row in [*block.caption, body[0]])):
         return _reads_as_code(body) and (ruled or count >= 3) and not _has_prose(body)
     return count >= 3 and count >= len(body) / 3 and not _has_prose(body)

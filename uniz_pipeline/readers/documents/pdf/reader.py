@@ -40,6 +40,10 @@ def read_pdf(path: Path) -> Paper:
     for place, block in blocks:
         block.after = bisect(places, place)
         paper.pseudo_code.append(block)
+    # Blocks that stand side by side come in the order of their numbers.
+    paper.pseudo_code.sort(
+        key=lambda block: (block.page, block.after, len(block.label), block.label)
+    )
     abstract = [each.text for each in paper.paragraphs if each.section.lower() == "abstract"]
     paper.abstract = " ".join(abstract[:3])
     return paper

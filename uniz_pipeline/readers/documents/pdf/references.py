@@ -81,7 +81,7 @@ def _numbered(lines: list[Line]) -> Starts:
         if label and expected <= int(label[1]) <= expected + 1:
             starts[index] = label
             expected = int(label[1]) + 1
-    return starts if starts and min(starts) <= 2 else {}
+    return starts if starts and min(starts) <= 2 and len(starts) > len(lines) / 12 else {}
 
 
 def _hanging(lines: list[Line], size: float) -> Starts:

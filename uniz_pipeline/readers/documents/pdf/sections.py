@@ -5,7 +5,8 @@ import re
 from uniz_pipeline.readers.documents.pdf.page import Line
 
 _NUMBER = re.compile(
-    r"(?:(?:Appendix|APPENDIX) [A-Z\d]{1,2}[.:]?|[IVX]{1,5}\.|(?:\d{1,2}|[A-Z])(?:\.\d{1,2}){0,3}\.?)"
+    r"(?:(?:Appendix|APPENDIX) [A-Z\d]{1,2}[.:]?|[IVX]{1,5}\."
+    r"|(?:\d{1,2}|[A-Z])(?:\.\d{1,2}){0,3}\.?)"
     r" (?=[^\W\d])"
 )
 _NAMED = re.compile(
@@ -17,13 +18,14 @@ _REFERENCES = re.compile(
     r"(?:\d{1,2}\.?|[IVX]{1,5}\.)?"
     r"(?i:references?(?:andnotes|cited|list)?|bibliography|(?:literature|works)cited)[:.]?"
 )
+_WORD = re.compile(r"[^\W\d_]{4}")
 _STATEMENT = re.compile(r"(?:Theorem|Lemma|Proof|Proposition|Corollary|Definition|Remark) ?[\d.]")
 
 
 def heading(line: Line, size: float) -> str | None:
     """The name of the section that a line opens, if it does. `size` is that of the text."""
     text = line.text
-    if len(text) > 100 or line.size < 0.75 * size or sum(map(str.isalpha, text)) < 4:
+    if len(text) > 100 or line.size < 0.75 * size or not _WORD.search(text):
         return None
     number = _NUMBER.match(text)
     name = text[number.end() :] if number else text

@@ -7,9 +7,17 @@ from collections.abc import Iterable
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _UNPRINTABLE = dict.fromkeys([*range(32), *range(127, 160), *range(0xE000, 0xF900), 0xFFFE, 0xFFFF])
 _CHARACTERS = {**_UNPRINTABLE, **_LIGATURES, 0xAD: "-", 0x2010: "-", 0xA0: " "}
-# Fonts in TeX's T1 encoding that lack a Unicode map give ligatures as control codes.
-_T1_LIGATURES = {"\x1b": "ff", "\x1c": "fi", "\x1d": "fl", "\x1e": "ffi", "\x1f": "ffl"}
-_T1_LIGATURE = re.compile(r"(?<=[A-Za-z])[\x1b-\x1f]|[\x1b-\x1f](?=[a-z]{2})")
+# TeX's fonts, where they lack a Unicode map, give ligatures as control codes.
+_CODED = dict(
+    zip(
+        "\x1b\x1c\x1d\x1e\x1f\x0b\x0c\x0e\x0f",
+        "ff fi fl ffi ffl ff fi ffi ffl".split(),
+        strict=True,
+    )
+)
+_CODED_LIGATURE = re.compile(
+    r"(?<=[A-Za-z])[\x0b\x0c\x0e\x0f\x1b-\x1f](?=[a-z])|[\x0c\x1c\x1d](?=[a-z]{2})|(?<=[a-z])\x1b"
+)
 ACCENTS = {
     "\u00b4": "\u0301",
     "`": "\u0300",
@@ -25,22 +33,15 @@ ACCENTS = {
     "\u00b8": "\u0327",
     "\u02db": "\u0328",
 }
-_ACCENTED = re.compile(f"([{''.join(ACCENTS)}])([A-Za-z\u0131])")
 _PUNCTUATION = ".,;:()[]\"'?!\u201c\u201d"
 
 
 def mend(text: str) -> str:
-    """An accent is expected just before its letter."""
-    if text.isascii() and text.isprintable() and "`" not in text:
+    if text.isascii() and text.isprintable():
         return text
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-    text = _T1_LIGATURE.sub(lambda found: _T1_LIGATURES[found[0]], text)
-    text = _ACCENTED.sub(_accented, text.translate(_CHARACTERS))
-    return " ".join(unicodedata.normalize("NFC", text).split())
-
-
-def _accented(found: re.Match[str]) -> str:
-    return found[2].replace("\u0131", "i") + ACCENTS[found[1]]
+    text = _CODED_LIGATURE.sub(lambda found: _CODED[found[0]], text)
+    return " ".join(unicodedata.normalize("NFC", text.translate(_CHARACTERS)).split())
 
 
 class Joiner:

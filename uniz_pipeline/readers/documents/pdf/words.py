@@ -13,10 +13,17 @@ from uniz_pipeline.readers.documents.pdf.spelling import ACCENTS, mend
 
 # pdfium puts \x02 for a hyphen that ends a line, and runs on with the next line.
 _WORD = re.compile(r"[^ \r\n\t\x02]+\x02?")
-_NUMBERS = re.compile(r"(?<!\d)\d{1,3}(?:[,\u2013\u2212-]\d{1,3}){0,20},?(?=[.,;:)]?$)")
-_CITABLE = re.compile(r"(?:[^\W\d_]{3}|[^\W\d_][.,;:]|[A-Z]{2}|[a-z]{2}\)|[\u201d\"])[.,]?$")
+_NUMBERS = re.compile(r"(?<!\d)[1-9]\d{0,2}(?:[,\u2013\u2212-]\d{1,3}){0,20},?(?=[.,;:)]?$)")
+_ACCENT = re.compile(f"[{''.join(ACCENTS)}]")
+# A word, but no function, nor a norm, whose bars TeX's fonts spell as k; or the end of a clause.
+_CITABLE = re.compile(
+    r"(?:^|[-(\u201c])(?!(?:log|sin|cos|tan|exp|max|min|k\w{1,4}k)$)"
+    r"(?:[^\W\d_][a-z]{2,30}|[A-Z][A-Za-z]{1,12}[A-Z]s?)[)\u201d\"]?$"
+    r"|(?:[A-Za-z]{2}|[)\]\u201d\d])[.,;:][\u201d\"]?$"
+)
 _SPLIT_SUPERSCRIPT = re.compile(r"\} ?\^\{")
 _BOLD = re.compile(rb"bold|black|demi|medi(?!um)|heavy|bx|cmb\d|[.-]bi?$|(?:ine|num)[to][bz]", re.I)
+_MAX_ACCENTS = 50  # in a line
 _WIDE_GAP = 0.9  # in font sizes: less than any gutter, more than most spaces
 
 
@@ -68,6 +75,8 @@ class _Run:
         self.left, self.right, self.baseline, self.size = left, left, baseline, size
         self.words: list[str] = []
         self.starts: list[int] = []
+        self.lefts: list[float] = []
+        self.accents: list[int] = []  # their indices
         self.settled = False  # on a real word, not on a symbol or a footnote's mark
 
 
@@ -80,8 +89,13 @@ def read_lines(handle: Any, left: float, top: float) -> tuple[list[Line], str]:
     for found in _WORD.finditer(characters.text):
         word, (start, end) = found[0], found.span()
         x, y = characters.origin(start)
-        if run and word in ACCENTS and run.left <= x <= run.right:
-            _put_accent(characters, run, word, start)
+        if (
+            run
+            and word in ACCENTS
+            and word != "`"
+            and run.left - run.size < x < run.right + run.size
+        ):
+            run.accents.append(start)
             continue
         if run is None or not _continues(run, x, y):
             if not characters.upright(start):
@@ -92,16 +106,13 @@ def read_lines(handle: Any, left: float, top: float) -> tuple[list[Line], str]:
             runs.append(run)
         if not run.settled and len(word) > 2 and word[:3].isalpha():
             run.baseline, run.size, run.settled = y, characters.size(start), True
-        if word[-1] in ACCENTS and len(word) > 1:
-            run.words.append(word[:-1])
-            run.starts.append(start)
-            run.right = max(run.right, characters.right(end - 2))
-            _put_accent(characters, run, word[-1], end - 1)
-            continue
-        if not word.isalpha():
+        if not (word.isascii() and word.isalpha()):
+            run.accents += [start + accent.start() for accent in _ACCENT.finditer(word)]
+            end -= len(word) > 1 and word[-1] in ACCENTS
             word = _with_superscript(characters, run, word, start).replace("\x02", "-")
         run.words.append(word)
         run.starts.append(start)
+        run.lefts.append(x)
         run.right = max(run.right, characters.right(end - 1))
     lines = [_line(characters, run) for run in runs]
     return [line for line in lines if line.text], mend(" ".join(sideways))
@@ -113,19 +124,43 @@ def _continues(run: _Run, x: float, y: float) -> bool:
     return rise < 0.9 and -4 < gap < _WIDE_GAP and (x > run.left + 1 or rise < 0.3)
 
 
-def _put_accent(characters: _Characters, run: _Run, accent: str, index: int) -> None:
-    """pdfium gives an accent after the text that it stands over: put it before its letter."""
-    middle = (characters.origin(index)[0] + characters.right(index)) / 2
-    for place in range(len(run.words) - 1, max(len(run.words) - 20, -1), -1):
-        word, start = run.words[place], run.starts[place]
-        if characters.origin(start)[0] > middle:
-            continue
-        letters = [at for at, letter in enumerate(word) if letter not in ACCENTS]
-        for offset, at in enumerate(letters):
-            if characters.right(start + offset) >= middle:
-                run.words[place] = word[:at] + accent + word[at:]
+def _accented(characters: _Characters, run: _Run) -> str:
+    """TeX sets an accent apart from its letter, and pdfium may give it a few words later."""
+    letters = {
+        start + at: letter
+        for word, start in zip(run.words, run.starts, strict=True)
+        for at, letter in enumerate(word.partition("^{")[0])
+    }
+    for index in run.accents[:_MAX_ACCENTS]:
+        middle = (characters.origin(index)[0] + characters.right(index)) / 2
+        near = [start for start, x in zip(run.starts, run.lefts, strict=True) if x <= middle]
+        for start in near[::-1][:2]:
+            under = _letter_at(characters, start, middle)
+            if under in letters:
+                letters[under] = (
+                    letters[under].replace("\u0131", "i") + ACCENTS[characters.text[index]]
+                )
+                letters[index] = ""
                 break
-        return
+    text, right = "", -math.inf
+    for word, start, left in zip(run.words, run.starts, run.lefts, strict=True):
+        plain, mark, raised = word.partition("^{")
+        kept = [index for index in range(start, start + len(plain)) if letters[index]]
+        if kept or mark:
+            # pdfium also puts a space where the accent was.
+            text += " " if left - right > 0.1 * run.size else ""
+            text += "".join(letters[index] for index in kept) + mark + raised
+            right = characters.right(kept[-1]) if kept and not mark else -math.inf
+    return text.strip()
+
+
+def _letter_at(characters: _Characters, start: int, x: float) -> int | None:
+    for index, letter in enumerate(characters.text[start : start + 40], start):
+        if letter.isspace():
+            break
+        if letter not in ACCENTS and characters.right(index) >= x:
+            return index if letter.isalpha() and characters.origin(index)[0] <= x else None
+    return None
 
 
 def _with_superscript(characters: _Characters, run: _Run, word: str, start: int) -> str:
@@ -135,7 +170,7 @@ def _with_superscript(characters: _Characters, run: _Run, word: str, start: int)
         return word
     at = numbers.start()
     before = word[:at] or (run.words[-1] if run.words else "")
-    if not (_CITABLE.search(before[-5:]) or (before.endswith(",}") and not at)):
+    if not (_CITABLE.search(before[-40:]) or (before.endswith(",}") and not at)):
         return word
     rise = run.baseline - characters.origin(start + at)[1]
     if rise < 0.2 * run.size or characters.size(start + at) > 0.9 * run.size:
@@ -144,7 +179,7 @@ def _with_superscript(characters: _Characters, run: _Run, word: str, start: int)
 
 
 def _line(characters: _Characters, run: _Run) -> Line:
-    text = " ".join(run.words)
+    text = _accented(characters, run) if run.accents else " ".join(run.words)
     if "^{" in text:
         text = _SPLIT_SUPERSCRIPT.sub("", text).replace(" ^{", "^{")
     starts_bold = characters.bold(run.starts[0])
