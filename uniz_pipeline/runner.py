@@ -51,7 +51,8 @@ def _materialize(project: Project, steps: Sequence[Step]) -> int:
     if not work:
         return 0
 
-    from uniz_pipeline.assets.factory import asset_key, observe_files  # Dagster is slow to import
+    from uniz_pipeline.assets.automation import all_partitions  # Dagster is slow to import
+    from uniz_pipeline.assets.factory import asset_key, observe_files
     from uniz_pipeline.definitions import definitions
     from uniz_pipeline.resources.instance import open_instance
 
@@ -59,12 +60,14 @@ def _materialize(project: Project, steps: Sequence[Step]) -> int:
         observe_files(project, steps, instance)
         defs = definitions(project, project_steps(project))
         everything = defs.resolve_implicit_global_asset_job_def()
-        for partition, group in groupby(work, key=lambda item: item[1]):
+        for partition, group in groupby(work, key=lambda item: item[0].experiment and item[1]):
+            selected = list({step.name: step for step, _ in group}.values())
             result = everything.execute_in_process(
                 run_config=QUIET,
                 instance=instance,
-                partition_key=partition,
-                asset_selection=[asset_key(step) for step, _ in group],
+                partition_key=partition or None,
+                tags={} if partition else all_partitions(selected),
+                asset_selection=list(map(asset_key, selected)),
                 raise_on_error=False,
             )
             if not result.success:

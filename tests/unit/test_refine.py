@@ -14,8 +14,10 @@ from uniz_pipeline.topics.refine.count import choose_topic_count
 from uniz_pipeline.topics.refine.fit import random_start
 from uniz_pipeline.topics.refine.graph import joint_graph
 from uniz_pipeline.topics.refine.matching import average, stability
+from uniz_pipeline.topics.refine.result import anneal, converge, read_out
 from uniz_pipeline.topics.refine.search import Effort
 from uniz_pipeline.topics.refine.state import State, believe, starting_parameters
+from uniz_pipeline.topics.refine.update import drift, update
 from uniz_pipeline.topics.segment import Segment
 
 SMALL = Shape({"term": Kind(200, 8, 0.7, text=True), "author": Kind(80, 2, 0.9)}, (1, 1, 1), 400)
@@ -82,6 +84,29 @@ def test_all_segments_do_as_well_as_the_best_alone(shape):
     assert {name for name, weight in refined.fit.parameters.weights.items() if not weight} == noise
 
 
+def test_weak_topics_survive_annealing():
+    weak = Shape({"term": Kind(600, 30, 0.3, text=True)}, (1, 1, 1, 1), 800)
+    segments, labels = planted_graph(weak, 0)
+    graph = joint_graph(segments)
+    fit = auto(segments, 4).fit
+    cold = replace(fit.parameters, focused="item", weights={"term": 0.2})
+    plain, annealed = (f(graph, cold, fit.beliefs, 30) for f in (converge, anneal))
+    assert annealed.score() >= 0.98 * plain.score() > 0
+    assert label_scores(top_topics(read_out(annealed).counts), labels)[0][2] > 70
+
+
+@pytest.mark.parametrize("frozen", [[], ["term"], ["author", "term"]])
+def test_an_update_places_new_items_under_the_old_numbers(frozen):
+    segments, labels = planted_graph(SMALL, 0)
+    old = [replace(s, edges=s.edges.filter(pl.col("reader").cast(int) < 350)) for s in segments]
+    parent = auto(old, 3)
+    weights = parent.fit.parameters if len(frozen) < 2 else None
+    counts = update(segments, parent.learnt.counts, weights, frozen).counts
+    new = labels.filter(pl.col("entity_id").cast(int) >= 350)
+    assert label_scores(top_topics(counts), new)[0][2] > 80
+    assert max(drift(parent.learnt.counts, counts)) < 0.15
+
+
 def test_the_result_does_not_depend_on_the_threads():
     segments, _ = planted_graph(SMALL, 0)
     one, two = (auto(segments, 3, threads=n).learnt.counts["item"].values for n in (1, 2))
@@ -90,7 +115,7 @@ def test_the_result_does_not_depend_on_the_threads():
 
 def test_a_segment_too_large_to_refine_still_counts(monkeypatch):
     segments, labels = planted_graph(SMALL, 0)
-    monkeypatch.setattr(refining, "MAX_CELLS", 3 * segments[1].edges.height)
+    monkeypatch.setattr(refining, "MAX_CELLS", 3 * (segments[1].edges.height + 3 * 700))
     refined = auto(segments, 3)
     assert refined.frozen == ["term"]
     assert refined.learnt.counts["term"].values.sum(axis=1).min() > 0

@@ -75,10 +75,20 @@ def _request(
         return dg.SkipReason("The last run has not finished.")
     observe_files(project, steps, instance)
     try:
-        keys = [asset_key(step) for step, _ in stale(project, steps)]
+        work = [step for step, _ in stale(project, steps)]
     except UniZError:  # let a run fail and say why, since a failed tick is easy to miss
-        return dg.RunRequest()
-    return dg.RunRequest(asset_selection=keys) if keys else dg.SkipReason("Nothing is stale.")
+        work = list(steps)
+    if not work:
+        return dg.SkipReason("Nothing is stale.")
+    keys = list(dict.fromkeys(map(asset_key, work)))
+    return dg.RunRequest(asset_selection=keys, tags=all_partitions(work))
+
+
+def all_partitions(steps: Sequence[Step]) -> dict[str, str]:
+    """The tags that make one run take every partition of the steps' partitioned asset."""
+    keys = next((step.partitions for step in steps if step.partitions), ())
+    ends = zip(("start", "end"), (*keys[:1], *keys[-1:]), strict=False)
+    return {f"dagster/asset_partition_range_{end}": key for end, key in ends}
 
 
 def file_watcher(project: Project, steps: Sequence[Step]) -> dg.SensorDefinition:

@@ -70,6 +70,7 @@ def step_asset(
         *map(asset_key, inputs),
         *(daily_key(other, name) for other in inputs for name in other.daily if name in daily),
     ]
+    together = bool(step.partitions) and not step.experiment  # what follows needs them all
 
     @dg.asset(
         key=key,
@@ -79,47 +80,64 @@ def step_asset(
         kinds={step.kind},
         code_version=step.code_version,
         partitions_def=dg.StaticPartitionsDefinition(step.partitions) if step.partitions else None,
+        backfill_policy=dg.BackfillPolicy.single_run() if together else None,
         check_specs=[
             dg.AssetCheckSpec(n, asset=key, description=d) for n, d in step.checks.items()
         ],
     )
     def materialize(context: dg.AssetExecutionContext, uniz: ProjectResource) -> Iterator[Any]:
-        partition = context.partition_key if step.partitions else None
-        name, start = step.key(partition), time.monotonic()
-
-        def say(message: str, level: int = logging.INFO) -> None:
-            context.log.log(level, message)
-            terminal.log(level, "%s: %s", name, message)
-
-        try:
-            result, version = execute(uniz.load(), step, steps, partition, say)
-        except (UniZError, OSError) as error:
-            raise dg.Failure(f"{name}: {error}", allow_retries=False) from None
-        for table, days in result.days.items():
-            for day, rows in days.items():
-                written = {"dagster/partition_row_count": rows}
-                context.log_event(
-                    dg.AssetMaterialization(daily_key(step, table), partition=day, metadata=written)
-                )
-        checks = []
-        for check in result.checks:
-            if not check.passed and not check.broken:
-                say(check.message, logging.WARNING)
-            checks.append(
-                dg.AssetCheckResult(
-                    check_name=check.name,
-                    passed=check.passed,
-                    severity=dg.AssetCheckSeverity("ERROR" if check.broken else "WARN"),
-                    metadata={"finding": check.message},
-                )
-            )
-        if broken := [check.message for check in result.checks if check.broken]:
-            yield from checks
-            raise dg.Failure(f"{name}: {' '.join(broken)}", allow_retries=False)
-        shown = metadata(result)
-        say(f"{shown['dagster/row_count']:,} rows in {time.monotonic() - start:.1f} s")
-        yield dg.MaterializeResult(
-            metadata=shown, check_results=checks, data_version=dg.DataVersion(version)
-        )
+        if not together:
+            partition = context.partition_key if step.partitions else None
+            yield from _materialize(context, uniz.load(), step, steps, partition)
+            return
+        for partition in context.partition_keys:
+            *_, result = _materialize(context, uniz.load(), step, steps, partition)
+            context.add_asset_metadata(result.metadata, partition_key=partition)
+        yield dg.MaterializeResult()
 
     return materialize
+
+
+def _materialize(
+    context: dg.AssetExecutionContext,
+    project: Project,
+    step: Step,
+    steps: Sequence[Step],
+    partition: str | None,
+) -> Iterator[Any]:
+    name, start = step.key(partition), time.monotonic()
+
+    def say(message: str, level: int = logging.INFO) -> None:
+        context.log.log(level, message)
+        terminal.log(level, "%s: %s", name, message)
+
+    try:
+        result, version = execute(project, step, steps, partition, say)
+    except (UniZError, OSError) as error:
+        raise dg.Failure(f"{name}: {error}", allow_retries=False) from None
+    for table, days in result.days.items():
+        for day, rows in days.items():
+            written = {"dagster/partition_row_count": rows}
+            context.log_event(
+                dg.AssetMaterialization(daily_key(step, table), partition=day, metadata=written)
+            )
+    checks = []
+    for check in result.checks:
+        if not check.passed and not check.broken:
+            say(check.message, logging.WARNING)
+        checks.append(
+            dg.AssetCheckResult(
+                check_name=check.name,
+                passed=check.passed,
+                severity=dg.AssetCheckSeverity("ERROR" if check.broken else "WARN"),
+                metadata={"finding": check.message},
+            )
+        )
+    if broken := [check.message for check in result.checks if check.broken]:
+        yield from checks
+        raise dg.Failure(f"{name}: {' '.join(broken)}", allow_retries=False)
+    shown = metadata(result)
+    say(f"{shown['dagster/row_count']:,} rows in {time.monotonic() - start:.1f} s")
+    yield dg.MaterializeResult(
+        metadata=shown, check_results=checks, data_version=dg.DataVersion(version)
+    )

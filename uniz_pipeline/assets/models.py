@@ -62,7 +62,7 @@ def _model(topics: int | None, seed: int, place: Place, wishes: Wishes, context:
     segment = load_segment(context.inputs[f"segment_{place.name}"])
     upstream = {name: load_model(context.inputs[f"model_{name}"]).counts for name in place.priors}
     checks = [_overlap_check(segment, upstream)] if upstream else []
-    if PARENT in context.inputs:  # a log's ids cannot be mixed up, so no overlap is only weak data
+    if context.inputs[f"segment_{place.name}"].info["optional"]:  # then it is only weak data
         checks = [replace(check, broken=False) for check in checks]
     if any(check.broken for check in checks):
         return Result(checks=checks)

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from uniz_pipeline.assets.execute import execute, step_context
 from uniz_pipeline.assets.graph import graph_steps, ingest_steps
+from uniz_pipeline.assets.libraries.steps import library_steps
 from uniz_pipeline.assets.logs.steps import log_steps
 from uniz_pipeline.assets.logs.window import ledgers
 from uniz_pipeline.assets.step import Check, Step, stale
@@ -27,6 +28,8 @@ def project_steps(project: Project) -> list[Step]:
         steps += graph_steps(name, graph, densities(project, name))
     for name, log in project.settings.logs.items():
         steps += log_steps(name, log)
+    for name, library in project.settings.libraries.items():
+        steps += library_steps(name, library)
     return steps
 
 
@@ -45,11 +48,16 @@ def note_densities(project: Project, section: str, source: Warehouse) -> None:
 def is_inspected(project: Project, section: str) -> bool:
     if log := project.settings.logs.get(section):
         return all(ledger.span(project.warehouse) is not None for ledger in ledgers(section, log))
-    return densities(project, section).keys() == project.settings.graphs[section].edges.keys()
+    graph = project.settings.graphs.get(section)
+    return graph is None or densities(project, section).keys() == graph.edges.keys()
 
 
 def inspect(project: Project, section: str, warn: Callable[[str], None]) -> None:
     """Read a section's files for what the definitions need, and report what is wrong with them."""
+    if section in project.settings.libraries:  # parsing is the run's work; files must be there
+        for step in library_steps(section, project.settings.libraries[section]):
+            step.files_version(project.root)
+        return
     inspector = _inspect_log if section in project.settings.logs else _inspect_graph
     for key, check in inspector(project, section):
         if check.broken:

@@ -68,6 +68,7 @@ def segment_result(segment: Segment, optional: bool) -> Result:
             "name": segment.name,
             "types": [segment.reader_type, segment.writer_type],
             "text": segment.text,
+            "optional": optional,
             "density": segment.density,
         },
         metadata={

@@ -14,8 +14,9 @@ from uniz_pipeline.assets.segments import load_segments
 from uniz_pipeline.assets.step import Check, Context, Result, Step
 from uniz_pipeline.evaluation.labels import label_scores
 from uniz_pipeline.evaluation.quality import topic_scores
-from uniz_pipeline.evaluation.table import METRICS, summarise
+from uniz_pipeline.evaluation.table import METRICS, Score, summarise
 from uniz_pipeline.store.manifest import SPACE
+from uniz_pipeline.store.warehouse import Stored
 from uniz_pipeline.topics.space import build_space
 
 PUBLIC = ("entity_topics", "topics", "topic_sources", "metrics", "rejects")
@@ -98,13 +99,21 @@ def _space(models: Sequence[str], context: Context) -> Result:
     return result
 
 
+def quality_scores(space: Stored) -> list[Score]:
+    """The measures that need no labels."""
+    # Coherence is of the terms if there are any, and then no larger segment need be read.
+    segments, text_types = space.info["segments"], space.info["text_types"]
+    names = [n for n, (_, writer) in segments.items() if writer in text_types or not text_types]
+    edges = pl.concat(space.table(f"edges_{name}") for name in names)
+    scores = topic_scores(space.table("topics"), edges, space.info)
+    scores += [(task, metric, value) for task, metric, value in space.info["scores"]]
+    return scores + [("topics", "stability", value) for value in space.info["stability"]]
+
+
 def _evaluation(context: Context) -> Result:
     space = context.inputs[SPACE]
     entities = space.table("entity_topics")
-    scores = topic_scores(space.table("topics"), space.table("edges"), space.info)
-    scores += [(task, metric, value) for task, metric, value in space.info["scores"]]
-    scores += [("topics", "stability", value) for value in space.info["stability"]]
-    checks = []
+    scores, checks = quality_scores(space), []
     if "labels" in context.inputs:
         labels = context.inputs["labels"].table("rows")
         scores += label_scores(entities, labels)

@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from uniz_pipeline.cli.output import Rows, print_json, print_table, print_topics, printable
+from uniz_pipeline.cli.output import (
+    Rows,
+    print_json,
+    print_related,
+    print_table,
+    print_topics,
+    printable,
+)
 
 if TYPE_CHECKING:
     from uniz_pipeline.queries.project import OpenProject
@@ -128,6 +135,39 @@ def recommend(
 def trends(context: typer.Context, name: Name, k: Top = 10, as_json: Json = False) -> None:
     """List the topics of a log whose share has risen most."""
     show(opened(context).trends(name, k), as_json)
+
+
+@commands.command()
+def search(
+    context: typer.Context,
+    name: Name,
+    text: str,
+    of_type: Annotated[str, typer.Option("--type", help="algorithm or paper.")] = "algorithm",
+    k: Top = 10,
+    ranking: Annotated[str, typer.Option(help="default, bm25, tfidf or expansion.")] = "default",
+    as_json: Json = False,
+) -> None:
+    """Search a library's algorithms or papers."""
+    rows = opened(context).search(name, text, of_type, k, ranking)
+    keys = ("algorithm_id", "caption") if of_type == "algorithm" else ("paper_id",)
+    brief = [{key: row[key] for key in (*keys, "title", "year", "score")} for row in rows]
+    show(rows if as_json else brief, as_json)
+
+
+@commands.command()
+def related(
+    context: typer.Context,
+    name: Name,
+    asked: Annotated[
+        str, typer.Argument(metavar="ID", help="Of an algorithm, paper or work; or a title.")
+    ],
+    of_type: Annotated[str | None, typer.Option("--type", help="algorithm or work.")] = None,
+    k: Top = 10,
+    as_json: Json = False,
+) -> None:
+    """List algorithms and works that address the same problem, with the evidence."""
+    rows = opened(context).related(name, asked, k, of_type)
+    (print_json if as_json else print_related)(rows)
 
 
 @commands.command()

@@ -61,7 +61,7 @@ def demo(
     context: typer.Context, folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("demo")
 ) -> None:
     """Write a small generated project, run it and show the results."""
-    from uniz_pipeline.project.demo import GRAPH, LOG, NEXT, write_demo
+    from uniz_pipeline.project.demo import GRAPH, LIBRARY, LOG, NEXT, write_demo
     from uniz_pipeline.queries.project import open_project
 
     root = write_demo(context.obj / folder)
@@ -73,6 +73,9 @@ def demo(
     scores = f"SELECT task, metric, value FROM {GRAPH}.metrics WHERE metric IN ('AC', 'NMI')"
     print_table(results.sql(scores), "Planted topics found, in percent")
     print_table(results.recommend(LOG, "user1", "page", 3), "Pages for a user of the search log")
+    found = results.search(LIBRARY, "variance reduction", k=3)
+    shown = [{key: row[key] for key in ("algorithm_id", "caption", "score")} for row in found]
+    print_table(shown, 'Algorithms for "variance reduction"')
     print("\nTry next:")
     for line in NEXT:
         print(f"  {_command(root)} {line}")
@@ -100,6 +103,7 @@ def init(
 @commands.command()
 def check(context: typer.Context) -> None:
     """Validate uniz.yaml and its inputs, and print the training order."""
+    from uniz_pipeline.algorithms import graph as library_graph
     from uniz_pipeline.assets.plan import densities, inspect
     from uniz_pipeline.logs.segments import places
 
@@ -109,6 +113,8 @@ def check(context: typer.Context) -> None:
         inspect(project, name, note)
         if log := settings.logs.get(name):
             ordered = places(log.segments, log.preset)
+        elif name in settings.libraries:
+            ordered = library_graph.places()
         else:
             ordered = settings.graphs[name].places(densities(project, name))
         order = [
@@ -168,6 +174,22 @@ def erase(
     for user in (user for user, count in rows.items() if not count):
         note(f"Warning: {user} had no rows. Check the id; it is kept out of later files.")
     print(f"Erased {sum(rows.values()):,} rows. Your own log files and exports are unchanged.")
+
+
+@commands.command()
+def cluster(
+    context: typer.Context,
+    graph: Annotated[
+        Path, typer.Argument(metavar="GRAPH.abc", help="Lines of label label weight.")
+    ],
+    out: Annotated[Path, typer.Option("-o", help="Gets a line of labels for each cluster.")],
+    inflation: Annotated[float, typer.Option("-I", help="Higher gives finer clusters.")] = 2.0,
+    threads: Annotated[int | None, typer.Option(min=1)] = None,
+) -> None:
+    """Cluster any graph by MCL, as `mcl --abc` does. It needs no project."""
+    from uniz_pipeline.clustering.abc import cluster_file
+
+    note(f"{cluster_file(context.obj / graph, context.obj / out, inflation, threads):,} clusters")
 
 
 @commands.command()

@@ -74,3 +74,13 @@ def print_topics(rows: Rows) -> None:
             {"type": t, "top entities": "; ".join(r["name"] for r in top)} for t, top in by_type
         ]
         print_table(table, f"Topic {topic}: {label}")
+
+
+def print_related(rows: Rows) -> None:
+    for row in rows:
+        what = f"{row['caption']}, in {row['title']}" if row["caption"] else row["title"]
+        lines = [f"{row['score']:.2f}  {row['algorithm_id'] or row['work_id']}  {what}"]
+        lines += [f"      {row['why']}", *(f"      > {text}" for text in row["sentences"][:1])]
+        print(*map(printable, lines), sep="\n")
+    if not rows:
+        print("Nothing is related to it.")

@@ -12,12 +12,13 @@ from pydantic_core import ErrorDetails
 from uniz_pipeline.errors import ProjectError, UniZError, suggest
 from uniz_pipeline.project.base import Count, Name, Settings, distinct_names
 from uniz_pipeline.project.graph import Graph, Section
+from uniz_pipeline.project.library import Library
 from uniz_pipeline.project.log import LogSettings
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.warehouse import Warehouse
 
 FILE = "uniz.yaml"
-KINDS = ("graphs", "logs")
+KINDS = ("graphs", "logs", "libraries")
 # Schemas and databases that DuckDB has already, and its name for warehouse.duckdb.
 RESERVED = {"information_schema", "main", "memory", "pg_catalog", "system", "temp", "warehouse"}
 
@@ -25,6 +26,7 @@ RESERVED = {"information_schema", "main", "memory", "pg_catalog", "system", "tem
 class ProjectSettings(Settings):
     graphs: dict[Name, Graph] = Field(default_factory=dict)
     logs: dict[Name, LogSettings] = Field(default_factory=dict)
+    libraries: dict[Name, Library] = Field(default_factory=dict)
     threads: Count | None = None
     grace_hours: Annotated[float, Field(ge=0)] = 1.0
 

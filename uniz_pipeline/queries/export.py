@@ -9,7 +9,11 @@ from uniz_pipeline.sql import identifier, literal
 from uniz_pipeline.store.atomic import replacing
 
 FORMATS = {"parquet": "parquet", "csv": "csv", "duckdb": "duckdb", "db": "duckdb"}
-TABLES = ("entity_topics", "topics", "edges", "metrics", "recommendations", "topic_trends")
+TABLES = (
+    *("entity_topics", "topics", "edges", "metrics"),
+    *("recommendations", "topic_trends"),
+    *("papers", "works", "paper_references", "citations", "algorithms", "cocitations", "clusters"),
+)
 
 
 def export(
@@ -32,10 +36,20 @@ def export(
     files = {TABLES[0]: path} if suffix else {t: path / f"{t}.{format}" for t in queries}
     _refuse_to_overwrite(list(files.values()), force)
     for table, file in files.items():
-        query = _inert(con, queries[table]) if format == "csv" else queries[table]
-        with replacing(file) as partial:
-            con.execute(f"COPY ({query}) TO {literal(str(partial))} (FORMAT {format})")
+        if format == "csv":
+            write_csv(con, queries[table], file)
+        else:
+            _copy(con, queries[table], file, format)
     return list(files.values())
+
+
+def write_csv(con: duckdb.DuckDBPyConnection, query: str, path: Path) -> None:
+    _copy(con, _inert(con, query), path, "csv")
+
+
+def _copy(con: duckdb.DuckDBPyConnection, query: str, path: Path, format: str) -> None:
+    with replacing(path) as partial:
+        con.execute(f"COPY ({query}) TO {literal(str(partial))} (FORMAT {format})")
 
 
 def _refuse_to_overwrite(files: list[Path], force: bool) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import duckdb
 
@@ -16,6 +17,9 @@ from uniz_pipeline.queries.views import create_views
 from uniz_pipeline.store.manifest import SPACE, published
 from uniz_pipeline.store.warehouse import Stored, Warehouse
 
+if TYPE_CHECKING:
+    from uniz_pipeline.queries.library import Library
+
 
 class OpenProject:
     """Each answer comes from the version that is published when it is asked for."""
@@ -25,7 +29,8 @@ class OpenProject:
         if not (self.warehouse.root / "uniz.yaml").exists() and not self.warehouse.state.exists():
             raise UniZError(f"{self.warehouse.root} has no uniz.yaml. Name a project with -C.")
         self.warehouse.refresh()
-        self._spaces: dict[str, tuple[Path, Space]] = {}
+        self._spaces: dict[str, tuple[Stored, Space]] = {}
+        self._libraries: dict[str, Library] = {}
 
     def sql(self, query: str) -> list[Row]:
         """The rows of one read-only query on the warehouse."""
@@ -84,6 +89,29 @@ class OpenProject:
         """What a user has no edge to yet, and why. A new user is known by a few `queries`."""
         return recommend(self.space(name), user, type, k, queries)
 
+    def search(
+        self, name: str, text: str, type: str = "algorithm", k: int = 10, ranking: str = "default"
+    ) -> list[Row]:
+        """A library's algorithms or papers that match any text, best first."""
+        return self.library(name).search(text, type, k, ranking)
+
+    def related(self, name: str, id: str, k: int = 10, type: str | None = None) -> list[Row]:
+        """Algorithms and cited works that address the same problem as an algorithm or work."""
+        from uniz_pipeline.queries.related import related
+
+        return related(self.library(name), id, k, type)
+
+    def library(self, name: str) -> "Library":
+        from uniz_pipeline.queries.library import Library  # other questions need no tantivy
+
+        space = self.space(name)
+        stored = self._spaces[name][0]
+        if not stored.entry.folders:
+            raise UniZError(f"{name} is not a library, so it has no search index.")
+        if name not in self._libraries or self._libraries[name].space is not space:
+            self._libraries[name] = Library(space, stored.files())
+        return self._libraries[name]
+
     def trends(self, name: str, k: int = 10) -> list[Row]:
         """The topics of a log whose share has risen most, with their drift."""
         if "trending" not in self._published(name).entry.tables:
@@ -92,11 +120,11 @@ class OpenProject:
 
     def space(self, name: str) -> Space:
         stored = self._published(name)
-        if name not in self._spaces or self._spaces[name][0] != stored.folder:
+        if name not in self._spaces or self._spaces[name][0].folder != stored.folder:
             con = sql.connect()
             create_views(con, stored)
             arrays = {array: stored.array(array) for array in stored.entry.arrays}
-            self._spaces[name] = stored.folder, Space(con, arrays, stored.info)
+            self._spaces[name] = stored, Space(con, arrays, stored.info)
         return self._spaces[name][1]
 
     def _published(self, name: str) -> Stored:

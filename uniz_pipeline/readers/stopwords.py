@@ -47,10 +47,14 @@ _LANGUAGES = [
 _TERM = pl.col("term")
 
 
+def english_words() -> list[str]:
+    return _ENGLISH.split()
+
+
 def drop_default_stop_words(terms: pl.DataFrame) -> pl.DataFrame:
     """Filter a frame of `text` (a number) and `term`, keeping its order."""
     vocabulary = terms["term"].unique().to_list()
-    english = _ENGLISH.split()
+    english = english_words()
     everywhere = [*_OWN_SCRIPT.split(), *_listed(vocabulary, "russian")]
     listed = pl.DataFrame(
         [

@@ -46,6 +46,9 @@ def read_cache(path: Path) -> dict[str, Any]:
 
 def link(file: Path, name: Path) -> None:
     """Give an immutable file a second name, or a copy on a file system with no hard links."""
+    if file.is_dir():
+        shutil.copytree(file, name, copy_function=lambda old, new: link(Path(old), Path(new)))
+        return
     if file.stat().st_nlink == 1:
         sync(file)
     try:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ class Entry:
     views: dict[str, str]  # table -> its name in the warehouse
     info: dict[str, Any]
     built: str
+    folders: list[str] = field(default_factory=list)
 
     @property
     def section(self) -> str:

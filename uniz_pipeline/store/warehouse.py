@@ -44,7 +44,7 @@ class Content:
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)
     arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
     info: dict[str, Any] = field(default_factory=dict)
-    links: dict[str, Path] = field(default_factory=dict)  # tables and arrays that are files already
+    links: dict[str, Path] = field(default_factory=dict)  # tables, arrays, folders: on disk
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,9 @@ class Stored:
         return all(file.exists() for file in self.files().values())
 
     def files(self) -> dict[str, Path]:
+        folders = {name: self.folder / name for name in self.entry.folders}
         arrays = {array: self.folder / f"{array}.npy" for array in self.entry.arrays}
-        return {table: self.path(table) for table in self.entry.tables} | arrays
+        return {table: self.path(table) for table in self.entry.tables} | arrays | folders
 
 
 class Warehouse:
@@ -118,8 +119,11 @@ class Warehouse:
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise
-        linked = {name for name, file in content.links.items() if file.suffix == ".npy"}
-        tables = [*content.tables, *(name for name in content.links if name not in linked)]
+        tables, arrays, folders = (
+            [name for name, file in content.links.items() if file.suffix == suffix]
+            for suffix in (".parquet", ".npy", "")
+        )
+        tables = [*content.tables, *tables]
         with self._editing() as manifest:
             manifest[key] = Entry(
                 key=key,
@@ -127,7 +131,8 @@ class Warehouse:
                 lineage=dict(lineage),
                 folder=folder.name,
                 tables=tables,
-                arrays=[*content.arrays, *sorted(linked)],
+                arrays=[*content.arrays, *arrays],
+                folders=folders,
                 views={table: view for table, view in views.items() if table in tables},
                 info=content.info,
                 built=datetime.now(UTC).isoformat(timespec="seconds"),

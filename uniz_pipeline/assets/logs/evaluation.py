@@ -8,8 +8,8 @@ import polars as pl
 
 from uniz_pipeline.assets.logs.window import WINDOW, load_log
 from uniz_pipeline.assets.models import PARENT
+from uniz_pipeline.assets.space import quality_scores
 from uniz_pipeline.assets.step import Context, Result, Step
-from uniz_pipeline.evaluation.quality import topic_scores
 from uniz_pipeline.evaluation.table import summarise
 from uniz_pipeline.project.log import LogSettings
 from uniz_pipeline.store.manifest import SPACE
@@ -23,7 +23,7 @@ def evaluation_step(section: str, settings: LogSettings) -> Step:
         "held-out events.",
         partial(_evaluation, settings),
         settings=[settings.preset, settings.fixed(), settings.min_users, settings.seed],
-        inputs=[SPACE, WINDOW, PARENT, *(f"segment_{name}" for name in settings.segments)],
+        inputs=[SPACE, WINDOW, PARENT],
         views={"metrics": "metrics"},
         kind="numba",
     )
@@ -32,13 +32,12 @@ def evaluation_step(section: str, settings: LogSettings) -> Step:
 def _evaluation(settings: LogSettings, context: Context) -> Result:
     parent, space = context.inputs[PARENT], context.inputs[SPACE]
     shown: dict[str, Any]
-    if parent.info["mode"] == "update":
-        kept = "metrics" in parent.entry.tables
-        metrics = parent.table("metrics") if kept else summarise("UniZ", [])
+    if "metrics" in parent.entry.tables:
+        metrics = parent.table("metrics")
         shown = {"measured_on": "the last full fit: an update carries its metrics forward"}
     else:
         held_out, shown = _held_out(settings, space.info["topics"], context)
-        metrics = pl.concat([held_out, _topic_metrics(context)])
+        metrics = pl.concat([held_out, summarise("UniZ", [quality_scores(space)])])
     scores = metrics.with_columns(pl.col("value").round(3))
     shown["metrics"] = scores.pivot("metric", index=["task", "model"], values="value")
     return Result({"metrics": metrics}, metadata=shown)
@@ -61,15 +60,3 @@ def _held_out(
     found = evaluate(whole, training)
     scored = found.notes or "nothing: there are too few pairs of a user and an item to hold out"
     return found.metrics, {"measured_on": whole.note, "scored": scored}
-
-
-def _topic_metrics(context: Context) -> pl.DataFrame:
-    space, edges = context.inputs[SPACE], []
-    # Coherence is of the terms if there are any, and then no larger segment need be read.
-    for name in ["query_term"] if space.info["text_types"] else space.info["segments"]:
-        if segment := context.inputs.get(f"segment_{name}"):
-            edges.append(segment.table("edges").with_columns(edge_type=pl.lit(name)))
-    scores = topic_scores(space.table("topics"), pl.concat(edges), space.info)
-    scores += [(task, metric, value) for task, metric, value in space.info.get("scores", ())]
-    scores += [("topics", "stability", value) for value in space.info.get("stability", ())]
-    return summarise("UniZ", [scores])

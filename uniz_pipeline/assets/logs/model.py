@@ -130,7 +130,7 @@ def _updated(settings: LogSettings, old: TopicCounts, context: Context) -> tuple
     learnt = update(
         segments,
         old,
-        Parameters(**before["parameters"]),
+        before["parameters"] and Parameters(**before["parameters"]),
         before["frozen"],
         seeds=seeds,
         seed=settings.seed,

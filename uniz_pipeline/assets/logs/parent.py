@@ -115,8 +115,8 @@ def _why_refit(now: Mapping[str, Any], last: Stored, context: Context) -> str | 
     before = last.info["run"]
     if now["training"] != before["training"]:
         return "a setting changed, or a user was erased"
-    if not before["parameters"]:
-        return "the last model was not refined, so it is fitted again each time"
+    if not (before["parameters"] or before["frozen"]):
+        return "the paper's preset fits anew each time"
     if now["edges"].keys() != before["edges"].keys():
         return "a segment appeared or became empty"
     if sum(now["edges"].values()) > MAX_GROWTH * before["edges_when_fitted"]:

@@ -16,3 +16,7 @@ logs:
   site:  # made-up searches and clicks on the same five topics
     topics: 5
     events: {files: "searches/*.csv", columns: {user: user, query: query, page: url, time: time}}
+libraries:
+  papers:  # made-up papers on four problems
+    topics: 4
+    documents: "papers/*.md"

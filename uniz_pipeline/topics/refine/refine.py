@@ -16,7 +16,7 @@ from uniz_pipeline.topics.refine.state import Beliefs, State
 from uniz_pipeline.topics.seeds import Seed
 from uniz_pipeline.topics.segment import Learnt, Segment, TopicCounts, topic_count
 
-MAX_CELLS = 200_000_000  # edges times topics, for which refinement keeps a number or two
+MAX_CELLS = 200_000_000  # (edges + 3 entities) times topics; refinement keeps a few bytes for each
 SEEDS = "seeded topics"
 SEED_STRENGTH = 5.0  # a seed's prior, over the weight of its own edges
 
@@ -30,10 +30,10 @@ class Refined:
     frozen: Sequence[str] = ()
 
 
-def too_large(segments: Sequence[Segment], topics: int) -> list[str]:
+def too_large(segments: Sequence[Segment], entities: int, topics: int) -> list[str]:
     """The largest segments, as many as must keep their counts from the ordered pass."""
     by_size = sorted(segments, key=lambda segment: (segment.edges.height, segment.name))
-    cells = np.cumsum([segment.edges.height * topics for segment in by_size])
+    cells = (np.cumsum([segment.edges.height for segment in by_size]) + 3 * entities) * topics
     return [s.name for s, used in zip(by_size, cells, strict=True) if used > MAX_CELLS]
 
 
@@ -50,13 +50,12 @@ def refine(
     """Refine the ordered pass. A model with no segment, an outside matrix, stays as it is."""
     ordered = final_counts(models)
     topics = topic_count(ordered.counts)
-    frozen = too_large(segments, topics)
+    frozen = too_large(segments, sum(len(c.ids) for c in ordered.counts.values()), topics)
     moving = {segment.name: segment for segment in segments if segment.name not in frozen}
     fixed = {name: model.counts for name, model in models.items() if name not in moving}
-    graph = joint_graph(list(moving.values()), fixed)
-    if not graph.edges:
+    if not seeds and not any(segment.edges.height for segment in moving.values()):
         return Refined(ordered, frozen=frozen)
-    graph = anchored(graph, fixed, seeds, topics)
+    graph = anchored(joint_graph(list(moving.values()), fixed), fixed, seeds, topics)
     effort = effort or effort_for(graph, topics)
     # The ordered pass knows nothing of seeds, but it alone has the topic numbers of fixed counts.
     start = None if seeds or not effort.ordered_start else beliefs_from(graph, ordered.counts)
@@ -72,9 +71,7 @@ def refine(
         start = group[0].beliefs
         if effort.average:
             start = average(start, [other.beliefs for other in group])
-        if effort.anneal:
-            start = anneal(graph, fit.parameters, start, rounds)
-        return converge(graph, fit.parameters, start, rounds)
+        return (anneal if effort.anneal else converge)(graph, fit.parameters, start, rounds)
 
     # Ten times as many edges settle what the held-out ones could not.
     learnt = read_out(max(search.each(finish, search.finalists(fit)), key=State.score))

@@ -13,6 +13,7 @@ from uniz_pipeline.topics.segment import Counts, Floats, Learnt, TopicCounts
 
 MAX_ROUNDS = 30
 SETTLED = 5e-4  # the share of belief that moves in a round
+MELTED = 0.01  # of the score
 FAINT = 1e-4  # the weight of a dropped segment, so that an entity with no other still has topics
 
 
@@ -30,12 +31,16 @@ def converge(graph: JointGraph, parameters: Parameters, start: Beliefs, rounds: 
     return state
 
 
-def anneal(graph: JointGraph, parameters: Parameters, start: Beliefs, rounds: int) -> Beliefs:
-    """Halve the evidence for a while, which frees cliques that only confirm each other."""
-    if parameters.focused is None:
-        return start
-    halved = parameters.weights | {name: parameters.weights[name] / 2 for name in graph.edges}
-    return converge(graph, replace(parameters, weights=halved), start, rounds).beliefs()
+def anneal(graph: JointGraph, parameters: Parameters, start: Beliefs, rounds: int) -> State:
+    """Converge at half the evidence first, which frees cliques that only confirm each other."""
+    if parameters.focused is not None:
+        before = converge(graph, parameters, start, 1).score()
+        halved = parameters.weights | {name: parameters.weights[name] / 2 for name in graph.edges}
+        soft = converge(graph, replace(parameters, weights=halved), start, rounds).beliefs()
+        annealed = converge(graph, parameters, soft, rounds)
+        if annealed.score() >= before - MELTED * abs(before):  # weak topics dissolve at half weight
+            return annealed
+    return converge(graph, parameters, start, rounds)
 
 
 def read_out(state: State) -> Learnt:

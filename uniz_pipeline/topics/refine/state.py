@@ -20,6 +20,12 @@ class Parameters:
     smoothing: dict[str, float]  # by type: the sum of alpha or beta over the topics
     focused: str | None = None  # the type, if any, whose entities each have one topic
 
+    def prior(self, base: Floats, entity_type: str) -> Floats:
+        """A focused type's is tempered as its evidence is, or the largest topic would take all."""
+        if entity_type == self.focused:
+            return np.asarray(base ** np.float32(max(self.weights[name] for name in self.on_topic)))
+        return base * np.float32(self.smoothing[entity_type])
+
     def weights_on(self, graph: JointGraph, entity_type: str) -> dict[str, np.float32]:
         """λ by source. Between counts only ratios matter, so those of segments average 1."""
         weights = {name: self.weights[name] for name in graph.sources(entity_type)}
@@ -46,9 +52,10 @@ def starting_parameters(graph: JointGraph, topics: int, balance: float = BALANCE
 def believe(evidence: Floats, base: Floats, parameters: Parameters, entity_type: str) -> Floats:
     """p(z | entity), as the kernel forms it."""
     if entity_type == parameters.focused:
-        shares = np.exp(np.maximum(evidence - evidence.max(axis=1, keepdims=True), -60)) * base
+        shares = np.exp(np.maximum(evidence - evidence.max(axis=1, keepdims=True), -60))
+        shares *= parameters.prior(base, entity_type)
     else:
-        shares = np.maximum(evidence, 0) + np.float32(parameters.smoothing[entity_type]) * base
+        shares = np.maximum(evidence, 0) + parameters.prior(base, entity_type)
     return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
 
@@ -119,10 +126,7 @@ class State:
 
     def sweep(self, times: int = 1) -> None:
         p = self.parameters
-        priors = {
-            t: self.base[t] if t == p.focused else self.base[t] * np.float32(p.smoothing[t])
-            for t in self.evidence
-        }
+        priors = {t: p.prior(base, t) for t, base in self.base.items()}
         weights = {t: p.weights_on(self.graph, t) for t in self.evidence}
         for _ in range(times):
             for name, edges in self.graph.edges.items():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from uniz_pipeline.topics.incorporate import Prior, Recipe, fit_model
+from uniz_pipeline.topics.incorporate import Prior, Recipe, SegmentModel, final_counts, fit_model
 from uniz_pipeline.topics.refine.graph import joint_graph
 from uniz_pipeline.topics.refine.matching import correlations, match
 from uniz_pipeline.topics.refine.refine import anchored, beliefs_from
@@ -32,14 +32,17 @@ def decayed(now: pl.DataFrame, before: pl.DataFrame, decay: float) -> pl.DataFra
 def update(
     segments: Sequence[Segment],
     parent: TopicCounts,
-    parameters: Parameters,
+    parameters: Parameters | None,
     frozen: Sequence[str],
     *,
     seeds: Sequence[Seed] = (),
     seed: int = 0,
     threads: int = 1,
 ) -> Learnt:
-    """A few sweeps from the parent's topics, with its parameters. `frozen` ones are sampled."""
+    """A few sweeps from the parent's topics, with its parameters.
+
+    The `frozen` segments are sampled with the parent as their prior. If all are, it has none.
+    """
     topics = topic_count(parent)
     priors = {"parent": Prior(parent, (1.0, 1.0))}
     fixed = {
@@ -49,9 +52,15 @@ def update(
         for s in segments
         if s.name in frozen
     }
-    graph = anchored(
-        joint_graph([s for s in segments if s.name not in frozen], fixed), fixed, seeds, topics
-    )
+    if parameters is None:
+        return final_counts(
+            {
+                name: SegmentModel(c, {n: dict.fromkeys(c, 1.0) for n in fixed if n != name})
+                for name, c in fixed.items()
+            }
+        )
+    moving = joint_graph([segment for segment in segments if segment.name not in frozen], fixed)
+    graph = anchored(moving, fixed, seeds, topics)
     return read_out(converge(graph, parameters, beliefs_from(graph, parent), ROUNDS))
 
 

@@ -1,0 +1,48 @@
+"""A process that parses papers: a path in, and a line of JSON out, until its input ends."""
+
+import json
+import os
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from uniz_pipeline.algorithms.annotate import annotate
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.readers.documents.formats import read_papers
+
+KEPT = ("title", "authors", "year", "abstract", "keywords", "doi", "arxiv", "record")
+
+
+def parse(path: Path) -> dict[str, Any]:
+    try:
+        papers, rejects = read_papers(path)
+        parsed = [
+            {name: getattr(paper, name) for name in KEPT}
+            | {
+                "text": "\n".join(paragraph.text for paragraph in paper.paragraphs),
+                "cocited": [{"id": other, "weight": n} for other, n in paper.cocited.items()],
+            }
+            | asdict(annotate(paper))
+            for paper in papers
+        ]
+    except InputError as error:
+        return {"papers": [], "rejects": [(None, str(error))]}
+    except Exception as error:  # one odd file must not stop a library
+        return {"papers": [], "rejects": [(None, f"it could not be parsed ({error!r:.100})")]}
+    return {"papers": parsed, "rejects": rejects}
+
+
+def main() -> None:
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints must not be taken for an answer
+    answers.write(b"ready\n")
+    answers.flush()
+    for line in sys.stdin:
+        text = json.dumps(parse(Path(json.loads(line))), ensure_ascii=False)
+        answers.write(text.encode(errors="replace") + b"\n")
+        answers.flush()
+
+
+if __name__ == "__main__":
+    main()

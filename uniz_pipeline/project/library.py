@@ -1,0 +1,36 @@
+"""A library in uniz.yaml."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from uniz_pipeline.algorithms.clusters import DEFAULT_INFLATION, INFLATIONS
+from uniz_pipeline.errors import ProjectError
+from uniz_pipeline.project.base import Count, Patterns, Positive, Settings, SourceOrPath, Texts
+from uniz_pipeline.project.graph import Section
+
+
+class Matches(Settings):
+    same: list[tuple[str, str]] = Field(default_factory=list)
+    different: list[tuple[str, str]] = Field(default_factory=list)
+
+
+class Library(Section):
+    documents: Patterns
+    metadata: Patterns | None = None
+    keywords: Annotated[Texts, Field(min_length=1)] = ["algorithm", "method", "procedure"]  # noqa: RUF012
+    matches: Matches = Matches()
+    inflation: Annotated[float, Field(gt=1, le=30)] = DEFAULT_INFLATION
+    seconds_per_file: Positive = 120
+    groups: SourceOrPath | None = None
+    sheet_sizes: tuple[Count, Count] = (40, 60)
+
+    @property
+    def inflations(self) -> list[float]:
+        return sorted({*INFLATIONS, self.inflation})
+
+    @model_validator(mode="after")
+    def _a_band(self) -> Self:
+        if self.sheet_sizes[0] > self.sheet_sizes[1]:
+            raise ProjectError("give the least size first.", "sheet_sizes")
+        return self

@@ -1,0 +1,124 @@
+"""The algorithms and works that address the same problem as one, with the evidence."""
+
+import numpy as np
+
+from uniz_pipeline import sql
+from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.queries.library import Library
+from uniz_pipeline.queries.space import Row
+
+KINDS = ("algorithm", "work")
+KEYS = (
+    "type",
+    "algorithm_id",
+    "work_id",
+    "paper_id",
+    "title",
+    "caption",
+    "score",
+    "why",
+    "sentences",
+)
+CANDIDATES = 200
+# Against 1 for the work that is cited with it most: likeness, and being cited by its paper.
+ALIKE, CITED = 0.7, 0.5
+
+
+def related(library: Library, asked: str, k: int = 10, kind: str | None = None) -> list[Row]:
+    if kind not in (None, *KINDS):
+        raise UniZError(f"Related things are of no type `{kind}`. {suggest(str(kind), KINDS)}")
+    if k < 1:
+        raise UniZError(f"k must be at least 1, not {k}.")
+    own = _find(library, asked)
+    works = _works(library, own, max(k, CANDIDATES))
+    found = [] if kind == "algorithm" else works
+    if kind != "work":
+        found = [*_algorithms(library, own, works, k), *found]
+    best = sorted(found, key=lambda row: -row["score"])[:k]
+    others = [row["work_id"] for row in best]
+    together = library.space.ask(
+        sql.source("related_sentences"), work=own["work_id"], others=others
+    )
+    sentences = {row["work_id"]: row["sentences"] for row in together}
+    return [
+        {key: row.get(key) for key in KEYS}
+        | {
+            "score": round(row["score"], 6),
+            "sentences": sentences.get(row["work_id"], row.get("sentences", [])),
+        }
+        for row in best
+    ]
+
+
+def _find(library: Library, asked: str) -> Row:
+    kind, _, rest = asked.partition(":")
+    text = rest if kind in ("algorithm", "paper", "work") and rest else asked
+    for query in (
+        "SELECT *, paper_id AS work_id FROM algorithms WHERE algorithm_id = $text",
+        "FROM works WHERE work_id = $text",
+        "FROM works WHERE lower(title) = lower($text) ORDER BY cited_by DESC, work_id",
+    ):
+        if found := library.space.ask(query, text=text):
+            return found[0]
+    raise UniZError(
+        f"No algorithm, paper or work has the id or title {text}. `uniz search` gives ids."
+    )
+
+
+def _works(library: Library, own: Row, k: int) -> list[Row]:
+    """Those cited with it, and those that its own paper cites, which even a new paper has."""
+    ask, works = library.space.ask, {}
+    mentions = own.get("mentions") or []
+    cited = ask(sql.source("related_cited"), paper=own["work_id"], mentions=mentions, k=k)
+    for row in cited:
+        score = CITED * row["weight"] / cited[0]["weight"]
+        works[row["work_id"]] = row | {"type": "work", "score": score, "why": "its paper cites it"}
+    for row in ask(sql.source("related_works"), work=own["work_id"], k=k):
+        why = f"cited with it in {row['papers']} paper{'s' * (row['papers'] != 1)}"
+        why += ", and in its cluster" * row["same_cluster"]
+        if row["score"] >= works.get(row["work_id"], row)["score"]:
+            works[row["work_id"]] = row | {"type": "work", "why": why}
+    return list(works.values())
+
+
+def _algorithms(library: Library, own: Row, works: list[Row], k: int) -> list[Row]:
+    """Those of other papers that are alike in words and topics, or whose papers are related."""
+    space = library.space
+    if not library.indexes["algorithm"].size:
+        return []
+    paper = space.ask("FROM papers WHERE paper_id = $id", id=own["work_id"])
+    about = [own.get("caption"), own.get("synopsis"), own.get("title")]
+    about += [paper[0]["title"], paper[0]["abstract"]] if paper else []
+    words = library.words(" ".join(filter(None, about)))[:300]
+    terms = {word: words.count(word) ** 0.5 for word in words}
+    alike, _ = library.indexes["algorithm"].bm25(terms)
+    papers = space.arrays["algorithm_papers"]
+    if paper:
+        alike[papers == paper[0]["position"]] = 0
+    alike /= max(alike.max(), 1e-9)
+    by_paper = {work["paper_id"]: work for work in works if work["paper_id"]}
+    linked = "SELECT position FROM algorithms WHERE list_contains($papers::VARCHAR[], paper_id)"
+    candidates = alike.copy()
+    candidates[[row["position"] for row in space.ask(linked, papers=list(by_paper))]] += 2
+    rows = library.hits("algorithm", candidates, max(k, CANDIDATES))
+
+    entities = [own.get("algorithm_id") or own["work_id"], *(row["algorithm_id"] for row in rows)]
+    placed = space.ask(
+        "SELECT entity_id, position FROM entity_topics WHERE entity_type IN "
+        "('algorithm', 'paper', 'work') AND list_contains($ids::VARCHAR[], entity_id)",
+        ids=entities,
+    )
+    vectors = {row["entity_id"]: space.vectors[row["position"]] for row in placed}
+    for row in rows:
+        a, b = vectors.get(entities[0]), vectors.get(row["algorithm_id"])
+        topical = (
+            0.0 if a is None or b is None else float(a @ b / np.linalg.norm(a) / np.linalg.norm(b))
+        )
+        work = by_paper.get(row["paper_id"])
+        likeness = ALIKE * (row["score"] - 2 * bool(work)) * (1 + topical) / 2
+        why = f"alike in words, and {topical:.0%} in topics"
+        row |= {"type": "algorithm", "work_id": row["paper_id"], "score": likeness, "why": why}
+        if work:
+            either = 1 - (1 - likeness) * (1 - work["score"])
+            row |= {"score": either, "why": work["why"], "sentences": work.get("sentences", [])}
+    return rows

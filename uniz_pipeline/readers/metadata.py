@@ -1,0 +1,50 @@
+"""A user's corrections to papers: a table of `file`, and any of title, authors, year, doi, url."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import polars as pl
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.readers.rejects import merge_rejects, split_rejects
+from uniz_pipeline.readers.tables import Table, read_table
+
+COLUMNS = ("title", "authors", "year", "doi", "url")
+
+
+def read_metadata(files: Sequence[Path], *, root: Path, ids: Mapping[str, str]) -> Table:
+    """`ids` maps what the column `file` may hold to a paper's id. An empty cell changes nothing."""
+    tables = [_read(path, root) for path in files] or [read_table([], {"paper": "file"}, root=root)]
+    rows = pl.concat((table.rows for table in tables), how="diagonal")
+    rows = rows.with_columns(pl.lit(None, pl.String).alias(c) for c in COLUMNS if c not in rows)
+    paper = pl.col("paper").str.replace_all(r"\\", "/").str.strip_prefix("./")
+    rows = rows.with_columns(
+        paper_id=paper.replace_strict(ids, default=None, return_dtype=pl.String),
+        number=pl.col("year").str.extract(r"\b(1[5-9]\d\d|20\d\d)\b").cast(pl.Int32),
+        authors=pl.col("authors").str.split(";").list.eval(pl.element().str.strip_chars()),
+    )
+    fault = (
+        pl.when(pl.col("paper_id").is_null())
+        .then(pl.lit("no paper of the library has this file"))
+        .when(pl.col("year").is_not_null() & pl.col("number").is_null())
+        .then(pl.lit("the year cannot be read"))
+        .when(~pl.col("url").str.contains("(?i)^https?://"))
+        .then(pl.lit("the url does not start with http:// or https://"))
+    )
+    rows, rejects = split_rejects(rows, fault)
+    return Table(
+        rows.with_columns(year="number"), merge_rejects(rejects, *(t.rejects for t in tables))
+    )
+
+
+def _read(path: Path, root: Path) -> Table:
+    read_table([path], {"paper": "file"}, root=root)  # so that its own faults are reported
+    columns = {"paper": "file"}
+    for name in COLUMNS:
+        with suppress(InputError):  # it need not have them all
+            read_table([path], {"paper": "file", name: name}, root=root, optional=COLUMNS)
+            columns[name] = name
+    if len(columns) == 1:
+        raise InputError(f"{path.name} has none of the columns {', '.join(COLUMNS)}.")
+    return read_table([path], columns, root=root, optional=COLUMNS)

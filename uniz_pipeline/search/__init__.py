@@ -1,0 +1,1 @@
+"""The search index of a library, and its rankings."""

@@ -1,0 +1,103 @@
+"""BM25 over one index, and the default ranking that builds on it."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import tantivy
+from numpy.typing import NDArray
+
+Scores = NDArray[np.float32]  # one for each document; 0 is no match
+
+DEPTH = 1000
+BODY = 0.3  # a match there, against one in the head
+PHRASE = 0.2
+FEEDBACK_DOCUMENTS, FEEDBACK_TERMS, FEEDBACK = 10, 15, 0.3
+LIFTERS, LIFT = 30, 0.25
+
+
+@dataclass(frozen=True)
+class Links:
+    """Each paper's closest papers, and the paper of each document."""
+
+    neighbours: NDArray[np.int32]
+    strengths: NDArray[np.float32]
+    paper_of: NDArray[np.int32]
+
+
+class Index:
+    def __init__(self, folder: Path) -> None:
+        index = tantivy.Index.open(str(folder))
+        index.config_reader("manual")  # it never changes, so needs no thread to watch it
+        self._schema, self._searcher = index.schema, index.searcher()
+        self.size = self._searcher.num_docs
+
+    def bm25(
+        self,
+        terms: Mapping[str, float],
+        phrases: Sequence[tuple[str, str]] = (),
+        depth: int = DEPTH,
+    ) -> tuple[Scores, list[tantivy.DocAddress]]:
+        """Queries are built from terms, never parsed, so any text is a valid one."""
+        query = tantivy.Query
+        parts = [
+            query.boost_query(query.term_query(self._schema, field, term, "freq"), weight * share)
+            for term, weight in terms.items()
+            for field, share in (("head", 1.0), ("body", BODY))
+        ]
+        parts += [
+            query.boost_query(query.phrase_query(self._schema, "head", list(p)), PHRASE)
+            for p in phrases
+        ]
+        scores = np.zeros(self.size, np.float32)
+        if not parts or not self.size:
+            return scores, []
+        either = query.boolean_query([(tantivy.Occur.Should, part) for part in parts])
+        hits = self._searcher.search(either, min(max(depth, DEPTH), self.size), count=False).hits
+        addresses = [address for _, address in hits]
+        scores[self._positions(addresses)] = [score for score, _ in hits]
+        return scores, addresses
+
+    def default(self, words: Sequence[str], links: Links, depth: int = DEPTH) -> Scores:
+        """BM25 with phrases, widened by the best results' terms, and lifted by their neighbours."""
+        terms = {term: math.sqrt(count) for term, count in Counter(words).items()}
+        first, addresses = self.bm25(terms, list(dict.fromkeys(pairwise(words))), depth)
+        if not addresses:
+            return first
+        first /= first.max()
+        leaders = addresses[:FEEDBACK_DOCUMENTS]
+        wider, _ = self.bm25(
+            self._shared_terms(leaders, first[self._positions(leaders)]), (), depth
+        )
+        scores = first + FEEDBACK * wider / max(wider.max(), 1e-9)
+        return np.asarray(scores + LIFT * lift(scores / scores.max(), links), np.float32)
+
+    def _shared_terms(self, leaders: list[tantivy.DocAddress], scores: Scores) -> dict[str, float]:
+        """The telling terms that at least two of the best results have."""
+        weights: dict[str, list[float]] = {}
+        for address, score in zip(leaders, scores.tolist(), strict=True):
+            for rank, term in enumerate(self._searcher.doc(address)["telling"][0].decode().split()):
+                weights.setdefault(term, []).append(score**2 / (1 + rank / 10))
+        shared = Counter({term: sum(each) for term, each in weights.items() if len(each) > 1})
+        return dict(shared.most_common(FEEDBACK_TERMS))
+
+    def _positions(self, addresses: list[tantivy.DocAddress]) -> NDArray[np.intp]:
+        return np.array(self._searcher.fast_field_values("position", addresses), np.intp)
+
+
+def lift(scores: Scores, links: Links) -> Scores:
+    """From 0 to 1: how close each document's paper is to the papers of the best results."""
+    of_paper = np.zeros(len(links.neighbours), np.float32)
+    np.maximum.at(of_paper, links.paper_of, scores)
+    best = np.argsort(-of_paper, kind="stable")[:LIFTERS]
+    strengths = links.strengths[best]
+    # A paper with many neighbours says less of each.
+    shares = (
+        strengths / np.sqrt(strengths.sum(axis=1, keepdims=True) + 1) * of_paper[best, None] ** 2
+    )
+    gained = np.bincount(links.neighbours[best].ravel(), shares.ravel(), len(of_paper))
+    return np.asarray(np.tanh(gained)[links.paper_of], np.float32)
