@@ -42,7 +42,8 @@ def annotate(paper: Paper) -> Annotated:
         marks.sort(key=lambda mark: mark.start)
         spans = _spans(text, marks)
         starts = [start for start, _ in spans]
-        previous, cited = None, set()
+        previous: Mark | None = None
+        cited: set[int] = set()
         for mark in marks if spans else []:
             if previous is None or not _stand_together(text, previous, mark):
                 bracket, cited = bracket + 1, set()

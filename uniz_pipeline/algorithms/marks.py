@@ -15,11 +15,11 @@ _PREAMBLE = re.compile(r"(?:(?:see|also|e\.g\.|cf\.|i\.e\.|refs?\.),? ){1,3}", r
 _NOTE = re.compile(r"§|pp?\.|[A-Z][a-z]{1,11}\.? ?[A-Z]?\.?\d|[A-Z][a-z]{2,11}\.? [A-Z]+\b|inter ")
 _LONGEST_RANGE = 40
 
+_OPERATOR = re.compile(r"[∈∉⊂⊆=\u00d7→←≤≥<>\u223c\u222a∩^_\\] ?$")
 _BEFORE_VALUES = re.compile(
-    r"(?:[∈∉⊂⊆=\u00d7→←≤≥<>\u223c~\u222a∩^_\\]|\b(?:intervals?|range|shapes?|sizes?|widths?|values"
-    r"|set to|ranging|dimensions)(?: of| is| are| in| from|:)?) ?$"
+    r"\b(?:(?:interval|range|shape)s?(?: of| is| are| in)?|of (?:size|dimension|width)s?|set to"
+    r"|(?:size|width|value|dimension)s? (?:of|is|are|in|from)|ranging (?:in|over)):? ?$"
 )
-_VALUE_WORD = re.compile(r"(?:range|shape|size|width|value|dimension)s? ?$")
 _AFTER_VALUES = re.compile(r" ?[=\u00d7→←≤≥∈]")
 _VARIABLE = re.compile(r"(?:(?<![\w.-])[^\W\d]|\b[a-z]{1,20}_\w{1,20}|\b(?:arr|array|shape))$")
 _BEFORE_EQUATION = re.compile(
@@ -116,11 +116,12 @@ def _is_mathematics(found: re.Match[str], numbers: list[int]) -> bool:
     before = _before(found)
     if _VARIABLE.search(before) or _AFTER_VALUES.match(found.string, found.end()):
         return True
-    if _BEFORE_VALUES.search(before):
-        # "batch sizes [12]" cites, and "size [3, 5]" does not.
-        return len(numbers) > 1 or not _VALUE_WORD.search(before)
+    if _OPERATOR.search(before):
+        return True
     if len(numbers) == 1:
         return False
+    if _BEFORE_VALUES.search(before) or ("," in found[1] and len(set(numbers)) == 1):
+        return True
     # TeX's mathematics leaves a space before a comma, and its citations do not.
     is_spaced = " ," in found[1] and not found[1].startswith(" ") and len(numbers) == 2
     return is_spaced or all(number >= 16 and number.bit_count() == 1 for number in numbers)

@@ -3,7 +3,13 @@
 import re
 from dataclasses import replace
 
-from uniz_pipeline.algorithms.names import is_initials, is_name, surnames, without_loose_accents
+from uniz_pipeline.algorithms.names import (
+    PARTICLES,
+    is_initials,
+    is_name,
+    surnames,
+    without_loose_accents,
+)
 from uniz_pipeline.readers.documents.model import Reference
 
 _LONGEST = 12_000  # characters; some reports list hundreds of authors
@@ -16,6 +22,8 @@ _ARXIV = re.compile(
 )
 _ADDRESS = re.compile(r"(?:\bURL |https?: ?//|\b(?:doi|DOI|ISSN|ISBN|Accessed|Retrieved)\b)")
 
+# The spaces in "Y ." and "Net2. 5", and an author who is only a colon.
+_STRAY = re.compile(r" (?:(?<=\b[A-Z] )(?=\.)|(?<=\w\d\. )(?=\d{1,2}[ :-])|:,(?<=, :,))")
 _DATE_AFTER_AUTHORS = re.compile(
     rf"\((?:{_YEAR}[a-z]?(?:,[^()]{{1,20}})?|n\.d\.)\)[.,:]? |(?<=[.,] ){_YEAR}[a-z]?[.,:] "
     rf"|(?<=[A-Z] ){_YEAR}[a-z]?\. "
@@ -23,18 +31,25 @@ _DATE_AFTER_AUTHORS = re.compile(
 _DATE_FIRST = re.compile(rf"[(\[]?(?:{_YEAR}[a-z]?|n\. ?d\.)[)\]]?[.,:]? (?<![\da-z] )")
 _QUOTED = re.compile(
     r"[,.:] (?:[\"\u201c]|``|['\u2018]) ?(.{4,300}?)"
-    r"(?:[,.] ?[\"\u201d'\u2019]{1,2}(?= |$)|(?<=[?!])[\"\u201d'\u2019](?= |$)|[\"\u201d'\u2019] ?[,.])"
+    r"(?:[,.] ?[\"\u201d'\u2019]{1,2}(?= |$)|(?<=[?!])[\"\u201d'\u2019](?= |$)"
+    r"|[\"\u201d'\u2019] ?[,.])"
 )
 _VANCOUVER = re.compile(
-    r"(?:[^\s,.]{1,30} ){1,3}[A-Z]{1,3}(?:, (?:[^\s,.]{1,30} ){1,4}[A-Z-]{1,4})*+(?:,? et al)?[.:] "
+    r"(?:[^\s,.]{1,30} ){1,3}[A-Z]{1,3}(?:, (?:[^\s,.]{1,30} ){1,4}[A-Z-]{1,4})*+(?:,? et al)?"
+    r"(?:[.:] | (?=\(\d{4}))"
 )
-_SURNAME_FIRST = re.compile(r"(?:[^\s,.]{1,30} ){0,3}[^\s,.]{1,30}, \w(?:\.|-\w\.)")
+_SURNAME_FIRST = re.compile(
+    r"(?:[^\s,.]{2,30} ){0,3}[^\s,.]{1,30}, \w(?:\.|-\w\.)|[^.]{1,60}, \w\.(?:[ -]?\w\.){0,2},"
+)
+_ONLY_FIRST_INVERTED = re.compile(
+    r"[^,]{1,60},(?: ?-?\w\.){1,3}(?:,|,? and) (?:\w\.[ -]?){1,3}[A-Z][a-z]"
+)
 _MORE_AUTHORS = re.compile(r"-? ?\w[.,](?!\d)|\w-\w\.|(?:and|&|et|Jr|van|von|de)\b|& |\([Ee]d")
 _STOP = re.compile(r"(?<![^ ])(\S{0,60}?) ?([.:]) ")
-_NAME_ABBREVIATIONS = frozenset({"Jr", "Sr", "St", "Dr", "Th", "Ch", "Ph", "Yu", "Md", "Prof"})
+_NAME_ABBREVIATIONS = frozenset({"Jr", "Sr", "St", "Dr", "Th", "Ch", "Ph", "Md", "Prof"})
 _TITLE_END = re.compile(
-    r"(?<!\bvs)(?<!\bVs)(?<!\bv)(?<!\bi\.e)(?<!\be\.g)(?<!\bSt)(?<!\bU\.S)(?<!\bno)(?<!\bal)"
-    r"\.(?: |$|(?=In |arXiv))"
+    r"(?<!\bvs)(?<!\bVs)(?<!\bv)(?<!\bi\.e)(?<!\be\.g)(?<!\bSt)(?<!\b[Uu]\.[Ss])(?<!\bno)(?<!\bal)"
+    r"\.(?: |$|(?=In |arXiv))| // "
     r"|(?<=[?!]) (?=In\b|[^.,]{0,90}(?: ,|, (?:\d|vol|pp|pages))|[A-Z][a-z]{0,8}\. )"
     rf"|[,.]? \(?(?:arXiv(?: preprint|:| e-)|CoRR\b)|, [Ii]n:? (?=[A-Z\d])| \({_YEAR}[a-z]?\)"
 )
@@ -53,7 +68,7 @@ def complete(reference: Reference) -> Reference:
     raw = " ".join(reference.raw[:_LONGEST].split())
     authors, title = "", None
     if not (reference.title and reference.surnames):
-        authors, title = _authors_and_title(without_loose_accents(raw))
+        authors, title = _authors_and_title(_STRAY.sub("", without_loose_accents(raw)))
     return replace(
         reference,
         title=reference.title or title,
@@ -98,7 +113,7 @@ def _authors_and_title(raw: str) -> tuple[str, str | None]:
         if title := _title(raw[date.end() :]):
             return raw[: date.start()], title
         end = min(end, date.start())
-    authors, rest = raw[:end], raw[end:]
+    authors, rest = raw[:end].rstrip(": "), raw[end:]
     if date := _DATE_FIRST.match(rest):
         rest = rest[date.end() :]
     if by_commas:
@@ -110,14 +125,13 @@ def _end_of_authors(raw: str) -> tuple[int, bool]:
     """Where the authors end, and whether the style puts commas between its fields."""
     if (found := _VANCOUVER.match(raw)) and ("," in found[0] or _is_prose(raw[found.end() :])):
         return found.end(), False
-    is_inverted = bool(_SURNAME_FIRST.match(raw))
-    end, last_name = len(raw), 0
+    is_inverted = bool(_SURNAME_FIRST.match(raw)) and not _ONLY_FIRST_INVERTED.match(raw)
+    end = len(raw)
     for stop in _STOP.finditer(raw):
         word = stop[1].rpartition(",")[2]
         if stop[2] == ":":
             is_last = word.endswith(".")
         elif is_initials(word) or len(word) == 1 or word in _NAME_ABBREVIATIONS:
-            last_name = max(last_name, raw.rfind(" and ", last_name, stop.start() + 1))
             is_last = not _MORE_AUTHORS.match(raw, stop.end()) and (
                 (is_inverted and not raw.endswith(" and ", 0, stop.start()))
                 or (len(word) == 2 and word.isalpha() and _is_prose(raw[stop.end() :][:80]))
@@ -131,12 +145,13 @@ def _end_of_authors(raw: str) -> tuple[int, bool]:
 
 
 def _first_piece_that_is_no_name(head: str, *, is_inverted: bool) -> tuple[int, bool]:
-    pieces = head.split(", ")
+    pieces = head.rstrip(": ").split(", ")
     has_initials = not is_inverted and is_initials(head.partition(" ")[0])
     start, is_closed = 0, False
     for piece in pieces:
         lacks_initials = has_initials and piece.count(" ") > 2 and "." not in piece[:-2]
         is_title = not is_name(piece) or lacks_initials or (is_closed and piece.count(" ") > 1)
+        is_title = is_title and not piece.startswith(("and ", "et al", "& "))
         if start and is_title and not _is_followed_by_names(head[start + len(piece) :]):
             return start, True
         is_closed = not is_inverted and bool(re.search(r"\band |\bet al", piece))
@@ -153,8 +168,9 @@ def _is_followed_by_names(rest: str) -> bool:
 
 
 def _is_prose(text: str) -> bool:
-    words = re.split(r"[.,]", text[:120], maxsplit=1)[0].split()
-    return len(words) > 1 and words[1] not in ("and", "et") and not is_initials(words[1])
+    first = re.split(r"[.,]", text[:120], maxsplit=1)[0]
+    words = [word for word in first.split() if word not in ("and", "et", *PARTICLES)]
+    return any(word.islower() for word in words) or (len(words) > 2 and " and " not in first)
 
 
 def _title(rest: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -50,7 +50,7 @@ class Describer:
 
     def synopsis(self, code: PseudoCode) -> str:
         """Sentences score by the words that they share with it, and by standing near it."""
-        shared: dict[int, float] = Counter()
+        shared: dict[int, float] = defaultdict(float)
         weights = dict.fromkeys(_WORD.findall(code.body.lower()), 0.25)
         weights |= dict.fromkeys(_WORD.findall(code.caption.lower()), 1.0)
         for word, weight in weights.items():

@@ -6,7 +6,8 @@ from uniz_pipeline.readers.documents.blocks import Block, join_lines
 from uniz_pipeline.readers.documents.model import Reference
 
 _LABEL = re.compile(
-    r" *(?:\d{1,4}\.? )?\[ ?([^\[\]]{1,60}?) ?\]:? ?| *\(?(\d{1,3})[.)] (?!\d)| *(\d{1,3}) (?=[A-Z])"
+    r" *(?:\d{1,4}\.? )?\[ ?([^\[\]]{1,60}?) ?\]:? ?"
+    r"| *\(?(\d{1,3})[.)] (?!\d)| *(\d{1,3}) (?=[A-Z])"
 )
 _INNER_LABEL = re.compile(r" \[(\d{1,4})\] (?=[^\W\d])")
 _YEAR = re.compile(r"\b(?:19|20)\d\d[a-z]?\b")

@@ -10,9 +10,9 @@ _CAPTION = re.compile(
     r" ?([:.|\u2013\u2014]|- )? ?"
 )
 _FLOATS = ("fig", "lis", "tab", "box")
-_NAMES_CODE = re.compile(r"pseudo[- ]?code|\balgorithm|\bprocedure|\bprotocol", re.IGNORECASE)
+_NAMES_CODE = re.compile(r"pseudo[- ]?code|\b(?:algorithm|procedure|protocol)\b", re.IGNORECASE)
 _PROSE = re.compile(
-    r"(?:\([^()]{1,60}\) )?(?:[a-z]{2,}s|in|of|and|or|to|with|on|can|may|will|we|below|above"
+    r"(?:\([^()]{1,60}\) )?(?:[a-z]{2,}s|is|in|of|and|or|to|with|on|can|may|will|we|below|above"
     r"|[a-z]{2,}ed|[a-z]{2,}ly|also|then|first|for|at|by|from|now|only|which|that|must)\b(?!-)"
     r"|\([^()]{1,60}\)[.,]"
 )
@@ -24,7 +24,8 @@ _STATEMENT = re.compile(
 )
 _STEP = re.compile(r"(?<!\S)(\d{1,3}) ?:(?= |$)")
 _BODY_START = re.compile(
-    r"(?<!\S)(?:1 ?: |(?:1 )?(?i:inputs?|require|parameters?|data|given|initiali[sz]e) ?:)"
+    r"(?<!\S)(?:1 ?: |(?:1 )?(?i:inputs?|require|parameters?|data|given|initiali[sz]e) ?:"
+    r"|Initiali[sz]e )"
 )
 
 
@@ -41,7 +42,7 @@ class Caption:
 
     @property
     def names_code(self) -> bool:
-        return bool(_NAMES_CODE.search(self.text[:200]))
+        return bool(_NAMES_CODE.search(self.text[:120]))
 
 
 def parse_caption(line: str) -> Caption | None:

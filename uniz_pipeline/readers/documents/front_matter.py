@@ -1,8 +1,9 @@
 """The title, authors, year and ids at the head of a Markdown or plain text paper."""
 
 import re
+from itertools import pairwise
 
-from uniz_pipeline.algorithms.names import PARTICLES
+from uniz_pipeline.algorithms.names import PARTICLES, is_initials
 from uniz_pipeline.algorithms.references import find_arxiv, find_doi
 from uniz_pipeline.readers.documents.blocks import Block, join_lines
 from uniz_pipeline.readers.documents.model import Paper
@@ -64,6 +65,15 @@ def _people(line: str) -> list[str]:
         words = [word for word in part.split() if word not in PARTICLES]
         if _NO_PERSON.search(part):
             break  # the rest of the line is an address
-        if 2 <= len(words) <= 4 and all(word[0].isupper() for word in words):
-            people.append(part.strip())
+        if len(words) > 1 and all(word[0].isupper() for word in words):
+            people += _one_by_one(part.split())
     return people
+
+
+def _one_by_one(words: list[str]) -> list[str]:
+    """Names that stood in columns have nothing between them: take two words for each."""
+    full = [n for n, word in enumerate(words) if word not in PARTICLES and not is_initials(word)]
+    if len(full) < 4:
+        return [" ".join(words)]
+    ends = [] if len(full) % 2 else [place + 1 for place in full[1::2]]
+    return [" ".join(words[start:end]) for start, end in pairwise([0, *ends])]

@@ -43,7 +43,24 @@ def take_listings(blocks: list[Block]) -> list[Block | PseudoCode]:
         else:
             following = blocks[place : place + _MOST_BLOCKS]
             place += _take_algorithm(caption, block, following, taken)
-    return taken
+    return _without_repeats(taken)
+
+
+def _without_repeats(parts: list[Block | PseudoCode]) -> list[Block | PseudoCode]:
+    """Converters may write a caption twice, and a list of algorithms repeats their labels."""
+    fullest: dict[tuple[str, str], PseudoCode] = {}
+    listings = [part for part in parts if isinstance(part, PseudoCode)]
+    for code in sorted(listings, key=lambda code: len(code.body)):
+        fullest[code.label, code.caption] = code
+    with_body = {code.label for code in listings if code.body}
+    return [
+        part
+        for part in parts
+        if isinstance(part, Block)
+        or (
+            fullest[part.label, part.caption] is part and (part.body or part.label not in with_body)
+        )
+    ]
 
 
 def _take_algorithm(
@@ -59,11 +76,13 @@ def _take_algorithm(
     lines += [line for part in following[:used] for line in _lines(part)]
     has_fence = any(part.kind == "code" for part in following[:used])
     is_caption = block.kind == "heading" or (caption.is_set_off and len(text) < 200)
-    if not lines and is_caption and (above := _take_code_above(taken)):
-        lines = above
-    signs = count_statements("\n".join(lines))
-    is_short = len(text) < 120 and not text.endswith(".")
-    if not (is_caption or has_fence or signs >= 2 or (is_short and text and len(lines) > 1)):
+    is_short = 0 < len(text) < 120 and not text.endswith(".")
+    has_body = has_fence or count_statements("\n".join(lines)) >= 2
+    if not has_body and (is_caption or is_short) and (above := _take_code_above(taken, signs=0)):
+        lines, used, has_body = above, 0, True
+    # Of two listings side by side, both captions come first.
+    has_twin = bool(following) and parse_caption(following[0].text) is not None
+    if not (is_caption or has_body or (is_short and (len(lines) > 1 or has_twin))):
         taken.append(block)
         return 0
     if not text and lines:
@@ -85,27 +104,28 @@ def _take_float(
         if count_statements(body := "\n".join(block.lines[1:])) >= 3:
             taken.append(_listing(caption.label, caption.text, body.split("\n")))
             return 0
-        if above := _take_code_above(taken):
+        if above := _take_code_above(taken, signs=2):
             taken.append(_listing(caption.label, text, above))
             return 0
-        if following and _is_code(following[0]):
+        if following and _is_code(following[0], signs=2):
             taken.append(_listing(caption.label, text, following[0].lines))
             return 1
     taken.append(block)
     return 0
 
 
-def _is_code(block: Block) -> bool:
+def _is_code(block: Block, signs: int) -> bool:
+    """`signs` of pseudo-code are enough in a fence; other text needs more."""
     is_laid_out = block.kind == "code" or (block.kind == "text" and len(block.lines) > 2)
     return (
         is_laid_out
-        and count_statements("\n".join(block.lines)) >= (2 if block.kind == "code" else 3)
+        and count_statements("\n".join(block.lines)) >= (signs if block.kind == "code" else 3)
         and not parse_caption(block.lines[0])
     )
 
 
-def _take_code_above(taken: list[Block | PseudoCode]) -> list[str]:
-    if taken and isinstance(above := taken[-1], Block) and _is_code(above):
+def _take_code_above(taken: list[Block | PseudoCode], signs: int) -> list[str]:
+    if taken and isinstance(above := taken[-1], Block) and _is_code(above, signs):
         taken.pop()
         return above.lines
     steps: list[str] = []
@@ -139,7 +159,8 @@ def _length_of_body(blocks: list[Block], *, has_begun: bool) -> int:
         elif block.kind == "heading":
             after = blocks[place + 1].text if place + 1 < len(blocks) else ""
             leads_on = bool(_STEP.match(after)) or place == 0
-            if _SECTION.match(text) or not (is_step or leads_on):
+            is_section = _SECTION.match(text) and (place or not _STEP.match(after))
+            if is_section or not (is_step or leads_on):
                 return place
         elif is_step:
             is_closed = bool(_LAST_STEP.match(text))

@@ -31,7 +31,7 @@ def parse_xml(data: bytes) -> Element:
         remove_pis=True,
     )
     try:
-        root = etree.fromstring(data.lstrip(b" \r\n") if data[1:2] != b"\0" else data, parser)
+        root = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
         raise InputError(f"it is not well-formed XML ({error.msg}).") from None
     for element in root.iter(etree.Element):
@@ -59,6 +59,8 @@ def marked_text(
             length += len(text)
 
     def close(node: Element, start: int) -> None:
+        if node.tag in _BREAKS:
+            write(" ")
         marks.extend(Mark(start, length, reference) for reference in cited(node))
 
     _walk(element, write, lambda: length, close)
@@ -103,7 +105,7 @@ def _walk(
             write("}")
         elif child.tag not in _APART:
             _walk(child, write, position, close)
-        if child.tag in _SPACED or child.tag in _BREAKS or child.tag in _APART:
-            write("" if child.tag in _BREAKS and position() == 0 else " ")
+        if child.tag in _SPACED or child.tag in _APART:
+            write(" ")
         write(child.tail or "")
     close(node, start)

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
@@ -92,9 +93,9 @@ def _with_ranges(text: str, marks: list[Mark]) -> list[Mark]:
         for first, last in pairwise(marks)
         if _DASH.fullmatch(text, first.end, last.start) and text[first.end - 1] in "0123456789])"
     ]
+    linked = Counter(mark.start for mark in marks)
     for mark in marks:
-        is_alone = sum(other.start == mark.start for other in marks[:200]) == 1
-        if (found := _RANGE.fullmatch(text, mark.start, mark.end)) and is_alone:
+        if (found := _RANGE.fullmatch(text, mark.start, mark.end)) and linked[mark.start] == 1:
             past = mark.reference + int(found[2]) - int(found[1]) + 1
             spans.append((mark.start, mark.end, mark.reference, past))
     inner = [

@@ -29,8 +29,8 @@ def read_tei(root: Element) -> Paper:
     for abstract in root.findall("teiHeader//abstract"):
         for part in abstract.findall(".//p") or [abstract]:
             add_paragraph(paper, _paragraph(part, "Abstract", places))
-    for text in root.findall("text"):
-        _add_parts(paper, text, "", places)
+    for part in root.findall("text"):
+        _add_parts(paper, part, "", places)
     return finish(paper)
 
 

@@ -69,7 +69,7 @@ def _end_of_front(blocks: list[Block]) -> int:
 def _without_checklist(blocks: list[Block]) -> list[Block]:
     """A conference's form runs from its heading to the first heading after its last answer."""
     headings = [place for place, block in enumerate(blocks) if block.kind == "heading"]
-    start = next((n for n in headings if n and _CHECKLIST.match(blocks[n].text)), None)
+    start = next((n for n in headings if n and _opens_checklist(blocks[n : n + 2])), None)
     if start is None:
         return blocks
     last = start
@@ -82,6 +82,12 @@ def _without_checklist(blocks: list[Block]) -> list[Block]:
         return blocks
     end = next((place for place in headings if place > last), len(blocks))
     return blocks[:start] + blocks[end:]
+
+
+def _opens_checklist(blocks: list[Block]) -> bool:
+    heading = blocks[0].text
+    is_first_question = heading.endswith(" Claims") and blocks[-1].text.startswith("Question:")
+    return is_first_question or bool(_CHECKLIST.match(heading))
 
 
 def _split_off_references(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
