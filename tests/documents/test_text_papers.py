@@ -175,3 +175,7 @@ def test_shuffled_lines_give_a_sound_paper(lines):
     paper = read_text("\n".join(["Title", *lines]))
     assert all(code.after <= len(paper.paragraphs) for code in paper.pseudo_code)
     assert all(mark["reference"] < len(paper.references) for mark in annotate(paper).marks)
+
+
+def test_no_break_spaces_are_spaces():
+    assert read_text(MARKDOWN.replace(" ", "\u00a0")) == read_text(MARKDOWN)

@@ -35,8 +35,8 @@ _QUOTED = re.compile(
     r"|[\"\u201d'\u2019] ?[,.])"
 )
 _VANCOUVER = re.compile(
-    r"(?:[^\s,.]{1,30} ){1,3}[A-Z]{1,3}(?:, (?:[^\s,.]{1,30} ){1,4}[A-Z-]{1,4})*+(?:,? et al)?"
-    r"(?:[.:] | (?=\(\d{4}))"
+    r"(?:[^\s,.]{1,30} ){1,3}[A-Z]{1,3}(?:, (?:[^\s,.(]{1,30} ){1,4}?[A-Z-]{1,4}\b)*+"
+    r"(?:,? et al)?(?:[.:] | (?=\(\d{4}))"
 )
 _SURNAME_FIRST = re.compile(
     r"(?:[^\s,.]{2,30} ){0,3}[^\s,.]{1,30}, \w(?:\.|-\w\.)|[^.]{1,60}, \w\.(?:[ -]?\w\.){0,2},"
@@ -50,12 +50,13 @@ _NAME_ABBREVIATIONS = frozenset({"Jr", "Sr", "St", "Dr", "Th", "Ch", "Ph", "Md",
 _TITLE_END = re.compile(
     r"(?<!\bvs)(?<!\bVs)(?<!\bv)(?<!\bi\.e)(?<!\be\.g)(?<!\bSt)(?<!\b[Uu]\.[Ss])(?<!\bno)(?<!\bal)"
     r"\.(?: |$|(?=In |arXiv))| // "
-    r"|(?<=[?!]) (?=In\b|[^.,]{0,90}(?: ,|, (?:\d|vol|pp|pages))|[A-Z][a-z]{0,8}\. )"
+    r"|(?<=[?!]) (?=In\b|[^.,]{0,90}(?: ,|, (?:\d|vol|pp|pages))"
+    r"|(?:[A-Z]{3,5} )?[A-Z][a-z]{0,8}\. )"
     rf"|[,.]? \(?(?:arXiv(?: preprint|:| e-)|CoRR\b)|, [Ii]n:? (?=[A-Z\d])| \({_YEAR}[a-z]?\)"
 )
 _VENUE_AFTER_QUESTION = re.compile(
     r"In\b|[^.,?]{0,60}?(?:Journal|Advances|Proc|Trans|Conference|Review|Nature|Science|IEEE|ACM"
-    r"|arXiv|CoRR|Letters|Annals|Press)|(?:[A-Z][\w.]* ?|of |and |on ){1,6}+,"
+    r"|SIAM|arXiv|CoRR|Letters|Annals|Press)|(?:[A-Z][\w.]* ?|of |and |on ){1,6}+,"
 )
 _TRAILING_DATE = re.compile(
     rf" ?, (?:\d\d? )?(?:[A-Z][a-z]{{2,8}}\.? |\d\d? ){{0,2}}{_YEAR}[a-z]?$"

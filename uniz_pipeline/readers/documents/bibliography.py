@@ -26,17 +26,17 @@ def read_references(blocks: list[Block]) -> list[Reference]:
     labels = [_LABEL.match(piece) for piece in pieces]
     is_bracketed = 4 * sum(bool(label and label[1]) for label in labels) > len(pieces)
     is_numbered = not is_bracketed and 2 * sum(map(bool, labels)) > len(pieces)
-    references: list[Reference] = []
+    entries: list[tuple[str | None, list[str]]] = []
     for piece, found in zip(pieces, labels, strict=True):
         label = None
         if found and (found[1] or found[2] or is_numbered):
             # A converter may number a list's items by itself.
             label = found[1] or ((found[2] or found[3]) if is_numbered else None)
             piece = piece[found.end() :]
-        if label or not references or _opens_entry(piece, references[-1].raw):
-            references.append(Reference(piece.strip(), label))
-        elif len(references[-1].raw) < 12_000:
-            references[-1].raw = join_lines([references[-1].raw, piece])
+        if label or not entries or _opens_entry(piece, " ".join(entries[-1][1][-20:])):
+            entries.append((label, []))
+        entries[-1][1].append(piece)
+    references = [Reference(join_lines(lines), label) for label, lines in entries]
     return [entry for reference in references for entry in _split_run_on(reference) if entry.raw]
 
 

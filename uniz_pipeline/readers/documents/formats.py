@@ -1,6 +1,7 @@
 """Which files are papers, and which reader takes each."""
 
 import json
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ _TEXT = frozenset({".md", ".markdown", ".txt"})
 _XML = frozenset({".xml", ".nxml", ".tei"})
 _JSON = frozenset({".json", ".jsonl", ".ndjson"})
 SUFFIXES = frozenset({".pdf"}) | _TEXT | _XML | _JSON
+
+_OBJECT = re.compile(r"\s*+\{.*\}\s*+")
 
 Papers = tuple[list[Paper], list[tuple[int, str]]]
 
@@ -76,7 +79,7 @@ def _read_json(text: str) -> Papers:
         whole = json.loads(text)
     except (ValueError, RecursionError) as error:
         lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
-        if not any(line.startswith("{") and line.rstrip().endswith("}") for _, line in lines):
+        if lines and not any(_OBJECT.fullmatch(line) for _, line in lines):
             raise InputError(f"it is not valid JSON ({error}).") from None
         return _read_each(lines, _read_line)
     if isinstance(whole, list):

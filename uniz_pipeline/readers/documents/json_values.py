@@ -11,7 +11,7 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 def storable(text: str) -> str:
     """Of the same length, so that offsets into it hold."""
-    return _UNSTORABLE.sub("\ufffd", text)
+    return _UNSTORABLE.sub(" ", text)
 
 
 def as_text(value: object, field: str) -> str:

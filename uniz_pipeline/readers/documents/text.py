@@ -25,6 +25,7 @@ _LONGEST_FRONT = 80  # blocks
 
 
 def read_text(text: str) -> Paper:
+    text = text.replace("\u00a0", " ")
     metadata = _METADATA.match(text)
     fields = dict(_FIELD.findall(metadata[1])) if metadata else {}
     if metadata and fields:
