@@ -179,3 +179,11 @@ def test_shuffled_lines_give_a_sound_paper(lines):
 
 def test_no_break_spaces_are_spaces():
     assert read_text(MARKDOWN.replace(" ", "\u00a0")) == read_text(MARKDOWN)
+
+
+def test_listings_side_by_side():
+    table = "| Algorithm 1 Up | Algorithm 2 Down |\n|---|---|\n| x ← x + 1 | x ← x - 1 |"
+    assert listings(table) == [
+        ("Algorithm 1", "Up", "x ← x + 1"),
+        ("Algorithm 2", "Down", "x ← x - 1"),
+    ]

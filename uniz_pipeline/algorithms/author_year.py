@@ -11,6 +11,7 @@ from uniz_pipeline.readers.documents.model import Mark, Reference
 
 _YEAR = re.compile(r"([12]\d{3})(?<![\d.]\d{4})((?:[a-z](?: ?[,;] ?[a-z]\b(?![. ]\w))*+)?)(?!\w)")
 _WORD = re.compile(r"[^\W\d_][\w'\u2019-]*|[&;()\[\]]")
+_GLUED = re.compile(r"(?=[A-Z][a-z])")
 _BETWEEN_YEARS = re.compile(r" ?[,;] ?")
 _WINDOW = 90  # characters before a year in which its names stand
 _MANY = 3  # authors, as "et al." implies
@@ -88,7 +89,9 @@ def _readings(before: str) -> list[_Names]:
         words.pop()
     words = [re.sub(r"['\u2019]s$", "", word) for word in words[-9:] if word != "s"]
     if words[-2:] in (["et", "al"], ["and", "colleagues"]):
-        return [_Names(fold(word), None, _MANY, word) for word in words[-3:-2]]
+        # With no space before the citation, the name is the end of a word: ResNetMoss et al.
+        names = [name for word in words[-3:-2] for name in (word, _GLUED.split(word)[-1])]
+        return [_Names(fold(name), None, _MANY, name) for name in names]
     if not words or words[-1].islower():
         return []
     last = words.pop()

@@ -22,8 +22,10 @@ _ARXIV = re.compile(
 )
 _ADDRESS = re.compile(r"(?:\bURL |https?: ?//|\b(?:doi|DOI|ISSN|ISBN|Accessed|Retrieved)\b)")
 
-# The spaces in "Y ." and "Net2. 5", and an author who is only a colon.
-_STRAY = re.compile(r" (?:(?<=\b[A-Z] )(?=\.)|(?<=\w\d\. )(?=\d{1,2}[ :-])|:,(?<=, :,))")
+# The spaces in "Li , Y ." and "Net2. 5", and an author who is only a colon.
+_STRAY = re.compile(
+    r" (?:(?<=\b[A-Z] )(?=\.)|(?=, [A-Z] ?\.)|(?<=\w\d\. )(?=\d{1,2}[ :-])|:,(?<=, :,))"
+)
 _DATE_AFTER_AUTHORS = re.compile(
     rf"\((?:{_YEAR}[a-z]?(?:,[^()]{{1,20}})?|n\.d\.)\)[.,:]? |(?<=[.,] ){_YEAR}[a-z]?[.,:] "
     rf"|(?<=[A-Z] ){_YEAR}[a-z]?\. "

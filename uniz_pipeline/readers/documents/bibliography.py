@@ -48,8 +48,7 @@ def looks_like_entry(block: Block) -> bool:
 
 def _pieces(block: Block) -> list[str]:
     if block.kind == "table":
-        rows = (dict.fromkeys(cell.strip() for cell in line.split("|")) for line in block.lines)
-        return [text for row in rows if (text := " ".join(row).strip()).strip("-: ")]
+        return [" ".join(row) for row in block.rows]
     if len(block.lines) < 2 or block.kind == "item":
         return [block.text]
     # Entries with no blank line between them: by labels, a hanging indent, or their look.

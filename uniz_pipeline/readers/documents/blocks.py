@@ -42,6 +42,12 @@ class Block:
         """On one line."""
         return join_lines(self.lines)
 
+    @property
+    def rows(self) -> list[list[str]]:
+        """A table's cells. One that spans columns is written in each, and given once."""
+        cells = (map(str.strip, line[1:-1].split("|")) for line in self.lines if line.strip("|-: "))
+        return [list(dict.fromkeys(row)) for row in cells]
+
 
 def join_lines(lines: list[str]) -> str:
     if len(lines) == 1:

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from itertools import zip_longest
 
 from uniz_pipeline.readers.documents.blocks import Block, join_lines
 from uniz_pipeline.readers.documents.captions import (
@@ -76,13 +77,11 @@ def _take_algorithm(
     lines += [line for part in following[:used] for line in _lines(part)]
     has_fence = any(part.kind == "code" for part in following[:used])
     is_caption = block.kind == "heading" or (caption.is_set_off and len(text) < 200)
-    is_short = 0 < len(text) < 120 and not text.endswith(".")
+    is_short = 0 < len(text) < 120 and not text.endswith((".", ":", ","))
     has_body = has_fence or count_statements("\n".join(lines)) >= 2
     if not has_body and (is_caption or is_short) and (above := _take_code_above(taken, signs=0)):
         lines, used, has_body = above, 0, True
-    # Of two listings side by side, both captions come first.
-    has_twin = bool(following) and parse_caption(following[0].text) is not None
-    if not (is_caption or has_body or (is_short and (len(lines) > 1 or has_twin))):
+    if not (is_caption or has_body or is_short):
         taken.append(block)
         return 0
     if not text and lines:
@@ -183,9 +182,10 @@ def _is_prose(block: Block, text: str) -> bool:
 def _lines(block: Block) -> list[str]:
     if block.kind != "table":
         return block.lines
-    # A cell that spans columns is written once in each.
-    rows = (dict.fromkeys(cell.strip() for cell in line.split("|")) for line in block.lines)
-    return [text for row in rows if (text := " ".join(row).strip()).strip("-: ")]
+    rows = block.rows
+    if rows and len(rows[0]) > 1 and all(map(parse_caption, rows[0])):  # listings side by side
+        return [cell for column in zip_longest(*rows, fillvalue="") for cell in column]
+    return [" ".join(row) for row in rows]
 
 
 def _parts(lines: list[str]) -> list[list[str]]:
@@ -214,7 +214,7 @@ def _captioned_inside(lines: list[str]) -> list[PseudoCode]:
             text, start = split_caption(caption.text)
             if len(text) > 200:
                 text, start = "", caption.text
-            if count_statements("\n".join([start, *rest])):
+            if count_statements(body := "\n".join([start, *rest])) or " = " in body:
                 listings.append(_listing(caption.label, text, [start, *rest]))
     return listings
 

@@ -52,13 +52,16 @@ def _apply_metadata(paper: Paper, fields: dict[str, str]) -> None:
 
 
 def _end_of_front(blocks: list[Block]) -> int:
-    for place, block in enumerate(blocks[:_LONGEST_FRONT]):
-        text = block.text
+    texts = [block.text for block in blocks[:_LONGEST_FRONT]]
+    for place, text in enumerate(texts):
         if _ABSTRACT.match(text) and (place or len(text) == len("abstract")):
             return place
+        if text.lower().endswith("introduction") and blocks[place].kind == "heading":
+            break
+    for place, text in enumerate(texts):
         is_section = _FIRST_SECTION.match(text) or _REFERENCES.fullmatch(text)
         is_prose = text.endswith(".") and len(re.findall(r" [a-z]{2,}\b(?![@.,])", text)) > 12
-        if place and ((block.kind == "heading" and is_section) or is_prose):
+        if place and ((blocks[place].kind == "heading" and is_section) or is_prose):
             break
     else:
         return 1
