@@ -63,6 +63,9 @@ def _title(lines: list[Line], page: Page, size: float) -> list[Line]:
     upper = [line for line in lines if line.baseline < 0.55 * page.height]
     worded = [line for line in upper if sum(map(str.isalpha, line.text)) > 3]
     worded = [line for line in worded if not _IMPRINT.match(line.text)] or worded
+    # A single word is more often a logo or a paper's number.
+    phrases = [line for line in worded if " " in line.text and line.size > 1.05 * size]
+    worded = phrases or worded
     if not worded:
         return []
     largest = max(line.size for line in worded)
@@ -101,6 +104,8 @@ def _authors(byline: list[Line]) -> list[str]:
             names += found
         else:
             plain = line
+    if names and names[0].isupper():
+        names = [name.title() for name in names if name.isupper()]
     return list(dict.fromkeys(names))
 
 
@@ -113,8 +118,7 @@ def _names(text: str) -> list[str]:
                 continue
             break
         if 2 <= len(words) <= 5 and all(w[0].isupper() or w in _PARTICLES for w in words):
-            name = " ".join(words)
-            names.append(name.title() if name.isupper() else name)
+            names.append(" ".join(words))
     return names
 
 

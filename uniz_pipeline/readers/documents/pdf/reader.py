@@ -4,7 +4,7 @@ from bisect import bisect
 from pathlib import Path
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers.documents.model import Paper
+from uniz_pipeline.readers.documents.model import Paper, Paragraph
 from uniz_pipeline.readers.documents.pdf.extract import extract
 from uniz_pipeline.readers.documents.pdf.front import take_front
 from uniz_pipeline.readers.documents.pdf.layout import reading_order, set_columns, strip_furniture
@@ -44,6 +44,12 @@ def read_pdf(path: Path) -> Paper:
     paper.pseudo_code.sort(
         key=lambda block: (block.page, block.after, len(block.label), block.label)
     )
-    abstract = [each.text for each in paper.paragraphs if each.section.lower() == "abstract"]
-    paper.abstract = " ".join(abstract[:3])
+    paper.abstract = _abstract(paper.paragraphs)
     return paper
+
+
+def _abstract(paragraphs: list[Paragraph]) -> str:
+    """Where no heading names it, the abstract is the first long paragraph before any section."""
+    named = [each.text for each in paragraphs if each.section.lower() == "abstract"]
+    opening = [each.text for each in paragraphs[:5] if not each.section and len(each.text) > 150]
+    return " ".join(named[:3] or opening[:1])

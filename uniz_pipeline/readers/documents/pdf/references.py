@@ -15,7 +15,7 @@ _LABEL_NOISE = re.compile(r"[\^{} ]")
 
 def split_references(lines: list[Line], join: Joiner) -> tuple[list[Reference], list[Line]]:
     """The entries, and the lines of floats and of other text that stood among them."""
-    size = usual_size(lines[:30])
+    size = usual_size(lines[:100])
     own = _without_floats(lines, size)
     starts = _bracketed(own) or _numbered(own) or _hanging(own, size) or _spaced(own)
     references = []
@@ -78,7 +78,11 @@ def _numbered(lines: list[Line]) -> Starts:
     expected = 1
     for index, line in enumerate(lines):
         label = _NUMBERED.match(line.text)
-        if label and expected <= int(label[1]) <= expected + 1:
+        # An entry's second line may start with a number too, but further in.
+        inset = (
+            bool(starts) and line.indent > lines[next(reversed(starts))].indent + 0.7 * line.size
+        )
+        if label and not inset and expected <= int(label[1]) <= expected + 1:
             starts[index] = label
             expected = int(label[1]) + 1
     return starts if starts and min(starts) <= 2 and len(starts) > len(lines) / 12 else {}

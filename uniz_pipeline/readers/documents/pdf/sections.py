@@ -19,6 +19,8 @@ _REFERENCES = re.compile(
     r"(?i:references?(?:andnotes|cited|list)?|bibliography|(?:literature|works)cited)[:.]?"
 )
 _WORD = re.compile(r"[^\W\d_]{4}")
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_ENTRIES = re.compile(r"\[(\d{1,3})\] "), re.compile(r"(\d{1,3})\.? ?(?=[A-Z])")
 _STATEMENT = re.compile(r"(?:Theorem|Lemma|Proof|Proposition|Corollary|Definition|Remark) ?[\d.]")
 
 
@@ -56,8 +58,15 @@ def part_references(lines: list[Line], size: float) -> tuple[list[Line], list[li
         if inside and (heading(line, size) or _opens_appendix(line)):
             inside = False
         (lists[-1] if inside else text).append(line)
-    lists = [found for found in lists if found]
+    for found in lists:
+        if not _is_dated(found):  # a section about references, or a table's heading
+            text += found
+    lists = [found for found in lists if _is_dated(found)]
     return (text, lists) if lists else _unheaded(lines, size)
+
+
+def _is_dated(lines: list[Line]) -> bool:
+    return sum(bool(_YEAR.search(line.text)) for line in lines) > len(lines) / 20
 
 
 def _is_references_heading(line: Line) -> bool:
@@ -75,9 +84,28 @@ def _opens_appendix(line: Line) -> bool:
 
 def _unheaded(lines: list[Line], size: float) -> tuple[list[Line], list[list[Line]]]:
     """Some journals print the numbered list with no heading."""
-    firsts = [index for index, line in enumerate(lines) if line.text.startswith("[1] ")]
-    if not firsts or not any(line.text.startswith("[2] ") for line in lines[firsts[-1] :][:8]):
-        return lines, []
-    start = firsts[-1]
-    end = next((i for i in range(start, len(lines)) if heading(lines[i], size)), len(lines))
-    return lines[:start] + lines[end:], [lines[start:end]] if end > start else []
+    for form in _ENTRIES:
+        found = [(i, int(m[1])) for i, line in enumerate(lines) if (m := form.match(line.text))]
+        firsts = [place for place, (_, number) in enumerate(found) if number == 1]
+        for place in firsts[::-1][:5]:
+            starts = _counting(found[place:])
+            if len(starts) < 3:
+                continue
+            after = range(starts[-1] + 1, len(lines))
+            end = next((i for i in after if heading(lines[i], size)), len(lines))
+            # The end of the text may stand over the list in the second column.
+            own = [line for line in lines[starts[0] : end] if not heading(line, size)]
+            dated = sum(bool(_YEAR.search(line.text)) for line in own)
+            if dated > len(starts) / 2 and len(own) < 10 * len(starts):
+                taken = set(own)
+                return [line for line in lines if line not in taken], [own]
+    return lines, []
+
+
+def _counting(numbered: list[tuple[int, int]]) -> list[int]:
+    """The indices of the lines that count 1, 2, 3 and on, not far apart."""
+    starts: list[int] = []
+    for index, number in numbered:
+        if number == len(starts) + 1 and (not starts or index - starts[-1] < 60):
+            starts.append(index)
+    return starts

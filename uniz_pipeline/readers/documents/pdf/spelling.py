@@ -11,7 +11,7 @@ _CHARACTERS = {**_UNPRINTABLE, **_LIGATURES, 0xAD: "-", 0x2010: "-", 0xA0: " "}
 _CODED = dict(
     zip(
         "\x1b\x1c\x1d\x1e\x1f\x0b\x0c\x0e\x0f",
-        "ff fi fl ffi ffl ff fi ffi ffl".split(),
+        ["ff", "fi", "fl", "ffi", "ffl", "ff", "fi", "ffi", "ffl"],
         strict=True,
     )
 )

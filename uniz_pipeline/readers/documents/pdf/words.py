@@ -17,9 +17,9 @@ _NUMBERS = re.compile(r"(?<!\d)[1-9]\d{0,2}(?:[,\u2013\u2212-]\d{1,3}){0,20},?(?
 _ACCENT = re.compile(f"[{''.join(ACCENTS)}]")
 # A word, but no function, nor a norm, whose bars TeX's fonts spell as k; or the end of a clause.
 _CITABLE = re.compile(
-    r"(?:^|[-(\u201c])(?!(?:log|sin|cos|tan|exp|max|min|k\w{1,4}k)$)"
+    r"(?:^|[-(\u201c])(?!(?:log|sin|cos|tan|exp|max|min|k\w{1,4}k|\w[^aeioucnrs\W]k)$)"
     r"(?:[^\W\d_][a-z]{2,30}|[A-Z][A-Za-z]{1,12}[A-Z]s?)[)\u201d\"]?$"
-    r"|(?:[A-Za-z]{2}|[)\]\u201d\d])[.,;:][\u201d\"]?$"
+    r"|(?:[A-Za-z]{2}|[)\]\u201d]|\d{4})[.,;:][\u201d\"]?$"
 )
 _SPLIT_SUPERSCRIPT = re.compile(r"\} ?\^\{")
 _BOLD = re.compile(rb"bold|black|demi|medi(?!um)|heavy|bx|cmb\d|[.-]bi?$|(?:ine|num)[to][bz]", re.I)
@@ -172,8 +172,10 @@ def _with_superscript(characters: _Characters, run: _Run, word: str, start: int)
     before = word[:at] or (run.words[-1] if run.words else "")
     if not (_CITABLE.search(before[-40:]) or (before.endswith(",}") and not at)):
         return word
-    rise = run.baseline - characters.origin(start + at)[1]
-    if rise < 0.2 * run.size or characters.size(start + at) > 0.9 * run.size:
+    x, y = characters.origin(start + at)
+    if not at and x - run.right > 0.22 * run.size and not before.endswith(",}"):
+        return word  # after a space, it is the top of a fraction
+    if run.baseline - y < 0.2 * run.size or characters.size(start + at) > 0.9 * run.size:
         return word
     return f"{word[:at]}^{{{numbers[0]}}}{word[numbers.end() :]}"
 
