@@ -126,6 +126,7 @@ def test_stray_zeros_are_dropped(tmp_path):
     [
         ("## Algorithm 1 Sieve\n\n- 1: x ← 0\n- 2: return x\n\nThat is all.", "Algorithm 1"),
         ("Algorithm A.2 Sieve\n\n```\n1: x ← 0 2: return x\n```", "Algorithm A.2"),
+        ("```\nAlgorithm 1 Sieve\n```\n\n```\n1: x ← 0 2: return x\n```", "Algorithm 1"),
         ("```\nAlgorithm 1 Sieve 1: x ← 0 2: return x\n```", "Algorithm 1"),
         ("```\n1: x ← 0\n2: return x\n```\n\nAlgorithm 1 Sieve", "Algorithm 1"),
         ("| Algorithm 1: Sieve |\n|---|\n| 1: x ← 0 |\n| 2: return x |", "Algorithm 1"),
@@ -186,4 +187,12 @@ def test_listings_side_by_side():
     assert listings(table) == [
         ("Algorithm 1", "Up", "x ← x + 1"),
         ("Algorithm 2", "Down", "x ← x - 1"),
+    ]
+
+
+def test_an_appendix_of_questions_is_not_the_checklist():
+    paper = read_text(f"{MARKDOWN}\nQuestion: Do pebbles float?\n")
+    assert [p.text for p in paper.paragraphs[-2:]] == [
+        "They are easy.",
+        "Question: Do pebbles float?",
     ]

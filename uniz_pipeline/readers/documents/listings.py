@@ -33,7 +33,8 @@ def take_listings(blocks: list[Block]) -> list[Block | PseudoCode]:
     while place < len(blocks):
         block = blocks[place]
         place += 1
-        if block.kind in ("code", "table"):
+        is_lone_line = len(block.lines) == 1 and not count_statements(block.lines[0])
+        if block.kind == "table" or (block.kind == "code" and not is_lone_line):
             taken += _captioned_inside(_lines(block)) or [block]
             continue
         caption = parse_caption(block.lines[0])

@@ -19,6 +19,7 @@ _ABSTRACT = re.compile(r"(?:Abstract|ABSTRACT)(?: \d{1,3}$|$| ?[:.\u2013\u2014-]
 _FIRST_SECTION = re.compile(r"(?:[1I]\.? )?introduction|[1I]\.? [^\W\d]", re.IGNORECASE)
 _CHECKLIST = re.compile(r"(?:\w{1,8}\.? ){0,2}(?:paper|reproducibility) checklist|checklist$", re.I)
 _ANSWER = re.compile(r"\b(?:Question|Answer|Justification|Guidelines):|\[(?:Yes|No|NA|N/A)\]")
+_APPENDIX = re.compile(r"[A-Z](?:\.\d{1,2})*\.? [A-Z]|(?i:appendi|supplement|references)")
 _METADATA = re.compile(r"---\n((?:[^\n]{0,500}\n){1,60}?)---\n")
 _FIELD = re.compile(r"^(title|authors?|date|year): +(\S.*)", re.MULTILINE)
 _LONGEST_FRONT = 80  # blocks
@@ -78,9 +79,11 @@ def _without_checklist(blocks: list[Block]) -> list[Block]:
         return blocks
     last = start
     for place in range(start, len(blocks)):
-        if place - last > 40:
+        block = blocks[place]
+        is_appendix = place > start and block.kind == "heading" and _APPENDIX.match(block.text)
+        if is_appendix or place - last > 40:
             break
-        if any(_ANSWER.search(line) for line in blocks[place].lines):
+        if any(_ANSWER.search(line) for line in block.lines):
             last = place
     if last == start:
         return blocks
