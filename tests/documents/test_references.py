@@ -20,6 +20,7 @@ STYLES = {
     "springer": "Moss AB, Reed C (2019) {}. J Pebbles 3:1–9",
     "nature": "Moss, A. B. & Reed, C. {}. Nat. Pebbles 3, 1–9 (2019).",
     "spaced": "Moss , A. & Reed , C. (2019) {}. Pebbles 3 :1-9.",
+    "gost": "Moss Ann, Reed Carl. {} // Pebbles. 2019. 1–9.",
     "vancouver": "Moss AB, Reed C. {}. J Pebbles. 2019;3(2):1-9.",
     "siam": "A. B. Moss and C. Reed, {}, SIAM J. Pebbles, 3 (2019), pp. 1–9.",
     "elsevier": "A.B. Moss, C. Reed, {}, J. Pebbles 3 (2019) 1–9.",

@@ -72,6 +72,8 @@ def complete(reference: Reference) -> Reference:
     authors, title = "", None
     if not (reference.title and reference.surnames):
         authors, title = _authors_and_title(_STRAY.sub("", without_loose_accents(raw)))
+    if " // " in raw:  # GOST's style, which writes Moss Ann
+        authors = "; ".join(name.partition(" ")[0] for name in authors.split(", "))
     return replace(
         reference,
         title=reference.title or title,
