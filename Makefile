@@ -22,6 +22,7 @@ lint: $(UV)
 
 bench: $(UV)
 	$(RUN) --group peers python benchmarks/sampler.py
+	$(RUN) python benchmarks/defaults.py --planted
 
 $(UV):
 	$(PYTHON) -m venv .tools

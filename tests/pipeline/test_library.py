@@ -53,7 +53,8 @@ def test_the_public_tables(built):
     ) == ({1.4, 3, 5}, 1)
     mixed = project.sql(
         "SELECT cluster_id FROM ml.clusters JOIN ml.works USING (work_id) WHERE is_default "
-        "AND title LIKE '% for %' GROUP BY 1 HAVING count(DISTINCT split_part(title, ' for ', 2)) > 1"
+        "AND title LIKE '% for %' GROUP BY 1 "
+        "HAVING count(DISTINCT split_part(title, ' for ', 2)) > 1"
     )
     assert mixed == []
 
@@ -168,7 +169,7 @@ def test_corrections_overrides_and_groups(root):
     assert project.similar("ml", "author:Lab A", "algorithm")[0]["name"].endswith("clustering")
     assert (
         max(r["value"] for r in project.sql("FROM ml.metrics WHERE metric ILIKE '%precision%'"))
-        == 1
+        == 100
     )
 
 

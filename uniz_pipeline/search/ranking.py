@@ -15,9 +15,9 @@ Scores = NDArray[np.float32]  # one for each document; 0 is no match
 
 DEPTH = 1000
 BODY = 0.3  # a match there, against one in the head
-PHRASE = 0.2
-FEEDBACK_DOCUMENTS, FEEDBACK_TERMS, FEEDBACK = 10, 15, 0.3
-LIFTERS, LIFT = 30, 0.25
+PHRASE = 0.3
+FEEDBACK_DOCUMENTS, FEEDBACK_TERMS, FEEDBACK = 20, 30, 0.3
+LIFTERS, LIFT = 100, 0.25
 
 
 @dataclass(frozen=True)

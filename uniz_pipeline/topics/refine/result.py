@@ -13,22 +13,30 @@ from uniz_pipeline.topics.segment import Counts, Floats, Learnt, TopicCounts
 
 MAX_ROUNDS = 30
 SETTLED = 5e-4  # the share of belief that moves in a round
+EVENNESS = 0.9
 MELTED = 0.01  # of the score
 FAINT = 1e-4  # the weight of a dropped segment, so that an entity with no other still has topics
 
 
 def converge(graph: JointGraph, parameters: Parameters, start: Beliefs, rounds: int) -> State:
     state = State(graph, parameters, start)
-    before = start
+    before, least = start, {t: EVENNESS * _topics_in_use(base) for t, base in state.base.items()}
     for _ in range(rounds):
         state.sweep(SWEEPS)
+        bases = state.base
         state.adopt(parameters)
+        # No held-out edges are left to notice one topic swallowing the others.
+        state.base |= {t: bases[t] for t in bases if _topics_in_use(state.base[t]) < least[t]}
         now = state.beliefs()
         moved = sum(float(np.abs(now[t] - before[t]).sum(dtype=np.float64)) / 2 for t in now)
         before = now
         if moved < SETTLED * sum(map(len, now.values())):
             break
     return state
+
+
+def _topics_in_use(base: Floats) -> float:
+    return float(np.exp(-(base * np.log(base)).sum()))
 
 
 def anneal(graph: JointGraph, parameters: Parameters, start: Beliefs, rounds: int) -> State:

@@ -21,9 +21,10 @@ class Parameters:
     focused: str | None = None  # the type, if any, whose entities each have one topic
 
     def prior(self, base: Floats, entity_type: str) -> Floats:
-        """A focused type's is tempered as its evidence is, or the largest topic would take all."""
+        """A focused type's softens under light weights, or the largest topic would take all."""
         if entity_type == self.focused:
-            return np.asarray(base ** np.float32(max(self.weights[name] for name in self.on_topic)))
+            heaviest = max(self.weights[name] for name in self.on_topic)
+            return np.asarray(base ** np.float32(min(2 * heaviest, 1)))
         return base * np.float32(self.smoothing[entity_type])
 
     def weights_on(self, graph: JointGraph, entity_type: str) -> dict[str, np.float32]:
