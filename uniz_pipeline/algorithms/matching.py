@@ -77,9 +77,19 @@ def match(forms: Sequence[Form], counts: Sequence[int], groups: Groups) -> None:
     by_title = index((form.key, at) for at, form in enumerate(forms) if form.title)
     for members in by_title.values():
         if len(members) > 1:
-            _same_title(forms, members, groups)
+            for part in _by_preprint(forms, members):
+                _same_title(forms, part, groups)
     _near_titles(forms, by_title, groups)
     _same_identifier(forms, counts, groups)
+
+
+def _by_preprint(forms: Sequence[Form], members: list[int]) -> Iterable[list[int]]:
+    """A generic title with two arXiv ids is two works. Forms with none go with the most cited."""
+    if not forms[members[0]].is_generic:
+        return [members]
+    ids = [next((i for i in forms[at].identifiers if i.startswith("arxiv:")), "") for at in members]
+    usual = next(filter(None, ids), "")
+    return index((name or usual, at) for name, at in zip(ids, members, strict=True)).values()
 
 
 def _same_title(forms: Sequence[Form], members: list[int], groups: Groups) -> None:

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from functools import lru_cache
-from os.path import commonprefix
 from urllib.parse import unquote
 
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad]")
@@ -69,8 +68,8 @@ def is_typo(a: Words, b: Words) -> bool:
     first, second = "".join(a), "".join(b)
     if abs(len(first) - len(second)) > 3:
         return False
-    start = len(commonprefix([first, second]))
-    end = len(commonprefix([first[start:][::-1], second[start:][::-1]]))
+    start = _shared_start(first, second)
+    end = _shared_start(first[start:][::-1], second[start:][::-1])
     left, right = sorted((key[start : len(key) - end] for key in (first, second)), key=len)
     if not left and right in _LIGATURES:
         return True
@@ -82,6 +81,11 @@ def is_typo(a: Words, b: Words) -> bool:
     one, other = _word_at(a, start), _word_at(b, start)
     plural = not left and right == "s"
     return plural or (min(len(one), len(other)) >= 4 and one[0] == other[0])
+
+
+def _shared_start(a: str, b: str) -> int:
+    shorter = min(len(a), len(b))
+    return next((at for at in range(shorter) if a[at] != b[at]), shorter)
 
 
 def _word_at(title: Words, position: int) -> str:

@@ -197,11 +197,17 @@ def _inflate(scratch: Scratch, count: int, inflation: float, faint: float) -> tu
             # Divided by the largest first, so that no inflation makes the column vanish.
             value = np.float32(values[at] / top) ** np.float32(inflation)
             rows[kept], values[kept] = rows[at], value
-            kept += value > 0
-            total += value
+            kept += 1
+            total += float(value)
     for at in range(kept):
         values[at] /= total
     return kept, chaos
+
+
+@njit(cache=True, nogil=True)
+def _octave(bits: int) -> int:
+    """0 for a value of 1, 1 for a half, 2 for a quarter, from the bits of a float32."""
+    return min(127 - (bits >> 23), OCTAVES - 1)
 
 
 @njit(cache=True, nogil=True)
@@ -210,10 +216,10 @@ def _by_octave(rows: Rows, values: Values, to_rows: Rows, to_values: Values) -> 
     bits = values.view(np.uint32)
     places = np.zeros(OCTAVES + 1, np.int64)
     for at in range(len(bits)):
-        places[min(127 - np.int64(bits[at] >> 23), OCTAVES - 1) + 1] += 1
+        places[_octave(bits[at]) + 1] += 1
     for octave in range(OCTAVES):
         places[octave + 1] += places[octave]
     for at in range(len(bits)):
-        octave = min(127 - np.int64(bits[at] >> 23), OCTAVES - 1)
+        octave = _octave(bits[at])
         to_rows[places[octave]], to_values[places[octave]] = rows[at], values[at]
         places[octave] += 1

@@ -17,7 +17,6 @@ from uniz_pipeline.errors import UniZError
 
 BLOCK = 256  # columns that a thread takes at a time
 SETTLED = 1e-4  # the chaos below which `mcl` stops
-MAX_ITERATIONS = 10_000
 TINY = 1e-15  # the least share of a first column: the product of two must not round to 0
 PRUNING = Pruning()
 
@@ -94,6 +93,7 @@ def _limit(graph: Any, inflation: float, threads: int) -> Flow:
     flow = _first_flow(graph)
     nodes = graph.shape[0]
     own = threading.local()
+    seen: set[tuple[float, ...]] = set()
 
     def block(first: int) -> tuple[Any, ...]:
         if not hasattr(own, "scratch"):
@@ -109,14 +109,18 @@ def _limit(graph: Any, inflation: float, threads: int) -> Flow:
     # Plain threads, because Numba's default pool aborts when two callers share it.
     with ThreadPoolExecutor(threads, thread_name_prefix="mcl") as pool:
         each = pool.map if threads > 1 else map
-        for _ in range(MAX_ITERATIONS):
+        # A lead grows by the inflation each round, so a bound in its logarithm settles any.
+        for _ in range(min(30 + int(30 / math.log(inflation)), 10_000)):
             sizes, rows, values, chaos = zip(*each(block, range(0, nodes, BLOCK)), strict=True)
             starts = np.concatenate(([0], *sizes)).cumsum()
             flow = Flow(starts, rows[0], values[0])  # frees the last iterate before the copy
             flow = Flow(starts, np.concatenate(rows), np.concatenate(values))
             del rows, values
-            if max(chaos) < SETTLED:
+            # A few columns may never settle, and only come back to where they were.
+            state = (int(starts[-1]), *chaos)
+            if max(chaos) < SETTLED or state in seen:
                 break
+            seen.add(state)
     return flow
 
 

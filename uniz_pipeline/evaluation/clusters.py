@@ -7,6 +7,7 @@ import hashlib
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -52,8 +53,8 @@ class SizePlot:
         figure = Figure(figsize=(6, 3.4), layout="constrained")
         axes = figure.subplots()
         for place, (inflation, points) in enumerate(self.points.items()):
-            style = {"marker": "os^"[place % 3], "markersize": 4, "fillstyle": "none"}
-            axes.plot(*zip(*points, strict=True), ls="", label=f"inflation {inflation}", **style)
+            sizes, counts = zip(*points, strict=True)
+            axes.plot(sizes, counts, "os^"[place % 3], ms=4, mfc="none", label=f"inflation {inflation}")
         axes.set(title=self.title, xlabel="Works in a cluster", ylabel="Clusters")
         if self.points:
             axes.set(xscale="log", yscale="log")
@@ -122,17 +123,15 @@ def sheet_scores(filled_sheet: pl.DataFrame, clusters: pl.DataFrame) -> pl.DataF
     """The mean over clusters of the percentage of judged works that are related (Tables 2 to 4).
 
     Clusters are renumbered when the library changes, so one is known by its works: it still
-    exists if more than half of them are together, and are more than half of that cluster.
+    exists if more than half of them are in one cluster now. Only those count.
     """
     sheet = _read_sheet(filled_sheet)
-    now = clusters.select(
-        "inflation", "work_id", now="cluster_id", size=pl.len().over(_CLUSTER)
-    ).cast({"inflation": pl.Float64})
+    now = clusters.select(pl.col("inflation").cast(pl.Float64), "work_id", now="cluster_id")
     together = pl.len().over(*_CLUSTER, "now")
     precisions = (
         sheet.with_columns(listed=pl.len().over(_CLUSTER))
         .join(now, on=("inflation", "work_id"))
-        .filter(2 * together > pl.max_horizontal("listed", "size"))
+        .filter(2 * together > pl.col("listed"))
         .drop_nulls("related")
         .group_by(_CLUSTER)
         .agg(precision=100 * pl.col("related").mean(), works=pl.len())
@@ -213,7 +212,7 @@ def _sizes(clusters: pl.DataFrame) -> pl.DataFrame:
 
 
 def _metrics(
-    task: str, names: Sequence[str], rows: Sequence[Sequence[float | None]]
+    task: str, names: Sequence[str], rows: Sequence[tuple[Any, ...]]
 ) -> pl.DataFrame:
     """From rows of an inflation and a value for each name."""
     frames = [pl.DataFrame(schema=METRICS)]
