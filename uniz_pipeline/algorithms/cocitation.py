@@ -7,9 +7,10 @@ import polars as pl
 from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
 
-CLOSENESS = {"bracket": 1.0, "sentence": 0.5, "paragraph": 0.05}
+CLOSENESS = {"bracket": 1.0, "sentence": 0.25, "paragraph": 0.02}
 CROWD = 20  # works; a longer list is an inventory, and says little about any two of them
 USUAL = 100  # works that a paper may cite at full weight
+AGREEMENT = 0.6  # a pair's weight is multiplied by its number of papers to this power
 
 
 def cocitations(
@@ -35,6 +36,7 @@ def cocitations(
         "citations": citations.select("paper_id", "work_id", *places).filter(other),
         "links": references.select("paper_id", "work_id").filter(other),
     }
-    settings = {**CLOSENESS, "crowd": CROWD, "usual": USUAL} if preset == "auto" else {}
+    auto = {**CLOSENESS, "crowd": CROWD, "usual": USUAL, "agreement": AGREEMENT}
+    settings = auto if preset == "auto" else {}
     counted = sql.run(f"cocitation_{preset}", tables, **settings)
     return sql.run("cocitation_stated", {"counted": counted, "stated": stated})

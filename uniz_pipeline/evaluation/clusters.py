@@ -54,7 +54,9 @@ class SizePlot:
         axes = figure.subplots()
         for place, (inflation, points) in enumerate(self.points.items()):
             sizes, counts = zip(*points, strict=True)
-            axes.plot(sizes, counts, "os^"[place % 3], ms=4, mfc="none", label=f"inflation {inflation}")
+            axes.plot(
+                sizes, counts, "os^"[place % 3], ms=4, mfc="none", label=f"inflation {inflation}"
+            )
         axes.set(title=self.title, xlabel="Works in a cluster", ylabel="Clusters")
         if self.points:
             axes.set(xscale="log", yscale="log")
@@ -211,9 +213,7 @@ def _sizes(clusters: pl.DataFrame) -> pl.DataFrame:
     return clusters.group_by(_CLUSTER).agg(size=pl.len()).sort(_CLUSTER)
 
 
-def _metrics(
-    task: str, names: Sequence[str], rows: Sequence[tuple[Any, ...]]
-) -> pl.DataFrame:
+def _metrics(task: str, names: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> pl.DataFrame:
     """From rows of an inflation and a value for each name."""
     frames = [pl.DataFrame(schema=METRICS)]
     for inflation, *values in sorted(rows):

@@ -32,11 +32,11 @@ shares AS (
     FROM places
     GROUP BY ALL
 )
--- Decimals add up to the same sum in any order.
+-- Papers that agree count for more than their sum. Decimals add up the same in any order.
 SELECT
     work_a,
     work_b,
-    sum(greatest(weight * share, 1e-9)::DECIMAL(18, 9))::DOUBLE AS weight,
+    sum(greatest(weight * share, 1e-9)::DECIMAL(18, 9))::DOUBLE * count(*) ** $agreement AS weight,
     count(*) AS papers
 FROM pairs
 JOIN shares USING (paper_id)
