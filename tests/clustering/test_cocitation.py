@@ -43,18 +43,19 @@ def test_the_paper_counts_a_pair_once_for_each_document():
 
 def test_closer_citations_weigh_more():
     found = network("a b | c, d | e . f | g | b a")
-    assert found.rows() == [("a", "b", 1, 1), ("c", "d", 0.25, 1), ("e", "f", 0.02, 1)]
+    assert found.drop("weight").rows() == [("a", "b", 1), ("c", "d", 1), ("e", "f", 1)]
+    assert list(found["weight"]) == pytest.approx([1, 0.25**1.4, 0.02**1.4])
 
 
-def test_a_long_list_weighs_less_and_agreement_more():
-    assert network("a b c d e")["weight"].to_list() == [0.5] * 10
-    assert network(*["a b"] * 16).rows() == [("a", "b", pytest.approx(16**1.6), 16)]
+def test_a_long_list_weighs_less_and_a_well_known_work_more():
+    assert network("a b c d e")["weight"].to_list() == pytest.approx([0.5 * 2**0.4] * 10)
+    assert list(network(*["a b"] * 31, "a c")["weight"]) == pytest.approx([31**1.2 * 2, 2])
 
 
 def test_a_survey_does_not_swamp_the_graph():
     works = [f"w{number}" for number in range(500)]
     in_pairs = " | ".join(map(" ".join, zip(works[::2], works[1::2], strict=True)))
-    assert set(network(in_pairs)["weight"]) == {0.2}
+    assert list(network(in_pairs)["weight"]) == pytest.approx([0.2**1.4] * 250)
     assert network(" ".join(works))["weight"].sum() < 50
 
 

@@ -10,7 +10,7 @@ from uniz_pipeline.errors import UniZError, suggest
 CLOSENESS = {"bracket": 1.0, "sentence": 0.25, "paragraph": 0.02}
 CROWD = 20  # works; a longer list is an inventory, and says little about any two of them
 USUAL = 100  # works that a paper may cite at full weight
-AGREEMENT = 0.6  # a pair's weight is multiplied by its number of papers to this power
+PULL = 0.2  # an edge is multiplied by the total weight of each of its works to this power
 
 
 def cocitations(
@@ -36,7 +36,7 @@ def cocitations(
         "citations": citations.select("paper_id", "work_id", *places).filter(other),
         "links": references.select("paper_id", "work_id").filter(other),
     }
-    auto = {**CLOSENESS, "crowd": CROWD, "usual": USUAL, "agreement": AGREEMENT}
+    auto = {**CLOSENESS, "crowd": CROWD, "usual": USUAL, "pull": PULL}
     settings = auto if preset == "auto" else {}
     counted = sql.run(f"cocitation_{preset}", tables, **settings)
     return sql.run("cocitation_stated", {"counted": counted, "stated": stated})

@@ -31,13 +31,25 @@ shares AS (
     SELECT paper_id, least(1, $usual / count(DISTINCT work_id)) AS share
     FROM places
     GROUP BY ALL
+),
+-- Decimals add up to the same sum in any order.
+edges AS (
+    SELECT
+        work_a,
+        work_b,
+        sum(greatest(weight * share, 1e-9)::DECIMAL(18, 9)) AS weight,
+        count(*) AS papers
+    FROM pairs
+    JOIN shares USING (paper_id)
+    GROUP BY ALL
+),
+-- A slight pull towards much co-cited works keeps a family of methods around its best known one.
+pulls AS (
+    SELECT work_id, sum(weight)::DOUBLE ** $pull AS pull
+    FROM (SELECT unnest([work_a, work_b]) AS work_id, weight FROM edges)
+    GROUP BY ALL
 )
--- Papers that agree count for more than their sum. Decimals add up the same in any order.
-SELECT
-    work_a,
-    work_b,
-    sum(greatest(weight * share, 1e-9)::DECIMAL(18, 9))::DOUBLE * count(*) ** $agreement AS weight,
-    count(*) AS papers
-FROM pairs
-JOIN shares USING (paper_id)
-GROUP BY ALL
+SELECT work_a, work_b, weight::DOUBLE * (a.pull * b.pull) AS weight, papers
+FROM edges
+JOIN pulls AS a ON a.work_id = work_a
+JOIN pulls AS b ON b.work_id = work_b
