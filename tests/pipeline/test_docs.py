@@ -1,9 +1,13 @@
+import os
 import re
+import subprocess
+import sys
+import zipfile
 from pathlib import Path
 
 import pytest
 import yaml
-from projects import uniz
+from hatchling.builders.wheel import WheelBuilder
 
 from uniz_pipeline.project.file import ProjectSettings
 
@@ -27,9 +31,20 @@ def test_links_lead_somewhere():
     assert [link for page, link in links if not (page.parent / link).exists()] == []
 
 
-def test_the_python_examples_run(tmp_path, monkeypatch):
-    uniz("demo", tmp_path / "demo")
+def test_the_demo_runs_from_a_wheel_and_the_python_examples_on_it(tmp_path, monkeypatch):
+    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    zipfile.ZipFile(wheel).extractall(tmp_path / "site")
     monkeypatch.chdir(tmp_path)
+    script = "import uniz_pipeline.cli as cli; print(cli.__file__); cli.main()"
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    output = subprocess.check_output(
+        [sys.executable, "-c", script, "demo"], env=environment, text=True
+    )
+    assert output.startswith(str(tmp_path / "site"))
+    assert "generated" in output
+    nearest = output.split("Venues nearest to a word")[1].splitlines()[2:5]
+    assert all("Sky" in line for line in nearest)
+
     for block in blocks(ROOT / "docs/python.md", "python"):
         exec(block, {})
     assert (tmp_path / "vectors.parquet").exists()

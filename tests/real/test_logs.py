@@ -1,0 +1,28 @@
+import pytest
+from projects import build, uniz, write_settings
+
+from uniz_pipeline import open_project
+
+
+def test_a_ubi_export(shared_data, tmp_path):
+    events = {"files": str(shared_data / "ubi/*.ndjson"), "format": "ubi"}
+    write_settings(tmp_path, {"logs": {"shop": {"events": events}}})
+    build(tmp_path)
+    project = open_project(tmp_path)
+    (rows,) = project.sql("SELECT count(*) AS n, count(page) AS clicks FROM shop.events")
+    assert rows == {"n": 467 + 538, "clicks": 538}
+    (user,) = project.sql("SELECT min(user_id) AS id FROM shop.events")
+    assert project.recommend("shop", user["id"], "query")
+
+
+@pytest.mark.slow
+def test_lastfm_beats_lda(shared_data, tmp_path):
+    uniz("init", tmp_path, "--example", "lastfm", "--from", shared_data / "lastfm")
+    build(tmp_path, only="lastfm")
+    project = open_project(tmp_path)
+    assert len(project.sql("FROM lastfm.rejects")) == 5  # the dates from 1956 to 1979
+    rows = project.sql("FROM lastfm.metrics WHERE metric = 'perplexity'")
+    value = {(row["task"], row["model"]): row["value"] for row in rows}
+    for task, gain in (("query, held-out pairs", 0.244), ("page, held-out pairs", 0.209)):
+        assert value[task, "UniZ"] < (1 - gain) * value[task, "LDA (paper)"]
+        assert value[task, "UniZ"] < 0.95 * value[task, "LDA (tuned)"]
