@@ -76,7 +76,7 @@ def measured_run(folder):
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
     size = sum(file.stat().st_size for file in folder.glob("*.tsv"))
     print(
-        f"{time.monotonic() - start:.0f} s; peak {peak / 1e9:.2f} GB, {peak / size:.1f} times the files"
+        f"{time.monotonic() - start:.0f} s; peak {peak / 1e9:.2f} GB, {peak / size:.1f} x the files"
     )
 
 
