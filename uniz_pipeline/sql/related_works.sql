@@ -12,7 +12,8 @@ scored AS (
     SELECT *, work_id IN (FROM cluster) AS same_cluster FROM pairs
 )
 SELECT work_id, paper_id, title, papers, same_cluster,
-    weight * (1 + same_cluster::INT) / max(weight * (1 + same_cluster::INT)) OVER () AS score
+    weight * (1 + same_cluster::INT) / max(weight * (1 + same_cluster::INT)) OVER ()
+        * max(papers) OVER () / (max(papers) OVER () + 1) AS score  -- one paper is half as sure
 FROM scored JOIN works USING (work_id)
 ORDER BY score DESC, work_id
 LIMIT $k

@@ -24,6 +24,7 @@ from uniz_pipeline.topics.presets import Preset
 from uniz_pipeline.topics.refine.refine import refine
 from uniz_pipeline.topics.segment import Segment, TopicCounts
 
+MAX_CELLS = 10_000_000  # entities times topics, for two fits to share the memory
 MIN_PAIRS = 20  # held out; a score on fewer says nothing
 
 
@@ -64,7 +65,8 @@ def evaluate(whole: Sample, training: Training) -> Comparison:
     splits = {"held-out pairs": by_pairs(whole, training.seed), "by time": by_time(whole)}
     names = [name for name, split in splits.items() if split]
     # Side by side, which keeps two cores busier than one fit on both does.
-    workers = min(training.threads, len(names))
+    entities = sum(whole.events[column].n_unique() for column in ("user_id", "query", "page"))
+    workers = min(training.threads, len(names)) if entities * training.topics <= MAX_CELLS else 1
     each = replace(training, threads=training.threads // workers)
     with threadpool_limits(each.threads), ThreadPoolExecutor(workers) as pool:
         found = list(pool.map(compare, filter(None, splits.values()), names, repeat(each)))

@@ -11,8 +11,9 @@ from uniz_pipeline.recommend.model import TARGETS
 from uniz_pipeline.topics.segment import Segment
 
 SHARE = 0.1
-MAX_EVENTS = 250_000
-MAX_CLICKS = 250_000  # pairs of a query and a page
+MAX_EVENTS = 250_000  # of a log that is taken whole
+SAMPLED_EVENTS = 100_000
+MAX_CLICKS = 100_000  # pairs of a query and a page
 PAIR = ["query", "page"]
 
 
@@ -41,7 +42,10 @@ def sample(log: Log, seed: int) -> Sample:
     with sql.over({"events": log.events, "clicks": log.clicks}) as con:
         users = con.sql(sql.source("recommend_users")).pl()
         shuffled = users[np.random.default_rng([seed, 0]).permutation(users.height)]
-        kept = shuffled.filter(pl.col("events").cum_sum() - pl.col("events") < MAX_EVENTS)
+        most = (
+            MAX_EVENTS if users["events"].sum() <= MAX_EVENTS else min(SAMPLED_EVENTS, MAX_EVENTS)
+        )
+        kept = shuffled.filter(pl.col("events").cum_sum() - pl.col("events") < most)
         con.register("kept", kept)
         events = con.sql(sql.source("recommend_events")).pl().cast(ROWS)
         con.register("sampled", events)

@@ -48,7 +48,7 @@ class Effort:
 
 def effort_for(graph: JointGraph, topics: int) -> Effort:
     """Less for a larger graph, which keeps the cost within a few times that of the ordered pass."""
-    cost = graph.size * (topics + 24)
+    cost = (graph.size + sum(map(len, graph.ids.values()))) * (topics + 24)
     if cost <= 2e7:
         return Effort(3, 3)
     return (
