@@ -100,7 +100,7 @@ def test_a_removed_edge_type_leaves_every_table(shop):
 
 
 def test_a_deleted_file_of_the_store_is_built_again(shop):
-    load_project(shop).warehouse.snapshot()["shop/topic_space"].path("edges").unlink()
+    load_project(shop).warehouse.snapshot()["shop/topic_space"].path("topics").unlink()
     assert build(shop) == {"topic_space"}
 
 
