@@ -8,6 +8,8 @@ from scipy.optimize import linear_sum_assignment
 
 from uniz_pipeline.topics.refine.state import Beliefs
 
+SAME_OPTIMUM = 0.9  # the least correlation of matched topics
+
 
 def correlations(ours: Beliefs, theirs: Beliefs) -> NDArray[np.float64]:
     """Of each of our topics with each of theirs, over the entities."""

@@ -8,7 +8,8 @@ import scipy.sparse
 from uniz_pipeline.topics.refine.fit import SWEEPS
 from uniz_pipeline.topics.refine.graph import JointGraph
 from uniz_pipeline.topics.refine.kernel import add_rows
-from uniz_pipeline.topics.refine.state import Beliefs, Parameters, State, believe
+from uniz_pipeline.topics.refine.matching import SAME_OPTIMUM, match
+from uniz_pipeline.topics.refine.state import Beliefs, Parameters, State, believe, shares_of
 from uniz_pipeline.topics.segment import Counts, Floats, Learnt, TopicCounts
 
 MAX_ROUNDS = 30
@@ -18,9 +19,19 @@ MELTED = 0.01  # of the score
 FAINT = 1e-4  # the weight of a dropped segment, so that an entity with no other still has topics
 
 
-def converge(graph: JointGraph, parameters: Parameters, start: Beliefs, rounds: int) -> State:
+def converge(
+    graph: JointGraph,
+    parameters: Parameters,
+    start: Beliefs,
+    rounds: int,
+    validated: Beliefs | None = None,
+) -> State:
+    """Topics stay about as even in size as in the `validated` fit, which is `start` by default."""
     state = State(graph, parameters, start)
-    before, least = start, {t: EVENNESS * _topics_in_use(base) for t, base in state.base.items()}
+    before, least = (
+        start,
+        {t: EVENNESS * _topics_in_use(shares_of(rows)) for t, rows in (validated or start).items()},
+    )
     for _ in range(rounds):
         state.sweep(SWEEPS)
         bases = state.base
@@ -42,11 +53,15 @@ def _topics_in_use(base: Floats) -> float:
 def anneal(graph: JointGraph, parameters: Parameters, start: Beliefs, rounds: int) -> State:
     """Converge at half the evidence first, which frees cliques that only confirm each other."""
     if parameters.focused is not None:
-        before = converge(graph, parameters, start, 1).score()
+        before = converge(graph, parameters, start, 1)
+        score, plain = before.score(), before.beliefs()
+        del before
         halved = parameters.weights | {name: parameters.weights[name] / 2 for name in graph.edges}
         soft = converge(graph, replace(parameters, weights=halved), start, rounds).beliefs()
-        annealed = converge(graph, parameters, soft, rounds)
-        if annealed.score() >= before - MELTED * abs(before):  # weak topics dissolve at half weight
+        annealed = converge(graph, parameters, soft, rounds, start)
+        # Weak topics dissolve at half weight, and a large one may split.
+        same = match(plain, annealed.beliefs())[1].min() > SAME_OPTIMUM
+        if same and annealed.score() >= score - MELTED * abs(score):
             return annealed
     return converge(graph, parameters, start, rounds)
 

@@ -18,13 +18,12 @@ from uniz_pipeline.topics.refine.fit import (
     split,
 )
 from uniz_pipeline.topics.refine.graph import JointGraph
-from uniz_pipeline.topics.refine.matching import match
+from uniz_pipeline.topics.refine.matching import SAME_OPTIMUM, match
 from uniz_pipeline.topics.refine.state import Beliefs, starting_parameters
 
 T = TypeVar("T")
 U = TypeVar("U")
 WARM_UP = 35
-SAME_OPTIMUM = 0.9  # the least correlation of matched topics
 AS_GOOD = 0.01  # of the score
 ENOUGH_HELD_OUT = 100  # to say that a segment is noise
 SIGNIFICANT = 2.0  # standard errors

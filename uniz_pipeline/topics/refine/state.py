@@ -60,7 +60,7 @@ def believe(evidence: Floats, base: Floats, parameters: Parameters, entity_type:
     return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
 
-def _base(beliefs: Floats) -> Floats:
+def shares_of(beliefs: Floats) -> Floats:
     """p(z) among the entities of one type, kept off zero so that no topic dies for good."""
     mean = beliefs.sum(axis=0, dtype=np.float64) + 1e-9
     return np.asarray(0.98 * mean / mean.sum() + 0.02 / len(mean), np.float32)
@@ -89,7 +89,7 @@ class State:
             a *= rarity
             a *= sizes / a.sum(axis=1, keepdims=True)
             self.counts[name], self.messages[name] = a, (to_readers, to_writers)
-        self.base = {entity_type: _base(rows) for entity_type, rows in start.items()}
+        self.base = {entity_type: shares_of(rows) for entity_type, rows in start.items()}
         self.adopt(parameters)
 
     def adopt(self, parameters: Parameters) -> None:
@@ -106,7 +106,7 @@ class State:
             weights = parameters.weights_on(self.graph, entity_type)
             for name, evidence in self.sources(entity_type).items():
                 total += weights[name] * evidence
-        self.base = {t: _base(rows) for t, rows in self.beliefs().items()}
+        self.base = {t: shares_of(rows) for t, rows in self.beliefs().items()}
 
     def sources(self, entity_type: str) -> dict[str, Floats]:
         """The evidence on one type, before it is weighted, by segment or anchor."""
