@@ -12,6 +12,10 @@ class InputError(UniZError):
     """An input file cannot be read as described. The message names the file and the fix."""
 
 
+class NotFound(UniZError):
+    """A question names an entity, an algorithm or a work that does not exist, or is private."""
+
+
 class ProjectError(UniZError):
     """A mistake in uniz.yaml. `where` is the path of keys that leads to it."""
 

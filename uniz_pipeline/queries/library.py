@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
@@ -33,14 +34,23 @@ class Library:
         return list(self._analyzer.analyze(plain(text)))
 
     def search(
-        self, text: str, kind: str = "algorithm", k: int = 10, ranking: str = "default"
+        self,
+        text: str,
+        kind: str = "algorithm",
+        k: int = 10,
+        ranking: str = "default",
+        allowed: NDArray[np.bool_] | None = None,
     ) -> list[Row]:
+        """`allowed` says, for each position of this kind of document, whether it may be listed."""
         for value, choices in ((kind, KINDS), (ranking, RANKINGS)):
             if value not in choices:
                 raise UniZError(f"Search knows no `{value}`. {suggest(value, choices)}")
         if len(text) > MAX_QUERY:
             raise UniZError(f"A query has at most {MAX_QUERY:,} characters.")
-        return self.hits(kind, self._scores(self.words(text), kind, ranking, k), k)
+        # A filter may pass only the weakest matches, so then all are scored.
+        depth = k if allowed is None else self.indexes[kind].size
+        scores = self._scores(self.words(text), kind, ranking, depth)
+        return self.hits(kind, scores if allowed is None else scores * allowed, k)
 
     def hits(self, kind: str, scores: Scores, k: int) -> list[Row]:
         best = [position for position in top_k(scores, k).tolist() if scores[position] > 0]
@@ -48,7 +58,7 @@ class Library:
         by_position = {row.pop("position"): row for row in found}
         return [by_position[at] | {"score": round(float(scores[at]), 6)} for at in best]
 
-    def _scores(self, words: list[str], kind: str, ranking: str, k: int) -> Scores:
+    def _scores(self, words: list[str], kind: str, ranking: str, depth: int) -> Scores:
         index, arrays = self.indexes[kind], self.space.arrays
         if ranking == "default":
             paper_of = (
@@ -57,7 +67,7 @@ class Library:
                 else np.arange(index.size, dtype=np.int32)
             )
             return index.default(
-                words, Links(arrays["neighbours"], arrays["strengths"], paper_of), k
+                words, Links(arrays["neighbours"], arrays["strengths"], paper_of), depth
             )
         if ranking == "tfidf":
             scores = np.zeros(index.size, np.float32)
@@ -69,4 +79,4 @@ class Library:
             keywords = (self.words(" ".join(row["keywords"])) for row in clusters)
             added = {word for each in keywords if not set(each).isdisjoint(words) for word in each}
             words = words + sorted(added.difference(words))
-        return index.bm25(Counter(words), depth=k)[0]
+        return index.bm25(Counter(words), depth=depth)[0]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.errors import NotFound, UniZError, suggest
 from uniz_pipeline.queries.space import Row, Space, top_k
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def _from_log(
         if not is_known:
             unknown = "the model knows none of these words" if queries else "the user is unknown"
             popular = f"It is popular; {unknown}."
-    own, labels = {row["position"]: row for row in found}, _labels(space)
+    own, labels = {row["position"]: row for row in found}, space.labels
     return [
         row | {"why": _why(reason, target, own, labels) or popular}
         for row, reason in zip(rows, reasons(model, tastes, target, items), strict=True)
@@ -113,10 +113,6 @@ def _why(reason: "Reason", target: str, own: dict[int, Row], labels: dict[int, s
     return WHY[reason.part, source["entity_type"]].format(name=source["name"], did=DID[target])
 
 
-def _labels(space: Space) -> dict[int, str]:
-    return {r["topic"]: r["label"] for r in space.ask("SELECT DISTINCT topic, label FROM topics")}
-
-
 def _shared_topic(topic: int, labels: dict[int, str]) -> str:
     return f"It shares topic {topic}" + (f" ({labels[topic]})." if labels.get(topic) else ".")
 
@@ -129,7 +125,7 @@ def _from_graph(space: Space, user: str, target: str, k: int) -> list[Row]:
     scores = space.counts[span] @ per_count.astype(np.float32)
     had = [entity["position"], *(edge["position"] for edge in space.edges_of(entity))]
     scores[[p - span.start for p in had if span.start <= p < span.stop]] = -np.inf
-    best, labels = top_k(scores, k), _labels(space)
+    best, labels = top_k(scores, k), space.labels
     topics = (space.counts[best + span.start] * per_count).argmax(axis=1).tolist()
     rows = space.describe(best + span.start, scores[best])
     return [row | {"why": _shared_topic(z, labels)} for row, z in zip(rows, topics, strict=True)]
@@ -147,7 +143,7 @@ def _find(space: Space, text: str) -> Row:
         text=text,
     )
     if not found:
-        raise UniZError(f"No entity has the id or name {text}. Types are: {', '.join(types)}.")
+        raise NotFound(f"No entity has the id or name {text}. Types are: {', '.join(types)}.")
     choices = [f"{row['entity_type']}:{text}" for row in found]
     if len(choices) > 1:
         raise UniZError(f"{text} could be {' or '.join(choices)}. Choose one.")

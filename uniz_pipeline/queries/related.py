@@ -3,7 +3,7 @@
 import numpy as np
 
 from uniz_pipeline import sql
-from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.errors import NotFound, UniZError, suggest
 from uniz_pipeline.queries.library import Library
 from uniz_pipeline.queries.space import Row
 
@@ -60,7 +60,7 @@ def _find(library: Library, asked: str) -> Row:
     ):
         if found := library.space.ask(query, text=text):
             return found[0]
-    raise UniZError(
+    raise NotFound(
         f"No algorithm, paper or work has the id or title {text}. `uniz search` gives ids."
     )
 

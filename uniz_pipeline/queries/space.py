@@ -1,6 +1,7 @@
 """Questions about one version of one topic space."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import duckdb
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uniz_pipeline import sql
-from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.errors import NotFound, UniZError, suggest
 
 Row = dict[str, Any]
 Vector = NDArray[np.float32]
@@ -21,12 +22,23 @@ def rows(relation: duckdb.DuckDBPyRelation) -> list[Row]:
 
 
 def top_k(scores: Vector, k: int) -> NDArray[np.intp]:
-    """The positions of the k highest finite scores, highest first."""
+    """The positions of the k highest finite scores, highest first; among equals, the earliest."""
     if k < 1:
         raise UniZError(f"k must be at least 1, not {k}.")
-    best = np.argpartition(scores, -k)[-k:] if k < len(scores) else np.arange(len(scores))
-    best = best[np.lexsort((best, -scores[best]))]
-    return best[np.isfinite(scores[best])]
+    # The kth best of a sample is a floor that few scores pass, so that few need be ordered.
+    sample = scores[:: max(1, int((len(scores) / k) ** 0.5 / 4))]
+    floor = _kth(sample[np.isfinite(sample)], k)
+    best = np.flatnonzero(scores > floor)
+    best = best[np.isfinite(scores[best])]
+    if len(best) > k:
+        best = best[scores[best] >= _kth(scores[best], k)]
+    elif len(best) < k and np.isfinite(floor):
+        best = np.concatenate([best, np.flatnonzero(scores == floor)[:k]])
+    return best[np.argsort(-scores[best], kind="stable")[:k]]
+
+
+def _kth(scores: Vector, k: int) -> float:
+    return float(np.partition(scores, -k)[-k]) if k <= len(scores) else -np.inf
 
 
 class Space:
@@ -47,6 +59,12 @@ class Space:
     def ask(self, query: str, **params: Any) -> list[Row]:
         with self._con.cursor() as cursor:  # a cursor each, so that threads may share a space
             return rows(cursor.sql(query, params=params or None))
+
+    @cached_property
+    def labels(self) -> dict[int, str]:
+        return {
+            r["topic"]: r["label"] for r in self.ask("SELECT DISTINCT topic, label FROM topics")
+        }
 
     def span(self, entity_type: str | None) -> slice:
         if entity_type is None:
@@ -73,7 +91,7 @@ class Space:
                 r["name"] for r in self.ask(sql.source("near_names"), type=entity_type, text=text)
             ]
             hint = f" Did you mean: {'; '.join(near)}?" if near else ""
-            raise UniZError(f"No {entity_type} has the id or name {text}.{hint}")
+            raise NotFound(f"No {entity_type} has the id or name {text}.{hint}")
         return found[0]
 
     def edges_of(self, entity: Row) -> list[Row]:
@@ -176,13 +194,10 @@ class Space:
 
     def listed(self, shares: NDArray[Any]) -> list[Row]:
         """The topics that hold a share worth showing, largest first, with their labels."""
-        labels = {
-            r["topic"]: r["label"] for r in self.ask("SELECT DISTINCT topic, label FROM topics")
-        }
         return [
             {
                 "topic": topic,
-                "label": labels.get(topic, ""),
+                "label": self.labels.get(topic, ""),
                 "share": round(float(shares[topic]), 6),
             }
             for topic in np.argsort(-shares, kind="stable").tolist()
