@@ -193,6 +193,21 @@ def cluster(
 
 
 @commands.command()
+def serve(
+    context: typer.Context,
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
+    host: Annotated[str, typer.Option(help="Any but loopback needs a token.")] = "127.0.0.1",
+    token: Annotated[
+        str | None, typer.Option(envvar="UNIZ_TOKEN", help="What every client must send.")
+    ] = None,
+) -> None:
+    """Start the web app and the JSON API."""
+    from uniz_pipeline.web.server import serve
+
+    serve(context.obj, host, port, token, note)
+
+
+@commands.command()
 def dev(
     context: typer.Context, port: Annotated[int, typer.Option(min=1, max=65535)] = 3000
 ) -> None:

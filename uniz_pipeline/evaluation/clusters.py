@@ -13,9 +13,9 @@ import polars as pl
 
 from uniz_pipeline.algorithms.titles import title_key
 from uniz_pipeline.errors import InputError
+from uniz_pipeline.evaluation.published import CLUSTERS
 from uniz_pipeline.evaluation.table import METRICS, Score, summarise
 
-PUBLISHED = [(1.4, 30_862, 14.89), (3.0, 73_779, 6.23), (5.0, 105_329, 4.36)]
 SAMPLE = 10  # clusters for each inflation
 ANSWERS = {
     **dict.fromkeys(("yes", "y", "1", "1.0", "x", "true"), True),
@@ -34,7 +34,7 @@ def table_1(clusters: pl.DataFrame) -> pl.DataFrame:
         .cast(schema)
         .sort("inflation")
     )
-    published = pl.DataFrame(PUBLISHED, schema, orient="row")
+    published = pl.DataFrame(CLUSTERS, schema, orient="row")
     return pl.concat(
         rows.with_columns(source=pl.lit(source))
         for source, rows in (("measured", measured), ("published", published))

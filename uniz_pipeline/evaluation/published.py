@@ -1,4 +1,8 @@
-"""Figures quoted from Cha et al., "A Universal Topic Framework (UniZ)", SAC 2015."""
+"""Figures quoted from the two papers.
+
+Cha et al., "A Universal Topic Framework (UniZ)", SAC 2015, and Tuarob et al., "Improving Algorithm
+Search Using the Algorithm Co-Citation Network", JCDL 2012.
+"""
 
 import polars as pl
 
@@ -22,6 +26,26 @@ TABLE_2 = {
     "UniZ-mix": ((79.20, 53.54), (79.40, 49.05), (90.00, 86.18), (82.87, 62.93)),
     "UniZ-dual": ((82.75, 59.71), (89.00, 68.09), (97.25, 95.57), (89.67, 74.46)),
 }
+# Table 3 names AAAI twice; the fifth venue of IR is WSDM.
+TABLE_3 = {
+    "DB": ("VLDB", "ICDE", "SIGMOD", "PODS", "EDBT"),
+    "DM": ("KDD", "PAKDD", "ICDM", "PKDD", "SDM"),
+    "IR": ("SIGIR", "WWW", "CIKM", "ECIR", "WSDM"),
+    "AI": ("IJCAI", "AAAI", "ICML", "CVPR", "ECML"),
+}
+# Sections 3.2.2 and 3.2.4. The text gives no figures for the other bars, nor for Figure 7.
+LOG_GAINS = {
+    "figure_6": [("query", "UQ-QT (dual)", -24.4), ("page", "UD-UQ-QT (dual)", -20.9)],
+    "figure_8": [
+        ("query", "UQ-QD-QT (C-Log, weight 0.01)", -16.5),
+        ("page", "UD-QD-QT (C-Log, weight 0.01)", -19.3),
+    ],
+}
+
+# Of the co-citation paper. Table 1: inflation, clusters and their mean size.
+CLUSTERS = [(1.4, 30_862, 14.89), (3.0, 73_779, 6.23), (5.0, 105_329, 4.36)]
+# Tables 2 to 4, as means of their rows: Table 2 prints 70.73, which repeats its first row.
+CLUSTER_PRECISION = {1.4: 69.83, 3.0: 61.86, 5.0: 59.78}
 
 
 def table_2() -> pl.DataFrame:

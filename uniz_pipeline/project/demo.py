@@ -21,6 +21,7 @@ NEXT = (
     f"trends {LOG} -k 3",
     f'search {LIBRARY} "nearest centre"',
     f'related {LIBRARY} "The Landmark method for shortest paths"',
+    "serve",
     "dev",
 )
 FIELDS = {

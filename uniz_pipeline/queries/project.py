@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from threading import Lock
 
 import duckdb
 
 from uniz_pipeline import sql
-from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.errors import NotFound, UniZError, suggest
+from uniz_pipeline.queries.edition import Edition
 from uniz_pipeline.queries.explain import explain
 from uniz_pipeline.queries.export import export
 from uniz_pipeline.queries.recommend import recommend
@@ -16,9 +17,6 @@ from uniz_pipeline.queries.space import Row, Space, rows
 from uniz_pipeline.queries.views import create_views
 from uniz_pipeline.store.manifest import SPACE, published
 from uniz_pipeline.store.warehouse import Stored, Warehouse
-
-if TYPE_CHECKING:
-    from uniz_pipeline.queries.library import Library
 
 
 class OpenProject:
@@ -29,8 +27,10 @@ class OpenProject:
         if not (self.warehouse.root / "uniz.yaml").exists() and not self.warehouse.state.exists():
             raise UniZError(f"{self.warehouse.root} has no uniz.yaml. Name a project with -C.")
         self.warehouse.refresh()
-        self._spaces: dict[str, tuple[Stored, Space]] = {}
-        self._libraries: dict[str, Library] = {}
+        self._lock = Lock()
+        self._seen: bytes | None = None
+        self._published: dict[str, list[Stored]] = {}  # by section; its topic space first
+        self._editions: dict[str, Edition] = {}
 
     def sql(self, query: str) -> list[Row]:
         """The rows of one read-only query on the warehouse."""
@@ -70,17 +70,11 @@ class OpenProject:
         target = Path(path).resolve()
         if target == self.warehouse.catalogue or target.is_relative_to(self.warehouse.state):
             raise UniZError(f"{target} belongs to the warehouse. Export somewhere else.")
+        edition = self.edition(name)
         with sql.connect() as con:
-            create_views(con, self._published(name))
-            metrics = [
-                self.warehouse.data / entry.folder / f"{table}.parquet"
-                for entry in published(
-                    {key: s.entry for key, s in self.warehouse.snapshot().items()}
-                )
-                for table, view in entry.views.items()
-                if entry.section == name and view == "metrics"
-            ]
-            con.execute(f"CREATE OR REPLACE VIEW metrics AS {sql.scan(metrics)}")
+            create_views(con, edition.stored)
+            metrics = sql.scan(edition.report_files("metrics"))
+            con.execute(f"CREATE OR REPLACE VIEW metrics AS {metrics}")
             return export(con, name, target, format, force)
 
     def recommend(
@@ -93,52 +87,65 @@ class OpenProject:
         self, name: str, text: str, type: str = "algorithm", k: int = 10, ranking: str = "default"
     ) -> list[Row]:
         """A library's algorithms or papers that match any text, best first."""
-        return self.library(name).search(text, type, k, ranking)
+        return self.edition(name).library.search(text, type, k, ranking)
 
     def related(self, name: str, id: str, k: int = 10, type: str | None = None) -> list[Row]:
         """Algorithms and cited works that address the same problem as an algorithm or work."""
         from uniz_pipeline.queries.related import related
 
-        return related(self.library(name), id, k, type)
-
-    def library(self, name: str) -> "Library":
-        from uniz_pipeline.queries.library import Library  # other questions need no tantivy
-
-        space = self.space(name)
-        stored = self._spaces[name][0]
-        if not stored.entry.folders:
-            raise UniZError(f"{name} is not a library, so it has no search index.")
-        if name not in self._libraries or self._libraries[name].space is not space:
-            self._libraries[name] = Library(space, stored.files())
-        return self._libraries[name]
+        return related(self.edition(name).library, id, k, type)
 
     def trends(self, name: str, k: int = 10) -> list[Row]:
         """The topics of a log whose share has risen most, with their drift."""
-        if "trending" not in self._published(name).entry.tables:
-            raise UniZError(f"{name} is not a log, so it has no trends.")
-        return self.space(name).ask("FROM trending LIMIT $k", k=k)
+        return self.edition(name).trends(k)
 
     def space(self, name: str) -> Space:
-        stored = self._published(name)
-        if name not in self._spaces or self._spaces[name][0].folder != stored.folder:
-            con = sql.connect()
-            create_views(con, stored)
-            arrays = {array: stored.array(array) for array in stored.entry.arrays}
-            self._spaces[name] = stored, Space(con, arrays, stored.info)
-        return self._spaces[name][1]
+        return self.edition(name).space
 
-    def _published(self, name: str) -> Stored:
-        spaces = {
-            stored.entry.section: stored
-            for key, stored in self.warehouse.snapshot().items()
-            if key.endswith(f"/{SPACE}")
+    def names(self) -> list[str]:
+        """The sections that have published results."""
+        with self._lock:
+            self._follow()
+            return list(self._published)
+
+    def edition(self, name: str) -> Edition:
+        """The version that is published now, for several questions that must agree."""
+        with self._lock:
+            self._follow()
+            if name not in self._published:
+                others = f" {suggest(name, self._published)}" if self._published else ""
+                raise NotFound(
+                    f"Nothing called {name} is built; `uniz run` builds a project.{others}"
+                )
+            space = self._published[name][0]
+            if not space.is_whole():
+                raise NotFound(
+                    f"Stored files of {name} have been deleted. `uniz run` rebuilds them."
+                )
+            if name not in self._editions:
+                self._editions[name] = Edition(space)
+            self._editions[name].reports = self._published[name]
+            return self._editions[name]
+
+    def _follow(self) -> None:
+        """Read the manifest again if it has changed, and let go of what it has replaced."""
+        stamp = self.warehouse.stamp()
+        if stamp == self._seen:
+            return
+        snapshot = self.warehouse.snapshot()
+        entries = published({key: stored.entry for key, stored in snapshot.items()})
+        spaces = [entry for entry in entries if entry.key.endswith(f"/{SPACE}")]
+        self._published = {
+            space.section: [snapshot[space.key]]
+            + [snapshot[e.key] for e in entries if e.section == space.section and e is not space]
+            for space in spaces
         }
-        if name not in spaces:
-            others = f" {suggest(name, spaces)}" if spaces else ""
-            raise UniZError(f"Nothing called {name} is built; `uniz run` builds a project.{others}")
-        if not spaces[name].is_whole():
-            raise UniZError(f"Stored files of {name} have been deleted. `uniz run` rebuilds them.")
-        return spaces[name]
+        self._editions = {
+            name: edition
+            for name, edition in self._editions.items()
+            if edition.stored.entry in spaces
+        }
+        self._seen = stamp
 
     @contextmanager
     def _connection(self) -> Iterator[duckdb.DuckDBPyConnection]:

@@ -95,6 +95,13 @@ class Warehouse:
         manifest = read_manifest(self._manifest)
         return {key: Stored(entry, self.data / entry.folder) for key, entry in manifest.items()}
 
+    def stamp(self) -> bytes:
+        """Differs whenever the snapshot does, and costs far less."""
+        try:
+            return self._manifest.read_bytes()
+        except FileNotFoundError:
+            return b""
+
     def commit(
         self,
         key: str,

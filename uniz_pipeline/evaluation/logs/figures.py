@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from uniz_pipeline.evaluation.plots import Plot
+from uniz_pipeline.evaluation.published import LOG_GAINS
 from uniz_pipeline.evaluation.table import METRICS
 
 FIGURES = {
@@ -25,14 +26,6 @@ RUNS = pl.Schema(
         "perplexity": pl.Float64,
     }
 )
-# Sections 3.2.2 and 3.2.4. The text gives no figures for the other bars, nor for Figure 7.
-PUBLISHED = {
-    "figure_6": [("query", "UQ-QT (dual)", -24.4), ("page", "UD-UQ-QT (dual)", -20.9)],
-    "figure_8": [
-        ("query", "UQ-QD-QT (C-Log, weight 0.01)", -16.5),
-        ("page", "UD-QD-QT (C-Log, weight 0.01)", -19.3),
-    ],
-}
 
 
 def figure_table(figure: str, runs: pl.DataFrame) -> pl.DataFrame:
@@ -54,7 +47,7 @@ def figure_table(figure: str, runs: pl.DataFrame) -> pl.DataFrame:
     quoted = [
         {"task": task, "model": f"{model}, published", "change": change}
         | {"topics": 100, "source": "published"}
-        for task, model, change in PUBLISHED.get(figure, ())
+        for task, model, change in LOG_GAINS.get(figure, ())
     ]
     both = pl.concat([measured, pl.DataFrame(quoted, measured.schema)])
     return both.sort(pl.col("task") != "query", maintain_order=True)

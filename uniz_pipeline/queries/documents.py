@@ -1,0 +1,150 @@
+"""A library's algorithms and works in full, and search results with the words that matched."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uniz_pipeline.errors import NotFound
+from uniz_pipeline.queries.edition import Edition
+from uniz_pipeline.queries.library import Library
+from uniz_pipeline.queries.space import Row
+
+Marked = list[tuple[str, bool]]  # pieces of a text, and whether each matched
+TABLES = {"algorithm": "algorithms", "paper": "papers"}
+SNIPPET = 300  # characters
+CODE_LINES = 2
+_PIECES = re.compile(r"([\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+(?:\+\+|#)?)")
+
+
+def algorithm(edition: Edition, algorithm_id: str) -> Row:
+    found = edition.library.space.ask(
+        "SELECT * EXCLUDE (position) FROM algorithms WHERE algorithm_id = $id", id=algorithm_id
+    )
+    if not found:
+        raise NotFound(f"No algorithm has the id {algorithm_id}. A search gives ids.")
+    return found[0]
+
+
+def work(edition: Edition, work_id: str) -> Row:
+    """What is known of a work, which is more if its paper is in the library."""
+    ask = edition.library.space.ask
+    found = ask(
+        "SELECT work_id, works.title, works.year, paper_id, cited_by, file, authors, abstract, "
+        "doi, arxiv, url FROM works LEFT JOIN papers USING (paper_id) WHERE work_id = $id",
+        id=work_id,
+    )
+    if not found:
+        raise NotFound(f"No paper or work has the id {work_id}. A search gives ids.")
+    own = (
+        "SELECT algorithm_id, label, caption FROM algorithms WHERE paper_id = $id ORDER BY position"
+    )
+    return found[0] | {"algorithms": ask(own, id=work_id)}
+
+
+def citing(edition: Edition, work_id: str, k: int) -> list[Row]:
+    """A sentence from each of k papers that cite the work, those that cite it as a method first."""
+    return edition.space.ask(
+        "SELECT paper_id, title, first(sentence ORDER BY NOT cites_algorithm, sentence_number) "
+        "AS sentence FROM citations JOIN papers USING (paper_id) WHERE work_id = $id GROUP BY ALL "
+        "ORDER BY bool_or(cites_algorithm) DESC, paper_id LIMIT $k",
+        id=work_id,
+        k=k,
+    )
+
+
+def years(edition: Edition) -> Row:
+    return edition.space.ask("SELECT min(year) AS since, max(year) AS until FROM papers")[0]
+
+
+def search(
+    edition: Edition,
+    text: str,
+    kind: str,
+    k: int,
+    ranking: str = "default",
+    *,
+    since: int | None = None,
+    until: int | None = None,
+    topic: int | None = None,
+) -> list[Row]:
+    """As the command does, among the documents of some years or of one main topic."""
+    library, allowed = edition.library, None
+    if (since, until, topic) != (None, None, None):
+        year, main_topic = edition.once(_facets)[kind]
+        allowed = np.ones(len(year), bool)
+        if since is not None:
+            allowed &= year >= since
+        if until is not None:
+            allowed &= year <= until
+        if topic is not None:
+            allowed &= main_topic == topic
+    return library.search(text, kind, k, ranking, allowed)
+
+
+def _facets(edition: Edition) -> dict[str, NDArray[np.float64]]:
+    """Each document's year and main topic; NaN where it has none."""
+    found = {}
+    for kind, table in TABLES.items():
+        rows = edition.space.ask(
+            f"SELECT year, top_topic FROM {table} AS d LEFT JOIN entity_topics "
+            f"ON entity_type = $kind AND entity_id = {kind}_id ORDER BY d.position",
+            kind=kind,
+        )
+        found[kind] = np.array([[row[c] for row in rows] for c in ("year", "top_topic")], float)
+    return found
+
+
+def main_topics(edition: Edition, kind: str, hits: list[Row]) -> list[int]:
+    rows = edition.space.ask(
+        "SELECT top_topic FROM entity_topics WHERE entity_type = $kind "
+        "AND list_contains($ids::VARCHAR[], entity_id) ORDER BY position",
+        kind=kind,
+        ids=[hit[f"{kind}_id"] for hit in hits],
+    )
+    return [row["top_topic"] for row in rows]
+
+
+def with_matches(edition: Edition, hits: list[Row], kind: str, text: str) -> list[Row]:
+    """Each hit with its caption, title, a snippet and lines of its code as Marked texts."""
+    library = edition.library
+    words = set(library.words(text))
+    about = "synopsis AS about, body" if kind == "algorithm" else "abstract AS about, '' AS body"
+    texts = library.space.ask(
+        f"SELECT {kind}_id AS id, {about} FROM {TABLES[kind]} "
+        f"WHERE list_contains($ids::VARCHAR[], {kind}_id)",
+        ids=[hit[f"{kind}_id"] for hit in hits],
+    )
+    by_id, found = {row["id"]: row for row in texts}, []
+    for hit in hits:
+        own = by_id[hit[f"{kind}_id"]]
+        lines = (
+            marked(library, line.strip()[:SNIPPET], words) for line in own["body"].splitlines()
+        )
+        found.append(
+            hit
+            | {
+                "marked_caption": marked(library, hit["caption"] or hit.get("label") or "", words),
+                "marked_title": marked(library, hit["title"], words),
+                "snippet": _around_match(marked(library, (own["about"] or "")[:5000], words)),
+                "lines": [line for line in lines if any(m for _, m in line)][:CODE_LINES],
+            }
+        )
+    return found
+
+
+def marked(library: Library, text: str, words: Collection[str]) -> Marked:
+    """The index's own analysis decides, so `clustered` is marked for the query `clustering`."""
+    pieces = [piece for piece in _PIECES.split(text) if piece]
+    matched = {piece: any(w in words for w in library.words(piece)) for piece in set(pieces)}
+    return [(piece, matched[piece]) for piece in pieces]
+
+
+def _around_match(pieces: Marked) -> Marked:
+    ends = np.cumsum([len(piece) for piece, _ in pieces])
+    first = next((end for end, (_, matched) in zip(ends, pieces, strict=True) if matched), 0)
+    start = first - SNIPPET // 4 if first > SNIPPET * 3 // 4 else 0
+    low, high = map(int, np.searchsorted(ends, [start, start + SNIPPET]))
+    gap = [("…", False)]
+    return gap * (low > 0) + pieces[low:high] + gap * (high < len(pieces))

@@ -1,0 +1,74 @@
+"""One published version of one section. Whatever is read through it belongs together."""
+
+from collections.abc import Callable
+from pathlib import Path
+from threading import RLock
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from uniz_pipeline import sql
+from uniz_pipeline.errors import NotFound
+from uniz_pipeline.queries.space import Row, Space, rows
+from uniz_pipeline.queries.views import create_views
+from uniz_pipeline.store.warehouse import Stored
+
+if TYPE_CHECKING:
+    from uniz_pipeline.queries.library import Library
+
+Kind = Literal["graph", "log", "library"]
+T = TypeVar("T")
+
+
+class Edition:
+    def __init__(self, stored: Stored) -> None:
+        self.stored, entry = stored, stored.entry
+        self.name, self.version, self.built = entry.section, entry.version, entry.built
+        self.kind: Kind = (
+            "library" if entry.folders else "log" if "trending" in entry.tables else "graph"
+        )
+        self.reports: list[Stored] = []  # evaluations and experiments, which come in later
+        self.con = sql.connect()
+        create_views(self.con, stored)
+        arrays = {array: stored.array(array) for array in entry.arrays}
+        self.space = Space(self.con, arrays, stored.info)
+        self._kept: dict[Callable[..., Any], Any] = {}
+        self._lock = RLock()
+
+    def once(self, work: Callable[["Edition"], T]) -> T:
+        """What `work` gives for this version, which is done once however many threads ask."""
+        if work not in self._kept:
+            with self._lock:
+                if work not in self._kept:
+                    self._kept[work] = work(self)
+        kept: T = self._kept[work]
+        return kept
+
+    @property
+    def library(self) -> "Library":
+        if self.kind != "library":
+            raise NotFound(f"{self.name} is not a library, so it has no search index.")
+        return self.once(_library)
+
+    def trends(self, k: int = 10) -> list[Row]:
+        if self.kind != "log":
+            raise NotFound(f"{self.name} is not a log, so it has no trends.")
+        return self.space.ask("FROM trending LIMIT $k", k=k)
+
+    def report_files(self, view: str) -> list[Path]:
+        return [
+            stored.path(table)
+            for stored in self.reports
+            for table, name in stored.entry.views.items()
+            if name == view
+        ]
+
+    def report(self, view: str) -> list[Row]:
+        """The rows of `metrics` or of an experiment's table; none if it has not been made."""
+        files = [file for file in self.report_files(view) if file.exists()]
+        with self.con.cursor() as cursor:
+            return rows(cursor.sql(sql.scan(files))) if files else []
+
+
+def _library(edition: Edition) -> "Library":
+    from uniz_pipeline.queries.library import Library  # other questions need no tantivy
+
+    return Library(edition.space, edition.stored.files())

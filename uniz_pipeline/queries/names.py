@@ -1,0 +1,28 @@
+"""Finding entities by a part of their names, for a search box."""
+
+from uniz_pipeline import sql
+from uniz_pipeline.queries.edition import Edition
+from uniz_pipeline.queries.space import Row
+
+
+def match_names(edition: Edition, text: str, k: int) -> list[Row]:
+    """The k best of each type: whole names, then whole words, then those with most edges."""
+    edition.once(_fold_names)
+    return edition.space.ask(sql.source("match_names"), text=text.strip(), k=k)
+
+
+def complete(editions: list[Edition], text: str, k: int) -> list[Row]:
+    """The best names of all sections. Types take turns, so that words do not crowd out the rest."""
+    found: list[Row] = [
+        row | {"section": edition.name}
+        for edition in editions
+        for row in match_names(edition, text, k)
+    ]
+    found.sort(key=lambda row: (row["tier"] > 0, row["rank"], row["tier"], -row["edges"]))
+    keys = ("section", "entity_type", "entity_id", "name", "edges")
+    return [{key: row[key] for key in keys} for row in found[:k]]
+
+
+def _fold_names(edition: Edition) -> None:
+    with edition.con.cursor() as cursor:
+        cursor.execute(sql.source("searchable_names"))

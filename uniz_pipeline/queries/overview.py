@@ -1,0 +1,93 @@
+"""What a project holds, what it still lacks, and each section's topics at a glance."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uniz_pipeline import sql
+from uniz_pipeline.errors import NotFound, UniZError
+from uniz_pipeline.project.file import load_project
+from uniz_pipeline.queries.edition import Edition
+from uniz_pipeline.queries.project import OpenProject
+from uniz_pipeline.queries.space import Row
+
+NEAR_TOPICS = 6
+
+
+@dataclass
+class Contents:
+    editions: list[Edition] = field(default_factory=list)
+    waiting: dict[str, int] = field(default_factory=dict)  # unpublished: how many assets it has
+    problem: str | None = None  # with uniz.yaml
+
+
+def editions(project: OpenProject) -> list[Edition]:
+    found = []
+    for name in project.names():
+        try:
+            found.append(project.edition(name))
+        except NotFound:  # its files are gone, so it counts as not built
+            continue
+    return found
+
+
+def contents(project: OpenProject) -> Contents:
+    found = Contents(editions(project))
+    try:
+        declared = load_project(project.warehouse.root).names()
+    except UniZError as error:
+        found.problem, declared = str(error), []
+    begun = [stored.entry.section for stored in project.warehouse.snapshot().values()]
+    built = {edition.name for edition in found.editions}
+    found.waiting = {name: begun.count(name) for name in declared if name not in built}
+    return found
+
+
+def sizes(edition: Edition) -> dict[str, int]:
+    """How many entities of each type may be shown."""
+    space = edition.space
+    return {t: int(np.count_nonzero(~space.hidden[space.span(t)])) for t in space.info["spans"]}
+
+
+def topic_list(edition: Edition) -> list[Row]:
+    """Every topic that has anything to show, largest first. Each type has an equal say in size."""
+    totals = np.array(list(edition.space.info["type_totals"].values())) + 1e-9
+    shares = (totals / totals.sum(axis=1, keepdims=True)).mean(axis=0)
+    topics = [
+        {"topic": topic, "label": label, "share": float(shares[topic])}
+        for topic, label in edition.space.labels.items()
+    ]
+    return sorted(topics, key=lambda row: (-row["share"], row["topic"]))
+
+
+def topic_likeness(edition: Edition) -> NDArray[np.float64]:
+    """From 0 to 1: how much two topics are found in the same entities."""
+    counts = edition.space.counts
+    roots = np.sqrt(counts[:: len(counts) // 100_000 + 1], dtype=np.float64)
+    together = roots.T @ roots
+    lengths = np.sqrt(np.diag(together)) + 1e-12
+    return np.asarray(together / np.outer(lengths, lengths))
+
+
+def leading_entities(edition: Edition, topics: list[int], each: int) -> list[Row]:
+    """For each topic, its entities with most edges. The types take turns."""
+    return edition.space.ask(sql.source("map_entities"), topics=topics, k=each)
+
+
+def topic(edition: Edition, number: int) -> Row:
+    """A topic with its top entities, the topics nearest to it and, in a log, its daily share."""
+    topics = {row["topic"]: row for row in edition.once(topic_list)}
+    if number not in topics:
+        raise NotFound(f"{edition.name} has no topic {number}.")
+    ask, likeness = edition.space.ask, edition.once(topic_likeness)[number]
+    others = sorted(topics.keys() - {number}, key=lambda other: -likeness[other])[:NEAR_TOPICS]
+    found = topics[number] | {
+        "entities": ask("FROM topics WHERE topic = $z ORDER BY entity_type, rank", z=number),
+        "near": [topics[other] | {"likeness": float(likeness[other])} for other in others],
+        "days": [],
+    }
+    if edition.kind == "log":
+        daily = "SELECT day, share FROM topic_trends WHERE topic = $z ORDER BY day"
+        found["days"] = ask(daily, z=number)
+    return found

@@ -1,0 +1,51 @@
+"""A part of a page as a picture. It is drawn in a process of its own, which may crash or hang."""
+
+import json
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import pypdfium2
+
+SCALE = 2.5  # pixels a point
+MAX_PIXELS = 2000  # on a side
+MARGIN = 3  # points
+SECONDS = 20
+SAME_WORDS = 0.6
+
+
+def crop(path: Path, page: int, box: Sequence[float], text: str) -> bytes | None:
+    """A PNG of the box. None if the file is gone, or no longer has `text` in that place."""
+    asked = json.dumps([str(path), page, list(box), text]).encode()
+    command = [sys.executable, "-P", "-m", __name__]
+    try:
+        done = subprocess.run(
+            command, input=asked, capture_output=True, timeout=SECONDS, check=True
+        )
+    except subprocess.SubprocessError:
+        return None
+    return done.stdout or None
+
+
+def _draw(path: str, number: int, box: Sequence[float], text: str) -> None:
+    page = pypdfium2.PdfDocument(path)[number - 1]
+    page.set_rotation(0)  # the box is of the page as it is stored
+    left, bottom, right, top = page.get_bbox()
+    width, height = right - left, top - bottom
+    cuts = [box[0] * width, (1 - box[3]) * height, (1 - box[2]) * width, box[1] * height]
+    inside = page.get_textpage().get_text_bounded(
+        left + cuts[0], bottom + cuts[1], right - cuts[2], top - cuts[3]
+    )
+    words, known = re.findall(r"[^\W\d_]{3,}", inside.casefold()), text.casefold()
+    if words and sum(word in known for word in words) >= SAME_WORDS * len(words):
+        longest = max((box[2] - box[0]) * width, (box[3] - box[1]) * height)
+        bitmap = page.render(
+            min(SCALE, MAX_PIXELS / longest), crop=[max(cut - MARGIN, 0) for cut in cuts]
+        )
+        bitmap.to_pil().save(sys.stdout.buffer, "png")
+
+
+if __name__ == "__main__":
+    _draw(*json.load(sys.stdin))

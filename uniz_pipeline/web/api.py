@@ -1,0 +1,212 @@
+"""JSON for every question that the commands answer, except `sql`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeVar
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
+
+from uniz_pipeline.queries import clusters as of_clusters
+from uniz_pipeline.queries import documents, names, overview
+from uniz_pipeline.queries.explain import explain as explanation
+from uniz_pipeline.queries.recommend import recommend as recommendations
+from uniz_pipeline.queries.related import related as related_to
+from uniz_pipeline.queries.space import Row
+from uniz_pipeline.web import schemas
+from uniz_pipeline.web.asking import (
+    MAX_DEPTH,
+    Inflation,
+    Number,
+    Retrying,
+    Section,
+    Text,
+    project_of,
+    text,
+)
+from uniz_pipeline.web.schemas import Answer
+
+DESCRIPTION = (
+    "Questions about a UniZ project's published results. Rankings go 1,000 results deep. "
+    "A server that has a token wants it as `Authorization: Bearer TOKEN`."
+)
+Route = TypeVar("Route", bound=Callable[..., Row])
+router = APIRouter(
+    route_class=Retrying,
+    responses={"4XX": {"model": schemas.Failure, "description": "`detail` says what to change."}},
+)
+
+Entity = Annotated[str, text("TYPE:ID, or TYPE:NAME.")]
+OfType = Annotated[str | None, text("Only entities of this type.")]
+Top = Annotated[int, Query(ge=1, le=MAX_DEPTH, description="How many.")]
+
+
+@dataclass
+class Paging:
+    edition: Section
+    k: Annotated[int, Query(ge=1, le=MAX_DEPTH, description="Items on a page.")] = 10
+    offset: Annotated[int, Query(ge=0, le=10**9, description="Items to skip.")] = 0
+    version: Annotated[str | None, text("Answer 409 if another is published.")] = None
+
+    def __post_init__(self) -> None:
+        if self.version not in (None, self.edition.version):
+            raise HTTPException(409, "Another version is published. Start at the first page.")
+
+    def of(self, rows: list[Row], skipped: int = 0) -> Row:
+        rest = rows[self.offset - skipped :]
+        more = len(rest) > self.k
+        return _answer(self.edition, rest[: self.k], self.offset + self.k if more else None)
+
+    def ranked(self, best: Callable[[int], list[Row]]) -> Row:
+        if self.offset + self.k > MAX_DEPTH:
+            raise HTTPException(422, f"offset and k add up to at most {MAX_DEPTH:,}.")
+        return self.of(best(min(self.offset + self.k + 1, MAX_DEPTH)))
+
+
+Page = Annotated[Paging, Depends()]
+
+
+def _answer(edition: Section, items: list[Row], next_offset: int | None = None) -> Row:
+    about = {"section": edition.name, "version": edition.version, "built": edition.built}
+    return about | {"items": items, "next_offset": next_offset}
+
+
+def question(path: str, item: Any) -> Callable[[Route], Route]:
+    return router.get(f"/api/{{name}}/{path}", response_model=Answer[item], operation_id=path)
+
+
+@router.get("/health")
+async def health() -> schemas.Health:
+    """Whether the server is up. It needs no token, and tells nothing of the data."""
+    return schemas.Health()
+
+
+@router.get("/api/sections", response_model=list[schemas.SectionState])
+def sections(request: Request) -> list[Row]:
+    """The sections that have published results."""
+    return [
+        {"section": e.name, "kind": e.kind, "version": e.version, "built": e.built}
+        | {"topics": e.space.info["topics"], "entities": e.once(overview.sizes)}
+        for e in overview.editions(project_of(request))
+    ]
+
+
+@router.get("/api/complete", response_model=list[schemas.Completion])
+def complete(
+    request: Request,
+    q: Annotated[str, text("The start of any words of a name.")],
+    section: Annotated[str | None, text("Only in this section.")] = None,
+    k: Top = 10,
+) -> list[Row]:
+    """Names of entities and algorithms, for a search box."""
+    project = project_of(request)
+    editions = [project.edition(section)] if section else overview.editions(project)
+    return names.complete(editions, q, k)
+
+
+@router.get("/api/{name}/topics", response_model=Answer[schemas.TopEntity], operation_id="topics")
+def topics(
+    edition: Section,
+    k: Annotated[int, Query(ge=1, le=MAX_DEPTH, description="Of each type; 20 are kept.")] = 6,
+    offset: Annotated[int, Query(ge=0, le=10**9, description="The first topic, of 100.")] = 0,
+) -> Row:
+    """Each topic's top entities of every type."""
+    end = offset + 100
+    rows = [row for row in edition.space.topics(k) if offset <= row["topic"] < end]
+    return _answer(edition, rows, end if end < edition.space.info["topics"] else None)
+
+
+@question("similar", schemas.Neighbour)
+def similar(page: Page, entity: Entity, type: OfType = None) -> Row:
+    """The entities nearest to one."""
+    return page.ranked(lambda k: page.edition.space.similar(entity, type, k))
+
+
+@question("compare", schemas.Comparison)
+def compare(edition: Section, a: Entity, b: Entity) -> Row:
+    """Two entities' similarity and shared topics."""
+    return _answer(edition, edition.space.compare(a, b))
+
+
+@question("infer", schemas.Inference)
+def infer(
+    edition: Section, text: Annotated[str, text("Any text.")], type: OfType = None, k: Top = 10
+) -> Row:
+    """The topics and k neighbours of a text that the model has not seen."""
+    return _answer(edition, edition.space.infer(text, type, k))
+
+
+@question("explain", schemas.Explanation)
+def explain(edition: Section, entity: Entity, k: Top = 10) -> Row:
+    """Which priors, and which k edges, gave an entity its topics."""
+    return _answer(edition, explanation(edition.space, entity, k))
+
+
+@question("recommend", schemas.Recommendation)
+def recommend(
+    page: Page,
+    type: Annotated[str, text("What to recommend; for a log, query or page.")],
+    user: Annotated[str | None, text("A log's user, or TYPE:ID in a graph.")] = None,
+    query: Annotated[
+        list[str] | None, Query(max_length=100, description="What a user has typed; repeats.")
+    ] = None,
+) -> Row:
+    """What a user has no edge to yet, and why."""
+    return page.ranked(lambda k: recommendations(page.edition.space, user, type, k, query or ()))
+
+
+@question("trends", schemas.Trend)
+def trends(page: Page) -> Row:
+    """The topics of a log whose share has risen most."""
+    return page.of(page.edition.trends(page.offset + page.k + 1))
+
+
+@question("search", schemas.Hit)
+def search(
+    page: Page,
+    text: Annotated[str, text("Any text.")],
+    type: Literal["algorithm", "paper"] = "algorithm",
+    ranking: Literal["default", "bm25", "tfidf", "expansion"] = "default",
+    since: Number = None,
+    until: Number = None,
+    topic: Number = None,
+) -> Row:
+    """A library's algorithms or papers; of the years since to until, or of one main topic."""
+    only = {"since": since, "until": until, "topic": topic}
+    return page.ranked(lambda k: documents.search(page.edition, text, type, k, ranking, **only))
+
+
+@question("related", schemas.Related)
+def related(
+    page: Page,
+    id: Annotated[str, text("Of an algorithm, paper or work; or a title.")],
+    type: Literal["algorithm", "work"] | None = None,
+) -> Row:
+    """Algorithms and works that address the same problem, with the evidence."""
+    return page.ranked(lambda k: related_to(page.edition.library, id, k, type))
+
+
+@question("algorithm", schemas.Algorithm)
+def algorithm(edition: Section, id: Annotated[str, text("As search gives it.")]) -> Row:
+    """An algorithm's pseudo-code and synopsis."""
+    return _answer(edition, [documents.algorithm(edition, id)])
+
+
+@question("clusters", schemas.Cluster)
+def clusters(page: Page, inflation: Inflation = None, text: Text = "") -> Row:
+    """A library's clusters, most cited first; those with a text in a keyword or title."""
+    rows = of_clusters.clusters(page.edition, inflation, text, page.offset, page.k + 1)
+    return page.of(rows, skipped=page.offset)
+
+
+@question("cluster", schemas.Member)
+def cluster(
+    page: Page, work: Annotated[str, text("The id of a work.")], inflation: Inflation = None
+) -> Row:
+    """The works in the same cluster as one, most cited first."""
+    return page.of(of_clusters.cluster(page.edition, work, inflation)["works"])
+
+
+@question("metrics", schemas.Metric)
+def metrics(page: Page) -> Row:
+    """The section's evaluation and experiments."""
+    return page.of(page.edition.report("metrics"))

@@ -1,0 +1,62 @@
+"""The application: its routes, and what each kind of failure looks like."""
+
+import logging
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from uniz_pipeline.errors import NotFound, UniZError
+from uniz_pipeline.queries.project import open_project
+from uniz_pipeline.web import api
+from uniz_pipeline.web.guard import Guard
+from uniz_pipeline.web.pages import entities, evaluation, home, library, search, topics
+from uniz_pipeline.web.render import render
+
+TITLES = {404: "Not found", 500: "Something went wrong"}
+
+
+def create_app(root: Path | str, token: str | None = None) -> FastAPI:
+    """Without a token, it answers only requests that are addressed to this machine's loopback."""
+    app = FastAPI(
+        title="UniZ",
+        version=version("uniz-pipeline"),
+        description=api.DESCRIPTION,
+        docs_url=None,  # FastAPI's own pages load scripts from another host
+        redoc_url=None,
+        telemetry={"auto_configure": False},
+    )
+    app.state.project = open_project(root)
+    for kind in (UniZError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, _failure)
+    app.add_middleware(Guard, token=token)
+    app.include_router(api.router)
+    for pages in (home, search, entities, topics, library, evaluation):
+        app.include_router(pages.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(packages=[(__package__, "static")]))
+    return app
+
+
+def _failure(request: Request, error: Exception) -> Response:
+    headers = None
+    if isinstance(error, RequestValidationError):
+        status = 422
+        detail = " ".join(f"{each['loc'][-1]}: {each['msg']}." for each in error.errors())
+    elif isinstance(error, HTTPException):
+        status, detail, headers = error.status_code, error.detail, error.headers
+    elif isinstance(error, UniZError):
+        status, detail = 404 if isinstance(error, NotFound) else 400, str(error)
+    else:
+        status, detail = 500, "The server's log has the cause."
+    if request.url.path.startswith("/api/"):
+        return JSONResponse({"detail": detail}, status, headers)
+    title = TITLES.get(status, "That cannot be answered")
+    try:
+        return render(request, "error", status=status, title=title, detail=detail)
+    except UniZError:  # the store itself cannot be read, so there is no menu to draw
+        logging.getLogger("uniz").error(detail)
+        return Response(detail, status, media_type="text/plain")

@@ -1,0 +1,57 @@
+"""What every route shares: the bounds on its parameters, and one version for its whole answer."""
+
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
+
+import duckdb
+from fastapi import Depends, Path, Query, Request, Response
+from fastapi.routing import APIRoute
+from pydantic import BeforeValidator
+
+from uniz_pipeline.queries.edition import Edition
+from uniz_pipeline.queries.project import OpenProject
+
+MAX_TEXT = 2000  # characters
+MAX_DEPTH = 1000  # results, over all pages
+ATTEMPTS = 3
+
+
+def project_of(request: Request) -> OpenProject:
+    project: OpenProject = request.app.state.project
+    return project
+
+
+def _edition(
+    request: Request, name: Annotated[str, Path(description="A section of uniz.yaml.")]
+) -> Edition:
+    return project_of(request).edition(name)
+
+
+def text(description: str, least: int = 1) -> Any:
+    return Query(description=description, min_length=least, max_length=MAX_TEXT)
+
+
+_BLANK = BeforeValidator(lambda value: None if value == "" else value)  # as a form sends it
+
+Section = Annotated[Edition, Depends(_edition)]
+Text = Annotated[str, Query(max_length=MAX_TEXT)]
+Number = Annotated[Annotated[int, Query(ge=0, le=100_000)] | None, _BLANK]
+Inflation = Annotated[float | None, Query(description="By default, the library's own.")]
+PageNumber = Annotated[int, Query(ge=1, le=100_000)]
+
+
+class Retrying(APIRoute):
+    """An erasure deletes old files at once. An answer that loses them starts again, on the new."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def retrying(request: Request) -> Response:
+            for _ in range(ATTEMPTS - 1):
+                try:
+                    return await handle(request)
+                except (duckdb.IOException, FileNotFoundError):
+                    continue
+            return await handle(request)
+
+        return retrying

@@ -1,0 +1,1 @@
+"""The geometry of maps, networks and charts. Templates turn it into SVG."""

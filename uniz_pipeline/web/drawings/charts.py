@@ -1,0 +1,66 @@
+"""Line and point charts, with round ticks."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from matplotlib.ticker import MaxNLocator
+
+from uniz_pipeline.queries.space import Row
+
+HEIGHT = 280
+LEFT, RIGHT, TOP, BOTTOM = 56, 44, 12, 44
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    format: Callable[[float], str] = "{:,g}".format
+    log: bool = False
+    zero: bool = False
+    tight: bool = False  # it ends where the values do
+
+    def ticks(self, values: Sequence[float]) -> list[float]:
+        """The first and the last enclose the values."""
+        low, high = min([*values, 0] if self.zero else values), max(values)
+        if self.log:
+            return [10.0**n for n in range(max(math.ceil(math.log10(high)), 1) + 1)]
+        if self.tight:
+            return sorted({round(low + (high - low) * n / 5) for n in range(6)})
+        high = max(high, 0) if self.zero else high
+        locator = MaxNLocator(5, steps=[1, 2, 5, 10])
+        return [float(t) + 0.0 for t in locator.tick_values(low, high if high > low else low + 1)]
+
+    def share(self, value: float, ticks: Sequence[float]) -> float:
+        scale = math.log10 if self.log else float
+        return (scale(value) - scale(ticks[0])) / (scale(ticks[-1]) - scale(ticks[0]))
+
+
+DAYS = Axis("Day", lambda day: f"{date.fromordinal(int(day)):%d %b %Y}".lstrip("0"), tight=True)
+
+
+def chart(
+    series: Mapping[str, Sequence[tuple[float, float]]], x: Axis, y: Axis, width: int = 1100
+) -> Row | None:
+    points = [point for each in series.values() for point in each]
+    if not points:
+        return None
+    xs, ys = (axis.ticks([p[n] for p in points]) for n, axis in enumerate((x, y)))
+
+    def across(value: float) -> float:
+        return round(LEFT + x.share(value, xs) * (width - LEFT - RIGHT), 1)
+
+    def up(value: float) -> float:
+        return round(HEIGHT - BOTTOM - y.share(value, ys) * (HEIGHT - TOP - BOTTOM), 1)
+
+    return {
+        "width": width,
+        "height": HEIGHT,
+        "x": {"title": x.title, "ticks": [(across(tick), x.format(tick)) for tick in xs]},
+        "y": {"title": y.title, "ticks": [(up(tick), y.format(tick)) for tick in ys]},
+        "series": {
+            name: [(across(a), up(b), f"{x.format(a)}: {y.format(b)}") for a, b in each]
+            for name, each in series.items()
+        },
+    }

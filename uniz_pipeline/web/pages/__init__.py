@@ -1,0 +1,1 @@
+"""The pages. Each gathers answers from one version of a section, and hands them to a template."""
