@@ -18,9 +18,9 @@ RANKINGS = ("default", "bm25", "tfidf", "expansion")
 MAX_QUERY = 10_000  # characters
 HITS = {
     "algorithm": "SELECT a.position, algorithm_id, paper_id, title, label, caption, file, page, "
-    "papers.year, url FROM algorithms AS a JOIN papers USING (paper_id) WHERE a.position",
+    "papers.year, url FROM algorithms AS a JOIN papers USING (paper_id)",
     "paper": "SELECT position, NULL AS algorithm_id, paper_id, title, NULL AS caption, file, "
-    "year, url FROM papers WHERE position",
+    "year, url FROM papers",
 }
 
 
@@ -54,9 +54,18 @@ class Library:
 
     def hits(self, kind: str, scores: Scores, k: int) -> list[Row]:
         best = [position for position in top_k(scores, k).tolist() if scores[position] > 0]
-        found = self.space.ask(f"{HITS[kind]} IN (SELECT unnest($best::BIGINT[]))", best=best)
-        by_position = {row.pop("position"): row for row in found}
-        return [by_position[at] | {"score": round(float(scores[at]), 6)} for at in best]
+        documents = self.space.memory.if_repeated(f"{kind} hits", lambda: self._documents(kind))
+        if documents is None:
+            documents = self._documents(kind, best)
+        return [documents[at] | {"score": round(float(scores[at]), 6)} for at in best]
+
+    def _documents(self, kind: str, positions: list[int] | None = None) -> dict[int, Row]:
+        if positions is None:
+            found = self.space.ask(HITS[kind])
+        else:
+            query = f"FROM ({HITS[kind]}) WHERE position IN (SELECT unnest($best::BIGINT[]))"
+            found = self.space.ask(query, best=positions)
+        return {row.pop("position"): row for row in found}
 
     def _scores(self, words: list[str], kind: str, ranking: str, depth: int) -> Scores:
         index, arrays = self.indexes[kind], self.space.arrays

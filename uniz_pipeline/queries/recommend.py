@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from uniz_pipeline.errors import NotFound, UniZError, suggest
-from uniz_pipeline.queries.space import Row, Space, top_k
+from uniz_pipeline.queries.paging import paged
+from uniz_pipeline.queries.space import Row, Space
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from uniz_pipeline.recommend.ranking import Reason
 
 WHY = {
@@ -44,30 +43,25 @@ def recommend(
 def _from_log(
     space: Space, user: str | None, target: str, k: int, queries: Sequence[str]
 ) -> list[Row]:
-    import polars as pl  # other questions start sooner without Polars and SciPy
-
-    from uniz_pipeline.recommend.model import TARGETS, Recommender
-    from uniz_pipeline.recommend.profiles import KEY, profiles, with_terms
-    from uniz_pipeline.recommend.ranking import reasons, top
+    # Other questions start sooner without Polars and SciPy.
+    from uniz_pipeline.queries.histories import profile
+    from uniz_pipeline.recommend.model import LINKS, TARGETS, Recommender
+    from uniz_pipeline.recommend.ranking import reasons, top_of_one
 
     if target not in TARGETS:
         raise UniZError(f"A log recommends queries and pages. {suggest(target, TARGETS)}")
-    model = Recommender.load(space.arrays, space.info["recommender"], space.info["spans"])
+    model = space.memory.always(
+        "recommender",
+        lambda: Recommender.load(space.arrays, space.info["recommender"], space.info["spans"]),
+    )
     if target not in model.targets:
         raise UniZError(f"This log has no {target} to recommend.")
-    history, is_known = _history(space, user, queries)
-    history = with_terms(history)
-    found = space.ask(
-        "SELECT entity_type, entity_id, position, name FROM entity_topics "
-        "WHERE entity_id IN (SELECT unnest($ids::VARCHAR[]))",
-        ids=history["entity_id"].to_list(),
-    )
-    schema = pl.Schema(dict.fromkeys(KEY, pl.String) | {"position": pl.Int64})
-    entities = pl.DataFrame([[row[c] for c in schema] for row in found], schema, orient="row")
-    tastes = model.tastes(profiles(history, pl.Series([""]), entities, len(model.hidden)))
-    ranked = top(model, tastes, target, k)
-    items = ranked["position"].to_numpy().astype(np.intp)
-    rows = space.describe(items, ranked["score"].to_numpy())
+    known, is_known = profile(space, user, queries)
+    tastes = model.tastes(known)
+    stored = space.memory.always("stored ranks", lambda: _stored_ranks(space))
+    ranked = paged(lambda n: top_of_one(model, tastes, target, n), lambda pair: pair[0], stored, k)
+    items = np.array([position for position, _ in ranked], np.intp)
+    rows = space.describe(items, np.array([score for _, score in ranked], np.float32))
 
     popular = "It is popular."
     if not tastes.starts.nnz:
@@ -75,31 +69,18 @@ def _from_log(
         if not is_known:
             unknown = "the model knows none of these words" if queries else "the user is unknown"
             popular = f"It is popular; {unknown}."
-    own, labels = {row["position"]: row for row in found}, space.labels
+    why = reasons(model, tastes, target, items)
+    starts = [reason.source for reason in why if reason.part in LINKS]
+    own = dict(zip(starts, space.at(np.array(starts, np.intp)), strict=True))
     return [
-        row | {"why": _why(reason, target, own, labels) or popular}
-        for row, reason in zip(rows, reasons(model, tastes, target, items), strict=True)
+        row | {"why": _why(reason, target, own, space.labels) or popular}
+        for row, reason in zip(rows, why, strict=True)
     ]
 
 
-def _history(space: Space, user: str | None, queries: Sequence[str]) -> "tuple[pl.DataFrame, bool]":
-    """The user's history with the queries added, and whether the log has the user."""
-    import polars as pl
-
-    from uniz_pipeline.recommend.profiles import HISTORY, KEY
-
-    rows: list[Row] = []
-    if user is not None:
-        asked = "SELECT entity_type, entity_id, weight FROM history WHERE user_id = $user"
-        rows = space.ask(asked, user=user) or space.ask(asked, user=user.removeprefix("user:"))
-    is_known = bool(rows)
-    if queries:
-        from uniz_pipeline.readers.logs.queries import normalise_queries
-
-        typed = normalise_queries(pl.Series(list(queries), dtype=pl.String)).drop_nulls()
-        rows += [{"entity_type": "query", "entity_id": query, "weight": 1.0} for query in typed]
-    history = pl.DataFrame([row | {"user_id": ""} for row in rows], HISTORY)
-    return history.group_by("user_id", *KEY).agg(pl.col("weight").sum()), is_known
+def _stored_ranks(space: Space) -> int:
+    """How many recommendations the table has for a user; an answer starts with the same ones."""
+    return int(space.ask("SELECT max(rank) AS k FROM recommendations")[0]["k"] or 1)
 
 
 def _why(reason: "Reason", target: str, own: dict[int, Row], labels: dict[int, str]) -> str | None:
@@ -123,12 +104,12 @@ def _from_graph(space: Space, user: str, target: str, k: int) -> list[Row]:
     own = space.counts[entity["position"]].astype(np.float64) + 1e-9
     per_count = own / own.sum() / (np.array(space.info["type_totals"][target]) + 1e-9)
     scores = space.counts[span] @ per_count.astype(np.float32)
-    had = [entity["position"], *(edge["position"] for edge in space.edges_of(entity))]
-    scores[[p - span.start for p in had if span.start <= p < span.stop]] = -np.inf
-    best, labels = top_k(scores, k), space.labels
-    topics = (space.counts[best + span.start] * per_count).argmax(axis=1).tolist()
-    rows = space.describe(best + span.start, scores[best])
-    return [row | {"why": _shared_topic(z, labels)} for row, z in zip(rows, topics, strict=True)]
+    best, scores = space.best(
+        scores, span, k, np.append(space.linked_to(entity), entity["position"])
+    )
+    topics = (space.counts[best] * per_count).argmax(axis=1).tolist()
+    pairs = zip(space.describe(best, scores), topics, strict=True)
+    return [row | {"why": _shared_topic(topic, space.labels)} for row, topic in pairs]
 
 
 def _find(space: Space, text: str) -> Row:
@@ -137,14 +118,10 @@ def _find(space: Space, text: str) -> Row:
         return space.find(text)
     if "user" in types:
         return space.find(f"user:{text}")
-    found = space.ask(
-        "SELECT DISTINCT entity_type FROM entity_topics "
-        "WHERE lower($text) IN (lower(entity_id), lower(name)) ORDER BY entity_type",
-        text=text,
-    )
+    found = space.types_called(text)
     if not found:
         raise NotFound(f"No entity has the id or name {text}. Types are: {', '.join(types)}.")
-    choices = [f"{row['entity_type']}:{text}" for row in found]
+    choices = [f"{entity_type}:{text}" for entity_type in found]
     if len(choices) > 1:
         raise UniZError(f"{text} could be {' or '.join(choices)}. Choose one.")
     return space.find(choices[0])

@@ -1,10 +1,13 @@
 """The algorithms and works that address the same problem as one, with the evidence."""
 
+from functools import partial
+
 import numpy as np
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
 from uniz_pipeline.queries.library import Library
+from uniz_pipeline.queries.paging import paged
 from uniz_pipeline.queries.space import Row
 
 KINDS = ("algorithm", "work")
@@ -30,11 +33,7 @@ def related(library: Library, asked: str, k: int = 10, kind: str | None = None) 
     if k < 1:
         raise UniZError(f"k must be at least 1, not {k}.")
     own = _find(library, asked)
-    works = _works(library, own, max(k, CANDIDATES))
-    found = [] if kind == "algorithm" else works
-    if kind != "work":
-        found = [*_algorithms(library, own, works, k), *found]
-    best = sorted(found, key=lambda row: -row["score"])[:k]
+    best = paged(partial(_best, library, own, kind), _identity, CANDIDATES, k)
     others = [row["work_id"] for row in best]
     together = library.space.ask(
         sql.source("related_sentences"), work=own["work_id"], others=others
@@ -48,6 +47,18 @@ def related(library: Library, asked: str, k: int = 10, kind: str | None = None) 
         }
         for row in best
     ]
+
+
+def _best(library: Library, own: Row, kind: str | None, k: int) -> list[Row]:
+    works = _works(library, own, k)
+    found = [] if kind == "algorithm" else works
+    if kind != "work":
+        found = [*_algorithms(library, own, works, k), *found]
+    return sorted(found, key=lambda row: -row["score"])[:k]
+
+
+def _identity(row: Row) -> tuple[str | None, str]:
+    return row.get("algorithm_id"), row["work_id"]
 
 
 def _find(library: Library, asked: str) -> Row:
@@ -100,7 +111,7 @@ def _algorithms(library: Library, own: Row, works: list[Row], k: int) -> list[Ro
     linked = "SELECT position FROM algorithms WHERE list_contains($papers::VARCHAR[], paper_id)"
     candidates = alike.copy()
     candidates[[row["position"] for row in space.ask(linked, papers=list(by_paper))]] += 2
-    rows = library.hits("algorithm", candidates, max(k, CANDIDATES))
+    rows = library.hits("algorithm", candidates, k)
 
     entities = [own.get("algorithm_id") or own["work_id"], *(row["algorithm_id"] for row in rows)]
     placed = space.ask(

@@ -6,10 +6,12 @@ from typing import Any
 
 import duckdb
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
+from uniz_pipeline.queries.lookup import Adjacency, Columns, Directory
+from uniz_pipeline.queries.memory import Memory
 
 Row = dict[str, Any]
 Vector = NDArray[np.float32]
@@ -51,13 +53,17 @@ class Space:
         info: Mapping[str, Any],
     ) -> None:
         self._con, self.info = con, info
-        self.arrays = arrays
+        self.arrays, self.memory = arrays, Memory()
         self.counts, self.vectors, self.hidden = (
             arrays[n] for n in ("counts", "vectors", "hidden")
         )
 
+    def cursor(self) -> duckdb.DuckDBPyConnection:
+        """One for each question, so that threads may share a space."""
+        return self._con.cursor()
+
     def ask(self, query: str, **params: Any) -> list[Row]:
-        with self._con.cursor() as cursor:  # a cursor each, so that threads may share a space
+        with self.cursor() as cursor:
             return rows(cursor.sql(query, params=params or None))
 
     @cached_property
@@ -81,7 +87,11 @@ class Space:
             types = ", ".join(self.info["spans"])
             raise UniZError(f"Write {entity} as TYPE:ID, where TYPE is one of: {types}.")
         self.span(entity_type)
-        found = self.ask(sql.source("find_entity"), type=entity_type, text=text)
+        if directory := self._directory():
+            matches = directory.matches(text)
+            found = [row for row in matches if row["entity_type"] == entity_type][:10]
+        else:
+            found = self.ask(sql.source("find_entity"), type=entity_type, text=text)
         found = [row for row in found if row["tier"] == found[0]["tier"]]
         if len(found) > 1:
             ids = ", ".join(f"{entity_type}:{r['entity_id']} ({r['edges']} edges)" for r in found)
@@ -94,13 +104,47 @@ class Space:
             raise NotFound(f"No {entity_type} has the id or name {text}.{hint}")
         return found[0]
 
+    def types_called(self, text: str) -> list[str]:
+        """The types in which some entity has this id or name, in any letter case."""
+        if directory := self._directory():
+            return sorted({row["entity_type"] for row in directory.matches(text)})
+        found = self.ask(
+            "SELECT DISTINCT entity_type FROM entity_topics "
+            "WHERE lower($text) IN (lower(entity_id), lower(name)) ORDER BY entity_type",
+            text=text,
+        )
+        return [row["entity_type"] for row in found]
+
+    def with_ids(self, ids: Sequence[str]) -> list[Row]:
+        """The type, id and position of each entity that has one of these ids."""
+        if directory := self._directory():
+            found = (row for text in set(ids) for row in directory.matches(text))
+            keys = ("entity_type", "entity_id", "position")
+            return [{key: row[key] for key in keys} for row in found if row["tier"] == 0]
+        return self.ask(
+            "SELECT entity_type, entity_id, position FROM entity_topics "
+            "WHERE entity_id IN (SELECT unnest($ids::VARCHAR[]))",
+            ids=ids,
+        )
+
     def edges_of(self, entity: Row) -> list[Row]:
-        segments = [
-            {"edge_type": name, "reader_type": reader, "writer_type": writer}
-            for name, (reader, writer) in self.info["segments"].items()
+        edges = self._adjacency(entity["entity_type"])
+        if edges is None:
+            return self._scanned_edges(entity)
+        own, names = edges.of(entity["position"]), sorted(self.info["segments"])
+        columns = (column[own].tolist() for column in (edges.segments, edges.others, edges.weights))
+        return [
+            {"edge_type": names[segment]} | row | {"position": position, "weight": weight}
+            for row, segment, position, weight in zip(
+                self.at(edges.others[own]), *columns, strict=True
+            )
         ]
-        own = {"type": entity["entity_type"], "id": entity["entity_id"]}
-        return self.ask(sql.source("edges_of"), segments=segments, **own)
+
+    def linked_to(self, entity: Row) -> NDArray[np.integer]:
+        """The positions at the other ends of an entity's edges."""
+        if edges := self._adjacency(entity["entity_type"]):
+            return edges.others[edges.of(entity["position"])]
+        return np.array([edge["position"] for edge in self._scanned_edges(entity)], np.intp)
 
     def topics(self, k: int = 8) -> list[Row]:
         query = "SELECT * FROM topics WHERE rank <= $k ORDER BY topic, entity_type, rank"
@@ -114,21 +158,37 @@ class Space:
         self, vector: Vector, type: str | None, k: int, without: Sequence[int] = ()
     ) -> list[Row]:
         span = self.span(type)
-        scores = self.vectors[span] @ vector
-        scores[self.hidden[span]] = -np.inf
-        scores[[p - span.start for p in without if span.start <= p < span.stop]] = -np.inf
+        return self.describe(*self.best(self.vectors[span] @ vector, span, k, without))
+
+    def best(
+        self, scores: Vector, span: slice, k: int, without: ArrayLike
+    ) -> tuple[NDArray[np.intp], Vector]:
+        """The k best positions that may be shown, and their scores. Overwrites `scores`."""
+        hidden = self.memory.always("hidden", lambda: np.flatnonzero(self.hidden))
+        first, last = hidden.searchsorted([span.start, span.stop])
+        scores[hidden[first:last] - span.start] = -np.inf
+        others = np.asarray(without, np.intp) - span.start
+        scores[others[(others >= 0) & (others < len(scores))]] = -np.inf
         best = top_k(scores, k)
-        return self.describe(best + span.start, scores[best])
+        return best + span.start, scores[best]
 
     def describe(self, positions: NDArray[np.intp], scores: Vector) -> list[Row]:
+        pairs = zip(self.at(positions), scores.tolist(), strict=True)
+        return [row | {"score": round(score, 6)} for row, score in pairs]
+
+    def at(self, positions: NDArray[np.integer]) -> list[Row]:
+        """The type, id and name at each position."""
+        if not len(positions):
+            return []
+        if directory := self._directory():
+            return directory.at(positions)
         found = self.ask(
             "SELECT position, entity_type, entity_id, name FROM entity_topics "
             "WHERE position IN (SELECT unnest($positions::BIGINT[]))",
             positions=positions.tolist(),
         )
         by_position = {row.pop("position"): row for row in found}
-        pairs = zip(positions.tolist(), scores.tolist(), strict=True)
-        return [by_position[position] | {"score": round(score, 6)} for position, score in pairs]
+        return [dict(by_position[position]) for position in positions.tolist()]
 
     def compare(self, first: str, second: str) -> list[Row]:
         a, b = self.find(first), self.find(second)
@@ -203,3 +263,31 @@ class Space:
             for topic in np.argsort(-shares, kind="stable").tolist()
             if shares[topic] >= SHOWN_SHARE
         ]
+
+    def _directory(self) -> Directory | None:
+        return self.memory.if_repeated(
+            "entities", lambda: Directory(self._columns(Directory.QUERY), self.info["spans"])
+        )
+
+    def _adjacency(self, entity_type: str) -> Adjacency | None:
+        def load() -> Adjacency:
+            query = sql.source("edges_of_type")
+            columns = self._columns(query, segments=self._segments(), type=entity_type)
+            return Adjacency(columns, self.span(entity_type))
+
+        return self.memory.if_repeated(f"edges of {entity_type}", load)
+
+    def _scanned_edges(self, entity: Row) -> list[Row]:
+        own = {"type": entity["entity_type"], "id": entity["entity_id"]}
+        return self.ask(sql.source("edges_of"), segments=self._segments(), **own)
+
+    def _segments(self) -> list[Row]:
+        return [
+            {"segment": n, "edge_type": name, "reader_type": reader, "writer_type": writer}
+            for n, (name, (reader, writer)) in enumerate(sorted(self.info["segments"].items()))
+        ]
+
+    def _columns(self, query: str, **params: Any) -> Columns:
+        with self.cursor() as cursor:
+            columns = cursor.sql(query, params=params or None).fetchnumpy()
+        return {name: np.asarray(column) for name, column in columns.items()}

@@ -13,7 +13,7 @@ from uniz_pipeline.recommend.model import (
     Recommender,
     Tastes,
 )
-from uniz_pipeline.recommend.profiles import row_of
+from uniz_pipeline.recommend.profiles import row_of, rows_of
 
 RANKED = pl.Schema({"row": pl.Int32, "position": pl.Int32, "rank": pl.Int32, "score": pl.Float32})
 BLOCK = 128  # users; their scores then stay in the processor's cache
@@ -57,6 +57,53 @@ def top(model: Recommender, tastes: Tastes, target: str, k: int) -> pl.DataFrame
     )
 
 
+def top_of_one(model: Recommender, tastes: Tastes, target: str, k: int) -> list[tuple[int, float]]:
+    """`top` for one user, as positions and scores, with no work that grows with the items."""
+    weights, span, head = model.weights[target], model.spans[target], model.heads[target]
+    if not len(head):
+        return []
+    reached, walks = model.walks_of_one(tastes.starts, target)
+    reached, known = reached + span.start, tastes.known.indices[tastes.known.data != 0]
+    walks[_among(known, reached)[1]] = 0
+    topics = weights[TOPICS] * tastes.topics[0]
+
+    # Not BLAS: waking its threads takes longer than this product.
+    scores = np.einsum("ek,k->e", model.head_emissions[target], topics)
+    scores += weights[POPULARITY] * model.topics.popularity[head]
+    columns, inside = _among(head, reached)
+    scores[columns] += walks[inside]
+    scores[_among(known, head)[1]] = 0
+    rounded = scores.astype(np.float32)
+    least = np.partition(rounded, -min(k, len(head)))[-min(k, len(head))]
+    best = np.flatnonzero((rounded >= least) & (rounded > 0))
+
+    walks[inside] = 0
+    far = np.flatnonzero(walks > least / 2)
+    items, far_walks = _best(reached[far], walks[far], RESCORED * k)
+    far_scores = np.einsum("ek,k->e", model.topics.emissions(target, items), topics)
+    far_scores += far_walks + weights[POPULARITY] * model.topics.popularity[items]
+    items, final = _best(np.append(head[best], items), np.append(rounded[best], far_scores), k)
+    return list(zip(items.tolist(), final.tolist(), strict=True))
+
+
+def _among(
+    items: NDArray[np.integer], ordered: NDArray[np.integer]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Where the items that both have are, in each."""
+    places = ordered.searchsorted(items)
+    found = np.flatnonzero(places < len(ordered))
+    found = found[ordered[places[found]] == items[found]]
+    return found, places[found]
+
+
+def _best(
+    items: NDArray[np.integer], scores: NDArray[np.floating], k: int
+) -> tuple[NDArray[np.integer], NDArray[np.float32]]:
+    rounded = scores.astype(np.float32)
+    order = np.lexsort((items, -rounded))[:k]
+    return items[order], rounded[order]
+
+
 def _first(
     rows: NDArray[np.integer], items: NDArray[np.integer], scores: NDArray[np.floating], k: int
 ) -> pl.DataFrame:
@@ -78,7 +125,7 @@ def reasons(
     model: Recommender, tastes: Tastes, target: str, items: NDArray[np.integer]
 ) -> list[Reason]:
     """For one user: the part that adds most to each item's score, and its largest term."""
-    if not tastes.starts.nnz:
+    if not tastes.starts.nnz or not len(items):
         return [Reason(POPULARITY)] * len(items)
     weights, span = model.weights[target], model.spans[target]
     by_topic = weights[TOPICS] * tastes.topics[0] * model.topics.emissions(target, items)
@@ -86,11 +133,17 @@ def reasons(
         TOPICS: (np.arange(by_topic.shape[1]), by_topic.T),
         POPULARITY: (np.array([-1]), weights[POPULARITY] * model.topics.popularity[None, items]),
     }
+    order = np.argsort(items)
     for link in LINKS:
-        starts = model.weighted_starts(tastes.starts, link, weights)
-        if starts.nnz:
-            steps = model.links[link, target][starts.indices][:, items - span.start].toarray()
-            terms[link] = starts.indices, starts.data[:, None] * steps
+        starts, shares = model.starts_of_one(tastes.starts, link, target)
+        if len(starts):
+            rows, reached, chances = rows_of(model.links[link, target], starts)
+            wanted = np.flatnonzero(np.isin(reached, items - span.start, kind="table"))
+            steps = np.zeros((len(starts), len(items)))
+            steps[
+                rows[wanted], order[items.searchsorted(reached[wanted] + span.start, sorter=order)]
+            ] = chances[wanted]
+            terms[link] = starts, shares[:, None] * steps
     parts = list(terms)
     largest = np.argmax([terms[part][1].sum(axis=0) for part in parts], axis=0)
     return [

@@ -93,7 +93,8 @@ def lift(scores: Scores, links: Links) -> Scores:
     """From 0 to 1: how close each document's paper is to the papers of the best results."""
     of_paper = np.zeros(len(links.neighbours), np.float32)
     np.maximum.at(of_paper, links.paper_of, scores)
-    best = np.argsort(-of_paper, kind="stable")[:LIFTERS]
+    matched = np.flatnonzero(of_paper)
+    best = matched[np.argsort(-of_paper[matched], kind="stable")[:LIFTERS]]
     strengths = links.strengths[best]
     # A paper with many neighbours says less of each.
     shares = (

@@ -1,0 +1,21 @@
+"""Answers whose first k rows are the same however many are asked for."""
+
+from collections.abc import Callable, Hashable
+from typing import TypeVar
+
+T = TypeVar("T")
+DEEPEST = 1000
+
+
+def paged(
+    best: Callable[[int], list[T]], key: Callable[[T], Hashable], usual: int, k: int
+) -> list[T]:
+    """`best(n)` weighs more candidates as n grows, so it is asked only for fixed numbers.
+
+    What only the deeper search finds comes after the usual answer, even if it scores higher.
+    """
+    found = best(usual)
+    if k > usual:
+        listed = set(map(key, found))
+        found += [each for each in best(max(k, DEEPEST)) if key(each) not in listed]
+    return found[:k]
