@@ -1,0 +1,58 @@
+from random import Random
+
+import numpy as np
+import pytest
+from projects import build, write_settings
+
+from uniz_pipeline import open_project
+from uniz_pipeline.errors import NotFound
+from uniz_pipeline.project import demo_library
+from uniz_pipeline.project.examples import write_new
+from uniz_pipeline.queries import memory, related
+from uniz_pipeline.queries.library import KINDS, RANKINGS
+from uniz_pipeline.search import ranking
+
+TEXT = "shortest paths method"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    root = tmp_path_factory.mktemp("library")
+    write_new(root, demo_library.library(Random(0)))
+    write_settings(root, {"libraries": {"ml": {"documents": "papers/**/*", "topics": 4}}})
+    build(root)
+    return root
+
+
+@pytest.fixture
+def library(built):
+    return open_project(built).edition("ml").library
+
+
+@pytest.mark.parametrize("name", RANKINGS)
+def test_a_filter_finds_matches_beyond_the_usual_depth(library, monkeypatch, name):
+    last = library.search(TEXT, "paper", 1000, name)[-1]
+    (paper,) = library.space.ask("FROM papers WHERE paper_id = $id", id=last["paper_id"])
+    allowed = np.arange(library.indexes["paper"].size) == paper["position"]
+    monkeypatch.setattr(ranking, "DEPTH", 2)
+    assert library.search(TEXT, "paper", 1, name, allowed) == [last]
+    assert library.search(TEXT, "paper", 1, name, np.zeros_like(allowed)) == []
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_hits_from_memory_are_those_of_a_scan(library, kind):
+    whole = library.search(TEXT, kind, 1000)
+    for k in range(1, memory.SCANS + 4):
+        found = library.search(TEXT, kind, k)
+        assert found == whole[:k]
+        found[0].clear()  # a caller's change must not reach the next caller
+
+
+def test_related_pages_agree(library, monkeypatch):
+    monkeypatch.setattr(related, "CANDIDATES", 3)
+    asked = library.search(TEXT)[0]["algorithm_id"]
+    whole = related.related(library, asked, 1000)
+    assert len(whole) > 7
+    assert all(related.related(library, asked, k) == whole[:k] for k in (1, 3, 4, 7))
+    with pytest.raises(NotFound):
+        related.related(library, "no such work")
