@@ -37,11 +37,15 @@ def statuses(url):
     return [run["status"] for run in runs]
 
 
-@contextmanager
-def dev_server(root):
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def dev_server(root):
+    port = free_port()
     url = f"http://127.0.0.1:{port}"
     command = [sys.executable, "-m", "uniz_pipeline", "-C", root, "dev", "--port", str(port)]
 

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from uniz_pipeline.queries.space import Row
 
-HEIGHT = 280
+HEIGHT, PHONE = 280, 340
 LEFT, RIGHT, TOP, BOTTOM = 56, 44, 12, 44
 
 
@@ -40,13 +40,19 @@ class Axis:
 DAYS = Axis("Day", lambda day: f"{date.fromordinal(int(day)):%d %b %Y}".lstrip("0"), tight=True)
 
 
-def chart(
-    series: Mapping[str, Sequence[tuple[float, float]]], x: Axis, y: Axis, width: int = 1100
-) -> Row | None:
+Series = Mapping[str, Sequence[tuple[float, float]]]
+
+
+def chart(series: Series, x: Axis, y: Axis, width: int = 1100) -> list[Row]:
+    """Drawn twice, since type that is scaled down to a phone cannot be read."""
+    return [_drawn(series, x, y, each) for each in (width, PHONE) if any(series.values())]
+
+
+def _drawn(series: Series, x: Axis, y: Axis, width: int) -> Row:
     points = [point for each in series.values() for point in each]
-    if not points:
-        return None
     xs, ys = (axis.ticks([p[n] for p in points]) for n, axis in enumerate((x, y)))
+    if x.tight and width == PHONE:
+        xs = [xs[0], xs[-1]]
 
     def across(value: float) -> float:
         return round(LEFT + x.share(value, xs) * (width - LEFT - RIGHT), 1)

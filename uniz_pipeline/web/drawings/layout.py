@@ -53,11 +53,13 @@ def shortened(text: str, letters: int) -> str:
     return text if len(text) <= letters else text[: letters - 1].rstrip() + "…"
 
 
-def label(marks: Sequence[Row], width: float, height: float) -> None:
-    """Give `label_at` to each mark (x, y, r, text) that has room for it, earlier marks first."""
-    boxes: list[tuple[float, float, float, float]] = []
+def label(marks: Sequence[Row], most: int, width: float, height: float) -> None:
+    """Give `label_at` to the first marks (x, y, r, text) that have room for it."""
+    boxes = [(m["x"] - m["r"], m["y"] - m["r"], m["x"] + m["r"], m["y"] + m["r"]) for m in marks]
     for mark in marks:
-        x, y, gap = mark["x"], mark["y"], mark["r"] + 3
+        if len(boxes) == len(marks) + most:
+            break
+        x, y, gap = mark["x"], mark["y"], mark["r"] + 4
         side = gap + len(mark["text"]) * LETTER / 2
         for at in ((x, y - gap - 6), (x, y + gap + 6), (x + side, y), (x - side, y)):
             box = left, top, right, bottom = _box(*at, mark["text"])

@@ -4,11 +4,19 @@ import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
 from uniz_pipeline.queries.space import Row
-from uniz_pipeline.web.drawings.layout import embed, fit, label, shortened
+from uniz_pipeline.web.drawings.layout import Points, embed, fit, label, shortened
 
-WIDTH, HEIGHT = 1000, 540
+WIDTH, HEIGHT = 1100, 600
 STRONGEST = 4  # edges of each work; all of them would be a blot
-LABELS = 26
+LABELS = 24
+
+
+def _evened(points: Points) -> Points:
+    """As dense at the rim as in the middle, where the most cited works would crowd."""
+    offsets = points - np.median(points, axis=0)
+    radii = np.linalg.norm(offsets, axis=1, keepdims=True) + 1e-9
+    ranks = radii.argsort(axis=0).argsort(axis=0)
+    return np.asarray(offsets / radii * np.sqrt(ranks)) if len(points) > 8 else points
 
 
 def draw_network(nodes: list[Row], edges: list[Row], chosen: str) -> Row:
@@ -24,7 +32,7 @@ def draw_network(nodes: list[Row], edges: list[Row], chosen: str) -> Row:
     distances = shortest_path((weights > 0) * (1.6 - np.sqrt(weights)), directed=False)
     distances[np.isinf(distances)] = distances[np.isfinite(distances)].max() + 1
     height = HEIGHT if len(nodes) > 8 else HEIGHT // 2
-    points = fit(embed(distances), WIDTH, height, (130, 40)).round(1).tolist()
+    points = fit(_evened(embed(distances)), WIDTH, height, (110, 30)).round(1).tolist()
     most = max(node["cited_by"] for node in nodes) or 1
     marks: list[Row] = [
         node
@@ -33,7 +41,7 @@ def draw_network(nodes: list[Row], edges: list[Row], chosen: str) -> Row:
         for node, (x, y) in zip(nodes, points, strict=True)
     ]
     first = sorted(marks, key=lambda m: (m["work_id"] != chosen, not m["inside"], -m["cited_by"]))
-    label(first[:LABELS], WIDTH, height)
+    label(first, LABELS, WIDTH, height)
     lines = [
         {"a": marks[a], "b": marks[b], "width": round(0.6 + 3.4 * weights[a, b] ** 0.7, 1)}
         for a, b in zip(*np.nonzero(np.triu(weights)), strict=True)

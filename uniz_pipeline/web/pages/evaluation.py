@@ -60,9 +60,13 @@ def _by_type(metrics: Iterable[Row]) -> Row:
     return table
 
 
+def _ours_first(row: Row) -> tuple[bool, str]:
+    return not row["model"].startswith("UniZ"), row["model"]
+
+
 def _of_graph(edition: Edition, metrics: list[Row]) -> Row:
     orders = [row for row in metrics if row["model"].startswith("order ")]
-    models = sorted((r for r in metrics if r not in orders), key=lambda r: r["model"] != "UniZ")
+    models = sorted((r for r in metrics if r not in orders), key=_ours_first)
     quoted = [
         row | {"model": row["model"].removesuffix(" (published)")}
         for row in published.table_2().to_dicts()

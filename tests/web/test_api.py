@@ -1,0 +1,130 @@
+import pytest
+from fastapi.testclient import TestClient
+from projects import uniz
+
+from uniz_pipeline import open_project
+from uniz_pipeline.cli import ask
+from uniz_pipeline.web.app import create_app
+
+TOKEN = "a-long-enough-secret"
+WORK = "The Landmark method for shortest paths"
+QUESTIONS = [
+    ("shop/topics?k=3", lambda p: p.topics("shop", 3)),
+    ("shop/similar?entity=item:i1&type=user", lambda p: p.similar("shop", "item:i1", "user")),
+    ("shop/compare?a=item:i1&b=shelf:s1", lambda p: p.compare("shop", "item:i1", "shelf:s1")),
+    ("shop/infer?text=a+comet&k=2", lambda p: p.infer("shop", "a comet", k=2)),
+    ("shop/explain?entity=item:i1", lambda p: p.explain("shop", "item:i1")),
+    ("shop/recommend?user=u1&type=item", lambda p: p.recommend("shop", "u1", "item")),
+    (
+        "site/recommend?query=comet&query=orbit&type=page",
+        lambda p: p.recommend("site", None, "page", queries=["comet", "orbit"]),
+    ),
+    ("site/trends", lambda p: p.trends("site")),
+    ("ml/search?text=nearest+centre", lambda p: p.search("ml", "nearest centre")),
+    (f"ml/related?id={WORK}", lambda p: p.related("ml", WORK)),
+]
+
+
+@pytest.mark.parametrize(("path", "question"), QUESTIONS, ids=[path for path, _ in QUESTIONS])
+def test_it_answers_as_the_commands_do(client, built_all, path, question):
+    expected = question(open_project(built_all))
+    assert expected
+    assert client.get(f"/api/{path}").json()["items"] == expected
+
+
+def test_every_question_is_described_but_sql(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    served = {path.removeprefix("/api/{name}/") for path in paths}
+    commands = {command.callback.__name__ for command in ask.commands.registered_commands}
+    assert commands - served == {"sql", "export"}
+    assert client.get("/api/shop/sql?query=SELECT+1").status_code == 404
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "shop/similar?entity=item:i1",
+        "shop/recommend?user=u1&type=item",
+        "site/recommend?query=comet&type=query",
+        "ml/search?text=algorithm+for+paths&type=paper",
+        f"ml/related?id={WORK}",
+        "ml/clusters?inflation=5",
+        "shop/metrics?",
+    ],
+)
+def test_pages_add_up_to_the_whole(client, path):
+    whole, items, offset = client.get(f"/api/{path}&k=1000").json(), [], 0
+    while offset is not None:
+        page = client.get(f"/api/{path}&k=3&offset={offset}&version={whole['version']}").json()
+        items, offset = items + page["items"], page["next_offset"]
+    assert len(items) > 3
+    assert items == whole["items"]
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "words"),
+    [
+        ("shoop/topics", 404, "Did you mean `shop`"),
+        ("shop/similar", 422, "entity: Field required"),
+        ("shop/similar?entity=item:none", 404, "No item has the id"),
+        ("shop/similar?entity=i1", 400, "TYPE:ID"),
+        ("shop/similar?entity=item:i1&type=iten", 400, "Did you mean `item`"),
+        ("shop/similar?entity=item:i1&k=0", 422, "k: "),
+        ("shop/similar?entity=item:i1&k=1001", 422, "1000"),
+        ("shop/similar?entity=item:i1&offset=995", 422, "at most 1,000"),
+        ("shop/similar?entity=item:i1&version=old", 409, "Another version"),
+        ("shop/infer?text=" + "a" * 2001, 422, "2000"),
+        ("shop/search?text=a", 404, "not a library"),
+        ("shop/trends", 404, "not a log"),
+        ("ml/search?text=a&type=venue", 422, "'algorithm' or 'paper'"),
+        ("ml/clusters?inflation=2", 404, "1.4, 3.0, 5.0"),
+        ("ml/algorithm?id=%00'", 404, "No algorithm"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_a_bad_question_is_told_what_to_change(client, path, status, words):
+    answer = client.get(f"/api/{path}")
+    assert (answer.status_code, words in answer.json()["detail"]) == (status, True), answer.text
+
+
+def test_filters(client):
+    def titles(**only):
+        found = client.get("/api/ml/search", params={"text": "clustering", "k": 50} | only)
+        return [hit["title"] for hit in found.json()["items"]]
+
+    assert [title[:7] for title in titles(until=2000)] == ["Centres"]
+    by_topic = [title for topic in range(4) for title in titles(topic=topic)]
+    assert sorted(by_topic) == sorted(titles())
+
+
+@pytest.mark.parametrize(
+    ("typed", "first"),
+    [("bread sh", "Bréad Shelf"), ("SHELF bré", "Bréad Shelf"), ("i1", "i1"), ("%", None)],
+)
+def test_completion(client, typed, first):
+    found = client.get("/api/complete", params={"q": typed}).json()
+    assert (found[0]["name"] if found else None) == first
+
+
+def test_without_a_token_only_loopback_names_are_answered(client):
+    for host in ("localhost:8000", "127.0.0.1", "[::1]:80"):
+        assert client.get("/api/sections", headers={"host": host}).is_success
+    for host in ("rebound.example", "127.0.0.1.example", "", "[", "localhost.example:80"):
+        assert client.get("/api/sections", headers={"host": host}).status_code == 400
+
+
+def test_with_a_token_nothing_but_health_is_open(built_all):
+    guarded = TestClient(create_app(built_all, TOKEN), "http://uniz.example")
+    for path in ("/", "/api/sections", "/openapi.json", "/in/site/", "/static/app.js"):
+        for wrong in ({}, {"authorization": "Bearer no"}, {"authorization": "Basic !"}):
+            assert guarded.get(path, headers=wrong).status_code == 401
+        assert guarded.get(path, headers={"authorization": f"Bearer {TOKEN}"}).is_success
+        assert guarded.get(path, auth=("anyone", TOKEN)).is_success
+    assert guarded.get("/health").json() == {"status": "ok"}
+
+
+@pytest.mark.parametrize(
+    ("options", "words"), [(["--host", "0.0.0.0"], "needs a token"), (["--token", "x"], "16")]
+)
+def test_it_does_not_start_unguarded(built_all, options, words):
+    assert words in uniz("-C", built_all, "serve", *options, ok=False).stderr

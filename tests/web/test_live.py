@@ -1,0 +1,61 @@
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+import httpx2
+import projects
+from fastapi.testclient import TestClient
+from serving import web_server
+
+from uniz_pipeline.queries.space import Space
+from uniz_pipeline.web.app import create_app
+
+CLIENTS = 20
+SIMILAR = "/api/shop/similar?entity=item:i1&type=shelf"
+OTHERS = ("/in/shop/entity?id=item:i1", "/search?q=comet", "/api/site/recommend?user=u1&type=page")
+
+
+def rename_shelves(root, number):
+    (root / "shelf_names.tsv").write_text(f"s0\tSky {number}\ns1\tBread {number}\n")
+    projects.build(root, seed=number, only="shop")
+
+
+def test_twenty_clients_get_whole_versions_while_runs_replace_and_delete_them(root):
+    projects.append(root / "uniz.yaml", "grace_hours: 0\n")
+    done = Event()
+
+    def ask(number):
+        seen, last = [], False
+        with httpx2.Client(base_url=url, timeout=120, trust_env=False) as client:
+            while not last:
+                last = done.wait(1)
+                client.get(OTHERS[number % len(OTHERS)]).raise_for_status()
+                seen.append(client.get(SIMILAR).raise_for_status().json())
+        return seen
+
+    with web_server(root) as url, ThreadPoolExecutor(CLIENTS) as pool:
+        clients = [pool.submit(ask, number) for number in range(CLIENTS)]
+        try:
+            for number in (1, 2):
+                rename_shelves(root, number)
+        finally:
+            done.set()
+        answers = [client.result() for client in clients]
+    assert {seen[-1]["items"][0]["name"] for seen in answers} == {"Bread 2"}
+    by_version = defaultdict(set)
+    for answer in (answer for seen in answers for answer in seen):
+        by_version[answer["version"]].add(str(answer["items"]))
+    assert [len(different) for different in by_version.values()] == [1, 1, 1]
+
+
+def test_an_answer_whose_files_vanish_starts_again(root, monkeypatch):
+    projects.append(root / "uniz.yaml", "grace_hours: 0\n")
+    client, find = TestClient(create_app(root), "http://localhost"), Space.find
+
+    def after_a_run(*arguments):
+        monkeypatch.undo()
+        rename_shelves(root, 1)
+        return find(*arguments)
+
+    monkeypatch.setattr(Space, "find", after_a_run)
+    assert client.get(SIMILAR).json()["items"][0]["name"] == "Bread 1"
