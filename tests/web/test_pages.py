@@ -3,6 +3,7 @@ import re
 from collections import Counter
 from urllib.parse import urlsplit
 
+import logs
 import lxml.html
 import projects
 import pytest
@@ -122,3 +123,21 @@ def test_an_unbuilt_project_says_what_to_run_and_needs_no_restart(tmp_path):
     (root / "uniz.yaml").write_text("graphs: [")
     assert "uniz.yaml, line 1" in client.get("/").text
     assert client.get("/in/shop/").is_success
+
+
+def test_a_reason_names_no_word_of_a_private_query(root):
+    for user in range(40, 48):  # each has one rare query, whose first word is a common one
+        logs.write_day(root, 7, [(f"u{user}", f"nebula x{user}", "")], f"{user}.tsv", rows=0)
+    projects.build(root, only="site")
+    client = TestClient(create_app(root), "http://localhost")
+    reasons = [
+        row["why"]
+        for target in ("query", "page")
+        for row in client.get(f"/api/site/recommend?user=u40&type={target}").json()["items"]
+    ]
+    assert "It goes with words that the user has searched for." in reasons
+    assert not [why for why in reasons if '"nebula"' in why]
+
+
+def test_a_part_of_a_word_finds_what_completion_offers(client):
+    assert "/algorithm?id=" in client.get("/search?q=bubbl+upw&section=ml").text

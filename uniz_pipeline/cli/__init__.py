@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from uniz_pipeline.cli import ask, build
+from uniz_pipeline.cli import ask, build, cluster
 from uniz_pipeline.cli.output import printable
 from uniz_pipeline.errors import UniZError
 
@@ -18,6 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(build.commands)
+app.add_typer(cluster.commands)
 app.add_typer(ask.commands)
 
 

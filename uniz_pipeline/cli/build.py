@@ -177,22 +177,6 @@ def erase(
 
 
 @commands.command()
-def cluster(
-    context: typer.Context,
-    graph: Annotated[
-        Path, typer.Argument(metavar="GRAPH.abc", help="Lines of label label weight.")
-    ],
-    out: Annotated[Path, typer.Option("-o", help="Gets a line of labels for each cluster.")],
-    inflation: Annotated[float, typer.Option("-I", help="Higher gives finer clusters.")] = 2.0,
-    threads: Annotated[int | None, typer.Option(min=1)] = None,
-) -> None:
-    """Cluster any graph by MCL, as `mcl --abc` does. It needs no project."""
-    from uniz_pipeline.clustering.abc import cluster_file
-
-    note(f"{cluster_file(context.obj / graph, context.obj / out, inflation, threads):,} clusters")
-
-
-@commands.command()
 def serve(
     context: typer.Context,
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,

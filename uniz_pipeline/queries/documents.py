@@ -71,6 +71,8 @@ def search(
 ) -> list[Row]:
     """As the command does, among the documents of some years or of one main topic."""
     library, allowed = edition.library, None
+    if topic is not None and topic >= edition.space.info["topics"]:
+        raise NotFound(f"{edition.name} has no topic {topic}.")
     if (since, until, topic) != (None, None, None):
         year, main_topic = edition.once(_facets)[kind]
         allowed = np.ones(len(year), bool)

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from threading import RLock
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound
@@ -30,17 +29,10 @@ class Edition:
         create_views(self.con, stored)
         arrays = {array: stored.array(array) for array in entry.arrays}
         self.space = Space(self.con, arrays, stored.info)
-        self._kept: dict[Callable[..., Any], Any] = {}
-        self._lock = RLock()
 
     def once(self, work: Callable[["Edition"], T]) -> T:
         """What `work` gives for this version, which is done once however many threads ask."""
-        if work not in self._kept:
-            with self._lock:
-                if work not in self._kept:
-                    self._kept[work] = work(self)
-        kept: T = self._kept[work]
-        return kept
+        return self.space.memory.always(work.__qualname__, lambda: work(self))
 
     @property
     def library(self) -> "Library":

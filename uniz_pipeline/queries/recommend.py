@@ -72,6 +72,8 @@ def _from_log(
     why = reasons(model, tastes, target, items)
     starts = [reason.source for reason in why if reason.part in LINKS]
     own = dict(zip(starts, space.at(np.array(starts, np.intp)), strict=True))
+    if is_known:  # a word may come from a query of the user's that is below the privacy floor
+        own = {at: row for at, row in own.items() if row["entity_type"] != "term"}
     return [
         row | {"why": _why(reason, target, own, space.labels) or popular}
         for row, reason in zip(rows, why, strict=True)
@@ -88,7 +90,8 @@ def _why(reason: "Reason", target: str, own: dict[int, Row], labels: dict[int, s
         return None
     if reason.part == "topics":
         return _shared_topic(reason.source, labels)
-    source = own[reason.source]
+    if (source := own.get(reason.source)) is None:
+        return "It goes with words that the user has searched for."
     if (reason.part, source["entity_type"]) == ("direct", target):
         return ALIKE[target].format(name=source["name"])
     return WHY[reason.part, source["entity_type"]].format(name=source["name"], did=DID[target])

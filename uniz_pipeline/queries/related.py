@@ -22,6 +22,7 @@ KEYS = (
     "why",
     "sentences",
 )
+OWN_CITATION = "its paper cites it"
 CANDIDATES = 200
 # Against 1 for the work that is cited with it most: likeness, and being cited by its paper.
 ALIKE, CITED = 0.7, 0.5
@@ -83,7 +84,7 @@ def _works(library: Library, own: Row, k: int) -> list[Row]:
     cited = ask(sql.source("related_cited"), paper=own["work_id"], mentions=mentions, k=k)
     for row in cited:
         score = CITED * row["weight"] / cited[0]["weight"]
-        works[row["work_id"]] = row | {"type": "work", "score": score, "why": "its paper cites it"}
+        works[row["work_id"]] = row | {"type": "work", "score": score, "why": OWN_CITATION}
     for row in ask(sql.source("related_works"), work=own["work_id"], k=k):
         why = f"cited with it in {row['papers']} paper{'s' * (row['papers'] != 1)}"
         why += ", and in its cluster" * row["same_cluster"]
@@ -127,7 +128,7 @@ def _algorithms(library: Library, own: Row, works: list[Row], k: int) -> list[Ro
         )
         work = by_paper.get(row["paper_id"])
         likeness = ALIKE * (row["score"] - 2 * bool(work)) * (1 + topical) / 2
-        why = f"alike in words, and {topical:.0%} in topics"
+        why = "alike in words" + " and in topics" * (topical >= 0.5)
         row |= {"type": "algorithm", "work_id": row["paper_id"], "score": likeness, "why": why}
         if work:
             either = 1 - (1 - likeness) * (1 - work["score"])

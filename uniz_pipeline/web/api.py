@@ -1,10 +1,13 @@
 """JSON for every question that the commands answer, except `sql`."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from fastapi.security import HTTPBearer
+from pydantic import Field
 
 from uniz_pipeline.queries import clusters as of_clusters
 from uniz_pipeline.queries import documents, names, overview
@@ -15,8 +18,8 @@ from uniz_pipeline.queries.space import Row
 from uniz_pipeline.web import schemas
 from uniz_pipeline.web.asking import (
     MAX_DEPTH,
+    MAX_TEXT,
     Inflation,
-    Number,
     Retrying,
     Section,
     Text,
@@ -26,39 +29,40 @@ from uniz_pipeline.web.asking import (
 from uniz_pipeline.web.schemas import Answer
 
 DESCRIPTION = (
-    "Questions about a UniZ project's published results. Rankings go 1,000 results deep. "
+    "Questions about a UniZ project's published results. {name} is a section of uniz.yaml, as in "
+    "/api/dblp/similar?entity=venue:KDD&type=author. "
     "A server that has a token wants it as `Authorization: Bearer TOKEN`."
 )
 Route = TypeVar("Route", bound=Callable[..., Row])
 router = APIRouter(
     route_class=Retrying,
+    dependencies=[Depends(HTTPBearer(auto_error=False))],  # for OpenAPI; the guard checks it
     responses={"4XX": {"model": schemas.Failure, "description": "`detail` says what to change."}},
 )
 
 Entity = Annotated[str, text("TYPE:ID, or TYPE:NAME.")]
 OfType = Annotated[str | None, text("Only entities of this type.")]
 Top = Annotated[int, Query(ge=1, le=MAX_DEPTH, description="How many.")]
+Offset = Annotated[int, Query(ge=0, le=10**9, description="Items to skip. Rankings end at 1,000.")]
+Version = Annotated[str | None, text("That of the first page; 409 if another is published.")]
 
 
 @dataclass
 class Paging:
     edition: Section
     k: Annotated[int, Query(ge=1, le=MAX_DEPTH, description="Items on a page.")] = 10
-    offset: Annotated[int, Query(ge=0, le=10**9, description="Items to skip.")] = 0
-    version: Annotated[str | None, text("Answer 409 if another is published.")] = None
+    offset: Offset = 0
+    version: Version = None
 
-    def __post_init__(self) -> None:
-        if self.version not in (None, self.edition.version):
-            raise HTTPException(409, "Another version is published. Start at the first page.")
-
-    def of(self, rows: list[Row], skipped: int = 0) -> Row:
+    def of(self, rows: list[Row], skipped: int = 0, **about: str) -> Row:
         rest = rows[self.offset - skipped :]
         more = len(rest) > self.k
-        return _answer(self.edition, rest[: self.k], self.offset + self.k if more else None)
+        answer = _answer(self.edition, rest[: self.k], self.offset + self.k if more else None)
+        return _pinned(answer | about, self.version)
 
     def ranked(self, best: Callable[[int], list[Row]]) -> Row:
-        if self.offset + self.k > MAX_DEPTH:
-            raise HTTPException(422, f"offset and k add up to at most {MAX_DEPTH:,}.")
+        if self.offset >= MAX_DEPTH:
+            raise HTTPException(422, f"offset: a ranking has at most {MAX_DEPTH:,} items.")
         return self.of(best(min(self.offset + self.k + 1, MAX_DEPTH)))
 
 
@@ -68,6 +72,12 @@ Page = Annotated[Paging, Depends()]
 def _answer(edition: Section, items: list[Row], next_offset: int | None = None) -> Row:
     about = {"section": edition.name, "version": edition.version, "built": edition.built}
     return about | {"items": items, "next_offset": next_offset}
+
+
+def _pinned(answer: Row, version: str | None) -> Row:
+    if version not in (None, answer["version"]):
+        raise HTTPException(409, "Another version is published. Start at the first page.")
+    return answer
 
 
 def question(path: str, item: Any) -> Callable[[Route], Route]:
@@ -108,11 +118,13 @@ def topics(
     edition: Section,
     k: Annotated[int, Query(ge=1, le=MAX_DEPTH, description="Of each type; 20 are kept.")] = 6,
     offset: Annotated[int, Query(ge=0, le=10**9, description="The first topic, of 100.")] = 0,
+    version: Version = None,
 ) -> Row:
     """Each topic's top entities of every type."""
     end = offset + 100
     rows = [row for row in edition.space.topics(k) if offset <= row["topic"] < end]
-    return _answer(edition, rows, end if end < edition.space.info["topics"] else None)
+    more = end < edition.space.info["topics"]
+    return _pinned(_answer(edition, rows, end if more else None), version)
 
 
 @question("similar", schemas.Neighbour)
@@ -147,10 +159,13 @@ def recommend(
     type: Annotated[str, text("What to recommend; for a log, query or page.")],
     user: Annotated[str | None, text("A log's user, or TYPE:ID in a graph.")] = None,
     query: Annotated[
-        list[str] | None, Query(max_length=100, description="What a user has typed; repeats.")
+        list[Annotated[str, Field(max_length=MAX_TEXT)]] | None,
+        Query(max_length=100, description="What a user has typed; repeats."),
     ] = None,
 ) -> Row:
     """What a user has no edge to yet, and why."""
+    if not (user or query):
+        raise HTTPException(422, "Give a user, a query, or both.")
     return page.ranked(lambda k: recommendations(page.edition.space, user, type, k, query or ()))
 
 
@@ -166,9 +181,9 @@ def search(
     text: Annotated[str, text("Any text.")],
     type: Literal["algorithm", "paper"] = "algorithm",
     ranking: Literal["default", "bm25", "tfidf", "expansion"] = "default",
-    since: Number = None,
-    until: Number = None,
-    topic: Number = None,
+    since: Annotated[int | None, Query(ge=0, le=9999, description="The first year.")] = None,
+    until: Annotated[int | None, Query(ge=0, le=9999, description="The last year.")] = None,
+    topic: Annotated[int | None, Query(ge=0, description="Only of this main topic.")] = None,
 ) -> Row:
     """A library's algorithms or papers; of the years since to until, or of one main topic."""
     only = {"since": since, "until": until, "topic": topic}
@@ -179,7 +194,7 @@ def search(
 def related(
     page: Page,
     id: Annotated[str, text("Of an algorithm, paper or work; or a title.")],
-    type: Literal["algorithm", "work"] | None = None,
+    type: Annotated[Literal["algorithm", "work"] | None, Query(description="Only these.")] = None,
 ) -> Row:
     """Algorithms and works that address the same problem, with the evidence."""
     return page.ranked(lambda k: related_to(page.edition.library, id, k, type))
@@ -209,4 +224,6 @@ def cluster(
 @question("metrics", schemas.Metric)
 def metrics(page: Page) -> Row:
     """The section's evaluation and experiments."""
-    return page.of(page.edition.report("metrics"))
+    # Experiments add rows to a version that is already published.
+    rows = page.edition.report("metrics")
+    return page.of(rows, version=f"{page.edition.version}-{zlib.crc32(repr(rows).encode()):x}")

@@ -73,8 +73,15 @@ def percent(share: float) -> str:
 
 
 def plural(word: str, count: int = 2) -> str:
-    if count == 1 or word.endswith("s") or not word.isascii():
+    if (
+        count == 1
+        or word.endswith("s")
+        or len(word) < 3
+        or not (word.isascii() and word[-1].isalpha())
+    ):
         return word
+    if word.endswith("lf"):
+        return word[:-1] + "ves"
     if word.endswith("y") and word[-2:-1] not in "aeiou":
         return word[:-1] + "ies"
     return word + ("es" if word.endswith(("ch", "sh", "x")) else "s")

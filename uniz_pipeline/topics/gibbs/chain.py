@@ -51,8 +51,15 @@ class Assignment:
 
 class Chain:
     def __init__(
-        self, assignment: Assignment, model: Model, writers: int, random: np.random.Generator
+        self,
+        assignment: Assignment,
+        model: Model,
+        writers: int,
+        random: np.random.Generator,
+        merged: Counts | None = None,
     ) -> None:
+        """A shard's chain goes on from its assignment, with `merged` as W of all the shards."""
+        self._merged = merged
         self._assignment, self._model, self._random = assignment, model, random
         self._sweeps = 0
         slots, topics = assignment.slots, model.topics
@@ -109,7 +116,7 @@ class Chain:
             for _ in range(slots.groups)
         ]
         has_prior = model.reader_prior is not None or model.writer_prior is not None
-        if has_prior and slots.weights.max() > 1:
+        if has_prior and slots.weights.max() > 1 and merged is None:
             self._start_from_priors()
         self._recount()
         self._rounds = (
@@ -138,8 +145,13 @@ class Chain:
             state.reader_sums[:] += self._alpha_sum
 
         self.topic_sums[:] = self._beta_sum if self.writer_mixture is None else 0
-        for rows, counts in self._assignment.tallies(slots.writers, with_edges):
+        merged = self._merged
+        if merged is not None:
+            self.topic_sums += merged.sum(axis=0, dtype=np.float64)
+        for rows, counts in self._assignment.tallies(slots.writers, with_edges and merged is None):
             self.topic_sums += counts.sum(axis=0)
+            if merged is not None:
+                counts += merged[slots.writers.entities[rows]]
             if model.kind == "dual" and model.writer_prior is not None:
                 counts += model.writer_prior[slots.writers.entities[rows]]
             state.W[rows, : model.topics] = counts

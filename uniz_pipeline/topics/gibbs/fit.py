@@ -1,6 +1,5 @@
 """`fit_segment`: check the input, run a chain, and return its counts."""
 
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from uniz_pipeline.machine import cores
 from uniz_pipeline.topics.gibbs.chain import Assignment, Chain, Mapper
 from uniz_pipeline.topics.gibbs.inputs import check_edges, check_model, whole_number
 from uniz_pipeline.topics.gibbs.result import Callback, SegmentFit, checkpoints
@@ -61,7 +61,7 @@ def fit_segment(
     iterations = whole_number("iterations", iterations, 1)
     average = min(whole_number("average", average, 0), iterations) or 1
     random = np.random.default_rng(whole_number("seed", seed, 0))
-    threads = _cores() if threads is None else whole_number("threads", threads, 1)
+    threads = cores() if threads is None else whole_number("threads", threads, 1)
     if in_flight is not None:
         in_flight = whole_number("in_flight", in_flight, 1)
     edges = check_edges(
@@ -76,7 +76,7 @@ def fit_segment(
     assignment = Assignment(slots, settings.topics, random)
     chain = Chain(assignment, settings, shape[1], random)
     measured, curve = checkpoints(iterations), []
-    with _mapper(min(threads, slots.groups)) as mapper:
+    with thread_mapper(min(threads, slots.groups)) as mapper:
         for sweep in range(1, iterations + 1):
             likelihood = chain.sweep(mapper, measure=sweep in measured)
             if sweep in measured:
@@ -93,14 +93,8 @@ def fit_segment(
     return SegmentFit(reader_counts, writer_counts, curve)
 
 
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 @contextmanager
-def _mapper(threads: int) -> Iterator[Mapper]:
+def thread_mapper(threads: int) -> Iterator[Mapper]:
     """Plain threads, because Numba's default pool aborts when two callers share it."""
     if threads == 1:
         yield map

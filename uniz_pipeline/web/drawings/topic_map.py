@@ -23,7 +23,7 @@ def topic_map(edition: Edition) -> Row:
     if not topics:
         return {"width": WIDTH, "height": height, "islands": [], "dots": [], "few": few}
     centres, room = _islands(edition.once(topic_likeness)[np.ix_(numbers, numbers)], height)
-    letters = 36 if few else int(room / LETTER) - 1
+    letters = 36 if few else int(room / LETTER) - 3
     islands = [
         row | {"x": round(x), "y": round(y), "text": _short(row["label"], letters)}
         for row, (x, y) in zip(topics, centres.tolist(), strict=True)

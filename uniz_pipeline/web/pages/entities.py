@@ -1,5 +1,7 @@
 """An entity's page, and the comparison of two."""
 
+from contextlib import suppress
+
 from fastapi import APIRouter, Request, Response
 
 from uniz_pipeline.errors import NotFound, UniZError
@@ -26,6 +28,7 @@ def entity(request: Request, edition: Section, id: Text) -> Response:
         edition=edition,
         entity=found,
         key=key,
+        edges=len(space.linked_to(found)),  # those that may be shown
         explained=explain(space, key, LISTED)[0],
         neighbours={t: space.similar(key, t, LISTED) for t in space.info["spans"]},
         recommended=_recommended(edition, found),
@@ -61,8 +64,11 @@ def _recommended(edition: Edition, found: Row) -> dict[str, list[Row]]:
 
 def _meant(edition: Edition, text: str) -> Row:
     """TYPE:ID, or else the best match of a name. The page shows which that is."""
-    if text.partition(":")[0] in edition.space.info["spans"] and ":" in text:
-        return edition.space.find(text)
+    entity_type, colon, rest = text.partition(":")
+    if colon and entity_type in edition.space.info["spans"]:
+        with suppress(NotFound):
+            return edition.space.find(text)
+        return edition.space.find(f"{entity_type}:{rest.strip()}")
     for row in complete([edition], text, 1):
         return edition.space.find(_key(row))
     raise NotFound(f"Nothing in {edition.name} is called {text}.")

@@ -27,7 +27,6 @@ def evaluation(request: Request, edition: Section, save: bool = False) -> Respon
         f"evaluation_{edition.kind}",
         edition=edition,
         save=save,
-        measured=max(stored.entry.built for stored in edition.reports),
         evaluated=bool(metrics),
         quality=[row for row in metrics if row["metric"] in UNLABELLED],
         **studies(edition, [row for row in metrics if row["metric"] not in UNLABELLED]),

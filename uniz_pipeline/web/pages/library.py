@@ -9,7 +9,7 @@ from uniz_pipeline.errors import NotFound
 from uniz_pipeline.queries import clusters as of_clusters
 from uniz_pipeline.queries import documents
 from uniz_pipeline.queries.edition import Edition
-from uniz_pipeline.queries.related import related
+from uniz_pipeline.queries.related import OWN_CITATION, related
 from uniz_pipeline.queries.space import Row
 from uniz_pipeline.readers.documents.pdf.crop import crop
 from uniz_pipeline.web.asking import Inflation, PageNumber, Retrying, Section, Text, project_of
@@ -98,6 +98,7 @@ def _around(edition: Edition, kind: str, id: str, work_id: str) -> Row:
         topics = edition.space.listed(counts / counts.sum())
     except NotFound:  # it has no edge
         topics = []
+    works = related(library, f"{kind}:{id}", 60, "work")
     own = [row for row in of_clusters.clusters_of(edition, work_id) if row["is_default"]]
     return {
         "edition": edition,
@@ -105,7 +106,11 @@ def _around(edition: Edition, kind: str, id: str, work_id: str) -> Row:
         "key": f"{entity_type}:{id}",
         "topics": topics,
         "cluster": own[0] if own else None,
-        "cited_with": related(library, f"{kind}:{id}", 8, "work"),
+        "own_citation": OWN_CITATION,
+        "cited": {
+            "Cited with it": [row for row in works if row["why"] != OWN_CITATION][:8],
+            "Its paper builds on": [row for row in works if row["why"] == OWN_CITATION][:4],
+        },
         "beside": related(library, f"{kind}:{id}", 6, "algorithm"),
     }
 

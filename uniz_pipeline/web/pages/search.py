@@ -18,7 +18,7 @@ from uniz_pipeline.web.render import entity_url, render
 
 router = APIRouter(route_class=Retrying)
 PAGE, NAMES = 10, 25  # results on a page
-BRIEF = 4  # names of each type, where all types are shown
+BRIEF = 4  # names of each type, at least, where all types are shown
 
 
 @router.get("/search")
@@ -41,15 +41,19 @@ def search(
     edition = max(editions, key=lambda e: (bool(found[e] or type), e.name == section))
     kind = type or next((kind for kind, count in found[edition].items() if count is None), "")
     values: Row = {"hits": [], "names": [], "beside": [], "more": False, "ranked": False}
-    if kind in _indexed(edition):
+    if kind in found[edition] and found[edition][kind] is None:
         filters = {"since": since, "until": until, "topic": topic}
         values |= _ranked(edition, q, kind, page, filters)
     elif type:
+        if type not in documents.TABLES:
+            edition.space.span(type)  # refuses one that it does not have
         names = [r for r in match_names(edition, q, page * NAMES + 1) if r["entity_type"] == type]
         values["names"] = names[(page - 1) * NAMES :][:NAMES]
-        values["more"] = len(names) > page * NAMES
+        values["more"] = len(names) > page * NAMES and page < MAX_DEPTH // PAGE
     if not type and page == 1:
-        values["names"] = _named(edition, q, BRIEF)
+        each = max(BRIEF, NAMES // 2 // max(len(found[edition]), 1))
+        names = match_names(edition, q, each)
+        values["names"] = [row for row in names if found[edition][row["entity_type"]]]
     return render(
         request,
         "search",
@@ -72,19 +76,11 @@ def go(edition: Section, type: Text, id: Text) -> Response:
 
 def _kinds(edition: Edition, q: str) -> dict[str, int | None]:
     """The types that have a match, with how many; rankings have no end, and so no number."""
-    ranked = [kind for kind in _indexed(edition) if edition.library.search(q, kind, 1, "bm25")]
-    named = {row["entity_type"]: row["matches"] for row in _named(edition, q, 1)}
-    return dict.fromkeys(ranked) | dict(sorted(named.items()))
-
-
-def _indexed(edition: Edition) -> list[str]:
-    return list(documents.TABLES) if edition.kind == "library" else []
-
-
-def _named(edition: Edition, q: str, k: int) -> list[Row]:
-    return [
-        row for row in match_names(edition, q, k) if row["entity_type"] not in _indexed(edition)
-    ]
+    indexed = documents.TABLES if edition.kind == "library" else ()
+    ranked = [kind for kind in indexed if edition.library.search(q, kind, 1, "bm25")]
+    # The index knows only whole words, so a type that it does not rank may still match by name.
+    named = {row["entity_type"]: row["matches"] for row in match_names(edition, q, 1)}
+    return dict.fromkeys(ranked) | {t: named[t] for t in sorted(named) if t not in ranked}
 
 
 def _ranked(edition: Edition, q: str, kind: str, page: int, filters: dict[str, int | None]) -> Row:
