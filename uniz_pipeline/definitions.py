@@ -54,7 +54,10 @@ def definitions(project: Project, steps: list[Step]) -> dg.Definitions:
         sensors=sensors,
         resources={
             "uniz": ProjectResource(
-                root=str(project.root), threads=settings.threads, grace_hours=settings.grace_hours
+                root=str(project.root),
+                threads=settings.threads,
+                grace_hours=settings.grace_hours,
+                **(settings.dask.model_dump() if settings.dask else {}),
             )
         },
     )

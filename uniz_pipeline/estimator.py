@@ -1,6 +1,5 @@
 """UniZ as a scikit-learn-style estimator over edge frames, with no project and no Dagster."""
 
-import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, Self
 
@@ -12,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.machine import cores
 from uniz_pipeline.project.file import validate_graph
 from uniz_pipeline.queries.explain import explain
 from uniz_pipeline.queries.space import Row, Space
@@ -87,7 +87,7 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
         }
         graph = validate_graph(settings)
 
-        listed, threads = list(segments.values()), self.threads or os.cpu_count() or 1
+        listed, threads = list(segments.values()), self.threads or cores()
         seeds, _ = find_seeds(graph.seeded_topics, listed)
         topics = graph.fixed_topics
         if topics is None:

@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from uniz_pipeline.assets.step import Context, Result, Step, input_keys
 from uniz_pipeline.errors import UniZError
+from uniz_pipeline.machine import cores
 from uniz_pipeline.project.file import Project
+from uniz_pipeline.remote.workers import Workers
 from uniz_pipeline.store.atomic import replacing
 from uniz_pipeline.store.manifest import SPACE, merge_lineage
 from uniz_pipeline.store.warehouse import Content
@@ -60,9 +62,15 @@ def execute(
 
 @contextmanager
 def step_context(project: Project, say: Callable[[str], None]) -> Iterator[Context]:
-    warehouse, threads = project.warehouse, project.settings.threads
+    warehouse, dask = project.warehouse, project.settings.dask
+    threads = project.settings.threads or cores()
     with warehouse.scratch() as scratch:
-        yield Context(project.root, warehouse, scratch, {}, say, _throttled(say), threads)
+        context = Context(project.root, warehouse, scratch, {}, say, _throttled(say), threads)
+        if dask is None:
+            yield context
+        else:
+            with closing(Workers(dask.scheduler, scratch)) as workers:
+                yield replace(context, workers=workers, shard_edges=dask.shard_edges)
 
 
 def drop_unknown(project: Project, section: str, steps: Sequence[Step]) -> None:

@@ -63,20 +63,26 @@ def _experiment(
     context: Context,
 ) -> Result:
     variant = study[str(context.partition)]
-    segments, labels = load_segments(context), context.inputs["labels"].table("rows")
-    topics = topics or max(
-        map(len, labels.group_by("entity_type").agg(pl.col("value").unique())["value"]), default=1
-    )  # one for each class, as in the paper
+    labels = context.inputs["labels"].table("rows")
+    classes = labels.group_by("entity_type").agg(pl.col("value").n_unique())["value"]
+    topics = topics or max(classes, default=1)  # one for each class, as in the paper
     runs = []
-    for done, seed in enumerate(seeds):
-        context.progress(f"seed {done + 1} of {len(seeds)}")
-        counts = fit_variant(
-            variant, segments, weights, topics=topics, seed=seed, threads=context.threads
-        )
-        runs.append(top_topics(counts).join(labels, on=KEY, how="semi"))
+    for run in context.each(partial(_run, variant, weights, topics), seeds):
+        runs.append(run)
+        context.progress(f"seed {len(runs)} of {len(seeds)}")
     metrics = summarise(variant.model, [label_scores(run, labels) for run in runs])
     tables = {"metrics": metrics, "clusters": clusters(runs, labels)}
     return Result(tables, metadata={"scores": wide(metrics)})
+
+
+def _run(
+    variant: Variant, weights: Mapping[str, float], topics: int, context: Context, seed: int
+) -> pl.DataFrame:
+    """The top topic of each labelled entity."""
+    counts = fit_variant(
+        variant, load_segments(context), weights, topics=topics, seed=seed, threads=context.threads
+    )
+    return top_topics(counts).join(context.inputs["labels"].table("rows"), on=KEY, how="semi")
 
 
 def _tables(partitions: Sequence[str], like_dblp: bool, context: Context) -> Result:

@@ -41,6 +41,7 @@ def model_step(
         inputs=[f"segment_{place.name}", *upstream, *chooser],
         checks=NOT_COLLAPSED | (OVERLAP if place.priors else {}),
         kind="numba",
+        sharded=True,
     )
 
 
@@ -73,6 +74,7 @@ def _model(topics: int | None, seed: int, place: Place, wishes: Wishes, context:
         seed,
         context.threads,
         lambda n, fit: context.progress(f"sweep {n} of {sweeps}, log-likelihood {fit:.4f}"),
+        context.sampler(segment.edges.height),
     )
     result = model_result(model)
     result.checks += checks

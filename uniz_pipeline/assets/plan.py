@@ -5,7 +5,7 @@ the order changes only when `uniz run`, `uniz check` or `uniz dev` notes new den
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -30,6 +30,11 @@ def project_steps(project: Project) -> list[Step]:
         steps += log_steps(name, log)
     for name, library in project.settings.libraries.items():
         steps += library_steps(name, library)
+    if dask := project.settings.dask:
+        steps = [
+            replace(step, settings=[step.settings, dask.shard_edges]) if step.sharded else step
+            for step in steps
+        ]
     return steps
 
 

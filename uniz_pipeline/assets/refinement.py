@@ -1,6 +1,5 @@
 """The assets that choose for the user: how many topics, and the refined model with its weights."""
 
-import os
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -76,12 +75,9 @@ def _models(context: Context, models: Sequence[str]) -> dict[str, SegmentModel]:
 def _topic_count(least: int, seed: int, context: Context) -> Result:
     from uniz_pipeline.topics.refine.count import choose_topic_count  # Numba is slow to import
 
-    segments, threads = (
-        list(load_segments(context).values()),
-        context.threads or os.cpu_count() or 1,
-    )
+    segments = list(load_segments(context).values())
     count = choose_topic_count(
-        segments, least=least, seed=seed, threads=threads, say=context.progress
+        segments, least=least, seed=seed, threads=context.threads, say=context.progress
     )
     context.say(f"{count.topics} topics: {count.reason}")
     curve = pl.DataFrame(count.curve, {"topics": pl.Int64, "gain": pl.Float64}, orient="row")
@@ -108,7 +104,7 @@ def run_refinement(
         _models(context, models),
         seeds=seeds,
         seed=settings.seed,
-        threads=context.threads or os.cpu_count() or 1,
+        threads=context.threads,
         say=context.progress,
     )
     return refined, unknown

@@ -2,19 +2,24 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.project.file import Project
 from uniz_pipeline.readers.files import find_files
+from uniz_pipeline.remote.workers import Workers
 from uniz_pipeline.store.digests import digests
 from uniz_pipeline.store.warehouse import Content, Stored, Warehouse
+from uniz_pipeline.topics.incorporate import Sampler
 
 # Raise this when the same inputs and settings give another result, so that projects rebuild.
 REVISION = 1
+T = TypeVar("T")
+U = TypeVar("U")
 
 
 @dataclass(frozen=True)
@@ -45,10 +50,32 @@ class Context:
     inputs: Mapping[str, Stored]  # by asset name
     say: Callable[[str], None]
     progress: Callable[[str], None]  # like `say`, but at most once in a few seconds
-    threads: int | None = None
+    threads: int = 1
+    workers: Workers | None = None
+    shard_edges: int = 0
     partition: str | None = None
     version: str = ""
     earlier: Mapping[str, Stored] = field(default_factory=dict)  # all that the section has stored
+
+    def each(self, work: Callable[["Context", T], U], items: Iterable[T]) -> Iterator[U]:
+        """`work(context, item)` for each item in order: as tasks, if the project has a cluster."""
+        if self.workers is None:
+            return (work(self, item) for item in items)
+        there = Context(self.root, self.warehouse, self.scratch, self.inputs, _mute, _mute)
+        return self.workers.map(partial(work, there), items)
+
+    def sampler(self, edges: int) -> Sampler | None:
+        """The one for a segment that is large enough to be shared out."""
+        if self.workers is None or edges <= self.shard_edges:
+            return None
+        from uniz_pipeline.remote.training import fit_sharded  # Numba is slow to import
+
+        self.say(f"{edges:,} edges, in shards on {self.workers.address}")
+        return partial(fit_sharded, self.workers, self.shard_edges)
+
+
+def _mute(message: str) -> None:
+    """A task has no line to the run's log."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +106,7 @@ class Step:
     kind: str = "duckdb"
     partitions: Sequence[str] = ()
     experiment: bool = False
+    sharded: bool = False  # whether its result depends on `shard_edges`
     state: Callable[[Path], Any] = lambda root: None  # JSON, found afresh each time, like files
     daily: Sequence[str] = ()  # daily partitioned assets that this step brings up to date
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from uniz_pipeline.errors import ProjectError, UniZError, suggest
@@ -23,10 +23,20 @@ KINDS = ("graphs", "logs", "libraries")
 RESERVED = {"information_schema", "main", "memory", "pg_catalog", "system", "temp", "warehouse"}
 
 
+class Dask(Settings):
+    scheduler: str
+    shard_edges: Count = 5_000_000
+
+
+def _from_address(value: Any) -> Any:
+    return {"scheduler": value} if isinstance(value, str) else value
+
+
 class ProjectSettings(Settings):
     graphs: dict[Name, Graph] = Field(default_factory=dict)
     logs: dict[Name, LogSettings] = Field(default_factory=dict)
     libraries: dict[Name, Library] = Field(default_factory=dict)
+    dask: Annotated[Dask, BeforeValidator(_from_address)] | None = None
     threads: Count | None = None
     grace_hours: Annotated[float, Field(ge=0)] = 1.0
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import polars as pl
@@ -19,6 +19,10 @@ from uniz_pipeline.topics.segment import (
     union,
 )
 
+if TYPE_CHECKING:
+    from uniz_pipeline.topics.gibbs import SegmentFit
+
+Sampler = Callable[..., "SegmentFit"]  # it takes what `fit_segment` does, but for `threads`
 Sides = tuple[float, float]  # on the readers, on the writers
 
 
@@ -57,6 +61,7 @@ def fit_model(
     seed: int,
     threads: int | None = None,
     callback: Callable[[int, float], None] | None = None,
+    sampler: Sampler | None = None,
 ) -> SegmentModel:
     """Fit a segment in the topic space of its priors."""
     from uniz_pipeline.topics.factorise import fit_nmf, fit_plsa  # Numba is slow to import
@@ -81,7 +86,7 @@ def fit_model(
     writer_prior = _summed(priors.values(), 1, writer_type, writers)
 
     gibbs = partial(
-        fit_segment,
+        sampler or partial(fit_segment, threads=threads),
         alpha=recipe.alpha,
         beta=recipe.beta,
         reader_prior=reader_prior,
@@ -89,7 +94,6 @@ def fit_model(
         model=recipe.model,
         mixture_weights=recipe.mixture_weights,
         average=recipe.average,
-        threads=threads,
     )
     fit = (
         gibbs if recipe.method == "gibbs" else {"plsa": fit_plsa, "nmf": fit_nmf}[recipe.method]

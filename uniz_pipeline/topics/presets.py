@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from uniz_pipeline.topics.incorporate import Prior, Recipe, SegmentModel, Sides, fit_model
+from uniz_pipeline.topics.incorporate import Prior, Recipe, Sampler, SegmentModel, Sides, fit_model
 from uniz_pipeline.topics.segment import Segment, TopicCounts, topic_count
 
 Preset = Literal["auto", "paper"]
@@ -30,7 +30,11 @@ class Choice:
     reasons: dict[str, str]  # by upstream segment
 
     def fit(
-        self, seed: int, threads: int | None, callback: Callable[[int, float], None] | None = None
+        self,
+        seed: int,
+        threads: int | None,
+        callback: Callable[[int, float], None] | None = None,
+        sampler: Sampler | None = None,
     ) -> SegmentModel:
         return fit_model(
             self.segment,
@@ -40,6 +44,7 @@ class Choice:
             seed=seed,
             threads=threads,
             callback=callback,
+            sampler=sampler,
         )
 
 

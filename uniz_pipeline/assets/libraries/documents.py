@@ -1,24 +1,27 @@
 """From a library's files to its papers, algorithms, works and citations."""
 
-import os
+from collections.abc import Iterable
 from functools import partial
-from pathlib import PurePath
+from itertools import chain
+from pathlib import Path, PurePath
 from typing import Any
 
 import polars as pl
 
 from uniz_pipeline.algorithms.papers import CORRECTABLE, PARSED, identify, paper_table, parts
-from uniz_pipeline.algorithms.parsing import parse_files
+from uniz_pipeline.algorithms.parsing import Answer, parse_files
 from uniz_pipeline.algorithms.sentences import cites_algorithm
 from uniz_pipeline.algorithms.works import match_works
 from uniz_pipeline.assets.raw import REJECTS, reject_check
 from uniz_pipeline.assets.step import REVISION, Check, Context, Files, Result, Step, fingerprint
+from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.library import Library
 from uniz_pipeline.readers.documents.formats import SUFFIXES
 from uniz_pipeline.readers.metadata import read_metadata
 from uniz_pipeline.store.digests import digests
 
 FAULTS = pl.Schema({"digest": pl.String(), "line": pl.Int64(), "reason": pl.String()})
+TASK = 16  # files, which share the start of one parser
 BATCH = 50  # files; their answers are large until they are frames
 
 
@@ -92,9 +95,7 @@ def _documents(section: str, library: Library, context: Context) -> Result:
     ]
     new = {key: path for key, path in new.items() if path.suffix.lower() in SUFFIXES}
     rows: list[dict[str, Any]] = []
-    answers = parse_files(
-        list(new.values()), context.threads or os.cpu_count() or 1, library.seconds_per_file
-    )
+    answers = _answers(list(new.values()), library.seconds_per_file, context)
     for done, (key, answer) in enumerate(zip(new, answers, strict=True), 1):
         rows += [paper | {"digest": key} for paper in answer["papers"]]
         rejected += [(key, line, reason) for line, reason in answer["rejects"]]
@@ -117,6 +118,20 @@ def _documents(section: str, library: Library, context: Context) -> Result:
         metadata={"parsed_now": len(new), "rejected": rejects.height},
         checks=[_rejects_check(rejects, papers.height, section)],
     )
+
+
+def _answers(paths: list[Path], seconds: float, context: Context) -> Iterable[Answer]:
+    if context.workers is None or not paths:
+        return parse_files(paths, context.threads, seconds)
+    tasks = [paths[start : start + TASK] for start in range(0, len(paths), TASK)]
+    return chain.from_iterable(context.workers.map(partial(_parse_some, seconds), tasks))
+
+
+def _parse_some(seconds: float, paths: list[Path]) -> list[Answer]:
+    for path in paths:
+        if not path.exists():  # or it would be remembered as a file that cannot be read
+            raise UniZError(f"A Dask worker cannot see {path}. Share it at the same path.")
+    return list(parse_files(paths, 1, seconds))
 
 
 def _rejects_check(rejects: pl.DataFrame, papers: int, section: str) -> Check:

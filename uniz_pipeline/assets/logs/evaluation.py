@@ -1,6 +1,5 @@
 """A log's evaluation: UniZ beside its baselines, on held-out pairs and on a split by time."""
 
-import os
 from functools import partial
 from typing import Any
 
@@ -49,10 +48,7 @@ def _held_out(
     from uniz_pipeline.evaluation.logs.compare import Training, evaluate  # Numba is slow to import
     from uniz_pipeline.evaluation.logs.splits import sample
 
-    whole, threads = (
-        sample(load_log(context), settings.seed),
-        context.threads or os.cpu_count() or 1,
-    )
+    whole, threads = sample(load_log(context), settings.seed), context.threads
     context.say(f"training again on {whole.note}, without the held-out events")
     training = Training(
         topics, settings.preset, settings.fixed(), settings.min_users, settings.seed, threads

@@ -45,12 +45,18 @@ def experiment_steps(section: str, settings: LogSettings) -> list[Step]:
 
 
 def _experiment(seeds: list[int], context: Context) -> Result:
+    runs, notes = zip(
+        *context.each(partial(_run, str(context.partition), seeds[0]), seeds), strict=True
+    )
+    return Result({"runs": pl.concat(runs)}, metadata={"measured_on": notes[0]})
+
+
+def _run(figure: str, sample_seed: int, context: Context, seed: int) -> tuple[pl.DataFrame, str]:
     from uniz_pipeline.evaluation.logs.splits import sample
     from uniz_pipeline.evaluation.logs.studies import study  # Numba is slow to import
 
-    whole, topics = sample(load_log(context), seeds[0]), context.inputs[PARENT].info["topics"]
-    runs = study(str(context.partition), whole, topics, seeds, context.threads, context.progress)
-    return Result({"runs": runs}, metadata={"measured_on": whole.note})
+    whole, topics = sample(load_log(context), sample_seed), context.inputs[PARENT].info["topics"]
+    return study(figure, whole, topics, [seed], context.threads, context.progress), whole.note
 
 
 def _tables(context: Context) -> Result:

@@ -1,6 +1,5 @@
 """A log's model: the parent updated, or a new fit under the parent's topic numbers."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import date
@@ -134,7 +133,8 @@ def _updated(settings: LogSettings, old: TopicCounts, context: Context) -> tuple
         before["frozen"],
         seeds=seeds,
         seed=settings.seed,
-        threads=context.threads or os.cpu_count() or 1,
+        threads=context.threads,
+        sampler=context.sampler,
     )
     result = counts_result(learnt.counts, learnt.sources)
     result.tables |= trained

@@ -14,6 +14,7 @@ SHARE = 0.1
 MAX_EVENTS = 250_000  # of a log that is taken whole
 SAMPLED_EVENTS = 100_000
 MAX_CLICKS = 100_000  # pairs of a query and a page
+MAX_ENTITIES = 60_000  # each costs as much as several events
 PAIR = ["query", "page"]
 
 
@@ -42,14 +43,21 @@ def sample(log: Log, seed: int) -> Sample:
     with sql.over({"events": log.events, "clicks": log.clicks}) as con:
         users = con.sql(sql.source("recommend_users")).pl()
         shuffled = users[np.random.default_rng([seed, 0]).permutation(users.height)]
-        most = (
-            MAX_EVENTS if users["events"].sum() <= MAX_EVENTS else min(SAMPLED_EVENTS, MAX_EVENTS)
-        )
-        kept = shuffled.filter(pl.col("events").cum_sum() - pl.col("events") < most)
-        con.register("kept", kept)
-        events = con.sql(sql.source("recommend_events")).pl().cast(ROWS)
-        con.register("sampled", events)
-        clicks = con.sql(sql.source("recommend_clicks"), params={"most": MAX_CLICKS}).pl()
+        most = MAX_EVENTS
+        if users["events"].sum() > MAX_EVENTS:
+            most = min(SAMPLED_EVENTS, MAX_EVENTS)
+        share = 1.0
+        while True:
+            kept = shuffled.filter(pl.col("events").cum_sum() - pl.col("events") < share * most)
+            con.register("kept", kept)
+            events = con.sql(sql.source("recommend_events")).pl().cast(ROWS)
+            con.register("sampled", events)
+            pairs = {"most": int(share * MAX_CLICKS)}
+            clicks = con.sql(sql.source("recommend_clicks"), params=pairs).pl()
+            items = sum(pl.concat([events[c], clicks[c]]).n_unique() for c in PAIR)
+            if kept.height + items <= MAX_ENTITIES or kept.height <= 1:
+                break
+            share *= min(0.8, MAX_ENTITIES / (kept.height + items))
     notes = []
     if kept.height < users.height:
         notes.append(f"a sample of {kept.height:,} of the {users.height:,} users")

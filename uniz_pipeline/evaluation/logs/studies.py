@@ -71,7 +71,7 @@ def study(
     """RUNS. Each seed has its own split; orders that need a missing segment are left out."""
     orders = {"figure_6": FIGURE_6, "figure_7": FIGURE_7, "figure_8": FIGURE_8}[figure]
     rows = []
-    for done, seed in enumerate(seeds):
+    for seed in seeds:
         log = Sample(whole.events, whole.clicks.clear())
         if figure == "figure_8":
             log = whole if whole.clicks.height else with_click_log(whole.events, seed)
@@ -86,7 +86,7 @@ def study(
             }
         tasks = held_out_tasks(split, segments)
         for count in GRANULARITIES if figure == "figure_7" else (topics,):
-            progress(f"seed {done + 1} of {len(seeds)}, {count} topics")
+            progress(f"seed {seed}, {count} topics")
             scored = _perplexities(orders, segments, tasks, count, seed, threads)
             rows += [(target, label, count, seed, value) for target, label, value in scored]
     return pl.DataFrame(rows, RUNS, orient="row")

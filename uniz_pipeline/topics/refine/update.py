@@ -1,11 +1,18 @@
 """A model carried forward to new edges, and a new model given an old one's topic numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
 
-from uniz_pipeline.topics.incorporate import Prior, Recipe, SegmentModel, final_counts, fit_model
+from uniz_pipeline.topics.incorporate import (
+    Prior,
+    Recipe,
+    Sampler,
+    SegmentModel,
+    final_counts,
+    fit_model,
+)
 from uniz_pipeline.topics.refine.graph import joint_graph
 from uniz_pipeline.topics.refine.matching import correlations, match
 from uniz_pipeline.topics.refine.refine import anchored, beliefs_from
@@ -38,6 +45,7 @@ def update(
     seeds: Sequence[Seed] = (),
     seed: int = 0,
     threads: int = 1,
+    sampler: Callable[[int], Sampler | None] = lambda edges: None,
 ) -> Learnt:
     """A few sweeps from the parent's topics, with its parameters.
 
@@ -47,7 +55,13 @@ def update(
     priors = {"parent": Prior(parent, (1.0, 1.0))}
     fixed = {
         s.name: fit_model(
-            s.damped(), priors, LARGE, topics=topics, seed=seed, threads=threads
+            s.damped(),
+            priors,
+            LARGE,
+            topics=topics,
+            seed=seed,
+            threads=threads,
+            sampler=sampler(s.edges.height),
         ).counts
         for s in segments
         if s.name in frozen

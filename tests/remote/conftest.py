@@ -1,0 +1,11 @@
+import pytest
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """A real scheduler and two worker processes on loopback. A killed worker is replaced."""
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as cluster:
+        yield cluster

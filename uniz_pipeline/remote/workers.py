@@ -1,0 +1,93 @@
+"""The connection to a Dask scheduler, and tasks on it that fail with a reason and never hang."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeVar
+
+from uniz_pipeline.errors import UniZError
+
+T = TypeVar("T")
+CONNECT_SECONDS = 10
+NO_WORKER_SECONDS = 120  # long enough for a cluster to start one, or to replace one
+AHEAD = 3  # tasks for each thread; more would pile up results that nobody has taken
+
+
+class Workers:
+    """It connects when it is first used, so steps with nothing to send need no scheduler."""
+
+    def __init__(self, address: str, folder: Path) -> None:
+        self.address, self.folder = address, folder
+
+    @cached_property
+    def client(self) -> Any:
+        try:
+            import distributed
+        except ImportError:
+            raise UniZError("`dask` needs the extra: pip install '.[cluster]'.") from None
+        library: Any = distributed  # it has few types
+        try:
+            return library.Client(self.address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise UniZError(
+                f"No Dask scheduler answers at {self.address} ({error}). Start it, or remove "
+                "`dask` from uniz.yaml to run on this machine."
+            ) from None
+
+    def close(self) -> None:
+        if "client" in vars(self):
+            self.client.close()
+
+    def threads(self) -> dict[str, int]:
+        """By worker. Waits for there to be one."""
+        deadline = time.monotonic() + NO_WORKER_SECONDS
+        while not (found := self.client.nthreads()):
+            if time.monotonic() > deadline:
+                raise UniZError(f"The Dask scheduler at {self.address} has no worker. Start one.")
+            time.sleep(0.5)
+        return dict(found)
+
+    def submit(self, work: Callable[..., Any], *arguments: Any, near: Iterable[str] = ()) -> Any:
+        """`work` must be safe to run again, since Dask does so if its worker dies."""
+        place = {"workers": list(near), "allow_other_workers": True} if near else {}
+        # A path, which Dask cannot take for the name of another task, as it may a text.
+        here = self.folder, Path(version("uniz-pipeline"))
+        return self.client.submit(_checked, *here, work, *arguments, pure=False, **place)
+
+    def result(self, future: Any) -> Any:
+        from distributed import KilledWorker
+        from distributed.client import FutureCancelledError
+
+        while True:
+            try:
+                return future.result(timeout=5)
+            except TimeoutError:
+                self.threads()
+            except KilledWorker:
+                raise UniZError(
+                    "Several Dask workers died on one task. See that they have UniZ installed, "
+                    "and give them more memory or lower `shard_edges`."
+                ) from None
+            except FutureCancelledError:
+                raise UniZError(f"The Dask scheduler at {self.address} has gone.") from None
+
+    def map(self, work: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
+        """The results in order."""
+        window, sent = AHEAD * sum(self.threads().values()), deque[Any]()
+        for item in items:
+            sent.append(self.submit(work, item))
+            if len(sent) >= window:
+                yield self.result(sent.popleft())
+        while sent:
+            yield self.result(sent.popleft())
+
+
+def _checked(folder: Path, release: Path, work: Callable[..., T], *arguments: Any) -> T:
+    if not folder.is_dir():
+        raise UniZError(f"A Dask worker cannot see {folder}. Share the project at the same path.")
+    if (own := version("uniz-pipeline")) != release.name:
+        raise UniZError(f"A Dask worker has UniZ {own}, and this is {release}. Install the same.")
+    return work(*arguments)
