@@ -35,7 +35,7 @@ def test_it_answers_as_the_commands_do(client, built_all, path, question):
 def test_every_question_is_described_but_sql(client):
     paths = client.get("/openapi.json").json()["paths"]
     served = {path.removeprefix("/api/{name}/") for path in paths}
-    commands = {command.callback.__name__ for command in ask.commands.registered_commands}
+    commands = set(ask.commands.commands)
     assert commands - served == {"sql", "export"}
     assert client.get("/api/shop/sql?query=SELECT+1").status_code == 404
 

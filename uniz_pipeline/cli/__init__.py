@@ -2,34 +2,40 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from uniz_pipeline.cli import ask, build, cluster
+from uniz_pipeline.cli import ask, build
 from uniz_pipeline.cli.output import printable
 from uniz_pipeline.errors import UniZError
 
-app = typer.Typer(
-    help="Put every entity of a graph into one topic space.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+
+@click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
+@click.argument("arguments", nargs=-1)
+@click.pass_obj
+def cluster(project_dir: Path, arguments: tuple[str, ...]) -> None:
+    """Cluster any graph by MCL, as `mcl --abc` does. It needs no project."""
+    from uniz_pipeline.cli.cluster import commands
+
+    commands(list(arguments), prog_name="uniz cluster", obj=project_dir)
+
+
+@click.group(
+    commands={**build.commands.commands, "cluster": cluster, **ask.commands.commands},
+    context_settings={"show_default": True, "max_content_width": 100},
 )
-app.add_typer(build.commands)
-app.add_typer(cluster.commands)
-app.add_typer(ask.commands)
-
-
-@app.callback()
-def options(
-    context: typer.Context,
-    project: Annotated[
-        Path, typer.Option("-C", metavar="PROJECT_DIR", help="The folder that holds uniz.yaml.")
-    ] = Path(),
-) -> None:
-    context.obj = project
+@click.option(
+    "-C",
+    "project_dir",
+    type=Path,
+    default=".",
+    metavar="PROJECT_DIR",
+    help="The folder that holds uniz.yaml.",
+)
+@click.pass_context
+def app(context: click.Context, project_dir: Path) -> None:
+    """Put every entity of a graph into one topic space."""
+    context.obj = project_dir
 
 
 def main() -> None:

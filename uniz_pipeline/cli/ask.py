@@ -1,9 +1,10 @@
 """Commands that answer a question from the published results."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, TypeVar
 
-import typer
+import click
 
 from uniz_pipeline.cli.output import (
     Rows,
@@ -17,19 +18,22 @@ from uniz_pipeline.cli.output import (
 if TYPE_CHECKING:
     from uniz_pipeline.queries.project import OpenProject
 
-commands = typer.Typer()
+commands = click.Group()
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="A section of uniz.yaml.")]
-Entity = Annotated[str, typer.Argument(metavar="TYPE:ID", help="A name works in place of ID.")]
-OfType = Annotated[str | None, typer.Option("--type", help="Only entities of this type.")]
-Top = Annotated[int, typer.Option("-k", min=1, help="How many.")]
-Json = Annotated[bool, typer.Option("--json", help="Print a JSON array of objects.")]
+Command = TypeVar("Command", bound=Callable[..., None])
+NAME = click.argument("name")
+OF_TYPE = click.option("--type", "of_type", metavar="TYPE", help="Only entities of this type.")
+JSON = click.option("--json", "as_json", is_flag=True, help="Print a JSON array of objects.")
 
 
-def opened(context: typer.Context) -> "OpenProject":
+def top(default: int = 10) -> Callable[[Command], Command]:
+    return click.option("-k", type=click.IntRange(1), default=default, help="How many.")
+
+
+def opened(project_dir: Path) -> "OpenProject":
     from uniz_pipeline.queries.project import open_project
 
-    return open_project(context.obj)
+    return open_project(project_dir)
 
 
 def show(rows: Rows, as_json: bool) -> None:
@@ -37,36 +41,47 @@ def show(rows: Rows, as_json: bool) -> None:
 
 
 @commands.command()
-def sql(context: typer.Context, query: str, as_json: Json = False) -> None:
+@click.argument("query")
+@JSON
+@click.pass_obj
+def sql(project_dir: Path, query: str, as_json: bool) -> None:
     """Run a read-only query on the warehouse."""
-    show(opened(context).sql(query), as_json)
+    show(opened(project_dir).sql(query), as_json)
 
 
 @commands.command()
-def topics(context: typer.Context, name: Name, k: Top = 6, as_json: Json = False) -> None:
+@NAME
+@top(6)
+@JSON
+@click.pass_obj
+def topics(project_dir: Path, name: str, k: int, as_json: bool) -> None:
     """Show each topic's top entities of every type."""
-    (print_json if as_json else print_topics)(opened(context).topics(name, k))
+    (print_json if as_json else print_topics)(opened(project_dir).topics(name, k))
 
 
 @commands.command()
+@NAME
+@click.argument("entity", metavar="TYPE:ID")
+@OF_TYPE
+@top()
+@JSON
+@click.pass_obj
 def similar(
-    context: typer.Context,
-    name: Name,
-    entity: Entity,
-    of_type: OfType = None,
-    k: Top = 10,
-    as_json: Json = False,
+    project_dir: Path, name: str, entity: str, of_type: str | None, k: int, as_json: bool
 ) -> None:
-    """List the entities nearest to one."""
-    show(opened(context).similar(name, entity, of_type, k), as_json)
+    """List the entities nearest to one. A name works in place of ID."""
+    show(opened(project_dir).similar(name, entity, of_type, k), as_json)
 
 
 @commands.command()
-def compare(
-    context: typer.Context, name: Name, first: Entity, second: Entity, as_json: Json = False
-) -> None:
+@NAME
+@click.argument("first", metavar="TYPE:ID")
+@click.argument("second", metavar="TYPE:ID")
+@JSON
+@click.pass_obj
+def compare(project_dir: Path, name: str, first: str, second: str, as_json: bool) -> None:
     """Give two entities' similarity and shared topics."""
-    rows = opened(context).compare(name, first, second)
+    rows = opened(project_dir).compare(name, first, second)
     if as_json:
         return print_json(rows)
     (row,) = rows
@@ -75,16 +90,17 @@ def compare(
 
 
 @commands.command()
+@NAME
+@click.argument("text")
+@OF_TYPE
+@top()
+@JSON
+@click.pass_obj
 def infer(
-    context: typer.Context,
-    name: Name,
-    text: str,
-    of_type: OfType = None,
-    k: Top = 10,
-    as_json: Json = False,
+    project_dir: Path, name: str, text: str, of_type: str | None, k: int, as_json: bool
 ) -> None:
     """Give the topics and neighbours of a new text."""
-    rows = opened(context).infer(name, text, of_type, k)
+    rows = opened(project_dir).infer(name, text, of_type, k)
     if as_json:
         return print_json(rows)
     (row,) = rows
@@ -93,11 +109,14 @@ def infer(
 
 
 @commands.command()
-def explain(
-    context: typer.Context, name: Name, entity: Entity, k: Top = 10, as_json: Json = False
-) -> None:
+@NAME
+@click.argument("entity", metavar="TYPE:ID")
+@top()
+@JSON
+@click.pass_obj
+def explain(project_dir: Path, name: str, entity: str, k: int, as_json: bool) -> None:
     """Say which priors and which edges gave an entity its topics."""
-    rows = opened(context).explain(name, entity, k)
+    rows = opened(project_dir).explain(name, entity, k)
     if as_json:
         return print_json(rows)
     (row,) = rows
@@ -116,70 +135,83 @@ def explain(
 
 
 @commands.command()
+@NAME
+@click.option("--type", "of_type", required=True, help="For a log: query or page.")
+@click.argument("user", required=False, metavar="[USER]")
+@click.option(
+    "--query", "queries", multiple=True, help="What a new user has searched for; repeats."
+)
+@top()
+@JSON
+@click.pass_obj
 def recommend(
-    context: typer.Context,
-    name: Name,
-    of_type: Annotated[str, typer.Option("--type", help="For a log: query or page.")],
-    user: Annotated[str | None, typer.Argument(metavar="[USER]")] = None,
-    queries: Annotated[
-        list[str] | None, typer.Option("--query", help="What a new user has searched for; repeats.")
-    ] = None,
-    k: Top = 10,
-    as_json: Json = False,
+    project_dir: Path,
+    name: str,
+    of_type: str,
+    user: str | None,
+    queries: tuple[str, ...],
+    k: int,
+    as_json: bool,
 ) -> None:
     """Recommend what a user has no edge to yet, and say why."""
-    show(opened(context).recommend(name, user, of_type, k, queries or ()), as_json)
+    show(opened(project_dir).recommend(name, user, of_type, k, queries), as_json)
 
 
 @commands.command()
-def trends(context: typer.Context, name: Name, k: Top = 10, as_json: Json = False) -> None:
+@NAME
+@top()
+@JSON
+@click.pass_obj
+def trends(project_dir: Path, name: str, k: int, as_json: bool) -> None:
     """List the topics of a log whose share has risen most."""
-    show(opened(context).trends(name, k), as_json)
+    show(opened(project_dir).trends(name, k), as_json)
 
 
 @commands.command()
+@NAME
+@click.argument("text")
+@click.option("--type", "of_type", default="algorithm", help="algorithm or paper.")
+@top()
+@click.option("--ranking", default="default", help="default, bm25, tfidf or expansion.")
+@JSON
+@click.pass_obj
 def search(
-    context: typer.Context,
-    name: Name,
-    text: str,
-    of_type: Annotated[str, typer.Option("--type", help="algorithm or paper.")] = "algorithm",
-    k: Top = 10,
-    ranking: Annotated[str, typer.Option(help="default, bm25, tfidf or expansion.")] = "default",
-    as_json: Json = False,
+    project_dir: Path, name: str, text: str, of_type: str, k: int, ranking: str, as_json: bool
 ) -> None:
     """Search a library's algorithms or papers."""
-    rows = opened(context).search(name, text, of_type, k, ranking)
+    rows = opened(project_dir).search(name, text, of_type, k, ranking)
     keys = ("algorithm_id", "caption") if of_type == "algorithm" else ("paper_id",)
     brief = [{key: row[key] for key in (*keys, "title", "year", "score")} for row in rows]
     show(rows if as_json else brief, as_json)
 
 
 @commands.command()
+@NAME
+@click.argument("asked", metavar="ID")
+@click.option("--type", "of_type", help="algorithm or work.")
+@top()
+@JSON
+@click.pass_obj
 def related(
-    context: typer.Context,
-    name: Name,
-    asked: Annotated[
-        str, typer.Argument(metavar="ID", help="Of an algorithm, paper or work; or a title.")
-    ],
-    of_type: Annotated[str | None, typer.Option("--type", help="algorithm or work.")] = None,
-    k: Top = 10,
-    as_json: Json = False,
+    project_dir: Path, name: str, asked: str, of_type: str | None, k: int, as_json: bool
 ) -> None:
-    """List algorithms and works that address the same problem, with the evidence."""
-    rows = opened(context).related(name, asked, k, of_type)
+    """List algorithms and works that address the same problem, with the evidence.
+
+    ID is that of an algorithm, paper or work; or a title.
+    """
+    rows = opened(project_dir).related(name, asked, k, of_type)
     (print_json if as_json else print_related)(rows)
 
 
 @commands.command()
-def export(
-    context: typer.Context,
-    name: Name,
-    path: Annotated[
-        Path, typer.Option("-o", help="A .parquet, .csv or .duckdb file, or a folder.")
-    ],
-    format: Annotated[str | None, typer.Option(help="For a folder: parquet or csv.")] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace existing files.")] = False,
-) -> None:
+@NAME
+@click.option(
+    "-o", "path", type=Path, required=True, help="A .parquet, .csv or .duckdb file, or a folder."
+)
+@click.option("--format", help="For a folder: parquet or csv.")
+@click.option("--force", is_flag=True, help="Replace existing files.")
+@click.pass_obj
+def export(project_dir: Path, name: str, path: Path, format: str | None, force: bool) -> None:
     """Write vectors and tables as Parquet, CSV or a DuckDB file."""
-    for file in opened(context).export(name, path, format, force=force):
+    for file in opened(project_dir).export(name, path, format, force=force):
         print(file)

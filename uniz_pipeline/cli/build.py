@@ -7,16 +7,16 @@ import shutil
 import sys
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from uniz_pipeline.cli.output import note, print_table, print_topics
 
 if TYPE_CHECKING:
     from uniz_pipeline.project.file import Project
 
-commands = typer.Typer()
+commands = click.Group()
 
 
 class _Notes(logging.Handler):
@@ -57,14 +57,14 @@ def _command(root: Path) -> str:
 
 
 @commands.command()
-def demo(
-    context: typer.Context, folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("demo")
-) -> None:
+@click.argument("folder", type=Path, default=Path("demo"), metavar="[DIR]")
+@click.pass_obj
+def demo(project_dir: Path, folder: Path) -> None:
     """Write a small generated project, run it and show the results."""
     from uniz_pipeline.project.demo import GRAPH, LIBRARY, LOG, NEXT, write_demo
     from uniz_pipeline.queries.project import open_project
 
-    root = write_demo(context.obj / folder)
+    root = write_demo(project_dir / folder)
     print(f"The demo in {root} is generated data with planted topics: nothing in it is real.")
     _build(_load(root))
     results = open_project(root)
@@ -82,32 +82,31 @@ def demo(
 
 
 @commands.command()
-def init(
-    context: typer.Context,
-    folder: Annotated[Path, typer.Argument(metavar="DIR")],
-    example: Annotated[str | None, typer.Option(metavar="NAME", help="dblp or lastfm.")] = None,
-    source: Annotated[
-        Path | None,
-        typer.Option("--from", metavar="FOLDER", help="Take the example's data from here."),
-    ] = None,
-) -> None:
+@click.argument("folder", type=Path, metavar="DIR")
+@click.option("--example", metavar="NAME", help="dblp or lastfm.")
+@click.option(
+    "--from", "source", type=Path, metavar="FOLDER", help="Take the example's data from here."
+)
+@click.pass_obj
+def init(project_dir: Path, folder: Path, example: str | None, source: Path | None) -> None:
     """Start a project, empty or from an example."""
     from uniz_pipeline.project.examples import start_project
 
-    root = context.obj / folder
+    root = project_dir / folder
     start_project(root, example, source, print)
     first = "Next" if example else f"Describe your files in {root / 'uniz.yaml'}, then"
     print(f"{first}: {_command(root)} run")
 
 
 @commands.command()
-def check(context: typer.Context) -> None:
+@click.pass_obj
+def check(project_dir: Path) -> None:
     """Validate uniz.yaml and its inputs, and print the training order."""
     from uniz_pipeline.algorithms import graph as library_graph
     from uniz_pipeline.assets.plan import densities, inspect
     from uniz_pipeline.logs.segments import places
 
-    project = _load(context.obj)
+    project = _load(project_dir)
     settings = project.settings
     for name in settings.sections:
         inspect(project, name, note)
@@ -130,16 +129,13 @@ def check(context: typer.Context) -> None:
 
 
 @commands.command()
-def run(
-    context: typer.Context,
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="One section.")] = None,
-    seed: Annotated[int | None, typer.Option(min=0, max=2**32 - 1, help="Another seed.")] = None,
-    experiments: Annotated[
-        bool, typer.Option("--experiments", help="Also the papers' tables and figures.")
-    ] = False,
-) -> None:
+@click.argument("name", required=False, metavar="[NAME]")
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="Another seed.")
+@click.option("--experiments", is_flag=True, help="Also the papers' tables and figures.")
+@click.pass_obj
+def run(project_dir: Path, name: str | None, seed: int | None, experiments: bool) -> None:
     """Materialize what is missing or stale."""
-    project = _load(context.obj, seed)
+    project = _load(project_dir, seed)
     _build(project, name, experiments)
     if experiments:
         for section in project.names(name):
@@ -161,45 +157,41 @@ def _print_experiments(project: "Project", section: str) -> None:
 
 
 @commands.command()
-def erase(
-    context: typer.Context,
-    name: Annotated[str, typer.Argument(metavar="NAME", help="A log of uniz.yaml.")],
-    users: Annotated[list[str], typer.Argument(metavar="USER...", help="Ids, as in the log.")],
-) -> None:
+@click.argument("name", metavar="NAME")
+@click.argument("users", nargs=-1, required=True, metavar="USER...")
+@click.pass_obj
+def erase(project_dir: Path, name: str, users: tuple[str, ...]) -> None:
     """Erase users from a log's tables and models, and keep them out from now on."""
     from uniz_pipeline.erasure import erase
 
     _show_progress()
-    rows = erase(_load(context.obj), name, users)
+    rows = erase(_load(project_dir), name, list(users))
     for user in (user for user, count in rows.items() if not count):
         note(f"Warning: {user} had no rows. Check the id; it is kept out of later files.")
     print(f"Erased {sum(rows.values()):,} rows. Your own log files and exports are unchanged.")
 
 
 @commands.command()
-def serve(
-    context: typer.Context,
-    port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
-    host: Annotated[str, typer.Option(help="Any but loopback needs a token.")] = "127.0.0.1",
-    token: Annotated[
-        str | None, typer.Option(envvar="UNIZ_TOKEN", help="What every client must send.")
-    ] = None,
-) -> None:
+@click.option("--port", type=click.IntRange(1, 65535), default=8000)
+@click.option("--host", default="127.0.0.1", help="Any but loopback needs a token.")
+@click.option("--token", envvar="UNIZ_TOKEN", help="What every client must send.")
+@click.pass_obj
+def serve(project_dir: Path, port: int, host: str, token: str | None) -> None:
     """Start the web app and the JSON API."""
     from uniz_pipeline.web.server import serve
 
-    serve(context.obj, host, port, token, note)
+    serve(project_dir, host, port, token, note)
 
 
 @commands.command()
-def dev(
-    context: typer.Context, port: Annotated[int, typer.Option(min=1, max=65535)] = 3000
-) -> None:
+@click.option("--port", type=click.IntRange(1, 65535), default=3000)
+@click.pass_obj
+def dev(project_dir: Path, port: int) -> None:
     """Start the Dagster UI and daemon for this project."""
     from uniz_pipeline.definitions import build_defs
     from uniz_pipeline.resources.instance import dagster_home
 
-    project = _load(context.obj)
+    project = _load(project_dir)
     build_defs(project.root)  # reads new inputs now; the code server would time out on large ones
     home = dagster_home(project.warehouse.state)
     environment = os.environ | {

@@ -12,6 +12,7 @@ from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
 from uniz_pipeline.queries.lookup import Adjacency, Columns, Directory
 from uniz_pipeline.queries.memory import Memory
+from uniz_pipeline.readers.words import CLITIC, WORD
 
 Row = dict[str, Any]
 Vector = NDArray[np.float32]
@@ -224,15 +225,11 @@ class Space:
 
     def fold_in(self, text: str) -> tuple[NDArray[np.float64], list[str]]:
         """p(z | text) by EM with p(term | z) held fixed, and the terms that the model knows."""
-        import polars as pl  # only questions about text pay for it
-
-        from uniz_pipeline.readers.text import tokenise
-
         if not self.info["text_types"]:
             raise UniZError(
                 "It was built from no queries and no `text: true`, so it knows no words."
             )
-        tokens = tokenise(pl.Series([text]), stop_words=()).item().to_list()
+        tokens = self.words(text)
         known = self.ask(
             "SELECT position, entity_type, entity_id "
             "FROM (SELECT unnest($tokens::VARCHAR[]) AS entity_id) "
@@ -251,6 +248,17 @@ class Space:
             learnt = (joint / joint.sum(axis=1, keepdims=True)).sum(axis=0)
             topics = (learnt + 0.5 * base) / (len(known) + 0.5)
         return topics, list(dict.fromkeys(row["entity_id"] for row in known))
+
+    def words(self, text: str) -> list[str]:
+        """Every term of a text, and perhaps some words that can be none."""
+        if text.isascii():  # it needs no normalising, and Polars would double a command's time
+            query = "SELECT regexp_replace(unnest(regexp_extract_all($text, $word)), $end, '') AS w"
+            return [row["w"] for row in self.ask(query, text=text.lower(), word=WORD, end=CLITIC)]
+        import polars as pl
+
+        from uniz_pipeline.readers.text import tokenise
+
+        return list(tokenise(pl.Series([text]), stop_words=()).item())
 
     def listed(self, shares: NDArray[Any]) -> list[Row]:
         """The topics that hold a share worth showing, largest first, with their labels."""

@@ -7,14 +7,12 @@ import polars as pl
 from icu4py.breakers import WordBreaker
 
 from uniz_pipeline.readers.stopwords import drop_default_stop_words
+from uniz_pipeline.readers.words import CLITIC, WORD
 
 MAX_TERM_LENGTH = 64
 DEFAULT_MIN_COUNT = 2
 SMALL_CORPUS = 1000  # readers; below this, a term that occurs once is still worth keeping
 
-# Letters and digits, with the tail of c++, c#, don't or user's.
-_WORD = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:\+\+\B|#\B|'(?:t|s|re|ll|ve)\b)?"
-_CLITIC = r"'(?:s|re|ll|ve)$"
 _NOT_A_TERM = r"^(?:\p{N}*|\p{Latin})$"
 _INVISIBLE = r"[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\u20e3]"
 # Scripts written with no spaces: Thai, Lao, Myanmar, Khmer, kana and Han.
@@ -62,11 +60,11 @@ def _terms(texts: pl.Series, stop_words: Collection[str] | None) -> pl.DataFrame
     """One row an occurrence: `text`, the text's index, and `term`."""
     terms = (
         _normalise(texts)
-        .str.extract_all(_WORD)
+        .str.extract_all(WORD)
         .to_frame("term")
         .with_row_index("text")
         .explode("term")
-        .with_columns(_TERM.str.replace(_CLITIC, ""))
+        .with_columns(_TERM.str.replace(CLITIC, ""))
         .filter(~_TERM.str.contains(_NOT_A_TERM), _TERM.str.len_chars() <= MAX_TERM_LENGTH)
     )
     return drop_default_stop_words(terms) if stop_words is None else _without(terms, stop_words)
@@ -74,7 +72,7 @@ def _terms(texts: pl.Series, stop_words: Collection[str] | None) -> pl.DataFrame
 
 def _without(terms: pl.DataFrame, words: Collection[str]) -> pl.DataFrame:
     # A user's words go through the same steps as the text, or "Über" would not match.
-    listed = _normalise(pl.Series(list(words), dtype=pl.String)).str.extract_all(_WORD)
+    listed = _normalise(pl.Series(list(words), dtype=pl.String)).str.extract_all(WORD)
     return terms.filter(~_TERM.is_in(listed.explode().implode()))
 
 
