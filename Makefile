@@ -21,8 +21,7 @@ lint: $(UV)
 	$(RUN) mypy
 
 bench: $(UV)
-	$(RUN) --group peers python benchmarks/sampler.py
-	$(RUN) python benchmarks/defaults.py --planted
+	$(RUN) --group peers python benchmarks/tables.py $(ONLY)
 
 $(UV):
 	$(PYTHON) -m venv .tools

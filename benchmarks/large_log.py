@@ -7,15 +7,12 @@ At scale 1: 100,000 users, and 160 million clicks on 20 million pairs of 280,000
 """
 
 import argparse
-import resource
-import subprocess
-import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scaling import measured_run
 
 TOPICS = 100
 PROJECT = """\
@@ -70,28 +67,19 @@ def generate(folder, scale):
     print(f"{len(user):,} events, and {clicks.sum():,} clicks on {pairs:,} pairs", flush=True)
 
 
-def measured_run(folder):
-    start = time.monotonic()
-    subprocess.run([sys.executable, "-m", "uniz_pipeline", "-C", folder, "run"], check=True)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
-    size = sum(file.stat().st_size for file in folder.glob("*.tsv"))
-    print(
-        f"{time.monotonic() - start:.0f} s; peak {peak / 1e9:.2f} GB, {peak / size:.1f} x the files"
-    )
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--scale", type=float, default=1.0)
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
-    # Each in a process of its own, so that the generator's memory is not counted.
+    # In a process of its own, so that the generator's memory is not counted.
     if not (arguments.folder / "uniz.yaml").exists():
         with ProcessPoolExecutor(1) as pool:
             pool.submit(generate, arguments.folder, arguments.scale).result()
-    with ProcessPoolExecutor(1) as pool:
-        pool.submit(measured_run, arguments.folder).result()
+    seconds, peak = measured_run(arguments.folder)
+    size = sum(file.stat().st_size for file in arguments.folder.glob("*.tsv"))
+    print(f"{seconds:.0f} CPU s; peak {peak / 1e9:.2f} GB, {peak / size:.1f} times the files")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import polars as pl
 
+from uniz_pipeline.topics.memory import require_memory, training_bytes
 from uniz_pipeline.topics.segment import (
     Counts,
     Floats,
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 Sampler = Callable[..., "SegmentFit"]  # it takes what `fit_segment` does, but for `threads`
 Sides = tuple[float, float]  # on the readers, on the writers
+BYTES_A_CELL = 12  # beside the sampler's: the summed priors, and the counts by type
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,12 @@ def fit_model(
         if writer_type in p.counts and p.weights[1]
     ]
     writers = union(segment.ids[writer_type], *upstream)
+    edges, shape = segment.edges.height, (len(readers), len(writers))
+    needed = BYTES_A_CELL * sum(shape) * topics
+    if sampler is None:
+        slots = int(min(np.ceil(segment.weights).sum(), 8 * edges))
+        needed += training_bytes(edges, slots, *shape, topics, method=recipe.method)
+    require_memory(needed, f"Training {segment.name}")
     reader_prior = _summed(priors.values(), 0, reader_type, readers)
     writer_prior = _summed(priors.values(), 1, writer_type, writers)
 
@@ -102,7 +110,7 @@ def fit_model(
         positions(segment.edges["writer"], writers),
         topics=topics,
         weights=segment.weights,
-        shape=(len(readers), len(writers)),
+        shape=shape,
         iterations=recipe.iterations,
         seed=seed,
         callback=callback,

@@ -1,0 +1,53 @@
+"""Every kernel on other processors than this one."""
+
+import os
+import platform
+import subprocess
+import sys
+
+import pytest
+
+TESTS = [
+    "tests/gibbs/test_exact.py::test_default_call_on_a_tiny_graph_averages_to_the_posterior_mean",
+    "tests/unit/test_refine.py::test_an_update_follows_the_formula",
+    "tests/recommend/test_recommender.py::test_two_steps_keeps_the_largest_of_the_exact_product",
+    f"{__file__}::test_planted_groups_are_found",
+]
+PROCESSORS = {
+    "AVX2": {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"},
+    "generic": {"NUMBA_CPU_NAME": "generic"},
+}
+
+
+def test_planted_groups_are_found():
+    import numpy as np
+    from scipy import sparse
+
+    from uniz_pipeline import fit_segment, markov_cluster
+
+    readers, writers = np.nonzero(np.kron(np.eye(40), np.ones((20, 10))))
+    prior = 100 * np.eye(40).repeat(10, axis=0)
+    for model in ("dual", "mixture"):
+        fit = fit_segment(readers, writers, 40, writer_prior=prior, model=model, iterations=20)
+        assert np.mean(fit.reader_counts.argmax(axis=1) == np.arange(800) // 20) > 0.95
+
+    ring = np.kron(np.eye(30), np.ones((20, 20))) + 0.1 * np.eye(600, k=20)
+    for inflation in (1.4, 3):
+        labels = markov_cluster(sparse.csr_array(ring), inflation).reshape(30, 20)
+        assert (len(set(labels[:, 0])), np.ptp(labels, axis=1).max()) == (30, 0)
+
+
+@pytest.mark.parametrize("processor", PROCESSORS)
+def test_kernels_are_right_and_compile_once(processor, tmp_path, pytestconfig):
+    if processor == "AVX2" and platform.machine() != "x86_64":
+        pytest.skip("needs x86-64")
+    numba = PROCESSORS[processor] | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
+    command = [sys.executable, "-m", "pytest", "-q", "-s", "-p", "no:cacheprovider", *TESTS]
+    saved = []
+    for _ in range(2):
+        done = subprocess.run(
+            command, cwd=pytestconfig.rootpath, env=os.environ | numba, capture_output=True
+        )
+        assert done.returncode == 0, done.stdout[-3000:]
+        saved.append(b"data saved" in done.stdout)
+    assert saved == [True, False]
