@@ -1,46 +1,116 @@
-"""Our MCL beside `mcl`, as whole commands on one edge file: seconds, peak memory and agreement.
+"""`uniz cluster` beside `mcl --abc`, as whole commands: seconds, agreement and peak memory.
 
-python benchmarks/mcl.py [EDGES.abc] [--nodes 20000] [--inflations 1.4 3 5] [--threads 1]
+    python benchmarks/mcl.py [FOLDER]
+    python benchmarks/mcl.py --large
+
+FOLDER holds papers, whose co-citation graph is clustered too. --large has a million nodes.
 """
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import sys
 import time
 from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-import numpy as np
+UNIZ = Path(sys.executable).with_name("uniz")
+EDGES = 9.4  # for each node of a generated graph
+REPEATS = 3
 
-OURS = (
-    "import sys; from pathlib import Path; from uniz_pipeline.clustering.abc import cluster_file; "
-    "cluster_file(Path(sys.argv[1]), Path(sys.argv[2]), float(sys.argv[3]), int(sys.argv[4]))"
-)
+
+class Target(NamedTuple):
+    nodes: int  # of a generated graph on which `mcl` takes ten seconds or more
+    faster: int
+    ari: float
+    gigabytes: int
+
+
+TARGETS = {
+    1.4: Target(5_000, 4, 0.95, 12),
+    3.0: Target(30_000, 15, 0.99, 4),
+    5.0: Target(30_000, 15, 0.99, 4),
+}
+TWO_THREADS = 1.7
+
+
+class Run(NamedTuple):
+    seconds: float
+    processor: float
+    gigabytes: float
+    said: str
 
 
 def generate(path: Path, nodes: int, seed: int = 0) -> None:
-    """Nine draws of an edge a node, with power-law degrees; 70% stay in a community of 50."""
+    """Distinct edges with power-law degrees. 70% of the draws stay in a community of 50."""
+    import numpy as np
+    import polars as pl
+
     random = np.random.default_rng(seed)
     fame = np.minimum(random.pareto(1.8, nodes) + 1, nodes**0.5).cumsum()
-    a, far = np.searchsorted(fame, random.random((2, 9 * nodes)) * fame[-1])
+    a, far = np.searchsorted(fame, random.random((2, 12 * nodes)) * fame[-1])
     near = np.minimum(a // 50 * 50 + random.integers(50, size=len(a)), nodes - 1)
     b = np.where(random.random(len(a)) < 0.7, near, far)
+    firsts = np.unique(np.minimum(a, b) * nodes + np.maximum(a, b), return_index=True)[1]
+    keep = np.sort(firsts[a[firsts] != b[firsts]])[: round(EDGES * nodes)]
     names = random.permutation(nodes)
-    edges = np.column_stack([names[a], names[b], random.geometric(0.7, len(a))])
-    np.savetxt(path, edges, fmt="%d", delimiter="\t")
+    edges = [names[a[keep]], names[b[keep]], random.geometric(0.7, len(keep))]
+    pl.DataFrame(edges).write_csv(path, separator="\t", include_header=False)
 
 
-def timed(*command: object) -> tuple[float, float]:
-    """Seconds, and peak megabytes on Linux."""
+def cocite(path: Path, folder: Path) -> None:
+    from cocitation import KEYWORDS, parse
+
+    from uniz_pipeline.algorithms.cocitation import cocitations
+    from uniz_pipeline.algorithms.schemas import STATED
+    from uniz_pipeline.algorithms.sentences import cites_algorithm
+    from uniz_pipeline.algorithms.works import match_works
+
+    with redirect_stdout(sys.stderr):
+        papers, references, marks = parse(folder)
+    matched = match_works(papers, references).references
+    citations = marks.join(matched, on=("paper_id", "reference"))
+    citations = citations.with_columns(cites_algorithm=cites_algorithm(KEYWORDS))
+    graph = cocitations(citations, matched.clear(), STATED.to_frame(), "auto")
+    graph["work_a", "work_b", "weight"].write_csv(path, separator="\t", include_header=False)
+
+
+def made(write: Callable[..., None], path: Path, source: object) -> Path:
+    """In another process, since a child's peak memory starts from its parent's."""
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(write, path, source).result()
+    return path
+
+
+def timed(*command: object) -> Run:
+    words = [str(part) for part in command]
     start = time.perf_counter()
-    process = subprocess.Popen([str(part) for part in command])
-    _, status, usage = os.wait4(process.pid, 0)
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
+        said = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
     if status:
-        sys.exit(f"{command[0]} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+        sys.exit(f"{words[0]} failed: {said}")
+    print(f"{seconds:.2f} s:", *words, file=sys.stderr)
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Run(seconds, usage.ru_utime + usage.ru_stime, peak / 1e9, said)
+
+
+def ours(edges: Path, inflation: float, threads: int, *more: str) -> Run:
+    out = edges.with_suffix(".ours")
+    return timed(UNIZ, "cluster", edges, "-I", inflation, "--threads", threads, "-o", out, *more)
+
+
+def theirs(edges: Path, inflation: float, threads: int) -> Run:
+    options = ("-I", inflation, "-te", threads, "-q", "x", "-V", "all")
+    return timed("mcl", edges, "--abc", *options, "-o", edges.with_suffix(".theirs"))
 
 
 def labels(path: Path) -> list[int]:
@@ -49,7 +119,6 @@ def labels(path: Path) -> list[int]:
 
 
 def ari(a: list[int], b: list[int]) -> float:
-    """Not scikit-learn's: a child's peak memory would start from that of its import."""
     both, left, right = (
         sum(n * (n - 1) / 2 for n in Counter(each).values())
         for each in (zip(a, b, strict=True), a, b)
@@ -58,35 +127,93 @@ def ari(a: list[int], b: list[int]) -> float:
     return 1 if both == left == right else (both - chance) / ((left + right) / 2 - chance)
 
 
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(caption: str, *columns: str) -> None:
+    print(caption, end="\n\n")
+    row(*columns)
+    print("|---" * len(columns) + "|")
+
+
+def compare(name: str, edges: Path, inflation: float) -> None:
+    target, alone, first = TARGETS[inflation], 0.0, []
+    for threads in (1, 2):
+        seconds = sorted(ours(edges, inflation, threads).seconds for _ in range(REPEATS))
+        median, peer = seconds[REPEATS // 2], theirs(edges, inflation, threads).seconds
+        found = labels(edges.with_suffix(".ours"))
+        if found != (first := first or found):
+            sys.exit("The clusters depend on the number of threads.")
+        row(
+            f"{name}, {len(found):,} nodes",
+            inflation,
+            threads,
+            f"{median:.2f} s",
+            f"{peer:.1f} s",
+            f"{peer / median:.1f} ({target.faster})",
+            f"{ari(found, labels(edges.with_suffix('.theirs'))):.4f} ({target.ari})",
+            f"{alone / median:.2f} ({TWO_THREADS})" if alone else "",
+        )
+        alone = median
+
+
+def graphs(work: Path, papers: Path | None) -> Iterator[tuple[str, Path, float]]:
+    for inflation, target in TARGETS.items():
+        yield "Generated", made(generate, work / "generated.abc", target.nodes), inflation
+    if papers:
+        edges = made(cocite, work / "cocitations.abc", papers)
+        yield from (("Co-citations", edges, inflation) for inflation in TARGETS)
+
+
+def ratios(work: Path, papers: Path | None) -> None:
+    header(
+        f"Whole commands, with targets in brackets. UniZ's time is the median of {REPEATS} runs, "
+        f"with kernels and bytecode cached. Generated graphs have {EDGES} edges a node.",
+        *("Graph", "Inflation", "Threads", "UniZ", "`mcl`", "Times faster", "ARI"),
+        "Two threads against one",
+    )
+    for graph in graphs(work, papers):
+        compare(*graph)
+
+
+def large(work: Path) -> None:
+    header(
+        f"A generated graph of 1M nodes and {EDGES}M edges, on one thread, with the target as "
+        "`--memory`. The dropped mass is the most that this budget took in one round.",
+        *("Inflation", "Peak memory", "Target", "Dropped mass", "Clusters", "Processor time"),
+    )
+    edges = made(generate, work / "large.abc", 1_000_000)
+    for inflation, target in TARGETS.items():
+        run = ours(edges, inflation, 1, "--memory", f"{target.gigabytes}GB")
+        dropped = re.search(r"\S+%", run.said)
+        row(
+            inflation,
+            f"{run.gigabytes:.1f} GB",
+            f"{target.gigabytes} GB",
+            dropped[0] if dropped else "none",
+            re.search(r"(\S+) clusters$", run.said)[1],
+            f"{run.processor:.0f} s",
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("edges", type=Path, nargs="?", help="by default, a generated graph")
-    parser.add_argument("--nodes", type=int, default=20_000)
-    parser.add_argument("--inflations", type=float, nargs="+", default=[1.4, 3.0, 5.0])
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--alone", action="store_true", help="do not run mcl")
+    parser.add_argument("folder", type=Path, nargs="?")
+    parser.add_argument("--large", action="store_true")
     args = parser.parse_args()
-    if not args.alone and not shutil.which("mcl"):
-        sys.exit("mcl is not on the path. Install it, or pass --alone.")
+    if not args.large and not shutil.which("mcl"):
+        sys.exit("mcl is not on the path. Install it first.")
     with TemporaryDirectory() as folder:
-        ours, theirs, edges = (Path(folder, name) for name in ("ours", "theirs", "edges"))
-        generate(edges, 100)
-        timed(sys.executable, "-c", OURS, edges, ours, 2, 1)  # compiles the kernels
-        if not args.edges:
-            generate(edges, args.nodes)
-        edges = args.edges or edges
-        print("| Inflation | UniZ | `mcl` | Times faster | ARI |\n|---|---|---|---|---|")
-        for inflation in args.inflations:
-            seconds, memory = timed(
-                sys.executable, "-c", OURS, edges, ours, inflation, args.threads
-            )
-            peer = "| |"
-            if not args.alone:
-                options = ("-I", inflation, "-te", args.threads, "-q", "x", "-V", "all")
-                slower, held = timed("mcl", edges, "--abc", *options, "-o", theirs)
-                agreement = ari(labels(ours), labels(theirs))
-                peer = f"{slower:.1f} s, {held:.0f} MB | {slower / seconds:.1f} | {agreement:.3f}"
-            print(f"| {inflation} | {seconds:.1f} s, {memory:.0f} MB | {peer} |", flush=True)
+        work = Path(folder)
+        # As Python does by default, or else each run would compile NumPy's source again.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(work / "bytecode")
+        ours(made(generate, work / "small.abc", 1000), 2, 1)
+        if args.large:
+            large(work)
+        else:
+            ratios(work, args.folder)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 
+import numba
 import numpy as np
 import pytest
 from scipy import sparse
@@ -11,7 +12,10 @@ from sklearn.metrics import adjusted_rand_score
 
 from uniz_pipeline.clustering import markov, markov_cluster
 from uniz_pipeline.clustering.abc import cluster_file, read_edges
-from uniz_pipeline.clustering.kernel import Pruning, _largest
+from uniz_pipeline.clustering.budget import Budget
+from uniz_pipeline.clustering.flow import Graph, Pruning
+from uniz_pipeline.clustering.kernels.prune import largest, power
+from uniz_pipeline.clustering.native import call
 from uniz_pipeline.errors import UniZError
 
 needs_mcl = pytest.mark.skipif(not shutil.which("mcl"), reason="mcl is not on the path")
@@ -35,6 +39,10 @@ def dense_mcl(matrix, inflation):
         flow /= flow.sum(axis=0)
         flow = (flow @ flow) ** inflation
     return connected_components(flow > 1e-3, directed=False)[1]
+
+
+def callable_(kernel):
+    return numba.njit(kernel.py_func)
 
 
 def run_mcl(source, target, *options):
@@ -100,8 +108,17 @@ def test_a_clique_or_a_star_larger_than_a_column_stays_whole(monkeypatch):
 
 def test_selection_finds_the_value_of_each_rank():
     values = (np.random.default_rng(0).random(200) ** 8).astype(np.float32).repeat(2)
-    found = [_largest(values, rank, np.float32(0), values.copy()) for rank in range(1, 401)]
+    left, tally, bar = np.empty(400, np.uint32), np.empty(256, np.uint32), callable_(largest)
+    found = [bar(values, 400, rank, left, tally) for rank in range(1, 401)]
     assert found == sorted(values, reverse=True)
+
+
+@pytest.mark.parametrize("exponent", [1.01, 1.4, 3, 30])
+def test_powers_are_nearly_exact(exponent):
+    values = np.float32(np.geomspace(1e-5 ** (1 / exponent), 1, 300))
+    raised, exponent = callable_(power), np.float32(exponent)
+    exact = values.astype(float) ** float(exponent)
+    assert [raised(value, exponent) for value in values] == pytest.approx(exact, rel=3e-6)
 
 
 @pytest.mark.parametrize(
@@ -115,6 +132,8 @@ def test_selection_finds_the_value_of_each_rank():
         ([[1]], {"inflation": 1}, "above 1"),
         ([[1]], {"inflation": np.nan}, "above 1"),
         ([[1]], {"threads": 0}, "at least 1"),
+        ([[1]], {"memory": "4GB"}, "number of bytes"),
+        ([[1]], {"memory": 0}, "number of bytes"),
     ],
 )
 def test_refusals(matrix, settings, message):
@@ -128,7 +147,7 @@ def test_agreement_with_mcl(tmp_path, inflation, least):
     matrix = communities(1600, 0.3)  # more nodes than a column keeps
     edges, ours, theirs = (tmp_path / name for name in ("edges", "ours", "theirs"))
     np.savetxt(edges, np.column_stack([*matrix.coords, matrix.data]), fmt="%d %d %.3f")
-    assert cluster_file(edges, ours, inflation, 1) > 20
+    assert cluster_file(edges, ours, inflation, 1).clusters > 20
     run_mcl(edges, theirs, "-I", inflation)
     assert adjusted_rand_score(labels_in(ours), labels_in(theirs)) >= least
 
@@ -138,15 +157,18 @@ ODD = b"a b 1\nb a 3\na b 2\n# c d\n  # d e\n\nc d\ne e 5\nf g 0\nlone\nh i\tj\t
 
 def test_an_edge_takes_its_largest_weight(tmp_path):
     (tmp_path / "edges").write_bytes(ODD)
-    names, matrix = read_edges(tmp_path / "edges")
-    assert b",".join(names) == b"a,b,c,d,e,f,g,h i,j,k"
-    assert matrix.data.tolist() == [2, 3, 1, 5, 0, 2, 1]
+    names, edges = read_edges(tmp_path / "edges", Budget.of(None))
+    assert b",".join(names.splitlines()) == b"a,b,c,d,e,f,g,h i,j,k"
+    assert edges.weights.tolist() == [1, 3, 2, 1, 5, 0, 2, 1]
+    graph = Graph(np.zeros(11, np.int64), np.empty(16, np.uint32), np.empty(16), np.zeros(10))
+    used = call("graph.link", edges, graph, np.empty(10, np.int64))
+    assert graph.weights[:used].tolist() == [3, 3, 1, 1, 2, 2, 1, 1]
 
 
 @needs_mcl
 def test_the_file_is_the_one_that_mcl_writes(tmp_path):
     (tmp_path / "edges").write_bytes(ODD)
-    assert cluster_file(tmp_path / "edges", tmp_path / "ours", 2, 1) == 6
+    assert cluster_file(tmp_path / "edges", tmp_path / "ours", 2, 1).clusters == 6
     run_mcl(tmp_path / "edges", tmp_path / "theirs")
     assert (tmp_path / "ours").read_bytes() == (tmp_path / "theirs").read_bytes()
 
@@ -187,7 +209,12 @@ def test_the_edges_are_never_overwritten(tmp_path):
 
 def test_a_flow_that_never_settles_is_stopped(monkeypatch):
     rounds = []
-    advance = markov.advance
-    monkeypatch.setattr(markov, "advance", lambda *args: rounds.append(advance(*args)) or 1.0)
+    fit = markov._fit
+
+    def restless(flow, after, plan, scratches):
+        rounds.append(fit(flow, after, plan, scratches))
+        plan.chaos[:] = 1
+
+    monkeypatch.setattr(markov, "_fit", restless)
     markov_cluster(sparse.csr_array(np.ones((3, 3))))
     assert len(rounds) == 2

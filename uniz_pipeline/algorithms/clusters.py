@@ -1,5 +1,8 @@
 """Clusters of works in the co-citation network (section 4.3), and their keywords (section 5)."""
 
+import warnings
+from typing import NamedTuple
+
 import polars as pl
 
 from uniz_pipeline.readers.text import tokenise
@@ -9,21 +12,41 @@ DEFAULT_INFLATION = 3.0
 KEYWORDS = 5
 
 
+class WorkClusters(NamedTuple):
+    table: pl.DataFrame
+    dropped: float  # the largest share of the flow that the memory budget took in one round
+    note: str | None  # says so, if it took any
+
+
 def cluster_works(
-    cocitations: pl.DataFrame, inflation: float, threads: int | None = None
+    cocitations: pl.DataFrame,
+    inflation: float,
+    threads: int | None = None,
+    memory: int | None = None,
 ) -> pl.DataFrame:
     """The cluster_id of each work_id in the network. Cluster 0 is the largest."""
+    found = work_clusters(cocitations, inflation, threads, memory)
+    if found.note:
+        warnings.warn(found.note, stacklevel=2)
+    return found.table
+
+
+def work_clusters(
+    cocitations: pl.DataFrame, inflation: float, threads: int | None, memory: int | None
+) -> WorkClusters:
+    """As `cluster_works`, but what the budget dropped is returned with the table."""
     from scipy import sparse
 
-    from uniz_pipeline.clustering import markov_cluster
+    from uniz_pipeline.clustering import markov_clustering
 
     ends = cocitations["work_a"], cocitations["work_b"]
     works = pl.concat(ends).cast(pl.String).unique().sort()
     numbers = tuple(end.cast(pl.Enum(works)).to_physical().to_numpy() for end in ends)
     weights = cocitations["weight"].cast(pl.Float64).to_numpy()
     matrix = sparse.coo_array((weights, numbers), shape=(len(works), len(works)))
-    labels = pl.Series(markov_cluster(matrix, inflation, threads=threads), dtype=pl.Int32)
-    return pl.DataFrame({"cluster_id": labels, "work_id": works}).sort("cluster_id", "work_id")
+    found = markov_clustering(matrix, inflation, threads=threads, memory=memory)
+    table = pl.DataFrame({"cluster_id": pl.Series(found.labels, dtype=pl.Int32), "work_id": works})
+    return WorkClusters(table.sort("cluster_id", "work_id"), found.dropped, found.note)
 
 
 def cluster_keywords(clusters: pl.DataFrame, works: pl.DataFrame) -> pl.DataFrame:

@@ -1,26 +1,34 @@
 """The command that clusters any graph."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from uniz_pipeline.cli.output import note
 
-commands = typer.Typer()
 
-
-@commands.command()
+@click.command(context_settings={"show_default": True})
+@click.argument("graph", type=Path, metavar="GRAPH.abc")
+@click.option("-o", "out", type=Path, required=True, help="Gets a line of labels for each cluster.")
+@click.option("-I", "inflation", default=2.0, help="Higher gives finer clusters.")
+@click.option("--threads", type=click.IntRange(min=1), help="By default, all cores.")
+@click.option("--memory", metavar="SIZE", help="Such as 4GB. By default, half of the machine's.")
+@click.pass_obj
 def cluster(
-    context: typer.Context,
-    graph: Annotated[
-        Path, typer.Argument(metavar="GRAPH.abc", help="Lines of label label weight.")
-    ],
-    out: Annotated[Path, typer.Option("-o", help="Gets a line of labels for each cluster.")],
-    inflation: Annotated[float, typer.Option("-I", help="Higher gives finer clusters.")] = 2.0,
-    threads: Annotated[int | None, typer.Option(min=1)] = None,
+    folder: Path, graph: Path, out: Path, inflation: float, threads: int | None, memory: str | None
 ) -> None:
-    """Cluster any graph by MCL, as `mcl --abc` does. It needs no project."""
-    from uniz_pipeline.clustering.abc import cluster_file
+    """Cluster any graph by MCL, as `mcl --abc` does. It needs no project.
 
-    note(f"{cluster_file(context.obj / graph, context.obj / out, inflation, threads):,} clusters")
+    GRAPH.abc has lines of label label weight.
+    """
+    from uniz_pipeline.clustering.abc import cluster_file
+    from uniz_pipeline.clustering.sizes import parse_size
+
+    budget = None if memory is None else parse_size(memory)
+    found = cluster_file(folder / graph, folder / out, inflation, threads, budget)
+    if found.note:
+        note(found.note)
+    note(f"{found.clusters:,} clusters")
+
+
+commands = cluster

@@ -1,8 +1,9 @@
 """Markov clustering (MCL) of a sparse weighted graph, with the loops and pruning of `mcl`.
 
-`markov` runs the process, `kernel` holds its inner loops, and `abc` reads and writes files.
+`markov` runs the process within a `budget`, and `abc` reads and writes files. The inner loops are
+in `kernels`, work on the arrays of `flow`, and are called through `native`.
 """
 
-from uniz_pipeline.clustering.markov import markov_cluster
+from uniz_pipeline.clustering.markov import Clustering, markov_cluster, markov_clustering
 
-__all__ = ["markov_cluster"]
+__all__ = ["Clustering", "markov_cluster", "markov_clustering"]

@@ -2,12 +2,18 @@
 
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from uniz_pipeline.algorithms.clusters import DEFAULT_INFLATION, INFLATIONS
 from uniz_pipeline.errors import ProjectError
 from uniz_pipeline.project.base import Count, Patterns, Positive, Settings, SourceOrPath, Texts
 from uniz_pipeline.project.graph import Section
+
+
+def _bytes(size: object) -> int:
+    from uniz_pipeline.clustering.sizes import parse_size  # its package loads NumPy
+
+    return parse_size(str(size))
 
 
 class Matches(Settings):
@@ -21,6 +27,7 @@ class Library(Section):
     keywords: Annotated[Texts, Field(min_length=1)] = ["algorithm", "method", "procedure"]  # noqa: RUF012
     matches: Matches = Matches()
     inflation: Annotated[float, Field(gt=1, le=30)] = DEFAULT_INFLATION
+    cluster_memory: Annotated[int, BeforeValidator(_bytes)] | None = None
     seconds_per_file: Positive = 120
     groups: SourceOrPath | None = None
     sheet_sizes: tuple[Count, Count] = (40, 60)

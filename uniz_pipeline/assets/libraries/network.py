@@ -4,7 +4,7 @@ from functools import partial
 
 import polars as pl
 
-from uniz_pipeline.algorithms.clusters import cluster_keywords, cluster_works
+from uniz_pipeline.algorithms.clusters import cluster_keywords, work_clusters
 from uniz_pipeline.algorithms.cocitation import cocitations
 from uniz_pipeline.assets.execute import REPORTS
 from uniz_pipeline.assets.raw import read_options
@@ -33,7 +33,8 @@ def network_steps(section: str, library: Library) -> list[Step]:
             section,
             "clusters",
             "Markov clusters of the co-citation graph at one inflation, with five keywords each.",
-            _clusters,
+            partial(_clusters, library),
+            settings=library.cluster_memory,
             inputs=["cocitations", "works"],
             kind="numba",
             partitions=[str(inflation) for inflation in library.inflations],
@@ -80,12 +81,16 @@ def _cocitations(library: Library, context: Context) -> Result:
     )
 
 
-def _clusters(context: Context) -> Result:
+def _clusters(library: Library, context: Context) -> Result:
     graph, inflation = (
         context.inputs["cocitations"].table("cocitations"),
         float(str(context.partition)),
     )
-    clusters = cluster_works(graph, inflation, context.threads)
+    clusters, dropped, note = work_clusters(
+        graph, inflation, context.threads, library.cluster_memory
+    )
+    if note:
+        context.say(f"{note} The setting is `cluster_memory`.")
     keywords = cluster_keywords(clusters, context.inputs["works"].table("works"))
     largest = keywords.sort("size", "cluster_id", descending=[True, False]).head(20)
     tables = {"clusters": clusters, "cluster_keywords": keywords}
@@ -96,6 +101,7 @@ def _clusters(context: Context) -> Result:
         },
         metadata={
             "clusters": keywords.height,
+            "dropped_mass": dropped,
             "largest": largest.with_columns(pl.col("keywords").list.join(", ")),
         },
     )
