@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from uniz_pipeline.topics.gibbs.inputs import MAX_TOPICS, Edges, check_edges, whole_number
 from uniz_pipeline.topics.gibbs.result import Callback, SegmentFit, checkpoints
+from uniz_pipeline.topics.memory import require_training_memory
 
 Factor = NDArray[np.float64]
 
@@ -28,7 +29,7 @@ def fit_plsa(
 ) -> SegmentFit:
     """Fit PLSA by `iterations` steps of EM. The arguments are those of `fit_segment`."""
     topics, iterations, random = _check_settings(topics, iterations, seed)
-    edges = _merge_pairs(check_edges(readers, writers, weights, shape))
+    edges = _prepare(check_edges(readers, writers, weights, shape), topics, "plsa")
     reader_counts, writer_counts = (random.random((rows, topics)) for rows in edges.shape)
     measured, curve = checkpoints(iterations), []
     for step in range(1, iterations + 1):
@@ -61,7 +62,7 @@ def fit_nmf(
     from sklearn.decomposition import non_negative_factorization
 
     topics, iterations, random = _check_settings(topics, iterations, seed)
-    edges = _merge_pairs(check_edges(readers, writers, weights, shape))
+    edges = _prepare(check_edges(readers, writers, weights, shape), topics, "nmf")
     matrix = csr_array((edges.weights, (edges.readers, edges.writers)), shape=edges.shape)
     reader_factor, components, _ = non_negative_factorization(
         matrix, n_components=topics, init="random", max_iter=iterations, tol=0,
@@ -85,6 +86,11 @@ def _check_settings(
         whole_number("iterations", iterations, 1),
         np.random.default_rng(whole_number("seed", seed, 0)),
     )
+
+
+def _prepare(edges: Edges, topics: int, method: str) -> Edges:
+    require_training_memory(len(edges.weights), 0, *edges.shape, topics, method=method)
+    return _merge_pairs(edges)
 
 
 def _merge_pairs(edges: Edges) -> Edges:

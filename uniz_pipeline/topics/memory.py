@@ -43,5 +43,26 @@ def require_memory(needed_bytes: int, what: str) -> None:
         )
 
 
+def require_training_memory(
+    edges: int,
+    slots: int,
+    readers: int,
+    writers: int,
+    topics: int,
+    *,
+    method: str = "gibbs",
+    model: str = "dual",
+    average: int = 0,
+) -> None:
+    needed = training_bytes(
+        edges, slots, readers, writers, topics, method=method, model=model, average=average
+    )
+    require_memory(
+        needed,
+        f"Fitting {topics:,} topics to {readers:,} readers, {writers:,} writers "
+        f"and {edges:,} edges",
+    )
+
+
 def _size(count: int) -> str:
     return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.1f} MB"

@@ -8,16 +8,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uniz_pipeline.topics.gibbs.inputs import MIN_MIXTURE_WEIGHT, Model
-from uniz_pipeline.topics.gibbs.kernel import Scratch, State, Table, sample_block, tally
+from uniz_pipeline.topics.gibbs.kernel import Scratch, State, sample_block
 from uniz_pipeline.topics.gibbs.result import Counts
 from uniz_pipeline.topics.gibbs.slots import Side, Slots
+from uniz_pipeline.topics.gibbs.tables import (
+    Table,
+    add_prior,
+    add_scaled_columns,
+    add_to_entities,
+    aligned_zeros,
+    describe,
+    tally,
+    totals,
+)
+from uniz_pipeline.topics.gibbs.vectors import DRAWS
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+Term = tuple[Counts, float, NDArray[np.float64]]  # counts by entity, smoothing, scale by row
 
-CACHE_LINE = 64
 MAX_UNROLLED_TOPICS = 128
 SWEEPS_BETWEEN_RECOUNTS = 25
 MEASURED_SLOTS = 4_000
+# Equation 4's old topics are folded into R or W only if rounding cannot lose them, and into W only
+# if its sums are steady and its rows are used often enough to repay the work.
+MIN_FOLDED_WEIGHT = 0.01
+MIN_FOLDED_TOPIC_SUM = 256
+MIN_SLOTS_A_FOLDED_ROW = 4
 
 
 class Assignment:
@@ -28,25 +44,44 @@ class Assignment:
         self.topic_count = topics
         self.topics = random.integers(topics, size=len(slots.weights), dtype=np.uint16)
 
-    def tallies(
-        self, side: Side, with_edges: bool = True
-    ) -> Iterator[tuple[slice, NDArray[np.float64]]]:
+    def lean_to_writers(self, random: np.random.Generator) -> None:
+        """Deal the writers among the topics, and move half of the slots to their writer's topic.
+
+        From a uniform start all topics are alike, and many sweeps go by before they differ.
+        """
+        side, count = self.slots.writers, self.topic_count
+        load = totals(side.rows, self.slots.weights, len(side.entities))
+        # Heaviest first, and a writer to each topic in each round, so that topics are of one size.
+        rounds = np.tile(np.arange(count, dtype=np.uint16), (-(-len(load) // count), 1))
+        dealt = np.empty(len(load), np.uint16)
+        dealt[np.argsort(-load, kind="stable")] = random.permuted(rounds, axis=1).flat[: len(load)]
+        for start, end in self.slots.blocks.reshape(-1, 2):
+            own = self.topics[start:end]
+            moved = random.integers(2, size=len(own), dtype=bool)
+            own ^= (own ^ dealt.take(side.rows[start:end])) * moved
+
+    def tally(self, side: Side, group: int, counts: Counts) -> None:
+        """Add a group's slots to `counts`, which has that group's rows."""
+        slots, first = self.slots, side.group_starts[group]
+        for start, end in slots.blocks[group] if side is slots.readers else slots.blocks[:, group]:
+            span = slice(start, end)
+            tally(side.rows[span], self.topics[span], slots.weights[span], first, counts)
+
+    def tallies(self, side: Side) -> Iterator[tuple[slice, NDArray[np.float64]]]:
         """A side's rows and their counts, a group at a time so that float64 costs little memory."""
-        slots = self.slots
-        blocks = slots.blocks if side is slots.readers else slots.blocks.swapaxes(0, 1)
-        for group, spans in enumerate(blocks):
-            first, end = side.group_starts[group : group + 2]
-            counts = np.zeros((end - first, self.topic_count))
-            if with_edges:
-                for span in (slice(*span) for span in spans):
-                    tally(side.rows[span], self.topics[span], slots.weights[span], first, counts)
-            yield slice(first, end), counts
+        for group in range(self.slots.groups):
+            rows = side.rows_of(group)
+            counts = np.zeros((rows.stop - rows.start, self.topic_count))
+            self.tally(side, group, counts)
+            yield rows, counts
 
     def add_to(self, reader_counts: Counts, writer_counts: Counts) -> None:
         for side, out in (self.slots.readers, reader_counts), (self.slots.writers, writer_counts):
+            # The kernel that adds them checks no index.
+            if out.shape[1:] != (self.topic_count,) or len(out) <= side.entities.max():
+                raise ValueError(f"Counts of shape {out.shape} cannot hold this assignment.")
             for rows, counts in self.tallies(side):
-                counts += out[side.entities[rows]]
-                out[side.entities[rows]] = counts
+                add_to_entities(counts, side.entities[rows], out)
 
 
 class Chain:
@@ -72,58 +107,109 @@ class Chain:
         if model.writer_prior is not None:
             self._beta_sum += model.writer_prior.sum(axis=0, dtype=np.float64)
 
-        mixture = model.kind == "mixture"
-        self.reader_mixture = self.writer_mixture = None
+        lightest, heaviest, self._adds_exactly = describe(slots.weights)
+        reader_sums = totals(slots.readers.rows, slots.weights, len(slots.readers.entities))
+        self.reader_mixture: Table | None = None
+        self.writer_mixture: Table | None = None
         self._scale = 1.0  # what the conditional's terms add up to, in place of 1
-        if mixture and model.reader_prior is not None:
-            # lambda_A (A[a,z] + alpha) / (A[a,*] + alpha*)
-            old = model.reader_prior[slots.readers.entities] + model.alpha
-            self.reader_mixture = self._mixture(old / old.sum(axis=1, keepdims=True), side=0)
-        if mixture and model.writer_prior is not None:
-            # lambda_B (B[b,z] + beta) / (B[*,z] + beta*)
-            old = model.writer_prior[slots.writers.entities] + model.beta
-            self.writer_mixture = self._mixture(old / self._beta_sum, side=1)
+        # What each table holds besides the slots, as the arguments of `add_prior`.
+        self._reader_terms: list[Term] = []
+        self._writer_terms: list[Term] = []
+        alpha = self._set_up_readers(reader_sums, lightest if lightest == heaviest <= 1 else None)
+        beta = self._set_up_writers()
 
-        lightest = float(slots.weights.min())
         self.state = State(
             slots.readers.rows,
             slots.writers.rows,
             slots.weights,
             assignment.topics,
-            _aligned_zeros(len(slots.readers.entities), self._width),
-            _aligned_zeros(len(slots.writers.entities), self._width),
-            np.zeros(len(slots.readers.entities)),
-            np.float32(model.alpha if self.reader_mixture is None else 0),
-            np.float32(model.beta if self.writer_mixture is None else 0),
+            aligned_zeros(len(slots.readers.entities), self._width),
+            aligned_zeros(len(slots.writers.entities), self._width),
+            reader_sums,
+            np.float32(alpha),
+            np.float32(beta),
             np.float32(max(min(lightest, self._alpha_sum, writers * model.beta) / 2, 1e-15)),
             topics,
             slots.in_flight,
+            heaviest > 1,
             (0,) * lanes,
             (0,) * (self._width // lanes) if topics <= MAX_UNROLLED_TOPICS else (),
         )
         self.topic_sums = np.zeros(topics)
         # Each block of a stage has its own, with spare room so that threads share no cache line.
         self._block_sums = np.zeros((slots.groups, self._width + 16))
-        rows = slots.in_flight + 32
+        rows = slots.in_flight + 2 * DRAWS
         self.scratch = [
             Scratch(
-                _aligned_zeros(16, self._width),
-                _aligned_zeros(rows, self._width),
-                np.zeros((rows, lanes + 1), np.float32),
+                aligned_zeros(16, self._width),
+                aligned_zeros(rows, self._width),
+                aligned_zeros(rows, lanes),
                 np.zeros(rows, np.float32),
                 np.zeros(rows, np.uint32),
             )
             for _ in range(slots.groups)
         ]
+        # For each group of writers, the topic sums by which its rows of W hold `writer_mixture`.
+        self._folded = np.zeros((slots.groups, self._width), np.float32)
+        self._may_fold = (
+            self.writer_mixture is not None
+            and slots.groups > 1
+            and heaviest <= 1
+            and model.mixture_weights[1] >= MIN_FOLDED_WEIGHT
+            and len(slots.weights) >= MIN_SLOTS_A_FOLDED_ROW * slots.groups * len(self.state.W)
+        )
         has_prior = model.reader_prior is not None or model.writer_prior is not None
-        if has_prior and slots.weights.max() > 1 and merged is None:
+        self._rounds = has_prior or not self._adds_exactly
+        if has_prior and heaviest > 1 and merged is None:
             self._start_from_priors()
         self._recount()
-        self._rounds = (
-            has_prior
-            or slots.weights.sum(dtype=np.float64) >= 2**24
-            or bool((slots.weights != np.floor(slots.weights)).any())
-        )
+
+    def _set_up_readers(self, sums: NDArray[np.float64], weight: float | None) -> float:
+        """Make `sums` the denominators, and return the kernel's alpha. `weight` is every slot's."""
+        model, entities = self._model, self._assignment.slots.readers.entities
+        if model.reader_prior is None:
+            sums += self._alpha_sum
+            return model.alpha
+        old_sums = model.reader_prior.sum(axis=1, dtype=np.float64)[entities] + self._alpha_sum
+        if model.kind == "dual":
+            sums += old_sums
+            self._reader_terms.append((model.reader_prior, 0.0, np.ones(len(sums))))
+            return model.alpha
+
+        # lambda_A (A[a,z] + alpha) / (A[a,*] + alpha*)
+        scales = self._mixture_weight(side=0) / old_sums
+        if weight is not None and model.mixture_weights[0] >= MIN_FOLDED_WEIGHT:
+            # R[a,*] is the same whichever slot is out, and R / R* + old = (R + R* old) / R*.
+            # A reader with no other slot has R = 0, so any R* will do.
+            np.maximum(sums, 2 * weight, out=sums)
+            self._reader_terms.append((model.reader_prior, model.alpha, scales * (sums - weight)))
+        else:
+            self.reader_mixture = aligned_zeros(len(entities), self._width)
+            add_prior(self.reader_mixture, model.reader_prior, entities, model.alpha, scales)
+        return 0.0
+
+    def _set_up_writers(self) -> float:
+        """Returns the kernel's beta."""
+        model, entities = self._model, self._assignment.slots.writers.entities
+        ones = np.ones(len(entities))
+        if self._merged is not None:
+            self._writer_terms.append((self._merged, 0.0, ones))
+        if model.writer_prior is None:
+            return model.beta
+        if model.kind == "dual":
+            self._writer_terms.append((model.writer_prior, 0.0, ones))
+            return model.beta
+
+        # lambda_B (B[b,z] + beta) / (B[*,z] + beta*)
+        table = self.writer_mixture = aligned_zeros(len(entities), self._width)
+        add_prior(table, model.writer_prior, entities, model.beta, ones)
+        table[:, : model.topics] *= (self._mixture_weight(side=1) / self._beta_sum).astype("f4")
+        return 0.0
+
+    def _mixture_weight(self, side: int) -> float:
+        weight = max(self._model.mixture_weights[side], MIN_MIXTURE_WEIGHT)
+        self._scale *= 1 + weight
+        return weight
 
     def _start_from_priors(self) -> None:
         """Draw each slot from the priors alone: heavy slots placed at random would drown them."""
@@ -133,28 +219,38 @@ class Chain:
         self.sweep()
         self.state = state
 
-    def _recount(self, with_edges: bool = True) -> None:
+    def _recount(self, mapper: Mapper = map, with_edges: bool = True) -> None:
         """Rebuild the tables from the priors and the assignment, which clears all rounding."""
-        model, state, slots = self._model, self.state, self._assignment.slots
-        for rows, counts in self._assignment.tallies(slots.readers, with_edges):
-            if model.kind == "dual" and model.reader_prior is not None:
-                counts += model.reader_prior[slots.readers.entities[rows]]
-            state.R[rows, : model.topics] = counts
-            state.reader_sums[rows] = counts.sum(axis=1)
-        if self.reader_mixture is None:
-            state.reader_sums[:] += self._alpha_sum
+        state, slots, merged = self.state, self._assignment.slots, self._merged
+        own = with_edges and merged is None
 
+        def fill(group: int) -> None:
+            self._fill(state.R, slots.readers, group, self._reader_terms, with_edges)
+            self._fill(state.W, slots.writers, group, self._writer_terms, own)
+
+        list(mapper(fill, range(slots.groups)))
+        self._folded[:] = 0
         self.topic_sums[:] = self._beta_sum if self.writer_mixture is None else 0
-        merged = self._merged
         if merged is not None:
             self.topic_sums += merged.sum(axis=0, dtype=np.float64)
-        for rows, counts in self._assignment.tallies(slots.writers, with_edges and merged is None):
-            self.topic_sums += counts.sum(axis=0)
-            if merged is not None:
-                counts += merged[slots.writers.entities[rows]]
-            if model.kind == "dual" and model.writer_prior is not None:
-                counts += model.writer_prior[slots.writers.entities[rows]]
-            state.W[rows, : model.topics] = counts
+        if own:
+            self.topic_sums += totals(state.topics, state.weights, state.topic_count)
+
+    def _fill(
+        self, table: Table, side: Side, group: int, terms: list[Term], with_edges: bool
+    ) -> None:
+        rows = side.rows_of(group)
+        part = table[rows]
+        if with_edges and not self._adds_exactly:
+            counts = np.zeros(part.shape)
+            self._assignment.tally(side, group, counts)
+            part[:] = counts
+        else:
+            part[:] = 0
+            if with_edges:
+                self._assignment.tally(side, group, part)
+        for prior, smoothing, scales in terms:
+            add_prior(part, prior, side.entities[rows], smoothing, scales[rows])
 
     def sweep(self, mapper: Mapper = map, measure: bool = False) -> float:
         """Draw every slot once. Returns the log-likelihood a unit of weight if asked, else NaN.
@@ -163,7 +259,7 @@ class Chain:
         their changes are merged in a fixed order, so `mapper` may run them in any way it likes.
         """
         if self._sweeps and self._sweeps % SWEEPS_BETWEEN_RECOUNTS == 0 and self._rounds:
-            self._recount()
+            self._recount(mapper)
         self._sweeps += 1
         groups = self._assignment.slots.groups
         key = np.uint64(self._random.bit_generator.random_raw())
@@ -181,22 +277,27 @@ class Chain:
 
     def _sample(self, stage: int, key: np.uint64, every: int, group: int) -> tuple[float, float]:
         slots = self._assignment.slots
-        start, end = slots.blocks[group, (group + stage) % slots.groups]
+        writer_group = (group + stage) % slots.groups
+        start, end = slots.blocks[group, writer_group]
         return sample_block(
-            self.state, self.reader_mixture, self.writer_mixture,
+            self.state, self.reader_mixture, self._fold(writer_group),
             self._block_sums[group], self.scratch[group], start, end, key, every,
         )  # fmt: skip
 
-    def _mixture(self, old_topics: Counts, side: int) -> Table:
-        weight = max(self._model.mixture_weights[side], MIN_MIXTURE_WEIGHT)
-        self._scale *= 1 + weight
-        table = _aligned_zeros(len(old_topics), self._width)
-        table[:, : self._model.topics] = weight * old_topics
-        return table
+    def _fold(self, group: int) -> Table | None:
+        """Move a group's old topics into W if that is safe, or else out, and return them if out.
 
-
-def _aligned_zeros(rows: int, columns: int) -> Table:
-    """A table that starts on a cache line, so that no vector lies across two."""
-    memory = np.zeros(rows * columns + CACHE_LINE // 4, np.float32)
-    skip = -memory.ctypes.data % CACHE_LINE // 4
-    return memory[skip : skip + rows * columns].reshape(rows, columns)
+        W / W* + old = (W + W* old) / W*, so a draw reads one row and not two. The W* inside the
+        brackets is that of the stage's start.
+        """
+        if self.writer_mixture is None or not self._may_fold:
+            return self.writer_mixture
+        sums = np.zeros(self._width, np.float32)
+        steady = self.topic_sums.min() >= MIN_FOLDED_TOPIC_SUM
+        if steady:
+            sums[: self._model.topics] = self.topic_sums
+        if (change := sums - self._folded[group]).any():
+            rows = self._assignment.slots.writers.rows_of(group)
+            add_scaled_columns(self.state.W[rows], self.writer_mixture[rows], change)
+            self._folded[group] = sums
+        return None if steady else self.writer_mixture

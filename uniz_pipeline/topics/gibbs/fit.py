@@ -1,9 +1,10 @@
 """`fit_segment`: check the input, run a chain, and return its counts."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,9 +13,8 @@ from uniz_pipeline.machine import cores
 from uniz_pipeline.topics.gibbs.chain import Assignment, Chain, Mapper
 from uniz_pipeline.topics.gibbs.inputs import check_edges, check_model, whole_number
 from uniz_pipeline.topics.gibbs.result import Callback, SegmentFit, checkpoints
-from uniz_pipeline.topics.gibbs.slots import lay_out
-
-MAX_FLOAT64_CELLS = 2**25
+from uniz_pipeline.topics.gibbs.slots import lay_out, slot_budget
+from uniz_pipeline.topics.memory import MAX_FLOAT64_CELLS, require_training_memory
 
 
 def fit_segment(
@@ -55,7 +55,8 @@ def fit_segment(
         in_flight: How many edges are drawn together. By default up to 16, fewer on small graphs.
 
     Raises:
-        UniZError: An argument is out of range, or does not agree with another.
+        UniZError: An argument is out of range, or does not agree with another, or the fit would
+            not fit in memory.
     """
     settings = check_model(topics, alpha, beta, reader_prior, writer_prior, model, mixture_weights)
     iterations = whole_number("iterations", iterations, 1)
@@ -67,6 +68,11 @@ def fit_segment(
     edges = check_edges(
         readers, writers, weights, shape, settings.reader_prior, settings.writer_prior
     )
+    has_prior = settings.reader_prior is not None or settings.writer_prior is not None
+    require_training_memory(
+        len(edges.weights), slot_budget(edges.weights)[1], *edges.shape, settings.topics,
+        model=settings.kind if has_prior else "dual", average=average,
+    )  # fmt: skip
     shape, slots = edges.shape, lay_out(edges, in_flight)
     del edges
 
@@ -74,6 +80,8 @@ def fit_segment(
     dtype = np.float64 if sum(shape) * settings.topics <= MAX_FLOAT64_CELLS else np.float32
     reader_counts, writer_counts = (np.zeros((rows, settings.topics), dtype) for rows in shape)
     assignment = Assignment(slots, settings.topics, random)
+    if not has_prior:
+        assignment.lean_to_writers(random)
     chain = Chain(assignment, settings, shape[1], random)
     measured, curve = checkpoints(iterations), []
     with thread_mapper(min(threads, slots.groups)) as mapper:
@@ -98,6 +106,30 @@ def thread_mapper(threads: int) -> Iterator[Mapper]:
     """Plain threads, because Numba's default pool aborts when two callers share it."""
     if threads == 1:
         yield map
-    else:
-        with ThreadPoolExecutor(threads, thread_name_prefix="gibbs") as pool:
-            yield pool.map
+        return
+
+    def mapper(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        # The caller works too, so a stage starts without waiting for any thread to wake.
+        waiting = deque(enumerate(items))
+        results: list[Any] = [None] * len(waiting)
+
+        def work() -> None:
+            while True:
+                try:
+                    place, item = waiting.popleft()
+                except IndexError:
+                    return
+                results[place] = function(item)
+
+        helpers = [pool.submit(work) for _ in range(threads - 1)]
+        try:
+            work()
+        finally:
+            waiting.clear()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+        return results
+
+    with ThreadPoolExecutor(threads - 1, thread_name_prefix="gibbs") as pool:
+        yield mapper

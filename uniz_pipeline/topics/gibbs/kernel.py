@@ -10,19 +10,20 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from uniz_pipeline.topics.gibbs.tables import Table
 from uniz_pipeline.topics.gibbs.vectors import (
+    DRAWS,
+    advance,
     at_most,
-    count_below,
-    cumulative_sum,
-    last,
     load,
+    pick_lanes,
     prefetch,
     reciprocal,
     store,
+    uniforms,
+    uses_vectors,
     zeros,
 )
-
-Table = NDArray[np.float32]
 
 # A heavy slot moves all at once, so its edge's other slots would hold it in place for ever. It is
 # drawn with this much more smoothing for each unit of weight above 1.
@@ -44,6 +45,7 @@ class State(NamedTuple):
     empty: np.float32  # a denominator below this is 0 but for rounding
     topic_count: int
     in_flight: int
+    heavy: bool  # whether any slot weighs more than 1
     # Numba compiles for the length of a tuple, which makes these two constants.
     lanes: tuple[int, ...]  # as long as a vector
     vectors: tuple[int, ...]  # one for each vector of a row; empty if too many to unroll
@@ -54,12 +56,13 @@ class Scratch(NamedTuple):
 
     inverse: Table  # 1 / the writer's denominator
     running: Table  # running sums of the conditional, down each lane
-    lane_sums: Table  # 0, then running sums across the lanes
+    totals: Table  # of each lane
     targets: Table
     picks: NDArray[np.uint32]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
+@uses_vectors
 def sample_block(
     state: State,
     reader_mixture: Table | None,
@@ -78,110 +81,123 @@ def sample_block(
     Returns the sums of weight x log p(b | a), and of weight, over every `measure_every`-th batch.
     """
     readers, writers, weights, topics, R, W, reader_sums = state[:7]
-    alpha, beta, empty, topic_count, batch, lanes, vectors = state[7:]
-    inverse, running, lane_sums, targets, picks = scratch
+    empty, topic_count, batch, heavy, lanes, vectors = state[9:]
+    inverse, running, totals, targets, picks = scratch
     step = len(lanes)
     width = step * len(vectors) if len(vectors) else R.shape[1]
-    zero, one = np.float32(0), np.float32(1)
+    # Flat and unsigned indices cost the fewest instructions.
+    flat_R, flat_W = R.reshape(-1), W.reshape(-1)
+    index = np.uint64
+    zero = np.float32(0)
     likelihood = measured = 0.0
 
     # Each step of a draw waits for the one before, and the first for the last draw's stores. So
     # a batch of slots takes each step together, and the processor overlaps them.
+    until_measured = 0 if measure_every else -1
     for first in range(start, end, batch):
-        slots = range(np.uint64(first), np.uint64(min(first + batch, end)))
+        count = min(batch, end - first)
+        slots = range(index(first), index(first + count))
 
         for i in slots:
-            a, b, z, weight = readers[i], writers[i], topics[i], weights[i]
-            R[a, z] = max(R[a, z] - weight, zero)
-            W[b, z] = max(W[b, z] - weight, zero)
+            z, weight = topics[i], weights[i]
+            in_R, in_W = index(readers[i] * width + z), index(writers[i] * width + z)
+            flat_R[in_R] = max(flat_R[in_R] - weight, zero)
+            flat_W[in_W] = max(flat_W[in_W] - weight, zero)
             topic_sums[z] -= weight
         for k in range(0, width, step):
             store(inverse, k, reciprocal(load(topic_sums, k, lanes), empty))
 
-        # A batch that is measured goes through twice, first with no extra smoothing.
-        due = measure_every > 0 and (first - start) % (batch * measure_every) == 0
-        for measuring in range(int(due), -1, -1):
-            heavy_smoothing = zero if measuring else HEAVY_SMOOTHING
+        if until_measured == 0 or not heavy:
+            _weigh(state, reader_mixture, writer_mixture, scratch, first, count, end, None)
+        if until_measured == 0:
+            until_measured = measure_every
             for i in slots:
-                row_a, row_b = readers[i] * width, writers[i] * width
-                row = np.uint64(i - slots.start) * width
-                ahead = np.uint64(min(i + batch, end - 1))
-                next_a, next_b = readers[ahead] * width, writers[ahead] * width
-                extra = heavy_smoothing * max(weights[i] - one, zero)
-                if reader_mixture is not None:
-                    reader_sum = np.float32(reader_sums[readers[i]] - weights[i])
-                    share = one / reader_sum if reader_sum > empty else zero
-                sums = zeros(lanes)
-                for k in range(0, width, step):
-                    # Equation 5, and without priors equation 3. The reader's denominator is left
-                    # out, being the same for every z.
-                    #   p(z) ~ (R[a,z] + lambda_A A[a,z] + alpha)
-                    #        x (W[b,z] + lambda_B B[b,z] + beta)
-                    #        / (W[*,z] + lambda_B B[*,z] + beta*)
-                    reader = load(R, row_a + k, lanes) + (alpha + extra)
-                    writer = load(W, row_b + k, lanes) + (beta + extra)
-                    writer = at_most(writer * load(inverse, k, lanes), one)  # `extra` can pass 1
-                    # Equation 4 adds the old topics to each fraction instead.
-                    if reader_mixture is not None:
-                        reader = reader * share + load(reader_mixture, row_a + k, lanes)
-                    if writer_mixture is not None:
-                        writer = writer + load(writer_mixture, row_b + k, lanes)
-                    sums = sums + reader * writer
-                    store(running, row + k, sums)
-                    prefetch(R, next_a + k)
-                    prefetch(W, next_b + k)
-            if measuring:
-                for i in slots:
-                    sums = load(running, (i - slots.start + 1) * width - step, lanes)
-                    p = np.float64(last(cumulative_sum(sums)))
-                    if reader_mixture is None:
-                        p /= max(reader_sums[readers[i]] - weights[i], empty)
-                    likelihood += weights[i] * math.log(max(p, 1e-300))
-                    measured += weights[i]
+                p = np.float64(0)
+                for lane in range(step):
+                    p += totals[i - slots.start, lane]
+                if reader_mixture is None:
+                    p /= max(reader_sums[readers[i]] - weights[i], empty)
+                likelihood += weights[i] * math.log(max(p, 1e-300))
+                measured += weights[i]
+        until_measured -= 1
+        if heavy:
+            _weigh(
+                state, reader_mixture, writer_mixture, scratch, first, count, end, HEAVY_SMOOTHING
+            )
 
         # Pick a lane by its total, then a topic by bisecting that lane's running sums.
-        for j in range(len(slots)):
-            sums = cumulative_sum(load(running, (j + 1) * width - step, lanes))
-            store(lane_sums, j * (step + 1) + 1, sums)
-            targets[j] = last(sums) * _uniform(key, first + j)
-        for j in range(len(slots)):
-            sums = load(lane_sums, j * (step + 1) + 1, lanes)
-            picks[j] = min(count_below(sums, targets[j]), step - 1)
-            targets[j] -= lane_sums[j, picks[j]]
+        for j in range(0, count, DRAWS):
+            pick_lanes(totals, j, lanes, uniforms(key, first + j), picks, targets)
         span = width // step
         while span > 1:
             half = span >> 1
-            for j in range(len(slots)):
-                beyond = running[j, np.uint64(picks[j] + (half - 1) * step)] < targets[j]
-                picks[j] += half * step * beyond
+            for j in range(0, count, DRAWS):
+                advance(running, j, half * step, step, picks, targets)
             span -= half
 
         for i in slots:
             # Rounding can reach the padding.
-            z = topics[i] = np.uint16(min(picks[i - slots.start], topic_count - 1))
-            R[readers[i], z] += weights[i]
-            W[writers[i], z] += weights[i]
-            topic_sums[z] += weights[i]
+            z, weight = np.uint16(min(picks[i - slots.start], topic_count - 1)), weights[i]
+            topics[i] = z
+            flat_R[index(readers[i] * width + z)] += weight
+            flat_W[index(writers[i] * width + z)] += weight
+            topic_sums[z] += weight
     return likelihood, measured
 
 
-@njit(cache=True, nogil=True)
-def _uniform(key: np.uint64, slot: int) -> np.float32:
-    """A number in (0, 1): SplitMix64 at position `slot`, so no thread holds any random state."""
-    x = key + np.uint64(slot) * np.uint64(0x9E3779B97F4A7C15)
-    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.float32(np.int32((x >> np.uint64(40)) | np.uint64(1))) * np.float32(2.0**-24)
-
-
-@njit(cache=True, nogil=True)
-def tally(
-    rows: NDArray[np.uint32],
-    topics: NDArray[np.uint16],
-    weights: NDArray[np.float32],
-    first_row: int,
-    counts: NDArray[np.float64],
+@njit(nogil=True, error_model="numpy", forceinline=True)
+def _weigh(
+    state: State,
+    reader_mixture: Table | None,
+    writer_mixture: Table | None,
+    scratch: Scratch,
+    first: int,
+    count: int,
+    end: int,
+    smoothing: np.float32 | None,
 ) -> None:
-    """Add each slot's weight to its cell of `counts`, which starts at `first_row`."""
-    for i in range(len(rows)):
-        counts[np.uint64(rows[i] - first_row), topics[i]] += weights[i]
+    """Fill `running` and `totals` with a batch's conditionals, and fetch the next batch's rows."""
+    readers, writers, weights, _, R, W, reader_sums, alpha, beta, empty = state[:10]
+    inverse, running, totals = scratch[:3]
+    lanes, step = state.lanes, len(state.lanes)
+    width = step * len(state.vectors) if len(state.vectors) else R.shape[1]
+    zero, one = np.float32(0), np.float32(1)
+    ahead = min(count, end - first - count)
+    for j in range(count):
+        i = np.uint64(first + j)
+        row_a, row_b = readers[i] * width, writers[i] * width
+        coming = np.uint64(first + j + ahead)
+        next_a, next_b = readers[coming] * width, writers[coming] * width
+        if smoothing is not None:
+            extra = smoothing * max(weights[i] - one, zero)
+        if reader_mixture is not None:
+            reader_sum = np.float32(reader_sums[readers[i]] - weights[i])
+            share = one / reader_sum if reader_sum > empty else zero
+        sums = zeros(lanes)
+        for k in range(0, width, step):
+            # Equation 5, and without priors equation 3. The reader's denominator is left
+            # out, being the same for every z.
+            #   p(z) ~ (R[a,z] + lambda_A A[a,z] + alpha)
+            #        x (W[b,z] + lambda_B B[b,z] + beta)
+            #        / (W[*,z] + lambda_B B[*,z] + beta*)
+            reader, writer = load(R, row_a + k, lanes), load(W, row_b + k, lanes)
+            if smoothing is not None:
+                reader = reader + (alpha + extra)
+                writer = at_most((writer + (beta + extra)) * load(inverse, k, lanes), one)
+            else:
+                reader = reader + alpha
+                if writer_mixture is None:
+                    writer = writer + beta
+                writer = writer * load(inverse, k, lanes)
+            # Equation 4 adds the old topics to each fraction instead.
+            if reader_mixture is not None:
+                reader = reader * share + load(reader_mixture, row_a + k, lanes)
+                prefetch(reader_mixture, next_a + k)
+            if writer_mixture is not None:
+                writer = writer + load(writer_mixture, row_b + k, lanes)
+                prefetch(writer_mixture, next_b + k)
+            sums = sums + reader * writer
+            store(running, j * width + k, sums)
+            prefetch(R, next_a + k)
+            prefetch(W, next_b + k)
+        store(totals, j * step, sums)

@@ -5,7 +5,9 @@ and a block holds the slots between one group of each. Blocks that share no grou
 R or W, so they can be sampled at the same time.
 """
 
+import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numba import njit
@@ -34,6 +36,9 @@ class Side:
     group_starts: NDArray[np.intp]  # first row of each group, then the number of rows
     rows: NDArray[np.uint32]  # of each slot
 
+    def rows_of(self, group: int) -> slice:
+        return slice(*self.group_starts[group : group + 2])
+
 
 @dataclass(frozen=True, eq=False)
 class Slots:
@@ -48,40 +53,47 @@ class Slots:
         return len(self.blocks)
 
 
+def slot_budget(weights: NDArray[np.float64]) -> tuple[int, int]:
+    """The most slots that an edge may have, and how many there are then in all.
+
+    An edge has one slot a unit of weight, up to the highest cap that keeps within the budget.
+    """
+    edges_wanting_more = len(weights) - np.cumsum(_edges_by_slots_wanted(weights))
+    total_by_cap = np.cumsum(edges_wanting_more[:MAX_SLOTS_AN_EDGE])
+    budget = min(MEAN_SLOTS_AN_EDGE * len(weights), LARGE_SEGMENT_SLOTS)
+    budget = max(budget, MEAN_SLOTS_AN_EDGE_IF_LARGE * len(weights))
+    cap = int(np.searchsorted(total_by_cap, budget, side="right"))
+    return cap, int(total_by_cap[cap - 1])
+
+
 def slots_of_edges(weights: NDArray[np.float64]) -> NDArray[np.int64]:
-    """One slot a unit of weight, up to the highest cap that keeps the total within budget."""
-    wanted = np.ceil(np.minimum(weights, MAX_SLOTS_AN_EDGE)).astype(np.int64)
-    edges_wanting_more = len(wanted) - np.cumsum(np.bincount(wanted))
-    total_by_cap = np.cumsum(edges_wanting_more)
-    budget = min(MEAN_SLOTS_AN_EDGE * len(wanted), LARGE_SEGMENT_SLOTS)
-    budget = max(budget, MEAN_SLOTS_AN_EDGE_IF_LARGE * len(wanted))
-    cap = np.searchsorted(total_by_cap, budget, side="right")
-    return np.minimum(wanted, cap, out=wanted)
+    cap, _ = slot_budget(weights)
+    return np.ceil(np.minimum(weights, cap)).astype(np.int64)
 
 
 def lay_out(edges: Edges, in_flight: int | None = None, groups: int | None = None) -> Slots:
-    sizes = slots_of_edges(edges.weights)
-    total = int(sizes.sum())
+    cap, total = slot_budget(edges.weights)
     groups = groups or _groups(total)
     in_flight = min(in_flight or min(MAX_IN_FLIGHT, total // SLOTS_FOR_ONE_IN_FLIGHT) or 1, total)
-    readers, reader_rows, reader_groups = _deal(edges.readers, sizes, groups, total)
-    writers, writer_rows, writer_groups = _deal(edges.writers, sizes, groups, total)
+    readers, reader_rows, _ = _deal(edges.readers, edges.weights, cap, groups, total)
+    writers, writer_rows, writer_load = _deal(edges.writers, edges.weights, cap, groups, total)
 
     # By block, reader and writer: the order of the input is forgotten, and rows are reused at once.
-    key = writer_groups.astype(np.int64) * len(readers.entities) + reader_rows
-    order = np.argsort(key * len(writers.entities) + writer_rows)
-    del key
-    block_sizes = np.bincount(
-        writer_groups.astype(np.intp) * groups + reader_groups, sizes, groups**2
-    ).astype(np.int64)
-    ends = np.cumsum(block_sizes)
-    weights = np.empty(total, np.float32)
-    _interleave(
-        order, reader_rows, writer_rows, edges.weights, sizes, ends, in_flight,
-        readers.rows, writers.rows, weights,
+    # Two counting sorts do it, first by writer and then, within a group of writers, by reader.
+    rows, shares = np.empty(total, np.uint32), np.empty(total, np.float32)
+    writer_starts = np.concatenate([[0], np.cumsum(writer_load)])
+    _cut_into_slots(
+        edges.readers, edges.writers, edges.weights, cap,
+        reader_rows, writer_rows, writer_starts.copy(), rows, shares,
     )  # fmt: skip
-    blocks = np.stack([ends - block_sizes, ends], axis=1).reshape(groups, groups, 2)
-    return Slots(readers, writers, weights, blocks.swapaxes(0, 1), in_flight)
+    weights = np.empty(total, np.float32)
+    blocks = np.empty((groups, groups, 2), np.int64)
+    for group, (first, end) in enumerate(pairwise(writers.group_starts)):
+        blocks[:, group] = _interleave(
+            first, writer_starts[first : end + 1], rows, shares, readers.group_starts, in_flight,
+            readers.rows, writers.rows, weights,
+        )  # fmt: skip
+    return Slots(readers, writers, weights, blocks, in_flight)
 
 
 def _groups(slots: int) -> int:
@@ -92,55 +104,113 @@ def _groups(slots: int) -> int:
 
 
 def _deal(
-    entities: NDArray[np.int32], sizes: NDArray[np.int64], groups: int, slots: int
-) -> tuple[Side, NDArray[np.uint32], NDArray[np.uint8]]:
-    """Even groups, with the row and the group of each edge. `Side.rows` is left to be filled."""
-    load = np.bincount(entities, sizes)
-    heaviest_first = np.argsort(-load, kind="stable")[: np.count_nonzero(load)]
-    turn = np.arange(len(heaviest_first)) % (2 * groups)
-    group = np.zeros(len(load), np.uint8)
-    group[heaviest_first] = np.minimum(turn, 2 * groups - 1 - turn)  # there and back again
-    by_row = heaviest_first[np.argsort(group[heaviest_first], kind="stable")]
+    entities: NDArray[np.int32], weights: NDArray[np.float64], cap: int, groups: int, slots: int
+) -> tuple[Side, NDArray[np.uint32], NDArray[np.int64]]:
+    """Even groups, the row of each entity, and each row's slots. `Side.rows` is left to fill."""
+    load = np.zeros(int(entities.max()) + 1, np.int64)
+    _count_slots(entities, weights, cap, load)
+    present = np.flatnonzero(load)
+    heaviest_first = present[np.argsort(-load[present], kind="stable")]
+    turn = np.arange(len(present)) % (2 * groups)
+    group = np.minimum(turn, 2 * groups - 1 - turn).astype(np.uint8)  # there and back again
+    by_row = heaviest_first[np.argsort(group, kind="stable")]
     row = np.zeros(len(load), np.uint32)
     row[by_row] = np.arange(len(by_row))
-    starts = np.searchsorted(group[by_row], np.arange(groups + 1))
-    return Side(by_row, starts, np.empty(slots, np.uint32)), row[entities], group[entities]
+    starts = np.concatenate([[0], np.cumsum(np.bincount(group, minlength=groups))])
+    return Side(by_row, starts, np.empty(slots, np.uint32)), row, load[by_row]
+
+
+@njit(cache=True, nogil=True)
+def _slots_of(weight: float, cap: int) -> int:
+    return math.ceil(min(weight, cap))
+
+
+@njit(cache=True, nogil=True)
+def _edges_by_slots_wanted(weights: NDArray[np.float64]) -> NDArray[np.int64]:
+    edges = np.zeros(MAX_SLOTS_AN_EDGE + 1, np.int64)
+    for weight in weights:
+        edges[_slots_of(weight, MAX_SLOTS_AN_EDGE)] += 1
+    return edges
+
+
+@njit(cache=True, nogil=True)
+def _count_slots(
+    entities: NDArray[np.int32], weights: NDArray[np.float64], cap: int, load: NDArray[np.int64]
+) -> None:
+    for edge in range(len(entities)):
+        load[entities[edge]] += _slots_of(weights[edge], cap)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _cut_into_slots(
+    readers: NDArray[np.int32],
+    writers: NDArray[np.int32],
+    weights: NDArray[np.float64],
+    cap: int,
+    reader_rows: NDArray[np.uint32],
+    writer_rows: NDArray[np.uint32],
+    next_slots: NDArray[np.int64],
+    rows: NDArray[np.uint32],
+    shares: NDArray[np.float32],
+) -> None:
+    """Write each slot's reader row and weight, at the next free place of its writer's row."""
+    for edge in range(len(weights)):
+        size, writer = _slots_of(weights[edge], cap), writer_rows[writers[edge]]
+        # Whole shares where possible, because float32 adds those exactly.
+        share = np.floor(weights[edge] / size)
+        rest = weights[edge] - share * size
+        for part in range(size):
+            rows[next_slots[writer] + part] = reader_rows[readers[edge]]
+            shares[next_slots[writer] + part] = share + min(max(rest - part, 0.0), 1.0)
+        next_slots[writer] += size
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _interleave(
-    order: NDArray[np.intp],
-    readers: NDArray[np.uint32],
-    writers: NDArray[np.uint32],
-    weights: NDArray[np.float64],
-    sizes: NDArray[np.int64],
-    block_ends: NDArray[np.int64],
+    first_writer: int,
+    writer_starts: NDArray[np.int64],
+    rows: NDArray[np.uint32],
+    shares: NDArray[np.float32],
+    reader_groups: NDArray[np.intp],
     in_flight: int,
     slot_readers: NDArray[np.uint32],
     slot_writers: NDArray[np.uint32],
     slot_weights: NDArray[np.float32],
-) -> None:
-    """Cut each block into `in_flight` runs and weave them, so a batch takes one slot from each.
+) -> NDArray[np.int64]:
+    """Lay out the blocks of one group of writers, and return where each starts and ends.
 
+    A block is cut into `in_flight` runs, which are woven so that a batch takes one slot from each.
     The slots of a batch are then far apart in reader order: they share a reader only if it has so
     many edges that it cannot miss a few.
     """
-    position = start = 0
-    for end in block_ends:
-        run, slot, left = 0, start, end - start
-        while left:
-            edge = order[position]
-            position += 1
-            left -= sizes[edge]
-            # Whole shares where possible, because float32 adds those exactly.
-            share = np.floor(weights[edge] / sizes[edge])
-            rest = weights[edge] - share * sizes[edge]
-            for part in range(sizes[edge]):
-                slot_readers[slot] = readers[edge]
-                slot_writers[slot] = writers[edge]
-                slot_weights[slot] = share + min(max(rest - part, 0.0), 1.0)
+    start, end = writer_starts[0], writer_starts[-1]
+    places = np.zeros(reader_groups[-1] + 1, np.int64)
+    for slot in range(start, end):
+        places[rows[slot] + 1] += 1
+    for reader in range(1, len(places)):
+        places[reader] += places[reader - 1]
+    blocks = np.empty((len(reader_groups) - 1, 2), np.int64)
+    for group in range(len(blocks)):
+        blocks[group, 0] = start + places[reader_groups[group]]
+        blocks[group, 1] = start + places[reader_groups[group + 1]]
+
+    writers, weights = np.empty(end - start, np.uint32), np.empty(end - start, np.float32)
+    for writer in range(len(writer_starts) - 1):
+        for slot in range(writer_starts[writer], writer_starts[writer + 1]):
+            place = places[rows[slot]]
+            writers[place], weights[place] = first_writer + writer, shares[slot]
+            places[rows[slot]] += 1
+
+    place = 0
+    for group in range(len(blocks)):
+        run = slot = blocks[group, 0]
+        for reader in range(reader_groups[group], reader_groups[group + 1]):
+            while place < places[reader]:
+                slot_readers[slot], slot_writers[slot] = reader, writers[place]
+                slot_weights[slot] = weights[place]
+                place += 1
                 slot += in_flight
-                if slot >= end:
+                if slot >= blocks[group, 1]:
                     run += 1
-                    slot = start + run
-        start = end
+                    slot = run
+    return blocks
