@@ -113,7 +113,7 @@ def _compile(kernel: str, arguments: tuple[Any, ...]) -> bytes:
     code.get_function(compiled.fndesc.llvm_func_name).name = ENTRY
     outside = [f.name for f in code.functions if f.is_declaration and "llvm." not in f.name]
     returned = compiled.signature.return_type
-    if outside or not isinstance(returned, numba.types.Integer) or returned.bitwidth != 64:
+    if outside or getattr(returned, "literal_type", returned) != numba.int64:
         raise TypeError(f"{kernel} must return an int64 and call nothing outside: {outside}")
     _, processor, features = compiled.target_context.codegen().magic_tuple()
     return bytes(_machine(cpu=processor, features=features, opt=3).emit_object(code))

@@ -42,7 +42,8 @@ def _least_product(flow: Flow, column: int, pruning: Pruning) -> Any:
     squares, start = 0.0, flow.starts[column]
     for at in range(np.uint64(start), np.uint64(start + flow.sizes[column])):
         squares += np.float64(value_of(flow.entries[at])) ** 2
-    return np.float32(pruning.product * squares)
+    # The second bound leaves some products even in a very long and flat column.
+    return np.float32(squares * min(pruning.product, squares / 4))
 
 
 @kernel
