@@ -1,183 +1,197 @@
-"""How much sooner `fit_segment` reaches the likelihood that tomotopy has after 100 sweeps.
+"""`fit_segment` against tomotopy, gensim and scikit-learn, with priors, and on two threads.
 
-    python benchmarks/sampler.py [FOLDER] [--topics 100] [--seeds 3]
+    python benchmarks/sampler.py [FOLDER] [--tokens N]
 
 FOLDER holds .txt or .md files, whose paragraphs are the documents. Without it, a corpus is
-generated. Both samplers run on one thread, and one formula scores the counts of both.
+generated. If $PEER_CACHE names a folder, the peers' results are kept there and used again.
 """
 
 import argparse
-import re
-import statistics
-import time
-from collections import Counter
-from collections.abc import Iterator
-from functools import cache
+import math
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+from statistics import median
+from typing import Any
 
 import numpy as np
-import tomotopy
-from numpy.typing import NDArray
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+import sampler_peers as peers
+from sampler_corpus import Corpus, generate_corpus, read_corpus
+from sampler_peers import ALPHA, BETA, SWEEPS, HeldOut, clock, joint
 
 from uniz_pipeline.topics.gibbs import SegmentFit, fit_segment
-from uniz_pipeline.topics.gibbs.inputs import Model
-from uniz_pipeline.topics.gibbs.reference import count, log_joint
+from uniz_pipeline.topics.gibbs.chain import Assignment, Chain
+from uniz_pipeline.topics.gibbs.inputs import Model, check_edges
+from uniz_pipeline.topics.gibbs.slots import lay_out
+from uniz_pipeline.topics.gibbs.start import start
 
-PEER_SWEEPS = 100
-MAX_SWEEPS = 1000
+Row = tuple[object, ...]
+
+# Topics: the seeds, how many times sooner UniZ should be, and the most sweeps that it may take.
+RACES = {4: (3, 3, 1000), 100: (3, 5, 300), 1000: (1, 3, 150)}
+THREADS = 1, 2
 SWEEP_STEP = 5
-MIN_DOCUMENT_TOKENS = 20
-MIN_TERM_DOCUMENTS = 10
+PRIOR_TARGET = 1.2
+THREAD_TARGET = 1.7
+REPEATS = 2
+VARIATIONAL_TOKENS = 500_000
 
 
-class Corpus(NamedTuple):
-    """The document and the term of each token, in document order."""
-
-    readers: NDArray[np.intp]
-    writers: NDArray[np.intp]
+def fit(corpus: Corpus, topics: int, sweeps: int, **more: Any) -> SegmentFit:
+    return fit_segment(*corpus, topics, alpha=ALPHA, beta=BETA, iterations=sweeps, **more)
 
 
-class Run(NamedTuple):
-    sweeps: int
-    likelihood: float
-    seconds: float
+def seconds(corpus: Corpus, topics: int, sweeps: int, threads: int, **more: Any) -> float:
+    """Of one whole call."""
+    began = clock(threads)
+    fit(corpus, topics, sweeps, threads=threads, **more)
+    return clock(threads) - began
 
 
-def paragraphs(folder: Path) -> Iterator[list[str]]:
-    for path in sorted(path for path in folder.rglob("*") if path.suffix in {".md", ".txt"}):
-        for paragraph in re.split(r"\n\s*\n", path.read_text("utf-8", errors="replace").lower()):
-            words = re.findall(r"[a-z]{3,}", paragraph)
-            yield [word for word in words if word not in ENGLISH_STOP_WORDS]
-
-
-def read_corpus(folder: Path, tokens: int) -> Corpus:
-    """The first distinct paragraphs that hold `tokens` words, less their rare terms."""
-    documents: dict[tuple[str, ...], None] = {}
-    for words in map(tuple, paragraphs(folder)):
-        if len(words) >= MIN_DOCUMENT_TOKENS and words not in documents:
-            documents[words] = None
-            tokens -= len(words)
-            if tokens <= 0:
+def sweeps_to(
+    targets: list[float], score: Callable[..., float], corpus: Corpus, topics: int, seed: int,
+    most: int,
+) -> list[int | None]:  # fmt: skip
+    """When the chain that `fit_segment` runs for this seed first reaches each score."""
+    random, edges = np.random.default_rng(seed), check_edges(*corpus)
+    model = Model(topics, ALPHA, BETA)
+    assignment = start(lay_out(edges), model, edges.shape[1], random)
+    chain, scores = Chain(assignment, model, edges.shape[1], random), {}
+    for sweep in range(1, most + 1):
+        chain.sweep()
+        if sweep % SWEEP_STEP == 0:
+            scores[sweep] = score(*_counts(assignment, edges.shape))
+            if scores[sweep] >= max(targets):
                 break
-    spread = Counter(word for words in documents for word in set(words))
-    common = sorted(word for word in spread if spread[word] >= MIN_TERM_DOCUMENTS)
-    if not common:
-        raise SystemExit(f"{folder} has too little text in .txt or .md files.")
-    terms = {word: index for index, word in enumerate(common)}
-    pairs = [(d, terms[w]) for d, words in enumerate(documents) for w in words if w in terms]
-    return _renumber(*np.array(pairs).T)
+    return [next((n for n in scores if scores[n] >= target), None) for target in targets]
 
 
-def generate_corpus(tokens: int, terms: int = 12_000, topics: int = 100) -> Corpus:
-    """Drawn from LDA itself, with Zipf's law for the terms."""
-    random = np.random.default_rng(0)
-    theta = random.dirichlet(np.full(topics, 0.05), size=max(tokens // 80, 1))
-    counts = random.multinomial(random.poisson(80, len(theta)), theta)
-    readers, topic = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), topics)
-    zipf = 1 / np.arange(20, terms + 20)
-    writers = np.empty_like(readers)
-    for z, phi in enumerate(random.dirichlet(500 * zipf / zipf.sum(), size=topics)):
-        writers[topic == z] = random.choice(terms, np.count_nonzero(topic == z), p=phi)
-    order = np.lexsort((random.random(len(readers)), readers))
-    return _renumber(readers[order], writers[order])
+def _counts(assignment: Assignment, shape: tuple[int, int]) -> list[np.ndarray]:
+    counts = [np.zeros((rows, assignment.topic_count)) for rows in shape]
+    assignment.add_to(*counts)
+    return counts
 
 
-def _renumber(readers: NDArray[np.intp], writers: NDArray[np.intp]) -> Corpus:
-    return Corpus(*(np.unique(side, return_inverse=True)[1] for side in (readers, writers)))
+def race(corpus: Corpus, topics: int) -> Iterator[Row]:
+    seeds, target, most = RACES[topics]
+    fit(corpus, topics, 1)  # compiles, or loads the cache
+    runs: dict[int, list[tuple[float, int | None, float]]] = {threads: [] for threads in THREADS}
+    for seed in range(seeds):
+        theirs = [peers.run_tomotopy(corpus, topics, threads, seed) for threads in THREADS]
+        needed = sweeps_to([score for score, _ in theirs], joint, corpus, topics, seed, most)
+        for threads, (score, peer), sweeps in zip(THREADS, theirs, needed, strict=True):
+            ours = math.inf
+            if sweeps is not None:
+                began = clock(threads)
+                result = fit(corpus, topics, sweeps, seed=seed, threads=threads)
+                ours = clock(threads) - began
+                assert joint(result.reader_counts, result.writer_counts) >= score
+            runs[threads].append((peer, sweeps, ours))
+    for threads, found in runs.items():
+        ratios = [peer / ours for peer, _, ours in found]
+        yield (
+            f"{topics:,}", threads,
+            ", ".join(f"{peer:.1f}" for peer, _, _ in found),
+            ", ".join(f"{ours:.2f}" if sweeps else "never" for _, sweeps, ours in found),
+            ", ".join(str(sweeps or f"over {most}") for _, sweeps, _ in found),
+            f"**{median(ratios):.1f}**", f"at least {target}",
+        )  # fmt: skip
 
 
-def run_peer(corpus: Corpus, model: Model, seed: int) -> Run:
-    peer = tomotopy.LDAModel(k=model.topics, alpha=model.alpha, eta=model.beta, seed=seed)
-    peer.optim_interval = 0
-    for terms in np.split(corpus.writers, np.flatnonzero(np.diff(corpus.readers)) + 1):
-        peer.add_doc([str(term) for term in terms])
-    peer.train(0, workers=1)  # its set-up is left off the clock; ours is on it
-    start = time.process_time()
-    peer.train(PEER_SWEEPS, workers=1)
-    seconds = time.process_time() - start
-    topics = np.concatenate([document.topics for document in peer.docs])
-    words = np.concatenate([document.words for document in peer.docs])
-    R = count(corpus.readers, topics, len(peer.docs), model.topics)
-    W = count(words, topics, len(peer.used_vocabs), model.topics)
-    return Run(PEER_SWEEPS, log_joint(R, W, model) / len(topics), seconds)
+def variational(corpus: Corpus, topics: int = 100) -> Iterator[Row]:
+    held = HeldOut(corpus)
+    runs = {"gensim": peers.run_gensim, "scikit-learn": peers.run_scikit_learn}
+    theirs = {name: run(corpus, topics) for name, run in runs.items()}
+    targets = [score for score, _ in theirs.values()]
+    needed = sweeps_to(targets, lambda _, W: held.score(W + BETA), held.training, topics, 0, 300)
+    for (name, (score, peer)), sweeps in zip(theirs.items(), needed, strict=True):
+        ours = seconds(held.training, topics, sweeps, 1) if sweeps else math.inf
+        yield (
+            f"{name} {version(name)}", f"{math.exp(-score):,.0f}", f"{peer:.1f}", f"{ours:.2f}",
+            sweeps or "never", f"**{peer / ours:.0f}**", "none set",
+        )  # fmt: skip
 
 
-def fit(corpus: Corpus, model: Model, sweeps: int, seed: int, threads: int = 1) -> SegmentFit:
-    return fit_segment(
-        *corpus, model.topics,
-        alpha=model.alpha, beta=model.beta, iterations=sweeps, seed=seed, threads=threads,
+def whole_calls(corpus: Corpus) -> Callable[[int, str, int], float]:
+    """The best time of a few calls, taken in turns so that a busy moment spoils no one case."""
+    upstream = fit(corpus, 100, 30, seed=1)
+    priors = {"reader_prior": upstream.reader_counts, "writer_prior": upstream.writer_counts}
+    models = {"none": {}} | {kind: priors | {"model": kind} for kind in ("dual", "mixture")}
+    for settings in models.values():
+        fit(corpus, 100, 2, **settings)
+    cases = [(4, "none"), *((100, model) for model in models)]
+    best: dict[tuple[int, str, int], float] = {}
+    for topics, model in cases * REPEATS:
+        for threads in THREADS:
+            took = seconds(corpus, topics, SWEEPS, threads, **models[model])
+            best[topics, model, threads] = min(best.get((topics, model, threads), took), took)
+    return lambda *case: best[case]
+
+
+def table(caption: str, heading: str, rows: Iterable[Row]) -> None:
+    lines = [f"| {heading} |", "|---" * (heading.count("|") + 1) + "|"]
+    for row in rows:
+        lines.append(f"| {' | '.join(map(str, row))} |")
+        print(lines[-1], file=sys.stderr, flush=True)
+    print(caption, "", *lines, "", sep="\n", flush=True)
+
+
+def race_table(rows: Iterable[Row]) -> None:
+    table(
+        f"Seconds to the joint log-likelihood that tomotopy {version('tomotopy')} has after "
+        f"{SWEEPS} sweeps, for each seed. Only UniZ's set-up is timed.",
+        "Topics | Threads | tomotopy | UniZ | UniZ's sweeps | Times sooner, median | Target",
+        rows,
+    )
+
+
+def call_tables(took: Callable[[int, str, int], float]) -> None:
+    table(
+        f"Seconds for {SWEEPS} sweeps at 100 topics, with priors on both sides and with none.",
+        "Model | Threads | With | Without | Times as long | Target",
+        (
+            (f"`{model}`", n, f"{took(100, model, n):.2f}", f"{took(100, 'none', n):.2f}",
+             f"**{took(100, model, n) / took(100, 'none', n):.2f}**", f"at most {PRIOR_TARGET}")
+            for model in ("dual", "mixture") for n in THREADS
+        ),
+    )  # fmt: skip
+    table(
+        f"Seconds for a whole call of {SWEEPS} sweeps.",
+        "Topics | One thread | Two threads | Times faster | Target",
+        (
+            (k, f"{took(k, 'none', 1):.2f}", f"{took(k, 'none', 2):.2f}",
+             f"**{took(k, 'none', 1) / took(k, 'none', 2):.2f}**", f"at least {THREAD_TARGET}")
+            for k in (4, 100)
+        ),
     )  # fmt: skip
 
 
-def run_until(target: float, corpus: Corpus, model: Model, seed: int) -> Run | None:
-    """The shortest whole call of `fit_segment` that reaches `target`, found by bisection."""
-
-    @cache
-    def run(sweeps: int) -> Run:
-        start = time.process_time()
-        result = fit(corpus, model, sweeps, seed)
-        seconds = time.process_time() - start
-        likelihood = log_joint(result.reader_counts, result.writer_counts, model)
-        return Run(sweeps, likelihood / len(corpus.readers), seconds)
-
-    low, high = 0, PEER_SWEEPS
-    while run(high).likelihood < target:
-        if high >= MAX_SWEEPS:
-            return None
-        low, high = high, min(high + high // 100 * 40, MAX_SWEEPS)
-    while high - low > SWEEP_STEP:
-        middle = (low + high) // (2 * SWEEP_STEP) * SWEEP_STEP
-        low, high = (middle, high) if run(middle).likelihood < target else (low, middle)
-    return run(high)
-
-
-def thread_gain(corpus: Corpus, model: Model) -> float:
-    """One thread's wall time over two threads', each the best of three."""
-    best = {1: np.inf, 2: np.inf}
-    for threads in [1, 2] * 3:
-        start = time.perf_counter()
-        fit(corpus, model, PEER_SWEEPS, seed=0, threads=threads)
-        best[threads] = min(best[threads], time.perf_counter() - start)
-    return best[1] / best[2]
+def variational_table(corpus: Corpus) -> None:
+    small = corpus.only(np.arange(len(corpus.readers)) < VARIATIONAL_TOKENS)
+    table(
+        f"Seconds to the held-out perplexity that a variational peer has after {peers.PASSES} "
+        f"passes: the first {len(small.readers):,} tokens, 100 topics, one thread.",
+        "Peer | Its perplexity | Its time | UniZ | UniZ's sweeps | Times sooner | Target",
+        variational(small),
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", nargs="?", type=Path, help="of .txt or .md files")
-    parser.add_argument("--topics", type=int, default=100)
     parser.add_argument("--tokens", type=int, default=2_300_000, help="how many words to take")
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--two-threads", action="store_true", help="also time two against one")
     args = parser.parse_args()
 
     corpus = read_corpus(args.folder, args.tokens) if args.folder else generate_corpus(args.tokens)
-    model = Model(args.topics, alpha=0.1, beta=0.1)
     print(
-        f"{len(corpus.readers):,} {'real' if args.folder else 'generated'} tokens, "
-        f"{corpus.readers.max() + 1:,} documents, {corpus.writers.max() + 1:,} terms, "
-        f"{model.topics} topics; tomotopy {tomotopy.__version__} ({tomotopy.isa})"
+        f"{len(corpus.readers):,} tokens of {'real' if args.folder else 'generated'} text, "
+        f"{corpus.shape[0]:,} documents and {corpus.shape[1]:,} terms; alpha = beta = {ALPHA}. "
+        "One thread is timed in CPU seconds, and two by the wall clock.\n"
     )
-    fit(corpus, model, sweeps=1, seed=0)  # compiles, or loads the cache
-    ratios = []
-    for seed in range(args.seeds):
-        peer = run_peer(corpus, model, seed)
-        ours = run_until(peer.likelihood, corpus, model, seed)
-        for name, run in ("tomotopy", peer), ("UniZ", ours):
-            outcome = (
-                f"{run.sweeps:4} sweeps {run.seconds:7.2f} CPU s {run.likelihood:9.4f} a token"
-                if run
-                else f"not there after {MAX_SWEEPS} sweeps"
-            )
-            print(f"seed {seed}  {name:9}{outcome}", flush=True)
-        ratios.append(peer.seconds / ours.seconds if ours else 0.0)
-    print(
-        f"ratio: {statistics.median(ratios):.2f} times sooner "
-        f"(median; {min(ratios):.2f} to {max(ratios):.2f})"
-    )
-    if args.two_threads:
-        print(f"two threads: {thread_gain(corpus, model):.2f} times faster than one")
+    race_table(row for topics in RACES for row in race(corpus, topics))
+    call_tables(whole_calls(corpus))
+    variational_table(corpus)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,14 @@
 """The approximations, held to the reference's likelihood, and planted topics recovered."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 
 import numpy as np
 import pytest
 
 from uniz_pipeline.topics.factorise import fit_nmf, fit_plsa
-from uniz_pipeline.topics.gibbs import fit_segment, reference
+from uniz_pipeline.topics.gibbs import fit_segment, reference, start
 from uniz_pipeline.topics.gibbs.chain import Assignment, Chain
 from uniz_pipeline.topics.gibbs.inputs import Model, check_edges
 from uniz_pipeline.topics.gibbs.slots import lay_out
@@ -147,3 +148,21 @@ def test_heavy_plays_fit_as_well_as_plsa(shared_data):
 
     gibbs, plsa = (fit(readers, writers, 16, weights=weights) for fit in (fit_segment, fit_plsa))
     assert likelihood(gibbs) > likelihood(plsa) - 0.05
+
+
+def test_a_pilot_finds_the_topics_before_the_first_sweep(plant, monkeypatch):
+    graph = plant(200_000, (8000, 120))
+    without = fit_segment(*graph.edges, 4, iterations=1)
+    monkeypatch.setattr(start, "PILOT_SLOTS_A_TOPIC", 2000)
+    piloted, again = (fit_segment(*graph.edges, 4, iterations=1, threads=n) for n in (1, 2))
+    assert graph.accuracy(without.reader_counts, side=0) < 0.9
+    assert graph.accuracy(piloted.reader_counts, side=0) > 0.98
+    assert np.array_equal(piloted.reader_counts, again.reader_counts)
+
+
+@pytest.mark.parametrize("beta", [0.1, 0.001])
+def test_leaning_to_writers_is_no_worse_than_a_uniform_start(graph, beta, monkeypatch):
+    score = partial(predictive, graph)
+    leaning = median_over_seeds(score, *graph.edges, beta=beta)
+    monkeypatch.setattr(start, "_lean_to_writers", lambda *_: None)
+    assert leaning > median_over_seeds(score, *graph.edges, beta=beta) - TOLERANCE

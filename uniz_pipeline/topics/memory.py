@@ -5,6 +5,22 @@ from uniz_pipeline.errors import UniZError
 
 # Above this many cells, the sampler returns float32 counts.
 MAX_FLOAT64_CELLS = 2**25
+# g groups take g**3 times this many slots: more groups allow more threads, but reuse rows less.
+SLOTS_FOR_ONE_GROUP = 2**14
+MAX_GROUPS = 16
+
+
+def row_width(topics: int) -> int:
+    """The sampler pads a row to a whole number of vectors."""
+    return 4 if topics <= 4 else -(-topics // 16) * 16
+
+
+def group_count(slots: int) -> int:
+    """How many groups the sampler deals each side into."""
+    groups = 1
+    while groups < MAX_GROUPS and (2 * groups) ** 3 * SLOTS_FOR_ONE_GROUP <= slots:
+        groups *= 2
+    return groups
 
 
 def training_bytes(
@@ -23,13 +39,21 @@ def training_bytes(
     `slots` matters only to Gibbs sampling. It is the sum of the weights, each rounded up, and at
     most 8 an edge. Give `model="mixture"` only if there is a prior.
     """
-    cells = (readers + writers) * topics
+    entities = readers + writers
+    cells = entities * topics
     if method != "gibbs":
-        return 80 * edges + 40 * cells
+        # Merging repeated pairs; then old and new float64 factors, and their normalised copies.
+        return max(80 * edges, 40 * edges + (26 if method == "plsa" else 32) * cells)
+
+    # The checked edges, and the slots twice over while they are sorted.
+    laying_out = 16 * edges + 24 * slots + 40 * entities
+    tables = 4 * entities * row_width(topics) * (2 if model == "mixture" else 1)
     result = cells * (8 if cells <= MAX_FLOAT64_CELLS else 4)
-    tables = (readers + writers) * (topics + 15) * (8 if model == "mixture" else 4)
+    # The result is written only once the tables are gone, unless it is an average.
     held = tables + result if average > 1 else max(tables, result)
-    return 14 * slots + max(64 * edges, held + 4 * cells)
+    # Counts are made in float64 a group at a time, and two groups can be alive at once.
+    counting = 8 * max(readers, writers) * topics * 2 // group_count(slots)
+    return max(laying_out, 14 * slots + 32 * entities + held + min(counting, 8 * cells))
 
 
 def require_memory(needed_bytes: int, what: str) -> None:

@@ -22,6 +22,7 @@ from uniz_pipeline.topics.gibbs.tables import (
     totals,
 )
 from uniz_pipeline.topics.gibbs.vectors import DRAWS
+from uniz_pipeline.topics.memory import row_width
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 Term = tuple[Counts, float, NDArray[np.float64]]  # counts by entity, smoothing, scale by row
@@ -43,22 +44,6 @@ class Assignment:
         self.slots = slots
         self.topic_count = topics
         self.topics = random.integers(topics, size=len(slots.weights), dtype=np.uint16)
-
-    def lean_to_writers(self, random: np.random.Generator) -> None:
-        """Deal the writers among the topics, and move half of the slots to their writer's topic.
-
-        From a uniform start all topics are alike, and many sweeps go by before they differ.
-        """
-        side, count = self.slots.writers, self.topic_count
-        load = totals(side.rows, self.slots.weights, len(side.entities))
-        # Heaviest first, and a writer to each topic in each round, so that topics are of one size.
-        rounds = np.tile(np.arange(count, dtype=np.uint16), (-(-len(load) // count), 1))
-        dealt = np.empty(len(load), np.uint16)
-        dealt[np.argsort(-load, kind="stable")] = random.permuted(rounds, axis=1).flat[: len(load)]
-        for start, end in self.slots.blocks.reshape(-1, 2):
-            own = self.topics[start:end]
-            moved = random.integers(2, size=len(own), dtype=bool)
-            own ^= (own ^ dealt.take(side.rows[start:end])) * moved
 
     def tally(self, side: Side, group: int, counts: Counts) -> None:
         """Add a group's slots to `counts`, which has that group's rows."""
@@ -98,8 +83,8 @@ class Chain:
         self._assignment, self._model, self._random = assignment, model, random
         self._sweeps = 0
         slots, topics = assignment.slots, model.topics
-        lanes = 4 if topics <= 4 else 16
-        self._width = -(-topics // lanes) * lanes
+        self._width = row_width(topics)
+        lanes = min(self._width, 16)
 
         # Every sum over writers takes in those with no edge here.
         self._alpha_sum = topics * model.alpha
@@ -158,10 +143,9 @@ class Chain:
             and model.mixture_weights[1] >= MIN_FOLDED_WEIGHT
             and len(slots.weights) >= MIN_SLOTS_A_FOLDED_ROW * slots.groups * len(self.state.W)
         )
-        has_prior = model.reader_prior is not None or model.writer_prior is not None
-        self._rounds = has_prior or not self._adds_exactly
-        if has_prior and heaviest > 1 and merged is None:
-            self._start_from_priors()
+        self._rounds = model.has_prior or not self._adds_exactly
+        if model.has_prior and heaviest > 1 and merged is None:
+            self.draw_from_priors()  # heavy slots placed at random would drown the priors
         self._recount()
 
     def _set_up_readers(self, sums: NDArray[np.float64], weight: float | None) -> float:
@@ -211,12 +195,12 @@ class Chain:
         self._scale *= 1 + weight
         return weight
 
-    def _start_from_priors(self) -> None:
-        """Draw each slot from the priors alone: heavy slots placed at random would drown them."""
+    def draw_from_priors(self, mapper: Mapper = map) -> None:
+        """Draw each slot from the priors alone. The tables are left without the slots."""
         state = self.state
         self.state = state._replace(weights=np.zeros(len(state.weights), np.float32))
-        self._recount(with_edges=False)
-        self.sweep()
+        self._recount(mapper, with_edges=False)
+        self.sweep(mapper)
         self.state = state
 
     def _recount(self, mapper: Mapper = map, with_edges: bool = True) -> None:

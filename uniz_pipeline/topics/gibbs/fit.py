@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from uniz_pipeline.machine import cores
-from uniz_pipeline.topics.gibbs.chain import Assignment, Chain, Mapper
+from uniz_pipeline.topics.gibbs.chain import Chain, Mapper
 from uniz_pipeline.topics.gibbs.inputs import check_edges, check_model, whole_number
 from uniz_pipeline.topics.gibbs.result import Callback, SegmentFit, checkpoints
 from uniz_pipeline.topics.gibbs.slots import lay_out, slot_budget
+from uniz_pipeline.topics.gibbs.start import start
 from uniz_pipeline.topics.memory import MAX_FLOAT64_CELLS, require_training_memory
 
 
@@ -68,10 +69,9 @@ def fit_segment(
     edges = check_edges(
         readers, writers, weights, shape, settings.reader_prior, settings.writer_prior
     )
-    has_prior = settings.reader_prior is not None or settings.writer_prior is not None
     require_training_memory(
         len(edges.weights), slot_budget(edges.weights)[1], *edges.shape, settings.topics,
-        model=settings.kind if has_prior else "dual", average=average,
+        model=settings.kind if settings.has_prior else "dual", average=average,
     )  # fmt: skip
     shape, slots = edges.shape, lay_out(edges, in_flight)
     del edges
@@ -79,12 +79,10 @@ def fit_segment(
     # Pages of zeros take no memory until they are written to.
     dtype = np.float64 if sum(shape) * settings.topics <= MAX_FLOAT64_CELLS else np.float32
     reader_counts, writer_counts = (np.zeros((rows, settings.topics), dtype) for rows in shape)
-    assignment = Assignment(slots, settings.topics, random)
-    if not has_prior:
-        assignment.lean_to_writers(random)
-    chain = Chain(assignment, settings, shape[1], random)
     measured, curve = checkpoints(iterations), []
     with thread_mapper(min(threads, slots.groups)) as mapper:
+        assignment = start(slots, settings, shape[1], random, mapper)
+        chain = Chain(assignment, settings, shape[1], random)
         for sweep in range(1, iterations + 1):
             likelihood = chain.sweep(mapper, measure=sweep in measured)
             if sweep in measured:

@@ -42,6 +42,10 @@ class Model:
     kind: Literal["dual", "mixture"] = "dual"
     mixture_weights: tuple[float, float] = (1.0, 1.0)
 
+    @property
+    def has_prior(self) -> bool:
+        return self.reader_prior is not None or self.writer_prior is not None
+
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool):

@@ -14,15 +14,13 @@ from numba import njit
 from numpy.typing import NDArray
 
 from uniz_pipeline.topics.gibbs.inputs import Edges
+from uniz_pipeline.topics.memory import group_count
 
 # Heavy edges are capped so that a segment has at most 8 slots an edge, and 4 if it is very large.
 MEAN_SLOTS_AN_EDGE = 8
 MEAN_SLOTS_AN_EDGE_IF_LARGE = 4
 LARGE_SEGMENT_SLOTS = 2**25
 MAX_SLOTS_AN_EDGE = 256
-# g groups take g**3 times this many slots: more groups allow more threads, but reuse rows less.
-SLOTS_FOR_ONE_GROUP = 2**14
-MAX_GROUPS = 16
 MAX_IN_FLIGHT = 16
 # The slots in flight are at most one in this many, so small graphs are sampled exactly.
 SLOTS_FOR_ONE_IN_FLIGHT = 500
@@ -73,7 +71,7 @@ def slots_of_edges(weights: NDArray[np.float64]) -> NDArray[np.int64]:
 
 def lay_out(edges: Edges, in_flight: int | None = None, groups: int | None = None) -> Slots:
     cap, total = slot_budget(edges.weights)
-    groups = groups or _groups(total)
+    groups = groups or group_count(total)
     in_flight = min(in_flight or min(MAX_IN_FLIGHT, total // SLOTS_FOR_ONE_IN_FLIGHT) or 1, total)
     readers, reader_rows, _ = _deal(edges.readers, edges.weights, cap, groups, total)
     writers, writer_rows, writer_load = _deal(edges.writers, edges.weights, cap, groups, total)
@@ -94,13 +92,6 @@ def lay_out(edges: Edges, in_flight: int | None = None, groups: int | None = Non
             readers.rows, writers.rows, weights,
         )  # fmt: skip
     return Slots(readers, writers, weights, blocks, in_flight)
-
-
-def _groups(slots: int) -> int:
-    groups = 1
-    while groups < MAX_GROUPS and (2 * groups) ** 3 * SLOTS_FOR_ONE_GROUP <= slots:
-        groups *= 2
-    return groups
 
 
 def _deal(
