@@ -44,10 +44,10 @@ def free_port():
 
 
 @contextmanager
-def dev_server(root):
+def dev_server(root=None, program=(sys.executable, "-m", "uniz_pipeline"), command=None):
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    command = [sys.executable, "-m", "uniz_pipeline", "-C", root, "dev", "--port", str(port)]
+    command = [*(command or [*program, "-C", root, "dev"]), "--port", str(port)]
 
     def ready():
         assert server.poll() is None

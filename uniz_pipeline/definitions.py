@@ -35,7 +35,9 @@ def definitions(project: Project, steps: list[Step]) -> dg.Definitions:
     for name, section in settings.sections.items():
         own = [step for step in steps if step.section == name]
         main = [step for step in own if not step.experiment]
-        jobs.append(job(f"{name}_job", f"Builds {name}, from its files to its evaluation.", main))
+        jobs.append(
+            job(project, f"{name}_job", f"Builds {name}, from its files to its evaluation.", main)
+        )
         daily = []
         if log := settings.logs.get(name):
             daily = [ledger for ledger in ledgers(name, log) if ledger.source.dated]

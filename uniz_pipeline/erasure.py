@@ -32,7 +32,7 @@ def erase(project: Project, name: str, users: Sequence[str]) -> dict[str, int]:
         project.warehouse.drop(lambda entry: entry.section == name)
         raise UniZError(f"They are erased, with all that was built of {name}: {error}") from None
     finally:
-        Warehouse(project.root, grace_hours=0).collect()
+        project.warehouse.collect(at_once=True)
     return {user: rows.get(user, 0) for user in ids}
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+FULL_DISK = "The disk is full. Free some space and run again; the last results are intact."
+
 
 class UniZError(ValueError):
     """Something in the project, its inputs or a question needs the user's attention."""
@@ -22,6 +24,12 @@ class ProjectError(UniZError):
     def __init__(self, message: str, *where: str | int) -> None:
         super().__init__(message)
         self.where = where
+
+
+def disk_is_full(error: BaseException | str) -> bool:
+    """Each library has its own kind of error for it, but they all pass these words on."""
+    words = "No space left on device", "Disk quota exceeded", "database or disk is full"
+    return any(each in str(error) for each in words)
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

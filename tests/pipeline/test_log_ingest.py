@@ -32,15 +32,13 @@ def run(root, asset="ingest", first=None, last=None):
         "dagster/asset_partition_range_start": first,
         "dagster/asset_partition_range_end": last or first,
     }
-    return job.execute_in_process(
-        asset_selection=[dg.AssetKey(["site", asset])], tags=days if first else {}
-    )
+    instance, selection = dg.DagsterInstance.ephemeral(), [dg.AssetKey(["site", asset])]
+    job.execute_in_process(instance=instance, asset_selection=selection, tags=days if first else {})
+    return instance
 
 
-def days_written(result):
-    return sorted(
-        e.partition for e in result.get_asset_materialization_events() if e.asset_key == RAW
-    )
+def days_written(instance):
+    return sorted(r.partition_key for r in instance.fetch_materializations(RAW, 1000).records)
 
 
 def counts(root):

@@ -31,7 +31,7 @@ class Worker:
 
         timer = Timer(seconds, give_up)
         timer.start()
-        process.stdin.write(json.dumps(str(path)).encode() + b"\n")
+        process.stdin.write(json.dumps([str(path), seconds]).encode() + b"\n")
         process.stdin.flush()
         line = process.stdout.readline()
         timer.cancel()

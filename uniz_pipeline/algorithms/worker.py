@@ -1,5 +1,6 @@
-"""A process that parses papers: a path in, and a line of JSON out, until its input ends."""
+"""A process that parses papers: for each path and time limit that it reads, a line of JSON."""
 
+import faulthandler
 import json
 import os
 import sys
@@ -39,7 +40,11 @@ def main() -> None:
     answers.write(b"ready\n")
     answers.flush()
     for line in sys.stdin:
-        text = json.dumps(parse(Path(json.loads(line))), ensure_ascii=False)
+        path, seconds = json.loads(line)
+        # The run ends a slow parse sooner than this, unless the run itself was killed.
+        faulthandler.dump_traceback_later(min(seconds + 5, 1e6), exit=True)
+        text = json.dumps(parse(Path(path)), ensure_ascii=False)
+        faulthandler.cancel_dump_traceback_later()
         answers.write(text.encode(errors="replace") + b"\n")
         answers.flush()
 

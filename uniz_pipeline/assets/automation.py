@@ -9,14 +9,16 @@ from uniz_pipeline.assets.factory import asset_key, observe_files
 from uniz_pipeline.assets.step import Step, fingerprint, stale
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.file import Project
+from uniz_pipeline.resources.history import fail_dead_runs, project_tags, tidy
 
 
-def job(name: str, description: str, steps: Sequence[Step]) -> Any:
+def job(project: Project, name: str, description: str, steps: Sequence[Step]) -> Any:
     # A step costs a tenth of a second in process and seconds in a new one; kernels use threads.
     return dg.define_asset_job(
         name,
         selection=dg.AssetSelection.assets(*map(asset_key, steps)),
         description=description,
+        run_tags=project_tags(project.warehouse),
         executor_def=dg.in_process_executor,
     )
 
@@ -70,6 +72,7 @@ def new_files_sensor(
 def _request(
     project: Project, steps: Sequence[Step], job_name: str, instance: dg.DagsterInstance
 ) -> dg.RunRequest | dg.SkipReason:
+    fail_dead_runs(project.warehouse, instance)
     busy = [dg.DagsterRunStatus(status) for status in ("QUEUED", "STARTING", "STARTED")]
     if instance.get_runs_count(dg.RunsFilter(job_name=job_name, statuses=busy)):
         return dg.SkipReason("The last run has not finished.")
@@ -95,9 +98,11 @@ def file_watcher(project: Project, steps: Sequence[Step]) -> dg.SensorDefinition
     @dg.sensor(
         name="uniz_file_watcher",
         default_status=dg.DefaultSensorStatus.RUNNING,
-        description="Notes changed input files, so that the UI shows what is stale. Starts no run.",
+        description="Notes changed input files, so that the UI shows what is stale, and ends "
+        "runs whose process was killed. Starts no run.",
     )
     def watch(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        tidy(project, context.instance)
         return dg.SkipReason(f"{observe_files(project, steps, context.instance)} inputs changed.")
 
     return watch

@@ -118,7 +118,8 @@ def _materialize(
     for table, days in result.days.items():
         for day, rows in days.items():
             written = {"dagster/partition_row_count": rows}
-            context.log_event(
+            # Outside the run, so that the day stays known when the run is forgotten.
+            context.instance.report_runless_asset_event(
                 dg.AssetMaterialization(daily_key(step, table), partition=day, metadata=written)
             )
     checks = []

@@ -7,7 +7,6 @@ the order changes only when `uniz run`, `uniz check` or `uniz dev` notes new den
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from uniz_pipeline.assets.execute import execute, step_context
 from uniz_pipeline.assets.graph import graph_steps, ingest_steps
@@ -47,7 +46,8 @@ def note_densities(project: Project, section: str, source: Warehouse) -> None:
     edges = project.settings.graphs[section].edges
     found = {name: stored[f"{section}/segment_{name}"].info["density"] for name in edges}
     if found != densities(project, section):
-        write_json(_note(project, section), found)
+        with project.warehouse.lock():
+            write_json(_note(project, section), found)
 
 
 def is_inspected(project: Project, section: str) -> bool:
@@ -77,8 +77,8 @@ def _inspect_graph(project: Project, section: str) -> Iterator[tuple[str, Check]
     if not stale(project, steps):
         note_densities(project, section, project.warehouse)
         return
-    with TemporaryDirectory(prefix="uniz-") as scratch:
-        trial = _Trial(project.root, project.settings, Path(scratch))
+    with project.warehouse.scratch() as scratch:
+        trial = _Trial(project.root, project.settings, scratch)
         for step in steps:
             for check in execute(trial, step, steps, None, lambda _: None)[0].checks:
                 yield step.key(), check

@@ -108,9 +108,10 @@ def reject_check(rejects: pl.DataFrame, kept: int, section: str, limit: float) -
     message = "No row was rejected."
     if rejects.height:
         file, line, reason = rejects.row(0)
+        place = file if line is None else f"{file}, line {line}"
         message = (
             f"Rejected {rejects.height:,} of {total + rejects.height - unusable:,} rows. The first "
-            f"is {file}, line {line}: {reason}. All are in {section}.rejects."
+            f"is {place}: {reason.rstrip('.')}. All are in {section}.rejects."
         )
     broken = unusable > limit * total
     if broken:

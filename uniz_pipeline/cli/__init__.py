@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from uniz_pipeline.cli import ask, build
-from uniz_pipeline.cli.output import printable
+from uniz_pipeline.cli.output import note, printable
 from uniz_pipeline.errors import UniZError
 
 
@@ -20,7 +20,17 @@ def cluster(project_dir: Path, arguments: tuple[str, ...]) -> None:
     commands(list(arguments), prog_name="uniz cluster", obj=project_dir)
 
 
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            note("Stopped.")
+            sys.exit(130)
+
+
 @click.group(
+    cls=_Commands,
     commands={**build.commands.commands, "cluster": cluster, **ask.commands.commands},
     context_settings={"show_default": True, "max_content_width": 100},
 )

@@ -189,11 +189,12 @@ def serve(project_dir: Path, port: int, host: str, token: str | None) -> None:
 def dev(project_dir: Path, port: int) -> None:
     """Start the Dagster UI and daemon for this project."""
     from uniz_pipeline.definitions import build_defs
-    from uniz_pipeline.resources.instance import dagster_home
+    from uniz_pipeline.resources.instance import open_instance
 
     project = _load(project_dir)
     build_defs(project.root)  # reads new inputs now; the code server would time out on large ones
-    home = dagster_home(project.warehouse.state)
+    with open_instance(project.warehouse.state) as instance:
+        home = Path(instance.root_directory)
     environment = os.environ | {
         "UNIZ_PROJECT": str(project.root),
         "DAGSTER_HOME": str(home),

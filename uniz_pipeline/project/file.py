@@ -38,6 +38,7 @@ class ProjectSettings(Settings):
     libraries: dict[Name, Library] = Field(default_factory=dict)
     dask: Annotated[Dask, BeforeValidator(_from_address)] | None = None
     threads: Count | None = None
+    keep_runs: Count = 50
     grace_hours: Annotated[float, Field(ge=0)] = 1.0
 
     @property

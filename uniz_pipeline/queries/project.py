@@ -1,7 +1,7 @@
 """A project's published results, opened for questions."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Lock
 
@@ -26,7 +26,8 @@ class OpenProject:
         self.warehouse = Warehouse(Path(path))
         if not (self.warehouse.root / "uniz.yaml").exists() and not self.warehouse.state.exists():
             raise UniZError(f"{self.warehouse.root} has no uniz.yaml. Name a project with -C.")
-        self.warehouse.refresh()
+        with suppress(OSError, duckdb.IOException):  # a full or read-only disk still answers
+            self.warehouse.refresh()
         self._lock = Lock()
         self._seen: bytes | None = None
         self._published: dict[str, list[Stored]] = {}  # by section; its topic space first

@@ -1,10 +1,14 @@
 """The resource through which assets reach a project's files and warehouse."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Self
 
 import dagster as dg
 
 from uniz_pipeline.project.file import Dask, Project, ProjectSettings
+from uniz_pipeline.resources.history import alive
 
 
 class ProjectResource(dg.ConfigurableResource):  # type: ignore[type-arg]
@@ -15,6 +19,11 @@ class ProjectResource(dg.ConfigurableResource):  # type: ignore[type-arg]
     grace_hours: float = 1.0
     scheduler: str | None = None
     shard_edges: int | None = None
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
+        with alive(self.load().warehouse, context.run.run_id if context.run else ""):
+            yield self
 
     def load(self) -> Project:
         dask = {"scheduler": self.scheduler, "shard_edges": self.shard_edges}

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import glob
+import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib.resources import files
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import duckdb
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 Rows: TypeAlias = "pl.DataFrame | list[Path]"
 MEMORY = "3GB"
+_SPILL = ContextVar[Path | None]("spill", default=None)
 
 
 def connect() -> duckdb.DuckDBPyConnection:
@@ -44,9 +47,19 @@ def scan(files: Iterable[Path]) -> str:
 
 
 @contextmanager
+def spilling_to(folder: Path) -> Iterator[None]:
+    token = _SPILL.set(folder)
+    try:
+        yield
+    finally:
+        _SPILL.reset(token)
+
+
+@contextmanager
 def over(tables: Mapping[str, Rows]) -> Iterator[duckdb.DuckDBPyConnection]:
     """A connection that shows frames and Parquet files by name, and spills large work to disk."""
-    with TemporaryDirectory(prefix="uniz-") as spill, connect() as con:
+    spill = str((_SPILL.get() or Path(gettempdir())) / f"uniz-{uuid.uuid4().hex}")
+    with connect() as con:  # DuckDB makes the folder only if it spills, and removes it
         con.execute(f"SET temp_directory = {literal(spill)}; SET memory_limit = '{MEMORY}'")
         for name, rows in tables.items():
             if isinstance(rows, list):

@@ -33,7 +33,7 @@ def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
 
 def write_json(path: Path, value: Any) -> None:
     with replacing(path) as partial:
-        partial.write_text(json.dumps(value, indent=1), encoding="utf-8")
+        partial.write_text(json.dumps(value), encoding="utf-8")
 
 
 def read_cache(path: Path) -> dict[str, Any]:

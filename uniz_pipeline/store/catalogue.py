@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from uniz_pipeline.sql import connect, identifier, literal, scan
-from uniz_pipeline.store.atomic import replacing
 from uniz_pipeline.store.manifest import Entry
 
 
@@ -17,9 +16,9 @@ def write_catalogue(path: Path, entries: Iterable[Entry], data: Path) -> None:
             file = data / entry.folder / f"{table}.parquet"
             if file.exists():  # a deleted file must not keep its own rebuild from committing
                 views[entry.section, view].append(file)
-    with replacing(path, scratch=data) as partial, connect() as con:
+    with connect() as con:
         # The oldest storage format, so that older clients open it too.
-        con.execute(f"ATTACH {literal(str(partial))} AS new (STORAGE_VERSION 'v1.0.0')")
+        con.execute(f"ATTACH {literal(str(path))} AS new (STORAGE_VERSION 'v1.0.0')")
         con.execute("USE new; BEGIN")
         for (section, view), files in views.items():
             schema = identifier(section)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from uniz_pipeline.store.atomic import read_cache, write_json
-from uniz_pipeline.store.warehouse import STATE
+from uniz_pipeline.store.warehouse import STATE, Warehouse
 
 
 def digests(root: Path, files: Sequence[Path]) -> dict[str, str]:
@@ -24,5 +24,7 @@ def digests(root: Path, files: Sequence[Path]) -> dict[str, str]:
                 digest = hashlib.file_digest(stream, "sha256").hexdigest()
             found[name] = {"stamp": stamp, "sha256": digest}
     if any(known.get(name) != record for name, record in found.items()):
-        write_json(path, known | found)
+        still_there = {name: record for name, record in known.items() if (root / name).exists()}
+        with Warehouse(root).lock():
+            write_json(path, still_there | found)
     return {name: record["sha256"] for name, record in found.items()}

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +52,7 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def write_manifest(path: Path, manifest: Manifest) -> None:
-    write_json(path, {"format": FORMAT, "assets": [asdict(manifest[k]) for k in sorted(manifest)]})
+    write_json(path, {"format": FORMAT, "assets": [vars(manifest[k]) for k in sorted(manifest)]})
 
 
 def merge_lineage(inputs: Iterable[Entry]) -> dict[str, str]:

@@ -4,35 +4,33 @@ from __future__ import annotations
 
 import hashlib
 import shutil
-import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from uniz_pipeline.errors import UniZError
 from uniz_pipeline.store.atomic import (
-    PARTIAL,
-    is_locked,
     link,
     locked,
     read_cache,
+    replacing,
     sync,
     write_json,
 )
 from uniz_pipeline.store.catalogue import write_catalogue
+from uniz_pipeline.store.collect import SCRATCH, collect
 from uniz_pipeline.store.manifest import Entry, Manifest, published, read_manifest, write_manifest
 
 if TYPE_CHECKING:
     import polars as pl
 
-SCRATCH = "scratch-"
 STATE = ".uniz"
 CATALOGUE = "warehouse.duckdb"
 
@@ -110,40 +108,27 @@ class Warehouse:
         version: str,
         lineage: Mapping[str, str],
         views: Mapping[str, str],
+        inputs: Collection[str] = (),
     ) -> None:
-        """Write the files under a new name, then make them current in one step."""
-        folder = self.data / uuid.uuid4().hex
-        folder.mkdir(parents=True)
-        try:
+        """Write the files under a new name, then make them current, if `inputs` still are."""
+        with self.scratch() as scratch:
+            written = scratch / uuid.uuid4().hex
+            written.mkdir()
             for name, frame in content.tables.items():
-                frame.write_parquet(folder / f"{name}.parquet")
+                frame.write_parquet(written / f"{name}.parquet")
             for name, array in content.arrays.items():
-                np.save(folder / f"{name}.npy", array, allow_pickle=False)
-            for file in folder.iterdir():
+                np.save(written / f"{name}.npy", array, allow_pickle=False)
+            for file in written.iterdir():
                 sync(file)
             for name, file in content.links.items():
-                link(file, folder / f"{name}{file.suffix}")
-        except BaseException:
-            shutil.rmtree(folder, ignore_errors=True)
-            raise
-        tables, arrays, folders = (
-            [name for name, file in content.links.items() if file.suffix == suffix]
-            for suffix in (".parquet", ".npy", "")
-        )
-        tables = [*content.tables, *tables]
-        with self._editing() as manifest:
-            manifest[key] = Entry(
-                key=key,
-                version=version,
-                lineage=dict(lineage),
-                folder=folder.name,
-                tables=tables,
-                arrays=[*content.arrays, *arrays],
-                folders=folders,
-                views={table: view for table, view in views.items() if table in tables},
-                info=content.info,
-                built=datetime.now(UTC).isoformat(timespec="seconds"),
-            )
+                link(file, written / f"{name}{file.suffix}")
+            entry = _entry(key, content, version, lineage, views, written.name)
+            with self._editing() as manifest:
+                for needed in inputs:
+                    if needed not in manifest or manifest[needed].version != lineage[needed]:
+                        raise UniZError(f"Another run has replaced {needed} meanwhile. Run again.")
+                written.rename(self.data / entry.folder).touch()
+                manifest[key] = entry
 
     def drop(self, unwanted: Callable[[Entry], bool]) -> None:
         if any(map(unwanted, read_manifest(self._manifest).values())):
@@ -155,33 +140,32 @@ class Warehouse:
         """Bring the catalogue up to date after a move, or a crash between two replacements."""
         manifest = read_manifest(self._manifest)
         if manifest and not self._catalogue_shows(manifest):
-            with self._editing():
-                pass
+            with self.lock():
+                self._renew_catalogue()
 
-    def collect(self) -> None:
+    def collect(self, *, at_once: bool = False) -> None:
         """Delete what has not been current for the grace period, and what crashes left."""
         if self.data.exists():
             with self.lock():
+                self._renew_catalogue()  # or it could show files that are about to go
                 current = {entry.folder for entry in read_manifest(self._manifest).values()}
-                for path in [*self.data.iterdir(), *self.state.glob(f".*{PARTIAL}")]:
-                    if path.name not in current and self._expired(path):
-                        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
-
-    def _expired(self, path: Path) -> bool:
-        try:
-            if path.name.startswith(SCRATCH):  # free at once, unless it has only just been made
-                return time.time() - path.stat().st_mtime > 10 and not is_locked(path / "lock")
-            return time.time() - path.stat().st_mtime > self._grace
-        except FileNotFoundError:  # another process has just finished with it
-            return False
+                grace = 0 if at_once else self._grace
+                collect(self.state, current, grace, spare_steps=not at_once)
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        """A folder beside the data, so that what a step writes there is stored by a link."""
-        self.data.mkdir(parents=True, exist_ok=True)
-        # The lock tells `collect` that the folder is in use.
-        with TemporaryDirectory(prefix=SCRATCH, dir=self.data) as path, locked(Path(path, "lock")):
-            yield Path(path)
+        """A folder beside the data, so that what a step writes there is stored by a link.
+
+        While it is open, no version that was current at its start is collected.
+        """
+        path = self.data / f"{SCRATCH}{uuid.uuid4().hex}"
+        with ExitStack() as stack:
+            stack.callback(shutil.rmtree, path, ignore_errors=True)
+            with self.lock():
+                path.mkdir(parents=True)
+                stack.enter_context(locked(path / "lock"))
+                (path / "started").touch()
+            yield path
 
     @contextmanager
     def lock(self, name: str = "store") -> Iterator[None]:
@@ -197,13 +181,54 @@ class Warehouse:
             for key, entry in before.items():
                 if manifest.get(key) != entry and (self.data / entry.folder).exists():
                     (self.data / entry.folder).touch()  # its grace period starts now
+            self._write(manifest)
+
+    def _write(self, manifest: Manifest) -> None:
+        if self._catalogue_shows(manifest):
             write_manifest(self._manifest, manifest)
-            write_catalogue(self.catalogue, published(manifest), self.data)
-            write_json(self._stamp, self._fingerprint(manifest))
+            return
+        self._stamp.unlink(missing_ok=True)
+        # The larger write first, so that on a full disk neither takes effect.
+        with replacing(self.catalogue, scratch=self.data) as partial:
+            write_catalogue(partial, published(manifest), self.data)
+            write_manifest(self._manifest, manifest)
+        write_json(self._stamp, self._fingerprint(manifest))
+
+    def _renew_catalogue(self) -> None:
+        manifest = read_manifest(self._manifest)
+        if self._manifest.exists() and not self._catalogue_shows(manifest):
+            self._write(manifest)
 
     def _catalogue_shows(self, manifest: Manifest) -> bool:
         return self.catalogue.exists() and read_cache(self._stamp) == self._fingerprint(manifest)
 
     def _fingerprint(self, manifest: Manifest) -> dict[str, str]:
-        folders = " ".join(sorted(entry.folder for entry in manifest.values()))
+        folders = " ".join(sorted(entry.folder for entry in published(manifest) if entry.views))
         return {"root": str(self.root), "folders": hashlib.sha256(folders.encode()).hexdigest()}
+
+
+def _entry(
+    key: str,
+    content: Content,
+    version: str,
+    lineage: Mapping[str, str],
+    views: Mapping[str, str],
+    folder: str,
+) -> Entry:
+    tables, arrays, folders = (
+        [name for name, file in content.links.items() if file.suffix == suffix]
+        for suffix in (".parquet", ".npy", "")
+    )
+    tables = [*content.tables, *tables]
+    return Entry(
+        key=key,
+        version=version,
+        lineage=dict(lineage),
+        folder=folder,
+        tables=tables,
+        arrays=[*content.arrays, *arrays],
+        folders=folders,
+        views={table: view for table, view in views.items() if table in tables},
+        info=content.info,
+        built=datetime.now(UTC).isoformat(timespec="seconds"),
+    )

@@ -1,0 +1,181 @@
+"""Real processes that are killed, interrupted, doubled or out of space."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from random import Random
+
+import dagster as dg
+import projects
+import pytest
+from daemon import until
+from stores import answers, assert_tidy, stock_client_rows
+
+from uniz_pipeline import build_defs
+from uniz_pipeline.resources.instance import open_instance
+
+KINDS = ("graph", "log", "library")
+MOMENTS = [pytest.param(KINDS[n % 3], n, marks=[pytest.mark.slow] * (n >= 3)) for n in range(51)]
+
+
+def start(root, tmp_path, **options):
+    (temporary := tmp_path / "tmp").mkdir(exist_ok=True)
+    return subprocess.Popen(
+        [sys.executable, "-m", "uniz_pipeline", "-C", root, "run"],
+        env=os.environ | {"TMPDIR": str(temporary)},
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **options,
+    )
+
+
+def recovers(root, pending, tmp_path):
+    seen = stock_client_rows(root)  # before any command has renewed the catalogue
+    assert seen in (pending.old["entity_topics"], pending.new["entity_topics"])
+    assert answers(root) in (pending.old, pending.new)
+    projects.build(root)
+    assert answers(root) == pending.new
+    assert_tidy(root)
+    assert not list(tmp_path.glob("tmp/*"))
+
+
+@pytest.mark.parametrize(("kind", "seed"), MOMENTS)
+def test_kill_9_at_any_moment(pending_of, tmp_path, kind, seed):
+    pending = pending_of(kind)
+    root = pending.copy(tmp_path)
+    answers(root)
+    with start(root, tmp_path) as run:
+        time.sleep(pending.seconds * Random(seed).uniform(0.2, 1))
+        run.kill()
+    recovers(root, pending, tmp_path)
+
+
+def test_kill_9_while_the_first_run_sets_dagster_up(tmp_path):
+    root = projects.shop(tmp_path / "project", preset="paper")
+    with start(root, tmp_path) as run:
+        while not any(root.glob(".uniz/dagster/history/runs.db")):
+            assert run.poll() is None
+        run.kill()
+    assert "topic_space" in projects.build(root)
+    assert_tidy(root)
+
+
+def test_a_killed_run_does_not_stop_the_schedule(pending_of, tmp_path):
+    root = pending_of("log").copy(tmp_path)
+    script = """
+import sys, pathlib, uniz_pipeline
+from uniz_pipeline.resources.instance import open_instance
+job = uniz_pipeline.build_defs(sys.argv[1]).resolve_job_def("site_job")
+job.execute_in_process(instance=open_instance(pathlib.Path(sys.argv[1], ".uniz")))
+"""
+    with open_instance(root / ".uniz") as instance:
+
+        def tick():
+            with dg.build_schedule_context(instance=instance) as context:
+                return schedule(context)
+
+        schedule = build_defs(root).resolve_schedule_def("site_schedule")
+        with subprocess.Popen([sys.executable, "-c", script, root]) as run:
+            until(lambda: any(root.glob(".uniz/running/*")))
+            run.send_signal(signal.SIGSTOP)
+            try:
+                assert any(root.glob(".uniz/running/*"))
+            finally:
+                run.kill()
+        assert isinstance(tick(), dg.RunRequest)
+        assert instance.get_runs(limit=1)[0].is_failure
+
+
+@pytest.mark.parametrize("kind", ["graph", "library"])
+def test_ctrl_c(pending_of, tmp_path, kind):
+    pending = pending_of(kind)
+    root = pending.copy(tmp_path)
+    answers(root)
+    projects.append(root / "uniz.yaml", "threads: 1\n")
+    with start(root, tmp_path) as run:
+        next(line for line in run.stderr if " rows in " in line)
+        os.killpg(run.pid, signal.SIGINT)
+        said = run.stderr.read()
+    assert (run.returncode, "Traceback" in said) == (130, False), said
+    assert answers(root) == pending.old
+    assert_tidy(root)
+    recovers(root, pending, tmp_path)
+
+
+def test_two_runs_at_once(pending_of, tmp_path):
+    pending = pending_of("log")
+    root = pending.copy(tmp_path)
+    projects.append(root / "uniz.yaml", "grace_hours: 0\n")
+    runs = [start(root, tmp_path, stdout=subprocess.PIPE) for _ in range(2)]
+    said = sorted(run.communicate()[0].split()[0] for run in runs)
+    assert ([run.returncode for run in runs], said) == ([0, 0], ["Everything", "Materialized"])
+    recovers(root, pending, tmp_path)
+
+
+def test_a_backfill_beside_a_scheduled_run(pending_of, tmp_path):
+    pending = pending_of("log")
+    root = pending.copy(tmp_path)
+    projects.append(root / "uniz.yaml", "grace_hours: 0\n")
+    script = """
+import sys, pathlib, dagster as dg, uniz_pipeline
+from uniz_pipeline.resources.instance import open_instance
+root = pathlib.Path(sys.argv[1])
+defs, instance = uniz_pipeline.build_defs(root), open_instance(root / ".uniz")
+quiet = {"loggers": {"console": {"config": {"log_level": "ERROR"}}}}
+if sys.argv[2] == "tick":
+    request = defs.resolve_schedule_def("site_schedule")(dg.build_schedule_context(instance))
+    job = defs.resolve_job_def("site_job")
+    job.execute_in_process(quiet, instance, asset_selection=request.asset_selection)
+    (root / "ticked").touch()
+while not (root / "ticked").exists():
+    days = {"start": "2025-03-01", "end": "2025-03-03"}
+    defs.resolve_implicit_global_asset_job_def().execute_in_process(
+        quiet, instance, asset_selection=[dg.AssetKey(["site", "raw_events"])],
+        tags={f"dagster/asset_partition_range_{end}": day for end, day in days.items()},
+    )
+"""
+    both = [subprocess.Popen([sys.executable, "-c", script, root, r]) for r in ("tick", "fill")]
+    try:
+        assert both[0].wait() == 0
+    finally:
+        (root / "ticked").touch()
+    assert both[1].wait() == 0
+    assert answers(root) == pending.new
+    assert projects.build(root) == set()
+    assert_tidy(root)
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=30m", "tmpfs", disk]).returncode:
+        pytest.skip("needs the right to mount a small disk")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "free_kb"),
+    [
+        ("graph", 0),
+        ("library", 900),
+        *(pytest.param(k, kb, marks=pytest.mark.slow) for k in KINDS for kb in (200, 500, 1100)),
+    ],
+)
+def test_a_full_disk(pending_of, small_disk, tmp_path, kind, free_kb):
+    pending = pending_of(kind)
+    root = pending.copy(small_disk)
+    answers(root)
+    space = os.statvfs(small_disk)
+    (small_disk / "ballast").write_bytes(bytes(space.f_bavail * space.f_frsize - 1024 * free_kb))
+    with start(root, tmp_path) as run:
+        said = run.stderr.read()
+    assert (run.returncode, "Traceback" in said) == (1, False), said
+    assert "disk is full" in said.splitlines()[-1]
+    assert answers(root) in (pending.old, pending.new)
+    (small_disk / "ballast").unlink()
+    recovers(root, pending, tmp_path)

@@ -1,0 +1,63 @@
+"""Projects that earlier releases stored, from generated data, with the answers that those gave.
+
+Never rewrite an archive. A new store format adds one.
+"""
+
+import json
+import tarfile
+from pathlib import Path
+
+import logs
+import projects
+import pytest
+from fastapi.testclient import TestClient
+from stores import holding
+
+from uniz_pipeline import open_project
+from uniz_pipeline.store.manifest import FORMAT
+from uniz_pipeline.web.app import create_app
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def root(request, tmp_path):
+    with tarfile.open(Path(__file__).with_name(f"format_{request.param}.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path / "project"
+
+
+def facts(value):
+    """Without the wording of reasons, and the last digits, which differ between processors."""
+    if isinstance(value, dict):
+        return {key: facts(item) for key, item in value.items() if key != "why"}
+    if isinstance(value, list):
+        return list(map(facts, value))
+    return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
+
+
+def test_it_opens_whole_and_answers_as_it_did(root):
+    then, project = json.loads((root / "answers.json").read_text()), open_project(root)
+    assert {table: len(project.sql(f"FROM {table}")) for table in then["rows"]} == then["rows"]
+    for (question, *arguments), answer in then["questions"]:
+        now = getattr(project, question)(*arguments)
+        assert [row.get("score") for row in now] == facts([row.get("score") for row in answer])
+        # Equal scores may come in any order, and so other ones may make the cut.
+        ties = [row for row in answer if "score" in row and row["score"] == answer[-1]["score"]]
+        kept = [{key: row[key] for key in answer[0] if key != "why"} for row in now]
+        missing = [row for row in answer if facts(row) not in kept]
+        assert missing == [] or (len(ties) > 1 and all(row in ties for row in missing)), question
+    client = TestClient(create_app(root), "http://localhost")
+    for path in ("shop/evaluation", "site/", "site/entity?id=user:u1", "ml/clusters"):
+        assert client.get(f"/in/{path}").is_success
+
+
+def test_a_log_goes_on_with_its_topic_numbers_and_its_erasures(root):
+    def topics():
+        return [
+            open_project(root).infer("site", word)[0]["top_topic"] for word in ("orbit", "oven")
+        ]
+
+    before = topics()
+    logs.write_day(root, 4, [("u3", "comet zyzzyq", "")])
+    assert "topic_space" in projects.build(root, only="site")
+    assert topics() == before
+    assert holding(root, "zyzzyq") == []
