@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from uniz_pipeline.clustering.budget import Budget
+from uniz_pipeline.clustering.budget import WHOLE_EDGE, Budget
 from uniz_pipeline.clustering.flow import Counts, Edges, Names
 from uniz_pipeline.clustering.markov import Clustering, check_settings, cluster_edges
 from uniz_pipeline.clustering.native import call
@@ -57,6 +57,9 @@ def read_edges(source: Path, budget: Budget) -> tuple[bytes, Edges]:
     array = np.frombuffer(text, np.uint8)
     lines = call("text.count_lines", array)
     budget.require(2 * len(text) + LINE * lines, f"reading {source}")
+    if budget.held + WHOLE_EDGE * lines > budget.total:  # so as to refuse before the slow part
+        plain = np.count_nonzero(array[1:][array[:-1] == ord("\n")] > ord("#"))
+        budget.require(WHOLE_EDGE * int(plain), f"the graph in {source}")
     a, b = np.empty((2, lines), np.uint32)
     # There is room for two new names on each line, but only the pages that are used take memory.
     starts, hashes = np.zeros(2 * lines + 1, np.int64), np.empty(2 * lines, np.uint32)

@@ -14,6 +14,7 @@ SHARE = 0.5  # of the machine's memory, if no budget is given
 ENTRY = 8  # bytes
 NODE = 96  # bytes beside the entries: two flows' indices, a round's figures, the labels
 EDGE = 40  # bytes beside the entries: an edge as it was given, and both ways in the graph
+WHOLE_EDGE = EDGE + 4 * ENTRY  # with its room both ways in both flows
 FEWEST = 8  # entries that there must be room for in a column
 THREADS = 8  # one part in this many of the budget is for the scratch of further threads
 
