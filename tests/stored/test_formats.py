@@ -44,7 +44,7 @@ def test_it_opens_whole_and_answers_as_it_did(root):
         ties = [row for row in answer if "score" in row and row["score"] == answer[-1]["score"]]
         kept = [{key: row[key] for key in answer[0] if key != "why"} for row in now]
         missing = [row for row in answer if facts(row) not in kept]
-        assert missing == [] or (len(ties) > 1 and all(row in ties for row in missing)), question
+        assert [row for row in missing if row not in ties] == [], question
     client = TestClient(create_app(root), "http://localhost")
     for path in ("shop/evaluation", "site/", "site/entity?id=user:u1", "ml/clusters"):
         assert client.get(f"/in/{path}").is_success

@@ -6,7 +6,7 @@ from functools import partial
 
 import polars as pl
 
-from uniz_pipeline.assets.names import KEY, load_names
+from uniz_pipeline.assets.names import load_names
 from uniz_pipeline.assets.segments import load_segments
 from uniz_pipeline.assets.step import Context, Result, Step
 from uniz_pipeline.evaluation import published
@@ -15,6 +15,7 @@ from uniz_pipeline.evaluation.table import summarise, wide
 from uniz_pipeline.evaluation.variants import Variant, clusters, fit_variant, variants
 from uniz_pipeline.project.graph import Graph
 from uniz_pipeline.topics.incorporate import Recipe
+from uniz_pipeline.topics.segment import KEY
 
 
 def experiment_steps(

@@ -3,9 +3,8 @@
 import polars as pl
 
 from uniz_pipeline.assets.step import Context
+from uniz_pipeline.topics.segment import KEY
 from uniz_pipeline.topics.space import NAMES
-
-KEY = ["entity_type", "entity_id"]
 
 
 def load_names(context: Context) -> pl.DataFrame:

@@ -11,10 +11,10 @@ from uniz_pipeline.assets.step import Check, Context, Files, Result, Step
 from uniz_pipeline.project.base import FileFormat, Source
 from uniz_pipeline.project.graph import Bibliography, Edges, Graph, Section
 from uniz_pipeline.readers.bibliographies import read_bibliography
+from uniz_pipeline.readers.rejects import REJECTS
 from uniz_pipeline.readers.tables import ReadOptions, Table, read_edges, read_matrix, read_values
 from uniz_pipeline.topics.space import NAMES
 
-REJECTS = pl.Schema({"file": pl.String, "line": pl.Int64, "reason": pl.String})
 FEW_REJECTS = {"few_rejects": "Unusable rows are at most the share that `max_rejected` allows."}
 EDGES = pl.Schema({"reader": pl.String, "writer": pl.String, "weight": pl.Float64})
 BIBLIOGRAPHY_TABLES = ("papers", "authors", "venues", "paper_authors", "paper_venues", "citations")

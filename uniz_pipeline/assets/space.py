@@ -7,16 +7,17 @@ from typing import Any
 import polars as pl
 
 from uniz_pipeline.assets.counts import NOT_COLLAPSED, collapse_check
-from uniz_pipeline.assets.names import KEY, load_names
-from uniz_pipeline.assets.raw import REJECTS
+from uniz_pipeline.assets.names import load_names
 from uniz_pipeline.assets.refinement import REFINED, load_learnt
 from uniz_pipeline.assets.segments import load_segments
 from uniz_pipeline.assets.step import Check, Context, Result, Step
 from uniz_pipeline.evaluation.labels import label_scores
 from uniz_pipeline.evaluation.quality import topic_scores
 from uniz_pipeline.evaluation.table import METRICS, Score, summarise
+from uniz_pipeline.readers.rejects import REJECTS
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.warehouse import Stored
+from uniz_pipeline.topics.segment import KEY
 from uniz_pipeline.topics.space import build_space
 
 PUBLIC = ("entity_topics", "topics", "topic_sources", "metrics", "rejects")

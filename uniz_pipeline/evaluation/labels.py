@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from uniz_pipeline.evaluation.table import Score
-from uniz_pipeline.topics.segment import TopicCounts
+from uniz_pipeline.topics.segment import KEY, TopicCounts
 
 AVERAGE = "average"
 
@@ -47,7 +47,7 @@ def top_topics(counts: TopicCounts) -> pl.DataFrame:
 
 def label_scores(entities: pl.DataFrame, labels: pl.DataFrame) -> list[Score]:
     """Scores of each labelled type, and their plain average. `labels.value` is the label."""
-    both = labels.join(entities, on=["entity_type", "entity_id"]).sort("entity_type")
+    both = labels.join(entities, on=KEY).sort("entity_type")
     parts = both.partition_by("entity_type")
     scores = []
     for metric, measure in (("AC", accuracy), ("NMI", nmi)):

@@ -8,7 +8,7 @@ import polars as pl
 
 from uniz_pipeline.evaluation.labels import accuracy
 from uniz_pipeline.topics.incorporate import Prior, Recipe, SegmentModel, final_counts, fit_model
-from uniz_pipeline.topics.segment import Segment, TopicCounts
+from uniz_pipeline.topics.segment import KEY, Segment, TopicCounts
 
 MAX_ORDERS = 24
 MAX_LISTED = 100
@@ -72,7 +72,7 @@ def clusters(runs: Sequence[pl.DataFrame], labels: pl.DataFrame) -> pl.DataFrame
     """Table 3: the members of the smallest labelled type by topic, in the run of median AC."""
     sizes = labels.group_by("entity_type").len().sort("len", "entity_type").head(1)
     smallest = labels.join(sizes.filter(pl.col("len") <= MAX_LISTED), on="entity_type", how="semi")
-    joined = [smallest.join(run, on=["entity_type", "entity_id"]) for run in runs]
+    joined = [smallest.join(run, on=KEY) for run in runs]
     if joined[0].height:
         joined.sort(key=lambda run: accuracy(run["value"], run["top_topic"]))
     median = joined[len(joined) // 2]

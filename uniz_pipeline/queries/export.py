@@ -9,6 +9,7 @@ from uniz_pipeline.sql import identifier, literal
 from uniz_pipeline.store.atomic import replacing
 
 FORMATS = {"parquet": "parquet", "csv": "csv", "duckdb": "duckdb", "db": "duckdb"}
+WIDE_SIGNS = "\uff1d\uff0b\uff0d\uff20"  # = + - @, as East Asian spreadsheets also take them
 TABLES = (
     *("entity_topics", "topics", "edges", "metrics"),
     *("recommendations", "topic_trends"),
@@ -73,7 +74,7 @@ def _inert(con: duckdb.DuckDBPyConnection, query: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     relation = con.sql(query)
     columns = [
-        rf"regexp_replace({column}, '^([=+\-@\t\r])', '''\1') AS {column}"
+        rf"regexp_replace({column}, '^([=+\-@\t\r\n{WIDE_SIGNS}])', '''\1') AS {column}"
         if str(kind) == "VARCHAR"
         else column
         for column, kind in zip(map(identifier, relation.columns), relation.types, strict=True)

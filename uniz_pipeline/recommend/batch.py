@@ -5,8 +5,9 @@ from collections.abc import Callable
 import polars as pl
 
 from uniz_pipeline.recommend.model import Recommender
-from uniz_pipeline.recommend.profiles import KEY, profiles, with_terms
+from uniz_pipeline.recommend.profiles import profiles, with_terms
 from uniz_pipeline.recommend.ranking import BLOCK, RANKED, top
+from uniz_pipeline.topics.segment import KEY
 
 
 def recommend_all(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.recommend.profiles import Sparse, matrix, revalued
-from uniz_pipeline.topics.segment import Floats, Indices, Segment, TopicCounts, positions
+from uniz_pipeline.topics.segment import Floats, Indices, Segment, TopicCounts, positions, spans
 
 VALIDATION_SHARE = 0.1
 VALIDATION_USERS = 3000
@@ -29,11 +29,10 @@ class Entities:
     @classmethod
     def of(cls, counts: TopicCounts, shown: pl.DataFrame) -> Self:
         """In the order of `build_space`. `shown` has entity_type and entity_id."""
-        types = sorted(t for t in counts if len(counts[t].ids))
-        ends = np.cumsum([len(counts[t].ids) for t in types]).tolist()
+        types = spans(counts)
         return cls(
             pl.concat([counts[t].ids for t in types]),
-            {t: [end - len(counts[t].ids), end] for t, end in zip(types, ends, strict=True)},
+            types,
             np.concatenate([counts[t].values for t in types]),
             np.concatenate(
                 [

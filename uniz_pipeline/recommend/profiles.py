@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from uniz_pipeline.readers.text import term_edges
-from uniz_pipeline.topics.segment import positions
+from uniz_pipeline.topics.segment import KEY, positions
 
 Sparse: TypeAlias = Any  # a csr_array; SciPy ships no types
-KEY = ["entity_type", "entity_id"]
 HISTORY = pl.Schema(
     {"user_id": pl.String, "entity_type": pl.String, "entity_id": pl.String, "weight": pl.Float64}
 )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int32]
+KEY = ["entity_type", "entity_id"]  # the columns that name an entity
 
 
 def positions(ids: pl.Series, within: pl.Series) -> Indices:
@@ -84,6 +86,13 @@ class Learnt:
 
     counts: TopicCounts
     sources: dict[str, TopicCounts]
+
+
+def spans(counts: TopicCounts) -> dict[str, list[int]]:
+    """The first position and the end of each type, when all entities stand in one list."""
+    sizes = {t: len(counts[t].ids) for t in sorted(counts) if len(counts[t].ids)}
+    ends = zip(sizes.items(), accumulate(sizes.values()), strict=True)
+    return {t: [end - size, end] for (t, size), end in ends}
 
 
 def topic_count(counts: TopicCounts) -> int:

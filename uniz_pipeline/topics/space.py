@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.topics.describe import top_entities
-from uniz_pipeline.topics.segment import Floats, Learnt, Segment
+from uniz_pipeline.topics.segment import KEY, Floats, Learnt, Segment, spans
 
 NAMES = pl.Schema({"entity_type": pl.String, "entity_id": pl.String, "value": pl.String})
 
@@ -42,7 +42,7 @@ def build_space(
     If `shown` is given, it lists all that may be shown, apart from users.
     """
     counts = learnt.counts
-    types = sorted(t for t in counts if len(counts[t].ids))
+    types = spans(counts)
     stacked = np.concatenate([counts[t].values for t in types])
     topics = proportions(stacked)
     degrees = pl.concat(
@@ -74,17 +74,15 @@ def build_space(
     hidden = np.zeros(len(stacked), bool)
     if shown is not None:
         private = entity_topics.filter(pl.col("entity_type") != "user")
-        hidden[private.join(shown, on=["entity_type", "entity_id"], how="anti")["position"]] = True
+        hidden[private.join(shown, on=KEY, how="anti")["position"]] = True
     entity_topics = entity_topics.with_columns(shown=pl.Series(~hidden))
     visible = stacked * ~hidden[:, None] if hidden.any() else stacked
-    ends = np.cumsum([len(counts[t].ids) for t in types]).tolist()
-    spans = {t: [end - len(counts[t].ids), end] for t, end in zip(types, ends, strict=True)}
     text_types = sorted({s.writer_type for s in segments if s.text} & set(types))
     return TopicSpace(
         tables={
             "entity_topics": entity_topics,
             "topics": top_entities(
-                entity_topics, visible, spans, text_types, labels, () if shown is None else ["user"]
+                entity_topics, visible, types, text_types, labels, () if shown is None else ["user"]
             ),
             "topic_sources": _sources(learnt),
         },
@@ -95,7 +93,7 @@ def build_space(
         },
         info={
             "topics": stacked.shape[1],
-            "spans": spans,
+            "spans": types,
             "segments": {name: [reader, writer] for name, reader, writer in kinds},
             "text_types": text_types,
             "type_totals": {

@@ -12,12 +12,13 @@ from uniz_pipeline.algorithms.papers import CORRECTABLE, PARSED, identify, paper
 from uniz_pipeline.algorithms.parsing import Answer, parse_files
 from uniz_pipeline.algorithms.sentences import cites_algorithm
 from uniz_pipeline.algorithms.works import match_works
-from uniz_pipeline.assets.raw import REJECTS, reject_check
+from uniz_pipeline.assets.raw import reject_check
 from uniz_pipeline.assets.step import REVISION, Check, Context, Files, Result, Step, fingerprint
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.library import Library
 from uniz_pipeline.readers.documents.formats import SUFFIXES
 from uniz_pipeline.readers.metadata import read_metadata
+from uniz_pipeline.readers.rejects import REJECTS
 from uniz_pipeline.store.digests import digests
 
 FAULTS = pl.Schema({"digest": pl.String(), "line": pl.Int64(), "reason": pl.String()})

@@ -15,12 +15,13 @@ import polars as pl
 
 from uniz_pipeline import sql
 from uniz_pipeline.assets.logs.parsing import DAY, Parsed, Parser
-from uniz_pipeline.assets.raw import REJECTS, reject_check
+from uniz_pipeline.assets.raw import reject_check
 from uniz_pipeline.assets.step import Check, Context, Files, fingerprint
 from uniz_pipeline.logs.days import UNDATED, first_day, stray_days
 from uniz_pipeline.logs.segments import ROWS
 from uniz_pipeline.project.log import Kind, LogFiles, LogSettings
 from uniz_pipeline.readers.logs import ROWS as PARSED
+from uniz_pipeline.readers.rejects import REJECTS
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.warehouse import Content, Stored, Warehouse
 

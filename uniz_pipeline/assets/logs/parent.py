@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import polars as pl
+from pyarrow.parquet import read_metadata
 
 from uniz_pipeline import sql
 from uniz_pipeline.assets.counts import OWN, load_counts, stored_counts
@@ -56,10 +57,11 @@ def _parent(settings: LogSettings, training: str, context: Context) -> Result:
 
 
 def _record(settings: LogSettings, training: str, context: Context) -> Result:
-    segments = load_segments(context)
-    edges = {
-        name: segment.edges.height for name, segment in segments.items() if segment.edges.height
+    sizes = {
+        name: read_metadata(context.inputs[f"segment_{name}"].path("edges")).num_rows
+        for name in sorted(settings.segments)
     }
+    edges = {name: size for name, size in sizes.items() if size}
     topics = max(min(TOPICS, round(sum(edges.values()) ** 0.5 / 4)), len(settings.seeded_topics), 2)
     now: dict[str, Any] = {
         "training": fingerprint([training, context.inputs[INGEST].info["erased"]]),
@@ -71,7 +73,7 @@ def _record(settings: LogSettings, training: str, context: Context) -> Result:
         info = now | {"mode": "fresh", "why": "there is no earlier model"}
         return Result({"entities": pl.DataFrame(schema={"entity_id": pl.String})}, info=info)
 
-    before = last.info["run"]
+    before, segments = last.info["run"], load_segments(context)
     why = _why_refit(now, last, context)
     if not settings.fixed_topics and (why is None or topics / 2 < before["topics"] <= topics * 2):
         now["topics"] = max(before["topics"], len(settings.seeded_topics))

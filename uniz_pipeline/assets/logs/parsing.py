@@ -10,11 +10,12 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from uniz_pipeline import sql
-from uniz_pipeline.assets.raw import REJECTS, read_options
+from uniz_pipeline.assets.raw import read_options
 from uniz_pipeline.assets.step import REVISION, Context, Files, fingerprint
 from uniz_pipeline.logs.days import UNDATED
 from uniz_pipeline.project.log import LogFiles
 from uniz_pipeline.readers.logs import ROWS, LogLayout, normalise_queries, read_log
+from uniz_pipeline.readers.rejects import REJECTS
 from uniz_pipeline.readers.tables import Table, read_values
 from uniz_pipeline.store.digests import digests
 from uniz_pipeline.store.erased import Erased

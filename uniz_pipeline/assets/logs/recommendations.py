@@ -8,6 +8,7 @@ from uniz_pipeline.assets.logs.window import WINDOW, load_log
 from uniz_pipeline.assets.segments import load_segments
 from uniz_pipeline.assets.step import Context, Result, Step
 from uniz_pipeline.project.log import LogSettings
+from uniz_pipeline.topics.segment import KEY
 
 
 def recommendations_step(section: str, settings: LogSettings) -> Step:
@@ -27,7 +28,6 @@ def _recommendations(k: int, seed: int, context: Context) -> Result:
     from uniz_pipeline.recommend.batch import recommend_all
     from uniz_pipeline.recommend.fit import fit_recommender  # Numba is slow to import
     from uniz_pipeline.recommend.graph import Entities, log_graph
-    from uniz_pipeline.recommend.profiles import KEY
 
     space, history = context.inputs["vectors"], context.inputs["history"]
     ids = pl.read_parquet(
