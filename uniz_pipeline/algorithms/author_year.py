@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from uniz_pipeline.algorithms.names import PARTICLES, fold, without_loose_accents
+from uniz_pipeline.algorithms.names import fold, without_loose_accents
 from uniz_pipeline.algorithms.references import years
 from uniz_pipeline.readers.documents.model import Mark, Reference
+from uniz_pipeline.readers.documents.names import PARTICLES
 
 _YEAR = re.compile(r"([12]\d{3})(?<![\d.]\d{4})((?:[a-z](?: ?[,;] ?[a-z]\b(?![. ]\w))*+)?)(?!\w)")
 _WORD = re.compile(r"[^\W\d_][\w'\u2019-]*|[&;()\[\]]")

@@ -4,17 +4,14 @@ import re
 import unicodedata
 from functools import lru_cache
 
-PARTICLES = frozenset(
-    {"van", "von", "der", "den", "de", "del", "della", "di", "da", "do", "dos", "du", "la", "le"}
-    | {"el", "al", "ten", "ter", "bin", "ben", "zu", "y", "e", "i", "af", "op", "des", "las"}
-)
+from uniz_pipeline.readers.documents.names import PARTICLES, is_initials
+
 # Text taken from a PDF often has an accent before its letter, as a character of its own.
 _LOOSE_ACCENT = re.compile(r"[\u00a8\u00af\u00b4\u00b8\u02c6\u02c7\u02d8-\u02dd] ?|(?<=\w)` ")
 _LETTERS = str.maketrans({"\u0131": "i", "ł": "l", "ø": "o", "đ": "d", "ß": "ss", "æ": "ae"})
 _SEPARATOR = re.compile(r"[,;&]|\band\b")
 _OTHERS = re.compile(r"\bet\.? al\b\.?|\bothers\b|\((?:[Ee]ds?|[Ee]ditors?)\.?\)|\beditors?\b")
 _SUFFIXES = frozenset({"Jr", "Sr", "II", "III", "IV"})
-_INITIALS = re.compile(r"[^\W\d_](?:[.-]{1,2}[^\W\d_]){0,4}\.?")
 
 
 def without_loose_accents(text: str) -> str:
@@ -26,11 +23,6 @@ def fold(name: str) -> str:
     """Lower-case letters with no accents."""
     letters = unicodedata.normalize("NFKD", name.lower().translate(_LETTERS))
     return "".join(filter(str.isalpha, letters))
-
-
-def is_initials(word: str) -> bool:
-    """A, A., A.B. or J.-p."""
-    return word[:1].isupper() and bool(_INITIALS.fullmatch(word))
 
 
 def is_name(text: str) -> bool:

@@ -3,23 +3,14 @@
 import re
 from dataclasses import replace
 
-from uniz_pipeline.algorithms.names import (
-    PARTICLES,
-    is_initials,
-    is_name,
-    surnames,
-    without_loose_accents,
-)
+from uniz_pipeline.algorithms.names import is_name, surnames, without_loose_accents
+from uniz_pipeline.readers.documents.identifiers import find_arxiv, find_doi
 from uniz_pipeline.readers.documents.model import Reference
+from uniz_pipeline.readers.documents.names import PARTICLES, is_initials
 
 _LONGEST = 12_000  # characters; some reports list hundreds of authors
 _YEAR = r"(?:1[6-9]|20)\d\d"
 _YEARS = re.compile(rf"(?<![\w/.:-])({_YEAR})([a-z]?)(?![\w/]|[.:\u2013-]\d|\(\d)")
-_DOI = re.compile(r"\b10\. ?\d{4,9}/ ?[^\s\"<>]{1,200}(?:(?<=[./_-]) (?=\d)[^\s\"<>]{1,60})?")
-_ARXIV = re.compile(
-    r"(?:arxiv|abs/|corr)[^\d]{0,30}?(\d{4}\. ?\d{4,5}|[a-z-]{2,9}(?:\.[A-Z]{2})?/\d{7})(?!\d)",
-    re.IGNORECASE,
-)
 _ADDRESS = re.compile(r"(?:\bURL |https?: ?//|\b(?:doi|DOI|ISSN|ISBN|Accessed|Retrieved)\b)")
 
 # The spaces in "Li , Y ." and "Net2. 5", and an author who is only a colon.
@@ -87,19 +78,6 @@ def complete(reference: Reference) -> Reference:
 def years(raw: str) -> list[tuple[int, str]]:
     """Every year in a reference, with its letter: (2019, "a")."""
     return [(int(year), letter) for year, letter in _YEARS.findall(raw[:_LONGEST])]
-
-
-def find_doi(text: str) -> str | None:
-    found = _DOI.search(text)
-    if not found:
-        return None
-    doi = re.sub(rf"\. {_YEAR}\.?$", "", found[0]).replace(" ", "").rstrip(".,;").lower()
-    return doi.removesuffix(")") if doi.count(")") > doi.count("(") else doi
-
-
-def find_arxiv(text: str) -> str | None:
-    found = _ARXIV.search(text)
-    return found[1].replace(" ", "") if found else None
 
 
 def _year(raw: str, title: str | None) -> int | None:

@@ -3,10 +3,10 @@
 import re
 from itertools import pairwise
 
-from uniz_pipeline.algorithms.names import PARTICLES, is_initials
-from uniz_pipeline.algorithms.references import find_arxiv, find_doi
 from uniz_pipeline.readers.documents.blocks import Block, join_lines
+from uniz_pipeline.readers.documents.identifiers import find_arxiv, find_doi
 from uniz_pipeline.readers.documents.model import Paper
+from uniz_pipeline.readers.documents.names import PARTICLES, is_initials
 
 _BETWEEN_NAMES = re.compile(r"\^\{[^{}]{0,30}\}|[^\w .'\u2019-]|\d|\band\b| {2,}")
 _NO_PERSON = re.compile(

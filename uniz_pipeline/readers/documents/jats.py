@@ -2,8 +2,8 @@
 
 from itertools import takewhile
 
-from uniz_pipeline.algorithms.references import find_doi
 from uniz_pipeline.readers.documents.captions import count_statements, parse_caption
+from uniz_pipeline.readers.documents.identifiers import find_doi
 from uniz_pipeline.readers.documents.json_values import as_year
 from uniz_pipeline.readers.documents.markup import Element, lines_of, marked_text, text_of
 from uniz_pipeline.readers.documents.model import Paper, Paragraph, Reference

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from typing import Any
 
-from uniz_pipeline.algorithms.references import find_arxiv, find_doi
 from uniz_pipeline.errors import InputError
+from uniz_pipeline.readers.documents.identifiers import as_arxiv, find_doi
 from uniz_pipeline.readers.documents.json_values import as_list, as_names, as_text, as_year
 from uniz_pipeline.readers.documents.model import Paper, Paragraph, Reference
 
@@ -30,7 +30,7 @@ def read_record(record: dict[str, Any]) -> Paper:
         abstract=abstract,
         keywords=[text for keyword in keywords if (text := as_text(keyword, "keywords"))],
         doi=find_doi(doi),
-        arxiv=find_arxiv(f"arXiv:{arxiv}"),
+        arxiv=as_arxiv(arxiv),
         paragraphs=[Paragraph(abstract, "Abstract")] if abstract else [],
         references=[_reference(link) for link in dict.fromkeys(links) if link not in ("", own_id)],
         record=own_id or None,

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from uniz_pipeline.algorithms.references import find_arxiv, find_doi
 from uniz_pipeline.errors import InputError
+from uniz_pipeline.readers.documents.identifiers import as_arxiv, find_doi
 from uniz_pipeline.readers.documents.json_values import (
     as_list,
     as_names,
@@ -35,7 +35,7 @@ def read_s2orc(record: Json) -> Paper:
         authors=as_names(about.get("authors")),
         year=as_year(about.get("year")),
         doi=find_doi(as_text(ids.get("doi"), "doi")),
-        arxiv=find_arxiv(f"arXiv:{as_text(ids.get('arxiv_id'), 'arxiv_id')}"),
+        arxiv=as_arxiv(as_text(ids.get("arxiv_id"), "arxiv_id")),
         references=[_reference(_object(entry, "bib_entries")) for entry in entries.values()],
     )
     abstract = parse.get("abstract") or about.get("abstract")
@@ -86,6 +86,6 @@ def _reference(entry: Json) -> Reference:
         surnames=[name.split()[-1] for name in as_names(entry.get("authors"))],
         year=as_year(entry.get("year")),
         doi=find_doi(doi),
-        arxiv=find_arxiv(f"arXiv:{arxiv}"),
+        arxiv=as_arxiv(arxiv),
     )
     return describe(reference, as_text(entry.get("venue"), "venue"))

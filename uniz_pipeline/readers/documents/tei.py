@@ -1,6 +1,6 @@
 """TEI as GROBID writes it."""
 
-from uniz_pipeline.algorithms.references import find_arxiv, find_doi
+from uniz_pipeline.readers.documents.identifiers import as_arxiv, find_doi
 from uniz_pipeline.readers.documents.json_values import as_year
 from uniz_pipeline.readers.documents.markup import Element, lines_of, marked_text, text_of
 from uniz_pipeline.readers.documents.model import Paper, Paragraph, Reference
@@ -23,7 +23,7 @@ def read_tei(root: Element) -> Paper:
         year=_year(root.find("teiHeader/fileDesc")),
         keywords=[text for keyword in keywords if (text := text_of(keyword))],
         doi=find_doi(text_of(root.find(f"{source}//idno[@type='DOI']"))),
-        arxiv=_arxiv(root.find(f"{source}//idno[@type='arXiv']")),
+        arxiv=as_arxiv(text_of(root.find(f"{source}//idno[@type='arXiv']"))),
         references=[_reference(entry) for entry in entries],
     )
     for abstract in root.findall("teiHeader//abstract"):
@@ -74,7 +74,7 @@ def _reference(entry: Element) -> Reference:
         surnames=[text_of(name) for name in entry.findall(".//author//surname")],
         year=_year(entry),
         doi=find_doi(text_of(entry.find(".//idno[@type='DOI']"))),
-        arxiv=_arxiv(entry.find(".//idno[@type='arXiv']")),
+        arxiv=as_arxiv(text_of(entry.find(".//idno[@type='arXiv']"))),
     )
     return describe(reference, venue)
 
@@ -82,7 +82,3 @@ def _reference(entry: Element) -> Reference:
 def _year(parent: Element | None) -> int | None:
     dates = [] if parent is None else parent.iter("date")
     return next(filter(None, (as_year(date.get("when") or text_of(date)) for date in dates)), None)
-
-
-def _arxiv(number: Element | None) -> str | None:
-    return find_arxiv(f"arXiv:{text_of(number)}")
