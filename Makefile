@@ -19,6 +19,7 @@ lint: $(UV)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
+	$(RUN) lint-imports --no-cache
 
 bench: $(UV)
 	$(RUN) --group peers python benchmarks/tables.py $(ONLY)

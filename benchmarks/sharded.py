@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from distributed import LocalCluster
-from sampler import generate_corpus, read_corpus
+from sampler_corpus import generate_corpus, read_corpus
 
 from uniz_pipeline import fit_segment
 from uniz_pipeline.remote import training

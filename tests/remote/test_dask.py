@@ -59,6 +59,14 @@ def test_shards_predict_as_well_as_one_machine(workers, corpus):
     assert not list(workers.folder.iterdir())
 
 
+def test_shards_start_from_one_pilot(workers, corpus, monkeypatch):
+    monkeypatch.setattr("uniz_pipeline.remote.training.pilot_share", lambda *_: 0.3)
+    train, held = corpus
+    early = fit_sharded(workers, 30_000, *train, TOPICS, shape=SHAPE, iterations=5)
+    settled = fit_segment(*train, TOPICS, shape=SHAPE)
+    assert perplexity(early, held) < 1.1 * perplexity(settled, held)
+
+
 @pytest.mark.parametrize("model", ["dual", "mixture"])
 def test_priors_name_the_topics_in_every_shard(workers, model):
     ends = np.arange(600) // 10, np.arange(600) // 10 % 2

@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from uniz_pipeline.assets.step import Context, Result, Step, input_keys
+from uniz_pipeline.atomic import replacing
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.machine import cores
 from uniz_pipeline.project.file import Project
 from uniz_pipeline.remote.workers import Workers
 from uniz_pipeline.sql import spilling_to
-from uniz_pipeline.store.atomic import replacing
 from uniz_pipeline.store.manifest import SPACE, merge_lineage, published
 from uniz_pipeline.store.warehouse import Content, Warehouse
 

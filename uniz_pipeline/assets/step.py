@@ -17,7 +17,7 @@ from uniz_pipeline.store.warehouse import Content, Stored, Warehouse
 from uniz_pipeline.topics.incorporate import Sampler
 
 # Raise this when the same inputs and settings give another result, so that projects rebuild.
-REVISION = 1
+REVISION = 2
 T = TypeVar("T")
 U = TypeVar("U")
 

@@ -6,18 +6,9 @@ from pathlib import Path
 import click
 
 from uniz_pipeline.cli import ask, build
+from uniz_pipeline.cli.cluster import cluster
 from uniz_pipeline.cli.output import note, printable
 from uniz_pipeline.errors import UniZError
-
-
-@click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
-@click.argument("arguments", nargs=-1)
-@click.pass_obj
-def cluster(project_dir: Path, arguments: tuple[str, ...]) -> None:
-    """Cluster any graph by MCL, as `mcl --abc` does. It needs no project."""
-    from uniz_pipeline.cli.cluster import commands
-
-    commands(list(arguments), prog_name="uniz cluster", obj=project_dir)
 
 
 class _Commands(click.Group):

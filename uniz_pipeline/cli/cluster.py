@@ -29,6 +29,3 @@ def cluster(
     if found.note:
         note(found.note)
     note(f"{found.clusters:,} clusters")
-
-
-commands = cluster

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uniz_pipeline.store.atomic import replacing
+from uniz_pipeline.atomic import replacing
 from uniz_pipeline.topics.gibbs.chain import Assignment, Chain
 from uniz_pipeline.topics.gibbs.fit import thread_mapper
 from uniz_pipeline.topics.gibbs.inputs import Edges, Model
 from uniz_pipeline.topics.gibbs.slots import Slots, lay_out
+from uniz_pipeline.topics.gibbs.start import follow_pilot, lean
 
 CELL = np.dtype([("writer", np.int32), ("topic", np.uint16), ("count", np.float32)])
 SLOT_BYTES = 12
@@ -72,10 +73,15 @@ class Held:
         return SLOT_BYTES * len(self.slots.weights)
 
     def assignment(self, sweep: int | None) -> Assignment:
-        shard = self.shard
-        assignment = Assignment(self.slots, shard.model.topics, shard.random(0))
+        """As a sweep left it, or else the start."""
+        shard, random = self.shard, self.shard.random(0)
+        assignment = Assignment(self.slots, shard.model.topics, random)
         if sweep is not None:
             assignment.topics[:] = shard.files.load("topics", shard.number, sweep)
+        elif (found := shard.files.load_any("pilot")) is not None:
+            follow_pilot(assignment, found, shard.model, random)
+        elif (dealt := shard.files.load_any("dealt")) is not None:
+            lean(assignment, dealt[self.slots.writers.entities], random)
         return assignment
 
 

@@ -14,6 +14,7 @@ from uniz_pipeline.remote.workers import Workers
 from uniz_pipeline.topics.gibbs.inputs import Edges, Model, check_edges, check_model
 from uniz_pipeline.topics.gibbs.result import Callback, Counts, SegmentFit, checkpoints
 from uniz_pipeline.topics.gibbs.slots import slots_of_edges
+from uniz_pipeline.topics.gibbs.start import deal_writers, pilot, pilot_share
 
 
 def fit_sharded(
@@ -43,6 +44,8 @@ def fit_sharded(
     threads, measured, curve = workers.threads(), checkpoints(iterations), []
     with TemporaryDirectory(dir=workers.folder, ignore_cleanup_errors=True) as folder:
         files = Files(Path(folder))
+        if not settings.has_prior:
+            _write_start(files, edges, settings, np.random.default_rng(seed))
         shards, shares = _write_shards(files, edges, settings, shard_edges, seed)
         each = max(sum(threads.values()) // len(shards), 1)
         places = cycle(sorted(threads))
@@ -63,6 +66,19 @@ def fit_sharded(
         _on_each(workers, held, count_readers, averaged)
         reader_counts = np.concatenate([files.load("reader_counts", s.number) for s in shards])
     return SegmentFit(reader_counts, writer_counts / len(averaged), curve)
+
+
+def _write_start(files: Files, edges: Edges, model: Model, random: np.random.Generator) -> None:
+    """What one machine starts from, chosen once so that all shards mean the same by a topic."""
+    sizes = slots_of_edges(edges.weights)
+    share = pilot_share(int(sizes.sum()), *edges.shape, model.topics)
+    kept = (random.random(edges.shape[0]) < share)[edges.readers]
+    if kept.any() and (edges.weights <= sizes).all():
+        some = Edges(edges.readers[kept], edges.writers[kept], edges.weights[kept], edges.shape)
+        files.save(pilot(some, model, random), "pilot")
+    else:
+        load = np.bincount(edges.writers, edges.weights, edges.shape[1]).astype(np.float64)
+        files.save(deal_writers(load, model.topics, random), "dealt")
 
 
 def _write_shards(

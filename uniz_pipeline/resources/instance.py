@@ -6,7 +6,7 @@ from pathlib import Path
 import dagster as dg
 from dagster._core.instance.ref import InstanceRef
 
-from uniz_pipeline.store.atomic import locked, replacing
+from uniz_pipeline.atomic import locked, replacing
 from uniz_pipeline.store.warehouse import Warehouse
 
 SETTINGS = """\

@@ -15,8 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uniz_pipeline.errors import UniZError
-from uniz_pipeline.store.atomic import (
+from uniz_pipeline.atomic import (
     link,
     locked,
     read_cache,
@@ -24,6 +23,7 @@ from uniz_pipeline.store.atomic import (
     sync,
     write_json,
 )
+from uniz_pipeline.errors import UniZError
 from uniz_pipeline.store.catalogue import write_catalogue
 from uniz_pipeline.store.collect import SCRATCH, collect
 from uniz_pipeline.store.manifest import Entry, Manifest, published, read_manifest, write_manifest

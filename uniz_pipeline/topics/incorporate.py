@@ -88,7 +88,15 @@ def fit_model(
     needed = BYTES_A_CELL * sum(shape) * topics
     if sampler is None:
         slots = int(min(np.ceil(segment.weights).sum(), 8 * edges))
-        needed += training_bytes(edges, slots, *shape, topics, method=recipe.method)
+        needed += training_bytes(
+            edges,
+            slots,
+            *shape,
+            topics,
+            method=recipe.method,
+            model=recipe.model if priors else "dual",
+            average=recipe.average,
+        )
     require_memory(needed, f"Training {segment.name}")
     reader_prior = _summed(priors.values(), 0, reader_type, readers)
     writer_prior = _summed(priors.values(), 1, writer_type, writers)

@@ -6,9 +6,11 @@ From a uniform start all topics are alike, and many sweeps go by before they dif
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from uniz_pipeline.topics.gibbs.chain import Assignment, Chain, Mapper
 from uniz_pipeline.topics.gibbs.inputs import Edges, Model
+from uniz_pipeline.topics.gibbs.result import Counts
 from uniz_pipeline.topics.gibbs.slots import Slots, lay_out
 from uniz_pipeline.topics.gibbs.tables import totals
 
@@ -27,34 +29,54 @@ def start(
     assignment = Assignment(slots, model.topics, random)
     if model.has_prior:
         return assignment
-    share = _pilot_share(slots, model.topics)
-    if share <= MAX_PILOT_SHARE and slots.weights.max() <= 1:
-        found = _pilot(_some_readers(slots, share, writers, random), model, random, mapper)
-        Chain(assignment, found, writers, random).draw_from_priors(mapper)
+    sizes = len(slots.weights), len(slots.readers.entities), len(slots.writers.entities)
+    if (share := pilot_share(*sizes, model.topics)) and slots.weights.max() <= 1:
+        found = pilot(_some_readers(slots, share, writers, random), model, random, mapper)
+        follow_pilot(assignment, found, model, random, mapper)
     else:
         _lean_to_writers(assignment, random)
     return assignment
 
 
 def _lean_to_writers(assignment: Assignment, random: np.random.Generator) -> None:
-    """Deal the writers among the topics, and move half of the slots to their writer's topic."""
-    slots, count = assignment.slots, assignment.topic_count
-    side = slots.writers
-    load = totals(side.rows, slots.weights, len(side.entities))
-    # Heaviest first, and a writer to each topic in each round, so that topics are of one size.
-    rounds = np.tile(np.arange(count, dtype=np.uint16), (-(-len(load) // count), 1))
+    side = assignment.slots.writers
+    load = totals(side.rows, assignment.slots.weights, len(side.entities))
+    lean(assignment, deal_writers(load, assignment.topic_count, random), random)
+
+
+def deal_writers(load: Counts, topics: int, random: np.random.Generator) -> NDArray[np.uint16]:
+    """Heaviest first, and a writer to each topic in each round, so that topics are of one size."""
+    rounds = np.tile(np.arange(topics, dtype=np.uint16), (-(-len(load) // topics), 1))
     dealt = np.empty(len(load), np.uint16)
     dealt[np.argsort(-load, kind="stable")] = random.permuted(rounds, axis=1).flat[: len(load)]
+    return dealt
+
+
+def lean(assignment: Assignment, dealt: NDArray[np.uint16], random: np.random.Generator) -> None:
+    """Move half of the slots to the topic that their writer's row was dealt."""
+    slots = assignment.slots
     for first, end in slots.blocks.reshape(-1, 2):
-        own = assignment.topics[first:end]
+        own, theirs = assignment.topics[first:end], dealt.take(slots.writers.rows[first:end])
         moved = random.integers(2, size=len(own), dtype=bool)
-        own ^= (own ^ dealt.take(side.rows[first:end])) * moved  # a masked copy is much slower
+        own ^= (own ^ theirs) * moved  # a masked copy is much slower
 
 
-def _pilot_share(slots: Slots, topics: int) -> float:
-    needed = max(PILOT_SLOTS_A_TOPIC * topics, PILOT_SLOTS_A_WRITER * len(slots.writers.entities))
-    readers = PILOT_READERS_A_TOPIC * topics
-    return max(needed / len(slots.weights), readers / len(slots.readers.entities))
+def pilot_share(slots: int, readers: int, writers: int, topics: int) -> float:
+    """The share of the readers that a pilot takes; 0 if it would not pay."""
+    needed = max(PILOT_SLOTS_A_TOPIC * topics, PILOT_SLOTS_A_WRITER * writers)
+    share = max(needed / slots, PILOT_READERS_A_TOPIC * topics / readers)
+    return share if share <= MAX_PILOT_SHARE else 0
+
+
+def follow_pilot(
+    assignment: Assignment,
+    found: Counts,
+    model: Model,
+    random: np.random.Generator,
+    mapper: Mapper = map,
+) -> None:
+    as_prior = replace(model, writer_prior=found, kind="dual")
+    Chain(assignment, as_prior, len(found), random).draw_from_priors(mapper)
 
 
 def _some_readers(slots: Slots, share: float, writers: int, random: np.random.Generator) -> Edges:
@@ -69,8 +91,8 @@ def _some_readers(slots: Slots, share: float, writers: int, random: np.random.Ge
     )
 
 
-def _pilot(edges: Edges, model: Model, random: np.random.Generator, mapper: Mapper) -> Model:
-    """The model, with W of a long chain on a few readers as its prior."""
+def pilot(edges: Edges, model: Model, random: np.random.Generator, mapper: Mapper = map) -> Counts:
+    """W of a long chain on a few readers."""
     assignment = Assignment(lay_out(edges), model.topics, random)
     _lean_to_writers(assignment, random)
     chain = Chain(assignment, model, edges.shape[1], random)
@@ -78,4 +100,4 @@ def _pilot(edges: Edges, model: Model, random: np.random.Generator, mapper: Mapp
         chain.sweep(mapper)
     R, W = (np.zeros((rows, model.topics), np.float32) for rows in edges.shape)
     assignment.add_to(R, W)
-    return replace(model, writer_prior=W, kind="dual")
+    return W
