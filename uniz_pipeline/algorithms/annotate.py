@@ -5,15 +5,14 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from typing import Any
 
-from uniz_pipeline.algorithms.marks import find_marks
+from uniz_pipeline.algorithms.marks import MOST_MARKS, find_marks
 from uniz_pipeline.algorithms.references import complete
 from uniz_pipeline.algorithms.sentences import split_sentences
-from uniz_pipeline.algorithms.synopsis import Describer
+from uniz_pipeline.algorithms.synopsis import LONGEST_SENTENCE, MOST_LISTINGS, Describer
 from uniz_pipeline.readers.documents.model import Mark, Paper, Reference
 
 Row = dict[str, Any]
 
-_LONGEST_SENTENCE = 2000  # characters; each mark holds a copy
 _ONLY_PUNCTUATION = re.compile(r"[\s,;\u2013\[\]()^{}-]{0,8}(?:(?:and|or) [\[(]?)?")
 _LONGEST_ASIDE = 40  # characters between two marks in one bracket: "; see also"
 
@@ -39,7 +38,7 @@ def annotate(paper: Paper) -> Annotated:
         text = paragraph.text
         given = next(found) if paragraph.marks is None else paragraph.marks
         marks = [mark for mark in given if 0 <= mark.reference < len(references)]
-        marks.sort(key=lambda mark: mark.start)
+        marks = sorted(marks, key=lambda mark: mark.start)[: MOST_MARKS - len(rows)]
         spans = _spans(text, marks)
         starts = [start for start, _ in spans]
         previous: Mark | None = None
@@ -64,7 +63,8 @@ def annotate(paper: Paper) -> Annotated:
             )
         sentences += [text[start:end] for start, end in spans]
         paragraph_of += [number] * len(spans)
-    describer = Describer(sentences, paragraph_of)
+    listings = paper.pseudo_code[:MOST_LISTINGS]
+    describer = Describer(sentences, paragraph_of, len(listings))
     algorithms = [
         {
             "label": code.label,
@@ -75,22 +75,13 @@ def annotate(paper: Paper) -> Annotated:
             "mentions": describer.mentions(code),
             "synopsis": describer.synopsis(code),
         }
-        for code in paper.pseudo_code
+        for code in listings
     ]
     return Annotated([_row(*entry) for entry in enumerate(references)], rows, algorithms)
 
 
 def _row(number: int, reference: Reference) -> Row:
-    return {
-        "reference": number,
-        "raw": reference.raw,
-        "title": reference.title,
-        "surnames": reference.surnames,
-        "year": reference.year,
-        "doi": reference.doi,
-        "arxiv": reference.arxiv,
-        "record": reference.record,
-    }
+    return {"reference": number} | {k: v for k, v in vars(reference).items() if k != "label"}
 
 
 def _spans(text: str, marks: list[Mark]) -> list[tuple[int, int]]:
@@ -108,8 +99,8 @@ def _spans(text: str, marks: list[Mark]) -> list[tuple[int, int]]:
 
 def _around(text: str, span: tuple[int, int], mark: Mark) -> str:
     start, end = span
-    start = max(start, min(mark.start - _LONGEST_SENTENCE // 2, end - _LONGEST_SENTENCE))
-    return text[start : min(end, start + _LONGEST_SENTENCE)]
+    start = max(start, min(mark.start - LONGEST_SENTENCE // 2, end - LONGEST_SENTENCE))
+    return text[start : min(end, start + LONGEST_SENTENCE)]
 
 
 def _stand_together(text: str, first: Mark, second: Mark) -> bool:

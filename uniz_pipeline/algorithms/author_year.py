@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from uniz_pipeline.algorithms.names import fold, without_loose_accents
@@ -16,12 +16,14 @@ _GLUED = re.compile(r"(?=[A-Z][a-z])")
 _BETWEEN_YEARS = re.compile(r" ?[,;] ?")
 _WINDOW = 90  # characters before a year in which its names stand
 _MANY = 3  # authors, as "et al." implies
+_MOST_NAMESAKES = 100  # references of one first author and year
 
 
 @dataclass(frozen=True)
 class _Entry:
     reference: int
-    surnames: tuple[str, ...]
+    coauthors: frozenset[str]
+    count: int  # of authors, up to _MANY
     letter: str
     is_own_year: bool  # and not another year in its text, such as a reprint's
 
@@ -48,12 +50,13 @@ class AuthorYear:
             letters = {reference.year: ""} if reference.year else {}
             for year, letter in years(reference.raw):
                 letters[year] = letter or letters.get(year, "")
+            coauthors, count = frozenset(names[1:]), min(len(names), _MANY)
             for year, letter in letters.items():
-                entry = _Entry(number, names, letter, year == reference.year)
-                self._entries[names[0], year].append(entry)
+                entries = self._entries[names[0], year]
+                if len(entries) < _MOST_NAMESAKES:
+                    entries.append(_Entry(number, coauthors, count, letter, year == reference.year))
 
-    def find(self, text: str) -> list[Mark]:
-        marks: list[Mark] = []
+    def find(self, text: str) -> Iterator[Mark]:
         readings: list[_Names] = []
         previous = 0
         for found in _YEAR.finditer(text):
@@ -65,15 +68,14 @@ class AuthorYear:
                 if cited := self._cited(names, int(found[1]), re.findall("[a-z]", found[2])):
                     start = text.rfind(names.word, near, found.start())
                     start = found.start() if start < 0 else start
-                    marks += [Mark(start, found.end(), reference) for reference in cited]
+                    yield from (Mark(start, found.end(), reference) for reference in cited)
                     break
-        return marks
 
     def _cited(self, names: _Names, year: int, letters: list[str]) -> list[int]:
         entries = self._entries.get((names.first, year), [])
         if names.last:
-            entries = [entry for entry in entries if names.last in entry.surnames[1:]]
-        entries = [e for e in entries if min(len(e.surnames), _MANY) == names.count] or entries
+            entries = [entry for entry in entries if names.last in entry.coauthors]
+        entries = [entry for entry in entries if entry.count == names.count] or entries
         entries = [entry for entry in entries if entry.is_own_year] or entries
         if not letters:
             return [entry.reference for entry in sorted(entries, key=lambda e: e.letter)[:1]]

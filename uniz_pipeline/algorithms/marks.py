@@ -3,9 +3,12 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 from uniz_pipeline.algorithms.author_year import AuthorYear
-from uniz_pipeline.readers.documents.model import Mark, Reference
+from uniz_pipeline.readers.documents.model import LONGEST_RANGE, Mark, Reference
+
+MOST_MARKS = 20_000  # in a paper; a few characters can cite forty references
 
 _SQUARE = re.compile(r"\[([^\[\]]{1,300})\](?: ?[\u2013-] ?\[(\d{1,4})\])?")
 _ROUND = re.compile(r"\((\d[\d,;\u2013 -]{0,80})\)")
@@ -13,7 +16,6 @@ _SUPERSCRIPT = re.compile(r"\^\{([^{}]{1,80})\}|<sup>([^<>]{1,80})</sup>")
 _NUMBERS = re.compile(r"(\d{1,4})(?: ?[\u2010-\u2015\u2212-]{1,2} ?(\d{1,4}))?")
 _PREAMBLE = re.compile(r"(?:(?:see|also|e\.g\.|cf\.|i\.e\.|refs?\.),? ){1,3}", re.IGNORECASE)
 _NOTE = re.compile(r"§|pp?\.|[A-Z][a-z]{1,11}\.? ?[A-Z]?\.?\d|[A-Z][a-z]{2,11}\.? [A-Z]+\b|inter ")
-_LONGEST_RANGE = 40
 
 _OPERATOR = re.compile(r"[∈∉⊂⊆=\u00d7→←≤≥<>\u223c\u222a∩^_\\] ?$")
 _BEFORE_VALUES = re.compile(
@@ -38,7 +40,7 @@ def find_marks(texts: Sequence[str], references: Sequence[Reference]) -> list[li
     """The marks of each text, in the style that cites the most references."""
     labels = _labels(references)
     keys = {_key(label): place for label, place in labels.items() if not label.isdecimal()}
-    styles: dict[str, Callable[[str], list[Mark]]] = {
+    styles: dict[str, Callable[[str], Iterator[Mark]]] = {
         "square": partial(_square, labels=labels),
         "alpha": partial(_alpha, keys=keys),
         "author-year": AuthorYear(references).find,
@@ -46,11 +48,12 @@ def find_marks(texts: Sequence[str], references: Sequence[Reference]) -> list[li
         "round": partial(_round, labels=labels),
     }
     is_labelled = 2 * sum(reference.label is not None for reference in references) > len(references)
-    best: list[list[Mark]] = [[] for _ in texts]
+    best: list[tuple[int, Mark]] = []
     most = 0.0
     for style, find in styles.items():
-        marks = [find(text) for text in texts]
-        cited = float(len({mark.reference for found in marks for mark in found}))
+        found = ((place, mark) for place, text in enumerate(texts) for mark in find(text))
+        marks = list(islice(found, MOST_MARKS))
+        cited = float(len({mark.reference for _, mark in marks}))
         if cited < _LEAST_SHARE.get(style, 0) * len(references):
             continue
         if style != "author-year" and not is_labelled:
@@ -62,7 +65,10 @@ def find_marks(texts: Sequence[str], references: Sequence[Reference]) -> list[li
             best, most = marks, cited
         if most > 0.6 * len(references):
             break
-    return best
+    by_text: list[list[Mark]] = [[] for _ in texts]
+    for place, mark in best:
+        by_text[place].append(mark)
+    return by_text
 
 
 def _labels(references: Sequence[Reference]) -> dict[str, int]:
@@ -86,7 +92,7 @@ def _numbers(text: str) -> list[int]:
         if not (found := _NUMBERS.fullmatch(part.strip())):
             return numbers if _NOTE.match(part.strip()) else []
         first, last = int(found[1]), int(found[2] or found[1])
-        if found[1][0] == "0" or not first <= last <= first + _LONGEST_RANGE:
+        if found[1][0] == "0" or not first <= last <= first + LONGEST_RANGE:
             return []
         numbers += range(first, last + 1)
     return numbers
@@ -103,13 +109,11 @@ def _before(found: re.Match[str]) -> str:
     return found.string[max(found.start() - 24, 0) : found.start()]
 
 
-def _square(text: str, labels: dict[str, int]) -> list[Mark]:
-    marks: list[Mark] = []
+def _square(text: str, labels: dict[str, int]) -> Iterator[Mark]:
     for found in _SQUARE.finditer(text):
         numbers = _numbers(f"{found[1]}-{found[2]}" if found[2] else found[1])
         if numbers and not _is_mathematics(found, numbers):
-            marks += _marks(found, numbers, labels)
-    return marks
+            yield from _marks(found, numbers, labels)
 
 
 def _is_mathematics(found: re.Match[str], numbers: list[int]) -> bool:
@@ -127,22 +131,22 @@ def _is_mathematics(found: re.Match[str], numbers: list[int]) -> bool:
     return is_spaced or all(number >= 16 and number.bit_count() == 1 for number in numbers)
 
 
-def _round(text: str, labels: dict[str, int]) -> list[Mark]:
-    return [
+def _round(text: str, labels: dict[str, int]) -> Iterator[Mark]:
+    return (
         mark
         for found in _ROUND.finditer(text)
         if _before(found).endswith(" ") and not _BEFORE_EQUATION.search(_before(found))
         for mark in _marks(found, _numbers(found[1]), labels)
-    ]
+    )
 
 
-def _superscript(text: str, labels: dict[str, int]) -> list[Mark]:
-    return [
+def _superscript(text: str, labels: dict[str, int]) -> Iterator[Mark]:
+    return (
         mark
         for found in _SUPERSCRIPT.finditer(text)
         if not _BASE_OF_POWER.search(_before(found))
         for mark in _marks(found, _numbers((found[1] or found[2]).strip("[]()")), labels)
-    ]
+    )
 
 
 def _key(label: str) -> str:
@@ -150,12 +154,12 @@ def _key(label: str) -> str:
     return "".join(filter(str.isalnum, re.sub("</?sup>", "", label)))
 
 
-def _alpha(text: str, keys: dict[str, int]) -> list[Mark]:
+def _alpha(text: str, keys: dict[str, int]) -> Iterator[Mark]:
     if not keys:
-        return []
-    return [
+        return
+    yield from (
         Mark(found.start(), found.end(), keys[key])
         for found in _SQUARE.finditer(text)
         for key in dict.fromkeys(map(_key, re.split("[,;]", _PREAMBLE.sub("", found[1]))))
         if key in keys
-    ]
+    )

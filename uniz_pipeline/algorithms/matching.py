@@ -156,14 +156,14 @@ def _same_identifier(forms: Sequence[Form], counts: Sequence[int], groups: Group
     for name, members in by_name.items():
         for at in members:
             votes[roots[at], name.partition(":")[0]][name] += counts[at]
+    most = {key: max(tally.values()) for key, tally in votes.items()}
     for name, members in by_name.items():
         kind = name.partition(":")[0]
         # A work that is more often cited with another identifier has this one by mistake.
         sure = [
             at
             for at in members
-            if forms[at].title
-            and votes[roots[at], kind][name] == max(votes[roots[at], kind].values())
+            if forms[at].title and votes[roots[at], kind][name] == most[roots[at], kind]
         ]
         bare = [at for at in members if not forms[at].title]
         if sure:

@@ -11,6 +11,7 @@ _LOOSE_ACCENT = re.compile(r"[\u00a8\u00af\u00b4\u00b8\u02c6\u02c7\u02d8-\u02dd]
 _LETTERS = str.maketrans({"\u0131": "i", "ł": "l", "ø": "o", "đ": "d", "ß": "ss", "æ": "ae"})
 _SEPARATOR = re.compile(r"[,;&]|\band\b")
 _OTHERS = re.compile(r"\bet\.? al\b\.?|\bothers\b|\((?:[Ee]ds?|[Ee]ditors?)\.?\)|\beditors?\b")
+_LONGEST_NAME = 200  # normalising a long run of accents takes quadratic time
 _SUFFIXES = frozenset({"Jr", "Sr", "II", "III", "IV"})
 
 
@@ -21,7 +22,7 @@ def without_loose_accents(text: str) -> str:
 @lru_cache(maxsize=8192)
 def fold(name: str) -> str:
     """Lower-case letters with no accents."""
-    letters = unicodedata.normalize("NFKD", name.lower().translate(_LETTERS))
+    letters = unicodedata.normalize("NFKD", name[:_LONGEST_NAME].lower().translate(_LETTERS))
     return "".join(filter(str.isalpha, letters))
 
 

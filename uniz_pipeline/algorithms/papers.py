@@ -4,12 +4,15 @@ import hashlib
 import re
 import unicodedata
 from collections import defaultdict
+from functools import lru_cache
 
 import polars as pl
 
 from uniz_pipeline.algorithms.schemas import ALGORITHMS, MARKS, PAPERS, REFERENCES, STATED
+from uniz_pipeline.algorithms.titles import LONGEST_TITLE
 
 SAME_TEXT = 0.6  # the share of the shorter copy's words that the other has too
+RIVALS = 20  # papers of the same title with which a text is compared
 CORRECTABLE = ("title", "authors", "year", "doi", "url")
 
 
@@ -42,9 +45,14 @@ def identify(parsed: pl.DataFrame) -> pl.DataFrame:
     """
     fullest = [pl.col("algorithms").list.len() > 0, pl.col("marks").list.len()]
     parsed = parsed.sort(*fullest, "digest", descending=[True, True, False], maintain_order=True)
-    titles = [_letters(title) for title in parsed["title"]]
+    titles = [_letters(title[:LONGEST_TITLE]) for title in parsed["title"]]
     kept: dict[str, list[int]] = defaultdict(list)  # rows, by title or record id
     ids: dict[int, str] = {}
+
+    @lru_cache(maxsize=2 * RIVALS)
+    def words(row: int) -> set[str]:
+        return set(re.findall(r"\w{4,}", parsed["text"][row].casefold()))
+
     for row, (title, record) in enumerate(zip(titles, parsed["record"], strict=True)):
         if record is not None:
             if not kept[f"record {record}"]:
@@ -53,7 +61,7 @@ def identify(parsed: pl.DataFrame) -> pl.DataFrame:
             continue
         text = parsed["text"][row]
         key = title or _hash(text)
-        if not any(_same_text(text, parsed["text"][other]) for other in kept[key][:20]):
+        if not any(_same_text(words(row), words(other)) for other in kept[key][:RIVALS]):
             ids[row] = "p" + _hash(key + text if kept[key] else key)
             kept[key].append(row)
     found = parsed[list(ids)].with_columns(paper_id=pl.Series(list(ids.values()), dtype=pl.String))
@@ -100,6 +108,5 @@ def _hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:10]
 
 
-def _same_text(first: str, second: str) -> bool:
-    a, b = (set(re.findall(r"\w{4,}", text.casefold())) for text in (first, second))
+def _same_text(a: set[str], b: set[str]) -> bool:
     return len(a & b) >= SAME_TEXT * min(len(a), len(b))

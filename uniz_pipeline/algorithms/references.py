@@ -117,7 +117,11 @@ def _end_of_authors(raw: str) -> tuple[int, bool]:
         elif is_initials(word) or len(word) == 1 or word in _NAME_ABBREVIATIONS:
             is_last = not _MORE_AUTHORS.match(raw, stop.end()) and (
                 (is_inverted and not raw.endswith(" and ", 0, stop.start()))
-                or (len(word) == 2 and word.isalpha() and _is_prose(raw[stop.end() :][:80]))
+                or (
+                    len(word) == 2
+                    and word.isalpha()
+                    and _is_prose(raw[stop.end() : stop.end() + 80])
+                )
             )
         else:
             is_last = word != "et"
@@ -130,24 +134,21 @@ def _end_of_authors(raw: str) -> tuple[int, bool]:
 def _first_piece_that_is_no_name(head: str, *, is_inverted: bool) -> tuple[int, bool]:
     pieces = head.rstrip(": ").split(", ")
     has_initials = not is_inverted and is_initials(head.partition(" ")[0])
+    # An oddly spelled name in the middle of a list does not end the list.
+    last = head.rpartition(", ")[2]
+    ends_in_name = last.startswith(("and ", "et al")) and is_name(last)
     start, is_closed = 0, False
     for piece in pieces:
         lacks_initials = has_initials and piece.count(" ") > 2 and "." not in piece[:-2]
         is_title = not is_name(piece) or lacks_initials or (is_closed and piece.count(" ") > 1)
         is_title = is_title and not piece.startswith(("and ", "et al", "& "))
-        if start and is_title and not _is_followed_by_names(head[start + len(piece) :]):
+        if start and is_title and not ends_in_name:
             return start, True
         is_closed = not is_inverted and bool(re.search(r"\band |\bet al", piece))
         start += len(piece) + 2
     if len(pieces) == 1 and len(head.split()) > 4 and not is_name(head):
         return 0, False  # no authors
     return len(head), False
-
-
-def _is_followed_by_names(rest: str) -> bool:
-    """An oddly spelled name in the middle of a list does not end the list."""
-    last = rest.rpartition(", ")[2]
-    return last.startswith(("and ", "et al")) and is_name(last)
 
 
 def _is_prose(text: str) -> bool:

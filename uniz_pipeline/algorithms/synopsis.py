@@ -2,15 +2,20 @@
 
 import math
 import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from uniz_pipeline.readers.documents.model import PseudoCode
+from uniz_pipeline.readers.documents.wording import FLOAT_NUMBER
 
 SYNOPSIS_SENTENCES = 5
+LONGEST_SENTENCE = 2000  # characters that are kept; each mark and each mention holds a copy
+MOST_LISTINGS = 1000  # in a paper
+_REACH = 50_000  # sentences for each word, shared among a paper's listings to keep the time linear
 _SHORTEST, _LONGEST = 30, 600  # characters of a sentence worth showing
-_NUMBER = r"(?:[A-Z]\.?)?\d{1,3}(?:\.\d{1,2}){0,2}[a-z]?\b|[IVX]{1,4}\b|[A-Z]\b"
+_NUMBER = rf"{FLOAT_NUMBER}\b|[IVX]{{1,4}}\b|[A-Z]\b"
 _MENTION = re.compile(
     r"\b((?i:alg(?:o|orithm)?|proc(?:edure)?|fig(?:ure)?|listing|protocol|(?:sub)?routine"
     rf"|pseudo-?code|table|box))(s?)\.? ?\(?((?:{_NUMBER})"
@@ -23,8 +28,9 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 class Describer:
     """Describes the algorithms of one paper, given its sentences and the paragraph of each."""
 
-    def __init__(self, sentences: Sequence[str], paragraphs: Sequence[int]) -> None:
+    def __init__(self, sentences: Sequence[str], paragraphs: Sequence[int], listings: int) -> None:
         self._sentences, self._paragraphs = sentences, paragraphs
+        self._reach = _REACH // max(listings, 1)
 
     @cached_property
     def _mentioning(self) -> dict[tuple[str, str], list[int]]:
@@ -43,10 +49,18 @@ class Describer:
         return found
 
     def _referring(self, code: PseudoCode) -> list[int]:
-        return sorted({n for label in _labels(code.label) for n in self._mentioning.get(label, [])})
+        lists = (self._mentioning.get(label, []) for label in _labels(code.label))
+        return sorted({number for numbers in lists for number in numbers[: self._reach]})
+
+    def _nearest(self, numbers: list[int], code: PseudoCode) -> list[int]:
+        place = bisect_left(numbers, code.after, key=self._paragraphs.__getitem__)
+        return numbers[max(place - self._reach // 2, 0) : place + self._reach // 2]
+
+    def _shown(self, numbers: Iterable[int]) -> list[str]:
+        return list(dict.fromkeys(self._sentences[n][:LONGEST_SENTENCE] for n in numbers))
 
     def mentions(self, code: PseudoCode) -> list[str]:
-        return list(dict.fromkeys(self._sentences[n] for n in self._referring(code)))
+        return self._shown(self._referring(code))
 
     def synopsis(self, code: PseudoCode) -> str:
         """Sentences score by the words that they share with it, and by standing near it."""
@@ -56,7 +70,7 @@ class Describer:
         for word, weight in weights.items():
             holding = self._holding.get(word, [])
             rarity = math.log((len(self._sentences) + 1) / (len(holding) + 0.5))
-            for number in holding:
+            for number in self._nearest(holding, code):
                 shared[number] += weight * rarity
         scores = {n: s / math.sqrt(len(self._sentences[n]) + 100) for n, s in shared.items()}
         top = max(scores.values(), default=1.0)
@@ -75,7 +89,7 @@ class Describer:
             if _SHORTEST <= len(self._sentences[n]) <= _LONGEST or n in referring[:1]
         ]
         best = sorted(fit, key=lambda n: (-scores[n], n))[:SYNOPSIS_SENTENCES]
-        return " ".join(dict.fromkeys(self._sentences[n] for n in sorted(best)))
+        return " ".join(self._shown(sorted(best)))
 
 
 def _labels(text: str) -> set[tuple[str, str]]:

@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 from urllib.parse import unquote
 
+LONGEST_TITLE = 2000  # characters that count; normalising a run of accents takes quadratic time
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad]")
 _WORD = re.compile(r"[^\W_]+|(?<=\w)\++(?![\w+])")  # k-means++ is not k-means
 _DOI = re.compile(r"10\.\d{4,9}/\S+")
@@ -21,7 +22,7 @@ Words = tuple[str, ...]
 
 def words(text: str | None) -> Words:
     """Lower case, with no accent, ligature, punctuation or leading article."""
-    text = text or ""
+    text = (text or "")[:LONGEST_TITLE]
     if not text.isascii():
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
     found = _WORD.findall(text.casefold().replace("&", " and "))
@@ -48,7 +49,7 @@ def identifiers(doi: str | None, arxiv: str | None) -> Words:
             arxiv = arxiv or match[0]
         else:
             found.add("doi:" + match[0].rstrip(".,;"))
-    if arxiv and (match := _ARXIV.fullmatch(arxiv.strip().lower())):
+    if arxiv and (match := _ARXIV.fullmatch(arxiv.strip().lower()[:200])):
         found.add("arxiv:" + match[1])
     return tuple(sorted(found))
 

@@ -4,7 +4,6 @@ import faulthandler
 import json
 import os
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +23,7 @@ def parse(path: Path) -> dict[str, Any]:
                 "text": "\n".join(paragraph.text for paragraph in paper.paragraphs),
                 "cocited": [{"id": other, "weight": n} for other, n in paper.cocited.items()],
             }
-            | asdict(annotate(paper))
+            | vars(annotate(paper))
             for paper in papers
         ]
     except InputError as error:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -21,6 +21,7 @@ WORKS = pl.Schema(
     }
 )
 SURNAMES = 3  # lists are cut short at different lengths, but start alike
+RIVALS = 20  # papers of one title or identifier among which the nearest is sought
 RAW_TITLE = 200  # characters of an entry that stand in for a title not found
 
 
@@ -60,7 +61,7 @@ def match_works(
     for members in index((groups.find(at), at) for at in range(len(forms))).values():
         group = [forms[at] for at in members]
         if library := [form for form in group if form.paper_id]:
-            work_of.update((form, _nearest(form, library)) for form in group)
+            work_of.update(_nearest_papers(group, library))
             continue
         best = _usual(group, tally)
         work_id = _fresh_id(best, taken)
@@ -126,15 +127,23 @@ def _usual(group: Sequence[Form], tally: Counter[Form]) -> Form:
     return max(group, key=lambda form: (bool(form.title), keys[form.key]))
 
 
-def _nearest(form: Form, library: Sequence[Form]) -> str:
+def _nearest_papers(group: Sequence[Form], library: Sequence[Form]) -> Iterator[tuple[Form, str]]:
     """Papers of the library may share a title, and each is still a work of its own."""
 
-    def distance(paper: Form) -> tuple[bool, bool, int, str]:
-        shares = bool(set(paper.identifiers) & set(form.identifiers))
-        years = abs((paper.year or 0) - (form.year or 0))
-        return not shares, paper.key != form.key, years, paper.paper_id or ""
+    def traits(form: Form) -> list[Hashable]:
+        return [*form.identifiers, (form.key, form.year), form.key, None]
 
-    return form.paper_id or min(map(distance, library))[-1]
+    papers = sorted(library, key=lambda paper: paper.paper_id or "")
+    alike = index((trait, at) for at, paper in enumerate(papers) for trait in traits(paper))
+    for form in group:
+        rivals = {at for trait in traits(form) for at in alike.get(trait, [])[:RIVALS]}
+        yield form, form.paper_id or min(_distance(form, papers[at]) for at in rivals)[-1]
+
+
+def _distance(form: Form, paper: Form) -> tuple[bool, bool, int, str]:
+    shares = bool(set(paper.identifiers) & set(form.identifiers))
+    years = abs((paper.year or 0) - (form.year or 0))
+    return not shares, paper.key != form.key, years, paper.paper_id or ""
 
 
 def _fresh_id(form: Form, taken: set[str]) -> str:

@@ -12,7 +12,7 @@ Kind = Literal["heading", "item", "text", "code", "table"]
 _HEADING = re.compile(r" {0,3}#{1,6} ")
 _BULLET = re.compile(r" *[-*+•] ")
 _NUMBERED = re.compile(r" *(?:\d{1,4}[.):]|\[[^\[\]]{1,20}\]) ")
-_FENCE = re.compile(r" *(`{3,}|~{3,})[^`]*$")
+_FENCE = re.compile(r" *(`{3,}+|~{3,}+)[^`]*$")
 _RULE = re.compile(r" *(?:[-=_*] ?){3,}$")
 _SECTION_NAME = re.compile(
     r"(?:(?:\d{1,2}|[IVX]{1,4})\.? +)?(?:abstract|introduction|references|bibliography|works cited"
@@ -116,7 +116,7 @@ def _continues(block: Block, kind: Kind, line: str) -> bool:
         kind == "item"
         and is_wrapped
         and bool(re.match(r" *(?:\[|\d{4})", line))
-        and not parse_caption(block.lines[0])
+        and not parse_caption(block.lines[0][:200])
     )
 
 

@@ -1,12 +1,16 @@
 """What is a caption and what is pseudo-code, in any format."""
 
 import re
+import textwrap
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+from uniz_pipeline.readers.documents.wording import FLOAT_NUMBER
 
 _CAPTION = re.compile(
     r"\s{0,80}((?:Meta-|Sub-?)?(?i:algorithm|alg\.|procedure|protocol|subroutine|pseudo-?code"
     r"|figure|fig\.?|listing|table|box)) ?"
-    r"((?:[A-Z]\.?)?\d{1,3}(?:\.\d{1,2}){0,2}[a-z]?|[IVX]{1,4}|[A-Z])(?![\w,)'\u2019])"
+    rf"({FLOAT_NUMBER}|[IVX]{{1,4}}|[A-Z])(?![\w,)'\u2019])"
     r" ?([:.|\u2013\u2014]|- )? ?"
 )
 _FLOATS = ("fig", "lis", "tab", "box")
@@ -67,7 +71,12 @@ def split_caption(text: str) -> tuple[str, str]:
     return (text[: found.start()].strip(), text[found.start() :]) if found else (text, "")
 
 
-def restore_lines(line: str) -> list[str]:
+def listing_body(lines: Iterable[str]) -> str:
+    body = "\n".join(part for line in lines for part in _restore_lines(line))
+    return textwrap.dedent(body).strip("\n")
+
+
+def _restore_lines(line: str) -> list[str]:
     """Converters join the lines of a listing; numbered steps show where they were."""
     cuts, last = [0], None
     for step in _STEP.finditer(line):

@@ -53,7 +53,8 @@ def read_keywords(text: str) -> list[str]:
 
 
 def _continues_title(before: str, line: str) -> bool:
-    return before.split()[-1].islower() or before.endswith(":") or not _people(line)
+    last = "".join(before.split()[-1:])
+    return last.islower() or before.endswith(":") or not _people(line)
 
 
 def _people(line: str) -> list[str]:

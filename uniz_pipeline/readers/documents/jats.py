@@ -5,8 +5,14 @@ from itertools import takewhile
 from uniz_pipeline.readers.documents.captions import count_statements, parse_caption
 from uniz_pipeline.readers.documents.identifiers import find_doi
 from uniz_pipeline.readers.documents.json_values import as_year
-from uniz_pipeline.readers.documents.markup import Element, lines_of, marked_text, text_of
-from uniz_pipeline.readers.documents.model import Paper, Paragraph, Reference
+from uniz_pipeline.readers.documents.markup import (
+    Element,
+    lines_of,
+    outermost,
+    paragraph_of,
+    text_of,
+)
+from uniz_pipeline.readers.documents.model import Paper, Reference
 from uniz_pipeline.readers.documents.structured import (
     add_float,
     add_listing,
@@ -18,11 +24,12 @@ from uniz_pipeline.readers.documents.structured import (
 _FLOATS = ("fig", "table-wrap", "boxed-text", "statement")
 _LAID_OUT = ("preformat", "code", "list")
 _CITATIONS = ("mixed-citation", "element-citation", "citation", "nlm-citation")
+_HEADS = ("label", "title", "caption")
 _INDENT = "  "
 
 
 def read_jats(article: Element) -> Paper:
-    entries = article.findall("back//ref") or article.findall("body//ref")
+    entries = _entries(article, "back") or _entries(article, "body")
     places = {entry.get("id", ""): place for place, entry in enumerate(entries)}
     meta = "front/article-meta"
     authors = article.findall(f"{meta}/contrib-group/contrib")
@@ -42,12 +49,16 @@ def read_jats(article: Element) -> Paper:
     abstracts = article.findall(f"{meta}/abstract")
     # The others are summaries for lay readers.
     for abstract in sorted(abstracts, key=lambda part: "abstract-type" in part.attrib)[:1]:
-        for part in abstract.findall(".//p") or [abstract]:
-            add_paragraph(paper, _paragraph(part, "Abstract", places))
+        for part in list(outermost(abstract, "p")) or [abstract]:
+            add_paragraph(paper, paragraph_of(part, "Abstract", "rid", places))
     for part in article:
         if part.tag in ("body", "back", "floats-group"):
             _add_parts(paper, part, "", places)
     return finish(paper)
+
+
+def _entries(article: Element, tag: str) -> list[Element]:
+    return [entry for part in article.iterfind(tag) for entry in outermost(part, "ref")]
 
 
 def _name(author: Element) -> str:
@@ -66,7 +77,7 @@ def _add_parts(paper: Paper, parent: Element, section: str, places: dict[str, in
         elif part.tag == "p":
             used = _add_listing_after(paper, part)
             if not used:
-                add_paragraph(paper, _paragraph(part, section, places))
+                add_paragraph(paper, paragraph_of(part, section, "rid", places))
                 for inner in part.iterchildren(*_FLOATS, "fig-group"):
                     _add_part(paper, inner, section, places)
         elif part.tag not in ("ref-list", "table"):
@@ -74,17 +85,17 @@ def _add_parts(paper: Paper, parent: Element, section: str, places: dict[str, in
 
 
 def _add_part(paper: Paper, part: Element, section: str, places: dict[str, int]) -> None:
-    if part.tag in (*_FLOATS, "sec", "list"):
-        heads = list(part.iterchildren("label", "title", "caption"))
-        lines = [line for child in part if child not in heads for line in _lines(child)]
-        is_code = part.tag in _FLOATS or (part.find("sec") is None and _is_code(part, lines))
-        if is_code and add_float(paper, " ".join(map(text_of, heads)), lines):
-            return
-    _add_parts(paper, part, section, places)
+    if not (part.tag in (*_FLOATS, "sec", "list") and _add_if_code(paper, part)):
+        _add_parts(paper, part, section, places)
 
 
-def _is_code(part: Element, lines: list[str]) -> bool:
-    return part.tag == "list" or count_statements("\n".join(lines)) > len(lines) / 3
+def _add_if_code(paper: Paper, part: Element) -> bool:
+    heading = " ".join(map(text_of, part.iterchildren(*_HEADS)))
+    if not parse_caption(heading) or (part.tag not in _FLOATS and part.find("sec") is not None):
+        return False
+    lines = [line for child in part if child.tag not in _HEADS for line in _lines(child)]
+    is_code = part.tag != "sec" or count_statements("\n".join(lines)) > len(lines) / 3
+    return is_code and add_float(paper, heading, lines)
 
 
 def _add_listing_after(paper: Paper, paragraph: Element) -> int:
@@ -118,25 +129,17 @@ def _lines(part: Element, indent: str = "") -> list[str]:
     return [line for child in part for line in _lines(child, deeper)]
 
 
-def _paragraph(part: Element, section: str, places: dict[str, int]) -> Paragraph:
-    def cited(node: Element) -> list[int]:
-        return [places[key] for key in node.get("rid", "").split() if key in places]
-
-    text, marks = marked_text(part, cited)
-    return Paragraph(text, section, marks=marks)
-
-
 def _reference(entry: Element) -> Reference:
     citation = next(entry.iter(*_CITATIONS), entry)
     is_written_out = citation.tag == "mixed-citation" or len(citation) == 0
     source = text_of(citation.find("source"))
     title = text_of(next(citation.iter("article-title", "chapter-title", "data-title"), None))
-    editors = citation.findall("person-group[@person-group-type='editor']//surname")
+    editors = set(citation.iterfind("person-group[@person-group-type='editor']//surname"))
     reference = Reference(
         raw=text_of(citation) if is_written_out else "",
         label=text_of(entry.find("label")).strip("[](). ") or None,
         title=title or (source if citation.get("publication-type") == "book" else "") or None,
-        surnames=[text_of(name) for name in citation.iter("surname") if name not in editors],
+        surnames=[text_of(name) for name in outermost(citation, "surname") if name not in editors],
         year=as_year(text_of(citation.find(".//year"))),
         doi=find_doi(text_of(citation.find("pub-id[@pub-id-type='doi']"))),
     )

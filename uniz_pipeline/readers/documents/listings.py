@@ -1,20 +1,21 @@
 """Pseudo-code among the blocks of a Markdown or plain text paper."""
 
 import re
-import textwrap
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 from uniz_pipeline.readers.documents.blocks import Block, join_lines
 from uniz_pipeline.readers.documents.captions import (
     Caption,
     count_statements,
+    listing_body,
     parse_caption,
-    restore_lines,
     split_caption,
 )
 from uniz_pipeline.readers.documents.model import PseudoCode
+from uniz_pipeline.readers.documents.wording import THEOREM
 
 _MOST_BLOCKS = 400  # a converter may give each symbol a block of its own
+_MOST_COLUMNS = 8  # of listings side by side
 _STEP = re.compile(
     r"\d{1,3} ?:|Step \d|//|[▷#]|(?i:inputs?|outputs?|require|ensure|parameters?|initiali[sz]\w+"
     r"|data|result|given|hyper-?parameters?) ?:|(?:for|while|if|else|end|return|repeat|until)\b"
@@ -22,7 +23,6 @@ _STEP = re.compile(
 _LAST_STEP = re.compile(r"(?:\d{1,3} ?:? )?(?i:return\b|output ?:)")
 _WORD = re.compile(r"[a-z]{3,}")
 _SECTION = re.compile(r"(?:\d{1,2}|[A-Z])(?:\.\d{1,2})*\.? [A-Z]")
-_STATED = re.compile(r"(?:Theorem|Lemma|Proposition|Corollary|Remark|Definition|Proof)\b")
 _INNER_CAPTION = re.compile(r"(?<=\S) (?=Algorithm \d{1,2}(?: ?:)? [A-Z])")
 
 
@@ -71,8 +71,8 @@ def _take_algorithm(
     """Adds the listing, or else the block, and says how many following blocks it used."""
     text, start = split_caption(caption.text)
     rest = block.lines[1:]
-    while rest and not start and _continues_caption(rest[0]):
-        text, rest = join_lines([text, rest[0]]), rest[1:]
+    if not start and (more := list(takewhile(_continues_caption, rest))):
+        text, rest = join_lines([text, *more]), rest[len(more) :]
     lines = [start, *rest] if start else rest
     used = _length_of_body(following, has_begun=count_statements("\n".join(lines)) > 2)
     lines += [line for part in following[:used] for line in _lines(part)]
@@ -132,6 +132,8 @@ def _take_code_above(taken: list[Block | PseudoCode], signs: int) -> list[str]:
     for block in reversed(taken[-_MOST_BLOCKS:]):
         if not (isinstance(block, Block) and block.kind == "item"):
             break
+        if parse_caption(block.lines[0][:200]):
+            break
         steps[:0] = ["\n".join(block.lines)]
     if count_statements("\n".join(steps)) < 3:
         return []
@@ -170,7 +172,7 @@ def _length_of_body(blocks: list[Block], *, has_begun: bool) -> int:
 
 
 def _is_prose(block: Block, text: str) -> bool:
-    if _STATED.match(text):
+    if THEOREM.match(text):
         return True
     if count_statements("\n".join(block.lines)) >= 2 + len(text) // 400:
         return False
@@ -184,24 +186,25 @@ def _lines(block: Block) -> list[str]:
     if block.kind != "table":
         return block.lines
     rows = block.rows
-    if rows and len(rows[0]) > 1 and all(map(parse_caption, rows[0])):  # listings side by side
-        return [cell for column in zip_longest(*rows, fillvalue="") for cell in column]
+    if rows and 1 < len(rows[0]) <= _MOST_COLUMNS and all(map(parse_caption, rows[0])):
+        columns = zip_longest(*(row[:_MOST_COLUMNS] for row in rows), fillvalue="")
+        return [cell for column in columns for cell in column]
     return [" ".join(row) for row in rows]
 
 
 def _parts(lines: list[str]) -> list[list[str]]:
     """The lines, cut before each caption that a converter left among them."""
-    parts: list[list[str]] = [[]]
+    parts: list[list[list[str]]] = [[]]  # each line in pieces
     for line in lines:
         for piece in _INNER_CAPTION.split(line) if len(line) > 200 else [line]:
             caption = parse_caption(piece)
             if caption and not caption.is_float and _opens_listing(piece, line):
-                parts.append([piece])
+                parts.append([[piece]])
             elif piece is line or line.startswith(piece) or not parts[-1]:
-                parts[-1].append(piece)
+                parts[-1].append([piece])
             else:
-                parts[-1][-1] += f" {piece}"
-    return parts
+                parts[-1][-1].append(piece)
+    return [[" ".join(pieces) for pieces in part] for part in parts]
 
 
 def _opens_listing(piece: str, line: str) -> bool:
@@ -221,5 +224,4 @@ def _captioned_inside(lines: list[str]) -> list[PseudoCode]:
 
 
 def _listing(label: str, caption: str, lines: list[str]) -> PseudoCode:
-    body = "\n".join(part for line in lines for part in restore_lines(line))
-    return PseudoCode(label, " ".join(caption.split()), textwrap.dedent(body).strip("\n"))
+    return PseudoCode(label, " ".join(caption.split()), listing_body(lines))

@@ -2,12 +2,12 @@
 
 import html
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from lxml import etree
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers.documents.model import Mark
+from uniz_pipeline.readers.documents.model import Mark, Paragraph
 
 Element = etree._Element
 
@@ -33,17 +33,38 @@ def parse_xml(data: bytes) -> Element:
     try:
         root = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
+        if "Excessive depth" in error.msg:
+            raise InputError("its elements nest over 256 deep, which is the limit.") from None
         raise InputError(f"it is not well-formed XML ({error.msg}).") from None
     for element in root.iter(etree.Element):
         element.tag = element.tag.rpartition("}")[2]
     return root
 
 
+def outermost(parent: Element, tag: str) -> Iterator[Element]:
+    """Unlike `iter`, not those inside another, whose text would be read again for each level."""
+    for child in parent.iterchildren(etree.Element):
+        if child.tag == tag:
+            yield child
+        else:
+            yield from outermost(child, tag)
+
+
+def paragraph_of(element: Element, section: str, link: str, places: Mapping[str, int]) -> Paragraph:
+    """`link` is the attribute in which a citation lists keys of `places`."""
+
+    def cited(node: Element) -> list[int]:
+        return [places[key] for key in node.get(link, "").split() if key in places]
+
+    text, marks = _marked_text(element, cited)
+    return Paragraph(text, section, marks=marks)
+
+
 def text_of(element: Element | None) -> str:
-    return "" if element is None else marked_text(element, lambda _: ())[0]
+    return "" if element is None else _marked_text(element, lambda _: ())[0]
 
 
-def marked_text(
+def _marked_text(
     element: Element, cited: Callable[[Element], Iterable[int]]
 ) -> tuple[str, list[Mark]]:
     """The text on one line, and a mark wherever `cited` gives references for an element."""

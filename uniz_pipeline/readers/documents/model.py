@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+LONGEST_RANGE = 40  # references in a citation such as [3-6]
+LONGEST_SECTION = 300  # characters of a heading; each of its paragraphs and marks holds a copy
+
 
 @dataclass
 class Mark:
@@ -20,6 +23,9 @@ class Paragraph:
     section: str = ""
     page: int | None = None  # from 1
     marks: list[Mark] | None = None  # None: the format does not mark citations, so find them
+
+    def __post_init__(self) -> None:
+        self.section = self.section[:LONGEST_SECTION]
 
 
 @dataclass

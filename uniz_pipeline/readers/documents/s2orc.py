@@ -47,8 +47,6 @@ def read_s2orc(record: Json) -> Paper:
         if isinstance(text := _object(entry, "ref_entries").get("text"), str):
             caption, *lines = storable(text).split("\n")
             add_float(paper, caption, lines)
-    if not (paper.title or paper.paragraphs):
-        raise InputError("it has neither a title nor any text.")
     return finish(paper)
 
 

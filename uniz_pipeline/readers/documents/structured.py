@@ -1,23 +1,30 @@
 """What the readers of TEI, JATS and S2ORC share: adding paragraphs, floats and references."""
 
 import re
-import textwrap
 from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
+from uniz_pipeline.errors import InputError
 from uniz_pipeline.readers.documents.captions import (
     Caption,
     count_statements,
+    listing_body,
     parse_caption,
-    restore_lines,
     split_caption,
 )
-from uniz_pipeline.readers.documents.model import Mark, Paper, Paragraph, PseudoCode, Reference
+from uniz_pipeline.readers.documents.model import (
+    LONGEST_RANGE,
+    Mark,
+    Paper,
+    Paragraph,
+    PseudoCode,
+    Reference,
+)
 
 _DASH = re.compile(r"[\]})]? ?[\u2010-\u2015\u2212-] ?(?:\^\{|[\[(])?")
 _RANGE = re.compile(r"[\[(]?(\d{1,4})\]? ?[\u2010-\u2015\u2212-] ?\[?(\d{1,4})[\]),]?")
-_LONGEST_RANGE = 40
+_LONGEST_BODY = 20_000  # characters; after that, more paragraphs make another listing
 
 
 def add_paragraph(paper: Paper, paragraph: Paragraph) -> None:
@@ -33,7 +40,7 @@ def add_paragraph(paper: Paper, paragraph: Paragraph) -> None:
     heading = parse_caption(paragraph.section)
     if heading and not heading.is_float and count_statements(text):
         last = paper.pseudo_code[-1] if paper.pseudo_code else None
-        if last and last.label == heading.label:
+        if last and last.label == heading.label and len(last.body) < _LONGEST_BODY:
             last.body += "\n" + _body(text.split("\n"))
         else:
             add_listing(paper, heading, text.split("\n"))
@@ -74,6 +81,8 @@ def describe(reference: Reference, venue: str) -> Reference:
 
 
 def finish(paper: Paper) -> Paper:
+    if not (paper.title or paper.paragraphs):
+        raise InputError("it has neither a title nor any text.")
     paper.abstract = " ".join(p.text for p in paper.paragraphs if p.section == "Abstract")
     if not any(paragraph.marks for paragraph in paper.paragraphs):
         for paragraph in paper.paragraphs:
@@ -82,8 +91,7 @@ def finish(paper: Paper) -> Paper:
 
 
 def _body(lines: list[str]) -> str:
-    body = "\n".join(part for line in lines if line.strip() for part in restore_lines(line))
-    return textwrap.dedent(body)
+    return listing_body(line for line in lines if line.strip())
 
 
 def _with_ranges(text: str, marks: list[Mark]) -> list[Mark]:
@@ -101,7 +109,7 @@ def _with_ranges(text: str, marks: list[Mark]) -> list[Mark]:
     inner = [
         Mark(start, end, reference)
         for start, end, first, past in spans
-        if past - first <= _LONGEST_RANGE
+        if past - first <= LONGEST_RANGE
         for reference in range(first + 1, past)
     ]
     return sorted(marks + inner, key=lambda mark: (mark.start, mark.reference))

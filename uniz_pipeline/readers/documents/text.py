@@ -8,14 +8,14 @@ from uniz_pipeline.readers.documents.blocks import Block, join_lines, split_bloc
 from uniz_pipeline.readers.documents.front_matter import read_front, read_keywords
 from uniz_pipeline.readers.documents.line_numbers import without_line_numbers
 from uniz_pipeline.readers.documents.listings import take_listings
-from uniz_pipeline.readers.documents.model import Paper, Paragraph, PseudoCode
+from uniz_pipeline.readers.documents.model import LONGEST_SECTION, Paper, Paragraph, PseudoCode
+from uniz_pipeline.readers.documents.wording import ABSTRACT
 
 _REFERENCES = re.compile(
     r"(?:(?:\d{1,4}|[IVX]{1,4}|[A-Z])\.? )?(?:\w{1,15} )?(?:references?|bibliography|works cited"
     r"|literature cited)(?: and notes| cited)?:?(?: \d{1,4})?",
     re.IGNORECASE,
 )
-_ABSTRACT = re.compile(r"(?:Abstract|ABSTRACT)(?: \d{1,3}$|$| ?[:.\u2013\u2014-] ?| (?=[A-Z]))")
 _FIRST_SECTION = re.compile(r"(?:[1I]\.? )?introduction|[1I]\.? [^\W\d]", re.IGNORECASE)
 _CHECKLIST = re.compile(r"(?:\w{1,8}\.? ){0,2}(?:paper|reproducibility) checklist|checklist$", re.I)
 _ANSWER = re.compile(r"\b(?:Question|Answer|Justification|Guidelines):|\[(?:Yes|No|NA|N/A)\]")
@@ -55,7 +55,7 @@ def _apply_metadata(paper: Paper, fields: dict[str, str]) -> None:
 def _end_of_front(blocks: list[Block]) -> int:
     texts = [block.text for block in blocks[:_LONGEST_FRONT]]
     for place, text in enumerate(texts):
-        if _ABSTRACT.match(text) and (place or len(text) == len("abstract")):
+        if ABSTRACT.match(text) and (place or len(text) == len("abstract")):
             return place
         if text.lower().endswith("introduction") and blocks[place].kind == "heading":
             break
@@ -143,10 +143,10 @@ def _add_body(paper: Paper, parts: list[Block | PseudoCode]) -> None:
         if len(pieces) < 20 and (keywords := read_keywords(text)):
             paper.keywords = keywords
             continue
-        if not pieces and (found := _ABSTRACT.match(text)):
+        if not pieces and (found := ABSTRACT.match(text)):
             section, text = "Abstract", text[found.end() :]
         elif part.kind == "heading":
-            section, text = text, ""
+            section, text = text[:LONGEST_SECTION], ""
         if part.kind in ("code", "table") or len(text) < 3 or text.isdecimal():
             continue
         if pieces and pieces[-1][0] == section and _runs_on(pieces[-1][1][-1], text):

@@ -23,6 +23,7 @@ from uniz_pipeline.readers.documents.pdf.steps import (
 )
 
 _CAPTION_LINES = 8
+_MOST_RULES = 12  # tried as the edge of one block; a plot or a table may have thousands
 
 
 @dataclass
@@ -109,7 +110,7 @@ def _ruled(page: Page, line: Line, label: re.Match[str], rule: Box) -> Block | N
     if not label["code"] and not fenced:
         return None
     rest = below[len(caption) :]
-    ends = under[1:] if fenced else under
+    ends = (under[1:] if fenced else under)[:_MOST_RULES]
     for end in ends:
         body = [row for row in rest if row.baseline < end]
         if any(is_caption(row) for row in body):
@@ -136,13 +137,14 @@ def _unruled(page: Page, line: Line, label: re.Match[str], rules: list[Box]) -> 
     rest = below[len(caption) :]
     # A frame may be narrower than its caption, or stand further off.
     level = above[0].baseline if above else line.top
-    for rule in page.rules:
-        if level < rule.top < line.top and rule.left < line.right and rule.right > line.left:
-            over = [other.top for other in _alike(page, rule) if other.top < rule.top]
-            body = [row for row in above[::-1] if over and row.baseline > over[-1]]
-            if reads_as_code(body) and not any(is_caption(row) for row in body):
-                return Block(caption, body, left, right, rule=rule)
-    for rule in rules:
+    gap = [rule for rule in page.rules if level < rule.top < line.top]
+    frames = [rule for rule in gap if rule.left < line.right and rule.right > line.left]
+    for rule in frames[:_MOST_RULES]:
+        over = [other.top for other in _alike(page, rule) if other.top < rule.top]
+        body = [row for row in above[::-1] if over and row.baseline > over[-1]]
+        if reads_as_code(body) and not any(is_caption(row) for row in body):
+            return Block(caption, body, left, right, rule=rule)
+    for rule in [rule for rule in rules if rule.top > below[0].baseline][:_MOST_RULES]:
         # A table's caption has its number on a line of its own.
         head = [row for row in below if row.baseline < rule.top]
         if head and len(head) <= len(caption) + 2 and rule.top - head[-1].baseline < 3 * line.size:

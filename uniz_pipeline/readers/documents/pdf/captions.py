@@ -3,6 +3,7 @@
 import re
 
 from uniz_pipeline.readers.documents.pdf.page import Line
+from uniz_pipeline.readers.documents.wording import FLOAT_NUMBER
 
 _CODE_KINDS = (
     "algorithm|alg\\.|meta-algorithm|procedure|sub-?procedure|protocol|subroutine|routine"
@@ -11,7 +12,7 @@ _CODE_KINDS = (
 _OTHER_KINDS = "figure|fig\\.?|table|listing|box"
 LABEL = re.compile(
     rf"(?P<kind>(?=[A-Z])(?i:(?P<code>{_CODE_KINDS})|{_OTHER_KINDS})) ?"
-    r"(?P<number>(?:[A-Z]\.?)?\d{1,3}(?:\.\d{1,2}){0,2}[a-z]?|(?<= )(?:[IVX]{1,5}|[A-Z]))"
+    rf"(?P<number>{FLOAT_NUMBER}|(?<= )(?:[IVX]{{1,5}}|[A-Z]))"
     r"(?!\w) ?(?P<stop>[:.|\u2013\u2014]|- )? ?"
 )
 _UNNUMBERED = re.compile(

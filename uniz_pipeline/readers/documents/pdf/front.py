@@ -2,12 +2,13 @@
 
 import re
 
+from uniz_pipeline.readers.documents.identifiers import find_doi
 from uniz_pipeline.readers.documents.model import Paper
+from uniz_pipeline.readers.documents.names import PARTICLES
 from uniz_pipeline.readers.documents.pdf.page import Line, Page, rows
-from uniz_pipeline.readers.documents.pdf.paragraphs import ABSTRACT
 from uniz_pipeline.readers.documents.pdf.spelling import Joiner
+from uniz_pipeline.readers.documents.wording import ABSTRACT
 
-_DOI = re.compile(r"\b10\.\d{4,9}/[^\s,;]{1,100}")
 _ARXIV = re.compile(r"arXiv: ?((?:\d{4}\.\d{4,5})|[a-z-]{2,12}(?:\.[A-Z]{2})?/\d{7})v\d{1,2} ?\[")
 _YEAR = re.compile(r"(?<![\w./-])(?:19[5-9]\d|20\d\d)(?![\w/-]|\.\d)")
 _IMPRINT = re.compile(
@@ -25,7 +26,6 @@ _INSTITUTION = re.compile(
     r"|facebook|amazon|\bieee\b|member|fellow|editor|[eé]cole|inria|cnrs|\beth\b|\busa\b|\buc\b",
     re.I,
 )
-_PARTICLES = {"van", "von", "de", "der", "den", "da", "di", "del", "la", "le", "du", "dos", "bin"}
 
 
 def take_front(page: Page, size: float, join: Joiner) -> Paper:
@@ -39,10 +39,10 @@ def take_front(page: Page, size: float, join: Joiner) -> Paper:
         end = next((line for line in under if _opens_text(line, size)), None)
         byline = [line for line in under if end is None or line.baseline < end.top][:80]
         paper.authors = _authors(byline)
-        taken = {*title, *(byline if end else [])}
         above = [line for line in lines if line.baseline < title[0].top]
         page.stamps += [line.text for line in above] + [line.text for line in byline if end]
-        page.lines = [line for line in page.lines if line not in taken and line not in above]
+        taken = {*above, *title, *(byline if end else [])}
+        page.lines = [line for line in page.lines if line not in taken]
     notes = [
         line.text
         for line in lines
@@ -52,8 +52,7 @@ def take_front(page: Page, size: float, join: Joiner) -> Paper:
     if arxiv := _ARXIV.search(" ".join(imprint)):
         paper.arxiv = arxiv[1]
     named = [line.text for line in lines if line.text.lower().startswith(("doi", "https://doi"))]
-    if doi := _DOI.search(" ".join(named + imprint)):
-        paper.doi = doi[0].rstrip(".)")
+    paper.doi = find_doi("\n".join(named + imprint))
     paper.year = _year(imprint)
     return paper
 
@@ -117,7 +116,7 @@ def _names(text: str) -> list[str]:
             if "ieee" in part.lower() or "member" in part.lower() or "fellow" in part.lower():
                 continue
             break
-        if 2 <= len(words) <= 5 and all(w[0].isupper() or w in _PARTICLES for w in words):
+        if 2 <= len(words) <= 5 and all(w[0].isupper() or w in PARTICLES for w in words):
             names.append(" ".join(words))
     return names
 

@@ -15,6 +15,7 @@ def listing(body: list[Line]) -> str:
     ]
     # What stands left of the numbered steps, such as their inputs, is at the first level.
     floor = min((x for x, number in zip(starts, numbers, strict=True) if number), default=0.0)
+    edge = max(min(starts), floor)
     width = max(map(len, numbers))
     levels: list[float] = []
     lines = []
@@ -22,8 +23,8 @@ def listing(body: list[Line]) -> str:
         start, tolerance = max(start, floor), 0.4 * row.size
         while levels and levels[-1] > start + tolerance:
             levels.pop()
-        if not levels and start > max(min(starts), floor) + tolerance:
-            levels.append(max(min(starts), floor))
+        if not levels and start > edge + tolerance:
+            levels.append(edge)
         if not levels or start > levels[-1] + tolerance:
             levels.append(start)
         indent = "  " * min(len(levels) - 1, _MAX_DEPTH)
@@ -37,8 +38,9 @@ def _step_numbers(body: list[Line]) -> list[str]:
     lefts = [row.left for row, number in zip(body, found, strict=True) if number]
     if len(lefts) < 2:
         return [""] * len(body)
+    edge = min(lefts)
     # Further right, a number belongs to a formula.
     return [
-        number[0].strip() if number and row.left < min(lefts) + row.size else ""
+        number[0].strip() if number and row.left < edge + row.size else ""
         for row, number in zip(body, found, strict=True)
     ]

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
-from uniz_pipeline.readers.documents.model import Paragraph
+from uniz_pipeline.readers.documents.model import LONGEST_SECTION, Paragraph
 from uniz_pipeline.readers.documents.pdf.captions import LABEL
 from uniz_pipeline.readers.documents.pdf.page import Line, Place
 from uniz_pipeline.readers.documents.pdf.sections import heading
 from uniz_pipeline.readers.documents.pdf.spelling import Joiner
+from uniz_pipeline.readers.documents.wording import ABSTRACT
 
 _SENTENCE_END = re.compile(r"[.?!\u220e\u25a1][)\u201d\"]?(?:\^\{[^{}]{1,30}\}| \(\d{1,3}\))?$")
-ABSTRACT = re.compile(r"(?:Abstract|ABSTRACT)(?: ?[.:\u2013\u2014-] ?|$| (?=[A-Z]))")
 _KEYWORDS = re.compile(r"(?:key ?words|index terms|ccs concepts)\b", re.I)
 _WORD = re.compile(r"[^\W\d_]{3}")
 
@@ -33,7 +33,7 @@ def build_paragraphs(lines: list[Line], size: float, join: Joiner) -> list[tuple
     title: Line | None = None
     for before, line in zip([None, *lines], lines, strict=False):
         close = before is not None and 0 < line.baseline - before.baseline < 1.45 * line.size
-        if title and close and _continues_heading(title, line):
+        if title and close and len(section) < LONGEST_SECTION and _continues_heading(title, line):
             section, title = join([section, line.text]), line
             continue
         title = None
@@ -42,7 +42,7 @@ def build_paragraphs(lines: list[Line], size: float, join: Joiner) -> list[tuple
         if not caption and (name := heading(line, size)):
             section, title, main, aside = name, line, None, None
             continue
-        if line.page <= 2 and not drafts[3:] and (word := ABSTRACT.match(line.text)):
+        if line.page <= 2 and len(drafts) <= 3 and (word := ABSTRACT.match(line.text)):
             section, main, aside = "Abstract", None, None
             line.text = line.text[word.end() :]
         elif section.lower() == "abstract" and _KEYWORDS.match(line.text):

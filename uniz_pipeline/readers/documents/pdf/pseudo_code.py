@@ -1,23 +1,19 @@
 """Taking blocks of pseudo-code off the pages, with the parts that run on in another column."""
 
 import re
+from bisect import bisect
 from dataclasses import replace
 
 from uniz_pipeline.readers.documents.model import PseudoCode
 from uniz_pipeline.readers.documents.pdf.blocks import Block, find_block
-from uniz_pipeline.readers.documents.pdf.captions import (
-    STEP_NUMBER,
-    find_label,
-)
+from uniz_pipeline.readers.documents.pdf.captions import STEP_NUMBER, find_label
 from uniz_pipeline.readers.documents.pdf.listing import listing
 from uniz_pipeline.readers.documents.pdf.page import Line, Page, Place, rows
 from uniz_pipeline.readers.documents.pdf.spelling import Joiner
-from uniz_pipeline.readers.documents.pdf.steps import (
-    adjoining,
-    count_statements,
-)
+from uniz_pipeline.readers.documents.pdf.steps import adjoining, count_statements
 
 _CONTINUED = re.compile(r"\bcont(?:inued|'?d|\.)", re.I)
+_MOST_CAPTIONS = 50  # on a page; each is tried against all its lines
 
 
 def take_pseudo_code(pages: list[Page], join: Joiner) -> list[tuple[Place, PseudoCode]]:
@@ -27,7 +23,7 @@ def take_pseudo_code(pages: list[Page], join: Joiner) -> list[tuple[Place, Pseud
         captions = [(line, label) for line in page.lines if (label := find_label(line))]
         # A heading with no number may belong to a block that has a numbered caption too.
         captions.sort(key=lambda caption: (not caption[1]["number"], caption[0].place))
-        for line, label in captions:
+        for line, label in captions[:_MOST_CAPTIONS]:
             block = find_block(page, line, label) if line in page.lines else None
             if block is None:
                 continue
@@ -65,15 +61,18 @@ def _box(page: Page, lines: list[Line]) -> tuple[float, float, float, float]:
 
 
 def _remove(page: Page, taken: list[Line]) -> None:
-    page.lines = [
-        line
-        for line in page.lines
-        if not any(
+    taken = sorted(taken, key=lambda row: row.baseline)
+    heights = [row.baseline for row in taken]
+
+    def is_taken(line: Line) -> bool:
+        place = bisect(heights, line.baseline)
+        return any(
             abs(line.baseline - row.baseline) < 0.62 * max(row.size, line.size)
             and row.left <= line.left <= row.right
-            for row in taken
+            for row in taken[max(place - 3, 0) : place + 3]
         )
-    ]
+
+    page.lines = [line for line in page.lines if not is_taken(line)]
 
 
 def _continuation(pages: list[Page], block: Block) -> list[Line]:
@@ -90,14 +89,16 @@ def _continuation(pages: list[Page], block: Block) -> list[Line]:
     if not following:
         return []
     body = adjoining(following[0], following)
-    if block.rule:
+    if block.rule and body:
         width = block.right - block.left
         for rule in page.rules:
             if (
                 abs(rule.right - rule.left - width) < 4
                 and rule.left < following[0].left < rule.right
+                and rule.top > body[0].baseline
             ):
-                body = [row for row in body if row.baseline < rule.top] or body
+                body = [row for row in body if row.baseline < rule.top]
+                break
     if not body or not (count_statements(body) >= len(body) / 3 or STEP_NUMBER.match(body[0].text)):
         return []
     _remove(page, body)

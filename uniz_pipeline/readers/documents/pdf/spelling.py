@@ -33,13 +33,14 @@ ACCENTS = {
     "\u00b8": "\u0327",
     "\u02db": "\u0328",
 }
+_LONGEST_LINE = 5000  # characters; normalising a long run of accents takes quadratic time
 _PUNCTUATION = ".,;:()[]\"'?!\u201c\u201d"
 
 
 def mend(text: str) -> str:
     if text.isascii() and text.isprintable():
         return text
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+    text = text[:_LONGEST_LINE].encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
     text = _CODED_LIGATURE.sub(lambda found: _CODED[found[0]], text)
     return " ".join(unicodedata.normalize("NFC", text.translate(_CHARACTERS)).split())
 

@@ -1,15 +1,8 @@
 """Telling rows of pseudo-code from rows of prose."""
 
-import re
-
-from uniz_pipeline.readers.documents.pdf.captions import (
-    STEP_NUMBER,
-    is_caption,
-    is_statement,
-)
+from uniz_pipeline.readers.documents.pdf.captions import STEP_NUMBER, is_caption, is_statement
 from uniz_pipeline.readers.documents.pdf.page import Line
-
-_PROSE = re.compile(r"(?:Theorem|Lemma|Proof|Proposition|Corollary|Definition|Remark)\b")
+from uniz_pipeline.readers.documents.wording import THEOREM
 
 
 def _words(row: Line) -> int:
@@ -34,7 +27,7 @@ def adjoining(start: Line, following: list[Line]) -> list[Line]:
     body: list[Line] = []
     for index, row in enumerate(following):
         gap = abs(row.baseline - (body[-1] if body else start).baseline) / start.size
-        if gap > (2.9 if body else 4.5) or is_caption(row) or _PROSE.match(row.text):
+        if gap > (2.9 if body else 4.5) or is_caption(row) or THEOREM.match(row.text):
             break
         near = following[index : index + 2]
         if len(near) == 2 and all(map(_is_prose, near)) and row.indent < 2:

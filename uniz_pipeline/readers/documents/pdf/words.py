@@ -115,7 +115,12 @@ def read_lines(handle: Any, left: float, top: float) -> tuple[list[Line], str]:
         run.lefts.append(x)
         run.right = max(run.right, characters.right(end - 1))
     lines = [_line(characters, run) for run in runs]
-    return [line for line in lines if line.text], mend(" ".join(sideways))
+    return [line for line in lines if line.text and _is_measured(line)], mend(" ".join(sideways))
+
+
+def _is_measured(line: Line) -> bool:
+    """Text that is scaled up far enough overflows pdfium's numbers."""
+    return math.isfinite(line.left + line.right + line.baseline + line.size + line.text_left)
 
 
 def _continues(run: _Run, x: float, y: float) -> bool:
