@@ -1,5 +1,7 @@
 import gzip
 import json
+import select
+import socket
 
 import pytest
 
@@ -81,25 +83,49 @@ def test_dblp_cut_short(dblp):
         dblp(DBLP[:-20])
 
 
-def test_only_the_dtd_is_opened(dblp, write):
+@pytest.mark.parametrize("encoding", ["latin_1", "utf-8-sig", "utf-16", "utf_16_le", "cp1252"])
+def test_encoding_overrides_the_declaration(dblp, read, encoding):
+    assert read(DBLP.encode(encoding), "dblp", encoding=encoding).authors.equals(dblp().authors)
+
+
+def test_unknown_encoding(dblp):
+    with pytest.raises(InputError, match="`encoding: klingon`"):
+        dblp(encoding="klingon")
+
+
+@pytest.fixture
+def address():
+    """That of a listener on this machine, which nothing may call."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        yield f"http://127.0.0.1:{server.getsockname()[1]}"
+        assert select.select([server], [], [], 0)[0] == []
+
+
+@pytest.mark.parametrize(
+    "declaration", ['<!ENTITY x SYSTEM "{}">', '<!ENTITY % p SYSTEM "{}"> %p; <!ENTITY x "y">']
+)
+def test_only_the_dtd_is_opened(dblp, write, address, declaration):
     (other,) = write("private", "other.txt")
-    text = DBLP.replace('"dblp.dtd"', f'"dblp.dtd" [<!ENTITY x SYSTEM "{other.as_uri()}">]')
-    with pytest.raises(InputError, match="Only the DTD"):
-        dblp(text.replace("Two", "&x;"))
+    text = DBLP.replace("Two", "&x;")
+    for target in (other.as_uri(), other.name, f"{address}/other.dtd"):
+        outside = declaration.format(target)
+        write(DTD, "dblp.dtd")
+        with pytest.raises(InputError, match="Only the DTD"):
+            dblp(text.replace('"dblp.dtd"', f'"dblp.dtd" [{outside}]'))
+        write(DTD + outside, "dblp.dtd")
+        with pytest.raises(InputError, match="Only the DTD"):
+            dblp(text)
+
+
+def test_no_address_is_called(dblp, address):
+    include = f'<include xmlns="http://www.w3.org/2001/XInclude" href="{address}/a"/>'
+    text = DBLP.replace("dblp.dtd", f"{address}/dblp.dtd").replace("Two", f"Two{include}")
+    assert dblp(text).papers.equals(dblp().papers)
 
 
 def test_dtd_is_taken_from_beside_the_file_whatever_its_path(dblp, write):
     (other,) = write('<!ENTITY ouml "X">', "elsewhere/dblp.dtd")
     assert dblp(DBLP.replace("dblp.dtd", other.as_uri())).authors["name"][0] == "Egon Börger"
-
-
-def test_expansion_and_nesting_are_bounded(dblp):
-    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(7))
-    text = DBLP.replace('"dblp.dtd"', f'"dblp.dtd" [<!ENTITY e0 "ha">{entities}]')
-    with pytest.raises(InputError, match="amplification"):
-        dblp(text.replace("Two", "&e7;"))
-    with pytest.raises(InputError, match="depth"):
-        dblp(DBLP.replace("Two", "<i>" * 300 + "</i>" * 300))
 
 
 WORKS = [
@@ -134,6 +160,11 @@ def test_openalex(read, content):
     ]
     assert (result.authors.rows(), result.venues.rows()) == ([("A1", "Ann")], [("S1", "Nature")])
     assert result.citations.rows() == [("W1", "W2")]
+
+
+def test_openalex_page_cut_short(read):
+    with pytest.raises(InputError, match="not whole JSON"):
+        read(json.dumps({"results": WORKS})[:-9], "openalex")
 
 
 def test_openalex_rejects(read):

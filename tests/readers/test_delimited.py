@@ -1,13 +1,10 @@
-import csv
 import gzip
-import io
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers import streams
 from uniz_pipeline.readers.tables import ReadOptions, read_edges, read_table, read_values
 
 
@@ -189,37 +186,12 @@ def test_stray_quotes_in_a_ragged_log(edges):
     assert pairs(table) == [("1", '"cats'), ("2", "dogs"), ("3", 'disk 12"')]
 
 
-def test_limits(edges, monkeypatch):
-    monkeypatch.setattr(streams, "EXPANSION_ALLOWANCE", streams.MIB)
-    monkeypatch.setattr(streams, "MAX_LINE_BYTES", streams.MIB)
-    monkeypatch.setattr(streams, "MAX_FILE_BYTES", 3 * streams.MIB)
-    for content, message in [
-        (gzip.compress(b"1,2\n" * streams.MIB), "expands"),
-        (b"1" * 2 * streams.MIB, "line is longer"),
-        (b"1,2\n" * streams.MIB, "Split it"),
-        (gzip.compress(b"1,2\n")[:-6], "cut short"),
-        (b"%PDF-1.4", "a PDF"),
-    ]:
-        with pytest.raises(InputError, match=message):
-            edges(content)
-
-
-CELL = st.text('ab7é ,;\t"\n', min_size=1, max_size=8).map(str.strip).filter(bool)
-CELL = CELL.filter(lambda cell: not {"\t", "\n"} <= set(cell))  # may read as two whole rows
-
-
-@given(
-    rows=st.lists(st.tuples(CELL, CELL), max_size=6),
-    separator=st.sampled_from(",;\t|"),
-    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+@pytest.mark.parametrize(
+    ("content", "message"), [(gzip.compress(b"1,2\n")[:-6], "cut short"), (b"%PDF-1.4", "a PDF")]
 )
-def test_what_the_csv_module_writes_reads_back(tmp_path_factory, rows, separator, quoting):
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator, quoting=quoting).writerows([("k", "v"), *rows])
-    path = tmp_path_factory.mktemp("csv") / "data.csv"
-    path.write_bytes(text.getvalue().encode())
-    table = read_values([path], root=path.parent, columns=["k", "v"])
-    assert table.rows.select("id", "value").rows() == rows
+def test_what_is_no_table(edges, content, message):
+    with pytest.raises(InputError, match=message):
+        edges(content)
 
 
 @given(st.lists(st.text("a1 ,.;\t", max_size=8).map("7,{}".format), min_size=1, max_size=8))

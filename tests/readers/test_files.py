@@ -20,6 +20,11 @@ def test_literal_path_wins_over_glob(tmp_path, write):
     assert write("", "a[1].csv") == find_files(tmp_path, ["a[1].csv"])
 
 
+def test_brackets_in_a_folder_of_a_glob(tmp_path, write):
+    assert write("", "logs [été 2026]/a.csv") == find_files(tmp_path, ["logs [été 2026]/*.csv"])
+    assert write("", "day1.csv") == find_files(tmp_path, ["day[0-9].csv"])
+
+
 def test_home_absolute_and_parent_paths(tmp_path, write, monkeypatch):
     files = write("", "a.csv")
     write("", "project/uniz.yaml")

@@ -72,12 +72,13 @@ def test_workbook(tmp_path, write):
     ("content", "message"),
     [
         (parquet(a=[1], b=[2])[:-20], "as Parquet"),
+        (parquet(a=[1] * 7, b=[2] * 7).replace(b"\x16\x0e\x19", b"\x16\x10\x19"), "declares"),
         (parquet(a=[1], b=[{"c": 2}]), "nested"),
         (workbook(S={"A1": [1, 2]})[:-40], "workbook"),
-        (workbook(S={"A1": [1, 2], "XFD1048576": [1]}), "XFD1048576"),
+        (workbook(S={"A1": [1, 2], "XFD1048576": [1]}), "row 1,048,576 and column 16,384"),
         ('[{"a": 1, "b": 2}]', "one whole object a line"),
     ],
-    ids=["cut parquet", "struct", "cut xlsx", "vast sheet", "json array"],
+    ids=["cut parquet", "lost rows", "struct", "cut xlsx", "vast sheet", "json array"],
 )
 def test_unreadable_files(tmp_path, write, content, message):
     with pytest.raises(InputError, match=f"data.txt: .*{message}"):

@@ -70,6 +70,49 @@ def test_pages():
     assert normalise_pages(pl.Series(NOT_URLS)).to_list() == NOT_URLS
 
 
+HASH = "5f3a9c0de1b2478899aabbccddeeff00"
+
+
+@pytest.mark.parametrize(
+    "token",
+    [HASH, "0b9f3c1e-7d2a-4e6b-9c55-1a2b3c4d5e6f", "Xk3_a9-Qw8zLp2-Rt5Yb", "zQxKpWmRtYvBnHsJdLfG"],
+)
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://a.org/reset/{}",
+        "/accounts/reset/MTIz/{}/",
+        "a.org/email/verify/12/{}?id=1",
+        "https://a.org/Confirm-Email/{}",
+        "https://a.org/password_reset/{}/edit",
+        "https://a.org/invitations/accept/{}",
+        "https://a.org/#/token/{}",
+        "https://a.org/?next=/invite/{}",
+    ],
+)
+def test_a_token_that_the_path_announces_is_removed(url, token):
+    for normalise in (normalise_queries, normalise_pages):
+        assert normalise(pl.Series([url.format(token)])).equals(
+            normalise(pl.Series([url.format("")]))
+        )
+
+
+def test_ids_and_hashes_of_pages_stay():
+    paths = [
+        f"commit/{HASH}",
+        f"{HASH}/reset",
+        f"ann/verify/commit/{HASH}",
+        f"how-to-reset-a-router/{HASH}",
+        f"presets/{HASH}",
+        f"token/0x{HASH}",
+        "reset/galaxy-s24-factory-settings-2026",
+        "reset/ForgotPasswordForm.aspx",
+        "confirm/1234567",
+    ]
+    pages = [f"https://a.org/{path}" for path in paths]
+    assert normalise_pages(pl.Series(pages)).to_list() == pages
+
+
 @pytest.mark.parametrize("normalise", [normalise_queries, normalise_pages])
 def test_nothing_to_normalise(normalise):
     assert normalise(pl.Series("x", [])).to_frame().schema == {"x": pl.String}
@@ -80,6 +123,7 @@ FRAGMENTS = st.sampled_from(
     [
         *["http://", "HTTPS://", "//", "www.", "A.org", ":80", "token=", "code=", "id=", JWT],
         *["%", "%25", "%3D", "%3f", "%41", "%ff", "&amp;", "utm_x=", "ß", "İ", "\u0301", "Ꭰ"],
+        *["/reset/", HASH],
         *"/?&;#=@:+ .aZ",
     ]
 )

@@ -190,8 +190,9 @@ UBI = [
         "".join(f'{{"index": {{}}}}\n{json.dumps(record)}\n' for record in UBI),
         "\n".join(json.dumps({"_id": "x", "_source": record}) for record in UBI),
         json.dumps({"hits": {"hits": [{"_source": record} for record in UBI]}}, indent=2),
+        "[ " + json.dumps(UBI, indent=2)[1:].lstrip(),
     ],
-    ids=["plain", "bulk", "hits", "response"],
+    ids=["plain", "bulk", "hits", "response", "list"],
 )
 def test_ubi(log, text):
     rows, rejects = log(text, {}, format="ubi")

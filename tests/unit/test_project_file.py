@@ -14,7 +14,7 @@ graphs:
 
 
 def load(tmp_path, text):
-    (tmp_path / "uniz.yaml").write_text(text)
+    (tmp_path / "uniz.yaml").write_text(text, encoding="utf-8")
     return load_project(tmp_path)
 
 
@@ -46,6 +46,11 @@ def load(tmp_path, text):
         ("a.txt", "*.txt", ["line 5", "quote"]),
         ("  g:", "  my graph:", ["line 2", "my_graph"]),
         ("  g:", "  main:", ["line 2", "Rename"]),
+        ("topics: 4", "seed: 2026-13-01", ["line 3", "quotes"]),
+        ("topics: 4", "seed: !!bool x", ["line 3", "bool"]),
+        ("topics: 4", "seed: [{a: 1, a: 2}]", ["line 3", "twice"]),
+        ("topics: 4", "seed: &a [*a]", ["line 3", "aliases"]),
+        ("topics: 4", "seed: \x07", ["U+0007"]),
         (GOOD, "", ["line 1", "graphs"]),
     ],
 )
@@ -62,7 +67,16 @@ def test_weights_may_differ_by_side_and_edges_override_the_graph(tmp_path):
     assert [graph.wishes(name).recipe["alpha"] for name in ("dt", "vd")] == [5, 2]
 
 
-def test_a_file_as_notepad_saves_it(tmp_path):
-    expected = load(tmp_path, GOOD).settings
-    (tmp_path / "uniz.yaml").write_bytes(GOOD.replace("\n", "\r\n").encode("utf-16"))
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("space", [" ", "\xa0"])
+def test_a_file_as_notepad_saves_it(tmp_path, encoding, space):
+    text = GOOD.replace("a.txt", "Zürich.txt")
+    expected = load(tmp_path, text).settings
+    saved = text.replace("\n", "\r\n").replace(" ", space)
+    (tmp_path / "uniz.yaml").write_bytes(saved.encode(encoding))
     assert load_project(tmp_path).settings == expected
+
+
+def test_aliases_and_merges(tmp_path):
+    text = GOOD.replace("  g:", "  g: &g") + "  h: {<<: *g, topics: 8}\n"
+    assert [graph.topics for graph in load(tmp_path, text).settings.graphs.values()] == [4, 8]

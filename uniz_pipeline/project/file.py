@@ -1,5 +1,7 @@
 """Loading uniz.yaml, and turning every mistake in it into a line, a key and a likely fix."""
 
+import re
+import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,15 +11,18 @@ import yaml
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from uniz_pipeline.errors import ProjectError, UniZError, suggest
+from uniz_pipeline.errors import InputError, ProjectError, UniZError, suggest
 from uniz_pipeline.project.base import Count, Name, Settings, distinct_names
 from uniz_pipeline.project.graph import Graph, Section
 from uniz_pipeline.project.library import Library
 from uniz_pipeline.project.log import LogSettings
+from uniz_pipeline.readers.streams import MIB, decode, naming
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.warehouse import Warehouse
 
 FILE = "uniz.yaml"
+MAX_BYTES = MIB
+MAX_DEPTH = 50
 KINDS = ("graphs", "logs", "libraries")
 # Schemas and databases that DuckDB has already, and its name for warehouse.duckdb.
 RESERVED = {"information_schema", "main", "memory", "pg_catalog", "system", "temp", "warehouse"}
@@ -80,14 +85,16 @@ def load_project(root: Path | str, seed: int | None = None) -> Project:
     if not path.is_file():
         raise UniZError(f"{root} has no {FILE}. Name a project with -C, or start one: `uniz init`.")
     try:
-        loader = yaml.SafeLoader(path.read_bytes())
+        loader = _Loader(_read(path))
         tree = loader.get_single_node()
-        _refuse_repeated_keys(tree, set())
+        _check_nodes(tree)
         settings = ProjectSettings.model_validate(loader.construct_document(tree) if tree else {})
     except yaml.reader.ReaderError as error:
         raise UniZError(
-            f"{FILE} is not readable text ({error.reason}). Save it as UTF-8."
+            f"{FILE} holds the control character U+{error.character:04X}. Remove it."
         ) from None
+    except RecursionError:
+        raise UniZError(f"{FILE} is nested too deeply. Check its brackets.") from None
     except yaml.MarkedYAMLError as error:
         raise UniZError(_syntax_message(error)) from None
     except ValidationError as error:
@@ -106,17 +113,57 @@ def load_project(root: Path | str, seed: int | None = None) -> Project:
     return Project(root, settings)
 
 
-def _refuse_repeated_keys(node: yaml.Node | None, visited: set[int]) -> None:
+class _Loader(yaml.SafeLoader):
+    """Says on which line a value cannot be built, such as the date 2026-13-01."""
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        try:
+            return super().construct_object(node, deep)
+        except (ValueError, LookupError, AttributeError):
+            kind = node.tag.rpartition(":")[2]
+            raise _at(node, f"this is no valid {kind}. Put it in quotes if it is text.") from None
+
+
+def _read(path: Path) -> str:
+    with naming(FILE):
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"it is larger than {MAX_BYTES // MIB} MiB, which is the limit.")
+        text = decode(path.read_bytes(), None)
+    # Text that is copied from a web page is indented with no-break spaces.
+    return re.sub(r"(?m)(?:^|[:,])[ \xa0]+", lambda gap: gap[0].replace("\xa0", " "), text)
+
+
+def _check_nodes(tree: yaml.Node | None) -> None:
+    """Visit an alias as often as it is used, since everything that follows will."""
+    pending, size = [(tree, 0)] if tree else [], 0
+    while pending:
+        node, depth = pending.pop()
+        size += 1 + len(node.value)
+        if size > MAX_BYTES or depth > MAX_DEPTH:
+            raise _at(
+                node,
+                f"with its aliases written out, the file is larger than {MAX_BYTES // MIB} MiB "
+                f"or nested over {MAX_DEPTH} deep, which are the limits.",
+            )
+        if isinstance(node, yaml.MappingNode):
+            _refuse_repeated_keys(node)
+            pending += ((child, depth + 1) for pair in node.value for child in pair)
+        elif isinstance(node, yaml.SequenceNode):
+            pending += ((child, depth + 1) for child in node.value)
+
+
+def _refuse_repeated_keys(node: yaml.MappingNode) -> None:
     """PyYAML would keep the last, and so lose an edge type in silence."""
-    if isinstance(node, yaml.MappingNode) and id(node) not in visited:
-        visited.add(id(node))
-        seen = set()
-        for key, value in node.value:
-            if str(key.value) in seen:
-                line = key.start_mark.line + 1
-                raise UniZError(f"{FILE}, line {line}: {key.value} is given twice. Rename one.")
-            seen.add(str(key.value))
-            _refuse_repeated_keys(value, visited)
+    seen = set()
+    for key, _ in node.value:
+        if isinstance(key, yaml.ScalarNode):
+            if key.value in seen:
+                raise _at(key, f"{key.value} is given twice. Rename one.")
+            seen.add(key.value)
+
+
+def _at(node: yaml.Node, text: str) -> UniZError:
+    return UniZError(f"{FILE}, line {node.start_mark.line + 1}: {text}")
 
 
 def _syntax_message(error: yaml.MarkedYAMLError) -> str:
@@ -146,6 +193,7 @@ def _message(tree: yaml.Node | None, details: ErrorDetails) -> str:
 
 
 def _explain(details: ErrorDetails) -> tuple[list[Any], str]:
+    found = reprlib.repr(details["input"])
     where: list[Any] = [key for key in details["loc"] if key != "[key]"]
     cause = details.get("ctx", {}).get("error")
     if cause is not None:
@@ -154,9 +202,9 @@ def _explain(details: ErrorDetails) -> tuple[list[Any], str]:
     elif details["type"] == "missing":
         text = f"`{where.pop()}` is missing. Add it."
     elif details["type"] in ("model_type", "dict_type"):
-        text = f"expected `key: value` pairs, found {details['input']!r}. Check the indentation."
+        text = f"expected `key: value` pairs, found {found}. Check the indentation."
     else:
-        text = f"{details['msg'].replace('Input should', 'this should')}, not {details['input']!r}."
+        text = f"{details['msg'].replace('Input should', 'this should')}, not {found}."
         if details["type"] == "string_type":
             text += " Put it in quotes."
     return where, text

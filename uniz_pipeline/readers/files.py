@@ -37,6 +37,11 @@ def _matches(root: Path, pattern: str) -> list[Path]:
     pattern = os.path.expanduser(pattern)  # noqa: PTH111 - Path.expanduser raises on "~$a.xlsx"
     if (root / pattern).is_file():
         return [root / pattern]
+    # Brackets are a set of characters, or failing that part of a name, as in "logs [old]/*".
+    return _glob(root, pattern) or _glob(root, pattern.replace("[", "[[]"))
+
+
+def _glob(root: Path, pattern: str) -> list[Path]:
     # Unlike Path.glob, this takes absolute patterns and skips hidden names.
     names = glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
     paths = (root / name for name in names)

@@ -8,12 +8,18 @@ import polars as pl
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.readers import headers
 
+MAX_COLUMNS = 50_000
+
 _CELLS = pl.col("cells")
 _COMMON_SHARE = 0.1
 
 
 def tidy(grid: pl.DataFrame) -> pl.DataFrame:
     """The grid with no space around its cells, and no empty rows."""
+    if grid.select((_CELLS.list.len() > MAX_COLUMNS).mean() > 0.5).item():
+        raise InputError(
+            f"most rows have over {MAX_COLUMNS:,} columns, which is the limit. Check `separator`."
+        )
     grid = grid.with_columns(_CELLS.list.eval(pl.element().fill_null("").str.strip_chars()))
     return grid.filter(_CELLS.list.eval(pl.element() != "").list.any())
 

@@ -26,9 +26,14 @@ _COLUMN_NAME = re.compile(
 _MISSING_MARKS = {"na", "n/a", "nan", "null", "none", "nil"}
 
 
+class MissingColumn(InputError):
+    """No column has the name that was asked for."""
+
+
 def fold(name: str) -> str:
     """A name as it is compared: whatever its case, spacing and Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    start = name.strip()[:1000]  # normalising a long run of accents takes quadratic time
+    return " ".join(unicodedata.normalize("NFKC", start).casefold().split())
 
 
 def is_column_name(cell: str) -> bool:
@@ -54,7 +59,7 @@ def positions(columns: Mapping[str, str | int], header: Sequence[str]) -> dict[s
             raise InputError(f"two columns are named {column!r}. Rename one, or use numbers.")
         else:
             setting = "weight" if role == "weight" else "columns"
-            raise InputError(
+            raise MissingColumn(
                 f"there is no column {column!r}. Its columns are {found}."
                 f"{did_you_mean(column, header)} Correct `{setting}`; "
                 "for a file with no header, give numbers."

@@ -1,12 +1,13 @@
 """A user's corrections to papers: a table of `file`, and any of title, authors, year, doi, url."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
 
 from uniz_pipeline.errors import InputError
+from uniz_pipeline.readers.headers import MissingColumn
 from uniz_pipeline.readers.rejects import merge_rejects, split_rejects
 from uniz_pipeline.readers.tables import Table, read_table
 
@@ -18,11 +19,13 @@ def read_metadata(files: Sequence[Path], *, root: Path, ids: Mapping[str, str]) 
     tables = [_read(path, root) for path in files] or [read_table([], {"paper": "file"}, root=root)]
     rows = pl.concat((table.rows for table in tables), how="diagonal")
     rows = rows.with_columns(pl.lit(None, pl.String).alias(c) for c in COLUMNS if c not in rows)
-    paper = pl.col("paper").str.replace_all(r"\\", "/").str.strip_prefix("./")
+    # macOS stores an accent in a file's name as a character of its own, and people type it joined.
+    ids = {unicodedata.normalize("NFC", name): paper_id for name, paper_id in ids.items()}
+    paper = pl.col("paper").str.normalize("NFC").str.replace_all(r"\\", "/").str.strip_prefix("./")
     rows = rows.with_columns(
         paper_id=paper.replace_strict(ids, default=None, return_dtype=pl.String),
         number=pl.col("year").str.extract(r"\b(1[5-9]\d\d|20\d\d)\b").cast(pl.Int32),
-        authors=pl.col("authors").str.split(";").list.eval(pl.element().str.strip_chars()),
+        authors=pl.col("authors").str.extract_all(r"[^;\s](?:[^;]*[^;\s])?"),
     )
     fault = (
         pl.when(pl.col("paper_id").is_null())
@@ -42,8 +45,12 @@ def _read(path: Path, root: Path) -> Table:
     read_table([path], {"paper": "file"}, root=root)  # so that its own faults are reported
     columns = {"paper": "file"}
     for name in COLUMNS:
-        with suppress(InputError):  # it need not have them all
+        try:
             read_table([path], {"paper": "file", name: name}, root=root, optional=COLUMNS)
+        except InputError as error:
+            if not isinstance(error.__cause__, MissingColumn):  # it need not have them all
+                raise
+        else:
             columns[name] = name
     if len(columns) == 1:
         raise InputError(f"{path.name} has none of the columns {', '.join(COLUMNS)}.")

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from pydantic_core import from_json
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.readers.headers import positions
+from uniz_pipeline.readers.json_files import Broken, parse_line
+
+_MAX_CELLS_A_CHARACTER = 10  # a table with no gaps has under 1
 
 
 def read_parquet(
@@ -35,7 +37,9 @@ def read_parquet(
                     line=pl.int_range(line, line + frame.height),
                 ).with_columns(fault=pl.lit(None, pl.String))
                 line += frame.height
-    except (pa.ArrowException, pl.exceptions.PolarsError) as error:
+            if line - 1 != file.metadata.num_rows:
+                raise InputError("it is damaged: it does not hold the rows that it declares.")
+    except (pa.ArrowException, pl.exceptions.PolarsError, UnicodeError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"it cannot be read as Parquet ({cause}).") from error
 
@@ -65,6 +69,8 @@ def _json_batch(
         records.append(record)
     if not keys:
         raise InputError("no line holds a JSON object. JSON Lines has one whole object a line.")
+    if columns is None and len(keys) * len(records) > _MAX_CELLS_A_CHARACTER * len(text):
+        raise InputError("its lines have different keys. Give every line the same ones.")
 
     frame = {}
     for role, key in _fields(columns, list(keys)).items():
@@ -105,10 +111,9 @@ def _as_text(column: pl.Expr, dtype: Any, name: str) -> pl.Expr:
 
 
 def _parse(line: str) -> tuple[dict[str, Any], str | None]:
-    try:
-        value = from_json(line)
-    except ValueError as error:
-        return {}, f"not JSON ({str(error).replace('line 1 ', '')})"
+    value = parse_line(line)
+    if isinstance(value, Broken):
+        return {}, value.reason
     if isinstance(value, dict):
         return value, None
     if isinstance(value, list) and not any(isinstance(item, dict) for item in value):

@@ -1,29 +1,22 @@
-"""Files to bytes and text: gzip, encodings, and the limits on size that every reader shares."""
+"""Files to bytes and text: gzip, line ends, and the limits on size that every reader shares."""
 
 import codecs
 import gzip
 import io
 import itertools
-import math
-import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import charset_normalizer
-
 from uniz_pipeline.errors import InputError
+from uniz_pipeline.readers.encodings import detect, is_wide
 
 MIB = 2**20
 MAX_FILE_BYTES = 4096 * MIB  # of a file that is held in memory, once decompressed
 MAX_LINE_BYTES = 64 * MIB
 MAX_EXPANSION = 200  # real text shrinks 3 to 30 times
 EXPANSION_ALLOWANCE = 128 * MIB  # below this, any ratio is harmless
-
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be"]
-_NARROW = ["utf_8", "cp1252", "gb18030"]
-_SAMPLE_WORDS = 500
 
 
 @contextmanager
@@ -59,13 +52,12 @@ def check_size(size: int) -> None:
 
 def read_blocks(path: Path) -> Iterator[bytes]:
     """The file's bytes, a block at a time, decompressed if they are gzipped."""
-    stored = path.stat().st_size
     size = line_length = 0
     with path.open("rb") as raw:
         stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
         while block := stream.read(MIB):
             size += len(block)
-            check_expansion(size, stored)
+            check_expansion(size, raw.tell())
             line_end = max(block.rfind(b"\n"), block.rfind(b"\r"))
             line_length = line_length + len(block) if line_end < 0 else len(block) - line_end - 1
             if line_length > MAX_LINE_BYTES:
@@ -108,9 +100,8 @@ def decode_chunks(
     rest, line = "", 1
     for chunk, following in itertools.pairwise(itertools.chain(chunks, [None])):
         assert chunk is not None
-        is_wide = line == 1 and _is_wide(chunk)
-        if encoding is None and (is_wide or not chunk.isascii()):
-            encoding = _detect(chunk, is_wide=is_wide)
+        if encoding is None and (not chunk.isascii() or (line == 1 and is_wide(chunk))):
+            encoding = detect(chunk)
             pending_return = decoder.getstate()
             decoder = _decoder(encoding)
             decoder.setstate((b"", decoder.getstate()[1] | pending_return[1]))
@@ -132,15 +123,13 @@ def read_lines(path: Path, encoding: str | None) -> Iterator[str]:
 
 def decode(data: bytes, encoding: str | None) -> str:
     """Text with no byte-order mark, and with `\\n` for every kind of line end."""
-    return _decode(
-        _decoder(encoding or _detect(data, is_wide=_is_wide(data))), data, line=1, final=True
-    )
+    return "".join(text for _, text in decode_chunks([data], encoding))
 
 
 def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
     try:
         "a".encode(encoding)  # also refuses codecs, such as zip, that do not make text
-    except LookupError:
+    except (LookupError, ValueError):
         raise InputError(
             f"`encoding: {encoding}` is not known. Try utf-8, utf-16, cp1252 or gb18030."
         ) from None
@@ -148,12 +137,7 @@ def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
 
 
 def _decode(
-    decoder: io.IncrementalNewlineDecoder,
-    data: bytes,
-    line: int,
-    *,
-    final: bool,
-    stray_zeros: bool = False,
+    decoder: io.IncrementalNewlineDecoder, data: bytes, line: int, *, final: bool, stray_zeros: bool
 ) -> str:
     try:
         text = decoder.decode(data, final)
@@ -170,41 +154,3 @@ def _decode(
         )
     # Files that were joined end to end have marks in the middle too.
     return text.replace("\ufeff", "")
-
-
-def _is_wide(data: bytes) -> bool:
-    # Nearly any bytes decode as UTF-16, but in real UTF-16 each separator and digit has a zero.
-    zeros, lines = data.count(0, 0, 4096), data.count(b"\n", 0, 4096)
-    return zeros >= max(2, lines) or data.startswith((b"\xff\xfe", b"\xfe\xff"))
-
-
-def _detect(data: bytes, *, is_wide: bool) -> str:
-    candidates, sample = (_WIDE, _wide_sample(data)) if is_wide else (_NARROW, _telling_words(data))
-    # Tables are mostly ids and punctuation: rule out nothing as untidy.
-    matches = charset_normalizer.from_bytes(
-        sample, cp_isolation=candidates, steps=128, threshold=math.inf, preemptive_behaviour=False
-    )
-    if not matches:
-        raise InputError("it is not text in UTF-8, UTF-16, cp1252 or GB18030. Set `encoding`.")
-    # The library's own order gives ties to GB18030, which garbles a short list of Western names.
-    best = min(matches, key=lambda m: (m.encoding != "utf_8", m.chaos, m.encoding == "gb18030"))
-    return best.encoding
-
-
-def _wide_sample(data: bytes) -> bytes:
-    # Two ASCII bytes at an even offset end a character.
-    ends = range(min(len(data), 16_384) & ~1, 0, -2)
-    return data[: next((n for n in ends if data[n - 2 : n].isascii()), len(data))]
-
-
-def _telling_words(data: bytes) -> bytes:
-    """The words that are not ASCII. Among ids and URLs, a few of them would go unnoticed."""
-    if data.isascii():
-        return b""
-    # No byte below 0x30 is part of a longer character in any encoding that is tried.
-    found = itertools.islice(re.finditer(rb"[\x80-\xff][\x30-\xff]*", data), _SAMPLE_WORDS)
-    words = (
-        re.split(rb"[^A-Za-z]", data[max(word.start() - 12, 0) : word.start()])[-1] + word[0]
-        for word in found
-    )
-    return b" ".join(dict.fromkeys(words))

@@ -4,7 +4,9 @@ import functools
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Collection
+from typing import IO
 
 import fastexcel
 import polars as pl
@@ -12,9 +14,21 @@ import polars as pl
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.readers.files import did_you_mean
 from uniz_pipeline.readers.headers import MAX_TITLE_ROWS, fold
-from uniz_pipeline.readers.streams import check_expansion, check_size
+from uniz_pipeline.readers.streams import MIB, check_expansion, check_size
 
 MAX_SHEET_CELLS = 200_000_000
+
+# Of a row or cell that holds something. The size that a sheet declares may be absent or wrong.
+_PLACE = re.compile(rb"""r=(?<=\sr=)["']([A-Za-z]{0,9})(\d{1,20})["'][^<>/]{0,500}>""")
+_STRING_COUNT = re.compile(rb"""uniqueCount=["'](\d{1,20})""")
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    ValueError,
+    fastexcel.FastExcelError,
+)
 
 
 def read_sheet(data: bytes, sheet: str | None, names: Collection[str], width: int) -> pl.DataFrame:
@@ -37,8 +51,10 @@ def read_sheet(data: bytes, sheet: str | None, names: Collection[str], width: in
             if loaded.width >= width and set(map(fold, names)) <= set(map(fold, top)):
                 return grid
             misfits.append(grid)
-    except (zipfile.BadZipFile, RuntimeError, fastexcel.FastExcelError) as error:
-        cause = str(error).splitlines()[0]
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        cause = str(error).partition("\n")[0]
         raise InputError(
             f"it is a zip archive but no readable workbook ({cause}). Unpack it, or save it again."
         ) from error
@@ -52,19 +68,35 @@ def _check_limits(data: bytes) -> None:
         size = sum(member.file_size for member in archive.infolist())
         check_expansion(size, len(data))
         check_size(size)
+        for member in archive.infolist():
+            with archive.open(member) as part:
+                _check_part(part, member.file_size)
+
+
+def _check_part(part: IO[bytes], size: int) -> None:
+    """The parser ends the process if it cannot have the memory that these numbers call for."""
+    width = height = 0
+    block = b""
+    while more := part.read(MIB):
+        block = block[-1024:] + more  # a tag may lie across two blocks
+        if any(int(count) > size for count in _STRING_COUNT.findall(block)):
+            raise InputError("the workbook is damaged: it miscounts its texts. Save it again.")
         # A sheet is loaded as a dense block, so one stray cell far away would fill the memory.
-        for name in archive.namelist():
-            with archive.open(name) as member:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', member.read(4096))
-            if corner and _column_number(corner[1]) * int(corner[2]) > MAX_SHEET_CELLS:
-                raise InputError(
-                    f"a sheet reaches to cell {(corner[1] + corner[2]).decode()}, past the limit "
-                    f"of {MAX_SHEET_CELLS:,} cells. Delete its unused rows and columns."
-                )
+        if places := _PLACE.findall(block):
+            columns, rows = map(set, zip(*places, strict=True))
+            width = max(width, *map(_column_number, columns))
+            height = max(height, *map(int, rows))
+        if width * height > MAX_SHEET_CELLS:
+            raise InputError(
+                f"a sheet reaches to row {height:,} and column {width:,}, past the limit "
+                f"of {MAX_SHEET_CELLS:,} cells. Delete its unused rows and columns."
+            )
 
 
 def _column_number(letters: bytes) -> int:
-    return functools.reduce(lambda number, letter: 26 * number + letter - ord("@"), letters, 0)
+    return functools.reduce(
+        lambda number, letter: 26 * number + letter - ord("@"), letters.upper(), 0
+    )
 
 
 def _candidates(names: list[str], sheet: str | None) -> list[str]:

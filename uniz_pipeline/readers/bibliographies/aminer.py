@@ -1,11 +1,17 @@
 """AMiner's citation format, in which each line of a record starts with a tag such as `#*`."""
 
-import html
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from uniz_pipeline.readers.bibliographies.papers import Entity, Fault, Paper, parse_year, squeeze
+from uniz_pipeline.readers.bibliographies.papers import (
+    Entity,
+    Fault,
+    Paper,
+    parse_year,
+    squeeze,
+    unescape,
+)
 from uniz_pipeline.readers.streams import read_lines
 
 _TAG = re.compile(r"\s*#(index|year|arnetid|citation(?=-?\d*\s*$)|[*@tco%!])(.*)")
@@ -23,7 +29,7 @@ def read_papers(path: Path, encoding: str | None) -> Iterator[Paper | Fault]:
                 if "*" in fields and "index" in fields:
                     tag = ""
             elif tag in ("*", "!"):
-                fields[tag][-1] += f" {line}"
+                fields[tag].append(line)
             elif start:  # the first line of some releases is a count
                 yield Fault(number, "the line has no AMiner tag, such as #* or #index")
             continue
@@ -42,7 +48,7 @@ def read_papers(path: Path, encoding: str | None) -> Iterator[Paper | Fault]:
 
 def _paper(line: int, fields: dict[str, list[str]]) -> Paper:
     def field(tag: str) -> str:
-        return squeeze(html.unescape(fields.get(tag, [""])[0]))
+        return squeeze(unescape(" ".join(fields.get(tag, []))))
 
     # The releases that write #year also write #conf.
     venue = field("c").removeprefix("onf").strip() if "year" in fields else field("c")

@@ -3,6 +3,7 @@
 libxml2 bounds nesting and entity expansion. The only other file that it may load is the DTD.
 """
 
+import codecs
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -48,18 +49,7 @@ class _OnlyTheDtd(etree.Resolver):
 def read_papers(path: Path, encoding: str | None) -> Iterator[Paper]:
     """The papers of the file. Home pages, people and whole volumes are skipped."""
     resolver = _OnlyTheDtd(path.parent)
-    parser: Any = etree.XMLPullParser(
-        events=("end",),
-        tag=_PAPERS + _OTHERS,
-        encoding=encoding,
-        load_dtd=True,
-        resolve_entities=True,
-        no_network=True,
-        collect_ids=False,
-        remove_comments=True,
-        remove_pis=True,
-    )
-    parser.resolvers.add(resolver)
+    parser = _parser(resolver, encoding)
     pending = 0
     try:
         for block in read_blocks(path):
@@ -84,13 +74,36 @@ def read_papers(path: Path, encoding: str | None) -> Iterator[Paper]:
         raise InputError(_explain(error.msg, error.lineno or 1, resolver)) from error
 
 
+def _parser(resolver: _OnlyTheDtd, encoding: str | None) -> Any:
+    try:
+        parser: Any = etree.XMLPullParser(
+            events=("end",),
+            tag=_PAPERS + _OTHERS,
+            # libxml2 knows the standard names, but not Python's, such as latin_1 or utf-8-sig.
+            encoding=encoding
+            and codecs.lookup(encoding).name.removesuffix("-sig").replace("16-", "16"),
+            load_dtd=True,
+            resolve_entities=True,
+            no_network=True,
+            collect_ids=False,
+            remove_comments=True,
+            remove_pis=True,
+        )
+    except LookupError:
+        raise InputError(
+            f"`encoding: {encoding}` is not known for XML. Try utf-8, utf-16 or cp1252."
+        ) from None
+    parser.resolvers.add(resolver)
+    return parser
+
+
 def _check_requests(resolver: _OnlyTheDtd) -> None:
     if resolver.refused is not None:
         raise InputError(f"it refers to {resolver.refused!r}. Only the DTD beside it is opened.")
 
 
 def _explain(message: str, line: int, resolver: _OnlyTheDtd) -> str:
-    cause = f"line {line}: {message.split(', line ')[0].split(', see ')[0].strip()}."
+    cause = f"line {line}: {re.split(', (?:line|see|use|try) ', message)[0].strip()}."
     if "not defined" not in message:
         return f"{cause} Check that the file is whole, and check `format` and `encoding`."
     if not resolver.asked:

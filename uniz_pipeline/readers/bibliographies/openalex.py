@@ -1,26 +1,29 @@
 """OpenAlex works: pages saved from the API, lists of works, and parts of the snapshot."""
 
-import html
-import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import from_json
-
-from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers.bibliographies.papers import Entity, Fault, Paper, parse_year, squeeze
-from uniz_pipeline.readers.streams import decode, read_bytes, read_lines
+from uniz_pipeline.readers.bibliographies.papers import (
+    Entity,
+    Fault,
+    Paper,
+    parse_year,
+    squeeze,
+    unescape,
+)
+from uniz_pipeline.readers.json_files import Broken, read_json_values
 
 _MARKUP = re.compile(r"</?(?:i|b|em|strong|sub|sup|scp|tt|u|p|span|(?:mml|jats):\w+)(?: [^<>]*)?>")
 
 
 def read_papers(path: Path, encoding: str | None) -> Iterator[Paper | Fault]:
     """The works of the file. A work in a page or list has the line on which that starts."""
-    for line, value in _values(path, encoding):
-        if isinstance(value, Fault):
-            yield value
+    for number, value in read_json_values(path, encoding):
+        line = number or 1
+        if isinstance(value, Broken):
+            yield Fault(line, value.reason)
             continue
         works = value.get("results", value) if isinstance(value, dict) else value
         for work in works if isinstance(works, list) else [works]:
@@ -28,32 +31,6 @@ def read_papers(path: Path, encoding: str | None) -> Iterator[Paper | Fault]:
                 yield _paper(line, work)
             except (AttributeError, TypeError, ValueError):
                 yield Fault(line, "not an OpenAlex work")
-
-
-def _values(path: Path, encoding: str | None) -> Iterator[tuple[int, Any]]:
-    lines = ((n, line) for n, line in enumerate(read_lines(path, encoding), 1) if line.strip())
-    head = list(itertools.islice(lines, 2))
-    is_indented = bool(head) and head[0][1].lstrip()[:1] in ("{", "[")
-    if is_indented and not any(_is_whole(line) for _, line in head):
-        try:
-            document = from_json(decode(read_bytes(path), encoding))
-        except ValueError as error:
-            raise InputError(f"it is not whole JSON ({error}). Download it again.") from error
-        yield head[0][0], document
-        return
-    for number, line in itertools.chain(head, lines):
-        try:
-            yield number, from_json(line)
-        except ValueError as error:
-            yield number, Fault(number, f"not JSON ({str(error).replace('line 1 ', '')})")
-
-
-def _is_whole(line: str) -> bool:
-    try:
-        from_json(line)
-    except ValueError:
-        return False
-    return line[0] in "{["
 
 
 def _paper(line: int, work: dict[str, Any]) -> Paper:
@@ -94,4 +71,4 @@ def _abstract(inverted: dict[str, list[int]]) -> str:
 
 
 def _plain(text: str) -> str:
-    return squeeze(_MARKUP.sub("", html.unescape(text)))
+    return squeeze(_MARKUP.sub("", unescape(text)))

@@ -1,5 +1,6 @@
 """What every bibliography format yields: a paper, or the reason why a record is not one."""
 
+import html
 import re
 from typing import NamedTuple
 
@@ -30,6 +31,14 @@ class Fault(NamedTuple):
 def squeeze(text: str) -> str:
     """The text on one line, with single spaces."""
     return " ".join(text.split())
+
+
+def unescape(text: str) -> str:
+    """The text with letters for `&ouml;` and the like."""
+    try:
+        return html.unescape(text)
+    except ValueError:  # a character's number has thousands of digits
+        return text
 
 
 def parse_year(text: str) -> int | None:

@@ -8,6 +8,7 @@ import polars as pl
 
 from uniz_pipeline.readers.logs.distinct import map_where
 from uniz_pipeline.readers.logs.secrets import (
+    MAY_HOLD_TOKEN,
     is_secret,
     is_sign_in,
     strip_secrets,
@@ -39,7 +40,7 @@ _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}|[^A-Za-z0-9._~/:@!$&'()*+,;=-]")
 def normalise_pages(pages: pl.Series) -> pl.Series:
     """URLs in one form, with no tracking or secrets. Other pages as they are. Null if empty."""
     pages = pages.cast(pl.String)
-    is_done = pages.str.contains(_CANONICAL) & ~pages.str.contains("(?i)eyj")
+    is_done = pages.str.contains(_CANONICAL) & ~pages.str.contains(MAY_HOLD_TOKEN)
     pages = map_where(pages, ~is_done, _normalise)
     return pages.set((pages == "").fill_null(False), None)
 

@@ -6,6 +6,7 @@ import unicodedata
 import polars as pl
 
 from uniz_pipeline.readers.logs.distinct import map_where
+from uniz_pipeline.readers.logs.path_tokens import strip_path_tokens
 from uniz_pipeline.readers.logs.secrets import MAY_HOLD_SECRETS, strip_secrets
 
 # Controls that are not spaces, soft hyphens, zero-width spaces and direction marks.
@@ -28,6 +29,7 @@ def normalise_queries(queries: pl.Series) -> pl.Series:
 
 
 def _normalise(query: str) -> str:
+    query = strip_path_tokens(query)  # before folding: case helps to tell a token from a word
     # Each step can make work for another: folding undoes NFKC, and NFKC makes spaces.
     while True:
         folded = unicodedata.normalize("NFKC", _INVISIBLE.sub("", query)).casefold()

@@ -19,6 +19,8 @@ from uniz_pipeline.readers.rejects import merge_rejects, split_rejects
 from uniz_pipeline.readers.streams import naming
 from uniz_pipeline.readers.tables import Table
 
+MAX_CHARACTERS = 16_384  # of a query or page; web servers refuse a URL of half this length
+
 
 def read_log(path: Path, layout: LogLayout, *, root: Path) -> Iterator[Table]:
     """The file's rows, with the columns of `ROWS`, in file order. There is at least one batch.
@@ -48,10 +50,13 @@ def _finish(batch: pl.DataFrame, clock: TimeReader) -> Table:
     if "user" in batch:
         batch = batch.rename({"user": "user_id"})
         faults.append(_fault(pl.col("user_id").is_null(), "no user"))
-    if "query" in batch:
-        batch = batch.with_columns(normalise_queries(batch["query"]))
-    if "page" in batch:
-        batch = batch.with_columns(normalise_pages(batch["page"]))
+    for role, normalise in [("query", normalise_queries), ("page", normalise_pages)]:
+        if role in batch:
+            is_long = (batch[role].str.len_chars() > MAX_CHARACTERS).fill_null(False)
+            faults.append(
+                _fault(pl.lit(is_long), f"the {role} has over {MAX_CHARACTERS:,} characters")
+            )
+            batch = batch.with_columns(normalise(batch[role].set(is_long, None)))
     faults.append(_fault(pl.col("query").is_null() & pl.col("page").is_null(), "no query or page"))
     if "time" in batch:
         faults.append(_fault(pl.col("time").is_null(), "no time"))

@@ -4,8 +4,13 @@ import re
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
-MAY_HOLD_SECRETS = r"[=@]|(?i:eyj|\(s\(|%3d|%40|%25)"  # for Polars too
+from uniz_pipeline.readers.logs.path_tokens import MAY_HOLD_PATH_TOKEN, strip_path_tokens
+
+# These two are for Polars too.
+MAY_HOLD_TOKEN = rf"(?i:eyj|\(s\()|{MAY_HOLD_PATH_TOKEN}"
+MAY_HOLD_SECRETS = rf"[=@]|(?i:%3d|%40|%25)|{MAY_HOLD_TOKEN}"
 MAX_NESTING = 4
+_MAX_PASSES = 10
 
 # Names are compared in lower case, without punctuation.
 _SECRET_NAME = re.compile(
@@ -56,13 +61,15 @@ def is_sign_in(path: str, names: list[str]) -> bool:
 
 def strip_secrets(text: str, depth: int = 0) -> str:
     """The text without the secrets of any URL in it, and otherwise as it was."""
-    while re.search(MAY_HOLD_SECRETS, text):
-        stripped = _TOKEN.sub("", strip_user_info(text))
+    for _ in range(_MAX_PASSES):
+        if not re.search(MAY_HOLD_SECRETS, text):
+            return text
+        stripped = _TOKEN.sub("", strip_path_tokens(strip_user_info(text)))
         stripped = re.sub(r"\S+", lambda word: _strip_parameters(word[0], depth), stripped)
         if stripped == text:
-            break
+            return text
         text = stripped
-    return text
+    return ""  # no real URL has secrets wrapped in so many others
 
 
 def strip_user_info(text: str) -> str:

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from pydantic_core import from_json
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers import formats, streams
+from uniz_pipeline.readers import formats
+from uniz_pipeline.readers.json_files import read_json_values
 from uniz_pipeline.readers.logs.layout import LogLayout
 from uniz_pipeline.readers.records import json_text
 
@@ -60,23 +60,9 @@ def _name_users(frame: pl.DataFrame) -> pl.DataFrame:
 
 def _records(path: Path, encoding: str | None) -> Iterator[tuple[int, Record | None]]:
     """Each record and its line, or its number in indented JSON. None stands for broken JSON."""
-    numbered = enumerate(streams.read_lines(path, encoding), start=1)
-    lines = ((number, line) for number, line in numbered if line.strip())
-    head = list(itertools.islice(lines, 1))
-    if head and head[0][1].strip() in ("{", "[", "[{"):
-        document = _parse(streams.decode(streams.read_bytes(path), encoding))
-        yield from enumerate(_unwrap(document), start=1)
-        return
-    for number, line in itertools.chain(head, lines):
-        for record in _unwrap(_parse(line)):
-            yield number, record
-
-
-def _parse(text: str) -> Any:
-    try:
-        return from_json(text)
-    except ValueError:
-        return None
+    for line, value in read_json_values(path, encoding):
+        for number, record in enumerate(_unwrap(value), start=1):
+            yield line or number, record
 
 
 def _unwrap(value: Any) -> Iterator[Record | None]:

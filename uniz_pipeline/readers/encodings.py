@@ -1,0 +1,67 @@
+"""Which encoding bytes are in. The library judges; this file only chooses what it is shown."""
+
+import itertools
+import math
+import re
+
+import charset_normalizer
+
+from uniz_pipeline.errors import InputError
+
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be"]
+_NARROW = ["utf_8", "cp1252", "gb18030"]
+_SAMPLE_WORDS = 500
+_SHORT_SAMPLE = 64  # bytes; most of the library's tests pass over a shorter one
+_FEW_WORDS = 20  # bytes
+_UNTIDY = 0.2  # the library's default threshold
+
+
+def is_wide(data: bytes) -> bool:
+    """Nearly any bytes decode as UTF-16, but in real UTF-16 each separator and digit has a zero."""
+    zeros, lines = data.count(0, 0, 4096), data.count(b"\n", 0, 4096)
+    return zeros >= max(2, lines) or data.startswith((b"\xff\xfe", b"\xfe\xff"))
+
+
+def detect(data: bytes) -> str:
+    """The name of the codec for these bytes. Valid UTF-8 is always UTF-8."""
+    candidates, sample = (_WIDE, _opening(data)) if is_wide(data) else (_NARROW, _words(data))
+    repeats = 1 + _SHORT_SAMPLE // max(len(sample), 1) if candidates is _NARROW else 1
+    # Tables are mostly ids and punctuation: rule out nothing as untidy.
+    matches = charset_normalizer.from_bytes(
+        b" ".join([sample] * repeats),
+        cp_isolation=candidates,
+        steps=128,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    )
+    if not matches:
+        raise InputError("it is not text in UTF-8, UTF-16, cp1252 or GB18030. Set `encoding`.")
+    best = min(matches, key=lambda match: match.encoding != "utf_8")
+    if len(sample) <= _FEW_WORDS and len(matches) > 1 and _may_be_accents(best):
+        raise InputError(
+            "it has too few words to tell cp1252 from GB18030. Save it as UTF-8, or set `encoding`."
+        )
+    return best.encoding
+
+
+def _may_be_accents(match: charset_normalizer.CharsetMatch) -> bool:
+    """An accent and the letter after it also spell a rare Chinese character."""
+    has_latin = re.search(rb"[A-Za-z]", match.raw) is not None
+    return match.encoding == "gb18030" and match.chaos >= _UNTIDY and has_latin
+
+
+def _opening(data: bytes) -> bytes:
+    # Two ASCII bytes at an even offset end a character.
+    ends = range(min(len(data), 16_384) & ~1, 0, -2)
+    return data[: next((n for n in ends if data[n - 2 : n].isascii()), len(data))]
+
+
+def _words(data: bytes) -> bytes:
+    """The words that are not ASCII. Among ids and URLs, a few of them would go unnoticed."""
+    # No byte below 0x30 is part of a longer character in any encoding that is tried.
+    found = itertools.islice(re.finditer(rb"[\x80-\xff][\x30-\xff]*", data), _SAMPLE_WORDS)
+    words = (
+        re.split(rb"[^A-Za-z]", data[max(word.start() - 12, 0) : word.start()])[-1] + word[0]
+        for word in found
+    )
+    return b" ".join(dict.fromkeys(words))
