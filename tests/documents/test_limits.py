@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from documents.fuzz_seeds import JATS, TEI
+from sheets import Document
 
 from uniz_pipeline.readers.documents.formats import MAX_MIB, read_papers
 
@@ -47,10 +48,26 @@ def test_refusals_fit_in_little_memory_and_time(tmp_path):
         reasons[f"large{suffix}"] = f"over {size} MiB"
     (tmp_path / "packed.md").write_bytes(gzip.compress(b"sand\n" * 2**20) * 1000)
     reasons["packed.md"] = "over 16 MiB"
+    document = Document(tmp_path / "long.pdf")
+    for _ in range(5000):
+        document.page()
+    reasons[document.write().name] = "the limit is 500"
     command = [sys.executable, "-c", CAPPED, *(str(tmp_path / name) for name in reasons)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
     for reason, given in zip(reasons.values(), done.stdout.splitlines(), strict=True):
         assert reason in given
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is memory capped")
+def test_a_parser_that_wants_too_much_memory_gives_a_reject():
+    script = (
+        "from uniz_pipeline.algorithms import worker\n"
+        "worker.read_papers = lambda _: bytes(worker.MAX_GIB * 2**30)\n"
+        "worker.main()"
+    )
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, input=b'["a.md", 60]\n', capture_output=True, check=True)
+    assert b"it needs over 4 GiB of memory" in done.stdout
 
 
 @pytest.mark.parametrize("tags", [["sec"], ["p", "fig"], ["p", "list"], ["sup"], ["div"]])

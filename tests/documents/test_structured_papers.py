@@ -93,7 +93,7 @@ def test_xml_opens_no_other_file(read, tmp_path):
 
 def test_entities_do_not_multiply(read):
     levels = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
-    with pytest.raises(InputError, match="not well-formed"):
+    with pytest.raises(InputError, match="entities would multiply"):
         read("a.xml", f'<!DOCTYPE TEI [<!ENTITY e0 "pebble">{levels}]><TEI>&e9;</TEI>')
 
 

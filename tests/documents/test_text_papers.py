@@ -166,6 +166,10 @@ def test_front_matter():
     assert [paragraph.text for paragraph in paper.paragraphs] == ["Text."]
 
 
+def test_front_matter_with_spaces_at_the_ends_of_lines():
+    assert read_text("\n--- \ntitle: Pebbles\t\n---  \nText.").title == "Pebbles"
+
+
 def test_an_empty_file_is_refused():
     with pytest.raises(InputError, match="no text"):
         read_text(" \n")

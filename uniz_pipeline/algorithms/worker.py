@@ -12,6 +12,7 @@ from uniz_pipeline.errors import InputError
 from uniz_pipeline.readers.documents.formats import read_papers
 
 KEPT = ("title", "authors", "year", "abstract", "keywords", "doi", "arxiv", "record")
+MAX_GIB = 4  # a small PDF can unpack to more objects than any machine holds
 
 
 def parse(path: Path) -> dict[str, Any]:
@@ -28,12 +29,24 @@ def parse(path: Path) -> dict[str, Any]:
         ]
     except InputError as error:
         return {"papers": [], "rejects": [(None, str(error))]}
+    except MemoryError:
+        return {"papers": [], "rejects": [(None, f"it needs over {MAX_GIB} GiB of memory")]}
     except Exception as error:  # one odd file must not stop a library
         return {"papers": [], "rejects": [(None, f"it could not be parsed ({error!r:.100})")]}
     return {"papers": parsed, "rejects": rejects}
 
 
+def _cap_memory() -> None:
+    if sys.platform == "linux":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if not 0 <= soft < MAX_GIB * 2**30:
+            resource.setrlimit(resource.RLIMIT_DATA, (MAX_GIB * 2**30, hard))
+
+
 def main() -> None:
+    _cap_memory()
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not be taken for an answer
     answers.write(b"ready\n")

@@ -35,6 +35,8 @@ def parse_xml(data: bytes) -> Element:
     except etree.XMLSyntaxError as error:
         if "Excessive depth" in error.msg:
             raise InputError("its elements nest over 256 deep, which is the limit.") from None
+        if "entity amplification" in error.msg:
+            raise InputError("its entities would multiply its size beyond the limit.") from None
         raise InputError(f"it is not well-formed XML ({error.msg}).") from None
     for element in root.iter(etree.Element):
         element.tag = element.tag.rpartition("}")[2]

@@ -20,7 +20,7 @@ _FIRST_SECTION = re.compile(r"(?:[1I]\.? )?introduction|[1I]\.? [^\W\d]", re.IGN
 _CHECKLIST = re.compile(r"(?:\w{1,8}\.? ){0,2}(?:paper|reproducibility) checklist|checklist$", re.I)
 _ANSWER = re.compile(r"\b(?:Question|Answer|Justification|Guidelines):|\[(?:Yes|No|NA|N/A)\]")
 _APPENDIX = re.compile(r"[A-Z](?:\.\d{1,2})*\.? [A-Z]|(?i:appendi|supplement|references)")
-_METADATA = re.compile(r"---\n((?:[^\n]{0,500}\n){1,60}?)---\n")
+_METADATA = re.compile(r"\s*+---[ \t]*\n((?:[^\n]{0,500}\n){1,60}?)---[ \t]*\n")
 _FIELD = re.compile(r"^(title|authors?|date|year): +(\S.*)", re.MULTILINE)
 _LONGEST_FRONT = 80  # blocks
 
@@ -45,9 +45,9 @@ def read_text(text: str) -> Paper:
 
 
 def _apply_metadata(paper: Paper, fields: dict[str, str]) -> None:
-    paper.title = fields.get("title", paper.title).strip("\"' ")
+    paper.title = fields.get("title", paper.title).strip("\"' \t")
     if authors := fields.get("author") or fields.get("authors"):
-        paper.authors = [name.strip("\"'[] ") for name in re.split(r"[,;]| and ", authors)]
+        paper.authors = [name.strip("\"'[] \t") for name in re.split(r"[,;]| and ", authors)]
     if year := re.search(r"\d{4}", fields.get("year") or fields.get("date", "")):
         paper.year = int(year[0])
 
