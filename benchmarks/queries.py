@@ -1,6 +1,6 @@
 """Questions on an open project, beside bare NumPy and bare tantivy.
 
-    python benchmarks/queries.py [--entities N] [--store FOLDER] [--library PROJECT NAME]...
+    python benchmarks/queries.py [LIBRARY_PROJECT ...] [--entities N] [--store FOLDER]
 
 The store is generated, not trained: one space, published as a graph and as a log. It is kept, and
 used again, if FOLDER is given. Each question alternates with its peer, for another entity or text
@@ -19,7 +19,6 @@ import polars as pl
 import tantivy
 
 from uniz_pipeline import open_project
-from uniz_pipeline.cli.output import print_table
 from uniz_pipeline.recommend.fit import HEAD
 from uniz_pipeline.recommend.links import MAX_LINKS, NEIGHBOURS
 from uniz_pipeline.recommend.model import LINKS, PARTS, TARGETS, Recommender, Topics, source_spans
@@ -197,11 +196,18 @@ def rounded(figures):
     return {name: round(value, 2) for name, value in figures.items()}
 
 
+def table(caption, rows):
+    rows = list(rows)
+    lines = [[key.replace("_", " ") for key in rows[0]], ["---"] * len(rows[0])]
+    lines += [[f"{v:,}" if isinstance(v, int) else str(v) for v in row.values()] for row in rows]
+    print(caption, "", *(f"| {' | '.join(cells)} |" for cells in lines), "", sep="\n")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--entities", type=int, default=1_000_000, help="0 measures only search")
     parser.add_argument("--store", type=Path)
-    parser.add_argument("--library", nargs=2, action="append", default=[])
+    parser.add_argument("libraries", nargs="*", type=Path, help="built projects, for search")
     parser.add_argument("--repeats", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
@@ -211,9 +217,12 @@ def main():
             root = args.store or Path(scratch)
             if not Warehouse(root).state.exists():
                 write_store(root, args.entities, args.seed)
-            print_table(list(measure_space(root, args.repeats, args.seed)))
-    for root, name in args.library:
-        print_table(list(measure_search(root, name, args.repeats)))
+            caption = f"{args.entities:,} generated entities and 100 topics. The target is 1.5."
+            table(caption, measure_space(root, args.repeats, args.seed))
+    for root in args.libraries:
+        for name in open_project(root).names():
+            caption = "Search, with titles as queries. The target is 10 ms added."
+            table(caption, measure_search(root, name, args.repeats))
 
 
 if __name__ == "__main__":

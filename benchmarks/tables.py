@@ -3,7 +3,7 @@
     python benchmarks/tables.py [NAME ...]
 
 The page names each command in a comment, and its output goes between that and `<!-- end -->`.
-$PAPERS is a folder of papers as Markdown. Without it, the benchmarks generate their data.
+It also says which variables name real data.
 """
 
 import os
