@@ -114,7 +114,7 @@ def test_a_long_run_of_accents():
 
 
 def test_an_identifier_that_names_arxiv_very_often():
-    assert identifiers(None, "arxiv" * 5000) == ()
+    assert identifiers(None, "arxiv" * 50_000) == ()
 
 
 def test_a_listing_of_very_many_paragraphs():

@@ -25,7 +25,7 @@ MAX_MIB = {
     ".pdf": 512,
     **dict.fromkeys((".md", ".markdown", ".txt"), 16),
     **dict.fromkeys(_XML, 32),
-    **dict.fromkeys(_JSON, 256),
+    **dict.fromkeys(_JSON, 200),
 }
 SUFFIXES = frozenset(MAX_MIB)
 
