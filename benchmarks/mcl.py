@@ -175,6 +175,11 @@ def ratios(work: Path, papers: Path | None) -> None:
     )
     for graph in graphs(work, papers):
         compare(*graph)
+    edges = made(generate, work / "large.abc", 1_000_000)
+    for inflation in (3.0, 5.0):  # where start-up is no part of the time
+        one, two = (ours(edges, inflation, threads).seconds for threads in (1, 2))
+        for threads, seconds, gain in ((1, one, ""), (2, two, f"{one / two:.2f} ({TWO_THREADS})")):
+            row("Generated, 1M nodes", inflation, threads, f"{seconds:.1f} s", "", "", "", gain)
 
 
 def large(work: Path) -> None:

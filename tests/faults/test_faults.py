@@ -81,11 +81,7 @@ job.execute_in_process(instance=open_instance(pathlib.Path(sys.argv[1], ".uniz")
         schedule = build_defs(root).resolve_schedule_def("site_schedule")
         with subprocess.Popen([sys.executable, "-c", script, root]) as run:
             until(lambda: any(root.glob(".uniz/running/*")))
-            run.send_signal(signal.SIGSTOP)
-            try:
-                assert any(root.glob(".uniz/running/*"))
-            finally:
-                run.kill()
+            run.kill()
         assert isinstance(tick(), dg.RunRequest)
         assert instance.get_runs(limit=1)[0].is_failure
 

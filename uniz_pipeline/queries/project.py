@@ -112,17 +112,20 @@ class OpenProject:
     def edition(self, name: str) -> Edition:
         """The version that is published now, for several questions that must agree."""
         with self._lock:
-            self._follow()
-            if name not in self._published:
-                others = f" {suggest(name, self._published)}" if self._published else ""
-                raise NotFound(
-                    f"Nothing called {name} is built; `uniz run` builds a project.{others}"
-                )
-            space = self._published[name][0]
-            if not space.is_whole():
-                raise NotFound(
-                    f"Stored files of {name} have been deleted. `uniz run` rebuilds them."
-                )
+            space, seen = None, None
+            # Files may go with a version that has been replaced since the manifest was read.
+            while space is None or not space.is_whole():
+                self._follow()
+                if name not in self._published:
+                    others = f" {suggest(name, self._published)}" if self._published else ""
+                    raise NotFound(
+                        f"Nothing called {name} is built; `uniz run` builds a project.{others}"
+                    )
+                if seen == self._seen:
+                    raise NotFound(
+                        f"Stored files of {name} have been deleted. `uniz run` rebuilds them."
+                    )
+                space, seen = self._published[name][0], self._seen
             if name not in self._editions:
                 self._editions[name] = Edition(space)
             self._editions[name].reports = self._published[name]

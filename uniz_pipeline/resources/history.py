@@ -29,7 +29,8 @@ def alive(warehouse: Warehouse, run_id: str) -> Iterator[None]:
         with warehouse.lock():
             stack.enter_context(locked(mark))
         yield
-        mark.unlink(missing_ok=True)
+        with warehouse.lock():
+            mark.unlink(missing_ok=True)
 
 
 def tidy(project: Project, instance: dg.DagsterInstance) -> None:
