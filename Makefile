@@ -3,6 +3,8 @@ PYTHON ?= python3
 UV = .tools/bin/uv
 RUN = $(UV) run --frozen
 
+unexport PYTHONDONTWRITEBYTECODE  # the tests start hundreds of Pythons
+
 .PHONY: demo test slow lint bench
 
 demo: $(UV)

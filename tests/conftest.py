@@ -22,9 +22,11 @@ def shared_data():
 @pytest.fixture(scope="session")
 def built_shop(tmp_path_factory):
     """Not to be changed: take `shop` for that."""
-    root = projects.shop(tmp_path_factory.mktemp("built"), preset="paper", alpha=0.1, beta=0.1)
-    projects.build(root)
-    return root
+
+    def make(root):
+        projects.build(projects.shop(root, preset="paper", alpha=0.1, beta=0.1), history=True)
+
+    return projects.once(tmp_path_factory, "shop", make)
 
 
 @pytest.fixture
@@ -36,9 +38,9 @@ def shop(built_shop, tmp_path):
 @pytest.fixture(scope="session")
 def built_site(tmp_path_factory):
     """Not to be changed: take `site` for that."""
-    root = logs.site(tmp_path_factory.mktemp("log"))
-    projects.build(root)
-    return root
+    return projects.once(
+        tmp_path_factory, "site", lambda root: projects.build(logs.site(root), history=True)
+    )
 
 
 @pytest.fixture

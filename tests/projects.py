@@ -1,14 +1,20 @@
 """Small projects for tests, and ways to run them."""
 
 import json
+import os
 import subprocess
 import sys
+from contextlib import nullcontext
 from random import Random
+from unittest.mock import patch
 
 import yaml
+from dagster import DagsterInstance
+from filelock import FileLock
 
 from uniz_pipeline import runner
 from uniz_pipeline.project.file import load_project
+from uniz_pipeline.resources import instance
 
 WORDS = (["comet", "orbit", "galaxy", "nebula"], ["yeast", "dough", "oven", "flour"])
 
@@ -57,13 +63,30 @@ def append(path, text):
     path.write_text(path.read_text() + text)
 
 
-def build(root, seed=None, **options):
-    """Run the project, and return the names of the assets that were stored anew."""
+def build(root, seed=None, history=False, **options):
+    """Run the project, and return the names of the assets that were stored anew.
+
+    Dagster's history is most of a small run's time, so it stays in memory unless it is wanted.
+    """
     project = load_project(root, seed)
     before = {stored.folder for stored in project.warehouse.snapshot().values()}
-    runner.run(project, **options)
+    in_memory = patch.object(instance, "open_instance", lambda _: DagsterInstance.ephemeral())
+    with nullcontext() if history else in_memory:
+        runner.run(project, **options)
     after = project.warehouse.snapshot()
     return {key.partition("/")[2] for key, stored in after.items() if stored.folder not in before}
+
+
+def once(tmp_path_factory, name, make):
+    """A folder that `make` fills, once for all of pytest's processes."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.with_suffix(".done").exists():
+            folder.mkdir()
+            make(folder)
+            folder.with_suffix(".done").touch()
+    return folder
 
 
 def uniz(*arguments, ok=True):

@@ -37,7 +37,7 @@ def recovers(root, pending, tmp_path):
     seen = stock_client_rows(root)  # before any command has renewed the catalogue
     assert seen in (pending.old["entity_topics"], pending.new["entity_topics"])
     assert answers(root) in (pending.old, pending.new)
-    projects.build(root)
+    projects.build(root, history=True)
     assert answers(root) == pending.new
     assert_tidy(root)
     assert not list(tmp_path.glob("tmp/*"))
@@ -60,7 +60,7 @@ def test_kill_9_while_the_first_run_sets_dagster_up(tmp_path):
         while not any(root.glob(".uniz/dagster/history/runs.db")):
             assert run.poll() is None
         run.kill()
-    assert "topic_space" in projects.build(root)
+    assert "topic_space" in projects.build(root, history=True)
     assert_tidy(root)
 
 
@@ -141,7 +141,7 @@ while not (root / "ticked").exists():
         (root / "ticked").touch()
     assert both[1].wait() == 0
     assert answers(root) == pending.new
-    assert projects.build(root) == set()
+    assert projects.build(root, history=True) == set()
     assert_tidy(root)
 
 

@@ -63,7 +63,7 @@ def size(root):
 
 
 @pytest.mark.parametrize(
-    ("nights", "keep"), [(4, 1), pytest.param(100, None, marks=pytest.mark.slow)]
+    ("nights", "keep"), [(3, 1), pytest.param(100, None, marks=pytest.mark.slow)]
 )
 def test_disk_use_stays_bounded_over_nightly_runs(site, nights, keep):
     projects.append(site / "uniz.yaml", "grace_hours: 0\n" + f"keep_runs: {keep}\n" * bool(keep))
@@ -71,9 +71,9 @@ def test_disk_use_stays_bounded_over_nightly_runs(site, nights, keep):
     for night in range(nights):
         logs.write_day(site, 8 + night)
         (site / "logs" / f"{logs.START + timedelta(night)}.tsv").unlink()
-        projects.build(site)
+        projects.build(site, history=True)
         sizes.append(size(site))
-    settled = sizes[(keep or 50) + 1]
+    settled = sizes[keep or 50]
     assert sizes[-1] < 1.25 * settled, sizes
     assert_tidy(site)
     with open_instance(site / ".uniz") as instance:

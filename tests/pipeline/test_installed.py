@@ -52,7 +52,16 @@ def test_a_clean_install_works_and_contacts_no_other_host(source, tmp_path, monk
     subprocess.run(install, cwd=tmp_path, check=True)
     strace = shutil.which("strace") or pytest.skip("needs strace")
     # -D leaves the command in the process that gets our signals.
-    watched = [strace, "-Df", "--seccomp-bpf", "-e", "connect,sendto,sendmsg", "-A", "-o", trace]
+    watched = [
+        strace,
+        "-Df",
+        "--seccomp-bpf",
+        "-e",
+        "bind,connect,sendto,sendmsg",
+        "-A",
+        "-o",
+        trace,
+    ]
     for name in [name for name in os.environ if name.upper().endswith(("_PROXY", "PYTHONPATH"))]:
         monkeypatch.delenv(name)
     everything_works([*read_only(home), *watched, home / "bin/uniz"], tmp_path, monkeypatch)

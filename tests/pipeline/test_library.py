@@ -23,7 +23,7 @@ def built(tmp_path_factory):
     root = tmp_path_factory.mktemp("library")
     write_new(root, library(Random(0)))
     write_settings(root, {"libraries": {"ml": {"documents": "papers/**/*", "topics": 4}}})
-    build(root)
+    build(root, history=True)
     return root
 
 

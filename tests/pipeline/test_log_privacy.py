@@ -54,13 +54,13 @@ def test_tokens_are_not_stored(built_site):
 def test_an_erased_user_leaves_no_trace_and_does_not_come_back(site):
     own = [("mallory", "zebra costume", "https://x.org/zebra"), ("mallory", "oven", "")]
     write_day(site, 8, own)
-    build(site)
+    build(site, history=True)
     write_day(site, 9, own)
-    build(site)
+    build(site, history=True)
     assert "Erased 4 rows" in uniz("-C", site, "erase", "site", "mallory").stdout
     assert leaks(everything_on_disk(site), ["mallory", "zebra"]) == []
     write_day(site, 10, own)
-    build(site)
+    build(site, history=True)
     assert leaks(everything_on_disk(site), ["mallory", "zebra"]) == []
     assert open_project(site).recommend("site", "u1", "page")
 

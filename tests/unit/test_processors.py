@@ -37,7 +37,7 @@ def test_planted_groups_are_found():
         assert (len(set(labels[:, 0])), np.ptp(labels, axis=1).max()) == (30, 0)
 
 
-@pytest.mark.parametrize("processor", PROCESSORS)
+@pytest.mark.parametrize("processor", ["generic", pytest.param("AVX2", marks=pytest.mark.slow)])
 def test_kernels_are_right_and_compile_once(processor, tmp_path, pytestconfig):
     if processor == "AVX2" and platform.machine() != "x86_64":
         pytest.skip("needs x86-64")

@@ -28,9 +28,7 @@ def write_pdf(path):
     document.write()
 
 
-@pytest.fixture(scope="session")
-def built_all(tmp_path_factory):
-    root = tmp_path_factory.mktemp("all")
+def make(root):
     projects.shop(root, preset="paper", alpha=0.1, beta=0.1, experiments={"seeds": 1})
     settings = yaml.safe_load((root / "uniz.yaml").read_text())
     (root / "shelf_names.tsv").write_text(f"s0\tSky Shelf {MARKUP}\ns1\tBréad Shelf\n")
@@ -45,9 +43,13 @@ def built_all(tmp_path_factory):
     (root / "fixes.csv").write_text(f"file,title,year\nclustering-1.md,Centres {MARKUP},1999\n")
     ml = {"documents": "papers/*", "metadata": "fixes.csv", "topics": 4}
     projects.write_settings(root, settings | {"libraries": {"ml": ml}})
-    projects.build(root)
     projects.build(root, only="shop", experiments=True)
-    return root
+    projects.build(root)
+
+
+@pytest.fixture(scope="session")
+def built_all(tmp_path_factory):
+    return projects.once(tmp_path_factory, "all", make)
 
 
 @pytest.fixture
