@@ -11,7 +11,7 @@ demo: $(UV)
 	$(RUN) --no-dev uniz demo
 
 test: $(UV)
-	$(RUN) pytest -n 2 --dist loadfile
+	$(RUN) pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 slow: $(UV)
 	$(RUN) pytest -m slow

@@ -1,6 +1,5 @@
 """What a project holds after files have gone, and after many runs."""
 
-from datetime import timedelta
 from random import Random
 
 import dagster as dg
@@ -67,10 +66,10 @@ def size(root):
 )
 def test_disk_use_stays_bounded_over_nightly_runs(site, nights, keep):
     projects.append(site / "uniz.yaml", "grace_hours: 0\n" + f"keep_runs: {keep}\n" * bool(keep))
+    projects.edit(site, lambda log: log.update(window_days=8), "logs")
     sizes = []
     for night in range(nights):
         logs.write_day(site, 8 + night)
-        (site / "logs" / f"{logs.START + timedelta(night)}.tsv").unlink()
         projects.build(site, history=True)
         sizes.append(size(site))
     settled = sizes[keep or 50]
