@@ -1,4 +1,4 @@
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 import polars as pl
 import pytest
@@ -20,7 +20,7 @@ QUERIES = {
     None: None,
     "[x] c++": "[x] c++",
     "what is token=abc?": "what is token=abc?",
-    "from:ann@example.org": "from:ann@example.org",
+    "from:ann@example.org": "from:",
     "open https://ann:pw@a.org/x?Token=S&id=1 now": "open https://a.org/x?id=1 now",
     "a.org/x?id=1&api_key=S": "a.org/x?id=1",
     "https%3A%2F%2Fa.org%2F%3Ftoken%3DS": "https%3a%2f%2fa.org%2f",
@@ -58,7 +58,7 @@ PAGES = {
     "": None,
     None: None,
 }
-NOT_URLS = ["SKU-007", "Report.PDF", "AB/12#3", "C# in 100%", "10.1000/ABC", "Why?", "é", "-"]
+NOT_URLS = ["SKU-007", "Report.PDF", "AB/12#3", "C# in 100%", "10.1000/ABC", "Why?", "é", "NA"]
 
 
 def test_queries():
@@ -68,6 +68,110 @@ def test_queries():
 def test_pages():
     assert normalise_pages(pl.Series(list(PAGES))).to_list() == list(PAGES.values())
     assert normalise_pages(pl.Series(NOT_URLS)).to_list() == NOT_URLS
+
+
+PERSONAL = [
+    *["ann.lee+shop@example.co.uk", "ÉLODIE@exämple.fr", "+1 415 555 0132", "+447700900123"],
+    *["(415) 555-0132", "415-555-0132", "415.555.0132", "1-800-555-0199", "020 7946 0958"],
+    *["06 12 34 56 78", "07700 900123", "0049 30 1234567", "138 1234 5678"],
+    *["4111111111111111", "4111 1111 1111 1111", "5500-0000-0000-0004", "378282246310005"],
+    *["078-05-1120", "11010519491231002X", "QQ 12 34 56 C", "123.456.789-09", "12345678Z"],
+    *["DE89370400440532013000", "GB82 WEST 1234 5698 7654 32", "2345 6789 0123"],
+]
+PRODUCTS = [
+    *["978-0-306-40615-7", "9780306406157", "0306406152", "0-306-40615-2", "2266111566"],
+    *["080442957X", "4006381333931", "036000291452", "0 36000 29145 2", "B08N5WRWNW", "85123A"],
+    *["502.632.24", "ABC-234-567-8901", "1123 640 2000", "sku 4155550132", "part no 415-555-0132"],
+    *["2024-01-15", "01-02-2026 10", "192.168.100.200", "2019 2020 2021", "3.14159265358979"],
+    *["react@18.2.0", "logo@2x.png", "iphone 15 128 256", "phone case 2024", "CVE-2021-44228"],
+    *["mobile 4006381333931", "12345678", "rtx 4090", "1234567890"],
+]
+
+
+def one(normalise, text):
+    return normalise(pl.Series([text]))[0]
+
+
+@pytest.mark.parametrize("detail", PERSONAL)
+def test_personal_details_are_removed(detail):
+    assert one(normalise_queries, f"Refund {detail} please") == "refund please"
+    assert one(normalise_queries, detail) is None
+    once = quote(detail, safe="")
+    urls = {
+        f"https://a.org/x?id=4&to={once}": "https://a.org/x?id=4",
+        f"https://a.org/s?q=refund+{quote_plus(detail)}": "https://a.org/s?q=refund",
+        f"https://a.org/account/{once}/orders": "https://a.org/account//orders",
+        f"https://a.org/#/x?to={once}": "https://a.org/#/x",
+        f"https://a.org/?next={quote(f'/x?to={once}', safe='')}": "https://a.org/?next=/x%3Fto%3D",
+    }
+    assert {url: one(normalise_pages, url) for url in urls} == urls
+    assert one(normalise_queries, f"a.org/x?to={once}") == "a.org/x?to="
+
+
+@pytest.mark.parametrize(
+    ("normalise", "given", "stored"),
+    [
+        (normalise_queries, "who is 4155550132", "who is"),
+        (normalise_queries, "查询13812345678", "查询"),
+        (normalise_queries, "SSN 078051120 lookup", "ssn lookup"),
+        (normalise_queries, "passport no: X1234567", "passport no:"),
+        (normalise_queries, "ａｎｎ＠ｅｘａｍｐｌｅ.org x", "x"),
+        (normalise_pages, "/x?customerPhone=5551234&ssn=078051120&id=4", "/x?id=4"),
+        (normalise_pages, "/s?q=4155550132", "/s"),
+        (normalise_pages, "https://wa.me/14155550132", "https://wa.me/"),
+        (normalise_pages, "tel:+14155550132", "tel:"),
+        (normalise_pages, "ann@example.org", None),
+    ],
+)
+def test_a_bare_number_is_personal_if_typed_or_announced(normalise, given, stored):
+    assert one(normalise, given) == stored
+
+
+@pytest.mark.parametrize("code", PRODUCTS)
+def test_product_codes_stay(code):
+    assert one(normalise_queries, f"buy {code}") == f"buy {code.lower()}"
+    assert one(normalise_pages, code) == code
+    url = f"https://a.org/s?q={quote_plus(code)}"
+    assert one(normalise_pages, url) == url
+
+
+def test_distinct_public_pages_keep_their_address():
+    rests = [
+        *["p?code=B08N5WRWNW", "p?code=B07XJ8C8F5", "p?key=winter-collection-2026"],
+        *["p?code=SM-G991BZADEUB", "cb-radios?code=A1B2C3D4", "zip?code=94103&state=CA"],
+        *["bills?session=2019-2020", "git?p=x.git;a=tree", "p?id=4155550132", "p/4155550132"],
+        *["#/item?id=4", "#/item?id=5", "#/wiki/caf%C3%A9", "#!/a:b,c", "#!item=4", "#items/4"],
+        *["status/4111111111111111", "mobile/1234567", "x?hotel=12345678", "2024/03/14/123456"],
+    ]
+    pages = [f"https://a.org/{rest}" for rest in rests]
+    assert normalise_pages(pl.Series(pages)).to_list() == pages
+    assert one(normalise_pages, "https://a.org/#/wiki/café") == "https://a.org/#/wiki/caf%C3%A9"
+
+
+@pytest.mark.parametrize(
+    ("given", "stored"),
+    [
+        ("x?code=SplxlOBeZQQYbYS6WxSbIA", "x"),
+        ("x?key=aB3dE5gH", "x"),
+        ("x?key=5f3a9c0de1b24788", "x"),
+        ("x?key=0b9f3c1e-7d2a-4e6b-9c55-1a2b3c4d5e6f", "x"),
+        ("redeem?code=B08N5WRWNW", "redeem"),
+        ("#/item?id=4&token=S&utm_source=x", "#/item?id=4"),
+        ("#/access_token=S&id_token=S", ""),
+        ("#/home#access_token=S", "#/home"),
+        ("#/callback?code=S", "#/callback"),
+        ("#/", ""),
+    ],
+)
+def test_secrets_beside_codes_and_in_routes_are_removed(given, stored):
+    assert one(normalise_pages, f"https://a.org/{given}") == f"https://a.org/{stored}"
+
+
+@pytest.mark.parametrize("normalise", [normalise_queries, normalise_pages])
+def test_placeholders_are_missing_values(normalise):
+    placeholders = ["-", "NULL", "null", "\\N", "(not set)", "(Not Provided)", "undefined", "None"]
+    assert normalise(pl.Series(placeholders)).null_count() == len(placeholders)
+    assert normalise(pl.Series(["NA", "none", "null pointer", "0"])).null_count() == 0
 
 
 HASH = "5f3a9c0de1b2478899aabbccddeeff00"
@@ -123,7 +227,7 @@ FRAGMENTS = st.sampled_from(
     [
         *["http://", "HTTPS://", "//", "www.", "A.org", ":80", "token=", "code=", "id=", JWT],
         *["%", "%25", "%3D", "%3f", "%41", "%ff", "&amp;", "utm_x=", "ß", "İ", "\u0301", "Ꭰ"],
-        *["/reset/", HASH],
+        *["/reset/", HASH, "a@b.org", "415-555-0132", "+44", "7700900123", "tel", "#/", "None"],
         *"/?&;#=@:+ .aZ",
     ]
 )

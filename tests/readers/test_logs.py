@@ -20,7 +20,7 @@ def read_all(path, columns, **settings):
     rejects = pl.concat(table.rejects for table in tables)
     rows = pl.concat(table.rows for table in tables)
     assert rows["line"].is_sorted()
-    return rows.drop("line"), rejects.drop("file").rows()
+    return rows.drop("line", "client_id", "users"), rejects.drop("file").rows()
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ _BRACKETED_SHARE = 0.9
 
 
 def read_columns(path: Path, layout: LogLayout) -> Iterator[pl.DataFrame]:
-    """Batches of `line`, `fault`, a numeric `count`, and each other mapped role as text."""
+    """Batches of `line`, `fault`, numeric `count` and `users`, and other roles as text."""
     fields = layout.fields()
     time_parts = [name for name in fields if name.startswith("time_")]
     decimal = layout.options.decimal
@@ -27,13 +27,12 @@ def read_columns(path: Path, layout: LogLayout) -> Iterator[pl.DataFrame]:
             bracketed = _are_bracketed(rows["query"])
         if bracketed:
             rows = rows.with_columns(_unwrap(pl.col("query")))
-        if "count" not in fields:
-            yield rows.with_columns(count=1.0)
-            continue
-        cells = rows["count"].set(rows["fault"].is_not_null(), None)
-        decimal = decimal or evident_decimal(cells)
-        counts = parse_numbers(cells, rows["line"], decimal=decimal, separator=separator)
-        yield _check_counts(rows.with_columns(count=counts))
+        for role in (role for role in ("count", "users") if role in fields):
+            cells = rows[role].set(rows["fault"].is_not_null(), None)
+            decimal = decimal or evident_decimal(cells)
+            numbers = parse_numbers(cells, rows["line"], decimal=decimal, separator=separator)
+            rows = rows.with_columns(numbers.alias(role))
+        yield _check_counts(rows) if "count" in fields else rows.with_columns(count=1.0)
 
 
 def _read_fields(

@@ -10,7 +10,7 @@ import polars as pl
 from uniz_pipeline.errors import InputError, suggest
 from uniz_pipeline.readers.formats import ReadOptions
 
-ROLES = ("user", "query", "page", "time", "count")
+ROLES = ("user", "query", "page", "time", "count", "users")
 ROWS = pl.Schema(
     {
         "day": pl.Date(),
@@ -19,7 +19,9 @@ ROWS = pl.Schema(
         "query": pl.String(),
         "page": pl.String(),
         "query_id": pl.String(),
+        "client_id": pl.String(),
         "count": pl.Float64(),
+        "users": pl.Float64(),
         "line": pl.Int64(),
     }
 )
@@ -30,7 +32,8 @@ class LogLayout:
     """`columns` maps roles to header names or numbers from 1, and is empty for UBI.
 
     `time` may list a date and a time of day, or a year, a month and a day. `timezone` is the zone
-    of times that carry none, and the zone in which days begin.
+    of times that carry none, and the zone in which days begin. `query_names` has the text of
+    each query, by its id in lower case, for a log that holds ids.
     """
 
     columns: Mapping[str, str | int | Sequence[str | int]]
@@ -38,6 +41,7 @@ class LogLayout:
     timezone: str = "UTC"
     date_order: Literal["dmy", "mdy"] | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
+    query_names: Mapping[str, str] = field(default_factory=dict)
 
     def check(self) -> None:
         """Raise `InputError` if no file could be read this way."""

@@ -7,6 +7,8 @@ from urllib.parse import quote, quote_plus, unquote, unquote_plus
 import polars as pl
 
 from uniz_pipeline.readers.logs.distinct import map_where
+from uniz_pipeline.readers.logs.missing import without_placeholders
+from uniz_pipeline.readers.logs.personal import MAY_HOLD_PERSONAL, strip_personal
 from uniz_pipeline.readers.logs.secrets import (
     MAY_HOLD_TOKEN,
     is_secret,
@@ -33,16 +35,21 @@ _CANONICAL = (
     r"^(?:https?://)?[a-z0-9.-]+/[A-Za-z0-9._~/,+-]*(?:\?(?:id|p|q|v|page)=[A-Za-z0-9_-]+)?$"
     r"|^[^/.=@%\s]+$"
 )
-_ROUTE = re.compile(r"!?/[\w./~-]+(?=$|\?)")  # of a single-page site, where it names the page
+# A fragment that names a page of a single-page site: #/cart, #!cart or #items/4. Any other is a
+# place within the page.
+_ROUTE = re.compile(r"[!/]|[\w-]+/")
+_NO_PLAIN_ID = r"[/?;#@%]|^(?i:tel|sms):"  # a lone id may look like a token or a phone number
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}|[^A-Za-z0-9._~/:@!$&'()*+,;=-]")
 
 
 def normalise_pages(pages: pl.Series) -> pl.Series:
-    """URLs in one form, with no tracking or secrets. Other pages as they are. Null if empty."""
-    pages = pages.cast(pl.String)
-    is_done = pages.str.contains(_CANONICAL) & ~pages.str.contains(MAY_HOLD_TOKEN)
-    pages = map_where(pages, ~is_done, _normalise)
-    return pages.set((pages == "").fill_null(False), None)
+    """URLs in one form, with no tracking, secret or personal detail. Other pages as they are."""
+    pages = without_placeholders(pages.cast(pl.String))
+    is_doubtful = pages.str.contains(MAY_HOLD_TOKEN) | (
+        pages.str.contains(_NO_PLAIN_ID) & pages.str.contains(MAY_HOLD_PERSONAL)
+    )
+    pages = map_where(pages, ~pages.str.contains(_CANONICAL) | is_doubtful, _normalise)
+    return without_placeholders(pages)
 
 
 def _normalise(page: str) -> str:
@@ -61,8 +68,8 @@ def _settle(page: str) -> str:
 def _tidy(page: str) -> str:
     url = _WITH_SCHEME.fullmatch(page) or _WITHOUT_SCHEME.fullmatch(page)
     if url is None:
-        # A lone token-shaped id is no URL.
-        return strip_secrets(page) if re.search("[/?;#@%]", page) else page
+        is_plain_id = not re.search(_NO_PLAIN_ID, page)
+        return page if is_plain_id else strip_personal(strip_secrets(page), typed=False)
     if "@" in page and (stripped := strip_user_info(page)) != page:
         return stripped
     scheme, host, rest = url[1].lower(), url[2].rpartition("@")[2].lower().strip(), url[3]
@@ -70,13 +77,25 @@ def _tidy(page: str) -> str:
     if colon and port in ("", _DEFAULT_PORTS.get(scheme)):
         host = name
     rest, _, fragment = rest.partition("#")
-    path, _, query = rest.rstrip().partition("?")
-    route = _ROUTE.match(fragment)
+    address = _tidy_address(scheme + host, rest.rstrip(), "/" if scheme else "")
+    route = _tidy_route(fragment.rstrip()) if _ROUTE.match(fragment) else ""
+    return f"{address}#{route}" if route.strip("!/") else address
+
+
+def _tidy_address(origin: str, rest: str, root: str = "") -> str:
+    path, _, query = rest.partition("?")
     path = _ESCAPE.sub(_escape, path)
     query = _tidy_query(query, path) if query else ""
-    start = strip_secrets(scheme + host + (path or ("/" if scheme else "")))
-    whole = f"{start}?{query}" if query else start
-    return f"{whole}#{strip_secrets(route[0])}" if route else whole
+    start = strip_personal(strip_secrets(origin + (path or root)), typed=False)
+    return f"{start}?{query}" if query else start
+
+
+def _tidy_route(route: str) -> str:
+    # Signing in appends a second fragment, or bare parameters as in #/access_token=…
+    route = route.partition("#")[0]
+    if bare := re.fullmatch(r"([^?=]*[!/])([^?=/]+=[^?]*)", route):
+        return _tidy_address("", f"{bare[1]}?{bare[2]}").replace("?", "", 1)
+    return _tidy_address("", route)
 
 
 def _escape(match: re.Match[str]) -> str:
@@ -85,14 +104,19 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def _tidy_query(query: str, path: str) -> str:
-    parts = (part.partition("=") for part in query.replace("&amp;", "&").split("&") if part)
-    parameters = [(_decode(name), equals, _decode(value)) for name, equals, value in parts]
-    signing_in = is_sign_in(path, [name for name, _, _ in parameters])
-    kept = [
-        (_encode(name), equals + _encode(value))
-        for name, equals, value in parameters
-        if not _TRACKING.fullmatch(name) and not is_secret(name, value, signing_in=signing_in)
-    ]
+    parts = [part.partition("=") for part in query.replace("&amp;", "&").split("&") if part]
+    signing_in = is_sign_in(path, {_decode(name): value for name, _, value in parts})
+    kept = []
+    for written_name, equals, written in parts:
+        name, value = _decode(written_name), _decode(written)
+        if _TRACKING.fullmatch(name) or is_secret(name, value, signing_in=signing_in):
+            continue
+        safe = strip_personal(f"{name}={strip_secrets(value)}", typed=False)
+        if safe == f"{name}={value}":  # some servers split on a bare ; or =, so those stay bare
+            pieces = re.sub(r"[^;=]+", lambda piece: _encode(_decode(piece[0])), written)
+            kept.append((_encode(strip_secrets(name)), equals + pieces))
+        elif safe.startswith(f"{name}=") and (rest := safe.removeprefix(f"{name}=").strip()):
+            kept.append((_encode(strip_secrets(name)), equals + _encode(rest)))
     # The order of a name's own values may matter.
     return "&".join(name + value for name, value in sorted(kept, key=lambda pair: pair[0]))
 
@@ -102,4 +126,4 @@ def _decode(text: str) -> str:
 
 
 def _encode(text: str) -> str:
-    return quote_plus(strip_secrets(text), safe="/:,", errors="surrogateescape")
+    return quote_plus(text, safe="/:,", errors="surrogateescape")

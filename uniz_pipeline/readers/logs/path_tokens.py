@@ -41,6 +41,8 @@ def _strip(path: str) -> str:
 
 def _is_token(step: str) -> bool:
     """Long, and not made of words, as `galaxy-s24-factory-settings` is."""
-    if not _TOKEN_CHARACTERS.fullmatch(step):
-        return False
-    return not all(_WORD.fullmatch(part) for part in re.split(r"[_.+-]", step))
+    return _TOKEN_CHARACTERS.fullmatch(step) is not None and not is_made_of_words(step)
+
+
+def is_made_of_words(text: str) -> bool:
+    return all(_WORD.fullmatch(part) for part in re.split(r"[_.+ -]", text))

@@ -6,7 +6,8 @@ import unicodedata
 import polars as pl
 
 from uniz_pipeline.readers.logs.distinct import map_where
-from uniz_pipeline.readers.logs.path_tokens import strip_path_tokens
+from uniz_pipeline.readers.logs.missing import without_placeholders
+from uniz_pipeline.readers.logs.personal import MAY_HOLD_PERSONAL, strip_personal
 from uniz_pipeline.readers.logs.secrets import MAY_HOLD_SECRETS, strip_secrets
 
 # Controls that are not spaces, soft hyphens, zero-width spaces and direction marks.
@@ -20,20 +21,22 @@ _PLAIN = r"^[!-~\u4e00-\u9fff]+(?: [!-~\u4e00-\u9fff]+)*$"
 
 
 def normalise_queries(queries: pl.Series) -> pl.Series:
-    """NFKC, case folded, single-spaced, and with no secrets. Null where no query is left."""
-    queries = queries.cast(pl.String)
-    is_plain = queries.str.contains(_PLAIN) & ~queries.str.contains(MAY_HOLD_SECRETS)
+    """NFKC, case folded and single-spaced, with no secret or personal detail. Null if empty."""
+    queries = without_placeholders(queries.cast(pl.String))
+    is_doubtful = queries.str.contains(f"{MAY_HOLD_SECRETS}|{MAY_HOLD_PERSONAL}")
+    is_plain = queries.str.contains(_PLAIN) & ~is_doubtful
     queries = map_where(queries, ~is_plain, _normalise)
     queries = queries.str.to_lowercase().zip_with(is_plain.fill_null(False), queries)
-    return queries.set(queries.is_in(["", "-"]).fill_null(False), None)  # "-" is AOL's blank
+    return without_placeholders(queries)
 
 
 def _normalise(query: str) -> str:
-    query = strip_path_tokens(query)  # before folding: case helps to tell a token from a word
+    query = strip_secrets(query)  # before folding: case helps to tell a token from a word
     # Each step can make work for another: folding undoes NFKC, and NFKC makes spaces.
     while True:
         folded = unicodedata.normalize("NFKC", _INVISIBLE.sub("", query)).casefold()
         result = strip_secrets(" ".join(unicodedata.normalize("NFKC", folded).split()))
+        result = strip_personal(result, typed=True)
         if result == query:
             return result
         query = result

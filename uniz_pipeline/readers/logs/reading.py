@@ -11,6 +11,7 @@ import polars as pl
 from uniz_pipeline.readers.files import display_name
 from uniz_pipeline.readers.logs.columns import read_columns
 from uniz_pipeline.readers.logs.layout import ROWS, LogLayout
+from uniz_pipeline.readers.logs.missing import without_placeholders
 from uniz_pipeline.readers.logs.pages import normalise_pages
 from uniz_pipeline.readers.logs.queries import normalise_queries
 from uniz_pipeline.readers.logs.times import TimeReader
@@ -20,6 +21,8 @@ from uniz_pipeline.readers.streams import naming
 from uniz_pipeline.readers.tables import Table
 
 MAX_CHARACTERS = 16_384  # of a query or page; web servers refuse a URL of half this length
+# Sound logs have many such rows: guests, and queries that an export has anonymised.
+NO_USER, NO_ITEM = EMPTY_ROW = "no user", "no query or page"
 
 
 def read_log(path: Path, layout: LogLayout, *, root: Path) -> Iterator[Table]:
@@ -39,6 +42,10 @@ def read_log(path: Path, layout: LogLayout, *, root: Path) -> Iterator[Table]:
     with naming(name):
         for batch in read(path, layout):
             is_empty = False
+            if layout.query_names and "query" in batch:
+                texts = pl.col("query").str.to_lowercase()
+                texts = texts.replace_strict(layout.query_names, default=pl.col("query"))
+                batch = batch.with_columns(query=texts)
             yield _finish(batch.with_columns(file=pl.lit(name)), clock)
     if is_empty:
         yield Table(ROWS.to_frame(), merge_rejects())
@@ -48,8 +55,7 @@ def _finish(batch: pl.DataFrame, clock: TimeReader) -> Table:
     """`batch` has `file`, `line`, `fault`, a numeric `count`, and the other mapped roles."""
     faults = [pl.col("fault")]
     if "user" in batch:
-        batch = batch.rename({"user": "user_id"})
-        faults.append(_fault(pl.col("user_id").is_null(), "no user"))
+        batch = batch.with_columns(user_id=without_placeholders(batch["user"].cast(pl.String)))
     for role, normalise in [("query", normalise_queries), ("page", normalise_pages)]:
         if role in batch:
             is_long = (batch[role].str.len_chars() > MAX_CHARACTERS).fill_null(False)
@@ -57,12 +63,15 @@ def _finish(batch: pl.DataFrame, clock: TimeReader) -> Table:
                 _fault(pl.lit(is_long), f"the {role} has over {MAX_CHARACTERS:,} characters")
             )
             batch = batch.with_columns(normalise(batch[role].set(is_long, None)))
-    faults.append(_fault(pl.col("query").is_null() & pl.col("page").is_null(), "no query or page"))
     if "time" in batch:
         faults.append(_fault(pl.col("time").is_null(), "no time"))
         faults.append(_fault(~pl.col("is_readable"), "the time cannot be read"))
         times = clock.read(batch["time"].set(batch["fault"].is_not_null(), None))
         batch = batch.with_columns(times["day"], times["is_readable"], utc=times["time"])
+    # Last, so that a damaged row does not pass for a merely empty one.
+    if "user" in batch:
+        faults.append(_fault(pl.col("user_id").is_null(), NO_USER))
+    faults.append(_fault(pl.col("query").is_null() & pl.col("page").is_null(), NO_ITEM))
     absent = {name: pl.lit(None, dtype) for name, dtype in ROWS.items() if name not in batch}
     rows, rejects = split_rejects(batch.with_columns(**absent), pl.coalesce(faults))
     if "utc" in rows:

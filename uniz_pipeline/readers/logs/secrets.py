@@ -1,10 +1,11 @@
 """What counts as a credential or token in a URL, and its removal from text that holds URLs."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
-from uniz_pipeline.readers.logs.path_tokens import MAY_HOLD_PATH_TOKEN, strip_path_tokens
+from uniz_pipeline.readers.logs.path_tokens import MAY_HOLD_PATH_TOKEN, is_made_of_words, strip_path_tokens
 
 # These two are for Polars too.
 MAY_HOLD_TOKEN = rf"(?i:eyj|\(s\()|{MAY_HOLD_PATH_TOKEN}"
@@ -22,11 +23,13 @@ _SECRET_NAME = re.compile(
     r"|auth|authorization|bearer|pass|pw|otp|sig|cfid|oscsid|zenid|idtokenhint|keypairid"
     r"|googleaccessid|relaystate|codechallenge|rlkey"
 )
-_SESSION_NAMES = {"sid", "sess", "session"}  # unless a small number: a story, a sitting
+_SESSION_NAMES = {"sid", "sess", "session"}
+_PUBLIC_SESSION = re.compile(r"\d{1,7}|(?:[A-Za-z]+-)?(?:19|20)\d\d(?:-\d{2,4})?")  # story, sitting
+_TOKEN_LENGTH = 16  # product codes are shorter, unless they are made of short parts
 _DOUBTFUL_NAMES = {"code", "key", "sign", "ticket"}  # also of products, countries and issues
 _SIGN_IN = re.compile(
-    r"(?i)(?<![a-z])(?:o?auth|authorize|callback|cb|log-?in|sign-?in|sso|oidc|reset|verify"
-    r"|confirm|activate)(?![a-z])"
+    r"(?i)(?<![a-z])(?:o?auth|authorize|callback|cb(?!-)|log-?in|sign-?in|sso|oidc|reset"
+    r"|verify|confirm|activate|invite|redeem|recover|unsubscribe)(?![a-z])"
 )
 _USER_INFO = re.compile(
     r"(?<=//)(?:[^\s/?#]{0,2000}@|[^\s/?#:@\[]{1,200}:(?!\d*[/?#])[^\s@]{0,200}@)"
@@ -47,16 +50,26 @@ def is_secret(name: str, value: str, *, signing_in: bool) -> bool:
     if _is_secret_name(name) or _TOKEN.fullmatch(value):
         return True
     if name in _SESSION_NAMES:
-        return not (value.isdigit() and len(value) < 8)
+        return not _PUBLIC_SESSION.fullmatch(value)
     if name in _DOUBTFUL_NAMES and not signing_in:
-        is_article_number = re.fullmatch(r"\d{1,14}|\w{1,7}-\w{1,7}", value)
-        return len(value) >= 8 and value.isascii() and not is_article_number
+        return _looks_random(value)
     return signing_in and (name in _DOUBTFUL_NAMES or name == "state")
 
 
-def is_sign_in(path: str, names: list[str]) -> bool:
+def _looks_random(value: str) -> bool:
+    """Whether a value is a token rather than a code, as `B08N5WRWNW` and `winter-sale-2026` are."""
+    if len(value) < 8 or not value.isascii() or is_made_of_words(value):
+        return False
+    is_one_case = value in (value.lower(), value.upper())
+    is_in_short_parts = len(value) <= 24 and re.fullmatch(r"\w{1,10}(?:[.-]\w{1,10})+", value)
+    return not (is_one_case and (len(value) < _TOKEN_LENGTH or is_in_short_parts))
+
+
+def is_sign_in(path: str, parameters: Mapping[str, str]) -> bool:
     """Whether a URL is a step in signing in, where even a short `code` is a secret."""
-    return {"code", "state"} <= set(map(_plain_name, names)) or _SIGN_IN.search(path) is not None
+    given = {_plain_name(name): value for name, value in parameters.items()}
+    is_oauth = {"code", "state"} <= given.keys() and not re.fullmatch("[A-Z]{2,3}", given["state"])
+    return is_oauth or _SIGN_IN.search(path) is not None
 
 
 def strip_secrets(text: str, depth: int = 0) -> str:
@@ -89,8 +102,8 @@ def _strip_encoded(value: str, depth: int) -> str:
 
 
 def _strip_parameters(word: str, depth: int) -> str:
-    names = [unquote(match[2]) for match in _PARAMETER.finditer(word)]
-    signing_in = is_sign_in(word.partition("?")[0], names)
+    parameters = {unquote(match[2]): match[3] for match in _PARAMETER.finditer(word)}
+    signing_in = is_sign_in(word.partition("?")[0], parameters)
 
     def strip(match: re.Match[str]) -> str:
         if is_secret(unquote(match[2]), unquote(match[3]), signing_in=signing_in):

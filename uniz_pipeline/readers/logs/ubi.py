@@ -13,6 +13,7 @@ from uniz_pipeline.errors import InputError
 from uniz_pipeline.readers import formats
 from uniz_pipeline.readers.json_files import read_json_values
 from uniz_pipeline.readers.logs.layout import LogLayout
+from uniz_pipeline.readers.logs.missing import is_missing
 from uniz_pipeline.readers.records import json_text
 
 # Compared in lower case, without punctuation. Sites name their own actions.
@@ -30,7 +31,7 @@ Record = dict[str, Any]
 
 
 def read_ubi(path: Path, layout: LogLayout) -> Iterator[pl.DataFrame]:
-    """Batches of `line`, `fault`, `count`, `user`, `query`, `page`, `time` and `query_id`."""
+    """Batches of `line`, `fault`, each role, `query_id` and `client_id`."""
     rows = (
         (line, *map(fields.get, _FIELDS))
         for line, record in _records(path, layout.options.encoding)
@@ -44,7 +45,8 @@ def read_ubi(path: Path, layout: LogLayout) -> Iterator[pl.DataFrame]:
     if frame.height and frame["kind"].is_null().all():
         raise InputError("no line holds a UBI query or event as JSON. Check `format`.")
     frame = _name_users(frame).filter(pl.col("kind").ne_missing("passive"))
-    yield from frame.drop("kind", "client").with_columns(count=1.0).iter_slices(formats.BATCH_ROWS)
+    frame = frame.drop("kind").rename({"client": "client_id"}).with_columns(count=1.0)
+    yield from frame.iter_slices(formats.BATCH_ROWS)
 
 
 def _name_users(frame: pl.DataFrame) -> pl.DataFrame:
@@ -86,9 +88,9 @@ def _fields(record: Record | None) -> dict[str, str | None] | None:
         return {"fault": "neither a UBI query nor an event with an action_name"}
     attributes = "event_attributes" if action else "query_attributes"
     who = {
-        "user": _text(record, "user_id") or _text(record, attributes, "user_id"),
-        "client": _text(record, "client_id"),
-        "query_id": _text(record, "query_id"),
+        "user": _id(record, "user_id") or _id(record, attributes, "user_id"),
+        "client": _id(record, "client_id"),
+        "query_id": _id(record, "query_id"),
     }
     if action and not _is_click(action):
         return {"kind": "passive", **(who if who["user"] else {})}
@@ -106,6 +108,11 @@ def _fields(record: Record | None) -> dict[str, str | None] | None:
 @lru_cache(maxsize=1024)
 def _is_click(action: str) -> bool:
     return _CLICK.fullmatch(re.sub(r"[\W_]", "", action.lower())) is not None
+
+
+def _id(record: Record, *keys: str) -> str | None:
+    text = _text(record, *keys)
+    return None if text is None or is_missing(text) else text
 
 
 def _text(record: Record, *keys: str) -> str | None:
