@@ -6,9 +6,7 @@ NAME is a built log with dates. A night is one of its last days that have rows.
 """
 
 import argparse
-import itertools
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,13 +15,14 @@ import polars as pl
 from uniz_pipeline.evaluation.logs.compare import held_out_tasks, uniz_predictors
 from uniz_pipeline.evaluation.logs.scores import perplexity
 from uniz_pipeline.evaluation.logs.splits import Sample, by_pairs, sample
+from uniz_pipeline.logs.privacy import Policy
 from uniz_pipeline.logs.segments import Log, places, wishes
 from uniz_pipeline.project.file import load_project
 from uniz_pipeline.recommend.fit import fit_recommender
 from uniz_pipeline.recommend.graph import Entities, log_graph
 from uniz_pipeline.topics.ordered import ordered_pass
 from uniz_pipeline.topics.refine.refine import refine
-from uniz_pipeline.topics.refine.update import decayed, drift, update
+from uniz_pipeline.topics.refine.update import drift, update
 
 
 def fresh(segments, topics):
@@ -38,16 +37,16 @@ def fresh(segments, topics):
     return refine(list(segments.values()), models)
 
 
-def perplexities(counts, split):
-    segments = split.train.segments()
-    shown = Log(split.train.events, split.train.clicks).shown(segments["query_term"].edges, 3)
+def perplexities(counts, split, half_life):
+    segments, log = split.train.segments(), Log(split.train.events, split.train.clicks)
+    shown = log.shown(segments["query_term"].edges, Policy())
     entities = Entities.of(counts, shown)
     graph = log_graph(entities, segments)
     model = fit_recommender(entities, graph, split.train.events, 0)
     return {
         f"{target}, {name}": perplexity(task, predict)
         for target, task in held_out_tasks(split, segments).items()
-        for name, predict in uniz_predictors(model, entities, graph, task).items()
+        for name, predict in uniz_predictors(model, entities, log.history(half_life), task).items()
     }
 
 
@@ -68,23 +67,16 @@ def main():
     days = split.train.events["day"].unique().sort()[-arguments.nights - 1 :].to_list()
 
     def until(day):
-        return Sample(
-            split.train.events.filter(pl.col("day") <= day), split.train.clicks
-        ).segments()
+        return Sample(split.train.events.filter(pl.col("day") <= day), split.train.clicks).segments(
+            half_life
+        )
 
     segments = until(days[0])
     first = fresh(segments, topics)
-    counts, trained, costs = first.learnt.counts, {n: s.edges for n, s in segments.items()}, []
-    for before, day in itertools.pairwise(days):
+    counts, costs = first.learnt.counts, []
+    for day in days[1:]:
         segments, start = until(day), time.process_time()
-        decay = 0.5 ** ((day - before).days / half_life)
-        aged = []
-        for name, segment in segments.items():
-            trained[name] = decayed(segment.edges, trained[name], 1 if segment.text else decay)
-            aged.append(
-                replace(segment, edges=trained[name].select("reader", "writer", weight="trained"))
-            )
-        counts = update(aged, counts, first.fit.parameters, first.frozen).counts
+        counts = update(list(segments.values()), counts, first.fit.parameters, first.frozen).counts
         costs.append(time.process_time() - start)
 
     start = time.process_time()
@@ -92,7 +84,7 @@ def main():
     cost = time.process_time() - start
     print(f"An update costs {np.median(costs) / cost:.3f} of a fresh fit ({cost:.1f} s of CPU).")
     print(f"Median drift over all nights: {np.median(drift(first.learnt.counts, counts)):.3f}")
-    ours, theirs = perplexities(counts, split), perplexities(anew, split)
+    ours, theirs = (perplexities(each, split, half_life) for each in (counts, anew))
     for task, value in ours.items():
         print(f"{task}: {value:.0f} against {theirs[task]:.0f} ({value / theirs[task] - 1:+.1%})")
 

@@ -90,7 +90,13 @@ def main():
     window = stored[f"{args.name}/window"]
     whole = sample(Log([window.path("events")], [window.path("clicks")]), settings.seed)
     topics = stored[f"{args.name}/{PARENT}"].info["topics"]
-    training = Training(topics, settings.preset, settings.fixed(), settings.min_users)
+    training = Training(
+        topics,
+        settings.preset,
+        settings.fixed(),
+        settings.policy,
+        half_life=settings.half_life_days,
+    )
     with threadpool_limits(1, "blas"):  # as implicit asks
         runs = pl.concat(
             run(whole, replace(training, seed=settings.seed + n, threads=args.threads))

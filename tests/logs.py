@@ -1,9 +1,9 @@
 """A small search log for tests: two interests, a file a day."""
 
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from random import Random
 
-from projects import WORDS, write_settings
+from projects import WORDS, edit, write_settings
 
 COLUMNS = {"user": "user", "query": "query", "page": "url", "time": "time"}
 START = date(2025, 3, 1)
@@ -33,3 +33,35 @@ def site(root, days=8, **settings):
     log = {"topics": 2, "events": {"files": "logs/*", "columns": COLUMNS}}
     write_settings(root, {"logs": {"site": log | settings}})
     return root
+
+
+# For a test of the rows rather than of the model.
+QUICK = {"preset": "paper", "iterations": 10}
+
+
+def write_rows(path, rows, header=("time", "user", "query", "url")):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join("\t".join(map(str, row)) + "\n" for row in [header, *rows]))
+    return path
+
+
+def traffic(number, rows=300, users=60, name="{}"):
+    """A day's rows at sorted times, from users with numbers as ids."""
+    random, start = Random(number), datetime.combine(START + timedelta(number), time())
+    found = []
+    for second in sorted(random.sample(range(86_400), rows)):
+        user = random.randrange(users)
+        word = random.choice(WORDS[user % 2])
+        page = f"https://x.org/{word}/{random.randrange(3)}"
+        found.append((start + timedelta(seconds=second), name.format(1000 + user), word, page))
+    return found
+
+
+def project(root, files="logs/*", **settings):
+    log = {"topics": 2, "events": {"files": files, "columns": COLUMNS}} | QUICK
+    write_settings(root, {"logs": {"site": log | settings}})
+    return root
+
+
+def change(root, **settings):
+    edit(root, lambda log: log.update(settings), "logs")

@@ -1,18 +1,23 @@
 """Small projects for tests, and ways to run them."""
 
+import io
 import json
+import logging
 import os
 import subprocess
 import sys
-from contextlib import nullcontext
+from contextlib import nullcontext, redirect_stderr, redirect_stdout
+from dataclasses import replace
 from random import Random
 from unittest.mock import patch
 
+import pytest
 import yaml
 from dagster import DagsterInstance
 from filelock import FileLock
 
 from uniz_pipeline import runner
+from uniz_pipeline.cli import main
 from uniz_pipeline.project.file import load_project
 from uniz_pipeline.resources import instance
 
@@ -63,15 +68,14 @@ def append(path, text):
     path.write_text(path.read_text() + text)
 
 
-def build(root, seed=None, history=False, **options):
+def build(root, seed=None, history=False, allow_shrink=False, **options):
     """Run the project, and return the names of the assets that were stored anew.
 
     Dagster's history is most of a small run's time, so it stays in memory unless it is wanted.
     """
-    project = load_project(root, seed)
+    project = replace(load_project(root, seed), allow_shrink=allow_shrink)
     before = {stored.folder for stored in project.warehouse.snapshot().values()}
-    in_memory = patch.object(instance, "open_instance", lambda _: DagsterInstance.ephemeral())
-    with nullcontext() if history else in_memory:
+    with _history(history):
         runner.run(project, **options)
     after = project.warehouse.snapshot()
     return {key.partition("/")[2] for key, stored in after.items() if stored.folder not in before}
@@ -95,6 +99,35 @@ def uniz(*arguments, ok=True):
     assert (done.returncode == 0) == ok, done.stderr
     assert "Traceback" not in done.stderr
     return done
+
+
+def command(root, *arguments, ok=True, history=False):
+    """As `uniz -C root`, in this process, which saves its start. Return all that it printed."""
+    printed, log = io.StringIO(), logging.getLogger("uniz")
+    with (
+        _history(history),
+        redirect_stdout(printed),
+        redirect_stderr(printed),
+        patch.object(sys, "argv", ["uniz", "-C", *map(str, (root, *arguments))]),
+        patch.multiple(log, handlers=list(log.handlers), propagate=log.propagate),
+        pytest.raises(SystemExit) as ended,
+    ):
+        main()
+    assert (ended.value.code == 0) == ok, printed.getvalue()
+    return printed.getvalue()
+
+
+def answer(root, *arguments):
+    return json.loads(command(root, *arguments, "--json").splitlines()[-1])
+
+
+def column(root, query):
+    return [value for row in answer(root, "sql", query) for value in row.values()]
+
+
+def _history(wanted):
+    in_memory = patch.object(instance, "open_instance", lambda _: DagsterInstance.ephemeral())
+    return nullcontext() if wanted else in_memory
 
 
 def ask(root, *arguments):

@@ -51,3 +51,14 @@ def holding(root, text):
             if text.encode() in content:
                 found.append(f"{key}: {file.name}")
     return found
+
+
+def everything_on_disk(root):
+    """All that a log's project stores, apart from the user's own files in logs/."""
+    files = [p for p in root.rglob("*") if p.is_file() and p.parent.name != "logs"]
+    return str(
+        [
+            pl.read_parquet(p, glob=False).rows() if p.suffix == ".parquet" else p.read_bytes()
+            for p in files
+        ]
+    )

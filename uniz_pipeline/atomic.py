@@ -9,6 +9,8 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
+from uniz_pipeline.access import EVERYONE, Access
+
 PARTIAL = ".partial"
 
 
@@ -18,21 +20,31 @@ def sync(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
-    """Yield a path to write to, which takes the place of `path` if the block succeeds."""
-    folder = scratch or path.parent
-    folder.mkdir(parents=True, exist_ok=True)
-    partial = folder / f".{uuid.uuid4().hex}{PARTIAL}"
+def replacing(path: Path, scratch: Path | None = None, access: Access = EVERYONE) -> Iterator[Path]:
+    """Yield a path to write to, which takes the place of `path` if the block succeeds.
+
+    The file is never readable beyond `access`, nor beyond the file that it replaces.
+    """
+    parent = scratch or path.parent
+    parent.mkdir(parents=True, exist_ok=True)
+    # A private folder, since libraries make the file themselves, with the usual mode.
+    folder = parent / f".{uuid.uuid4().hex}{PARTIAL}"
+    folder.mkdir(0o700)
     try:
-        yield partial
+        yield (partial := folder / f"new{PARTIAL}")
         sync(partial)
+        if path.exists():
+            mode = path.stat().st_mode & 0o777
+            (access & Access.of([path], path.resolve().parent)).apply(partial, mode)
+        else:
+            access.apply(partial)
         partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
-def write_json(path: Path, value: Any) -> None:
-    with replacing(path) as partial:
+def write_json(path: Path, value: Any, access: Access = EVERYONE) -> None:
+    with replacing(path, access=access) as partial:
         partial.write_text(json.dumps(value), encoding="utf-8")
 
 

@@ -9,13 +9,14 @@ import dagster as dg
 from uniz_pipeline.assets.automation import file_watcher, job, new_files_sensor, schedule
 from uniz_pipeline.assets.factory import files_asset, step_asset
 from uniz_pipeline.assets.logs.daily import daily_asset
-from uniz_pipeline.assets.logs.window import ledgers
+from uniz_pipeline.assets.logs.ledger import ledgers
 from uniz_pipeline.assets.plan import inspect, is_inspected, project_steps
 from uniz_pipeline.assets.step import Step
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.demo import write_demo
-from uniz_pipeline.project.file import FILE, Project, load_project
-from uniz_pipeline.resources import ProjectResource
+from uniz_pipeline.project.document import FILE
+from uniz_pipeline.project.file import Project, load_project
+from uniz_pipeline.resources import ProjectResource, RunOptions
 
 
 def build_defs(project_dir: Path | str, *, seed: int | None = None) -> dg.Definitions:
@@ -55,12 +56,13 @@ def definitions(project: Project, steps: list[Step]) -> dg.Definitions:
         schedules=schedules,
         sensors=sensors,
         resources={
+            "uniz_run": RunOptions(allow_shrink=project.allow_shrink),
             "uniz": ProjectResource(
                 root=str(project.root),
                 threads=settings.threads,
                 grace_hours=settings.grace_hours,
                 **(settings.dask.model_dump() if settings.dask else {}),
-            )
+            ),
         },
     )
 

@@ -1,6 +1,6 @@
 """Errors that a user can fix. Front ends show their message without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 FULL_DISK = "The disk is full. Free some space and run again; the last results are intact."
@@ -37,3 +37,9 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     options = list(choices)
     near = get_close_matches(word, options, n=1)
     return f"Did you mean `{near[0]}`?" if near else f"Choose from: {', '.join(options)}."
+
+
+def some_of(items: Sequence[str], most: int = 10, separator: str = ", ") -> str:
+    """The first few items, and how many more there are."""
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return separator.join(items[:most]) + more

@@ -12,7 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
 from uniz_pipeline.machine import cores
-from uniz_pipeline.project.file import validate_graph
+from uniz_pipeline.project.file import validated
+from uniz_pipeline.project.graph import Graph
 from uniz_pipeline.queries.explain import explain
 from uniz_pipeline.queries.space import Row, Space
 from uniz_pipeline.readers.text import term_edges
@@ -85,7 +86,7 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
             | {"priors": (self.priors or {}).get(name)}
             for name, s in segments.items()
         }
-        graph = validate_graph(settings)
+        graph = validated(Graph, settings)
 
         listed, threads = list(segments.values()), self.threads or cores()
         seeds, _ = find_seeds(graph.seeded_topics, listed)

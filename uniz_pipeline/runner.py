@@ -4,8 +4,8 @@ import logging
 import shutil
 import traceback
 import uuid
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,8 @@ from uniz_pipeline.assets.step import Step, stale
 from uniz_pipeline.atomic import is_locked, locked
 from uniz_pipeline.errors import FULL_DISK, UniZError, disk_is_full
 from uniz_pipeline.project.file import Project
+from uniz_pipeline.store.manifest import SPACE
+from uniz_pipeline.store.warehouse import Warehouse
 
 if TYPE_CHECKING:
     from dagster import ExecuteInProcessResult
@@ -26,25 +28,72 @@ QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 def run(project: Project, only: str | None = None, *, experiments: bool = False) -> int:
     """Return how many assets were materialized. One section's failure does not stop the others."""
-    names = project.names(only)
-    project.warehouse.refresh()
+    names, warehouse = project.names(only), project.warehouse
+    warehouse.refresh()
+    vanished = _vanished(project, only)
+    if vanished and not project.allow_shrink:
+        raise UniZError(
+            f"uniz.yaml no longer has {' or '.join(vanished)}, which an earlier run built. Nothing "
+            "was changed. Put it back, or drop all that is stored of it: `uniz run --allow-shrink`."
+        )
     done, failures = 0, []
     for name in names:
         try:
-            with _turn(project, name):
+            with turn(warehouse, name), _explaining_a_full_disk(project):
                 done += _run_section(project, name, experiments)
         except UniZError as error:
             failures.append(str(error))
-        except Exception:
-            if not _is_full(project):
-                raise
-            failures.append(FULL_DISK)
     if failures:
         raise UniZError("\n".join(failures))
     if only is None:
-        project.warehouse.drop(lambda entry: entry.section not in names)
-    project.warehouse.collect()
+        warehouse.drop(lambda entry: entry.section not in names)
+        for name in vanished:
+            logging.getLogger("uniz").warning("Dropped the %s.", name)
+    warehouse.collect()
     return done
+
+
+def refit(project: Project, name: str) -> None:
+    """Bring a section up to date with its stored rows, reading no file. Take its `turn` first."""
+    steps = [s for s in project_steps(project) if s.section == name and not s.experiment]
+    with _explaining_a_full_disk(project):
+        _materialize(project, steps, read_files=False)
+
+
+def turn(warehouse: Warehouse, name: str) -> AbstractContextManager[object]:
+    """A second `uniz run` waits, and then finds the work done."""
+    lock = warehouse.state / f"run_{name}.lock"
+    if is_locked(lock):
+        logging.getLogger("uniz").info("Waiting for another run of %s.", name)
+    return locked(lock)
+
+
+def _vanished(project: Project, only: str | None) -> list[str]:
+    """The built sections that this run would drop, or replace by one of another kind."""
+    stored, found = project.warehouse.snapshot(), []
+    for name in sorted({each.entry.section for each in stored.values()}):
+        if f"{name}/ingest" in stored:
+            kind, declared = "log", name in project.settings.logs
+        elif f"{name}/documents" in stored:
+            kind, declared = "library", name in project.settings.libraries
+        else:
+            kind, declared = "graph", name in project.settings.graphs
+        was_built = kind == "log" or f"{name}/{SPACE}" in stored
+        if was_built and not declared and only in (None, name):
+            found.append(f"{kind} {name}")
+    return found
+
+
+@contextmanager
+def _explaining_a_full_disk(project: Project) -> Iterator[None]:
+    try:
+        yield
+    except UniZError:
+        raise
+    except Exception:
+        if not _is_full(project):
+            raise
+        raise UniZError(FULL_DISK) from None
 
 
 def _is_full(project: Project) -> bool:
@@ -52,27 +101,28 @@ def _is_full(project: Project) -> bool:
     return disk_is_full(traceback.format_exc()) or shutil.disk_usage(project.root).free < LOW_DISK
 
 
-def _turn(project: Project, name: str) -> AbstractContextManager[object]:
-    """A second `uniz run` waits, and then finds the work done."""
-    lock = project.warehouse.state / f"run_{name}.lock"
-    if is_locked(lock):
-        logging.getLogger("uniz").info("Waiting for another run of %s.", name)
-    return locked(lock)
-
-
 def _run_section(project: Project, name: str, experiments: bool) -> int:
     done = 0
+    project.warehouse.follow_sources(name, project.sources(name))
     if name in project.settings.graphs:  # in a run of their own, since densities decide the order
         done = _materialize(project, ingest_steps(name, project.settings.graphs[name]))
         note_densities(project, name, project.warehouse)
     steps = [step for step in project_steps(project) if step.section == name]
     done += _materialize(project, [step for step in steps if experiments or not step.experiment])
     drop_unknown(project, name, steps)
+    log = project.settings.logs.get(name)
+    # The days that a log keeps may come from files that were more private than those it has now.
+    widen = not (log and log.keep_ingested)
+    project.warehouse.follow_sources(name, project.sources(name), widen=widen)
     return done
 
 
-def _materialize(project: Project, steps: Sequence[Step]) -> int:
-    work = stale(project, steps)
+def _materialize(project: Project, steps: Sequence[Step], *, read_files: bool = True) -> int:
+    try:
+        work = stale(project, steps, read_files=read_files)
+    except UniZError:  # files are missing, so not even the first step can start
+        steps[0].after_failure(project.warehouse)
+        raise
     if not work and not any(project.warehouse.state.glob("running/*")):
         return 0
 

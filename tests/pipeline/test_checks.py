@@ -48,7 +48,7 @@ def test_a_broken_result_is_not_published(shop, file, text, message):
     before = entities(shop)
     (shop / file).write_text(text)
     with pytest.raises(UniZError, match=message):
-        build(shop)
+        build(shop, allow_shrink=True)
     assert entities(shop) == before
 
 

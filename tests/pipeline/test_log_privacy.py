@@ -1,8 +1,8 @@
 import logs
-import polars as pl
 import pytest
 from logs import write_day
 from projects import build, edit, uniz
+from stores import everything_on_disk
 
 from uniz_pipeline import UniZError, open_project
 from uniz_pipeline.erasure import erase
@@ -14,15 +14,6 @@ PRIVATE = ("embarrassing", "rash")
 
 def leaks(text, words=PRIVATE):
     return [word for word in words if word in str(text)]
-
-
-def everything_on_disk(root):
-    """All that the project stores, apart from the user's own log files."""
-    files = [p for p in root.rglob("*") if p.is_file() and p.parent.name != "logs"]
-    return [
-        pl.read_parquet(p, glob=False).rows() if p.suffix == ".parquet" else p.read_bytes()
-        for p in files
-    ]
 
 
 def test_what_one_user_typed_is_shown_nowhere(built_site, tmp_path):
@@ -67,7 +58,7 @@ def test_an_erased_user_leaves_no_trace_and_does_not_come_back(site):
 
 def test_a_robot_does_not_train_the_model_but_gets_an_answer(tmp_path):
     logs.site(tmp_path)
-    write_day(tmp_path, 8, [("bot", f"spam{n}", f"p{n}") for n in range(2000)])
+    write_day(tmp_path, 8, [("bot", f"spam{n}", f"p{n}") for n in range(400)])
     build(tmp_path)
     project = open_project(tmp_path)
     assert not project.sql("FROM site.edges WHERE reader = 'bot' OR reader LIKE 'spam%'")
@@ -91,8 +82,8 @@ def test_the_blocklist(site):
 
 @pytest.mark.parametrize("how", ["erased", "out of the window"])
 def test_a_click_log_that_counts_the_same_rows_reveals_nothing(site, how):
-    write_day(site, 0, [("mallory", "zebra costume", "https://x.org/zebra")] * 4)
-    (site / "clicks.csv").write_text("q,u,n\nzebra costume,https://x.org/zebra,4\noven,p,9\n")
+    write_day(site, 0, [("mallory", "zebra costume", "https://x.org/zebra")] * 14)
+    (site / "clicks.csv").write_text("q,u,n\nzebra costume,https://x.org/zebra,14\noven,p,10\n")
     clicks = {"files": "clicks.csv", "columns": {"query": "q", "page": "u", "count": "n"}}
     edit(
         site,
@@ -100,7 +91,7 @@ def test_a_click_log_that_counts_the_same_rows_reveals_nothing(site, how):
         "logs",
     )
     if how == "erased":
-        assert erase(load_project(site), "site", ["user:mallory"]) == {"mallory": 4}
+        assert erase(site, "site", ["user:mallory"]).rows == {"mallory": 14}
     build(site)
     shown = open_project(site).sql("SELECT entity_id FROM site.entity_topics WHERE shown")
     assert leaks(shown, ["zebra", "'p'"]) == ["'p'"]

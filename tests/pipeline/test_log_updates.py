@@ -43,15 +43,12 @@ def test_a_new_day_and_late_rows_update_the_last_model(site):
     assert build(site) == set()
 
 
-def test_a_retry_does_not_decay_twice(site):
-    edit(site, lambda log: log.update(half_life_days=1), "logs")
+def test_a_retry_starts_from_the_same_model(site):
     write_day(site, 8)
     build(site)
-    first = stored(site, "refined").table("trained_user_query")
-    old = first.filter(writer="embarrassing comet rash")
-    assert (old["weight"].item(), old["trained"].item()) == (40, 20)
+    first = stored(site, "refined").array("counts").copy()
     assert build_defs(site).resolve_job_def("site_job").execute_in_process().success
-    assert stored(site, "refined").table("trained_user_query").equals(first)
+    assert (stored(site, "refined").array("counts") == first).all()
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])

@@ -6,6 +6,7 @@ import pytest
 
 from uniz_pipeline.evaluation.logs.compare import Training
 from uniz_pipeline.evaluation.logs.splits import Sample
+from uniz_pipeline.logs.privacy import Policy
 from uniz_pipeline.logs.segments import ROWS, Log
 from uniz_pipeline.recommend.fit import fit_recommender
 from uniz_pipeline.recommend.graph import Entities, log_graph
@@ -44,7 +45,7 @@ def train():
     def train(log, floor=3):
         segments = log.segments()
         rows = Log(log.events, log.clicks)
-        shown = rows.shown(rows.segment("query_term").edges, floor)
+        shown = rows.shown(rows.segment("query_term").edges, Policy(floor))
         entities = Entities.of(Training(3, "paper", {"alpha": 0.1}).fit(segments), shown)
         return entities, fit_recommender(entities, log_graph(entities, segments), log.events)
 

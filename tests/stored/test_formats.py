@@ -4,6 +4,7 @@ Never rewrite an archive. A new store format adds one.
 """
 
 import json
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -61,3 +62,25 @@ def test_a_log_goes_on_with_its_topic_numbers_and_its_erasures(root):
     assert "topic_space" in projects.build(root, only="site")
     assert topics() == before
     assert holding(root, "zyzzyq") == []
+
+
+def test_a_user_is_erased_from_the_store_alone(root):
+    before = projects.column(root, "SELECT count(*) FROM site.events WHERE user_id <> 'u1'")
+    shutil.rmtree(root / "logs")
+    projects.command(root, "erase", "site", "u1")
+    assert [place for place in holding(root, "'u1'") if place.startswith("site/")] == []
+    assert projects.column(root, "SELECT count(*) FROM site.events") == before
+    assert open_project(root).recommend("site", "u2", "page")
+
+
+def test_the_guards_know_what_it_held_and_its_days_can_be_kept(root):
+    (root / "bought.tsv").write_text("u1\ti1\n")
+    for path in [*sorted(root.glob("logs/*"))[1:], *sorted(root.glob("papers/*"))[1:]]:
+        path.unlink()
+    said = projects.command(root, "run", ok=False)
+    for loss in ("79 of the 80 rows", "Missing: logs/2025-03-02.tsv", "10 of the 11 papers"):
+        assert loss in said
+    before = projects.column(root, "FROM site.events ORDER BY ALL")
+    logs.change(root, keep_ingested=True)
+    projects.command(root, "run", "site")
+    assert projects.column(root, "FROM site.events ORDER BY ALL") == before

@@ -35,15 +35,17 @@ def test_twenty_clients_get_whole_versions_while_runs_replace_and_delete_them(ro
 
     with web_server(root) as url, ThreadPoolExecutor(CLIENTS) as pool:
         clients = [pool.submit(ask, number) for number in range(CLIENTS)]
+        before_runs = []  # a run may be over before any client has seen the version before it
         try:
             for number in (1, 2):
+                before_runs.append(httpx2.get(url + SIMILAR, timeout=120, trust_env=False).json())
                 rename_shelves(root, number)
         finally:
             done.set()
         answers = [client.result() for client in clients]
     assert {seen[-1]["items"][0]["name"] for seen in answers} == {"Bread 2"}
     by_version = defaultdict(set)
-    for answer in (answer for seen in answers for answer in seen):
+    for answer in (answer for seen in [*answers, before_runs] for answer in seen):
         by_version[answer["version"]].add(str(answer["items"]))
     assert [len(different) for different in by_version.values()] == [1, 1, 1]
 

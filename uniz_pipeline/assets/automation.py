@@ -103,6 +103,8 @@ def file_watcher(project: Project, steps: Sequence[Step]) -> dg.SensorDefinition
     )
     def watch(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         tidy(project, context.instance)
+        for name in project.names():
+            project.warehouse.follow_sources(name, project.sources(name))
         return dg.SkipReason(f"{observe_files(project, steps, context.instance)} inputs changed.")
 
     return watch

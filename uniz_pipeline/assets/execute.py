@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
-from uniz_pipeline.assets.step import Context, Result, Step, input_keys
+from uniz_pipeline.assets.shrink import NOT_SHRUNK
+from uniz_pipeline.assets.step import Context, Files, Result, Step, input_keys
 from uniz_pipeline.atomic import replacing
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.machine import cores
 from uniz_pipeline.project.file import Project
+from uniz_pipeline.readers.files import present_files
 from uniz_pipeline.remote.workers import Workers
 from uniz_pipeline.sql import spilling_to
 from uniz_pipeline.store.manifest import SPACE, merge_lineage, published
@@ -29,8 +30,27 @@ def execute(
     say: Callable[[str], None],
 ) -> tuple[Result, str]:
     """The result and its version. A result that fails a check as broken is not stored."""
+    try:
+        result, version = _execute(project, step, steps, partition, say)
+    except (UniZError, OSError):
+        step.after_failure(project.warehouse)
+        raise
+    if any(check.broken for check in result.checks):
+        step.after_failure(project.warehouse)
+    project.warehouse.collect()
+    return result, version
+
+
+def _execute(
+    project: Project,
+    step: Step,
+    steps: Sequence[Step],
+    partition: str | None,
+    say: Callable[[str], None],
+) -> tuple[Result, str]:
     warehouse, key = project.warehouse, step.key(partition)
-    with step_context(project, say) as context:  # first, so that the inputs outlast the step
+    # First, so that the inputs outlast the step.
+    with step_context(project, step.section, step.files, say) as context:
         stored, keys = warehouse.snapshot(), input_keys(step, steps)
         if missing := [k for k in keys if k not in stored or not stored[k].entry.version]:
             raise UniZError(f"{step.key()} needs {', '.join(missing)}. Materialize that first.")
@@ -47,26 +67,35 @@ def execute(
         )
         views = {**step.views, **result.views}
         commit = partial(warehouse.commit, key, lineage=lineage, views=views, inputs=keys)
-        if not any(check.broken for check in result.checks):
+        broken = {check.name for check in result.checks if check.broken}
+        if not broken:
             if step.name == SPACE:  # before it is published, so that no table outlives its input
                 drop_unknown(project, step.section, steps)
             if step.experiment and not step.partitions:
-                _write_plots(project.root / REPORTS / step.section, result, context.scratch)
+                _write_plots(step.section, result, context)
             commit(result, version=version)
             if step.name == SPACE:
                 _drop_outdated(warehouse, step.section)
-        elif "rejects" in result.tables:  # they say why; with no version, nothing builds on them
-            commit(Content({"rejects": result.tables["rejects"]}), version="")
-    warehouse.collect()
+        elif "rejects" in result.tables and NOT_SHRUNK not in broken:
+            # They say why. With no version, nothing builds on them.
+            held = {"held": stored[key].info.get("held")} if key in stored else {}
+            commit(Content({"rejects": result.tables["rejects"]}, info=held), version="")
     return result, version
 
 
 @contextmanager
-def step_context(project: Project, say: Callable[[str], None]) -> Iterator[Context]:
+def step_context(
+    project: Project, section: str, files: Sequence[Files], say: Callable[[str], None]
+) -> Iterator[Context]:
+    """Before anything is read from `files`, the section is made no more readable than they are."""
     warehouse, dask = project.warehouse, project.settings.dask
+    if files:
+        patterns = [pattern for each in files for pattern in each.patterns]
+        warehouse.follow_sources(section, present_files(project.root, patterns))
     threads = project.settings.threads or cores()
-    with warehouse.scratch() as scratch, spilling_to(scratch):
+    with warehouse.scratch(section) as scratch, spilling_to(scratch):
         context = Context(project.root, warehouse, scratch, {}, say, _throttled(say), threads)
+        context = replace(context, allow_shrink=project.allow_shrink)
         if dask is None:
             yield context
         else:
@@ -90,11 +119,12 @@ def _drop_outdated(warehouse: Warehouse, section: str) -> None:
     )
 
 
-def _write_plots(folder: Path, result: Result, scratch: Path) -> None:
+def _write_plots(section: str, result: Result, context: Context) -> None:
+    folder, access = context.root / REPORTS / section, context.warehouse.access(section)
     for name, plot in result.metadata.items():
         if hasattr(plot, "png"):
             folder.mkdir(parents=True, exist_ok=True)
-            with replacing(folder / f"{name}.png", scratch) as file:
+            with replacing(folder / f"{name}.png", context.scratch, access) as file:
                 file.write_bytes(plot.png())
 
 

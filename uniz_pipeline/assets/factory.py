@@ -12,7 +12,7 @@ from uniz_pipeline.assets.metadata import metadata
 from uniz_pipeline.assets.step import Step
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.file import Project
-from uniz_pipeline.resources import ProjectResource
+from uniz_pipeline.resources import ProjectResource, RunOptions
 
 terminal = logging.getLogger("uniz")  # `uniz run` prints it
 terminal.addHandler(logging.NullHandler())
@@ -85,13 +85,15 @@ def step_asset(
             dg.AssetCheckSpec(n, asset=key, description=d) for n, d in step.checks.items()
         ],
     )
-    def materialize(context: dg.AssetExecutionContext, uniz: ProjectResource) -> Iterator[Any]:
+    def materialize(
+        context: dg.AssetExecutionContext, uniz: ProjectResource, uniz_run: RunOptions
+    ) -> Iterator[Any]:
         if not together:
             partition = context.partition_key if step.partitions else None
-            yield from _materialize(context, uniz.load(), step, steps, partition)
+            yield from _materialize(context, uniz.load(uniz_run), step, steps, partition)
             return
         for partition in context.partition_keys:
-            *_, result = _materialize(context, uniz.load(), step, steps, partition)
+            *_, result = _materialize(context, uniz.load(uniz_run), step, steps, partition)
             context.add_asset_metadata(result.metadata, partition_key=partition)
         yield dg.MaterializeResult()
 

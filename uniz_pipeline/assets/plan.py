@@ -11,8 +11,8 @@ from pathlib import Path
 from uniz_pipeline.assets.execute import execute, step_context
 from uniz_pipeline.assets.graph import graph_steps, ingest_steps
 from uniz_pipeline.assets.libraries.steps import library_steps
+from uniz_pipeline.assets.logs.ledger import ledgers, sync
 from uniz_pipeline.assets.logs.steps import log_steps
-from uniz_pipeline.assets.logs.window import ledgers
 from uniz_pipeline.assets.step import Check, Step, stale
 from uniz_pipeline.atomic import read_cache, write_json
 from uniz_pipeline.errors import UniZError
@@ -77,8 +77,9 @@ def _inspect_graph(project: Project, section: str) -> Iterator[tuple[str, Check]
     if not stale(project, steps):
         note_densities(project, section, project.warehouse)
         return
-    with project.warehouse.scratch() as scratch:
-        trial = _Trial(project.root, project.settings, scratch)
+    project.warehouse.follow_sources(section, project.sources(section))
+    with project.warehouse.scratch(section) as scratch:
+        trial = _Trial(project.root, project.settings, scratch=scratch)
         for step in steps:
             for check in execute(trial, step, steps, None, lambda _: None)[0].checks:
                 yield step.key(), check
@@ -86,15 +87,15 @@ def _inspect_graph(project: Project, section: str) -> Iterator[tuple[str, Check]
 
 
 def _inspect_log(project: Project, section: str) -> Iterator[tuple[str, Check]]:
-    """The parsed files are kept, so that a run need not read them again. No day is written."""
-    log = project.settings.logs[section]
-    for ledger in ledgers(section, log):
-        with step_context(project, lambda _: None) as context:
-            stored, _ = ledger.sync(context, only=())
-        yield ledger.key, ledger.check(stored)
+    """The parsed files are kept, so that a run need not read them again. No day is stored."""
+    raw = ledgers(section, project.settings.logs[section])
+    files = [each for ledger in raw for each in ledger.files]
+    with step_context(project, section, files, lambda _: None) as context:
+        checks, _ = sync(raw, context, dry=True)
+    return ((section, check) for check in checks)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class _Trial(Project):
     scratch: Path
 

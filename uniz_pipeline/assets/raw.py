@@ -7,14 +7,17 @@ from typing import Literal
 
 import polars as pl
 
+from uniz_pipeline.assets.shrink import GUARD, guard
 from uniz_pipeline.assets.step import Check, Context, Files, Result, Step
 from uniz_pipeline.project.base import FileFormat, Source
 from uniz_pipeline.project.graph import Bibliography, Edges, Graph, Section
 from uniz_pipeline.readers.bibliographies import read_bibliography
 from uniz_pipeline.readers.rejects import REJECTS
 from uniz_pipeline.readers.tables import ReadOptions, Table, read_edges, read_matrix, read_values
+from uniz_pipeline.store.digests import digests
 from uniz_pipeline.topics.space import NAMES
 
+Normalise = Callable[[pl.Series], pl.Series]
 FEW_REJECTS = {"few_rejects": "Unusable rows are at most the share that `max_rejected` allows."}
 EDGES = pl.Schema({"reader": pl.String, "writer": pl.String, "weight": pl.Float64})
 BIBLIOGRAPHY_TABLES = ("papers", "authors", "venues", "paper_authors", "paper_venues", "citations")
@@ -22,7 +25,7 @@ BIBLIOGRAPHY_TABLES = ("papers", "authors", "venues", "paper_authors", "paper_ve
 
 def _raw_step(
     section: str,
-    limit: float,
+    limits: Section,
     name: str,
     description: str,
     read: Callable[[Context], Result],
@@ -34,17 +37,28 @@ def _raw_step(
         result = read(context)
         kept, rejects = next(iter(result.tables.values())), result.tables["rejects"]
         result.metadata["rejected_rows"] = rejects.height
-        result.checks.append(reject_check(rejects, kept.height, section, limit))
+        result.checks.append(reject_check(rejects, kept.height, section, limits.max_rejected))
+        found = digests(context.root, [path for f in files for path in f.find(context.root)])
+        optional = any(each.optional for each in files)
+        # Rows that were rejected have not gone, and have their own check.
+        size = kept.height + rejects.height * result.checks[-1].broken
+        guard(result, context, name, size, "rows", found, limits.max_shrink, optional=optional)
         return result
 
-    views = {**views, "rejects": "rejects"}
     return Step(
-        section, name, description, compute, [settings, limit], (), files, views, FEW_REJECTS
+        section,
+        name,
+        description,
+        compute,
+        [settings, limits.max_rejected],
+        files=files,
+        views={**views, "rejects": "rejects"},
+        checks=FEW_REJECTS | GUARD,
     )
 
 
 def raw_steps(section: str, graph: Graph) -> list[Step]:
-    step = partial(_raw_step, section, graph.max_rejected)
+    step = partial(_raw_step, section, graph)
     steps = []
     if source := graph.bibliography:
         steps.append(
@@ -79,11 +93,20 @@ def values_steps(
     names: dict[str, Source],
     labels: dict[str, Source] | None = None,
     matrix: dict[str, Source] | None = None,
+    normalise: Normalise | None = None,
 ) -> list[Step]:
-    """A step for each kind of file that says something of single entities."""
-    steps, step = [], partial(_raw_step, section, settings.max_rejected)
+    """A step for each kind of file that says something of single entities.
+
+    `normalise` gives the ids in `names` the spelling that the edges have.
+    """
+    steps, step = [], partial(_raw_step, section, settings)
     by_type: list[tuple[str, str, dict[str, Source] | None, Callable[..., Result]]] = [
-        ("names", "The names under which entities are shown.", names, _names),
+        (
+            "names",
+            "The names under which entities are shown.",
+            names,
+            partial(_names, normalise=normalise),
+        ),
         ("labels", "Known classes, used only to evaluate.", labels, _labels),
         ("outside_matrix", "Topic counts from another model.", matrix, _matrix),
     ]
@@ -172,11 +195,22 @@ def _by_type(
 
 
 def _values(
-    kind: Literal["name", "label"], sources: Mapping[str, Source], context: Context
+    kind: Literal["name", "label"],
+    sources: Mapping[str, Source],
+    context: Context,
+    normalise: Normalise | None = None,
 ) -> Result:
     def read(files: list[Path], source: Source) -> Table:
         options = read_options(source)
-        return read_values(files, root=context.root, columns=source.columns, options=options)
+        table = read_values(files, root=context.root, columns=source.columns, options=options)
+        if normalise is None:
+            return table
+        rows = table.rows.with_columns(written="id", id=normalise(table.rows["id"])).drop_nulls(
+            "id"
+        )
+        # Several spellings of one page may each have a name, and that is no fault of the file's.
+        is_other_spelling = pl.col("written") != pl.col("written").first().over("id")
+        return Table(rows.filter(~is_other_spelling).drop("written"), table.rejects)
 
     return _by_type(kind, sources, context, read)
 

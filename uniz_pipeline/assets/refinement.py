@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 REFINED = "refined"
 GAIN = "gain on held-out edges (nats)"
+LEAST_GAIN = 0.02  # nats; choosing the best of many fits gains up to half of it on random edges
 
 
 def topic_count_step(section: str, settings: Section, segments: Sequence[str]) -> Step:
@@ -122,6 +123,10 @@ def refined_result(
         result.metadata["too_large_to_refine"] = ", ".join(refined.frozen)
     if fit := refined.fit:
         result.info["scores"] = [(name, "held-out gain", g.mean) for name, g in fit.gains.items()]
+        if fit.gains:
+            result.info["predicts"] = any(
+                g.mean > max(g.error, LEAST_GAIN) for g in fit.gains.values()
+            )
         result.metadata |= _choices(fit) | {
             "tried": pl.DataFrame(list(refined.tried), ["what", "held_out_gain"], orient="row"),
             "convergence": Plot("The best fit", "sweep", GAIN, {"": fit.curve}),

@@ -64,6 +64,7 @@ def segment_result(segment: Segment, optional: bool) -> Result:
             message += " Check its files" + (" and `min_count`." if segment.text else ".")
     return Result(
         tables={"edges": segment.edges.select(pl.lit(segment.name).alias("edge_type"), pl.all())},
+        arrays={} if segment.recency is None else {"recency": segment.recency},
         info={
             "name": segment.name,
             "types": [segment.reader_type, segment.writer_type],
@@ -84,7 +85,9 @@ def segment_result(segment: Segment, optional: bool) -> Result:
 def load_segment(stored: Stored) -> Segment:
     reader_type, writer_type = stored.info["types"]
     name, text = stored.info["name"], stored.info["text"]
-    return Segment(name, reader_type, writer_type, stored.table("edges").drop("edge_type"), text)
+    recency = stored.array("recency") if stored.entry.arrays else None
+    edges = stored.table("edges").drop("edge_type")
+    return Segment(name, reader_type, writer_type, edges, text, recency)
 
 
 def load_segments(context: Context) -> dict[str, Segment]:

@@ -12,16 +12,18 @@ from uniz_pipeline.assets.refinement import REFINED, load_learnt
 from uniz_pipeline.assets.segments import load_segments
 from uniz_pipeline.assets.step import Check, Context, Result, Step
 from uniz_pipeline.evaluation.labels import label_scores
-from uniz_pipeline.evaluation.quality import topic_scores
+from uniz_pipeline.evaluation.quality import has_structure, topic_scores
 from uniz_pipeline.evaluation.table import METRICS, Score, summarise
 from uniz_pipeline.readers.rejects import REJECTS
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.warehouse import Stored
-from uniz_pipeline.topics.segment import KEY
+from uniz_pipeline.topics.segment import KEY, Segment
 from uniz_pipeline.topics.space import build_space
 
 PUBLIC = ("entity_topics", "topics", "topic_sources", "metrics", "rejects")
 NO_DANGLING = "no_dangling_ids"
+PREDICTS = "topics_predict"
+SPACE_CHECKS = NOT_COLLAPSED | {PREDICTS: "The topics predict edges better than popularity does."}
 
 
 def space_step(section: str, models: Sequence[str], others: Sequence[str]) -> Step:
@@ -34,7 +36,7 @@ def space_step(section: str, models: Sequence[str], others: Sequence[str]) -> St
         settings=list(models),
         inputs=[*models, *others],
         views={name: name for name in PUBLIC},
-        checks=NOT_COLLAPSED | {NO_DANGLING: "Where a type has names, each of its ids has one."},
+        checks=SPACE_CHECKS | {NO_DANGLING: "Where a type has names, each of its ids has one."},
     )
 
 
@@ -65,8 +67,8 @@ def space_result(
     labels = refined.get("labels", [])
     space = build_space(learnt, list(segments.values()), load_names(context), labels, shown)
     top = space.tables["topics"].filter(pl.col("rank") <= 6)
-    if shown is not None:
-        top = top.filter(pl.col("entity_type") != "user")
+    signal = _signal_check(list(segments.values()), refined.get("predicts", True))
+    space.info["predicts"] = signal.passed
     links = {f"edges_{name}": context.inputs[f"segment_{name}"].path("edges") for name in segments}
     empty = {"metrics": pl.DataFrame(schema=METRICS), "rejects": pl.DataFrame(schema=REJECTS)}
     return Result(
@@ -81,8 +83,20 @@ def space_result(
                 top_names=pl.col("name").str.join("; ")
             ),
         },
-        checks=[check],
+        checks=[check, signal],
     )
+
+
+def _signal_check(segments: Sequence[Segment], beats_popularity: bool) -> Check:
+    """Refinement's verdict, if it had held-out edges; and that of the graph's shape."""
+    if not has_structure(segments):
+        why = "hardly any edge joins two entities that both have another"
+    elif not beats_popularity:
+        why = "on held-out edges they do no better than popularity"
+    else:
+        return Check(PREDICTS, True, "The edges have a structure for the topics to find.")
+    message = f"The topics predict nothing: {why}. So the similarities mean nothing either."
+    return Check(PREDICTS, False, f"{message} Check the columns, or add edges.")
 
 
 def edge_views(info: Mapping[str, Any]) -> dict[str, str]:

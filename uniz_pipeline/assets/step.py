@@ -8,16 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from uniz_pipeline.errors import InputError
 from uniz_pipeline.project.file import Project
-from uniz_pipeline.readers.files import find_files
+from uniz_pipeline.readers.files import find_files, present_files
 from uniz_pipeline.remote.workers import Workers
 from uniz_pipeline.store.digests import digests
 from uniz_pipeline.store.warehouse import Content, Stored, Warehouse
 from uniz_pipeline.topics.incorporate import Sampler
 
 # Raise this when the same inputs and settings give another result, so that projects rebuild.
-REVISION = 2
+REVISION = 3
 T = TypeVar("T")
 U = TypeVar("U")
 
@@ -55,6 +54,7 @@ class Context:
     shard_edges: int = 0
     partition: str | None = None
     version: str = ""
+    allow_shrink: bool = False
     earlier: Mapping[str, Stored] = field(default_factory=dict)  # all that the section has stored
 
     def each(self, work: Callable[["Context", T], U], items: Iterable[T]) -> Iterator[U]:
@@ -84,12 +84,7 @@ class Files:
     optional: bool = False
 
     def find(self, root: Path) -> list[Path]:
-        try:
-            return find_files(root, self.patterns)
-        except InputError:
-            if self.optional:
-                return []
-            raise
+        return (present_files if self.optional else find_files)(root, self.patterns)
 
 
 @dataclass(frozen=True)
@@ -109,6 +104,9 @@ class Step:
     sharded: bool = False  # whether its result depends on `shard_edges`
     state: Callable[[Path], Any] = lambda root: None  # JSON, found afresh each time, like files
     daily: Sequence[str] = ()  # daily partitioned assets that this step brings up to date
+    after_failure: Callable[[Warehouse], None] = lambda warehouse: (
+        None
+    )  # what cannot wait for success
 
     def key(self, partition: str | None = None) -> str:
         return "/".join(filter(None, (self.section, self.name, partition)))
@@ -139,8 +137,13 @@ def input_keys(step: Step, steps: Iterable[Step]) -> list[str]:
     return [key for other in upstream for key in other.keys]
 
 
-def stale(project: Project, steps: Sequence[Step]) -> list[tuple[Step, str | None]]:
-    """The steps and partitions whose stored version is not the one that they would give."""
+def stale(
+    project: Project, steps: Sequence[Step], *, read_files: bool = True
+) -> list[tuple[Step, str | None]]:
+    """The steps and partitions whose stored version is not the one that they would give.
+
+    Without `read_files`, whatever is stored of a step with files counts as up to date.
+    """
     stored = project.warehouse.snapshot()
     expected: dict[str, str] = {}
     found: list[tuple[Step, str | None]] = []
@@ -148,8 +151,11 @@ def stale(project: Project, steps: Sequence[Step]) -> list[tuple[Step, str | Non
         inputs = {key: expected[key] for key in input_keys(step, steps)}
         for partition in step.partitions or (None,):
             key = step.key(partition)
-            expected[key] = step.version(project.root, inputs, partition)
             now = stored.get(key)
+            if now and step.files and not read_files:
+                expected[key] = now.entry.version
+                continue
+            expected[key] = step.version(project.root, inputs, partition)
             if now is None or now.entry.version != expected[key] or not now.is_whole():
                 found.append((step, partition))
     return found

@@ -8,6 +8,7 @@ import click
 
 from uniz_pipeline.cli.output import (
     Rows,
+    note,
     print_json,
     print_related,
     print_table,
@@ -34,6 +35,14 @@ def opened(project_dir: Path) -> "OpenProject":
     from uniz_pipeline.queries.project import open_project
 
     return open_project(project_dir)
+
+
+def comparing(project_dir: Path, name: str) -> "OpenProject":
+    """The project, for an answer that rests on the topics; with a warning if they mean nothing."""
+    project = opened(project_dir)
+    if not project.space(name).info.get("predicts", True):
+        note(f"Warning: the topics of {name} predict nothing, so these scores mean nothing.")
+    return project
 
 
 def show(rows: Rows, as_json: bool) -> None:
@@ -70,7 +79,7 @@ def similar(
     project_dir: Path, name: str, entity: str, of_type: str | None, k: int, as_json: bool
 ) -> None:
     """List the entities nearest to one. A name works in place of ID."""
-    show(opened(project_dir).similar(name, entity, of_type, k), as_json)
+    show(comparing(project_dir, name).similar(name, entity, of_type, k), as_json)
 
 
 @commands.command()
@@ -81,7 +90,7 @@ def similar(
 @click.pass_obj
 def compare(project_dir: Path, name: str, first: str, second: str, as_json: bool) -> None:
     """Give two entities' similarity and shared topics."""
-    rows = opened(project_dir).compare(name, first, second)
+    rows = comparing(project_dir, name).compare(name, first, second)
     if as_json:
         return print_json(rows)
     (row,) = rows
@@ -100,7 +109,7 @@ def infer(
     project_dir: Path, name: str, text: str, of_type: str | None, k: int, as_json: bool
 ) -> None:
     """Give the topics and neighbours of a new text."""
-    rows = opened(project_dir).infer(name, text, of_type, k)
+    rows = comparing(project_dir, name).infer(name, text, of_type, k)
     if as_json:
         return print_json(rows)
     (row,) = rows
@@ -154,7 +163,7 @@ def recommend(
     as_json: bool,
 ) -> None:
     """Recommend what a user has no edge to yet, and say why."""
-    show(opened(project_dir).recommend(name, user, of_type, k, queries), as_json)
+    show(comparing(project_dir, name).recommend(name, user, of_type, k, queries), as_json)
 
 
 @commands.command()

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import sys
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -132,10 +133,17 @@ def check(project_dir: Path) -> None:
 @click.argument("name", required=False, metavar="[NAME]")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="Another seed.")
 @click.option("--experiments", is_flag=True, help="Also the papers' tables and figures.")
+@click.option(
+    "--allow-shrink",
+    is_flag=True,
+    help="Accept that much data has gone, or that a day looks damaged.",
+)
 @click.pass_obj
-def run(project_dir: Path, name: str | None, seed: int | None, experiments: bool) -> None:
+def run(
+    project_dir: Path, name: str | None, seed: int | None, experiments: bool, allow_shrink: bool
+) -> None:
     """Materialize what is missing or stale."""
-    project = _load(project_dir, seed)
+    project = replace(_load(project_dir, seed), allow_shrink=allow_shrink)
     _build(project, name, experiments)
     if experiments:
         for section in project.names(name):
@@ -159,16 +167,19 @@ def _print_experiments(project: "Project", section: str) -> None:
 @commands.command()
 @click.argument("name", metavar="NAME")
 @click.argument("users", nargs=-1, required=True, metavar="USER...")
+@click.option("--force", is_flag=True, help="Also ids that match nobody so far.")
 @click.pass_obj
-def erase(project_dir: Path, name: str, users: tuple[str, ...]) -> None:
+def erase(project_dir: Path, name: str, users: tuple[str, ...], force: bool) -> None:
     """Erase users from a log's tables and models, and keep them out from now on."""
     from uniz_pipeline.erasure import erase
 
     _show_progress()
-    rows = erase(_load(project_dir), name, list(users))
-    for user in (user for user, count in rows.items() if not count):
-        note(f"Warning: {user} had no rows. Check the id; it is kept out of later files.")
-    print(f"Erased {sum(rows.values()):,} rows. Your own log files and exports are unchanged.")
+    done = erase(project_dir, name, list(users), force=force)
+    if done.not_refitted:
+        note(f"Warning: the model could not be fitted again: {done.not_refitted}")
+        note("The other users keep the results of the last model until a run succeeds.")
+    rows = sum(done.rows.values())
+    print(f"Erased {rows:,} rows. Your own log files and exports are unchanged.")
 
 
 @commands.command()

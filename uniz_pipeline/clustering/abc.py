@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from uniz_pipeline.access import Access
 from uniz_pipeline.atomic import replacing
 from uniz_pipeline.clustering.budget import WHOLE_EDGE, Budget
 from uniz_pipeline.clustering.flow import Counts, Edges, Names
@@ -34,7 +35,8 @@ def cluster_file(
         raise UniZError(f"The clusters would overwrite the edges in {source}. Name another file.")
     found = cluster_edges(edges, inflation, threads, budget._replace(held=PROGRAM + 3 * len(names)))
     try:
-        with replacing(target) as partial, partial.open("wb") as file:
+        access = Access.of([source], target.parent)
+        with replacing(target, access=access) as partial, partial.open("wb") as file:
             _write(names.split(b"\n"), found.labels, file)
     except OSError as error:
         raise UniZError(f"Cannot write {target}: {error.strerror}.") from error

@@ -1,14 +1,33 @@
-"""Coherence and diversity, which judge topics by their top entities and need no labels."""
+"""Measures that need no labels: the topics' coherence and diversity, and the graph's structure."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from uniz_pipeline.evaluation.table import Score
+from uniz_pipeline.topics.segment import Segment
 
 TOP = 10
+LEAST_LINKED = 0.02  # of the edges
+
+
+def has_structure(segments: Sequence[Segment]) -> bool:
+    """Whether some edges join entities that both have another, as one that topics predict must."""
+    edges = sum(segment.edges.height for segment in segments)
+    entities = sum(len(ids) for segment in segments for ids in segment.ids.values())
+    if edges / 2 - entities > LEAST_LINKED * edges:  # each entity spoils at most one pair
+        return True
+    pairs = pl.concat(
+        s.edges.select(
+            a=f"{s.reader_type}:" + pl.col("reader"), b=f"{s.writer_type}:" + pl.col("writer")
+        )
+        for s in segments
+    )
+    both_ways = pl.concat([pairs, pairs.select(a="b", b="a")]).unique()
+    linked = both_ways.filter(pl.len().over("a") > 1, pl.len().over("b") > 1)
+    return linked.height > LEAST_LINKED * both_ways.height
 
 
 def topic_scores(topics: pl.DataFrame, edges: pl.DataFrame, info: Mapping[str, Any]) -> list[Score]:

@@ -3,9 +3,14 @@
 from collections.abc import Mapping
 from datetime import date, timedelta
 
+from uniz_pipeline import sql
+
 UNDATED = "undated"
 GAP = timedelta(days=730)
 STRAY_SHARE = 0.05
+REAL_ROWS, REAL_DAYS = 10, 3  # so many, far from the rest, are another period of the log
+# What a log's last days must hold, before the window and the half-life count back from them.
+NEWEST = {"voices": 5, "share": 0.05}
 
 
 def stray_days(rows: Mapping[str, int], today: date) -> set[str]:
@@ -23,12 +28,18 @@ def stray_days(rows: Mapping[str, int], today: date) -> set[str]:
     stray = set()
     for run, size in zip(runs, sizes, strict=True):
         if run and run is not bulk:
-            usual_day = max(sizes) / len(bulk)
-            resumed = run is not future and today - run[-1] < GAP / 2 and size >= usual_day / 10
+            # Clocks that were never set lie in the past, and may give many rows to a day or two.
+            is_real = size >= REAL_ROWS and (run[0] > bulk[-1] or len(run) >= REAL_DAYS)
             impossible = run is future or run[-1].year < 1990
-            if impossible or (size < STRAY_SHARE * total and not resumed):
+            if impossible or (size < STRAY_SHARE * total and not is_real):
                 stray |= set(map(str, run))
     return stray
+
+
+def newest_day(rows: sql.Rows) -> date | None:
+    """The log's last day, but for a few rows beyond it. None if it has no dates."""
+    day: date | None = sql.run("log_newest", {"log": rows}, **NEWEST).item()
+    return day
 
 
 def first_day(newest: date, days: int | None) -> str:

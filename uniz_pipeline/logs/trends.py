@@ -9,6 +9,7 @@ from uniz_pipeline.topics.space import proportions
 
 DAYS = 90
 RECENT, EARLIER = 3, 28  # days with rows
+FULL_DAY = 0.5  # of the median day's activity; a day with less fills only part of a period
 
 
 def daily_shares(log: sql.Rows, entity_topics: sql.Rows, counts: Floats) -> pl.DataFrame:
@@ -24,17 +25,34 @@ def daily_shares(log: sql.Rows, entity_topics: sql.Rows, counts: Floats) -> pl.D
             "day": days.gather(np.repeat(np.arange(len(days)), topics)),
             "topic": np.tile(np.arange(topics, dtype=np.int32), len(days)),
             "share": proportions(by_day @ proportions(counts)).ravel().astype(np.float64),
+            "activity": np.repeat(by_day.sum(axis=1, dtype=np.float64), topics),
         }
     )
 
 
 def trending(shares: pl.DataFrame, topics: pl.DataFrame) -> pl.DataFrame:
-    """`topics`, with the mean share of the latest days, that of the days before, and the change."""
-    age = pl.col("day").rank("dense", descending=True)
-    recent = min(RECENT, max(shares["day"].n_unique() // 2, 1))
-    means = shares.group_by("topic").agg(
-        recent_share=pl.col("share").filter(age <= recent).mean(),
-        earlier_share=pl.col("share").filter(age.is_between(recent + 1, recent + EARLIER)).mean(),
+    """`topics`, with their share of the latest days, that of the days before, and the change.
+
+    A day weighs by its activity, so one that has only just begun changes next to nothing.
+    """
+    days = shares.select("day", "activity").unique().sort("day", descending=True)
+    activity = pl.col("activity")
+    days = days.with_columns(length=(activity / (FULL_DAY * activity.median())).clip(0, 1))
+    recent = min(RECENT, max(round(days["length"].sum()) // 2, 1))
+
+    def weight(start: int, end: int) -> pl.Expr:
+        """The activity of each day's part that is between so many days old."""
+        age, length = pl.col("length").cum_sum(), pl.col("length")
+        return activity * (age.clip(start, end) - (age - length).clip(start, end)) / length
+
+    def mean(period: str) -> pl.Expr:
+        return ((pl.col("share") * pl.col(period)).sum() / pl.col(period).sum()).fill_nan(None)
+
+    days = days.select("day", recent=weight(0, recent), earlier=weight(recent, recent + EARLIER))
+    means = (
+        shares.join(days, on="day", maintain_order="left")
+        .group_by("topic")
+        .agg(recent_share=mean("recent"), earlier_share=mean("earlier"))
     )
     return (
         topics.join(means, on="topic", how="left")

@@ -15,6 +15,8 @@ from pydantic import (
 
 from uniz_pipeline.errors import ProjectError, suggest
 
+PATTERN_KEYS = {"file", "files", "documents", "metadata"}
+
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -29,6 +31,17 @@ class Settings(BaseModel):
                     raise ProjectError(f"unknown key. {suggest(str(key), keys)}", key)
             return {key: value for key, value in given.items() if value is not None}
         return given
+
+    @property
+    def patterns(self) -> list[str]:
+        """Every path and glob of input files in these settings, at any depth."""
+        found: list[str] = []
+        for name, value in self:
+            if name in PATTERN_KEYS:
+                found += value or ()
+            for part in value.values() if isinstance(value, dict) else [value]:
+                found += part.patterns if isinstance(part, Settings) else ()
+        return found
 
 
 def _name(name: str) -> str:

@@ -1,28 +1,26 @@
 """Loading uniz.yaml, and turning every mistake in it into a line, a key and a likely fix."""
 
-import re
 import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 import yaml
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from uniz_pipeline.errors import InputError, ProjectError, UniZError, suggest
+from uniz_pipeline.errors import ProjectError, UniZError, suggest
 from uniz_pipeline.project.base import Count, Name, Settings, distinct_names
+from uniz_pipeline.project.document import FILE, read_document
 from uniz_pipeline.project.graph import Graph, Section
 from uniz_pipeline.project.library import Library
 from uniz_pipeline.project.log import LogSettings
-from uniz_pipeline.readers.streams import MIB, decode, naming
+from uniz_pipeline.readers.files import present_files
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.warehouse import Warehouse
 
-FILE = "uniz.yaml"
-MAX_BYTES = MIB
-MAX_DEPTH = 50
+Model = TypeVar("Model", bound=Settings)
 KINDS = ("graphs", "logs", "libraries")
 # Schemas and databases that DuckDB has already, and its name for warehouse.duckdb.
 RESERVED = {"information_schema", "main", "memory", "pg_catalog", "system", "temp", "warehouse"}
@@ -66,10 +64,15 @@ class ProjectSettings(Settings):
 class Project:
     root: Path
     settings: ProjectSettings
+    allow_shrink: bool = False  # whether this run accepts data that has gone or looks damaged
 
     @property
     def warehouse(self) -> Warehouse:
         return Warehouse(self.root, self.settings.grace_hours)
+
+    def sources(self, section: str) -> list[Path]:
+        """The input files of a section that are there now."""
+        return present_files(self.root, self.settings.sections[section].patterns)
 
     def names(self, only: str | None = None) -> list[str]:
         names = list(self.settings.sections)
@@ -84,19 +87,9 @@ def load_project(root: Path | str, seed: int | None = None) -> Project:
     path = root / FILE
     if not path.is_file():
         raise UniZError(f"{root} has no {FILE}. Name a project with -C, or start one: `uniz init`.")
+    tree, values = read_document(path)
     try:
-        loader = _Loader(_read(path))
-        tree = loader.get_single_node()
-        _check_nodes(tree)
-        settings = ProjectSettings.model_validate(loader.construct_document(tree) if tree else {})
-    except yaml.reader.ReaderError as error:
-        raise UniZError(
-            f"{FILE} holds the control character U+{error.character:04X}. Remove it."
-        ) from None
-    except RecursionError:
-        raise UniZError(f"{FILE} is nested too deeply. Check its brackets.") from None
-    except yaml.MarkedYAMLError as error:
-        raise UniZError(_syntax_message(error)) from None
+        settings = ProjectSettings.model_validate(values)
     except ValidationError as error:
         messages = dict.fromkeys(_message(tree, details) for details in error.errors())
         raise UniZError("\n".join(messages)) from None
@@ -113,74 +106,10 @@ def load_project(root: Path | str, seed: int | None = None) -> Project:
     return Project(root, settings)
 
 
-class _Loader(yaml.SafeLoader):
-    """Says on which line a value cannot be built, such as the date 2026-13-01."""
-
-    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
-        try:
-            return super().construct_object(node, deep)
-        except (ValueError, LookupError, AttributeError):
-            kind = node.tag.rpartition(":")[2]
-            raise _at(node, f"this is no valid {kind}. Put it in quotes if it is text.") from None
-
-
-def _read(path: Path) -> str:
-    with naming(FILE):
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"it is larger than {MAX_BYTES // MIB} MiB, which is the limit.")
-        text = decode(path.read_bytes(), None)
-    # Text that is copied from a web page is indented with no-break spaces.
-    return re.sub(r"(?m)(?:^|[:,])[ \xa0]+", lambda gap: gap[0].replace("\xa0", " "), text)
-
-
-def _check_nodes(tree: yaml.Node | None) -> None:
-    """Visit an alias as often as it is used, since everything that follows will."""
-    pending, size = [(tree, 0)] if tree else [], 0
-    while pending:
-        node, depth = pending.pop()
-        size += 1 + len(node.value)
-        if size > MAX_BYTES or depth > MAX_DEPTH:
-            raise _at(
-                node,
-                f"with its aliases written out, the file is larger than {MAX_BYTES // MIB} MiB "
-                f"or nested over {MAX_DEPTH} deep, which are the limits.",
-            )
-        if isinstance(node, yaml.MappingNode):
-            _refuse_repeated_keys(node)
-            pending += ((child, depth + 1) for pair in node.value for child in pair)
-        elif isinstance(node, yaml.SequenceNode):
-            pending += ((child, depth + 1) for child in node.value)
-
-
-def _refuse_repeated_keys(node: yaml.MappingNode) -> None:
-    """PyYAML would keep the last, and so lose an edge type in silence."""
-    seen = set()
-    for key, _ in node.value:
-        if isinstance(key, yaml.ScalarNode):
-            if key.value in seen:
-                raise _at(key, f"{key.value} is given twice. Rename one.")
-            seen.add(key.value)
-
-
-def _at(node: yaml.Node, text: str) -> UniZError:
-    return UniZError(f"{FILE}, line {node.start_mark.line + 1}: {text}")
-
-
-def _syntax_message(error: yaml.MarkedYAMLError) -> str:
-    lines = sorted({m.line + 1 for m in (error.context_mark, error.problem_mark) if m})
-    fix = "Check the indentation and brackets, and quote a value that holds * : # or a comma."
-    if "'\\t'" in str(error.problem):
-        fix = "Indent with spaces, not tabs."
-    elif "escape" in str(error.problem):
-        fix = "Write a path with / or in single quotes."
-    place = " to ".join(f"line {line}" for line in lines)
-    return f"{FILE}, {place}: {' '.join(filter(None, (error.context, error.problem)))}. {fix}"
-
-
-def validate_graph(settings: dict[str, Any]) -> Graph:
-    """A graph that is given in Python, with the same messages as one in the file."""
+def validated(model: type[Model], settings: dict[str, Any]) -> Model:
+    """Settings that are given in Python, with the same messages as those in the file."""
     try:
-        return Graph.model_validate(settings)
+        return model.model_validate(settings)
     except ValidationError as error:
         where, text = _explain(error.errors()[0])
         raise UniZError(f"{'.'.join(map(str, where))}: {text}") from None

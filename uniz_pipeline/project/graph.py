@@ -124,6 +124,7 @@ class Section(Sampling):
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     schedule: Cron | None = None
     max_rejected: Annotated[float, Field(ge=0, le=1)] = 0.05
+    max_shrink: Annotated[float, Field(ge=0, le=1)] = 0.35
     seeded_topics: dict[str, Annotated[Texts, Field(min_length=1)]] = Field(default_factory=dict)
 
     @property

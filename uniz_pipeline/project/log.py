@@ -1,11 +1,13 @@
 """A log in uniz.yaml."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from uniz_pipeline.errors import ProjectError
+from uniz_pipeline.logs.privacy import MIN_CLICKS, MIN_USERS, Policy
+from uniz_pipeline.logs.robots import DAILY_ROWS
 from uniz_pipeline.project.base import (
     Column,
     Count,
@@ -32,6 +34,7 @@ class LogColumns(Settings):
     query: Column | None = None
     page: Column | None = None
     count: Column | None = None
+    users: Column | None = None
     time: Annotated[list[Column], Field(min_length=1, max_length=3)] | None = None
 
     @model_validator(mode="before")
@@ -62,11 +65,40 @@ class Blocklist(Settings):
     pages: Texts = Field(default_factory=list)
 
 
+class Privacy(Settings):
+    """The settings that say what may be shown. They hold as soon as they are saved."""
+
+    blocklist: Blocklist = Blocklist()
+    min_users: Count = MIN_USERS
+    min_clicks: Count | None = None
+
+    @property
+    def policy(self) -> Policy:
+        clicks = self.min_clicks or max(MIN_CLICKS, self.min_users * MIN_CLICKS // MIN_USERS)
+        lists = tuple(self.blocklist.queries), tuple(self.blocklist.pages)
+        return Policy(self.min_users, max(clicks, self.min_users), *lists)
+
+    @property
+    def privacy_as_written(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Privacy.model_fields), exclude_unset=True)
+
+
+class Robots(Settings):
+    enabled: bool = True
+    daily_rows: Count = DAILY_ROWS
+    people: Texts = Field(default_factory=list)
+    max_share: Annotated[float, Field(ge=0, le=1)] = 0.5
+
+
+def _from_switch(value: Any) -> Any:
+    return {"enabled": value} if isinstance(value, bool) else value
+
+
 class LogExperiments(Settings):
     seeds: Count = 5
 
 
-class LogSettings(Section):
+class LogSettings(Section, Privacy):
     events: LogFiles | None = None
     clicks: LogFiles | None = None
     page_names: SourceOrPath | None = None
@@ -74,10 +106,10 @@ class LogSettings(Section):
     sensor: bool = False
     window_days: Count | None = None
     retention_days: Count | None = None
-    half_life_days: Positive = 365
+    keep_ingested: bool = False
+    half_life_days: Positive | None = None
     max_worsening: Annotated[float, Field(ge=0, le=1)] = 0.5
-    blocklist: Blocklist = Blocklist()
-    min_users: Count = 3
+    robots: Annotated[Robots, BeforeValidator(_from_switch)] = Robots()
     recommendations: Count = 20
     experiments: LogExperiments = LogExperiments()
 
@@ -109,7 +141,9 @@ class LogSettings(Section):
         if clicks and (clicks.has("user") or not clicks.has("query", "page")):
             fix = "map `query` and `page`. A log with users goes under `events`."
             raise ProjectError(fix, "clicks", "columns")
-        for key in ("retention_days", "window_days"):
+        if events and events.columns.users is not None:
+            raise ProjectError("only `clicks` has a number of users.", "events", "columns", "users")
+        for key in ("retention_days", "window_days", "keep_ingested"):
             if getattr(self, key) and not next(iter(self.sources.values())).dated:
                 raise ProjectError("it needs a `time` column.", key)
         return self

@@ -1,8 +1,13 @@
 """One published version of one section. Whatever is read through it belongs together."""
 
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeVar
+
+import duckdb
+import numpy as np
+from numpy.typing import NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound
@@ -11,6 +16,7 @@ from uniz_pipeline.queries.views import create_views
 from uniz_pipeline.store.warehouse import Stored
 
 if TYPE_CHECKING:
+    from uniz_pipeline.logs.privacy import Policy
     from uniz_pipeline.queries.library import Library
 
 Kind = Literal["graph", "log", "library"]
@@ -18,17 +24,37 @@ T = TypeVar("T")
 
 
 class Edition:
-    def __init__(self, stored: Stored) -> None:
-        self.stored, entry = stored, stored.entry
+    def __init__(self, stored: Stored, policy: "Policy | None" = None) -> None:
+        """A log's `policy` hides more than its stored results do."""
+        self.stored, self.policy, entry = stored, policy, stored.entry
         self.name, self.version, self.built = entry.section, entry.version, entry.built
         self.kind: Kind = (
             "library" if entry.folders else "log" if "trending" in entry.tables else "graph"
         )
         self.reports: list[Stored] = []  # evaluations and experiments, which come in later
         self.con = sql.connect()
-        create_views(self.con, stored)
         arrays = {array: stored.array(array) for array in entry.arrays}
+        arrays["hidden"] = self.create_views(self.con)
+        if policy:  # so that the pages of one list all have one policy
+            self.version += f"-{zlib.crc32(repr(policy).encode()):x}"
         self.space = Space(self.con, arrays, stored.info)
+
+    def create_views(self, con: duckdb.DuckDBPyConnection) -> NDArray[np.bool_]:
+        """Show the tables on a connection, less what is private; return the hidden positions."""
+        changed, hidden = self.changed_tables(con)
+        create_views(con, self.stored, changed, bool(hidden.any()))
+        return hidden
+
+    def changed_tables(
+        self, con: duckdb.DuckDBPyConnection
+    ) -> tuple[dict[str, str], NDArray[np.bool_]]:
+        """The queries that take the place of stored tables under the policy, and what is hidden."""
+        if self.policy is None:
+            return {}, self.stored.array("hidden")
+        from uniz_pipeline.queries.concealing import concealed  # other questions need no Polars
+
+        arrays = {name: self.stored.array(name) for name in ("counts", "hidden")}
+        return concealed(con, self.stored.files(), self.stored.info, arrays, self.policy)
 
     def once(self, work: Callable[["Edition"], T]) -> T:
         """What `work` gives for this version, which is done once however many threads ask."""

@@ -1,9 +1,11 @@
 """A section's tables as Parquet, CSV or a DuckDB file that needs no project."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import duckdb
 
+from uniz_pipeline.access import Access
 from uniz_pipeline.atomic import replacing
 from uniz_pipeline.errors import UniZError, suggest
 from uniz_pipeline.sql import identifier, literal
@@ -18,10 +20,24 @@ TABLES = (
 
 
 def export(
-    con: duckdb.DuckDBPyConnection, name: str, path: Path, format: str | None, force: bool
+    con: duckdb.DuckDBPyConnection,
+    name: str,
+    path: Path,
+    format: str | None,
+    access: Access,
+    check: Callable[[Path], None],
 ) -> list[Path]:
-    """FILE.parquet and FILE.csv get the vectors; a DuckDB file or a folder gets every table."""
-    suffix = None if path.is_dir() else FORMATS.get(path.suffix.lower().lstrip("."))
+    """FILE.parquet and FILE.csv get the vectors; a DuckDB file or a folder gets every table.
+
+    `check` sees each file before any is written, and raises if it must not be.
+    """
+    ending = "" if path.is_dir() else path.suffix.lower().lstrip(".")
+    if ending[:1].isalpha() and ending not in FORMATS:
+        raise UniZError(
+            f"UniZ does not write .{ending} files. Name a .parquet, .csv or .duckdb file, or a "
+            "folder. A folder with such a name must exist already."
+        )
+    suffix = FORMATS.get(ending)
     format = format or suffix or "parquet"
     if format not in FORMATS:
         raise UniZError(f"Unknown format {format}. {suggest(format, FORMATS)}")
@@ -30,44 +46,33 @@ def export(
         raise UniZError(f"{path.name} is no name for a {format} file.")
     there = {view for (view,) in con.sql("SELECT view_name FROM duckdb_views()").fetchall()}
     queries = {table: f"SELECT * FROM {table}" for table in TABLES if table in there}
-    if format == "duckdb":
-        _refuse_to_overwrite([path], force)
-        _database(con, name, queries, path)
-        return [path]
-    files = {TABLES[0]: path} if suffix else {t: path / f"{t}.{format}" for t in queries}
-    _refuse_to_overwrite(list(files.values()), force)
+    is_one_file = suffix or format == "duckdb"
+    files = {TABLES[0]: path} if is_one_file else {t: path / f"{t}.{format}" for t in queries}
+    for file in files.values():
+        check(file)
     for table, file in files.items():
-        if format == "csv":
-            write_csv(con, queries[table], file)
-        else:
-            _copy(con, queries[table], file, format)
+        with replacing(file, access=access) as partial:
+            if format == "duckdb":
+                _database(con, name, queries, partial)
+            else:
+                copy(con, queries[table], partial, format)
     return list(files.values())
 
 
-def write_csv(con: duckdb.DuckDBPyConnection, query: str, path: Path) -> None:
-    _copy(con, _inert(con, query), path, "csv")
-
-
-def _copy(con: duckdb.DuckDBPyConnection, query: str, path: Path, format: str) -> None:
-    with replacing(path) as partial:
-        con.execute(f"COPY ({query}) TO {literal(str(partial))} (FORMAT {format})")
-
-
-def _refuse_to_overwrite(files: list[Path], force: bool) -> None:
-    for file in files:
-        if file.exists() and not force:
-            raise UniZError(f"{file} exists. Choose another path, or replace it with --force.")
+def copy(con: duckdb.DuckDBPyConnection, query: str, path: Path, format: str) -> None:
+    """Write a query's rows as Parquet, or as CSV that is safe to open in a spreadsheet."""
+    query = _inert(con, query) if format == "csv" else query
+    con.execute(f"COPY ({query}) TO {literal(str(path))} (FORMAT {format})")
 
 
 def _database(
     con: duckdb.DuckDBPyConnection, name: str, queries: dict[str, str], path: Path
 ) -> None:
-    with replacing(path) as partial:
-        con.execute(f"ATTACH {literal(str(partial))} AS copy (STORAGE_VERSION 'v1.0.0')")
-        con.execute(f"CREATE SCHEMA copy.{identifier(name)}")
-        for table, query in queries.items():
-            con.execute(f"CREATE TABLE copy.{identifier(name)}.{table} AS {query}")
-        con.execute("DETACH copy")
+    con.execute(f"ATTACH {literal(str(path))} AS copy (STORAGE_VERSION 'v1.0.0')")
+    con.execute(f"CREATE SCHEMA copy.{identifier(name)}")
+    for table, query in queries.items():
+        con.execute(f"CREATE TABLE copy.{identifier(name)}.{table} AS {query}")
+    con.execute("DETACH copy")
 
 
 def _inert(con: duckdb.DuckDBPyConnection, query: str) -> str:

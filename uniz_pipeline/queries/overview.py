@@ -27,7 +27,7 @@ def editions(project: OpenProject) -> list[Edition]:
     for name in project.names():
         try:
             found.append(project.edition(name))
-        except NotFound:  # its files are gone, so it counts as not built
+        except UniZError:  # its files are gone or private, or uniz.yaml cannot say what to hide
             continue
     return found
 
@@ -88,6 +88,5 @@ def topic(edition: Edition, number: int) -> Row:
         "days": [],
     }
     if edition.kind == "log":
-        daily = "SELECT day, share FROM topic_trends WHERE topic = $z ORDER BY day"
-        found["days"] = ask(daily, z=number)
+        found["days"] = ask(sql.source("topic_days"), z=number)
     return found

@@ -4,19 +4,26 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Lock
+from typing import TYPE_CHECKING
 
 import duckdb
 
 from uniz_pipeline import sql
+from uniz_pipeline.access import is_readable
 from uniz_pipeline.errors import NotFound, UniZError, suggest
 from uniz_pipeline.queries.edition import Edition
 from uniz_pipeline.queries.explain import explain
 from uniz_pipeline.queries.export import export
+from uniz_pipeline.queries.policies import Policies
 from uniz_pipeline.queries.recommend import recommend
-from uniz_pipeline.queries.space import Row, Space, rows
-from uniz_pipeline.queries.views import create_views
+from uniz_pipeline.queries.space import Row, Space
+from uniz_pipeline.queries.statements import run_read_only
+from uniz_pipeline.store.catalogue import create_catalogue
 from uniz_pipeline.store.manifest import SPACE, published
 from uniz_pipeline.store.warehouse import Stored, Warehouse
+
+if TYPE_CHECKING:
+    from uniz_pipeline.logs.privacy import Policy
 
 
 class OpenProject:
@@ -32,17 +39,12 @@ class OpenProject:
         self._seen: bytes | None = None
         self._published: dict[str, list[Stored]] = {}  # by section; its topic space first
         self._editions: dict[str, Edition] = {}
+        self._policies = Policies(self.warehouse.root)
 
     def sql(self, query: str) -> list[Row]:
         """The rows of one read-only query on the warehouse."""
         with self._connection() as con:
-            statements = con.extract_statements(query)
-            if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-                raise UniZError("The warehouse is read-only: give one SELECT, DESCRIBE or SHOW.")
-            relation = con.sql(query)
-            # A subquery renames repeated columns, which would otherwise overwrite each other.
-            repeated = len(set(relation.columns)) < len(relation.columns)
-            return rows(relation.project("*") if repeated else relation)
+            return run_read_only(con, query)
 
     def topics(self, name: str, k: int = 8) -> list[Row]:
         """Each topic's top k entities of every type."""
@@ -68,15 +70,15 @@ class OpenProject:
         self, name: str, path: Path | str, format: str | None = None, *, force: bool = False
     ) -> list[Path]:
         """Write vectors and tables as Parquet, CSV or a DuckDB file, and return the files."""
-        target = Path(path).resolve()
-        if target == self.warehouse.catalogue or target.is_relative_to(self.warehouse.state):
-            raise UniZError(f"{target} belongs to the warehouse. Export somewhere else.")
-        edition = self.edition(name)
+        from uniz_pipeline.queries.export_guard import ExportGuard  # it validates uniz.yaml
+
+        target, edition = Path(path).resolve(), self.edition(name)
+        guard = ExportGuard(self.warehouse, edition.stored, force)
         with sql.connect() as con:
-            create_views(con, edition.stored)
+            edition.create_views(con)
             metrics = sql.scan(edition.report_files("metrics"))
             con.execute(f"CREATE OR REPLACE VIEW metrics AS {metrics}")
-            return export(con, name, target, format, force)
+            return export(con, name, target, format, guard.access(target), guard.check)
 
     def recommend(
         self, name: str, user: str | None, type: str, k: int = 10, queries: Sequence[str] = ()
@@ -126,10 +128,18 @@ class OpenProject:
                         f"Stored files of {name} have been deleted. `uniz run` rebuilds them."
                     )
                 space, seen = self._published[name][0], self._seen
-            if name not in self._editions:
-                self._editions[name] = Edition(space)
+                if space.folder.exists() and not is_readable(space.folder):
+                    raise NotFound(f"{name} was built from files that this account cannot read.")
+            policy = self._stricter_policy(space)
+            if name not in self._editions or self._editions[name].policy != policy:
+                self._editions[name] = Edition(space, policy)
             self._editions[name].reports = self._published[name]
             return self._editions[name]
+
+    def _stricter_policy(self, space: Stored) -> "Policy | None":
+        if "privacy" not in space.info:
+            return None
+        return self._policies.stricter(space.entry.section, space.info["privacy"])
 
     def _follow(self) -> None:
         """Read the manifest again if it has changed, and let go of what it has replaced."""
@@ -153,13 +163,28 @@ class OpenProject:
 
     @contextmanager
     def _connection(self) -> Iterator[duckdb.DuckDBPyConnection]:
-        if not self.warehouse.catalogue.exists():
+        """The warehouse, in which a log's results hold to today's privacy settings."""
+        with self._lock:
+            self._follow()
+            spaces = [of[0] for of in self._published.values() if is_readable(of[0].folder)]
+            stricter = [space.entry.section for space in spaces if self._stricter_policy(space)]
+        manifest = {key: stored.entry for key, stored in self.warehouse.snapshot().items()}
+        if not manifest:
             raise UniZError("Nothing is built yet. Run `uniz run` first.")
         with sql.connect() as con:
             try:
-                # DuckDB caches a file that it connects to, and would miss its replacement.
-                path = sql.literal(str(self.warehouse.catalogue))
-                con.execute(f"ATTACH {path} AS warehouse (READ_ONLY); USE warehouse")
+                if self.warehouse.has_current_catalogue() and not stricter:
+                    # DuckDB caches a file that it connects to, and would miss its replacement.
+                    path = sql.literal(str(self.warehouse.catalogue))
+                    con.execute(f"ATTACH {path} AS warehouse (READ_ONLY)")
+                else:  # also for a project that was moved to a read-only disk
+                    con.execute("ATTACH ':memory:' AS warehouse")
+                    create_catalogue(con, "warehouse", published(manifest), self.warehouse.data)
+                    for name in stricter:
+                        for table, query in self.edition(name).changed_tables(con)[0].items():
+                            view = f"warehouse.{sql.identifier(name)}.{table}"
+                            con.execute(f"CREATE OR REPLACE VIEW {view} AS {query}")
+                con.execute("USE warehouse")
                 yield con
             except duckdb.Error as error:
                 raise UniZError(str(error)) from None

@@ -1,6 +1,7 @@
 """A published space's tables as every question and export sees them: without what is private."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 
 import duckdb
@@ -9,12 +10,15 @@ from uniz_pipeline.sql import identifier, literal, scan
 from uniz_pipeline.store.warehouse import Stored
 
 
-def create_views(con: duckdb.DuckDBPyConnection, stored: Stored) -> None:
+def create_views(
+    con: duckdb.DuckDBPyConnection, stored: Stored, changed: Mapping[str, str], hides: bool
+) -> None:
+    """`changed` has the queries that take the place of some stored tables."""
     files: dict[str, list[Path]] = defaultdict(list)
     for table in stored.entry.tables:
         files[stored.entry.views.get(table, table)].append(stored.path(table))
-    queries = {view: scan(paths) for view, paths in files.items()}
-    if stored.array("hidden").any():
+    queries = {view: scan(paths) for view, paths in files.items()} | dict(changed)
+    if hides:
         hidden = (
             f"SELECT entity_id FROM ({queries['entity_topics']}) WHERE NOT shown AND entity_type"
         )
@@ -24,6 +28,6 @@ def create_views(con: duckdb.DuckDBPyConnection, stored: Stored) -> None:
             f"AND writer NOT IN ({hidden} = {literal(writer)}))"
             for name, (reader, writer) in stored.info["segments"].items()
         )
-        queries["entity_topics"] += " WHERE shown"
+        queries["entity_topics"] = f"FROM ({queries['entity_topics']}) WHERE shown"
     for view, query in queries.items():
         con.execute(f"CREATE VIEW {identifier(view)} AS {query}")

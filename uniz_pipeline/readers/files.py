@@ -3,10 +3,18 @@
 import difflib
 import glob
 import os
+import re
 from collections.abc import Iterable, Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 
 from uniz_pipeline.errors import InputError
+
+# What UniZ keeps in a project's folder.
+_OWN = re.compile(
+    r"(?s)uniz\.yaml|warehouse\.duckdb(?:\.wal)?|erased_\w+\.json|\.uniz(?:/.*)?"
+    r"|reports/\w+/(?:\w+\.png|precision_sheet\.\w+)"
+)
 
 
 def find_files(root: Path, patterns: Sequence[str]) -> list[Path]:
@@ -19,6 +27,43 @@ def find_files(root: Path, patterns: Sequence[str]) -> list[Path]:
         for path in sorted(matches):
             found.setdefault(path.resolve(), path)
     return sorted(found.values())
+
+
+def present_files(root: Path, patterns: Iterable[str]) -> list[Path]:
+    """As `find_files`, but a pattern need not match anything."""
+    return find_files(root, [pattern for pattern in patterns if _matches(root, pattern)])
+
+
+def is_own_file(path: Path, root: Path) -> bool:
+    """Whether it is a file of UniZ's: of the project in `root`, or of one nearby."""
+    path = Path(os.path.normpath(path))
+    folders = path.parents if ".uniz" in path.parts else path.parents[:3]
+    return any(
+        _OWN.fullmatch(path.relative_to(folder).as_posix())
+        and (folder == root or (folder / "uniz.yaml").exists())
+        for folder in folders
+    )
+
+
+def would_match(path: Path, root: Path, pattern: str) -> bool:
+    """Whether a file at `path`, which need not exist, would be one of a pattern's."""
+    whole = root / os.path.expanduser(pattern)  # noqa: PTH111
+    fixed = next(p for p in (whole, *whole.parents) if p == root or not glob.has_magic(str(p)))
+    path, start = path.resolve(), fixed.resolve()
+    return path == whole.resolve() or (
+        path.is_relative_to(start)
+        and _steps_match(path.relative_to(start).parts, whole.relative_to(fixed).parts)
+    )
+
+
+def _steps_match(steps: Sequence[str], patterns: Sequence[str]) -> bool:
+    if not steps or not patterns:
+        return not steps and not patterns
+    if patterns[0] == "**":
+        rest = patterns[1:] or ["*"]
+        return any(_steps_match(steps[skip:], rest) for skip in range(len(steps)))
+    is_match = steps[0] == patterns[0] or fnmatch(steps[0], patterns[0])
+    return is_match and _steps_match(steps[1:], patterns[1:])
 
 
 def display_name(path: Path, root: Path) -> str:
@@ -45,7 +90,14 @@ def _glob(root: Path, pattern: str) -> list[Path]:
     # Unlike Path.glob, this takes absolute patterns and skips hidden names.
     names = glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
     paths = (root / name for name in names)
-    return [path for path in paths if path.is_file() and not path.name.startswith("~$")]
+    wants_sheet = Path(pattern).name.startswith("precision_sheet")  # which the user fills in
+    return [
+        path
+        for path in paths
+        if path.is_file()
+        and not path.name.startswith("~$")
+        and (wants_sheet or not is_own_file(path, root))
+    ]
 
 
 def _no_match(root: Path, pattern: str) -> str:

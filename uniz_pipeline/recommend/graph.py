@@ -42,6 +42,15 @@ class Entities:
             ),
         )
 
+    def table(self) -> pl.DataFrame:
+        """entity_type, entity_id and position."""
+        return pl.concat(
+            self.ids[start:end]
+            .to_frame("entity_id")
+            .with_columns(entity_type=pl.lit(t), position=pl.int_range(start, end))
+            for t, (start, end) in self.spans.items()
+        )
+
     def find(self, entity_type: str, ids: pl.Series) -> Indices:
         """The position of each id; -1 if it has none."""
         start, end = self.spans.get(entity_type, (0, 0))

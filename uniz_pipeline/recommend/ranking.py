@@ -65,6 +65,7 @@ def top_of_one(model: Recommender, tastes: Tastes, target: str, k: int) -> list[
     reached, walks = model.walks_of_one(tastes.starts, target)
     reached, known = reached + span.start, tastes.known.indices[tastes.known.data != 0]
     walks[_among(known, reached)[1]] = 0
+    walks[model.hidden[reached]] = 0  # more may be hidden now than when the model was fitted
     topics = weights[TOPICS] * tastes.topics[0]
 
     # Not BLAS: waking its threads takes longer than this product.
@@ -73,6 +74,7 @@ def top_of_one(model: Recommender, tastes: Tastes, target: str, k: int) -> list[
     columns, inside = _among(head, reached)
     scores[columns] += walks[inside]
     scores[_among(known, head)[1]] = 0
+    scores[model.hidden[head]] = 0
     rounded = scores.astype(np.float32)
     least = np.partition(rounded, -min(k, len(head)))[-min(k, len(head))]
     best = np.flatnonzero((rounded >= least) & (rounded > 0))

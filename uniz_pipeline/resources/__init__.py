@@ -1,5 +1,5 @@
 """Dagster resources, and the Dagster instance that a project keeps."""
 
-from uniz_pipeline.resources.project import ProjectResource
+from uniz_pipeline.resources.project import ProjectResource, RunOptions
 
-__all__ = ["ProjectResource"]
+__all__ = ["ProjectResource", "RunOptions"]

@@ -75,10 +75,13 @@ def forget_old_runs(instance: dg.DagsterInstance, keep: int) -> None:
                 dg.AssetRecordsFilter(key, storage_ids=ids), len(ids)
             )
             needed |= {record.run_id for record in latest.records}
-    home = Path(instance.root_directory)
     for run_id in set(old) - needed:
-        instance.delete_run(run_id)
-        # Dagster empties these, but leaves them.
-        shutil.rmtree(home / "storage" / run_id, ignore_errors=True)
-        for file in home.glob(f"history/runs/{run_id}.db*"):
-            file.unlink(missing_ok=True)
+        delete_run(instance, run_id)
+
+
+def delete_run(instance: dg.DagsterInstance, run_id: str) -> None:
+    instance.delete_run(run_id)
+    home = Path(instance.root_directory)  # Dagster empties the run's files, but leaves them
+    shutil.rmtree(home / "storage" / run_id, ignore_errors=True)
+    for file in home.glob(f"history/runs/{run_id}.db*"):
+        file.unlink(missing_ok=True)

@@ -1,12 +1,17 @@
 """The project's own DAGSTER_HOME, which `uniz run` and `uniz dev` share."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import dagster as dg
 from dagster._core.instance.ref import InstanceRef
 
 from uniz_pipeline.atomic import locked, replacing
+from uniz_pipeline.resources.history import delete_run
+from uniz_pipeline.store.manifest import SPACE
+from uniz_pipeline.store.permissions import HISTORY, Permissions
 from uniz_pipeline.store.warehouse import Warehouse
 
 SETTINGS = """\
@@ -32,9 +37,10 @@ IN_TERMINAL = {
 
 def dagster_home(state: Path) -> Path:
     """Write dagster.yaml once; after that it is the user's to edit."""
-    home = state / "dagster"
+    home = state / HISTORY
     if not (home / "dagster.yaml").exists():
         home.mkdir(parents=True, exist_ok=True)
+        Permissions(state).of_history.apply(home)
         with Warehouse(state.parent).lock(), replacing(home / "dagster.yaml", state) as partial:
             partial.write_text(SETTINGS, encoding="utf-8")
     return home
@@ -55,3 +61,32 @@ def open_instance(state: Path) -> dg.DagsterInstance:
         instance.get_asset_keys(limit=1)  # which opens every database
         unfinished.unlink(missing_ok=True)
         return instance
+
+
+def purge_log_items(state: Path, section: str) -> None:
+    """Delete the runs in which UniZ 0.2 noted a log's top queries, pages and labels."""
+    if not (state / HISTORY / "history").exists():
+        return
+    keys = [dg.AssetKey([section, name]) for name in ("vectors", SPACE)]
+    with open_instance(state) as instance:
+        runs = {
+            record.run_id
+            for key in keys
+            for record in instance.fetch_materializations(key, limit=10_000).records
+            if record.asset_materialization and _names_items(record.asset_materialization)
+        }
+        if not runs:
+            return
+        for run_id in runs:
+            delete_run(instance, run_id)
+        instance.wipe_assets(keys)
+    # SQLite keeps deleted rows in its free pages and in its write-ahead log.
+    for database in (state / HISTORY).glob("history/**/*.db"):
+        with closing(sqlite3.connect(database, timeout=60)) as con:
+            con.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _names_items(event: dg.AssetMaterialization) -> bool:
+    trending = event.metadata.get("trending")
+    columns = trending.schema.columns if isinstance(trending, dg.TableMetadataValue) else []
+    return "top_entities" in event.metadata or "label" in [column.name for column in columns]

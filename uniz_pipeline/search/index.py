@@ -60,6 +60,8 @@ def write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) ->
         writer.add_document(document)
     writer.commit()
     writer.wait_merging_threads()
+    for file in folder.iterdir():  # tantivy makes some of them private, whatever the umask
+        file.chmod(folder.stat().st_mode & 0o666)
     return weights
 
 

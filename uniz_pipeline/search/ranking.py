@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import tantivy
@@ -31,9 +32,15 @@ class Links:
 
 class Index:
     def __init__(self, folder: Path) -> None:
-        index = tantivy.Index.open(str(folder))
-        index.config_reader("manual")  # it never changes, so needs no thread to watch it
-        self._schema, self._searcher = index.schema, index.searcher()
+        # Even to read, tantivy writes a lock file beside the index. So it is shown a folder of
+        # links, and the store may be read-only or another account's. The files stay mapped.
+        with TemporaryDirectory(prefix="uniz-index-", ignore_cleanup_errors=True) as links:
+            for file in folder.iterdir():
+                if file.suffix != ".lock":
+                    Path(links, file.name).symlink_to(file)
+            index = tantivy.Index.open(links)
+            index.config_reader("manual")  # it never changes, so needs no thread to watch it
+            self._schema, self._searcher = index.schema, index.searcher()
         self.size = self._searcher.num_docs
 
     def bm25(

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 Rows: TypeAlias = "pl.DataFrame | list[Path]"
 MEMORY = "3GB"
 _SPILL = ContextVar[Path | None]("spill", default=None)
+_SHARED = ContextVar[duckdb.DuckDBPyConnection | None]("shared", default=None)
 
 
 def connect() -> duckdb.DuckDBPyConnection:
@@ -56,14 +57,33 @@ def spilling_to(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
+def one_database() -> Iterator[None]:
+    """Let the many small queries within share a database, which takes 10 ms to open."""
+    with _open() as con:
+        con.execute("SET enable_external_file_cache = false")  # or it would fill with every file
+        token = _SHARED.set(con)
+        try:
+            yield
+        finally:
+            _SHARED.reset(token)
+
+
+def _open() -> duckdb.DuckDBPyConnection:
+    # DuckDB makes the folder only if it spills, and removes it.
+    spill = str((_SPILL.get() or Path(gettempdir())) / f"uniz-{uuid.uuid4().hex}")
+    con = connect()
+    con.execute(f"SET temp_directory = {literal(spill)}; SET memory_limit = '{MEMORY}'")
+    return con
+
+
+@contextmanager
 def over(tables: Mapping[str, Rows]) -> Iterator[duckdb.DuckDBPyConnection]:
     """A connection that shows frames and Parquet files by name, and spills large work to disk."""
-    spill = str((_SPILL.get() or Path(gettempdir())) / f"uniz-{uuid.uuid4().hex}")
-    with connect() as con:  # DuckDB makes the folder only if it spills, and removes it
-        con.execute(f"SET temp_directory = {literal(spill)}; SET memory_limit = '{MEMORY}'")
+    shared = _SHARED.get()
+    with shared.cursor() if shared else _open() as con:
         for name, rows in tables.items():
             if isinstance(rows, list):
-                con.execute(f"CREATE VIEW {identifier(name)} AS {scan(rows)}")
+                con.execute(f"CREATE TEMP VIEW {identifier(name)} AS {scan(rows)}")
             else:
                 con.register(name, rows)
         yield con
@@ -71,13 +91,17 @@ def over(tables: Mapping[str, Rows]) -> Iterator[duckdb.DuckDBPyConnection]:
 
 def run(name: str, tables: Mapping[str, Rows], **params: Any) -> pl.DataFrame:
     """Run NAME.sql over the given tables."""
+    return query(source(name), tables, **params)
+
+
+def query(text: str, tables: Mapping[str, Rows], **params: Any) -> pl.DataFrame:
     with over(tables) as con:
-        result: pl.DataFrame = con.sql(source(name), params=params or None).pl()
+        result: pl.DataFrame = con.sql(text, params=params or None).pl()
         return result
 
 
-def write(path: Path, query: str, tables: Mapping[str, Rows], **params: Any) -> int:
+def write(path: Path, text: str, tables: Mapping[str, Rows], **params: Any) -> int:
     """Stream a query's rows into a Parquet file, and return how many there are."""
     with over(tables) as con:
-        copy = f"COPY ({query}) TO {literal(str(path))} (FORMAT parquet, COMPRESSION zstd)"
+        copy = f"COPY ({text}) TO {literal(str(path))} (FORMAT parquet, COMPRESSION zstd)"
         return int(con.execute(copy, params or None).fetchall()[0][0])

@@ -5,19 +5,25 @@ WITH searches AS (
         query_id,
         CASE WHEN count(DISTINCT query) = 1 THEN min(query) END AS query,
         CASE
-            WHEN count(*) FILTER (page IS NULL) = 1 AND count(DISTINCT user_id) FILTER (page IS NOT NULL) = 1
+            WHEN count(DISTINCT (time, coalesce(client_id, user_id))) FILTER (page IS NULL) = 1
+                AND count(DISTINCT user_id) FILTER (page IS NOT NULL) = 1
             THEN min(user_id) FILTER (page IS NOT NULL)
         END AS user_id
     FROM near
     WHERE query_id IS NOT NULL
     GROUP BY query_id
 )
-SELECT
-    day,
-    time,
-    coalesce(searches.user_id, parts.user_id) AS user_id,
-    coalesce(parts.query, searches.query) AS query,
-    page,
-    count
-FROM parts LEFT JOIN searches USING (query_id)
-WHERE day IS NOT DISTINCT FROM $day::DATE
+SELECT COLUMNS($columns) FROM (
+    SELECT
+        day,
+        time,
+        coalesce(searches.user_id, parts.user_id) AS user_id,
+        coalesce(parts.query, searches.query) AS query,
+        page,
+        count,
+        users,
+        false AS repeated,
+        source
+    FROM parts LEFT JOIN searches USING (query_id)
+    WHERE day IS NOT DISTINCT FROM $day::DATE
+)

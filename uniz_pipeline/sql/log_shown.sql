@@ -1,28 +1,25 @@
--- The queries, terms and pages that enough people produced. A click log may count the events of
--- known users too, so clicks stand in for people only beyond `known`: all such events, also those
--- of robots, of erased users and of days that have left the window.
-WITH by_user AS (
-    SELECT 'query' AS entity_type, query AS entity_id, user_id FROM events
-    UNION ALL SELECT 'page', page, user_id FROM events
-    UNION ALL SELECT 'term', writer, user_id FROM events JOIN query_term ON query = reader
+-- The queries, terms and pages that enough people produced, and that are not blocked. A blocked
+-- query vouches for none of its terms.
+WITH evidence AS (
+    SELECT 'query' AS entity_type, query AS entity_id, user_id, 0 AS clicks, 0 AS users FROM events
+    UNION ALL SELECT 'page', page, user_id, 0, 0 FROM events
+    UNION ALL SELECT entity_type, entity_id, NULL, clicks, users FROM clicked
 ),
-clicked AS (
-    SELECT 'query' AS entity_type, query AS entity_id, sum(count) AS clicks FROM clicks GROUP BY ALL
-    UNION ALL SELECT 'page', page, sum(count) FROM clicks GROUP BY ALL
+terms AS (
+    SELECT 'term' AS entity_type, writer AS entity_id, user_id, clicks, users
+    FROM evidence JOIN (FROM query_term WHERE NOT regexp_full_match(reader, $queries))
+        ON entity_type = 'query' AND entity_id = reader
 ),
-of_others AS (
-    SELECT clicked.entity_type, entity_id, greatest(clicks - coalesce(events, 0), 0) AS clicks
-    FROM clicked
-    LEFT JOIN (SELECT entity_type, item, sum(count) AS events FROM known GROUP BY ALL) AS own
-        ON own.entity_type = clicked.entity_type AND item = md5(entity_id)
+enough AS (
+    SELECT entity_type, entity_id
+    FROM (FROM evidence UNION ALL FROM terms)
+    WHERE entity_id IS NOT NULL
+    GROUP BY ALL
+    HAVING greatest(count(DISTINCT user_id), max(users)) >= $min_users OR sum(clicks) >= $min_clicks
 )
-SELECT DISTINCT * FROM (
-    SELECT entity_type, entity_id FROM by_user GROUP BY ALL HAVING count(DISTINCT user_id) >= $floor
-    UNION ALL
-    SELECT entity_type, entity_id FROM of_others WHERE clicks >= $floor
-    UNION ALL
-    SELECT 'term', writer FROM of_others JOIN query_term ON entity_type = 'query' AND entity_id = reader
-    GROUP BY writer HAVING sum(clicks) >= $floor
-)
-WHERE entity_id IS NOT NULL
+FROM enough
+WHERE NOT CASE
+    WHEN entity_type = 'page' THEN regexp_full_match(entity_id, $pages)
+    ELSE regexp_full_match(entity_id, $queries)
+END
 ORDER BY ALL

@@ -4,12 +4,13 @@ import hashlib
 import json
 import secrets
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 from uniz_pipeline.atomic import write_json
 from uniz_pipeline.errors import UniZError
+from uniz_pipeline.store.warehouse import Warehouse
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,12 @@ class Erased:
     def path(root: Path, section: str) -> Path:
         return root / f"erased_{section}.json"
 
-    def add(self, root: Path, section: str, users: Iterable[str]) -> None:
+    def add(self, root: Path, section: str, users: Iterable[str]) -> Self:
+        """Write the list with these users too, and return it."""
         salted = type(self)(self.salt or secrets.token_hex(16))
-        hashes = sorted({*self.hashes, *map(salted.hash, users)})
-        write_json(self.path(root, section), asdict(salted) | {"hashes": hashes})
+        longer = replace(salted, hashes=sorted({*self.hashes, *map(salted.hash, users)}))
+        write_json(self.path(root, section), asdict(longer), Warehouse(root).access(section))
+        return longer
 
     def hash(self, user: str) -> str:
         return hashlib.sha256((self.salt + user).encode()).hexdigest()

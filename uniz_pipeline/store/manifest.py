@@ -8,8 +8,9 @@ from typing import Any
 
 from uniz_pipeline.atomic import write_json
 from uniz_pipeline.errors import UniZError
+from uniz_pipeline.store.migrations import from_format_1
 
-FORMAT = 1
+FORMAT = 2
 SPACE = "topic_space"
 
 
@@ -48,7 +49,8 @@ def read_manifest(path: Path) -> Manifest:
             f"{path.parent} has store format {stored['format']}, and this UniZ reads up to "
             f"{FORMAT}. Upgrade UniZ to open it."
         )
-    return {entry["key"]: Entry(**entry) for entry in stored["assets"]}
+    entries = [Entry(**entry) for entry in stored["assets"]]
+    return {e.key: from_format_1(e) if stored["format"] == 1 else e for e in entries}
 
 
 def write_manifest(path: Path, manifest: Manifest) -> None:

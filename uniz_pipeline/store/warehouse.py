@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from uniz_pipeline.access import Access
 from uniz_pipeline.atomic import (
     link,
     locked,
@@ -26,7 +27,15 @@ from uniz_pipeline.atomic import (
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.store.catalogue import write_catalogue
 from uniz_pipeline.store.collect import SCRATCH, collect
-from uniz_pipeline.store.manifest import Entry, Manifest, published, read_manifest, write_manifest
+from uniz_pipeline.store.manifest import (
+    SPACE,
+    Entry,
+    Manifest,
+    published,
+    read_manifest,
+    write_manifest,
+)
+from uniz_pipeline.store.permissions import Permissions, restrict
 
 if TYPE_CHECKING:
     import polars as pl
@@ -111,24 +120,46 @@ class Warehouse:
         inputs: Collection[str] = (),
     ) -> None:
         """Write the files under a new name, then make them current, if `inputs` still are."""
-        with self.scratch() as scratch:
-            written = scratch / uuid.uuid4().hex
-            written.mkdir()
-            for name, frame in content.tables.items():
-                frame.write_parquet(written / f"{name}.parquet")
-            for name, array in content.arrays.items():
-                np.save(written / f"{name}.npy", array, allow_pickle=False)
-            for file in written.iterdir():
-                sync(file)
-            for name, file in content.links.items():
-                link(file, written / f"{name}{file.suffix}")
+        section = key.partition("/")[0]
+        with self.scratch(section) as scratch:
+            written = _write_files(content, scratch)
             entry = _entry(key, content, version, lineage, views, written.name)
             with self._editing() as manifest:
                 for needed in inputs:
                     if needed not in manifest or manifest[needed].version != lineage[needed]:
                         raise UniZError(f"Another run has replaced {needed} meanwhile. Run again.")
-                written.rename(self.data / entry.folder).touch()
+                self._move_in(written, section)
                 manifest[key] = entry
+
+    def rewrite(
+        self, section: str, contents: Mapping[str, Content], versions: Mapping[str, str]
+    ) -> None:
+        """In one step, give some assets of a section other contents, and drop all its others.
+
+        `versions` has the new version of each key whose version changes. What was built on the
+        topic space is taken to hold for the new one too.
+        """
+        with self.scratch(section) as scratch:
+            written = {name: _write_files(content, scratch) for name, content in contents.items()}
+            with self._editing() as manifest:
+                old = {
+                    k: manifest.pop(k) for k, e in list(manifest.items()) if e.section == section
+                }
+                space = old.get(f"{section}/{SPACE}")
+                for name, folder in written.items():
+                    was = old[key := f"{section}/{name}"]
+                    lineage = dict(was.lineage)
+                    if space and lineage.get(space.key) == space.version:
+                        lineage[space.key] = versions.get(space.key, space.version)
+                    version = versions.get(key, was.version)
+                    self._move_in(folder, section)
+                    manifest[key] = _entry(
+                        key, contents[name], version, lineage, was.views, folder.name
+                    )
+
+    def _move_in(self, written: Path, section: str) -> None:
+        restrict([written, *written.rglob("*")], self.access(section))
+        written.rename(self.data / written.name).touch()
 
     def drop(self, unwanted: Callable[[Entry], bool]) -> None:
         if any(map(unwanted, read_manifest(self._manifest).values())):
@@ -136,12 +167,34 @@ class Warehouse:
                 for entry in list(filter(unwanted, manifest.values())):
                     del manifest[entry.key]
 
+    def access(self, section: str) -> Access:
+        return Permissions(self.state).of(section)
+
+    def follow_sources(self, section: str, files: Collection[Path], *, widen: bool = False) -> None:
+        """Make a section no more readable than its source files.
+
+        With `widen`, they are all that it was built from, so it becomes just as readable.
+        """
+        sources = Access.of(files, self.root)
+        with self.lock():
+            permissions = Permissions(self.state)
+            access = sources if widen else sources & permissions.of(section)
+            if access != permissions.sections.get(section):
+                current = {e.folder: e.section for e in read_manifest(self._manifest).values()}
+                permissions.change(section, access, current, [self.catalogue])
+                outside = [f"erased_{section}.json", f"reports/{section}/*"]
+                restrict((path for pattern in outside for path in self.root.glob(pattern)), access)
+            else:  # for the files that Dagster and the locks have made since
+                permissions.restrict_shared([self.catalogue])
+
     def refresh(self) -> None:
         """Bring the catalogue up to date after a move, or a crash between two replacements."""
-        manifest = read_manifest(self._manifest)
-        if manifest and not self._catalogue_shows(manifest):
+        if self._manifest.exists() and not self.has_current_catalogue():
             with self.lock():
                 self._renew_catalogue()
+
+    def has_current_catalogue(self) -> bool:
+        return self._catalogue_shows(read_manifest(self._manifest))
 
     def collect(self, *, at_once: bool = False) -> None:
         """Delete what has not been current for the grace period, and what crashes left."""
@@ -153,7 +206,7 @@ class Warehouse:
                 collect(self.state, current, grace, spare_steps=not at_once)
 
     @contextmanager
-    def scratch(self) -> Iterator[Path]:
+    def scratch(self, section: str) -> Iterator[Path]:
         """A folder beside the data, so that what a step writes there is stored by a link.
 
         While it is open, no version that was current at its start is collected.
@@ -163,6 +216,7 @@ class Warehouse:
             stack.callback(shutil.rmtree, path, ignore_errors=True)
             with self.lock():
                 path.mkdir(parents=True)
+                restrict([path], self.access(section))
                 stack.enter_context(locked(path / "lock"))
                 (path / "started").touch()
             yield path
@@ -189,7 +243,7 @@ class Warehouse:
             return
         self._stamp.unlink(missing_ok=True)
         # The larger write first, so that on a full disk neither takes effect.
-        with replacing(self.catalogue, scratch=self.data) as partial:
+        with replacing(self.catalogue, self.data, Permissions(self.state).of_index) as partial:
             write_catalogue(partial, published(manifest), self.data)
             write_manifest(self._manifest, manifest)
         write_json(self._stamp, self._fingerprint(manifest))
@@ -205,6 +259,20 @@ class Warehouse:
     def _fingerprint(self, manifest: Manifest) -> dict[str, str]:
         folders = " ".join(sorted(entry.folder for entry in published(manifest) if entry.views))
         return {"root": str(self.root), "folders": hashlib.sha256(folders.encode()).hexdigest()}
+
+
+def _write_files(content: Content, scratch: Path) -> Path:
+    written = scratch / uuid.uuid4().hex
+    written.mkdir()
+    for name, frame in content.tables.items():
+        frame.write_parquet(written / f"{name}.parquet")
+    for name, array in content.arrays.items():
+        np.save(written / f"{name}.npy", array, allow_pickle=False)
+    for file in written.iterdir():
+        sync(file)
+    for name, file in content.links.items():
+        link(file, written / f"{name}{file.suffix}")
+    return written
 
 
 def _entry(

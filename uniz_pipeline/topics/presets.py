@@ -54,8 +54,8 @@ def choose(
     """`topics` counts only for a segment with nothing upstream."""
     topics = next(map(topic_count, upstream.values()), topics)
     recipe = Recipe()
+    segment = segment.damped() if wishes.preset == "auto" else segment.aged()
     if wishes.preset == "auto":
-        segment = segment.damped()
         recipe = Recipe(alpha=0.8 / topics**0.5, beta=0.1, average=20)
     priors, reasons = {}, {}
     for name, counts in upstream.items():

@@ -32,6 +32,7 @@ class Segment:
     writer_type: str
     edges: pl.DataFrame  # reader, writer, weight; one row a pair
     text: bool = False
+    recency: NDArray[np.float64] | None = None  # a factor on each edge's weight, in training
 
     @cached_property
     def ids(self) -> dict[str, pl.Series]:
@@ -45,10 +46,17 @@ class Segment:
     def weights(self) -> NDArray[np.float64]:
         return self.edges["weight"].to_numpy()
 
+    def aged(self) -> "Segment":
+        """The same edges, with their recency in their weights."""
+        if self.recency is None:
+            return self
+        edges = self.edges.with_columns(weight=self.weights * self.recency)
+        return replace(self, edges=edges, recency=None)
+
     def damped(self) -> "Segment":
-        """The same edges, weighing 1 at the median and 1 more for each doubling far above it."""
-        weight = pl.col("weight")
-        return replace(self, edges=self.edges.with_columns((1 + weight / weight.median()).log(2)))
+        """The aged edges, weighing 1 at the median and 1 more for each doubling far above it."""
+        aged, median = self.aged(), self.edges["weight"].median() or 1.0
+        return replace(aged, edges=aged.edges.with_columns((1 + pl.col("weight") / median).log(2)))
 
     @property
     def density(self) -> float:

@@ -45,19 +45,23 @@ def build_space(
     types = spans(counts)
     stacked = np.concatenate([counts[t].values for t in types])
     topics = proportions(stacked)
-    degrees = pl.concat(
-        s.edges.group_by(entity_id=side).agg(edges=pl.len()).with_columns(entity_type=pl.lit(t))
-        for s in segments
-        for side, t in (("reader", s.reader_type), ("writer", s.writer_type))
-    )
     ids = pl.concat(
         counts[t].ids.to_frame("entity_id").with_columns(entity_type=pl.lit(t)) for t in types
+    )
+    ids = ids.with_row_index("position")
+    private = ids.clear()
+    if shown is not None:
+        private = ids.filter(pl.col("entity_type") != "user").join(shown, on=KEY, how="anti")
+    hidden = np.zeros(len(stacked), bool)
+    hidden[private["position"]] = True
+    degrees = pl.concat(
+        shown_degrees(s.edges, s.reader_type, s.writer_type, private) for s in segments
     )
     kinds = [(s.name, s.reader_type, s.writer_type) for s in segments]
     entities = sql.run(
         "entities",
         {
-            "entities": ids.with_row_index("position"),
+            "entities": ids,
             "ends": degrees,
             "names": pl.DataFrame(schema=NAMES) if names is None else names,
         },
@@ -71,10 +75,6 @@ def build_space(
         edges="edges",
         position=pl.int_range(pl.len()),
     )
-    hidden = np.zeros(len(stacked), bool)
-    if shown is not None:
-        private = entity_topics.filter(pl.col("entity_type") != "user")
-        hidden[private.join(shown, on=KEY, how="anti")["position"]] = True
     entity_topics = entity_topics.with_columns(shown=pl.Series(~hidden))
     visible = stacked * ~hidden[:, None] if hidden.any() else stacked
     text_types = sorted({s.writer_type for s in segments if s.text} & set(types))
@@ -96,10 +96,27 @@ def build_space(
             "spans": types,
             "segments": {name: [reader, writer] for name, reader, writer in kinds},
             "text_types": text_types,
+            "labels": list(labels),
             "type_totals": {
                 t: counts[t].values.sum(axis=0, dtype=np.float64).tolist() for t in types
             },
         },
+    )
+
+
+def shown_degrees(
+    edges: pl.DataFrame, reader_type: str, writer_type: str, private: pl.DataFrame
+) -> pl.DataFrame:
+    """Each entity's number of edges, less those to `private` ones, which a count would betray."""
+    ends = [("reader", reader_type), ("writer", writer_type)]
+    return pl.concat(
+        edges.join(
+            private.filter(entity_type=other_type), left_on=other, right_on="entity_id", how="anti"
+        )
+        .group_by(entity_id=own)
+        .agg(edges=pl.len())
+        .with_columns(entity_type=pl.lit(own_type))
+        for (own, own_type), (other, other_type) in (ends, ends[::-1])
     )
 
 

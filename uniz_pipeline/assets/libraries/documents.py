@@ -13,6 +13,7 @@ from uniz_pipeline.algorithms.parsing import Answer, parse_files
 from uniz_pipeline.algorithms.sentences import cites_algorithm
 from uniz_pipeline.algorithms.works import match_works
 from uniz_pipeline.assets.raw import reject_check
+from uniz_pipeline.assets.shrink import GUARD, guard
 from uniz_pipeline.assets.step import REVISION, Check, Context, Files, Result, Step, fingerprint
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.library import Library
@@ -37,7 +38,7 @@ def document_steps(section: str, library: Library) -> list[Step]:
             settings=library.seconds_per_file,
             files=[Files(library.documents)],
             views={"rejects": "rejects"},
-            checks={"few_rejects": "Every file could be read."},
+            checks={"few_rejects": "Every file could be read."} | GUARD,
             kind="python",
         ),
         step(
@@ -113,12 +114,15 @@ def _documents(section: str, library: Library, context: Context) -> Result:
         pl.concat([*faults, pl.DataFrame(rejected, FAULTS, orient="row")]),
     )
     rejects = files.join(fault, on="digest").select(REJECTS.names()).sort("file", "line")
-    return Result(
+    result = Result(
         {"parsed": papers, "faults": fault, "files": files, "rejects": rejects},
         info={"known": sorted(known)},
         metadata={"parsed_now": len(new), "rejected": rejects.height},
         checks=[_rejects_check(rejects, papers.height, section)],
     )
+    if papers.height:
+        guard(result, context, "documents", papers.height, "papers", named, library.max_shrink)
+    return result
 
 
 def _answers(paths: list[Path], seconds: float, context: Context) -> Iterable[Answer]:

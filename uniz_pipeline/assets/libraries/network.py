@@ -10,10 +10,11 @@ from uniz_pipeline.assets.execute import REPORTS
 from uniz_pipeline.assets.raw import read_options
 from uniz_pipeline.assets.space import quality_scores
 from uniz_pipeline.assets.step import Context, Files, Result, Step
+from uniz_pipeline.atomic import replacing
 from uniz_pipeline.evaluation import clusters as study
 from uniz_pipeline.evaluation.table import summarise
 from uniz_pipeline.project.library import Library
-from uniz_pipeline.queries.export import write_csv
+from uniz_pipeline.queries.export import copy
 from uniz_pipeline.readers.tables import read_table, read_values
 from uniz_pipeline.sql import over
 from uniz_pipeline.store.manifest import SPACE
@@ -144,8 +145,9 @@ def _study(section: str, library: Library, sheet: Files, context: Context) -> Re
     else:
         keywords, works = space.table("cluster_keywords"), space.table("works")
         rows = study.precision_sheet(clusters, keywords, works, library.sheet_sizes, library.seed)
-        with over({"sheet": rows}) as con:
-            write_csv(con, "FROM sheet", path)
+        access = context.warehouse.access(section)
+        with over({"sheet": rows}) as con, replacing(path, access=access) as partial_file:
+            copy(con, "FROM sheet", partial_file, "csv")
     table = study.table_1(clusters)
     return Result(
         {"table_1": table},

@@ -5,13 +5,12 @@ from functools import partial
 import polars as pl
 
 from uniz_pipeline.algorithms import graph
-from uniz_pipeline.assets.counts import NOT_COLLAPSED
 from uniz_pipeline.assets.libraries.documents import document_steps
 from uniz_pipeline.assets.libraries.network import network_steps, study_steps
 from uniz_pipeline.assets.models import model_step
 from uniz_pipeline.assets.refinement import refined_step, topic_count_step
 from uniz_pipeline.assets.segments import segment_result
-from uniz_pipeline.assets.space import PUBLIC, edge_views, space_result
+from uniz_pipeline.assets.space import PUBLIC, SPACE_CHECKS, edge_views, space_result
 from uniz_pipeline.assets.step import Context, Result, Step
 from uniz_pipeline.project.library import Library
 from uniz_pipeline.readers.stopwords import english_words
@@ -83,7 +82,7 @@ def library_steps(section: str, library: Library) -> list[Step]:
                 "search_index",
             ],
             views={name: name for name in (*PUBLIC, *PUBLISHED, *CLUSTERED)},
-            checks=NOT_COLLAPSED,
+            checks=SPACE_CHECKS,
         ),
         *study_steps(section, library),
     ]

@@ -7,11 +7,10 @@ import dagster as dg
 
 from uniz_pipeline.assets.execute import step_context
 from uniz_pipeline.assets.factory import daily_key, files_key
-from uniz_pipeline.assets.logs.ledger import Ledger
+from uniz_pipeline.assets.logs.ledger import Ledger, sync
 from uniz_pipeline.assets.step import Step
 from uniz_pipeline.errors import UniZError
-from uniz_pipeline.logs.segments import ROWS
-from uniz_pipeline.resources import ProjectResource
+from uniz_pipeline.resources import ProjectResource, RunOptions
 
 STILL_GROWING = timedelta(days=31)
 
@@ -30,7 +29,7 @@ def partitions(ledger: Ledger, span: Sequence[str] | None) -> dg.DailyPartitions
 
 
 def daily_asset(ledger: Ledger, ingest: Step, span: Sequence[str] | None) -> dg.AssetsDefinition:
-    columns = [dg.TableColumn(name, str(kind)) for name, kind in ROWS.items()]
+    columns = [dg.TableColumn(name, str(kind)) for name, kind in ledger.schema.items()]
 
     @dg.asset(
         key=daily_key(ingest, ledger.name),
@@ -42,12 +41,18 @@ def daily_asset(ledger: Ledger, ingest: Step, span: Sequence[str] | None) -> dg.
         partitions_def=partitions(ledger, span),
         backfill_policy=dg.BackfillPolicy.single_run(),
     )
-    def materialize(context: dg.AssetExecutionContext, uniz: ProjectResource) -> None:
+    def materialize(
+        context: dg.AssetExecutionContext, uniz: ProjectResource, uniz_run: RunOptions
+    ) -> None:
+        project = uniz.load(uniz_run)
         try:
-            with step_context(uniz.load(), context.log.info) as running:
-                stored, _ = ledger.sync(running, only=context.partition_keys)
+            with step_context(project, ledger.section, ledger.files, context.log.info) as running:
+                checks, _ = sync([ledger], running, only=context.partition_keys)
+            if broken := [check.message for check in checks if check.broken]:
+                raise UniZError(" ".join(broken))
         except (UniZError, OSError) as error:
             raise dg.Failure(f"{ledger.key}: {error}", allow_retries=False) from None
+        stored = project.warehouse.snapshot()[ledger.key]
         for day in context.partition_keys:
             rows = stored.info["days"].get(day, {}).get("rows", 0)
             context.add_asset_metadata({"dagster/partition_row_count": rows}, partition_key=day)

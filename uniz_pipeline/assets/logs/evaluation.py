@@ -21,7 +21,7 @@ def evaluation_step(section: str, settings: LogSettings) -> Step:
         "Perplexity, recall and nDCG of UniZ, LDA and popularity, each trained again without the "
         "held-out events.",
         partial(_evaluation, settings),
-        settings=[settings.preset, settings.fixed(), settings.min_users, settings.seed],
+        settings=[settings.preset, settings.fixed(), settings.seed],
         inputs=[SPACE, WINDOW, PARENT],
         views={"metrics": "metrics"},
         kind="numba",
@@ -51,7 +51,13 @@ def _held_out(
     whole, threads = sample(load_log(context), settings.seed), context.threads
     context.say(f"training again on {whole.note}, without the held-out events")
     training = Training(
-        topics, settings.preset, settings.fixed(), settings.min_users, settings.seed, threads
+        topics,
+        settings.preset,
+        settings.fixed(),
+        settings.policy,
+        settings.seed,
+        threads,
+        settings.half_life_days,
     )
     found = evaluate(whole, training)
     scored = found.notes or "nothing: there are too few pairs of a user and an item to hold out"

@@ -5,8 +5,9 @@ the files that stay are hard links.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -14,13 +15,20 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from uniz_pipeline import sql
-from uniz_pipeline.assets.logs.parsing import DAY, Parsed, Parser
-from uniz_pipeline.assets.raw import reject_check
-from uniz_pipeline.assets.step import Check, Context, Files, fingerprint
+from uniz_pipeline.assets.logs.guards import (
+    Change,
+    DayTable,
+    days_check,
+    loss_check,
+    rejects_check,
+)
+from uniz_pipeline.assets.logs.parsed import DAY, STORED, Parsed, Sieve, links
+from uniz_pipeline.assets.logs.parsing import Parser
+from uniz_pipeline.assets.shrink import NOT_SHRUNK
+from uniz_pipeline.assets.step import REVISION, Check, Context, Files, fingerprint
 from uniz_pipeline.logs.days import UNDATED, first_day, stray_days
-from uniz_pipeline.logs.segments import ROWS
+from uniz_pipeline.logs.segments import CLICK_ROWS, ROWS
 from uniz_pipeline.project.log import Kind, LogFiles, LogSettings
-from uniz_pipeline.readers.logs import ROWS as PARSED
 from uniz_pipeline.readers.rejects import REJECTS
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.warehouse import Content, Stored, Warehouse
@@ -45,9 +53,14 @@ class Ledger:
         return self.settings.sources[self.kind]
 
     @property
+    def schema(self) -> pl.Schema:
+        return CLICK_ROWS if self.kind == "clicks" else ROWS
+
+    @property
     def files(self) -> list[Files]:
         names = self.source.query_names
-        return [Files(self.source.files), *([Files(names.file)] if names else ())]
+        own = Files(self.source.files, optional=self.settings.keep_ingested)
+        return [own, *([Files(names.file)] if names else ())]
 
     def span(self, warehouse: Warehouse) -> list[str] | None:
         """The first and last day of the files that have been read; None if none has."""
@@ -60,81 +73,170 @@ class Ledger:
     def oldest_kept(self) -> str:
         return first_day(self.today(), self.settings.retention_days)
 
-    def sync(
-        self, context: Context, only: Collection[str] | None = None
-    ) -> tuple[Stored, list[str]]:
-        """Bring every day up to date, or write the days in `only` anew; return those written."""
-        erased = Erased.read(context.root, self.section)
-        count_gone = self.kind == "events" and self.settings.clicks is not None
+    def prepare(self, context: Context, only: Collection[str] | None) -> Change:
+        """Parse what is new and write the days that it touches, or those in `only`, to scratch."""
+        old = context.warehouse.snapshot().get(self.key)
+        old_files = {
+            key: file
+            for key, file in Parsed.all_of(old).items()
+            if all(path.exists() for path in file.tables.values())
+        }
         parser = Parser(
-            self.source, self.settings.timezone, erased, self.oldest_kept(), count_gone, context
+            self.source,
+            self.settings.timezone,
+            self.settings.keep_ingested,
+            self._sieve(context),
+            context,
         )
-        with context.warehouse.lock(f"{self.section}_{self.name}"):
-            old = context.warehouse.snapshot().get(self.key)
-            old = old if old and old.is_whole() else None
-            files = parser.parse_all(old)
-            parts = _parts(files)
-            rows = {
-                day: sum(files[key].days[day][0] for key in keys) for day, keys in parts.items()
-            }
-            stray = stray_days(rows, self.today())
-            wanted = {
-                d: fingerprint([keys, self._near(d, parts)])
-                for d, keys in parts.items()
-                if d not in stray
-            }
+        files = parser.parse_all(old_files)
+        parts = _parts(files)
+        sizes = {day: sum(files[key].days[day][0] for key in keys) for day, keys in parts.items()}
+        stray = stray_days(sizes, self.today())
+        rejects = pl.concat(_rejects(files, parts, stray))
+        parts = {day: keys for day, keys in parts.items() if day not in stray}
 
-            days = dict(old.info["days"]) if old else {}
-            links = {f"day_{day}": old.path(f"day_{day}") for day in days} if old else {}
-            written = []
-            for day in sorted(days.keys() | wanted.keys() if only is None else only):
-                if day not in wanted:
-                    days.pop(day, None)
-                    links.pop(f"day_{day}", None)
-                elif only is not None or days.get(day, {}).get("version") != wanted[day]:
-                    context.progress(f"writing {day}")
-                    path = links[f"day_{day}"] = context.scratch / f"{self.kind}_{day}.parquet"
-                    count = _write_day(path, day, files, parts[day], self._near(day, parts))
-                    days[day] = {"version": wanted[day], "rows": count}
-                    written.append(day)
+        before, days = _day_tables(old), {}
+        for day, keys in parts.items():
+            near = self._near(day, parts)
+            signatures = sorted(files[key].days[d][1] for d, of in near.items() for key in of)
+            version = fingerprint([REVISION, signatures])
+            was = before.get(day)
+            is_current = was and was.version == version and was.path and was.path.exists()
+            if was and is_current and day not in (only or ()):
+                days[day] = was
+            elif only is None or day in only:
+                context.progress(f"writing {day}")
+                path = context.scratch / f"{self.kind}_{day}.parquet"
+                nearby = {key for of in near.values() for key in of}
+                rows = self._write_day(path, day, files, keys, nearby)
+                days[day] = DayTable(version, rows, path)
+            else:
+                days[day] = DayTable(version, sizes[day], None)
+        accepted = old.info["accepted"] if old else []
+        return Change(old_files, files, before, days, rejects, accepted)
 
-            dated = [day for day in wanted if day != UNDATED]
-            rejects = pl.concat(_rejects(files, parts, stray))
-            content = Content(
-                tables={"no_rows": pl.DataFrame(schema=ROWS), "rejects": rejects},
-                links=links
-                | {f"{t}_{key}": p for key, f in files.items() for t, p in f.tables.items()},
-                info={
-                    "files": {
-                        key: file.record | {"name": file.name} for key, file in files.items()
-                    },
-                    "days": days,
-                    "span": dated[:1] + dated[-1:],
-                },
-            )
-            views = dict.fromkeys(["no_rows", *links], self.kind) | {"rejects": "rejects"}
-            context.warehouse.commit(
-                self.key, content, version=fingerprint(days), lineage={}, views=views
-            )
-            return context.warehouse.snapshot()[self.key], written
+    def commit(
+        self, context: Context, change: Change, taken: Collection[str] | None, odd: Collection[str]
+    ) -> None:
+        """Store the parsed files and the rejects, and replace the `taken` days; None is all.
 
-    def check(self, stored: Stored) -> Check:
-        """Over all rows ever read, but one mostly unusable file must not hide among good ones."""
-        rejects, limit = stored.table("rejects"), self.settings.max_rejected
-        records = stored.info["files"].values()
-        for record in records:
-            total = record["read"] + record["rejected"]
-            if record["rejected"] > max(10, total * max(limit, 0.5)):
-                own = rejects.filter(file=record["name"])
-                return reject_check(own, record["read"], self.section, limit)
-        return reject_check(rejects, sum(r["read"] for r in records), self.section, limit)
+        `odd` are days that look damaged, and that the user has accepted.
+        """
+        days = {day: table for day, table in change.before.items() if table.is_stored}
+        for day in days.keys() | change.days.keys() if taken is None else taken:
+            days.pop(day, None)
+            days |= {day: change.days[day]} if day in change.days else {}
+        files = {
+            key: replace(file, ingested=True)
+            if taken is None or not file.days.keys().isdisjoint(taken)
+            else file
+            for key, file in change.files.items()
+        }
+        if taken is not None:  # the other days still rest on these
+            files = {key: file for key, file in change.old_files.items() if file.ingested} | files
+        dated = sorted(day for day in change.days if day != UNDATED)
+        tables = {f"day_{day}": table.path for day, table in days.items() if table.path}
+        stored = {
+            day: {"version": days[day].version, "rows": days[day].rows} for day in sorted(days)
+        }
+        content = Content(
+            tables={"no_rows": self.schema.to_frame(), "rejects": change.rejects},
+            links=tables | links(files),
+            info={
+                "files": {key: file.record for key, file in files.items()},
+                "days": stored,
+                "span": dated[:1] + dated[-1:],
+                "accepted": sorted({*change.accepted, *odd} & days.keys()),
+            },
+        )
+        views = dict.fromkeys(["no_rows", *tables], self.kind) | {"rejects": "rejects"}
+        context.warehouse.commit(
+            self.key, content, version=fingerprint(stored), lineage={}, views=views
+        )
 
-    def _near(self, day: str, parts: Mapping[str, list[str]]) -> list[str]:
-        """The files in which a UBI event of this day may find its query."""
+    def _sieve(self, context: Context) -> Sieve:
+        erased, oldest = Erased.read(context.root, self.section), self.oldest_kept()
+        count_gone = self.kind == "events" and self.settings.clicks is not None
+        if count_gone and oldest and not erased.salt:
+            erased = erased.add(context.root, self.section, [])
+        return Sieve(erased, oldest, count_gone, context.scratch)
+
+    def _near(self, day: str, parts: Mapping[str, list[str]]) -> dict[str, list[str]]:
+        """The days and files that make a day's table: a UBI event's query may be a day away."""
         if self.source.format != "ubi" or day == UNDATED:
-            return []
+            return {day: parts[day]}
         around = (str(date.fromisoformat(day) + timedelta(n)) for n in (-1, 0, 1))
-        return sorted({key for other in around for key in parts.get(other, ())})
+        return {other: parts[other] for other in around if other in parts}
+
+    def _write_day(
+        self, path: Path, day: str, files: Mapping[str, Parsed], parts: list[str], near: set[str]
+    ) -> int:
+        near = near if self.source.format == "ubi" else set()
+        tables: dict[str, sql.Rows] = {
+            name: [files[key].tables["file"] for key in sorted(keys)] or STORED.to_frame()
+            for name, keys in (("parts", parts), ("near", near))
+        }
+        query, columns = sql.source("log_day"), f"^({'|'.join(self.schema)})$"
+        when = None if day == UNDATED else day
+        if len(parts) == 1:
+            return sql.write(path, query, tables, day=when, columns=columns)
+        sql.write(joined := path.with_suffix(".joined"), query, tables, day=when, columns=".*")
+        rows = sql.write(path, sql.source("log_once"), {"rows": [joined]}, columns=columns)
+        joined.unlink()
+        return rows
+
+
+def ledgers(section: str, settings: LogSettings) -> list[Ledger]:
+    return [Ledger(section, kind, settings) for kind in settings.sources]
+
+
+def sync(
+    raw: Sequence[Ledger],
+    context: Context,
+    only: Collection[str] | None = None,
+    *,
+    dry: bool = False,
+) -> tuple[list[Check], dict[str, list[str]]]:
+    """Bring every day up to date, or write the days in `only` anew.
+
+    Return the checks, and the days that each ledger wrote. If a check is broken, or the run is
+    `dry`, no day of any ledger changes.
+    """
+    with ExitStack() as locks:
+        for ledger in raw:
+            locks.enter_context(context.warehouse.lock(f"{ledger.section}_{ledger.name}"))
+        with sql.one_database():
+            changes = [ledger.prepare(context, only) for ledger in raw]
+        found, odd = [], []
+        for ledger, change in zip(raw, changes, strict=True):
+            settings = ledger.settings
+            sound, damaged = days_check(change, ledger.today(), settings, context.allow_shrink)
+            loss = loss_check(change, ledger.oldest_kept(), settings, context.allow_shrink)
+            found.append([loss, rejects_check(change, ledger.section, settings), sound])
+            odd.append(damaged)
+        checks = [worst(of_name) for of_name in zip(*found, strict=True)]
+        broken = {check.name for check in checks if check.broken}
+        written = {}
+        for ledger, change, damaged in zip(raw, changes, odd, strict=True):
+            if NOT_SHRUNK in broken:
+                break
+            if broken or dry:  # the rejects say why, and the files need not be parsed again
+                ledger.commit(context, change, (), ())
+            else:
+                ledger.commit(context, change, only, damaged)
+                written[ledger.name] = change.written
+        return checks, written
+
+
+def worst(checks: Sequence[Check]) -> Check:
+    return max(checks, key=lambda check: (check.broken, not check.passed))
+
+
+def _day_tables(ledger: Stored | None) -> dict[str, DayTable]:
+    if ledger is None:
+        return {}
+    days = ledger.info["days"].items()
+    return {day: DayTable(**table, path=ledger.path(f"day_{day}")) for day, table in days}
 
 
 def _parts(files: Mapping[str, Parsed]) -> dict[str, list[str]]:
@@ -146,23 +248,13 @@ def _parts(files: Mapping[str, Parsed]) -> dict[str, list[str]]:
     return {day: list(distinct[day].values()) for day in sorted(distinct)}
 
 
-def _write_day(
-    path: Path, day: str, files: Mapping[str, Parsed], parts: list[str], near: list[str]
-) -> int:
-    tables: dict[str, sql.Rows] = {
-        name: [files[key].tables["file"] for key in keys] or pl.DataFrame(schema=PARSED)
-        for name, keys in (("parts", parts), ("near", near))
-    }
-    return sql.write(path, sql.source("log_day"), tables, day=None if day == UNDATED else day)
-
-
 def _rejects(
     files: Mapping[str, Parsed], parts: Mapping[str, list[str]], stray: set[str]
 ) -> Iterator[pl.DataFrame]:
     yield pl.DataFrame(schema=REJECTS)
     for key, file in files.items():
         name = pl.lit(file.name)
-        if file.record["rejected"]:
+        if file.rejected:
             yield pl.read_parquet(file.tables["rejects"], glob=False).with_columns(file=name)
         if off := [day for day in stray if key in parts[day]]:
             rows = pl.scan_parquet(file.tables["file"], glob=False).filter(DAY.is_in(off))

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from datetime import date
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from uniz_pipeline.assets.counts import NOT_COLLAPSED, OWN, counts_result, load_counts
-from uniz_pipeline.assets.logs.window import INGEST, WINDOW
+from uniz_pipeline.assets.logs.ingest import INGEST
 from uniz_pipeline.assets.models import PARENT
 from uniz_pipeline.assets.names import load_names
 from uniz_pipeline.assets.refinement import REFINED, load_learnt, refined_result, run_refinement
@@ -36,7 +35,6 @@ def log_model_step(
         settings=[list(models), settings.max_worsening],
         inputs=[
             INGEST,
-            WINDOW,
             PARENT,
             *models,
             *(f"segment_{n}" for n in settings.segments),
@@ -64,8 +62,8 @@ def _model(settings: LogSettings, models: Sequence[str], context: Context) -> Re
     moved = drift(old, learnt.counts)
     run = result.info["run"] = (
         result.info["run"]
-        | {key: parent.info[key] for key in ("training", "edges", "topics")}
-        | {"days": ingest.info["days"], "newest": context.inputs[WINDOW].info["newest"]}
+        | {key: parent.info[key] for key in ("training", "erased", "edges", "topics")}
+        | {"days": ingest.info["days"]}
     )
     result.info |= {"drift": moved, "labels": list(settings.seeded_topics)}
     result.links |= {
@@ -77,7 +75,9 @@ def _model(settings: LogSettings, models: Sequence[str], context: Context) -> Re
     result.metadata |= {"mode": parent.info["mode"]} | (
         {"mean_drift": float(np.mean(known))} if known else {}
     )
-    result.checks.append(_not_far_worse(settings.max_worsening, parent.info, run, known))
+    # Whoever accepts that much of the data has gone accepts the model that is left.
+    limit = 1 if context.allow_shrink else settings.max_worsening
+    result.checks.append(_not_far_worse(limit, parent.info, run, known))
     return result
 
 
@@ -93,38 +93,22 @@ def _fitted(
         refined, unknown = Refined(load_learnt(context, models)), []
     refined = replace(refined, learnt=renumbered(refined.learnt, old, len(settings.seeded_topics)))
     result, fit = refined_result(settings, refined, unknown, context), refined.fit
-    for name in settings.segments:
-        result.links[f"trained_{name}"] = context.inputs[f"segment_{name}"].path("edges")
     result.info["run"] = {
         "parameters": fit and asdict(fit.parameters),
         "score": fit and fit.score,
         "frozen": list(refined.frozen),
         "edges_when_fitted": sum(context.inputs[PARENT].info["edges"].values()),
-        "reported": {key: result.info.get(key, []) for key in ("scores", "stability")},
+        "reported": {key: result.info.get(key, []) for key in ("scores", "stability")}
+        | {"predicts": result.info.get("predicts", True)},
     }
     return refined.learnt, result
 
 
 def _updated(settings: LogSettings, old: TopicCounts, context: Context) -> tuple[Learnt, Result]:
     from uniz_pipeline.topics.refine.state import Parameters
-    from uniz_pipeline.topics.refine.update import decayed, update
+    from uniz_pipeline.topics.refine.update import update
 
-    parent = context.inputs[PARENT]
-    before, newest = parent.info["before"], context.inputs[WINDOW].info["newest"]
-    days = (
-        (date.fromisoformat(newest) - date.fromisoformat(before["newest"])).days
-        if newest and before["newest"]
-        else 0
-    )
-    decay = 0.5 ** (max(days, 0) / settings.half_life_days)
-    segments, trained = [], {}
-    for name, segment in load_segments(context).items():
-        if not segment.text:  # the words of a query do not age
-            edges = trained[f"trained_{name}"] = decayed(
-                segment.edges, parent.table(f"trained_{name}"), decay
-            )
-            segment = replace(segment, edges=edges.select("reader", "writer", weight="trained"))
-        segments.append(segment)
+    before, segments = context.inputs[PARENT].info["before"], list(load_segments(context).values())
     seeds, _ = find_seeds(settings.seeded_topics, segments, load_names(context))
     learnt = update(
         segments,
@@ -137,9 +121,7 @@ def _updated(settings: LogSettings, old: TopicCounts, context: Context) -> tuple
         sampler=context.sampler,
     )
     result = counts_result(learnt.counts, learnt.sources)
-    result.tables |= trained
     result.info |= before["reported"] | {"run": before}
-    result.metadata["decay"] = decay
     if seeds:
         result.checks.append(Check("seeds_found", True, "Every topic still has a seed."))
     return learnt, result

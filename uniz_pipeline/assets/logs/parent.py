@@ -9,7 +9,8 @@ from pyarrow.parquet import read_metadata
 
 from uniz_pipeline import sql
 from uniz_pipeline.assets.counts import OWN, load_counts, stored_counts
-from uniz_pipeline.assets.logs.window import INGEST, WINDOW
+from uniz_pipeline.assets.logs.ingest import INGEST
+from uniz_pipeline.assets.logs.window import WINDOW
 from uniz_pipeline.assets.models import PARENT
 from uniz_pipeline.assets.refinement import REFINED
 from uniz_pipeline.assets.segments import load_segments
@@ -21,9 +22,10 @@ from uniz_pipeline.topics.segment import Counts, union
 
 TOPICS = 100  # as in the paper
 MAX_GROWTH = 1.5  # since the last full fit; beyond it, new rows would want new topics
-TRAINING = {*Section.model_fields, "events", "clicks", "timezone", "blocklist", "window_days"} - {
-    "schedule",
-    "max_rejected",
+# The settings whose change needs a full fit. The blocklist only takes edges away, as age does.
+TRAINING = {
+    *Section.model_fields.keys() - {"schedule", "max_rejected", "max_shrink"},
+    *("events", "clicks", "timezone", "window_days", "half_life_days", "robots"),
 }
 
 
@@ -37,7 +39,7 @@ def parent_step(section: str, settings: LogSettings) -> Step:
         "The last model, kept as an input so that a retry starts from the same one, and the "
         "choice between updating it and fitting anew.",
         partial(_parent, settings, fingerprint([REVISION, training])),
-        settings=[training, settings.half_life_days],
+        settings=training,
         inputs=[INGEST, WINDOW, *(f"segment_{name}" for name in settings.segments)],
         kind="numpy",
     )
@@ -64,7 +66,8 @@ def _record(settings: LogSettings, training: str, context: Context) -> Result:
     edges = {name: size for name, size in sizes.items() if size}
     topics = max(min(TOPICS, round(sum(edges.values()) ** 0.5 / 4)), len(settings.seeded_topics), 2)
     now: dict[str, Any] = {
-        "training": fingerprint([training, context.inputs[INGEST].info["erased"]]),
+        "training": training,
+        "erased": fingerprint(context.inputs[INGEST].info["erased"]),
         "edges": edges,
         "topics": settings.fixed_topics or topics,
     }
@@ -94,19 +97,6 @@ def _record(settings: LogSettings, training: str, context: Context) -> Result:
     }
     result.info |= {"before": before, "version": last.entry.version}
     if why is None:
-        aged_out = (
-            context.inputs[WINDOW].info["first"] or context.inputs[INGEST].info["oldest_kept"]
-        )
-        for name, segment in segments.items():
-            table = f"trained_{name}"
-            if segment.text:
-                continue
-            if aged_out:  # pairs that have expired must not live on here
-                result.tables[table] = last.table(table).join(
-                    segment.edges, on=["reader", "writer"], how="semi"
-                )
-            else:
-                result.links[table] = last.path(table)
         evaluation = context.earlier.get("evaluation")
         if evaluation and evaluation.entry.lineage.get(last.entry.key) == last.entry.version:
             result.links["metrics"] = evaluation.path("metrics")
@@ -116,7 +106,9 @@ def _record(settings: LogSettings, training: str, context: Context) -> Result:
 def _why_refit(now: Mapping[str, Any], last: Stored, context: Context) -> str | None:
     before = last.info["run"]
     if now["training"] != before["training"]:
-        return "a setting changed, or a user was erased"
+        return "a setting changed"
+    if now["erased"] != before["erased"] or before["days"] is None:
+        return "a user was erased, or days expired after a failed run"
     if not (before["parameters"] or before["frozen"]):
         return "the paper's preset fits anew each time"
     if now["edges"].keys() != before["edges"].keys():
@@ -136,6 +128,6 @@ def _why_refit(now: Mapping[str, Any], last: Stored, context: Context) -> str | 
                     "new": [ingest.path(f"{kind}_{day}")],
                 }
                 with sql.over(tables) as con:
-                    if con.sql("FROM (FROM old EXCEPT ALL FROM new) LIMIT 1").fetchall():
+                    if con.sql(sql.source("log_removed")).fetchall():
                         return f"rows of {day} were corrected or removed"
     return None

@@ -1,133 +1,94 @@
-"""A log's files as Parquet: each parsed once, in batches, without erased users or expired days."""
+"""Finding a log's files, and parsing those that the store does not have yet."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import polars as pl
-import pyarrow.parquet as pq
 
-from uniz_pipeline import sql
+from uniz_pipeline.assets.logs.parsed import Parsed, Sieve
 from uniz_pipeline.assets.raw import read_options
 from uniz_pipeline.assets.step import REVISION, Context, Files, fingerprint
-from uniz_pipeline.logs.days import UNDATED
 from uniz_pipeline.project.log import LogFiles
-from uniz_pipeline.readers.logs import ROWS, LogLayout, normalise_queries, read_log
-from uniz_pipeline.readers.rejects import REJECTS
+from uniz_pipeline.readers.logs import LogLayout, read_log
 from uniz_pipeline.readers.tables import Table, read_values
 from uniz_pipeline.store.digests import digests
-from uniz_pipeline.store.erased import Erased
-from uniz_pipeline.store.warehouse import Stored
-
-DAY = pl.col("day").cast(pl.String).fill_null(UNDATED)
-
-
-@dataclass(frozen=True)
-class Parsed:
-    """One file. `record` is what the ledger stores of it.
-
-    That is `days` (the rows and their signature, by day), `expired` days, and how many rows were
-    `read` and `rejected`.
-    """
-
-    name: str
-    record: dict[str, Any]
-    tables: dict[str, Path]  # file, rejects, and maybe gone
-
-    @property
-    def days(self) -> dict[str, tuple[int, str]]:
-        return {
-            d: part for d, part in self.record["days"].items() if d not in self.record["expired"]
-        }
 
 
 @dataclass(frozen=True)
 class Parser:
     source: LogFiles
     timezone: str
-    erased: Erased
-    oldest: str
-    count_gone: bool  # a click log may hold the rows that are left out here; see log_shown.sql
+    keeps: bool  # whether an ingested file's rows outlast it
+    sieve: Sieve
     context: Context
 
-    def parse_all(self, ledger: Stored | None) -> dict[str, Parsed]:
-        """The files by a hash of their content and of how they are read."""
+    @cached_property
+    def reading(self) -> str:
         root, names = self.context.root, self.source.query_names
         lookups = digests(root, Files(names.file).find(root)) if names else {}
         layout = self.source.model_dump(exclude={"files"})
-        how = [REVISION, layout, lookups, self.timezone, self.erased.hashes, self.count_gone]
-        paths = Files(self.source.files).find(root)
+        return fingerprint([REVISION, layout, lookups, self.timezone, bool(self.sieve.oldest)])
+
+    def parse_all(self, stored: Mapping[str, Parsed]) -> dict[str, Parsed]:
+        """The files that make up the log, by a hash of their content and of how they are read."""
+        paths = Files(self.source.files, self.keeps).find(self.context.root)
         found: dict[str, Parsed] = {}
-        for path, (name, digest) in zip(paths, digests(root, paths).items(), strict=True):
-            key = fingerprint([how, digest])
-            record = ledger.info["files"].get(key) if ledger else None
+        for path, (name, digest) in zip(
+            paths, digests(self.context.root, paths).items(), strict=True
+        ):
+            key = fingerprint([self.reading, digest])
             if key in found:
                 continue
-            if ledger and record and record["expired"] == self._expired(record["days"]):
-                tables = {table: ledger.path(f"{table}_{key}") for table in record["tables"]}
-                found[key] = Parsed(name, record, tables)
+            if key in stored and self.sieve.fits(stored[key]):
+                found[key] = replace(stored[key], name=name)
             else:
-                found[key] = self._parse(path, name, key)
-        return found
+                was_ingested = key in stored and stored[key].ingested
+                file = Parsed(name, {}, digest, self.reading, ingested=was_ingested)
+                found[key] = self.sieve.write(key, self._batches(path, name), file)
+        return found | (self._outlasting(stored, found) if self.keeps else {})
 
-    def _parse(self, path: Path, name: str, key: str) -> Parsed:
-        tables = {
-            t: self.context.scratch / f"{t}_{key}.parquet" for t in ("file", "rejects", "gone")
-        }
-        sizes, sums, read = Counter[str](), Counter[str](), 0
-        rejects, gone = [pl.DataFrame(schema=REJECTS)], []
-        unsorted = tables["file"].with_suffix(".unsorted")
-        with pq.ParquetWriter(unsorted, pl.DataFrame(schema=ROWS).to_arrow().schema) as writer:
-            for batch in self._batches(path):
-                erased = self.erased.among(batch.rows["user_id"].drop_nulls().unique())
-                allowed = ~pl.col("user_id").is_in(erased).fill_null(False)
-                rows = batch.rows.filter(allowed)
-                hashed = rows.select(DAY, hash=rows.drop("line").hash_rows().cast(pl.Int128))
-                for day, size, total in hashed.group_by("day").agg(pl.len(), pl.sum("hash")).rows():
-                    sizes[day] += size
-                    sums[day] += total
-                kept = allowed & (self.oldest <= DAY)
-                writer.write_table(batch.rows.filter(kept).to_arrow())
-                if self.count_gone and (left_out := batch.rows.filter(~kept)).height:
-                    gone.append(sql.run("log_hashed", {"log": left_out}))
-                rejects.append(batch.rejects)
-                read += batch.rows.height
-                self.context.progress(f"{read:,} rows of {name}")
-        if len(sizes) > 1:  # so that writing one day does not read them all
-            sql.write(tables["file"], "FROM rows ORDER BY day, line", {"rows": [unsorted]})
-            unsorted.unlink()
-        else:
-            unsorted.rename(tables["file"])
-        pl.concat(rejects).write_parquet(tables["rejects"])
-        pl.concat(gone).write_parquet(tables["gone"]) if gone else tables.pop("gone")
-        record = {
-            "days": {day: (sizes[day], f"{sums[day] % 2**64:x}") for day in sorted(sizes)},
-            "expired": self._expired(sizes),
-            "read": read,
-            "rejected": sum(map(len, rejects)),
-            "tables": list(tables),
-        }
-        return Parsed(name, record, tables)
+    def _outlasting(
+        self, stored: Mapping[str, Parsed], present: Mapping[str, Parsed]
+    ) -> dict[str, Parsed]:
+        """The ingested files that have gone, as opposed to those that grew or were corrected."""
+        contents = {file.digest for file in present.values()}
+        kept = {}
+        for key, old in stored.items():
+            if not old.ingested or old.digest in contents:
+                continue
+            if old.reading != self.reading or not self.sieve.fits(old):
+                old = self.sieve.again(key, old, self.reading)
+            is_replaced = any(
+                new.opening == old.opening and (new.name == old.name or new.read >= old.read)
+                for new in present.values()
+            )
+            if not is_replaced and (old.days or "gone" in old.tables):
+                kept[key] = old
+        return kept
 
-    def _expired(self, days: dict[str, Any]) -> list[str]:
-        return sorted(day for day in days if day < self.oldest)
-
-    def _batches(self, path: Path) -> Iterator[Table]:
-        source, root = self.source, self.context.root
-        columns = source.columns.model_dump(exclude_none=True)
+    def _batches(self, path: Path, name: str) -> Iterator[Table]:
+        source, read = self.source, 0
         layout = LogLayout(
-            columns, source.format, self.timezone, source.date_order, read_options(source)
+            source.columns.model_dump(exclude_none=True),
+            source.format,
+            self.timezone,
+            source.date_order,
+            read_options(source),
+            self._query_names,
+            needs_day=bool(self.sieve.oldest),
         )
-        batches = read_log(path, layout, root=root)
-        if (names := source.query_names) is None:
-            yield from batches
-            return
+        for batch in read_log(path, layout, root=self.context.root):
+            read += batch.rows.height
+            self.context.progress(f"{read:,} rows of {name}")
+            yield batch
+
+    @cached_property
+    def _query_names(self) -> dict[str, str]:
+        if (names := self.source.query_names) is None:
+            return {}
+        root, options = self.context.root, read_options(names)
         files = Files(names.file).find(root)
-        texts = read_values(
-            files, root=root, columns=names.columns, options=read_options(names)
-        ).rows
-        lookup = dict(zip(*(normalise_queries(texts[c]) for c in ("id", "value")), strict=True))
-        for batch in batches:
-            yield Table(batch.rows.with_columns(pl.col("query").replace(lookup)), batch.rejects)
+        texts = read_values(files, root=root, columns=names.columns, options=options).rows
+        return dict(texts.select(pl.col("id").str.to_lowercase(), "value").rows())

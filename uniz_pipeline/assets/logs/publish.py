@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from uniz_pipeline.assets.counts import NOT_COLLAPSED
 from uniz_pipeline.assets.logs.window import WINDOW, load_log
 from uniz_pipeline.assets.refinement import REFINED
-from uniz_pipeline.assets.space import PUBLIC, edge_views, space_result
+from uniz_pipeline.assets.space import PUBLIC, SPACE_CHECKS, edge_views, space_result
 from uniz_pipeline.assets.step import Context, Result, Step
 from uniz_pipeline.logs.trends import daily_shares, trending
 from uniz_pipeline.store.manifest import SPACE
@@ -20,9 +19,9 @@ def vectors_step(section: str, others: Sequence[str]) -> Step:
         section,
         "vectors",
         "Every entity's topics, and which entities may be shown.",
-        lambda context: space_result([REFINED], context, context.inputs["shown"].table("shown")),
+        _vectors,
         inputs=[REFINED, "shown", *others],
-        checks=NOT_COLLAPSED,
+        checks=SPACE_CHECKS,
         kind="numpy",
     )
 
@@ -36,6 +35,16 @@ def publish_step(section: str) -> Step:
         inputs=[*PARTS, REFINED, WINDOW],
         views={name: name for name in (*PUBLIC, "recommendations", "topic_trends", "trending")},
     )
+
+
+def _vectors(context: Context) -> Result:
+    shown = context.inputs["shown"]
+    result = space_result([REFINED], context, shown.table("shown"))
+    # Dagster's history may be anywhere, and neither an erasure nor a blocklist can reach it.
+    result.metadata.pop("top_entities", None)
+    result.links["clicked"] = shown.path("clicked")
+    result.info |= shown.info
+    return result
 
 
 def _publish(context: Context) -> Result:
@@ -53,5 +62,5 @@ def _publish(context: Context) -> Result:
         links={name: path for part in PARTS for name, path in context.inputs[part].files().items()},
         views=edge_views(vectors.info),
         info=vectors.info | {"recommender": context.inputs["recommendations"].info},
-        metadata={"trending": rising},
+        metadata={"trending": rising.drop("label")},
     )

@@ -6,7 +6,7 @@ import polars as pl
 
 from uniz_pipeline.assets.logs.window import WINDOW, load_log
 from uniz_pipeline.assets.segments import load_segments
-from uniz_pipeline.assets.step import Context, Result, Step
+from uniz_pipeline.assets.step import Check, Context, Result, Step
 from uniz_pipeline.project.log import LogSettings
 from uniz_pipeline.topics.segment import KEY
 
@@ -20,6 +20,7 @@ def recommendations_step(section: str, settings: LogSettings) -> Step:
         partial(_recommendations, settings.recommendations, settings.seed),
         settings=[settings.recommendations, settings.seed],
         inputs=["vectors", "history", WINDOW, *(f"segment_{name}" for name in settings.segments)],
+        checks={"not_empty": "Some query or page may be shown, and so can be recommended."},
         kind="numba",
     )
 
@@ -55,4 +56,10 @@ def _recommendations(k: int, seed: int, context: Context) -> Result:
             "distinct_items": table.n_unique(KEY),
             "mixture": pl.DataFrame(weights, ["type", "part", "weight"], orient="row"),
         },
+        checks=[_anything_shown(any(map(len, model.heads.values())))],
     )
+
+
+def _anything_shown(passed: bool) -> Check:
+    message = "No query or page passes the privacy floor, so nothing can be recommended."
+    return Check("not_empty", passed, "Some items pass the privacy floor." if passed else message)

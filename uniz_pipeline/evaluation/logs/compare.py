@@ -14,10 +14,12 @@ from uniz_pipeline.evaluation.logs.baselines import PAPER_LDA, by_topics, most_p
 from uniz_pipeline.evaluation.logs.scores import Predictor, Task, measure
 from uniz_pipeline.evaluation.logs.splits import Sample, Split, by_pairs, by_time
 from uniz_pipeline.evaluation.table import METRICS, summarise
+from uniz_pipeline.logs.privacy import Policy
 from uniz_pipeline.logs.segments import Log, places, wishes
 from uniz_pipeline.recommend.fit import fit_recommender
-from uniz_pipeline.recommend.graph import Entities, Graph, log_graph
+from uniz_pipeline.recommend.graph import Entities, log_graph
 from uniz_pipeline.recommend.model import Recommender
+from uniz_pipeline.recommend.profiles import profiles, with_terms
 from uniz_pipeline.topics.incorporate import final_counts
 from uniz_pipeline.topics.ordered import ordered_pass
 from uniz_pipeline.topics.presets import Preset
@@ -33,9 +35,10 @@ class Training:
     topics: int
     preset: Preset = "auto"
     fixed: dict[str, object] = field(default_factory=dict)
-    floor: int = 3
+    policy: Policy = field(default_factory=Policy)
     seed: int = 0
     threads: int = 1
+    half_life: float | None = None
 
     def fit(self, segments: Mapping[str, Segment]) -> TopicCounts:
         """As the pipeline trains a log afresh."""
@@ -79,22 +82,23 @@ def compare(split: Split, name: str, training: Training) -> Comparison:
     segments = split.train.segments()
     none = pl.DataFrame(schema={"reader": pl.String, "writer": pl.String})
     terms = segments["query_term"].edges if "query_term" in segments else none
-    shown = Log(split.train.events, split.train.clicks).shown(terms, training.floor)
+    log = Log(split.train.events, split.train.clicks)
+    shown = log.shown(terms, training.policy)
     tasks = held_out_tasks(split, segments, shown)
     if not tasks:
         return Comparison()
     try:
-        entities = Entities.of(training.fit(segments), shown)
+        entities = Entities.of(training.fit(split.train.segments(training.half_life)), shown)
     except UniZError as error:  # the split has cut a small log in two
         return Comparison(notes={name: f"not scored: {error}"})
     graph = log_graph(entities, segments)
     model = fit_recommender(entities, graph, split.train.events, training.seed)
     settings = training.topics, training.seed, training.threads
 
-    metrics, notes = [], {}
+    metrics, notes, history = [], {}, log.history(training.half_life)
     for target, task in tasks.items():
         tuned = tune_lda(task.segment, *settings)
-        predictors = uniz_predictors(model, entities, graph, task) | {
+        predictors = uniz_predictors(model, entities, history, task) | {
             "LDA (tuned)": tuned.fit(task, *settings),
             "LDA (paper)": PAPER_LDA.fit(task, *settings),
             "Most popular": most_popular(task),
@@ -125,17 +129,17 @@ def held_out_tasks(
 
 
 def uniz_predictors(
-    model: Recommender, entities: Entities, graph: Graph, task: Task
+    model: Recommender, entities: Entities, history: pl.DataFrame, task: Task
 ) -> dict[str, Predictor]:
     """What is served, and its topics alone."""
     target = task.segment.writer_type
-    profiles = graph.profiles()[entities.find("user", task.users)]
+    known = profiles(with_terms(history), task.users, entities.table(), len(entities.ids))
     items = entities.find(target, task.items)
     theta = np.zeros((len(task.users), entities.counts.shape[1]))
     for users in task.blocks():
-        theta[users] = model.tastes(profiles[users]).topics
+        theta[users] = model.tastes(known[users]).topics
     columns = items - model.spans[target].start
     return {
-        "UniZ": lambda users: model.scores(model.tastes(profiles[users]), target)[:, columns],
+        "UniZ": lambda users: model.scores(model.tastes(known[users]), target)[:, columns],
         "UniZ topics": by_topics(theta, model.topics.emissions(target, items)),
     }

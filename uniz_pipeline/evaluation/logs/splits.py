@@ -26,9 +26,9 @@ class Sample:
     clicks: pl.DataFrame
     note: str = ""
 
-    def segments(self) -> dict[str, Segment]:
+    def segments(self, half_life: float | None = None) -> dict[str, Segment]:
         """Those that have edges."""
-        every = (Log(self.events, self.clicks).segment(name) for name in TYPES)
+        every = (Log(self.events, self.clicks).segment(name, half_life) for name in TYPES)
         return {segment.name: segment for segment in every if segment.edges.height}
 
 

@@ -32,7 +32,12 @@ def read_columns(path: Path, layout: LogLayout) -> Iterator[pl.DataFrame]:
             decimal = decimal or evident_decimal(cells)
             numbers = parse_numbers(cells, rows["line"], decimal=decimal, separator=separator)
             rows = rows.with_columns(numbers.alias(role))
-        yield _check_counts(rows) if "count" in fields else rows.with_columns(count=1.0)
+        if "users" in fields:
+            users = pl.col("users")
+            rows = rows.with_columns(pl.when(users.is_finite() & (users >= 0)).then(users))
+        if "count" not in fields:
+            rows = rows.with_columns(count="users" if "users" in fields else 1.0)
+        yield _check_counts(rows)
 
 
 def _read_fields(

@@ -42,6 +42,7 @@ class LogLayout:
     date_order: Literal["dmy", "mdy"] | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
     query_names: Mapping[str, str] = field(default_factory=dict)
+    needs_day: bool = False  # whether a time of day alone is a reject
 
     def check(self) -> None:
         """Raise `InputError` if no file could be read this way."""

@@ -46,12 +46,20 @@ def read_log(path: Path, layout: LogLayout, *, root: Path) -> Iterator[Table]:
                 texts = pl.col("query").str.to_lowercase()
                 texts = texts.replace_strict(layout.query_names, default=pl.col("query"))
                 batch = batch.with_columns(query=texts)
-            yield _finish(batch.with_columns(file=pl.lit(name)), clock)
+            yield _finish(batch.with_columns(file=pl.lit(name)), clock, layout.needs_day)
     if is_empty:
         yield Table(ROWS.to_frame(), merge_rejects())
 
 
-def _finish(batch: pl.DataFrame, clock: TimeReader) -> Table:
+def normalise_rows(rows: pl.DataFrame) -> pl.DataFrame:
+    """Stored `ROWS` as they would be read today, for when their file has gone."""
+    users = without_placeholders(rows["user_id"])
+    rows = rows.with_columns(normalise_queries(rows["query"]), normalise_pages(rows["page"]))
+    rows = rows.filter(users.is_not_null() | rows["user_id"].is_null())
+    return rows.filter(pl.col("query").is_not_null() | pl.col("page").is_not_null())
+
+
+def _finish(batch: pl.DataFrame, clock: TimeReader, needs_day: bool) -> Table:
     """`batch` has `file`, `line`, `fault`, a numeric `count`, and the other mapped roles."""
     faults = [pl.col("fault")]
     if "user" in batch:
@@ -68,6 +76,8 @@ def _finish(batch: pl.DataFrame, clock: TimeReader) -> Table:
         faults.append(_fault(~pl.col("is_readable"), "the time cannot be read"))
         times = clock.read(batch["time"].set(batch["fault"].is_not_null(), None))
         batch = batch.with_columns(times["day"], times["is_readable"], utc=times["time"])
+        if needs_day:
+            faults.append(_fault(pl.col("day").is_null(), "no date, so it would never expire"))
     # Last, so that a damaged row does not pass for a merely empty one.
     if "user" in batch:
         faults.append(_fault(pl.col("user_id").is_null(), NO_USER))

@@ -5,7 +5,11 @@ from collections.abc import Mapping
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
-from uniz_pipeline.readers.logs.path_tokens import MAY_HOLD_PATH_TOKEN, is_made_of_words, strip_path_tokens
+from uniz_pipeline.readers.logs.path_tokens import (
+    MAY_HOLD_PATH_TOKEN,
+    is_made_of_words,
+    strip_path_tokens,
+)
 
 # These two are for Polars too.
 MAY_HOLD_TOKEN = rf"(?i:eyj|\(s\()|{MAY_HOLD_PATH_TOKEN}"

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import polars as pl
 
 from uniz_pipeline.topics.incorporate import (
     Prior,
@@ -23,17 +22,6 @@ from uniz_pipeline.topics.segment import Counts, Learnt, Segment, TopicCounts, t
 
 ROUNDS = 2
 LARGE = Recipe(alpha=0.01, beta=0.01, iterations=8, average=3)  # the parent does the smoothing
-
-
-def decayed(now: pl.DataFrame, before: pl.DataFrame, decay: float) -> pl.DataFrame:
-    """Add `trained`: the parent's trained weight times `decay`, plus the count that is new."""
-    trained = "trained" if "trained" in before.columns else "weight"  # after a full fit
-    old = before.select("reader", "writer", count="weight", trained=trained)
-    kept = pl.min_horizontal(pl.col("weight") / pl.col("count"), 1) * pl.col("trained") * decay
-    new = (pl.col("weight") - pl.col("count")).clip(0)
-    return now.join(old, on=["reader", "writer"], how="left", maintain_order="left").select(
-        "reader", "writer", "weight", trained=(kept + new).fill_null(pl.col("weight")).clip(1e-6)
-    )
 
 
 def update(

@@ -1,0 +1,73 @@
+"""Who may read a file, so that what is built from it is no more readable."""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Access:
+    """The accounts, apart from the owner, that may read: all, those of one group, or none."""
+
+    everyone: bool = True
+    group: int | None = None
+
+    @staticmethod
+    def of(files: Iterable[Path], beside: Path) -> "Access":
+        """Those who can read all of the files, among those who can reach the folder `beside`."""
+        real, beside = {file.resolve() for file in files}, beside.resolve()
+        folders = {folder for file in real for folder in file.parents}
+        folders -= {beside, *beside.parents}
+        gates = [_granted(file, stat.S_IROTH, stat.S_IRGRP) for file in real]
+        gates += [_granted(folder, stat.S_IXOTH, stat.S_IXGRP) for folder in folders]
+        return reduce(Access.__and__, gates, EVERYONE)
+
+    def __and__(self, other: "Access") -> "Access":
+        if self.everyone or other.everyone:
+            return other if self.everyone else self
+        return self if self == other else OWNER
+
+    def __or__(self, other: "Access") -> "Access":
+        if OWNER in (self, other):
+            return other if self == OWNER else self
+        return self if self == other else EVERYONE
+
+    def apply(self, path: Path, mode: int | None = None) -> None:
+        """Take from `mode`, or else from the path's own, all that it gives to anyone else."""
+        now = path.stat()
+        old = stat.S_IMODE(now.st_mode)
+        new = old if mode is None else old & ~0o777 | mode
+        if not self.everyone:
+            new &= ~stat.S_IRWXO
+            if self.group is None or (now.st_gid != self.group and not _give(path, self.group)):
+                new &= ~stat.S_IRWXG
+        if new != old:
+            path.chmod(new)
+
+
+EVERYONE, OWNER = Access(), Access(everyone=False)
+
+
+def is_readable(path: Path) -> bool:
+    """Whether it exists, and this process may read it."""
+    return os.access(path, os.R_OK, effective_ids=os.access in os.supports_effective_ids)
+
+
+def _granted(path: Path, to_others: int, to_group: int) -> Access:
+    found = path.stat()
+    if found.st_mode & to_others:
+        return EVERYONE
+    return Access(False, found.st_gid) if found.st_mode & to_group else OWNER
+
+
+def _give(path: Path, group: int) -> bool:
+    """Only a member of a group can give it a file."""
+    try:
+        shutil.chown(path, group=group)
+    except OSError:
+        return False
+    return True

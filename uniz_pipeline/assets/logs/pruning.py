@@ -1,0 +1,90 @@
+"""A log's published results without some of the rows that they were built on."""
+
+from pathlib import Path
+
+import polars as pl
+
+from uniz_pipeline import sql
+from uniz_pipeline.project.log import Privacy
+from uniz_pipeline.queries.concealing import concealed
+from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.topics.segment import KEY
+
+COLUMNS = {"user": "user_id", "query": "query", "page": "page"}  # of ROWS, by entity type
+PAIR = ["reader", "writer"]
+
+
+def pruned_space(
+    space: Stored, users: list[str], removed: pl.DataFrame, left: list[Path], scratch: Path
+) -> Content:
+    """Without `users`, and without what the `removed` rows have and those `left` do not.
+
+    Every other entity keeps its position and its topics. What is now below the floor is hidden.
+    """
+    rows = pl.concat(_scan(path).select(*COLUMNS.values()) for path in left).collect().lazy()
+    tables = {name: _scan(space.path(name)) for name in space.entry.tables}
+    # The results may have rows of theirs that are older than the stored days.
+    theirs = tables["history"].filter(pl.col("user_id").is_in(users)).collect()
+    removed = pl.concat([removed, _as_rows(theirs)], how="diagonal")
+
+    def only_removed(**columns: str) -> pl.LazyFrame:
+        wanted = removed.lazy().select(**columns).drop_nulls().unique()
+        return wanted.join(rows.select(**columns), on=list(columns), how="anti").collect().lazy()
+
+    lost = {t: only_removed(entity_id=column) for t, column in COLUMNS.items()}
+    lost["user"] = pl.concat([lost["user"], pl.LazyFrame({"entity_id": users}, {"entity_id": str})])
+    for name, (reader, writer) in space.info["segments"].items():
+        edges = _without(tables[f"edges_{name}"], "reader", lost[reader])
+        if writer == "term":
+            terms = tables[f"edges_{name}"].select(entity_id="writer").unique()
+            lost[writer] = _without(terms, "entity_id", edges.select(entity_id="writer"))
+        else:
+            pairs = only_removed(reader=COLUMNS[reader], writer=COLUMNS[writer])
+            edges = _without(edges, "writer", lost[writer])
+            edges = edges.join(pairs, on=PAIR, how="anti", maintain_order="left")
+        tables[f"edges_{name}"] = edges
+    entities = pl.concat(ids.with_columns(entity_type=pl.lit(t)) for t, ids in lost.items())
+    for item in ("query", "page"):
+        pairs = only_removed(user_id="user_id", entity_id=item).with_columns(
+            entity_type=pl.lit(item)
+        )
+        tables["history"] = tables["history"].join(
+            pairs, on=["user_id", *KEY], how="anti", maintain_order="left"
+        )
+    positions = tables["entity_topics"].join(entities, on=KEY, how="semi").select("position")
+
+    files = space.files()
+    for name, table in tables.items():
+        columns = table.collect_schema().names()
+        if "user_id" in columns:
+            table = _without(table, "user_id", lost["user"])
+        if "entity_id" in columns:
+            table = table.join(entities, on=KEY, how="anti", maintain_order="left")
+        if {"user_id", "entity_id", "reader"} & set(columns):
+            files[name] = scratch / f"pruned_{name}.parquet"
+            table.sink_parquet(files[name])
+    arrays = {name: space.array(name).copy() for name in ("counts", "vectors", "hidden")}
+    for name, array in arrays.items():
+        array[positions.collect().to_series().to_numpy()] = name == "hidden"
+
+    policy = Privacy.model_validate(space.info["privacy"] or {}).policy
+    with sql.over({}) as con:
+        changed, arrays["hidden"] = concealed(con, files, space.info, arrays, policy)
+        for name, query in changed.items():
+            files[name] = scratch / f"concealed_{name}.parquet"
+            con.sql(query).write_parquet(str(files[name]))
+    kept = {name: path for name, path in files.items() if name not in arrays}
+    return Content(arrays=arrays, info=space.info, links=kept)
+
+
+def _scan(path: Path) -> pl.LazyFrame:
+    return pl.scan_parquet(path, glob=False, hive_partitioning=False)
+
+
+def _without(table: pl.LazyFrame, column: str, ids: pl.LazyFrame) -> pl.LazyFrame:
+    return table.join(ids, left_on=column, right_on="entity_id", how="anti", maintain_order="left")
+
+
+def _as_rows(history: pl.DataFrame) -> pl.DataFrame:
+    items = {t: pl.when(pl.col("entity_type") == t).then("entity_id") for t in ("query", "page")}
+    return history.select("user_id", **items)
