@@ -39,7 +39,7 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     return f"Did you mean `{near[0]}`?" if near else f"Choose from: {', '.join(options)}."
 
 
-def some_of(items: Sequence[str], most: int = 10, separator: str = ", ") -> str:
+def some_of(items: Sequence[str], most: int = 10) -> str:
     """The first few items, and how many more there are."""
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return separator.join(items[:most]) + more
+    return ", ".join(items[:most]) + more

@@ -80,6 +80,7 @@ def spoilt(rows, share):
         (3, traffic(3)[:100], "it has 100 of the 300 rows"),
         (3, [], "it has 0 of the 300 rows"),
         (7, spoilt(traffic(7), 0.3), "30% of its rows (90) cannot be read"),
+        (7, [(*row[:2], "", row[3]) for row in traffic(7)], "none of its 300 rows has a query"),
         (7, traffic(7, name="{}.0"), "users are known ids in another spelling"),
         (7, traffic(7, name="salted{}"), "only 0 of its"),
     ],
@@ -93,6 +94,17 @@ def test_a_damaged_day_keeps_the_last_results_and_is_named(week, file, rows, why
     assert why in said
     assert answer(week, "sql", "FROM site.entity_topics") == before
     assert column(week, DAYS) == [300] * 7
+
+
+def test_returns_and_guests_are_no_damage(tmp_path):
+    header = ("time", "user", "query", "url", "quantity")
+    for number in range(3):
+        rows = [(*row, 1 if n % 3 or number < 2 else -1) for n, row in enumerate(traffic(number))]
+        rows += [(rows[0][0], "", "oven", "p", 1)] * 400 * number
+        write_rows(tmp_path / f"logs/{number}.tsv", rows, header)
+    events = {"files": "logs/*", "columns": logs.COLUMNS | {"count": "quantity"}}
+    said = command(logs.project(tmp_path, events=events), "check")
+    assert "100 have a negative count, and 1,200 have no user" in said
 
 
 def test_a_damaged_day_can_be_accepted_once_and_for_all(week):
@@ -130,7 +142,7 @@ def test_the_half_life_holds_in_a_full_fit(tmp_path):
 
 
 def test_the_half_life_holds_with_the_paper_s_preset(week):
-    weight = "SELECT sum(weight) FROM site.topic_sources WHERE entity_id = 'early' AND source = 'user_page'"
+    weight = "SELECT max(weight) FROM site.topic_sources WHERE entity_id = 'early'"
     write_rows(week / "logs/early.tsv", [("2025-03-01 12:00:00", "early", "oven", "p")] * 8)
     change(week, half_life_days=1)
     command(week, "run")

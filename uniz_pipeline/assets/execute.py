@@ -30,27 +30,12 @@ def execute(
     say: Callable[[str], None],
 ) -> tuple[Result, str]:
     """The result and its version. A result that fails a check as broken is not stored."""
-    try:
-        result, version = _execute(project, step, steps, partition, say)
-    except (UniZError, OSError):
-        step.after_failure(project.warehouse)
-        raise
-    if any(check.broken for check in result.checks):
-        step.after_failure(project.warehouse)
-    project.warehouse.collect()
-    return result, version
-
-
-def _execute(
-    project: Project,
-    step: Step,
-    steps: Sequence[Step],
-    partition: str | None,
-    say: Callable[[str], None],
-) -> tuple[Result, str]:
     warehouse, key = project.warehouse, step.key(partition)
     # First, so that the inputs outlast the step.
-    with step_context(project, step.section, step.files, say) as context:
+    with (
+        _cleaning_up(project, step),
+        step_context(project, step.section, step.files, say) as context,
+    ):
         stored, keys = warehouse.snapshot(), input_keys(step, steps)
         if missing := [k for k in keys if k not in stored or not stored[k].entry.version]:
             raise UniZError(f"{step.key()} needs {', '.join(missing)}. Materialize that first.")
@@ -80,7 +65,19 @@ def _execute(
             # They say why. With no version, nothing builds on them.
             held = {"held": stored[key].info.get("held")} if key in stored else {}
             commit(Content({"rejects": result.tables["rejects"]}, info=held), version="")
+    if broken:
+        step.after_failure(warehouse)
+    warehouse.collect()
     return result, version
+
+
+@contextmanager
+def _cleaning_up(project: Project, step: Step) -> Iterator[None]:
+    try:
+        yield
+    except (UniZError, OSError):
+        step.after_failure(project.warehouse)
+        raise
 
 
 @contextmanager

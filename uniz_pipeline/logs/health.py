@@ -31,6 +31,7 @@ class Day:
     unreadable: int = 0
     unreadable_share: float = 0
     ids: Mapping[str, Ids] = field(default_factory=dict)  # of "users" and of "pages"
+    queries: int = 0  # rows that have one
     rows_before: int = 0  # that the same files gave for it in the last run
     is_edge: bool = False  # whether each of its files only begins or ends in it
 
@@ -51,6 +52,7 @@ def broken_days(
             _unreadable(day, baseline, max_rejected)
             or _lost_rows(day)
             or (day.day < today and _too_few_rows(day, baseline))
+            or (day.day < today and _lost_column(day, baseline))
             or _strange_ids(day, earlier[1:][-BASELINE_DAYS:])  # the first day knows nobody
         )
         if fault:
@@ -86,6 +88,17 @@ def _too_few_rows(day: Day, baseline: Sequence[Day]) -> str | None:
     if day.rows >= usual * (THIN if is_brief and has_times else TRICKLE):
         return None
     return f"it has {day.rows:,} usable rows, and the days before it have about {usual:,.0f}"
+
+
+def _lost_column(day: Day, baseline: Sequence[Day]) -> str | None:
+    def items(of: Day) -> dict[str, int]:
+        return {"query": of.queries, "page": of.ids["pages"].total if "pages" in of.ids else 0}
+
+    for item, count in items(day).items():
+        expected = [day.rows * items(other)[item] / other.rows for other in baseline]
+        if not count and len(expected) > 1 and min(expected) >= ENOUGH_IDS:
+            return f"none of its {day.rows:,} rows has a {item}"
+    return None
 
 
 def _strange_ids(day: Day, baseline: Sequence[Day]) -> str | None:

@@ -16,7 +16,7 @@ from uniz_pipeline.errors import some_of
 from uniz_pipeline.logs.days import UNDATED, first_day, newest_day
 from uniz_pipeline.logs.health import Day, Ids, broken_days
 from uniz_pipeline.project.log import LogSettings
-from uniz_pipeline.readers.logs import EMPTY_ROW
+from uniz_pipeline.readers.logs import USUAL_REJECTS
 
 SOUND_DAYS = "sound_days"
 KNOWN_FOR = timedelta(days=120)  # an id is known if it came within so long before a judged day
@@ -82,20 +82,20 @@ def loss_check(change: Change, oldest: str, settings: LogSettings, allowed: bool
 
 def rejects_check(change: Change, section: str, settings: LogSettings) -> Check:
     """Over all rows ever read, but one damaged file must not hide among good ones."""
-    is_empty, limit = pl.col("reason").is_in(EMPTY_ROW), settings.max_rejected
-    rejects, files = change.rejects.filter(~is_empty), list(change.files.values())
+    is_usual, limit = pl.col("reason").is_in(USUAL_REJECTS), settings.max_rejected
+    rejects, files = change.rejects.filter(~is_usual), list(change.files.values())
     for file in files:
-        unreadable = file.rejected - file.empty
+        unreadable = file.rejected - file.usual_rejects
         own_limit = max(limit, FILE_LIMIT if UNDATED in file.days or not file.days else 0.5)
         if unreadable > max(10, (file.read + file.rejected) * own_limit):
             rejects, files = rejects.filter(file=file.name), [file]
             break
     total = sum(file.read + file.rejected for file in files)
     check = reject_check(rejects, total - rejects.height, section, limit)
-    if check.broken or not (empty := change.rejects.filter(is_empty)).height:
+    if check.broken or not (usual := change.rejects.filter(is_usual)).height:
         return check
     counts = ", and ".join(
-        f"{n:,} have {why}" for why, n in sorted(empty["reason"].value_counts().rows())
+        f"{n:,} have {why}" for why, n in sorted(usual["reason"].value_counts().rows())
     )
     message = f"Of {total:,} rows, {counts}. They are left out, and listed in {section}.rejects."
     return Check(check.name, False, message if check.passed else f"{check.message} {message}")
@@ -110,13 +110,13 @@ def days_check(
         f"{day} ({some_of(_names(change, day), 2)}) looks damaged: {why}."
         for day, why in days.items()
     ] + [
-        f"{file.name} looks damaged: none of its {file.empty:,} rows has a user and an item."
+        f"{file.name} looks damaged: none of its {file.usual_rejects:,} rows has a user and an item."
         for file in change.files.values()
-        if not file.ingested and not file.read and file.empty >= EMPTY_FILE
+        if not file.ingested and not file.read and file.usual_rejects >= EMPTY_FILE
     ]
     if not faults:
         return Check(SOUND_DAYS, True, "No new day is far from the days before it."), []
-    message = some_of(faults, 5, separator=" ")
+    message = " ".join(faults[:5]) + (f" So do {len(faults) - 5:,} more." * (len(faults) > 5))
     if not allowed:
         message += f" The last results stay. Mend or remove the file, or if it is right, {ACCEPT}."
     return Check(SOUND_DAYS, False, message, broken=not allowed), list(days)
@@ -140,9 +140,11 @@ def _judge(change: Change, today: date, max_rejected: float) -> dict[str, str]:
     first = str(date.fromisoformat(min(judged)) - KNOWN_FOR)
     paths = [table.path for day, table in tables.items() if table.path and day >= first]
     ids: dict[str, dict[str, Ids]] = defaultdict(dict)
-    seconds = {}
-    for day, role, span, *counts in sql.run("log_day_ids", {"log": paths}).rows() if paths else ():
-        ids[str(day)][role], seconds[str(day)] = Ids(*counts), span
+    seconds, queries = {}, {}
+    for day, role, span, typed, *counts in (
+        sql.run("log_day_ids", {"log": paths}).rows() if paths else ()
+    ):
+        ids[str(day)][role], seconds[str(day)], queries[str(day)] = Ids(*counts), span, typed
     read, unreadable, inner = Counter[str](), Counter[str](), set[str]()
     for file in change.files.values():
         read.update({day: rows for day, (rows, _) in file.days.items()})
@@ -156,6 +158,7 @@ def _judge(change: Change, today: date, max_rejected: float) -> dict[str, str]:
             unreadable[day],
             unreadable[day] / max(unreadable[day] + read[day], 1),
             dict(sorted(ids[day].items(), reverse=True)),  # users first
+            queries.get(day, 0),
             rows_before.get(day, 0),
             day not in inner,
         )

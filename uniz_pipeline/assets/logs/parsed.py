@@ -14,7 +14,7 @@ from uniz_pipeline import sql
 from uniz_pipeline.assets.step import fingerprint
 from uniz_pipeline.logs.days import UNDATED
 from uniz_pipeline.logs.privacy import HASHED, hashed_counts
-from uniz_pipeline.readers.logs import EMPTY_ROW, ROWS, normalise_rows
+from uniz_pipeline.readers.logs import ROWS, USUAL_REJECTS, normalise_rows
 from uniz_pipeline.readers.rejects import REJECTS
 from uniz_pipeline.readers.tables import Table
 from uniz_pipeline.store.erased import Erased
@@ -37,7 +37,7 @@ class Parsed:
     opening: str = ""  # tells its first row, which stays the same while a file grows
     read: int = 0
     rejected: int = 0
-    empty: int = 0  # of the rejected
+    usual_rejects: int = 0  # those of the rejected that are no sign of damage
     ingested: bool = False  # whether a run has accepted its rows
 
     @classmethod
@@ -102,7 +102,7 @@ class Sieve:
             opening=opening,
             read=read,
             rejected=every.height,
-            empty=int(every["reason"].is_in(EMPTY_ROW).sum()),
+            usual_rejects=int(every["reason"].is_in(USUAL_REJECTS).sum()),
         )
 
     def again(self, key: str, file: Parsed, reading: str | None = None) -> Parsed:
@@ -173,7 +173,7 @@ def _opening(rows: pl.DataFrame) -> str:
 
 def _unreadable_by_day(batch: Table) -> dict[str, int]:
     """A row whose time cannot be read is taken to be of the same day as the row nearest to it."""
-    bad = batch.rejects.filter(~pl.col("reason").is_in(EMPTY_ROW)).drop_nulls("line")
+    bad = batch.rejects.filter(~pl.col("reason").is_in(USUAL_REJECTS)).drop_nulls("line")
     if bad.is_empty() or batch.rows.is_empty():
         return {}
     days = batch.rows.select("line", DAY).sort("line")

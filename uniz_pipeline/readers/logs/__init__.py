@@ -3,10 +3,10 @@
 from uniz_pipeline.readers.logs.layout import ROWS, LogLayout
 from uniz_pipeline.readers.logs.pages import normalise_pages
 from uniz_pipeline.readers.logs.queries import normalise_queries
-from uniz_pipeline.readers.logs.reading import EMPTY_ROW, normalise_rows, read_log
+from uniz_pipeline.readers.logs.reading import USUAL_REJECTS, normalise_rows, read_log
 
 __all__ = [
-    "EMPTY_ROW",
+    "USUAL_REJECTS",
     "ROWS",
     "LogLayout",
     "normalise_pages",

@@ -85,7 +85,7 @@ def _unwrap(query: pl.Expr) -> pl.Expr:
 
 def _check_counts(rows: pl.DataFrame) -> pl.DataFrame:
     count = pl.col("count")
-    is_sound = (count.is_finite() & (count >= 0)).fill_null(False)
-    fault = pl.when(~is_sound).then(pl.lit("the count is missing, negative or not a number"))
+    is_sound = count.is_finite().fill_null(False)
+    fault = pl.when(~is_sound).then(pl.lit("the count is missing or not a number"))
     rows = rows.with_columns(fault=pl.coalesce("fault", fault))
     return rows.filter(pl.col("fault").is_not_null() | (count != 0))

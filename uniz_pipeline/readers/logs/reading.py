@@ -21,8 +21,8 @@ from uniz_pipeline.readers.streams import naming
 from uniz_pipeline.readers.tables import Table
 
 MAX_CHARACTERS = 16_384  # of a query or page; web servers refuse a URL of half this length
-# Sound logs have many such rows: guests, and queries that an export has anonymised.
-NO_USER, NO_ITEM = EMPTY_ROW = "no user", "no query or page"
+# Rejects that sound logs have many of: guests, queries that an export has anonymised, and returns.
+NO_USER, NO_ITEM, NEGATIVE = USUAL_REJECTS = "no user", "no query or page", "a negative count"
 
 
 def read_log(path: Path, layout: LogLayout, *, root: Path) -> Iterator[Table]:
@@ -78,7 +78,8 @@ def _finish(batch: pl.DataFrame, clock: TimeReader, needs_day: bool) -> Table:
         batch = batch.with_columns(times["day"], times["is_readable"], utc=times["time"])
         if needs_day:
             faults.append(_fault(pl.col("day").is_null(), "no date, so it would never expire"))
-    # Last, so that a damaged row does not pass for a merely empty one.
+    # Last, so that a damaged row does not pass for a usual one.
+    faults.append(_fault(pl.col("count") < 0, NEGATIVE))
     if "user" in batch:
         faults.append(_fault(pl.col("user_id").is_null(), NO_USER))
     faults.append(_fault(pl.col("query").is_null() & pl.col("page").is_null(), NO_ITEM))
