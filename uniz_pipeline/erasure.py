@@ -10,19 +10,20 @@ from uniz_pipeline.assets.execute import step_context
 from uniz_pipeline.assets.logs.forgetting import day_tables, forget, section_entries
 from uniz_pipeline.assets.logs.ingest import INGEST, ingest_step
 from uniz_pipeline.assets.logs.ledger import ledgers
-from uniz_pipeline.assets.step import stale
+from uniz_pipeline.assets.step import Step, stale
 from uniz_pipeline.errors import UniZError, some_of, suggest
 from uniz_pipeline.project.file import Project, load_project
 from uniz_pipeline.resources.instance import purge_log_items
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.manifest import SPACE
-from uniz_pipeline.store.warehouse import Stored, Warehouse
+from uniz_pipeline.store.warehouse import Stored, Warehouse, is_intact
 
 
 @dataclass(frozen=True)
 class Erasure:
     rows: dict[str, int]  # how many each user had
     not_refitted: str | None = None  # the reason, if the others' results are still the old model's
+    has_results: bool = True
 
 
 def erase(root: Path, name: str, users: Sequence[str], *, force: bool = False) -> Erasure:
@@ -53,15 +54,18 @@ def erase(root: Path, name: str, users: Sequence[str], *, force: bool = False) -
                 "keep it out of later files all the same, add --force."
             )
         everyone = [*ids, *_clients(entries, ids)]
-        version = _ingest_version(project, name)
+        ingest = _current_ingest(project, name)
         erased.add(warehouse.root, name, everyone)
-        forget(warehouse, name, everyone, ingest_version=version())
+        # Days that were up to date still are once a user has left them, so no run need redo them.
+        version = ingest.version(warehouse.root, {}, None) if ingest else None
+        forget(warehouse, name, everyone, ingest_version=version)
         warehouse.collect(at_once=True)
         purge_log_items(warehouse.state, name)
         if project and INGEST in entries:
             problem = _refit(project, name)
             warehouse.collect(at_once=True)
-    return Erasure({user: rows.get(user, 0) for user in ids}, problem)
+    has_results = f"{name}/{SPACE}" in warehouse.snapshot()
+    return Erasure({user: rows.get(user, 0) for user in ids}, problem, has_results)
 
 
 def _project(root: Path, name: str) -> tuple[Project | None, str | None]:
@@ -80,25 +84,25 @@ def _is_log(entries: dict[str, Stored]) -> bool:
     return INGEST in entries or ("raw_events" in entries and "days" in entries["raw_events"].info)
 
 
-def _ingest_version(project: Project | None, name: str) -> Callable[[], str | None]:
-    """If the stored days are up to date now, they still are once a user has left them."""
-    with suppress(UniZError):  # such as that no file is left
+def _current_ingest(project: Project | None, name: str) -> Step | None:
+    """The step that reads the log's files, if what it stored is up to date."""
+    with suppress(UniZError, OSError):  # such as that no file is left
         if project and not stale(project, [step := ingest_step(name, project.settings.logs[name])]):
-            return lambda: step.version(project.root, {}, None)
-    return lambda: None
+            return step
+    return None
 
 
 def _refit(project: Project, name: str) -> str | None:
     try:
         runner.refit(project, name)
-    except UniZError as error:
+    except (UniZError, OSError) as error:
         return str(error)
     return None
 
 
 def _existing(stored: Stored | None, tables: Callable[[Stored], Sequence[str]]) -> list[Path]:
     paths = [stored.path(table) for table in tables(stored)] if stored else []
-    return [path for path in paths if path.exists()]
+    return [path for path in paths if is_intact(path)]
 
 
 def _parsed_files(entries: dict[str, Stored]) -> list[Path]:
@@ -119,7 +123,7 @@ def _places(entries: dict[str, Stored]) -> list[list[Path]]:
 
 def _rows_in_new_files(project: Project, name: str, users: list[str]) -> dict[str, int]:
     """For a user who came after the last run. Nothing is stored, and a bad file is no obstacle."""
-    with suppress(UniZError):
+    with suppress(UniZError, OSError):
         for ledger in ledgers(name, project.settings.logs[name]):
             if ledger.kind == "events":
                 with step_context(project, name, ledger.files, lambda _: None) as context:

@@ -104,12 +104,21 @@ def _is_full(project: Project) -> bool:
 def _run_section(project: Project, name: str, experiments: bool) -> int:
     done = 0
     project.warehouse.follow_sources(name, project.sources(name))
+    # Store format 1 may hold personal details, in its tables and in Dagster's history.
+    space = project.warehouse.snapshot().get(f"{name}/{SPACE}")
+    is_upgrade = space is not None and space.info.get("privacy", {}) is None
+    if is_upgrade:
+        from uniz_pipeline.resources.instance import purge_log_items  # Dagster is slow to import
+
+        purge_log_items(project.warehouse.state, name)
     if name in project.settings.graphs:  # in a run of their own, since densities decide the order
         done = _materialize(project, ingest_steps(name, project.settings.graphs[name]))
         note_densities(project, name, project.warehouse)
     steps = [step for step in project_steps(project) if step.section == name]
     done += _materialize(project, [step for step in steps if experiments or not step.experiment])
     drop_unknown(project, name, steps)
+    if is_upgrade:
+        project.warehouse.collect(at_once=True)
     log = project.settings.logs.get(name)
     # The days that a log keeps may come from files that were more private than those it has now.
     widen = not (log and log.keep_ingested)

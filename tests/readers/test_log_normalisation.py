@@ -76,15 +76,17 @@ PERSONAL = [
     *["06 12 34 56 78", "07700 900123", "0049 30 1234567", "138 1234 5678"],
     *["4111111111111111", "4111 1111 1111 1111", "5500-0000-0000-0004", "378282246310005"],
     *["078-05-1120", "11010519491231002X", "QQ 12 34 56 C", "123.456.789-09", "12345678Z"],
-    *["DE89370400440532013000", "GB82 WEST 1234 5698 7654 32", "2345 6789 0123"],
+    *["DE89370400440532013000", "GB82 WEST 1234 5698 7654 32"],
+    *["415 5552671", "4111.1111.1111.1111", "4111 1111 1111 1112", "555 123 4567"],
 ]
 PRODUCTS = [
-    *["978-0-306-40615-7", "9780306406157", "0306406152", "0-306-40615-2", "2266111566"],
+    *["978-0-306-40615-7", "9780306406157", "0306406152", "0-306-40615-2", "2070360024"],
     *["080442957X", "4006381333931", "036000291452", "0 36000 29145 2", "B08N5WRWNW", "85123A"],
     *["502.632.24", "ABC-234-567-8901", "1123 640 2000", "sku 4155550132", "part no 415-555-0132"],
     *["2024-01-15", "01-02-2026 10", "192.168.100.200", "2019 2020 2021", "3.14159265358979"],
     *["react@18.2.0", "logo@2x.png", "iphone 15 128 256", "phone case 2024", "CVE-2021-44228"],
     *["mobile 4006381333931", "12345678", "rtx 4090", "1234567890"],
+    *["rtx 4060 4070 4080 4090", "mercedes 271 180 0509", "passport 2024-2025", "a@1.0.0-beta.rc"],
 ]
 
 
@@ -112,6 +114,12 @@ def test_personal_details_are_removed(detail):
     ("normalise", "given", "stored"),
     [
         (normalise_queries, "who is 4155550132", "who is"),
+        (normalise_queries, "x 4155552671 030/12345678 98765 43210 30569309025904", "x"),
+        (normalise_queries, "area code 415-555-2671x12,415-555-2672", "area code x12,"),
+        (normalise_queries, "item 4111 1111 1111 1111 or 4111111111111111,1", "item or ,1"),
+        (normalise_queries, "ann@qq.com123", "123"),
+        (normalise_queries, "tel " + "1234567x " * 2000, None),
+        (normalise_pages, "/u/john-415-555-2671?mob=4155552671", "/u/john-"),
         (normalise_queries, "查询13812345678", "查询"),
         (normalise_queries, "SSN 078051120 lookup", "ssn lookup"),
         (normalise_queries, "passport no: X1234567", "passport no:"),
@@ -141,6 +149,9 @@ def test_distinct_public_pages_keep_their_address():
         *["p?code=SM-G991BZADEUB", "cb-radios?code=A1B2C3D4", "zip?code=94103&state=CA"],
         *["bills?session=2019-2020", "git?p=x.git;a=tree", "p?id=4155550132", "p/4155550132"],
         *["#/item?id=4", "#/item?id=5", "#/wiki/caf%C3%A9", "#!/a:b,c", "#!item=4", "#items/4"],
+        *["p?code=B08N5WRWNW&state=used", "p/642-820-0210", "listing/4539578763621486", "#item=4"],
+        *["x?giftcard_id=12345678&smartphone=1234567", "mobile/1234567890.html", "#?id=4"],
+        *["identity/2024-01-15-release", "identity/202401", "nhs/2019-05-01/a", "nhs-2019-2020"],
         *["status/4111111111111111", "mobile/1234567", "x?hotel=12345678", "2024/03/14/123456"],
     ]
     pages = [f"https://a.org/{rest}" for rest in rests]

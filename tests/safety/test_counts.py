@@ -25,16 +25,37 @@ def test_a_row_that_comes_again_in_another_file_counts_once(tmp_path):
     assert column(tmp_path, DAYS) == column(tmp_path, TRAINED) == [61]
 
 
+@pytest.mark.parametrize(("shared", "clicks"), [(20, 20 * 30), (2, 20 * 30 + 20 * 20)])
+def test_exports_of_the_same_clicks_count_once_and_parts_of_one_add_up(tmp_path, shared, clicks):
+    header = ("time", "query", "url", "n")
+    for name, first, count in (("early", 20 - shared, 20), ("late", 0, 30)):
+        rows = [("2025-03-01", f"oven {n}", f"p{n % 3}", count) for n in range(first, first + 20)]
+        write_rows(tmp_path / f"logs/{name}.tsv", rows, header)
+    columns = {"time": "time", "query": "query", "page": "url", "count": "n"}
+    logs.project(tmp_path, events=None, clicks={"files": "logs/*", "columns": columns})
+    command(tmp_path, "run")
+    assert column(tmp_path, "SELECT sum(count) FROM site.clicks") == [clicks]
+
+
+def test_a_window_with_nothing_to_recommend_is_not_published(week):
+    change(week, window_days=2)
+    rows = [(row[0], f"new{n}", f"q{n}", f"p{n}") for n, row in enumerate(traffic(200, 100))]
+    write_rows(week / "logs/later.tsv", rows)
+    change(week, max_worsening=1)
+    assert "nothing can be recommended. The last results stay" in command(week, "run", ok=False)
+    assert answer(week, "recommend", "site", "1001", "--type", "page")
+
+
 def test_a_stray_row_moves_no_window_and_new_days_after_an_archive_do(week):
     change(week, window_days=3)
-    write_rows(week / "logs/stray.tsv", [("2025-09-01 12:00:00", 1001, "oven", "p")])
+    write_rows(week / "logs/stray.tsv", [("2025-09-01 12:00:00", n, "oven", "p") for n in range(6)])
     command(week, "run")
-    assert column(week, TRAINED) == [901]
+    assert column(week, TRAINED) == [906]
     command(week, "erase", "site", "1002")
-    assert 850 < column(week, TRAINED)[0] < 901
-    write_rows(week / "logs/resumed.tsv", traffic(500, 40, name="new{}"))
+    assert 850 < column(week, TRAINED)[0] < 906
+    write_rows(week / "logs/resumed.tsv", traffic(500, 80, name="new{}"))
     command(week, "run")
-    assert (column(week, TRAINED), column(week, "FROM site.rejects")) == ([40], [])
+    assert (column(week, TRAINED), column(week, "FROM site.rejects")) == ([80], [])
 
 
 def test_loyal_members_stay_and_a_rule_that_drops_most_rows_stops_the_run(tmp_path):
@@ -96,6 +117,13 @@ def test_a_damaged_day_keeps_the_last_results_and_is_named(week, file, rows, why
     assert column(week, DAYS) == [300] * 7
 
 
+def test_a_day_that_a_file_only_began_is_judged_once_the_next_has_come(week):
+    write_rows(week / "logs/7.tsv", traffic(7) + traffic(8)[:30])
+    command(week, "run")
+    write_rows(week / "logs/9.tsv", traffic(9))
+    assert "2025-03-09 (logs/7.tsv) looks damaged" in command(week, "run", ok=False)
+
+
 def test_returns_and_guests_are_no_damage(tmp_path):
     header = ("time", "user", "query", "url", "quantity")
     for number in range(3):
@@ -115,11 +143,11 @@ def test_a_damaged_day_can_be_accepted_once_and_for_all(week):
 
 
 def test_holidays_campaigns_and_days_that_have_just_begun_are_not_damaged(week):
-    write_rows(week / "logs/7.tsv", traffic(7, 20))
+    write_rows(week / "logs/7.tsv", traffic(7, 10))
     write_rows(week / "logs/8.tsv", traffic(8) + traffic(8, 900, 5000, name="new{}"))
     write_rows(week / "logs/10.tsv", traffic(10) + traffic(11)[:4])
     assert "Warning" not in command(week, "run")
-    assert column(week, DAYS)[7:] == [20, 1200, 300, 4]
+    assert column(week, DAYS)[7:] == [10, 1200, 300, 4]
 
 
 def test_the_half_life_holds_in_a_full_fit(tmp_path):

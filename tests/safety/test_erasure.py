@@ -78,6 +78,15 @@ def test_a_failed_refit_costs_only_what_had_to_be_erased(with_mallory):
     assert traces(root) == []
 
 
+def test_erasure_completes_in_a_damaged_store(with_mallory):
+    for path in with_mallory.glob(".uniz/data/*/events_2025-03-02.parquet"):
+        path.unlink()
+        path.touch()
+    command(with_mallory, "erase", "site", "mallory")
+    assert traces(with_mallory) == []
+    assert column(with_mallory, "SELECT count(DISTINCT day) FROM site.topic_trends") == [7]
+
+
 def test_erasure_needs_no_project_file(with_mallory):
     (with_mallory / "uniz.yaml").write_text("logs: [")
     assert "Erased 13 rows" in command(with_mallory, "erase", "site", "mallory")

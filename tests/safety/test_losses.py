@@ -49,9 +49,24 @@ def test_a_rotating_log_can_keep_its_days(rotated):
     (rotated / "search.csv").unlink()
     own = column(rotated, EVENTS + " WHERE user_id = '1001'")[0]
     command(rotated, "erase", "site", "1001")
-    change(rotated, timezone="Europe/London")
     command(rotated, "run")
     assert column(rotated, EVENTS) == [905 - own]
+
+
+def test_kept_days_are_neither_doubled_nor_lost(week):
+    change(week, keep_ingested=True, timezone="Asia/Kolkata")
+    write_rows(week / "logs/6.tsv", traffic(6) + traffic(7))  # it grew, and is read otherwise
+    (week / "logs/0.tsv").unlink()
+    command(week, "run")
+    assert column(week, EVENTS) == [2400]
+    write_rows(week / "logs/6.tsv", traffic(7) + traffic(8))  # an export of the last two days
+    write_rows(week / "logs/9.tsv", traffic(9, name="{}.0"))
+    write_rows(week / "logs/10.tsv", traffic(10))
+    assert "logs/9.tsv" in command(week, "run", ok=False)
+    for path in [*week.glob("logs/*"), *week.glob(".uniz/data/*/rejects_*")]:
+        path.unlink()
+    command(week, "run")
+    assert column(week, EVENTS) == [3000]
 
 
 def test_dagster_stops_too_and_has_the_same_switch(week):

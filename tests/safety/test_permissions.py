@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -53,6 +54,20 @@ def test_what_is_built_is_no_more_readable_than_its_source(tmp_path):
     source.parent.chmod(0o750)
     command(tmp_path, "run")
     assert modes(built(tmp_path)) == {0o040, 0o050}
+
+
+def test_a_private_section_leaves_a_public_one_readable(week):
+    write_rows(week / "logs/7.tsv", traffic(7))
+    command(week, "run")
+    (week / "private.tsv").write_text("a\tb\n")
+    (week / "private.tsv").chmod(0o600)
+    edges = "{e: {from: a, to: b, file: private.tsv}}"
+    projects.append(
+        week / "uniz.yaml", f"graphs: {{g: {{topics: 1, preset: paper, edges: {edges}}}}}"
+    )
+    command(week, "run")
+    (view,) = projects.column(week, "SELECT sql FROM duckdb_views() WHERE view_name = 'events'")
+    assert modes(map(Path, re.findall(r"'([^']*parquet)'", view))) == {0o044}
 
 
 @as_root

@@ -109,7 +109,7 @@ def test_robots_are_told_by_rate_and_regularity_and_not_by_loyalty():
 
 def test_without_dates_only_the_very_busiest_are_robots():
     visitors = [(f"v{n}", "q", "p") for n in range(950)]
-    members = [(f"m{n}", "q", "p") for n in range(50)] * 365
+    members = [(f"m{n}", "q", "p") for n in range(5)] * 365
     events = rows(*visitors, *members, *[("bot", "q", "p")] * 9000)
     assert find_robots(events)["user_id"].to_list() == ["bot"]
 
@@ -120,7 +120,9 @@ def test_without_dates_only_the_very_busiest_are_robots():
         ([("u1", at(200))], 9),
         ([("u1", at(10, 60))], 9),
         ([("clock", at(200 + n % 9)) for n in range(300)], 9),
-        ([(f"new{n}", at(900)) for n in range(12)], 900),
+        ([(f"u{n}", at(200)) for n in range(20)], 9),
+        ([(f"new{n}", at(900)) for n in range(30)], 900),
+        ([(f"new{n}", at(900 + n % 2)) for n in range(20)], 900),
     ],
 )
 def test_stray_rows_are_not_the_newest_day(later, newest):
@@ -167,6 +169,10 @@ def covered(pattern, values):
         ("a.org/#/i?id=4", ["https://a.org/?a=1#/i?id=4&z=1"], ["https://a.org/#/i?id=5"]),
         ("a.org/café", ["https://a.org/caf%C3%A9"], ["https://a.org/cafe"]),
         ("https://ADS.org/*", ["http://www.ads.org/", "ads.org/1?a=2"], ["https://ads.org.uk/"]),
+        ("*?token=*", [], ["https://a.org/x", "https://a.org/x?id=1"]),
+        ("*ann@example.org*", [], ["https://a.org/x"]),
+        ("a.org/*?utm_source=*", [], ["https://a.org/x"]),
+        ("a.org/x", ["https://a.org/x#/tab"], ["https://a.org/#/x"]),
         ("c++ (1)", ["C++ (1)"], ["c (1)"]),
     ],
 )
@@ -175,6 +181,15 @@ def test_what_a_blocked_page_covers(entry, blocked, free):
     assert found == [True] * len(blocked) + [False] * len(free)
 
 
+def test_a_long_blocklist():
+    pattern = page_pattern([f"https://shop.example.org/products/item-{n}" for n in range(20_000)])
+    pages = [f"http://www.shop.example.org/products/item-{n}/?a=1" for n in (19_999, 20_000)]
+    assert covered(pattern, pages) == [True, False]
+
+
 def test_what_a_blocked_query_covers():
-    found = covered(query_pattern(["BAD  *", "c++"]), ["bad words", "c++", "c++ (new)", "badge"])
+    found = covered(
+        query_pattern(["BAD  *", "c++", "*555-123-4567*"]),
+        ["bad words", "c++", "c++ (new)", "badge"],
+    )
     assert found == [True, True, False, False]

@@ -46,7 +46,7 @@ def observe_files(project: Project, steps: Sequence[Step], instance: dg.DagsterI
     for step in (step for step in steps if step.files):
         try:
             version = step.files_version(project.root)
-        except UniZError:  # the asset that reads them says what is missing
+        except (UniZError, OSError):  # the asset that reads them says what is missing
             version = "missing"
         tags = {"dagster/data_version": version, "dagster/data_version_is_user_provided": "true"}
         event = instance.get_latest_materialization_event(files_key(step))

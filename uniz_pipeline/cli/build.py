@@ -177,6 +177,7 @@ def erase(project_dir: Path, name: str, users: tuple[str, ...], force: bool) -> 
     done = erase(project_dir, name, list(users), force=force)
     if done.not_refitted:
         note(f"Warning: the model could not be fitted again: {done.not_refitted}")
+    if done.not_refitted and done.has_results:
         note("The other users keep the results of the last model until a run succeeds.")
     rows = sum(done.rows.values())
     print(f"Erased {rows:,} rows. Your own log files and exports are unchanged.")

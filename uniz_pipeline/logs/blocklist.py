@@ -1,7 +1,9 @@
 """A blocklist's entries as regular expressions, for DuckDB's `regexp_full_match`."""
 
 import re
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from urllib.parse import unquote
 
 import polars as pl
 
@@ -13,29 +15,54 @@ _SCHEME_AND_WWW = r"(?:(?:[a-z][a-z0-9+.-]*:)?//)?(?:www\.)?"
 
 def query_pattern(entries: Sequence[str]) -> str:
     """Whole queries, in any case, spelled as the log or as the user does; * is any text."""
-    stored = normalise_queries(pl.Series(entries, dtype=pl.String)).drop_nulls()
-    return _any_of(map(_wildcards, {*entries, *stored}))
+    spelled = _spellings(entries, normalise_queries, may_shorten=lambda entry: False)
+    return f"(?is){_any_of(map(_wildcards, spelled))}"
 
 
 def page_pattern(entries: Sequence[str]) -> str:
     """The same for pages, each with any scheme, `www.`, a trailing slash and more parameters."""
-    stored = normalise_pages(pl.Series(entries, dtype=pl.String)).drop_nulls()
-    return _any_of(map(_page, {*entries, *stored}))
+    # What all plain entries share is written once, or a long list would not compile.
+    pages, sites, others = list[str](), list[str](), list[str]()
+    for entry in _spellings(entries, normalise_pages, may_shorten=lambda entry: "*" not in entry):
+        entry = re.sub(f"(?i)^{_SCHEME_AND_WWW}", "", entry.strip())
+        any_host = "[^/?#]*" if entry.startswith("/") else ""
+        address, _, route = entry.partition("#")
+        if route or "?" in address:
+            others.append(any_host + _address(address) + (f"#{_address(route)}" if route else ""))
+        else:  # a page has its routes, but a home page is not the whole of a single-page site
+            path = address.rstrip("/")
+            (pages if "/" in path else sites).append(any_host + _wildcards(path))
+    plain = rf"{_any_of(pages)}/*(?:[?#].*)?|{_any_of(sites)}/*(?:\?[^#]*)?"
+    return f"(?is){_SCHEME_AND_WWW}(?:{plain}|{_any_of(others)})"
+
+
+def _spellings(
+    entries: Sequence[str],
+    normalise: Callable[[pl.Series], pl.Series],
+    may_shorten: Callable[[str], bool],
+) -> set[str]:
+    """The entries as written and as they would be stored.
+
+    Normalising also removes secrets and personal details, which would make `*` of `*?token=*`.
+    """
+    stored = normalise(pl.Series(entries, dtype=pl.String))
+    return set(entries) | {
+        form
+        for entry, form in zip(entries, stored, strict=True)
+        if form and (may_shorten(entry) or _letters(form) == _letters(entry))
+    }
+
+
+def _letters(text: str) -> list[str]:
+    return sorted(filter(str.isalnum, unicodedata.normalize("NFKC", unquote(text)).casefold()))
 
 
 def _any_of(patterns: Iterable[str]) -> str:
-    return "(?is)" + "|".join([NOTHING, *sorted(set(patterns))])
+    return f"(?:{'|'.join([NOTHING, *sorted(set(patterns))])})"
 
 
 def _wildcards(text: str) -> str:
     return re.sub(r"([^\w\s*\x80-\U0010ffff])", r"\\\1", text).replace("*", ".*")
-
-
-def _page(entry: str) -> str:
-    address, _, route = re.sub(f"(?i)^{_SCHEME_AND_WWW}", "", entry.strip()).partition("#")
-    any_host = "[^/?#]*" if address.startswith("/") else ""
-    within = f"#{_address(route)}" if route else ""
-    return f"{_SCHEME_AND_WWW}{any_host}{_address(address)}{within}"
 
 
 def _address(text: str) -> str:

@@ -10,7 +10,7 @@ GAP = timedelta(days=730)
 STRAY_SHARE = 0.05
 REAL_ROWS, REAL_DAYS = 10, 3  # so many, far from the rest, are another period of the log
 # What a log's last days must hold, before the window and the half-life count back from them.
-NEWEST = {"voices": 5, "share": 0.05}
+NEWEST = {"voices": 5, "share": 0.25, "real_rows": REAL_ROWS}
 
 
 def stray_days(rows: Mapping[str, int], today: date) -> set[str]:

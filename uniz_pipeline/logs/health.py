@@ -8,8 +8,9 @@ from statistics import median
 BASELINE_DAYS = 28  # that have rows
 LONG_GAP = 45  # days; what follows is a new start, with other users and another volume
 STRAY_ROWS = 2  # so few are late or early rows, and not a day's export
-TRICKLE = 0.04  # of the usual rows; holidays keep more
-THIN = 0.1  # of the usual rows, and of the usual hours: together, an export that was cut short
+THIN = 0.25  # of the usual rows, and of the usual hours: together, an export that was cut short
+MISSED_ROWS = 200  # at least; a small log's days differ as much by chance
+UNFINISHED = 0.02  # of the usual rows; a last day with more may yet get the rest
 FEW_KNOWN = 0.2  # of the usual ids that return, both in number and as a share
 ENOUGH_IDS = 15  # expected to return; fewer can stay away by chance
 
@@ -51,7 +52,7 @@ def broken_days(
         fault = (
             _unreadable(day, baseline, max_rejected)
             or _lost_rows(day)
-            or (day.day < today and _too_few_rows(day, baseline))
+            or (day.day < today and _too_few_rows(day, baseline, day is days[-1]))
             or (day.day < today and _lost_column(day, baseline))
             or _strange_ids(day, earlier[1:][-BASELINE_DAYS:])  # the first day knows nobody
         )
@@ -76,16 +77,23 @@ def _lost_rows(day: Day) -> str | None:
     return f"it has {day.rows:,} of the {day.rows_before:,} rows that its files had before"
 
 
-def _too_few_rows(day: Day, baseline: Sequence[Day]) -> str | None:
+def _too_few_rows(day: Day, baseline: Sequence[Day], is_last: bool) -> str | None:
     if len(baseline) < 2 or day.rows <= STRAY_ROWS:
         return None
     sizes = sorted(other.rows for other in baseline)
     usual, quiet = median(sizes), sizes[len(sizes) // 10]  # weekends may be far below the median
-    is_brief = day.seconds <= THIN * median(other.seconds for other in baseline)
-    if day.rows >= quiet / 2 or (is_brief and day.is_edge):
+    if day.rows >= (min(quiet / 2, UNFINISHED * usual) if is_last else quiet / 2):
         return None
-    has_times = any(other.seconds for other in baseline)
-    if day.rows >= usual * (THIN if is_brief and has_times else TRICKLE):
+    hours = median(other.seconds for other in baseline)
+    is_brief = day.seconds <= THIN * hours
+    # A file may run past midnight, into a day that has not come yet or on which a site is closed.
+    weekday = day.day.weekday()
+    is_open = not is_last and any(other.day.weekday() == weekday for other in baseline)
+    if is_brief and day.is_edge and not is_open:
+        return None
+    is_cut = is_brief and hours and day.rows < min(THIN * usual, usual - MISSED_ROWS)
+    is_trickle = day.rows < max(usual / 100, min(usual / 25, 10))  # a holiday has more
+    if not is_cut and not is_trickle:
         return None
     return f"it has {day.rows:,} usable rows, and the days before it have about {usual:,.0f}"
 

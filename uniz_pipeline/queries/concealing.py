@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.logs.privacy import HASHED, Policy, click_evidence
+from uniz_pipeline.readers.logs import normalise_pages, normalise_queries
 from uniz_pipeline.topics.describe import top_entities
 from uniz_pipeline.topics.segment import KEY
 from uniz_pipeline.topics.space import shown_degrees
@@ -41,7 +42,10 @@ def concealed(
     edges = {name: read(f"edges_{name}", *EDGES) for name in info["segments"]}
     entities = read("entity_topics", *KEY, "name", "position")
     clicked = read("clicked") if "clicked" in files else _clicked(edges)
-    shown = policy.shown(_events(edges), clicked, edges.get("query_term", EDGES.to_frame()))
+    query_term = edges.get("query_term", EDGES.to_frame())
+    unsafe = _personal(entities if info["privacy"] is None else entities.clear())
+    query_term = query_term.join(unsafe, left_on="reader", right_on="entity_id", how="anti")
+    shown = policy.shown(_events(edges), clicked, query_term).join(unsafe, on=KEY, how="anti")
     hidden = arrays["hidden"].copy()
     items = entities.filter(pl.col("entity_type") != "user")
     hidden[items.join(shown, on=KEY, how="anti")["position"]] = True
@@ -86,6 +90,15 @@ def _events(edges: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
         for item in ("query", "page")
     )
     return pl.concat(parts, how="diagonal")
+
+
+def _personal(entities: pl.DataFrame) -> pl.DataFrame:
+    """The queries and pages that store format 1 kept, and that today's readers would cut."""
+    found = []
+    for entity_type, normalise in (("query", normalise_queries), ("page", normalise_pages)):
+        own = entities.filter(entity_type=entity_type).select(KEY)
+        found.append(own.filter(own["entity_id"].ne_missing(normalise(own["entity_id"]))))
+    return pl.concat(found)
 
 
 def _clicked(edges: Mapping[str, pl.DataFrame]) -> pl.DataFrame:

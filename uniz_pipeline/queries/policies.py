@@ -16,7 +16,7 @@ class Policies:
 
     def __init__(self, root: Path) -> None:
         self._path = root / "uniz.yaml"
-        self._seen: bytes | None = None
+        self._seen: bytes | None = None  # none also while there is no file
         self._logs: Any = None
         self._stricter: dict[tuple[str, str], Policy | None] = {}
 
@@ -41,17 +41,23 @@ class Policies:
         try:
             data = self._path.read_bytes()
         except FileNotFoundError:  # a store can be served alone
-            data = b""
+            data = None
         except OSError as error:
             raise UniZError(_unknown(f"{self._path} cannot be read ({error.strerror}).")) from None
         if data != self._seen:
             from uniz_pipeline.project.document import read_document
 
             try:
-                settings = read_document(self._path)[1] if data else {}
+                settings = read_document(self._path)[1] if data is not None else {"logs": {}}
             except UniZError as error:
                 raise UniZError(_unknown(str(error))) from None
-            self._logs = settings.get("logs") if isinstance(settings, dict) else None
+            if not isinstance(settings, dict) or not settings.keys() & {
+                "graphs",
+                "logs",
+                "libraries",
+            }:
+                raise UniZError(_unknown("uniz.yaml has no sections."))
+            self._logs = settings.get("logs")
             self._seen, self._stricter = data, {}
 
 

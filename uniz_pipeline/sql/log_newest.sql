@@ -1,5 +1,5 @@
--- The latest day from which on a log has more than stray rows: several users, or in a click log
--- several pairs, and a fair part of a usual day's rows.
+-- The latest day from which on a log has more than stray rows. That takes several users, or in a
+-- click log several pairs; and a fair part of a usual day's rows, or else more than one real day.
 WITH days AS (
     SELECT day, count(*) AS rows FROM log WHERE day IS NOT NULL GROUP BY day
 ),
@@ -11,12 +11,13 @@ last_seen AS (
     GROUP BY day
 ),
 since AS (
-    SELECT day, sum(rows) OVER later AS rows, sum(coalesce(voices, 0)) OVER later AS voices
+    SELECT day, sum(rows) OVER later AS rows, sum(coalesce(voices, 0)) OVER later AS voices,
+        count(*) FILTER (days.rows >= $real_rows) OVER later AS real_days
     FROM days LEFT JOIN last_seen USING (day)
     WINDOW later AS (ORDER BY day DESC)
 )
 SELECT max(day) AS day FROM since
 WHERE voices >= least($voices, (SELECT sum(voices) FROM last_seen) / 2)
-    AND rows >= least(
+    AND (real_days > 1 OR rows >= least(
         greatest($voices, $share * (SELECT median(rows) FROM days)), (SELECT sum(rows) FROM days) / 2
-    )
+    ))

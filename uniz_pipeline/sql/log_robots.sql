@@ -15,7 +15,9 @@ peers AS (
 ),
 keen AS (
     SELECT user_id, sum(rows)::BIGINT AS events,
-        sum(rows) FILTER (rows > greatest($daily_rows, $times_busy * busy)) > events / 2 AS fast,
+        sum(rows) FILTER (
+            rows > greatest($daily_rows * CASE WHEN day IS NULL THEN $undated ELSE 1 END, $times_busy * busy)
+        ) > events / 2 AS fast,
         sum(rows) FILTER (hours >= $hours) > events / 2 AS sleepless
     FROM days, peers
     GROUP BY user_id, typical

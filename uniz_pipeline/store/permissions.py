@@ -52,7 +52,9 @@ class Permissions:
             if current.get(folder.name) == section:
                 restrict([folder, *folder.rglob("*")], access, reset(before[0], access))
             elif folder.name not in current and access != EVERYONE:
-                restrict([folder, *folder.rglob("*")], access)
+                # A file that has other names may be in use by another section.
+                files = (path for path in folder.rglob("*") if _has_one_name(path))
+                restrict([folder, *files], access)
         self.restrict_shared(
             others, reset(before[1], self.of_index), reset(before[2], self.of_history)
         )
@@ -84,3 +86,9 @@ def restrict(paths: Iterable[Path], access: Access, folder_mode: int | None = No
         # A step may end meanwhile, and another account's file cannot be changed.
         with suppress(FileNotFoundError, PermissionError):
             access.apply(path, folder_mode and folder_mode & (0o777 if path.is_dir() else 0o666))
+
+
+def _has_one_name(path: Path) -> bool:
+    with suppress(OSError):
+        return path.stat().st_nlink == 1
+    return False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import shutil
 import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -259,6 +260,18 @@ class Warehouse:
     def _fingerprint(self, manifest: Manifest) -> dict[str, str]:
         folders = " ".join(sorted(entry.folder for entry in published(manifest) if entry.views))
         return {"root": str(self.root), "folders": hashlib.sha256(folders.encode()).hexdigest()}
+
+
+def is_intact(table: Path) -> bool:
+    """Whether a Parquet file is there, and has not been cut short."""
+    try:
+        with table.open("rb") as file:
+            file.seek(-4, os.SEEK_END)
+            return file.read() == b"PAR1"
+    except PermissionError:
+        raise
+    except OSError:
+        return False
 
 
 def _write_files(content: Content, scratch: Path) -> Path:

@@ -23,7 +23,7 @@ from uniz_pipeline.assets.step import fingerprint
 from uniz_pipeline.logs.segments import ROWS, Log
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.manifest import SPACE
-from uniz_pipeline.store.warehouse import Content, Stored, Warehouse
+from uniz_pipeline.store.warehouse import Content, Stored, Warehouse, is_intact
 from uniz_pipeline.topics.segment import Counts
 
 LEDGERS = ("raw_events", "raw_clicks")
@@ -88,12 +88,12 @@ def forget(
             if table in day_tables(entries[name])
         ]
         gone = pl.concat([ROWS.to_frame(), *days.removed])
-        if left and SPACE in entries and entries[SPACE].is_whole():
+        if left and SPACE in entries and _is_sound(entries[SPACE]):
             contents[SPACE] = pruned_space(entries[SPACE], users, gone, left, scratch)
-        if left and REFINED in entries and entries[REFINED].is_whole():
+        if left and REFINED in entries and _is_sound(entries[REFINED], "entities"):
             contents[REFINED] = _model(entries[REFINED], left)
         for name in HOLD_NO_ROWS if left else ():
-            if name in entries and entries[name].is_whole():
+            if name in entries and _is_sound(entries[name]):
                 contents[name] = Content(info=entries[name].info, links=entries[name].files())
 
         versions = {
@@ -103,6 +103,12 @@ def forget(
             for name in contents.keys() - HOLD_NO_ROWS
         } | ({f"{section}/{INGEST}": ingest_version} if ingest_version else {})
         warehouse.rewrite(section, contents, versions)
+
+
+def _is_sound(stored: Stored, *tables: str) -> bool:
+    """Whether its arrays are there, and these tables, or else all, can be read."""
+    arrays = (stored.files()[name].exists() for name in stored.entry.arrays)
+    return all(arrays) and all(is_intact(stored.path(t)) for t in tables or stored.entry.tables)
 
 
 @contextmanager
@@ -129,7 +135,7 @@ class _Days:
     def kept_of(self, stored: Stored) -> dict[str, Path]:
         found = {}
         for table, day in day_tables(stored).items():
-            if (path := stored.path(table)).exists():
+            if is_intact(path := stored.path(table)):
                 inode = path.stat().st_ino
                 if inode not in self.rewritten:
                     self.rewritten[inode] = self._rewrite(path, day)
@@ -150,14 +156,11 @@ class _Days:
 
 
 def _ledger(stored: Stored, days: _Days, sieve: Sieve) -> Content:
-    files = {
-        key: sieve.again(key, file)
-        for key, file in Parsed.all_of(stored).items()
-        if all(path.exists() for path in file.tables.values())
-    }
+    salvaged = {key: file.salvaged() for key, file in Parsed.all_of(stored).items()}
+    files = {key: sieve.rewrite(key, file) for key, file in salvaged.items() if file}
     tables = days.kept_of(stored)
     sizes = {table.removeprefix("day_"): read_metadata(p).num_rows for table, p in tables.items()}
-    others = {t: stored.path(t) for t in ("no_rows", "rejects") if stored.path(t).exists()}
+    others = {t: stored.path(t) for t in ("no_rows", "rejects") if is_intact(stored.path(t))}
     info = {
         "files": {key: file.record for key, file in files.items()},
         "days": {day: stored.info["days"][day] | {"rows": sizes[day]} for day in sorted(sizes)},
@@ -167,6 +170,10 @@ def _ledger(stored: Stored, days: _Days, sieve: Sieve) -> Content:
 
 def _ingest(stored: Stored, days: _Days, ledgers: Mapping[str, Content], erased: Erased) -> Content:
     tables = days.kept_of(stored)
+    for table, day in day_tables(stored).items():
+        ledger = ledgers.get(f"raw_{table.partition('_')[0]}")
+        if not is_intact(stored.path(table)) and ledger and f"day_{day}" in ledger.links:
+            tables[table] = ledger.links[f"day_{day}"]
     kept = {
         kind: {day: version for day, version in of_kind.items() if f"{kind}_{day}" in tables}
         for kind, of_kind in stored.info["days"].items()

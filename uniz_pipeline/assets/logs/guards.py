@@ -17,6 +17,7 @@ from uniz_pipeline.logs.days import UNDATED, first_day, newest_day
 from uniz_pipeline.logs.health import Day, Ids, broken_days
 from uniz_pipeline.project.log import LogSettings
 from uniz_pipeline.readers.logs import USUAL_REJECTS
+from uniz_pipeline.store.warehouse import is_intact
 
 SOUND_DAYS = "sound_days"
 KNOWN_FOR = timedelta(days=120)  # an id is known if it came within so long before a judged day
@@ -32,7 +33,7 @@ class DayTable:
 
     @property
     def is_stored(self) -> bool:
-        return self.path is not None and self.path.exists()
+        return self.path is not None and is_intact(self.path)
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,16 @@ class Change:
     days: dict[str, DayTable]
     rejects: pl.DataFrame
     accepted: list[str]  # days that look damaged, and that the user has accepted
+
+    @property
+    def stored_days(self) -> dict[str, DayTable]:
+        return {day: table for day, table in self.before.items() if table.is_stored}
+
+    @property
+    def ingested_files(self) -> dict[str, Parsed]:
+        """Those that the stored days rest on."""
+        old = {key: file.salvaged() for key, file in self.old_files.items() if file.ingested}
+        return {key: file for key, file in old.items() if file}
 
     @property
     def written(self) -> list[str]:
@@ -109,11 +120,15 @@ def days_check(
     faults = [
         f"{day} ({some_of(_names(change, day), 2)}) looks damaged: {why}."
         for day, why in days.items()
-    ] + [
-        f"{file.name} looks damaged: none of its {file.usual_rejects:,} rows has a user and an item."
-        for file in change.files.values()
-        if not file.ingested and not file.read and file.usual_rejects >= EMPTY_FILE
     ]
+    new = [file for file in change.files.values() if not file.ingested and not file.read]
+    faults += [
+        f"{file.name} looks damaged: none of its {file.rejected:,} rows has a user and an item."
+        for file in new
+        if file.usual_rejects >= EMPTY_FILE
+    ]
+    if not faults and (empty := [file.name for file in new if not file.rejected]):
+        return Check(SOUND_DAYS, False, f"There are no rows in {some_of(empty)}."), []
     if not faults:
         return Check(SOUND_DAYS, True, "No new day is far from the days before it."), []
     message = " ".join(faults[:5]) + (f" So do {len(faults) - 5:,} more." * (len(faults) > 5))
@@ -123,7 +138,7 @@ def days_check(
 
 
 def _names(change: Change, day: str) -> list[str]:
-    holding = [file.name for file in change.files.values() if day in file.days]
+    holding = sorted({file.name for file in change.files.values() if day in file.days})
     return holding or [file.name for file in change.replaced if day in file.days]
 
 
@@ -153,14 +168,14 @@ def _judge(change: Change, today: date, max_rejected: float) -> dict[str, str]:
     days = [
         Day(
             date.fromisoformat(day),
-            tables[day].rows if day in tables else 0,
-            seconds.get(day, 0),
-            unreadable[day],
-            unreadable[day] / max(unreadable[day] + read[day], 1),
-            dict(sorted(ids[day].items(), reverse=True)),  # users first
-            queries.get(day, 0),
-            rows_before.get(day, 0),
-            day not in inner,
+            rows=tables[day].rows if day in tables else 0,
+            seconds=seconds.get(day, 0),
+            unreadable=unreadable[day],
+            unreadable_share=unreadable[day] / max(unreadable[day] + read[day], 1),
+            ids=dict(sorted(ids[day].items(), reverse=True)),  # users first
+            queries=queries.get(day, 0),
+            rows_before=rows_before.get(day, 0),
+            is_edge=day not in inner,
         )
         for day in sorted(tables.keys() | emptied)
         if day >= first

@@ -16,6 +16,7 @@ import polars as pl
 
 from uniz_pipeline import sql
 from uniz_pipeline.assets.logs.guards import (
+    SOUND_DAYS,
     Change,
     DayTable,
     days_check,
@@ -76,11 +77,7 @@ class Ledger:
     def prepare(self, context: Context, only: Collection[str] | None) -> Change:
         """Parse what is new and write the days that it touches, or those in `only`, to scratch."""
         old = context.warehouse.snapshot().get(self.key)
-        old_files = {
-            key: file
-            for key, file in Parsed.all_of(old).items()
-            if all(path.exists() for path in file.tables.values())
-        }
+        old_files = Parsed.all_of(old)
         parser = Parser(
             self.source,
             self.settings.timezone,
@@ -101,8 +98,7 @@ class Ledger:
             signatures = sorted(files[key].days[d][1] for d, of in near.items() for key in of)
             version = fingerprint([REVISION, signatures])
             was = before.get(day)
-            is_current = was and was.version == version and was.path and was.path.exists()
-            if was and is_current and day not in (only or ()):
+            if was and was.version == version and was.is_stored and day not in (only or ()):
                 days[day] = was
             elif only is None or day in only:
                 context.progress(f"writing {day}")
@@ -115,25 +111,36 @@ class Ledger:
         accepted = old.info["accepted"] if old else []
         return Change(old_files, files, before, days, rejects, accepted)
 
-    def commit(
-        self, context: Context, change: Change, taken: Collection[str] | None, odd: Collection[str]
+    def take_days(
+        self, context: Context, change: Change, only: Collection[str] | None, damaged: list[str]
     ) -> None:
-        """Store the parsed files and the rejects, and replace the `taken` days; None is all.
+        """Replace all days, or `only` some. The user has accepted those that look `damaged`."""
+        files = {key: replace(file, ingested=True) for key, file in change.files.items()}
+        days = change.days
+        if only is not None:
+            used = {key: file for key, file in files.items() if file.days.keys() & set(only)}
+            files = change.ingested_files | change.files | used
+            days = {day: table for day, table in change.stored_days.items() if day not in only}
+            days |= {day: table for day, table in change.days.items() if day in only}
+        self._commit(context, change, files, days, [*change.accepted, *damaged])
 
-        `odd` are days that look damaged, and that the user has accepted.
-        """
-        days = {day: table for day, table in change.before.items() if table.is_stored}
-        for day in days.keys() | change.days.keys() if taken is None else taken:
-            days.pop(day, None)
-            days |= {day: change.days[day]} if day in change.days else {}
+    def keep_parsed(self, context: Context, change: Change, damaged: list[str]) -> None:
+        """Change no day. The rejects say why, and the files need not be parsed again."""
         files = {
-            key: replace(file, ingested=True)
-            if taken is None or not file.days.keys().isdisjoint(taken)
-            else file
+            key: replace(file, sound=file.days.keys().isdisjoint(damaged))
             for key, file in change.files.items()
         }
-        if taken is not None:  # the other days still rest on these
-            files = {key: file for key, file in change.old_files.items() if file.ingested} | files
+        files = change.ingested_files | (files if damaged else change.files)
+        self._commit(context, change, files, change.stored_days, change.accepted)
+
+    def _commit(
+        self,
+        context: Context,
+        change: Change,
+        files: dict[str, Parsed],
+        days: Mapping[str, DayTable],
+        accepted: list[str],
+    ) -> None:
         dated = sorted(day for day in change.days if day != UNDATED)
         tables = {f"day_{day}": table.path for day, table in days.items() if table.path}
         stored = {
@@ -146,7 +153,7 @@ class Ledger:
                 "files": {key: file.record for key, file in files.items()},
                 "days": stored,
                 "span": dated[:1] + dated[-1:],
-                "accepted": sorted({*change.accepted, *odd} & days.keys()),
+                "accepted": sorted(set(accepted) & days.keys()),
             },
         )
         views = dict.fromkeys(["no_rows", *tables], self.kind) | {"rejects": "rejects"}
@@ -181,7 +188,9 @@ class Ledger:
         if len(parts) == 1:
             return sql.write(path, query, tables, day=when, columns=columns)
         sql.write(joined := path.with_suffix(".joined"), query, tables, day=when, columns=".*")
-        rows = sql.write(path, sql.source("log_once"), {"rows": [joined]}, columns=columns)
+        counted = self.source.columns.count or self.source.columns.users
+        kind = {"are_clicks": self.kind == "clicks", "are_totals": counted is not None}
+        rows = sql.write(path, sql.source("log_once"), {"rows": [joined]}, columns=columns, **kind)
         joined.unlink()
         return rows
 
@@ -207,23 +216,23 @@ def sync(
             locks.enter_context(context.warehouse.lock(f"{ledger.section}_{ledger.name}"))
         with sql.one_database():
             changes = [ledger.prepare(context, only) for ledger in raw]
-        found, odd = [], []
+        found, damaged_days = [], []
         for ledger, change in zip(raw, changes, strict=True):
             settings = ledger.settings
             sound, damaged = days_check(change, ledger.today(), settings, context.allow_shrink)
             loss = loss_check(change, ledger.oldest_kept(), settings, context.allow_shrink)
             found.append([loss, rejects_check(change, ledger.section, settings), sound])
-            odd.append(damaged)
+            damaged_days.append(damaged)
         checks = [worst(of_name) for of_name in zip(*found, strict=True)]
         broken = {check.name for check in checks if check.broken}
         written = {}
-        for ledger, change, damaged in zip(raw, changes, odd, strict=True):
+        for ledger, change, damaged in zip(raw, changes, damaged_days, strict=True):
             if NOT_SHRUNK in broken:
                 break
-            if broken or dry:  # the rejects say why, and the files need not be parsed again
-                ledger.commit(context, change, (), ())
+            if broken or dry:
+                ledger.keep_parsed(context, change, damaged if broken == {SOUND_DAYS} else [])
             else:
-                ledger.commit(context, change, only, damaged)
+                ledger.take_days(context, change, only, damaged)
                 written[ledger.name] = change.written
         return checks, written
 

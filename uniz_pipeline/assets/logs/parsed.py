@@ -1,6 +1,5 @@
 """One log file as the store keeps it, without erased users or expired days."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
@@ -18,7 +17,7 @@ from uniz_pipeline.readers.logs import ROWS, USUAL_REJECTS, normalise_rows
 from uniz_pipeline.readers.rejects import REJECTS
 from uniz_pipeline.readers.tables import Table
 from uniz_pipeline.store.erased import Erased
-from uniz_pipeline.store.warehouse import Stored
+from uniz_pipeline.store.warehouse import Stored, is_intact
 
 DAY = pl.col("day").cast(pl.String).fill_null(UNDATED)
 STORED = pl.Schema({**ROWS, "source": pl.String()})
@@ -34,11 +33,11 @@ class Parsed:
     days: dict[str, tuple[int, str]] = field(default_factory=dict)  # rows, and their signature
     unreadable: dict[str, int] = field(default_factory=dict)  # rows, by the day of those nearby
     expired: str = ""  # the newest day that was left out for its age
-    opening: str = ""  # tells its first row, which stays the same while a file grows
     read: int = 0
     rejected: int = 0
     usual_rejects: int = 0  # those of the rejected that are no sign of damage
     ingested: bool = False  # whether a run has accepted its rows
+    sound: bool = False  # whether only other files' damaged days have kept a run from it
 
     @classmethod
     def all_of(cls, ledger: Stored | None) -> dict[str, Self]:
@@ -50,6 +49,16 @@ class Parsed:
             )
             for key, record in ledger.info["files"].items()
         }
+
+    @property
+    def is_whole(self) -> bool:
+        return all(map(is_intact, self.tables.values()))
+
+    def salvaged(self) -> Self | None:
+        """Without those tables that were deleted or damaged; None if that is its rows."""
+        tables = {name: path for name, path in self.tables.items() if is_intact(path)}
+        whole = self if "rejects" in tables else replace(self, rejected=0, usual_rejects=0)
+        return replace(whole, tables=tables) if "file" in tables else None
 
     @property
     def record(self) -> dict[str, Any]:
@@ -81,15 +90,14 @@ class Sieve:
 
     def write(self, key: str, batches: Iterable[Table], file: Parsed) -> Parsed:
         """`file` with the rows and the rejects of a first reading."""
-        rejects, unreadable, read, opening = [REJECTS.to_frame()], Counter[str](), 0, ""
+        rejects, unreadable, read = [REJECTS.to_frame()], Counter[str](), 0
 
         def rows() -> Iterator[pl.DataFrame]:
-            nonlocal read, opening
+            nonlocal read
             for batch in batches:
                 rejects.append(batch.rejects)
                 unreadable.update(_unreadable_by_day(batch))
                 read += batch.rows.height
-                opening = opening or _opening(batch.rows)
                 yield batch.rows
 
         file = self._store(key, rows(), file)
@@ -99,20 +107,18 @@ class Sieve:
             file,
             tables=file.tables | {"rejects": path},
             unreadable=dict(unreadable),
-            opening=opening,
             read=read,
             rejected=every.height,
             usual_rejects=int(every["reason"].is_in(USUAL_REJECTS).sum()),
         )
 
-    def again(self, key: str, file: Parsed, reading: str | None = None) -> Parsed:
+    def rewrite(self, key: str, file: Parsed, reading: str | None = None) -> Parsed:
         """The same from the store alone. Another `reading` normalises the rows as today's does."""
         stored = pq.ParquetFile(file.tables["file"])
         frames = (pl.DataFrame(batch) for batch in stored.iter_batches())
         rows = (pl.concat([STORED.to_frame(), f], how="diagonal_relaxed") for f in frames)
         if reading not in (None, file.reading):
-            first = sql.query("FROM log ORDER BY line LIMIT 1", {"log": [file.tables["file"]]})
-            file = replace(file, reading=str(reading), opening=file.opening or _opening(first))
+            file = replace(file, reading=str(reading))
             rows = (normalise_rows(frame) for frame in rows)
         elif file.erased and not self._leaves_out_any(file):
             return replace(file, erased=self._erased)
@@ -161,14 +167,6 @@ class Sieve:
         item = "CASE WHEN len(item) = 32 THEN sha256($salt || item) ELSE item END"
         query = f"SELECT * REPLACE ({item} AS item) FROM gone"
         return sql.query(query, tables, salt=self.erased.salt)
-
-
-def _opening(rows: pl.DataFrame) -> str:
-    """Enough to tell two files apart, and too little to confirm a guess at an erased row."""
-    if rows.is_empty():
-        return ""
-    time, *ids = rows.select("time", "user_id", "query", "page").row(0)
-    return f"{time} {hashlib.sha256(repr(ids).encode()).hexdigest()[:4]}"
 
 
 def _unreadable_by_day(batch: Table) -> dict[str, int]:

@@ -7,9 +7,13 @@ from pathlib import Path
 
 import polars as pl
 
+from uniz_pipeline import sql
 from uniz_pipeline.assets.logs.parsed import Parsed, Sieve
 from uniz_pipeline.assets.raw import read_options
+from uniz_pipeline.assets.shrink import ACCEPT
 from uniz_pipeline.assets.step import REVISION, Context, Files, fingerprint
+from uniz_pipeline.errors import UniZError
+from uniz_pipeline.logs.days import UNDATED
 from uniz_pipeline.project.log import LogFiles
 from uniz_pipeline.readers.logs import LogLayout, read_log
 from uniz_pipeline.readers.tables import Table, read_values
@@ -41,7 +45,7 @@ class Parser:
             key = fingerprint([self.reading, digest])
             if key in found:
                 continue
-            if key in stored and self.sieve.fits(stored[key]):
+            if key in stored and stored[key].is_whole and self.sieve.fits(stored[key]):
                 found[key] = replace(stored[key], name=name)
             else:
                 was_ingested = key in stored and stored[key].ingested
@@ -52,21 +56,37 @@ class Parser:
     def _outlasting(
         self, stored: Mapping[str, Parsed], present: Mapping[str, Parsed]
     ) -> dict[str, Parsed]:
-        """The ingested files that have gone, as opposed to those that grew or were corrected."""
-        contents = {file.digest for file in present.values()}
-        kept = {}
-        for key, old in stored.items():
-            if not old.ingested or old.digest in contents:
+        """The accepted files that have gone, as opposed to those that grew or were corrected."""
+        contents, kept = {file.digest for file in present.values()}, {}
+        for key, stored_file in stored.items():
+            # Rows with no time could not be told from their own repeats.
+            if stored_file.digest in contents or UNDATED in stored_file.days:
+                continue
+            if not stored_file.ingested and not stored_file.sound:
+                continue
+            if (old := stored_file.salvaged()) is None:
+                if self.context.allow_shrink:
+                    continue
+                raise UniZError(
+                    f"The stored rows of {stored_file.name}, which has gone, are deleted or "
+                    f"damaged. Restore the project from a backup, or {ACCEPT}."
+                )
+            if any(self._replaces(new, old) for new in present.values()):
                 continue
             if old.reading != self.reading or not self.sieve.fits(old):
-                old = self.sieve.again(key, old, self.reading)
-            is_replaced = any(
-                new.opening == old.opening and (new.name == old.name or new.read >= old.read)
-                for new in present.values()
-            )
-            if not is_replaced and (old.days or "gone" in old.tables):
+                old = self.sieve.rewrite(key, old, self.reading)
+            if old.days or "gone" in old.tables:
                 kept[key] = old
         return kept
+
+    def _replaces(self, new: Parsed, old: Parsed) -> bool:
+        read_alike = old.reading == self.reading
+        if new.days.keys().isdisjoint(old.days) or (read_alike and new.name != old.name):
+            return False
+        if not old.ingested:
+            return True
+        tables: dict[str, sql.Rows] = {"old": [old.tables["file"]], "new": [new.tables["file"]]}
+        return bool(sql.run("log_same_file", tables, read_alike=read_alike).item())
 
     def _batches(self, path: Path, name: str) -> Iterator[Table]:
         source, read = self.source, 0

@@ -3,11 +3,14 @@
 from functools import partial
 
 import polars as pl
+from pyarrow.parquet import read_metadata
 
 from uniz_pipeline.assets.logs.window import WINDOW, load_log
 from uniz_pipeline.assets.segments import load_segments
+from uniz_pipeline.assets.shrink import ACCEPT
 from uniz_pipeline.assets.step import Check, Context, Result, Step
 from uniz_pipeline.project.log import LogSettings
+from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.topics.segment import KEY
 
 
@@ -56,10 +59,18 @@ def _recommendations(k: int, seed: int, context: Context) -> Result:
             "distinct_items": table.n_unique(KEY),
             "mixture": pl.DataFrame(weights, ["type", "part", "weight"], orient="row"),
         },
-        checks=[_anything_shown(any(map(len, model.heads.values())))],
+        checks=[_anything_shown(any(map(len, model.heads.values())), context)],
     )
 
 
-def _anything_shown(passed: bool) -> Check:
+def _anything_shown(passed: bool, context: Context) -> Check:
+    """No recommendations take the place of some, unless a privacy setting has asked for it."""
+    if passed:
+        return Check("not_empty", True, "Some items pass the privacy floor.")
     message = "No query or page passes the privacy floor, so nothing can be recommended."
-    return Check("not_empty", passed, "Some items pass the privacy floor." if passed else message)
+    last, privacy = context.earlier.get(SPACE), context.inputs["vectors"].info["privacy"]
+    is_alike = last and last.info.get("privacy") == privacy and not context.allow_shrink
+    if last and is_alike and read_metadata(last.path("recommendations")).num_rows:
+        message += f" The last results stay. Check the newest files and `window_days`, or {ACCEPT}."
+        return Check("not_empty", False, message, broken=True)
+    return Check("not_empty", False, message)

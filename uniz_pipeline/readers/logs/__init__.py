@@ -6,8 +6,8 @@ from uniz_pipeline.readers.logs.queries import normalise_queries
 from uniz_pipeline.readers.logs.reading import USUAL_REJECTS, normalise_rows, read_log
 
 __all__ = [
-    "USUAL_REJECTS",
     "ROWS",
+    "USUAL_REJECTS",
     "LogLayout",
     "normalise_pages",
     "normalise_queries",

@@ -9,9 +9,11 @@ _ANY_CASE = frozenset(
         *("n/a", "#n/a", "<na>", "[object object]", "00000000-0000-0000-0000-000000000000"),
         *("(not set)", "(not provided)", "(not available)", "(none)", "(other)", "(unknown)"),
         *("(empty)", "(blank)", "(direct)", "(low traffic)", "(anonymized)", "::unspecified::"),
+        *("(no data)", "/(not set)", "keyword not defined"),
     }
 )
-_AS_WRITTEN = frozenset({"", "None", "NaN", "nan"})  # `none` is a word, and `Nan` a name
+# In another case these are words or names.
+_AS_WRITTEN = frozenset({"", "None", "NaN", "nan", "NaT", "Unspecified"})
 
 
 def is_missing(text: str) -> bool:

@@ -10,6 +10,7 @@ from uniz_pipeline.readers.logs.distinct import map_where
 from uniz_pipeline.readers.logs.missing import without_placeholders
 from uniz_pipeline.readers.logs.personal import MAY_HOLD_PERSONAL, strip_personal
 from uniz_pipeline.readers.logs.secrets import (
+    MAX_PASSES,
     MAY_HOLD_TOKEN,
     is_secret,
     is_sign_in,
@@ -35,9 +36,9 @@ _CANONICAL = (
     r"^(?:https?://)?[a-z0-9.-]+/[A-Za-z0-9._~/,+-]*(?:\?(?:id|p|q|v|page)=[A-Za-z0-9_-]+)?$"
     r"|^[^/.=@%\s]+$"
 )
-# A fragment that names a page of a single-page site: #/cart, #!cart or #items/4. Any other is a
-# place within the page.
-_ROUTE = re.compile(r"[!/]|[\w-]+/")
+# A fragment that names a page of a single-page site: #/cart, #!cart, #items/4 or #id=4. Any other
+# is a place within the page.
+_ROUTE = re.compile(r"[!/?]|[\w-]+/|(?i:\w*id|item|product|sku)=")
 _NO_PLAIN_ID = r"[/?;#@%]|^(?i:tel|sms):"  # a lone id may look like a token or a phone number
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}|[^A-Za-z0-9._~/:@!$&'()*+,;=-]")
 
@@ -60,9 +61,11 @@ def _normalise(page: str) -> str:
 @lru_cache(maxsize=2**19)
 def _settle(page: str) -> str:
     # Decoding can bring a secret to light, and removing one can leave a URL to be tidied.
-    while (result := _tidy(page)) != page:
+    for _ in range(MAX_PASSES):
+        if (result := _tidy(page)) == page:
+            return page
         page = result
-    return page
+    return ""
 
 
 def _tidy(page: str) -> str:
@@ -93,8 +96,11 @@ def _tidy_address(origin: str, rest: str, root: str = "") -> str:
 def _tidy_route(route: str) -> str:
     # Signing in appends a second fragment, or bare parameters as in #/access_token=…
     route = route.partition("#")[0]
-    if bare := re.fullmatch(r"([^?=]*[!/])([^?=/]+=[^?]*)", route):
-        return _tidy_address("", f"{bare[1]}?{bare[2]}").replace("?", "", 1)
+    before = route.partition("=")[0]
+    if before != route and "?" not in before:
+        start = max(before.rfind("/"), before.rfind("!")) + 1
+        if "?" not in route:
+            return _tidy_address("", f"{route[:start]}?{route[start:]}").replace("?", "", 1)
     return _tidy_address("", route)
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from uniz_pipeline.readers.logs.distinct import map_where
 from uniz_pipeline.readers.logs.missing import without_placeholders
 from uniz_pipeline.readers.logs.personal import MAY_HOLD_PERSONAL, strip_personal
-from uniz_pipeline.readers.logs.secrets import MAY_HOLD_SECRETS, strip_secrets
+from uniz_pipeline.readers.logs.secrets import MAX_PASSES, MAY_HOLD_SECRETS, strip_secrets
 
 # Controls that are not spaces, soft hyphens, zero-width spaces and direction marks.
 # The zero-width joiners stay: Persian and Indic words are spelled with them.
@@ -33,10 +33,11 @@ def normalise_queries(queries: pl.Series) -> pl.Series:
 def _normalise(query: str) -> str:
     query = strip_secrets(query)  # before folding: case helps to tell a token from a word
     # Each step can make work for another: folding undoes NFKC, and NFKC makes spaces.
-    while True:
+    for _ in range(MAX_PASSES):
         folded = unicodedata.normalize("NFKC", _INVISIBLE.sub("", query)).casefold()
         result = strip_secrets(" ".join(unicodedata.normalize("NFKC", folded).split()))
         result = strip_personal(result, typed=True)
         if result == query:
             return result
         query = result
+    return ""  # no real query hides one detail behind so many others

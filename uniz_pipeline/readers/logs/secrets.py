@@ -15,7 +15,7 @@ from uniz_pipeline.readers.logs.path_tokens import (
 MAY_HOLD_TOKEN = rf"(?i:eyj|\(s\()|{MAY_HOLD_PATH_TOKEN}"
 MAY_HOLD_SECRETS = rf"[=@]|(?i:%3d|%40|%25)|{MAY_HOLD_TOKEN}"
 MAX_NESTING = 4
-_MAX_PASSES = 10
+MAX_PASSES = 10
 
 # Names are compared in lower case, without punctuation.
 _SECRET_NAME = re.compile(
@@ -72,13 +72,16 @@ def _looks_random(value: str) -> bool:
 def is_sign_in(path: str, parameters: Mapping[str, str]) -> bool:
     """Whether a URL is a step in signing in, where even a short `code` is a secret."""
     given = {_plain_name(name): value for name, value in parameters.items()}
-    is_oauth = {"code", "state"} <= given.keys() and not re.fullmatch("[A-Z]{2,3}", given["state"])
+    is_oauth = {"code", "state"} <= given.keys()
+    if is_oauth:  # unless the state is a region, or the condition of a product
+        is_product = re.fullmatch(r"[A-Z0-9-]{5,15} [a-z]+", f"{given['code']} {given['state']}")
+        is_oauth = not is_product and not re.fullmatch("[A-Z]{2,3}", given["state"])
     return is_oauth or _SIGN_IN.search(path) is not None
 
 
 def strip_secrets(text: str, depth: int = 0) -> str:
     """The text without the secrets of any URL in it, and otherwise as it was."""
-    for _ in range(_MAX_PASSES):
+    for _ in range(MAX_PASSES):
         if not re.search(MAY_HOLD_SECRETS, text):
             return text
         stripped = _TOKEN.sub("", strip_path_tokens(strip_user_info(text)))
