@@ -1,5 +1,5 @@
 import pytest
-from projects import build, uniz, write_settings
+from projects import build, command, uniz, write_settings
 
 from uniz_pipeline import open_project
 
@@ -11,8 +11,15 @@ def test_a_ubi_export(shared_data, tmp_path):
     project = open_project(tmp_path)
     (rows,) = project.sql("SELECT count(*) AS n, count(page) AS clicks FROM shop.events")
     assert rows == {"n": 467 + 538, "clicks": 538}
+    assert project.sql("FROM shop.robots") == []
     (user,) = project.sql("SELECT min(user_id) AS id FROM shop.events")
     assert project.recommend("shop", user["id"], "query")
+
+
+def test_no_guard_stops_lastfm(shared_data, tmp_path):
+    command(tmp_path, "init", ".", "--example", "lastfm", "--from", shared_data / "lastfm")
+    said = command(tmp_path, "check")
+    assert ("Rejected 5 of 186,479 rows" in said, "damaged" in said) == (True, False)
 
 
 @pytest.mark.slow

@@ -93,6 +93,7 @@ def test_robots_are_told_by_rate_and_regularity_and_not_by_loyalty():
     ]
     one_burst = [("m0", at(3, random.randrange(9000))) for _ in range(400)]
     keen = [("keen", at(d, random.randrange(30_000, 80_000))) for d in range(9) for _ in range(90)]
+    keen += [("echoed", at(2, random.randrange(9000))) for _ in range(150)] * 3
     robots = [
         *(("fast", at(5, random.randrange(9000))) for _ in range(500)),
         *(("monitor", at(0, 3600 * n)) for n in range(240)),

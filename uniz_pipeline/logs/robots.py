@@ -11,6 +11,7 @@ DAILY_ROWS = 200
 RULES = {
     "times_typical": 5,  # no robot's busiest day is less than this many times the median user's
     "times_busy": 20,  # a fast day, over the busiest day of the user at the 90th percentile
+    "echoes": 5,  # rows of one second with the same query and page, that count as one
     "undated": 25,  # times `daily_rows`, where all rows count as one day's; years of a keen person
     "hours": 22,  # of one day with rows in each; people sleep
     "ticks": 100,  # intervals that are all alike; fewer could be one sitting

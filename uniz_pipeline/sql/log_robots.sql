@@ -13,15 +13,26 @@ peers AS (
         FROM (SELECT max(rows) AS most, count(day) > 0 AS dated FROM days GROUP BY user_id)
     )
 ),
+-- A page may send one event a few times over, and that is one action.
+actions AS (
+    SELECT user_id, day, sum(CASE WHEN copies <= $echoes THEN 1 ELSE copies END) AS actions
+    FROM (
+        SELECT user_id, day, count(*) AS copies
+        FROM log SEMI JOIN (FROM days WHERE rows > $daily_rows) USING (user_id)
+        GROUP BY user_id, day, date_trunc('second', time), query, page
+    )
+    GROUP BY ALL
+),
 keen AS (
-    SELECT user_id, sum(rows)::BIGINT AS events,
+    SELECT days.user_id, sum(rows)::BIGINT AS events,
         sum(rows) FILTER (
-            rows > greatest($daily_rows * CASE WHEN day IS NULL THEN $undated ELSE 1 END, $times_busy * busy)
+            actions > greatest($daily_rows * CASE WHEN days.day IS NULL THEN $undated ELSE 1 END, $times_busy * busy)
         ) > events / 2 AS fast,
         sum(rows) FILTER (hours >= $hours) > events / 2 AS sleepless
-    FROM days, peers
-    GROUP BY user_id, typical
-    HAVING max(rows) >= $times_typical * typical AND NOT list_contains($people::VARCHAR[], user_id)
+    FROM days CROSS JOIN peers
+    LEFT JOIN actions AS a ON a.user_id = days.user_id AND a.day IS NOT DISTINCT FROM days.day
+    GROUP BY days.user_id, typical
+    HAVING max(rows) >= $times_typical * typical AND NOT list_contains($people::VARCHAR[], days.user_id)
 ),
 gaps AS (
     SELECT user_id, gap, median(gap) OVER (PARTITION BY user_id) AS usual

@@ -26,11 +26,13 @@ _PRODUCT_WORDS = (
 # For Polars: whatever does not match this needs no further look.
 MAY_HOLD_PERSONAL = (
     r"@|%(?:25)*40|\d/\d{6}|(?:\d(?:[ ().+_-]|%(?:25)*2[089bBdD]){0,3}){8}"
-    rf"|(?i:(?:{_IDENTITY_WORDS}|{_PHONE_WORDS}|card|mob).{{0,24}}\d)|(?i:[a-z]{{2}} \d\d \d\d \d\d)"
+    rf"|(?i:(?:{_IDENTITY_WORDS}|{_PHONE_WORDS}|card|mob).{{0,24}}\d)"
+    r"|(?i:[a-z]{2} \d\d \d\d \d\d)"
 )
 
 _START = r"(?<![A-Za-z0-9])(?<!\d[.-])"  # not the end of a longer code
-_END = r"(?:(?![A-Za-z0-9]|[.-]\d|\.html?\b)|(?=x\d{1,5}\b))"  # x12 is an extension
+# An extension such as x12 may follow a phone number.
+_END = r"(?:(?![A-Za-z0-9]|[.-]\d|\.html?\b)|(?=x\d{1,5}\b))"
 _NO_DATE = r"(?!(?:19|20)\d\d(?:-?[01]\d(?:-?[0-3]\d)?|-(?:19|20)\d\d)(?![.-]?\d))"
 _NUMBER = r"\+?\(?\d(?:[ ().-]{0,2}\d)"  # and then how many more digits
 _AFTER_PRODUCT_WORD = re.compile(
