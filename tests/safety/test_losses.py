@@ -111,6 +111,13 @@ def test_a_graph_is_guarded_also_after_a_run_that_failed(shop):
     assert column(shop, bought) == [30]
 
 
+def test_an_optional_input_is_weighed_against_the_other_inputs_alone(shop):
+    projects.edit(shop, lambda graph: graph["edges"]["bought"].update(optional=True))
+    command(shop, "run")
+    (shop / "bought.tsv").unlink()
+    assert "80 of the 202 rows" in command(shop, "run", ok=False)
+
+
 def test_a_library_is_guarded(tmp_path):
     files = dict(list(library(Random(0)).items())[::4])
     write_new(tmp_path, files)

@@ -62,10 +62,12 @@ def guard(
 
 def _held(context: Context, name: str) -> dict[str, Any]:
     earlier = context.earlier.get(name)
-    if earlier and "held" in earlier.info:
+    if earlier is None or earlier.entry.lineage:  # what is built on other assets is no input
+        return NOTHING
+    if "held" in earlier.info:
         return dict(earlier.info["held"] or NOTHING)
     # Store format 1 did not note it, but its tables tell.
-    if earlier is None or not earlier.entry.version or "rejects" not in earlier.entry.tables:
+    if not earlier.entry.version:
         return NOTHING
     rows = earlier.table(earlier.entry.tables[0])
     files = earlier.table("files") if "files" in earlier.entry.tables else rows
