@@ -15,11 +15,11 @@ from uniz_pipeline.readers.bibliographies import read_bibliography
 from uniz_pipeline.readers.rejects import REJECTS
 from uniz_pipeline.readers.tables import ReadOptions, Table, read_edges, read_matrix, read_values
 from uniz_pipeline.store.digests import digests
+from uniz_pipeline.topics.segment import EDGES
 from uniz_pipeline.topics.space import NAMES
 
 Normalise = Callable[[pl.Series], pl.Series]
 FEW_REJECTS = {"few_rejects": "Unusable rows are at most the share that `max_rejected` allows."}
-EDGES = pl.Schema({"reader": pl.String, "writer": pl.String, "weight": pl.Float64})
 BIBLIOGRAPHY_TABLES = ("papers", "authors", "venues", "paper_authors", "paper_venues", "citations")
 
 

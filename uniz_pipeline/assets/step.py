@@ -104,9 +104,8 @@ class Step:
     sharded: bool = False  # whether its result depends on `shard_edges`
     state: Callable[[Path], Any] = lambda root: None  # JSON, found afresh each time, like files
     daily: Sequence[str] = ()  # daily partitioned assets that this step brings up to date
-    after_failure: Callable[[Warehouse], None] = lambda warehouse: (
-        None
-    )  # what cannot wait for success
+    # What must be done even if the step fails, as the expiry of old rows must.
+    after_failure: Callable[[Warehouse], None] = lambda warehouse: None
 
     def key(self, partition: str | None = None) -> str:
         return "/".join(filter(None, (self.section, self.name, partition)))

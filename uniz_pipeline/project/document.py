@@ -10,6 +10,7 @@ from uniz_pipeline.errors import InputError, UniZError
 from uniz_pipeline.readers.streams import MIB, decode, naming
 
 FILE = "uniz.yaml"
+KINDS = ("graphs", "logs", "libraries")
 MAX_BYTES = MIB
 MAX_DEPTH = 50
 

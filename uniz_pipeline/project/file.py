@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 
 from uniz_pipeline.errors import ProjectError, UniZError, suggest
 from uniz_pipeline.project.base import Count, Name, Settings, distinct_names
-from uniz_pipeline.project.document import FILE, read_document
+from uniz_pipeline.project.document import FILE, KINDS, read_document
 from uniz_pipeline.project.graph import Graph, Section
 from uniz_pipeline.project.library import Library
 from uniz_pipeline.project.log import LogSettings
@@ -21,7 +21,6 @@ from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.warehouse import Warehouse
 
 Model = TypeVar("Model", bound=Settings)
-KINDS = ("graphs", "logs", "libraries")
 # Schemas and databases that DuckDB has already, and its name for warehouse.duckdb.
 RESERVED = {"information_schema", "main", "memory", "pg_catalog", "system", "temp", "warehouse"}
 

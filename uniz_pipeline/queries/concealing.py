@@ -14,10 +14,8 @@ from uniz_pipeline import sql
 from uniz_pipeline.logs.privacy import HASHED, Policy, click_evidence
 from uniz_pipeline.readers.logs import normalise_pages, normalise_queries
 from uniz_pipeline.topics.describe import top_entities
-from uniz_pipeline.topics.segment import KEY
+from uniz_pipeline.topics.segment import EDGES, KEY
 from uniz_pipeline.topics.space import shown_degrees
-
-EDGES = pl.Schema({"reader": pl.String, "writer": pl.String, "weight": pl.Float64})
 
 
 def concealed(

@@ -45,17 +45,13 @@ class Policies:
         except OSError as error:
             raise UniZError(_unknown(f"{self._path} cannot be read ({error.strerror}).")) from None
         if data != self._seen:
-            from uniz_pipeline.project.document import read_document
+            from uniz_pipeline.project.document import KINDS, read_document
 
             try:
                 settings = read_document(self._path)[1] if data is not None else {"logs": {}}
             except UniZError as error:
                 raise UniZError(_unknown(str(error))) from None
-            if not isinstance(settings, dict) or not settings.keys() & {
-                "graphs",
-                "logs",
-                "libraries",
-            }:
+            if not isinstance(settings, dict) or settings.keys().isdisjoint(KINDS):
                 raise UniZError(_unknown("uniz.yaml has no sections."))
             self._logs = settings.get("logs")
             self._seen, self._stricter = data, {}

@@ -19,19 +19,24 @@ _OWN = re.compile(
 
 def find_files(root: Path, patterns: Sequence[str]) -> list[Path]:
     """The files that paths or globs name, relative to `root`: sorted, and each once."""
-    found: dict[Path, Path] = {}
-    for pattern in patterns:
-        matches = _matches(root, pattern)
-        if not matches:
+    matches = {pattern: _matches(root, pattern) for pattern in patterns}
+    for pattern, paths in matches.items():
+        if not paths:
             raise InputError(_no_match(root, pattern))
-        for path in sorted(matches):
-            found.setdefault(path.resolve(), path)
-    return sorted(found.values())
+    return _each_once(matches.values())
 
 
 def present_files(root: Path, patterns: Iterable[str]) -> list[Path]:
     """As `find_files`, but a pattern need not match anything."""
-    return find_files(root, [pattern for pattern in patterns if _matches(root, pattern)])
+    return _each_once(_matches(root, pattern) for pattern in patterns)
+
+
+def _each_once(matches: Iterable[list[Path]]) -> list[Path]:
+    found: dict[Path, Path] = {}
+    for paths in matches:
+        for path in sorted(paths):
+            found.setdefault(path.resolve(), path)
+    return sorted(found.values())
 
 
 def is_own_file(path: Path, root: Path) -> bool:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int32]
+EDGES = pl.Schema({"reader": pl.String, "writer": pl.String, "weight": pl.Float64})
 KEY = ["entity_type", "entity_id"]  # the columns that name an entity
 
 

@@ -15,7 +15,7 @@ from pyarrow.parquet import read_metadata
 
 from uniz_pipeline import sql
 from uniz_pipeline.assets.counts import OWN, load_counts, stored_counts
-from uniz_pipeline.assets.logs.ingest import INGEST
+from uniz_pipeline.assets.logs.ingest import INGEST, LEDGERS, days_table
 from uniz_pipeline.assets.logs.parsed import Parsed, Sieve, links
 from uniz_pipeline.assets.logs.pruning import COLUMNS, pruned_space
 from uniz_pipeline.assets.refinement import REFINED
@@ -26,7 +26,6 @@ from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.warehouse import Content, Stored, Warehouse, is_intact
 from uniz_pipeline.topics.segment import Counts
 
-LEDGERS = ("raw_events", "raw_clicks")
 HOLD_NO_ROWS = ("names", "evaluation")
 
 
@@ -82,10 +81,10 @@ def forget(
         # The days that a run last accepted are all that the log still has.
         holders = [name for name in contents if name == INGEST or INGEST not in contents]
         left = [
-            path
+            contents[name].links[table]
             for name in holders
-            for table, path in contents[name].links.items()
-            if table in day_tables(entries[name])
+            for table in day_tables(entries[name])
+            if table in contents[name].links
         ]
         gone = pl.concat([ROWS.to_frame(), *days.removed])
         if left and SPACE in entries and _is_sound(entries[SPACE]):
@@ -186,7 +185,7 @@ def _ingest(stored: Stored, days: _Days, ledgers: Mapping[str, Content], erased:
     for ledger in ledgers.values():
         tables |= {t: path for t, path in ledger.links.items() if t.startswith("gone_")}
     return Content(
-        {"days": pl.DataFrame(sizes, {"log": str, "day": str, "rows": int}, orient="row")},
+        {"days": days_table(sizes)},
         info=stored.info | {"days": kept, "erased": erased.hashes},
         links=tables,
     )

@@ -19,6 +19,7 @@ from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.warehouse import Stored
 
 INGEST = "ingest"
+LEDGERS = ("raw_events", "raw_clicks")
 
 
 def ingest_step(section: str, settings: LogSettings) -> Step:
@@ -45,8 +46,13 @@ def day_files(ingest: Stored, kind: str, first: str = "") -> sql.Rows:
     return [ingest.path(f"{kind}_{day}") for day in days if day >= first] or ROWS.to_frame()
 
 
+def days_table(sizes: Sequence[tuple[str, str, int]]) -> pl.DataFrame:
+    """The number of rows of each kind of log and each day."""
+    return pl.DataFrame(sizes, {"log": str, "day": str, "rows": int}, orient="row")
+
+
 def _ingest(raw: Sequence[Ledger], context: Context) -> Result:
-    for name in {"raw_events", "raw_clicks"} - {ledger.name for ledger in raw}:
+    for name in set(LEDGERS) - {ledger.name for ledger in raw}:
         if name in context.earlier and not context.allow_shrink:
             kind = name.removeprefix("raw_")
             raise UniZError(
@@ -67,8 +73,6 @@ def _ingest(raw: Sequence[Ledger], context: Context) -> Result:
         context.say(f"{ledger.kind}: {len(new):,} of {len(days):,} days written")
     result.info["erased"] = Erased.read(context.root, raw[0].section).hashes
     result.info["oldest_kept"] = raw[0].oldest_kept()
-    result.tables["days"] = pl.DataFrame(
-        summary, {"log": str, "day": str, "rows": int}, orient="row"
-    )
+    result.tables["days"] = days_table(summary)
     result.metadata["dagster/row_count"] = sum(rows for _, _, rows in summary)
     return result

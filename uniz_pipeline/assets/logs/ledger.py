@@ -225,10 +225,10 @@ def sync(
             damaged_days.append(damaged)
         checks = [worst(of_name) for of_name in zip(*found, strict=True)]
         broken = {check.name for check in checks if check.broken}
+        if NOT_SHRUNK in broken:
+            return checks, {}
         written = {}
         for ledger, change, damaged in zip(raw, changes, damaged_days, strict=True):
-            if NOT_SHRUNK in broken:
-                break
             if broken or dry:
                 ledger.keep_parsed(context, change, damaged if broken == {SOUND_DAYS} else [])
             else:

@@ -51,7 +51,8 @@ def pruned_space(
         tables["history"] = tables["history"].join(
             pairs, on=["user_id", *KEY], how="anti", maintain_order="left"
         )
-    positions = tables["entity_topics"].join(entities, on=KEY, how="semi").select("position")
+    gone = tables["entity_topics"].join(entities, on=KEY, how="semi").select("position")
+    positions = gone.collect().to_series().to_numpy()
 
     files = space.files()
     for name, table in tables.items():
@@ -65,7 +66,7 @@ def pruned_space(
             table.sink_parquet(files[name])
     arrays = {name: space.array(name).copy() for name in ("counts", "vectors", "hidden")}
     for name, array in arrays.items():
-        array[positions.collect().to_series().to_numpy()] = name == "hidden"
+        array[positions] = name == "hidden"
 
     policy = Privacy.model_validate(space.info["privacy"] or {}).policy
     with sql.over({}) as con:

@@ -14,6 +14,7 @@ from uniz_pipeline.logs.robots import ROBOTS, find_robots
 from uniz_pipeline.logs.segments import TYPES, Log
 from uniz_pipeline.project.log import LogSettings, Privacy, Robots
 from uniz_pipeline.store.erased import Erased
+from uniz_pipeline.topics.segment import EDGES
 
 WINDOW = "window"
 FEW_ROBOTS = "few_robots"
@@ -128,8 +129,8 @@ def _shown(privacy: Privacy, context: Context) -> Result:
         gone = [ingest.table(table) for table in ingest.entry.tables if table.startswith("gone_")]
         known = pl.concat([hashed_counts(day_files(ingest, "events"), salt), *gone])
     clicked = click_evidence(log.clicks, known, salt)
-    none = pl.DataFrame(schema={"reader": pl.String, "writer": pl.String})
-    shown = privacy.policy.shown(log.events, clicked, [terms.path("edges")] if terms else none)
+    query_term: sql.Rows = [terms.path("edges")] if terms else EDGES.to_frame()
+    shown = privacy.policy.shown(log.events, clicked, query_term)
     return Result(
         {"shown": shown, "clicked": clicked}, info={"privacy": privacy.privacy_as_written}
     )

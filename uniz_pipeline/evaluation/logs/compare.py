@@ -24,7 +24,7 @@ from uniz_pipeline.topics.incorporate import final_counts
 from uniz_pipeline.topics.ordered import ordered_pass
 from uniz_pipeline.topics.presets import Preset
 from uniz_pipeline.topics.refine.refine import refine
-from uniz_pipeline.topics.segment import Segment, TopicCounts
+from uniz_pipeline.topics.segment import EDGES, Segment, TopicCounts
 
 MAX_CELLS = 10_000_000  # entities times topics, for two fits to share the memory
 MIN_PAIRS = 20  # held out; a score on fewer says nothing
@@ -80,15 +80,15 @@ def evaluate(whole: Sample, training: Training) -> Comparison:
 def compare(split: Split, name: str, training: Training) -> Comparison:
     """Tasks are called `query, NAME` and `page, NAME`. Too few pairs give no task."""
     segments = split.train.segments()
-    none = pl.DataFrame(schema={"reader": pl.String, "writer": pl.String})
-    terms = segments["query_term"].edges if "query_term" in segments else none
+    terms = segments["query_term"].edges if "query_term" in segments else EDGES.to_frame()
     log = Log(split.train.events, split.train.clicks)
     shown = log.shown(terms, training.policy)
     tasks = held_out_tasks(split, segments, shown)
     if not tasks:
         return Comparison()
+    aged = split.train.segments(training.half_life) if training.half_life else segments
     try:
-        entities = Entities.of(training.fit(split.train.segments(training.half_life)), shown)
+        entities = Entities.of(training.fit(aged), shown)
     except UniZError as error:  # the split has cut a small log in two
         return Comparison(notes={name: f"not scored: {error}"})
     graph = log_graph(entities, segments)

@@ -96,12 +96,11 @@ def _tidy_address(origin: str, rest: str, root: str = "") -> str:
 def _tidy_route(route: str) -> str:
     # Signing in appends a second fragment, or bare parameters as in #/access_token=…
     route = route.partition("#")[0]
+    if "?" in route or "=" not in route:
+        return _tidy_address("", route)
     before = route.partition("=")[0]
-    if before != route and "?" not in before:
-        start = max(before.rfind("/"), before.rfind("!")) + 1
-        if "?" not in route:
-            return _tidy_address("", f"{route[:start]}?{route[start:]}").replace("?", "", 1)
-    return _tidy_address("", route)
+    start = max(before.rfind("/"), before.rfind("!")) + 1
+    return _tidy_address("", f"{route[:start]}?{route[start:]}").replace("?", "", 1)
 
 
 def _escape(match: re.Match[str]) -> str:
