@@ -14,15 +14,16 @@ from pathlib import Path
 
 import polars as pl
 
-from uniz_pipeline.algorithms.annotate import annotate
-from uniz_pipeline.algorithms.clusters import DEFAULT_INFLATION, INFLATIONS, cluster_works
-from uniz_pipeline.algorithms.cocitation import cocitations
-from uniz_pipeline.algorithms.schemas import MARKS, PAPERS, REFERENCES, STATED
-from uniz_pipeline.algorithms.sentences import cites_algorithm
-from uniz_pipeline.algorithms.works import match_works
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.evaluation.clusters import grouping_scores
-from uniz_pipeline.readers.documents.formats import read_papers
+from uniz_pipeline.libraries.cluster_studies import grouping_scores
+from uniz_pipeline.libraries.cocitation import cocitations
+from uniz_pipeline.libraries.extraction.annotate import annotate
+from uniz_pipeline.libraries.extraction.frames import MARKS, PAPERS, REFERENCES, STATED
+from uniz_pipeline.libraries.extraction.sentences import cites_algorithm
+from uniz_pipeline.libraries.readers.read_papers import read_papers
+from uniz_pipeline.libraries.work_clusters import cluster_works
+from uniz_pipeline.libraries.works.match_works import match_works
+from uniz_pipeline.project.library_settings import DEFAULT_INFLATION, INFLATIONS
 
 SCHEMAS = {"papers": PAPERS, "references": REFERENCES, "marks": MARKS}
 KEYWORDS = ("algorithm", "method", "procedure")

@@ -16,16 +16,16 @@ import polars as pl
 
 from uniz_pipeline.assets.segments import load_segment
 from uniz_pipeline.cli.output import print_table
-from uniz_pipeline.evaluation.labels import label_scores, top_topics
-from uniz_pipeline.evaluation.planted import SHAPES, planted_graph
-from uniz_pipeline.evaluation.table import summarise, wide
+from uniz_pipeline.graphs.evaluation.labels import label_scores, top_topics
+from uniz_pipeline.graphs.evaluation.metrics import summarise, wide
+from uniz_pipeline.graphs.evaluation.planted import SHAPES, planted_graph
 from uniz_pipeline.store.warehouse import Warehouse
 from uniz_pipeline.topics.incorporate import final_counts
 from uniz_pipeline.topics.ordered import default_order, ordered_pass
 from uniz_pipeline.topics.presets import Wishes
-from uniz_pipeline.topics.refine.graph import joint_graph
+from uniz_pipeline.topics.refine.joint_graph import joint_graph
+from uniz_pipeline.topics.refine.model_search import effort_for
 from uniz_pipeline.topics.refine.refine import refine
-from uniz_pipeline.topics.refine.search import effort_for
 
 WITHOUT = {
     "no focused type": {"try_focus": False},

@@ -68,10 +68,10 @@ def generate(path: Path, nodes: int, seed: int = 0) -> None:
 def cocite(path: Path, folder: Path) -> None:
     from cocitation import KEYWORDS, parse
 
-    from uniz_pipeline.algorithms.cocitation import cocitations
-    from uniz_pipeline.algorithms.schemas import STATED
-    from uniz_pipeline.algorithms.sentences import cites_algorithm
-    from uniz_pipeline.algorithms.works import match_works
+    from uniz_pipeline.libraries.cocitation import cocitations
+    from uniz_pipeline.libraries.extraction.frames import STATED
+    from uniz_pipeline.libraries.extraction.sentences import cites_algorithm
+    from uniz_pipeline.libraries.works.match_works import match_works
 
     with redirect_stdout(sys.stderr):
         papers, references, marks = parse(folder)

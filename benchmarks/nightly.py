@@ -12,14 +12,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from uniz_pipeline.evaluation.logs.compare import held_out_tasks, uniz_predictors
-from uniz_pipeline.evaluation.logs.scores import perplexity
-from uniz_pipeline.evaluation.logs.splits import Sample, by_pairs, sample
+from uniz_pipeline.logs.evaluation.compare import held_out_tasks, uniz_predictors
+from uniz_pipeline.logs.evaluation.scores import perplexity
+from uniz_pipeline.logs.evaluation.splits import Sample, by_pairs, sample
+from uniz_pipeline.logs.log_segments import Log, places, wishes
 from uniz_pipeline.logs.privacy import Policy
-from uniz_pipeline.logs.segments import Log, places, wishes
-from uniz_pipeline.project.file import load_project
-from uniz_pipeline.recommend.fit import fit_recommender
-from uniz_pipeline.recommend.graph import Entities, log_graph
+from uniz_pipeline.project.loading import load_project
+from uniz_pipeline.ranking.fit_recommender import fit_recommender
+from uniz_pipeline.ranking.walk_graph import Entities, log_graph
 from uniz_pipeline.topics.ordered import ordered_pass
 from uniz_pipeline.topics.refine.refine import refine
 from uniz_pipeline.topics.refine.update import drift, update

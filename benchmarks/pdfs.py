@@ -16,9 +16,9 @@ from pathlib import Path
 
 import pypdfium2
 
-from uniz_pipeline.algorithms.annotate import annotate
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers.documents.pdf import read_pdf
+from uniz_pipeline.libraries.extraction.annotate import annotate
+from uniz_pipeline.libraries.readers.pdf import read_pdf
 
 
 def letters(text: str) -> str:

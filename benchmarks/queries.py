@@ -19,14 +19,21 @@ import polars as pl
 import tantivy
 
 from uniz_pipeline import open_project
-from uniz_pipeline.recommend.fit import HEAD
-from uniz_pipeline.recommend.links import MAX_LINKS, NEIGHBOURS
-from uniz_pipeline.recommend.model import LINKS, PARTS, TARGETS, Recommender, Topics, source_spans
-from uniz_pipeline.recommend.profiles import matrix
+from uniz_pipeline.ranking.fit_recommender import HEAD
+from uniz_pipeline.ranking.links import MAX_LINKS, NEIGHBOURS
+from uniz_pipeline.ranking.profiles import matrix
+from uniz_pipeline.ranking.recommender import (
+    LINKS,
+    PARTS,
+    TARGETS,
+    Recommender,
+    Topics,
+    source_spans,
+)
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.warehouse import Content, Warehouse
 from uniz_pipeline.topics.segment import Counts, Learnt, Segment
-from uniz_pipeline.topics.space import build_space
+from uniz_pipeline.topics.topic_space import build_space
 
 SHARES = {"page": 0.5, "query": 0.25, "term": 0.05, "user": 0.2}
 TOPICS, K, FIRST_CALLS = 100, 10, 8

@@ -18,13 +18,14 @@ from threadpoolctl import threadpool_limits
 
 from uniz_pipeline.assets.models import PARENT
 from uniz_pipeline.cli.output import print_table
-from uniz_pipeline.evaluation.logs.baselines import validation_task
-from uniz_pipeline.evaluation.logs.compare import Training, compare
-from uniz_pipeline.evaluation.logs.scores import ranking_scores
-from uniz_pipeline.evaluation.logs.splits import by_pairs, sample
-from uniz_pipeline.evaluation.table import summarise
-from uniz_pipeline.logs.segments import Log
-from uniz_pipeline.project.file import load_project
+from uniz_pipeline.graphs.evaluation.metrics import summarise
+from uniz_pipeline.logs.evaluation.baselines import validation_task
+from uniz_pipeline.logs.evaluation.compare import Training, compare
+from uniz_pipeline.logs.evaluation.scores import ranking_scores
+from uniz_pipeline.logs.evaluation.splits import by_pairs, sample
+from uniz_pipeline.logs.log_segments import Log
+from uniz_pipeline.logs.privacy import Policy
+from uniz_pipeline.project.loading import load_project
 
 GRID = {
     "regularization": (1, 3, 10, 30, 100, 300),
@@ -94,7 +95,7 @@ def main():
         topics,
         settings.preset,
         settings.fixed(),
-        settings.policy,
+        Policy.of(settings),
         half_life=settings.half_life_days,
     )
     with threadpool_limits(1, "blas"):  # as implicit asks

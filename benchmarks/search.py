@@ -15,8 +15,8 @@ import numpy as np
 
 from uniz_pipeline import open_project, runner
 from uniz_pipeline.cli.output import print_table
-from uniz_pipeline.project.file import load_project
-from uniz_pipeline.queries.library import RANKINGS
+from uniz_pipeline.project.loading import load_project
+from uniz_pipeline.queries.library_search import RANKINGS
 
 DEPTH = 1000
 

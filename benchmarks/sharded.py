@@ -15,8 +15,8 @@ from distributed import LocalCluster
 from sampler_corpus import generate_corpus, read_corpus
 
 from uniz_pipeline import fit_segment
-from uniz_pipeline.remote import training
-from uniz_pipeline.remote.workers import Workers
+from uniz_pipeline.topics.sharded import fit_sharded as training
+from uniz_pipeline.workers import Workers
 
 TOPICS, TOKENS, SHARDS = 100, 2_300_000, (2, 8, 32)
 

@@ -24,13 +24,13 @@ import polars as pl
 from documents import fuzz_seeds as seeds
 from sheets import Document
 
-from uniz_pipeline.algorithms.annotate import annotate
-from uniz_pipeline.algorithms.references import complete
-from uniz_pipeline.algorithms.schemas import PAPERS, REFERENCES
-from uniz_pipeline.algorithms.works import match_works
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers.documents.formats import read_papers
-from uniz_pipeline.readers.documents.model import Reference
+from uniz_pipeline.libraries.extraction.annotate import annotate
+from uniz_pipeline.libraries.extraction.frames import PAPERS, REFERENCES
+from uniz_pipeline.libraries.extraction.references import complete
+from uniz_pipeline.libraries.readers.paper import Reference
+from uniz_pipeline.libraries.readers.read_papers import read_papers
+from uniz_pipeline.libraries.works.match_works import match_works
 
 PUMPED = 8000  # characters in the smallest of the inputs whose times are compared
 STEEP = 8  # four times the input takes 4 times as long if linear, and 16 times if quadratic

@@ -18,7 +18,7 @@ from filelock import FileLock
 
 from uniz_pipeline import runner
 from uniz_pipeline.cli import main
-from uniz_pipeline.project.file import load_project
+from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.resources import instance
 
 WORDS = (["comet", "orbit", "galaxy", "nebula"], ["yeast", "dough", "oven", "flour"])

@@ -1,6 +1,6 @@
 """PDFs written by hand, so that every answer is known."""
 
-from uniz_pipeline.readers.documents.pdf import read_pdf
+from uniz_pipeline.libraries.readers.pdf import read_pdf
 
 PROSE = "the quick method keeps all of its many small parts in a row"
 

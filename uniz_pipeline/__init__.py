@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from uniz_pipeline.definitions import build_defs
     from uniz_pipeline.errors import UniZError
     from uniz_pipeline.estimator import UniZ
-    from uniz_pipeline.queries.project import open_project
+    from uniz_pipeline.queries.open_project import open_project
     from uniz_pipeline.topics.gibbs import fit_segment
 
 __all__ = ["UniZ", "UniZError", "build_defs", "fit_segment", "markov_cluster", "open_project"]

@@ -14,8 +14,8 @@ from uniz_pipeline.assets.plan import inspect, is_inspected, project_steps
 from uniz_pipeline.assets.step import Step
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.demo import write_demo
-from uniz_pipeline.project.document import FILE
-from uniz_pipeline.project.file import Project, load_project
+from uniz_pipeline.project.loading import Project, load_project
+from uniz_pipeline.project.yaml_file import FILE
 from uniz_pipeline.resources import ProjectResource, RunOptions
 
 

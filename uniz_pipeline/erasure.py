@@ -12,7 +12,7 @@ from uniz_pipeline.assets.logs.ingest import INGEST, ingest_step
 from uniz_pipeline.assets.logs.ledger import ledgers
 from uniz_pipeline.assets.step import Step, stale
 from uniz_pipeline.errors import UniZError, some_of, suggest
-from uniz_pipeline.project.file import Project, load_project
+from uniz_pipeline.project.loading import Project, load_project
 from uniz_pipeline.resources.instance import purge_log_items
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.manifest import SPACE

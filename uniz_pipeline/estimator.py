@@ -12,11 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
 from uniz_pipeline.machine import cores
-from uniz_pipeline.project.file import validated
-from uniz_pipeline.project.graph import Graph
+from uniz_pipeline.project.graph_settings import Graph
+from uniz_pipeline.project.loading import validated
 from uniz_pipeline.queries.explain import explain
 from uniz_pipeline.queries.space import Row, Space
-from uniz_pipeline.readers.text import term_edges
 from uniz_pipeline.topics.incorporate import final_counts
 from uniz_pipeline.topics.ordered import ordered_pass
 from uniz_pipeline.topics.presets import Preset
@@ -24,7 +23,8 @@ from uniz_pipeline.topics.refine.count import choose_topic_count
 from uniz_pipeline.topics.refine.refine import refine
 from uniz_pipeline.topics.seeds import find_seeds
 from uniz_pipeline.topics.segment import Segment
-from uniz_pipeline.topics.space import build_space
+from uniz_pipeline.topics.terms import term_edges
+from uniz_pipeline.topics.topic_space import build_space
 
 
 class UniZ(BaseEstimator):  # type: ignore[misc]

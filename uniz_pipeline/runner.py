@@ -13,9 +13,9 @@ from uniz_pipeline.assets.execute import drop_unknown
 from uniz_pipeline.assets.graph import ingest_steps
 from uniz_pipeline.assets.plan import note_densities, project_steps
 from uniz_pipeline.assets.step import Step, stale
-from uniz_pipeline.atomic import is_locked, locked
 from uniz_pipeline.errors import FULL_DISK, UniZError, disk_is_full
-from uniz_pipeline.project.file import Project
+from uniz_pipeline.project.loading import Project
+from uniz_pipeline.store.atomic import is_locked, locked
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.warehouse import Warehouse
 

@@ -6,11 +6,11 @@ import random
 import polars as pl
 import pytest
 
-from uniz_pipeline.algorithms.clusters import cluster_keywords, cluster_works
-from uniz_pipeline.algorithms.works import WORKS
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.evaluation import clusters as study
-from uniz_pipeline.evaluation.table import METRICS
+from uniz_pipeline.graphs.evaluation.metrics import METRICS
+from uniz_pipeline.libraries import cluster_studies as study
+from uniz_pipeline.libraries.work_clusters import cluster_keywords, cluster_works
+from uniz_pipeline.libraries.works.match_works import WORKS
 
 CLUSTERS = {"inflation": pl.Float64, "cluster_id": pl.Int32, "work_id": pl.String}
 EDGES = {"work_a": pl.String, "work_b": pl.String, "weight": pl.Float64}

@@ -3,9 +3,9 @@
 import polars as pl
 import pytest
 
-from uniz_pipeline.algorithms.cocitation import cocitations
-from uniz_pipeline.algorithms.schemas import MARKS, STATED
 from uniz_pipeline.errors import UniZError
+from uniz_pipeline.libraries.cocitation import cocitations
+from uniz_pipeline.libraries.extraction.frames import MARKS, STATED
 
 CITATIONS = {**MARKS, "work_id": pl.String, "cites_algorithm": pl.Boolean}
 LINKS = {"paper_id": pl.String, "work_id": pl.String}

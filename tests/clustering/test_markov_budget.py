@@ -17,7 +17,7 @@ from uniz_pipeline.clustering.abc import PROGRAM
 from uniz_pipeline.clustering.budget import widest
 from uniz_pipeline.clustering.sizes import parse_size
 from uniz_pipeline.errors import UniZError
-from uniz_pipeline.project.library import Library
+from uniz_pipeline.project.library_settings import Library
 
 NODES = 2000
 TIGHT = 9_000_000

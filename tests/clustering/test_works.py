@@ -5,8 +5,8 @@ import random
 import polars as pl
 import pytest
 
-from uniz_pipeline.algorithms.schemas import PAPERS, REFERENCES
-from uniz_pipeline.algorithms.works import WORKS, match_works
+from uniz_pipeline.libraries.extraction.frames import PAPERS, REFERENCES
+from uniz_pipeline.libraries.works.match_works import WORKS, match_works
 
 ADAM = "Adam: A method for stochastic optimization"
 SAGA = "SAGA: A fast incremental gradient method with support for composite objectives"

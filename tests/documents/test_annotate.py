@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from uniz_pipeline.algorithms import schemas
-from uniz_pipeline.algorithms.annotate import annotate
-from uniz_pipeline.readers.documents.model import Mark, Paper, Paragraph, PseudoCode, Reference
+from uniz_pipeline.libraries.extraction import frames as schemas
+from uniz_pipeline.libraries.extraction.annotate import annotate
+from uniz_pipeline.libraries.readers.paper import Mark, Paper, Paragraph, PseudoCode, Reference
 
 NAMED = [
     "Ann Moss. Pebbles. 2019.",

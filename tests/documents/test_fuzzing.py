@@ -5,29 +5,29 @@ import polars as pl
 from documents import fuzz_seeds as seeds
 from fuzz import repeat
 
-from uniz_pipeline.algorithms.annotate import annotate
-from uniz_pipeline.algorithms.marks import MOST_MARKS
-from uniz_pipeline.algorithms.matching import Form, Groups, match
-from uniz_pipeline.algorithms.names import fold
-from uniz_pipeline.algorithms.papers import PARSED, identify
-from uniz_pipeline.algorithms.references import complete
-from uniz_pipeline.algorithms.schemas import PAPERS, REFERENCES
-from uniz_pipeline.algorithms.synopsis import LONGEST_SENTENCE, MOST_LISTINGS
-from uniz_pipeline.algorithms.titles import identifiers, title_key
-from uniz_pipeline.algorithms.works import match_works
-from uniz_pipeline.readers.documents.jats import read_jats
-from uniz_pipeline.readers.documents.markup import parse_xml
-from uniz_pipeline.readers.documents.model import (
+from uniz_pipeline.libraries.extraction.annotate import annotate
+from uniz_pipeline.libraries.extraction.frames import PAPERS, REFERENCES
+from uniz_pipeline.libraries.extraction.marks import MOST_MARKS
+from uniz_pipeline.libraries.extraction.references import complete
+from uniz_pipeline.libraries.extraction.synopsis import LONGEST_SENTENCE, MOST_LISTINGS
+from uniz_pipeline.libraries.papers import PARSED, identify
+from uniz_pipeline.libraries.readers.jats import read_jats
+from uniz_pipeline.libraries.readers.markup import parse_xml
+from uniz_pipeline.libraries.readers.paper import (
     LONGEST_SECTION,
     Paper,
     Paragraph,
     PseudoCode,
     Reference,
 )
-from uniz_pipeline.readers.documents.pdf.spelling import mend
-from uniz_pipeline.readers.documents.structured import add_paragraph
-from uniz_pipeline.readers.documents.tei import read_tei
-from uniz_pipeline.readers.documents.text import read_text
+from uniz_pipeline.libraries.readers.pdf.spelling import mend
+from uniz_pipeline.libraries.readers.plain_text import read_text
+from uniz_pipeline.libraries.readers.structured import add_paragraph
+from uniz_pipeline.libraries.readers.tei import read_tei
+from uniz_pipeline.libraries.works.grouping import Form, Groups, match
+from uniz_pipeline.libraries.works.match_works import match_works
+from uniz_pipeline.libraries.works.surnames import fold
+from uniz_pipeline.libraries.works.titles import identifiers, title_key
 
 
 def markdown(text):

@@ -9,14 +9,14 @@ import pytest
 from documents.fuzz_seeds import JATS, TEI
 from sheets import Document
 
-from uniz_pipeline.readers.documents.formats import MAX_MIB, read_papers
+from uniz_pipeline.libraries.readers.read_papers import MAX_MIB, read_papers
 
 CAPPED = """
 import json, pathlib, resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2**29, 2**29))
 resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers.documents.formats import read_papers
+from uniz_pipeline.libraries.readers.read_papers import read_papers
 for path in sys.argv[1:]:
     try:
         print("read:", read_papers(pathlib.Path(path))[1])
@@ -61,7 +61,7 @@ def test_refusals_fit_in_little_memory_and_time(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="only there is memory capped")
 def test_a_parser_that_wants_too_much_memory_gives_a_reject():
     script = (
-        "from uniz_pipeline.algorithms import worker\n"
+        "from uniz_pipeline.libraries import worker\n"
         "worker.read_papers = lambda _: bytes(worker.MAX_GIB * 2**30)\n"
         "worker.main()"
     )

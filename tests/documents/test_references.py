@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from uniz_pipeline.algorithms.references import complete
-from uniz_pipeline.readers.documents.model import Reference
+from uniz_pipeline.libraries.extraction.references import complete
+from uniz_pipeline.libraries.readers.paper import Reference
 
 TITLE = "Sorting pebbles by weight"
 STYLES = {

@@ -4,7 +4,7 @@ import pytest
 from documents import fuzz_seeds as seeds
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers.documents.formats import read_papers
+from uniz_pipeline.libraries.readers.read_papers import read_papers
 
 SAMPLES = {
     "a.md": seeds.FRONT_MATTER,

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from uniz_pipeline.algorithms.sentences import cites_algorithm, split_sentences
+from uniz_pipeline.libraries.extraction.sentences import cites_algorithm, split_sentences
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from uniz_pipeline.algorithms.annotate import annotate
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers.documents.formats import read_papers
-from uniz_pipeline.readers.documents.model import Paper, Paragraph, Reference
+from uniz_pipeline.libraries.extraction.annotate import annotate
+from uniz_pipeline.libraries.readers.paper import Paper, Paragraph, Reference
+from uniz_pipeline.libraries.readers.read_papers import read_papers
 
 JATS_REFERENCE = """<ref id="r{0}"><element-citation><name><surname>Li</surname></name>
 <article-title>Sieves {0}</article-title><year>2001</year></element-citation></ref>"""

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from uniz_pipeline.algorithms.annotate import annotate
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers.documents.formats import read_papers
-from uniz_pipeline.readers.documents.model import PseudoCode
-from uniz_pipeline.readers.documents.text import read_text
+from uniz_pipeline.libraries.extraction.annotate import annotate
+from uniz_pipeline.libraries.readers.paper import PseudoCode
+from uniz_pipeline.libraries.readers.plain_text import read_text
+from uniz_pipeline.libraries.readers.read_papers import read_papers
 
 BODY = "Input: pebbles P\nfor p in P do\n    shake p\nreturn P"
 MARKDOWN = f"""# Sorting Pebbles

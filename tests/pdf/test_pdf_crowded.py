@@ -2,9 +2,9 @@
 
 import pytest
 
-from uniz_pipeline.readers.documents.pdf.page import Box, Line, Page
-from uniz_pipeline.readers.documents.pdf.pseudo_code import take_pseudo_code
-from uniz_pipeline.readers.documents.pdf.spelling import Joiner
+from uniz_pipeline.libraries.readers.pdf.page import Box, Line, Page
+from uniz_pipeline.libraries.readers.pdf.pseudo_code import take_pseudo_code
+from uniz_pipeline.libraries.readers.pdf.spelling import Joiner
 
 
 def line(text, baseline):

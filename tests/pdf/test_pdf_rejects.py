@@ -5,8 +5,8 @@ import random
 import pytest
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers.documents.pdf import read_pdf
-from uniz_pipeline.readers.documents.pdf.extract import MAX_PAGES
+from uniz_pipeline.libraries.readers.pdf import read_pdf
+from uniz_pipeline.libraries.readers.pdf.extract import MAX_PAGES
 
 
 def reason(path):

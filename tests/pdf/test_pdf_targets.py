@@ -4,8 +4,8 @@ import json
 import re
 import unicodedata
 
-from uniz_pipeline.algorithms.annotate import annotate
-from uniz_pipeline.readers.documents.pdf import read_pdf
+from uniz_pipeline.libraries.extraction.annotate import annotate
+from uniz_pipeline.libraries.readers.pdf import read_pdf
 
 
 def letters(text):

@@ -12,7 +12,7 @@ from fastapi.testclient import TestClient
 from projects import uniz
 
 from uniz_pipeline.cli import app
-from uniz_pipeline.project.file import ProjectSettings
+from uniz_pipeline.project.loading import ProjectSettings
 from uniz_pipeline.web.app import create_app
 
 ROOT = Path(__file__).parents[2]

@@ -6,7 +6,7 @@ from stores import everything_on_disk
 
 from uniz_pipeline import UniZError, open_project
 from uniz_pipeline.erasure import erase
-from uniz_pipeline.project.file import load_project
+from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.store.erased import Erased
 
 PRIVATE = ("embarrassing", "rash")

@@ -9,7 +9,7 @@ from projects import append, build, edit
 
 from uniz_pipeline import UniZError, build_defs, open_project
 from uniz_pipeline.assets.logs.ledger import Ledger
-from uniz_pipeline.project.file import load_project
+from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.resources.instance import open_instance
 
 

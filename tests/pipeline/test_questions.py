@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from projects import append, ask, build, uniz
 
 from uniz_pipeline import UniZError, open_project
-from uniz_pipeline.readers.text import tokenise
+from uniz_pipeline.topics.terms import tokenise
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from projects import append, build, edit
 from uniz_pipeline import build_defs, open_project
 from uniz_pipeline.assets.factory import observe_files
 from uniz_pipeline.assets.plan import project_steps
-from uniz_pipeline.project.file import load_project
+from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.resources.instance import open_instance
 
 PUBLISH = {"topic_space", "evaluation"}

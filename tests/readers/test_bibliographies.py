@@ -6,8 +6,8 @@ import socket
 import pytest
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers import streams
-from uniz_pipeline.readers.bibliographies import read_bibliography
+from uniz_pipeline.graphs.bibliographies import read_bibliography
+from uniz_pipeline.tables import streams
 
 DTD = '<!ENTITY ouml "&#246;">'
 DBLP = """<?xml version="1.0" encoding="ISO-8859-1"?>

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers.tables import ReadOptions, read_edges, read_table, read_values
+from uniz_pipeline.tables.read import ReadOptions, read_edges, read_table, read_values
 
 
 @pytest.fixture

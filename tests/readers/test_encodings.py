@@ -1,7 +1,7 @@
 import pytest
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers import streams
+from uniz_pipeline.tables import streams
 
 FILLER = "".join(f"{n}\thttp://example.org/{n}\n" for n in range(50_000))
 

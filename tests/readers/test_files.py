@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers.files import find_files
+from uniz_pipeline.tables.files import find_files
 
 
 def test_globs_skip_hidden_and_lock_files(tmp_path, write):
@@ -49,5 +49,5 @@ def test_no_match_gives_a_hint(tmp_path, write, pattern, message):
 
 @pytest.mark.parametrize(("module", "heavy"), [("files", "polars"), ("text", "sklearn")])
 def test_imports_are_light(module, heavy):
-    code = f"import sys, uniz_pipeline.readers.{module}; sys.exit({heavy!r} in sys.modules)"
+    code = f"import sys, uniz_pipeline.tables.{module}; sys.exit({heavy!r} in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

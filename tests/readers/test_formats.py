@@ -5,7 +5,7 @@ import pytest
 import xlsxwriter
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers.tables import ReadOptions, read_edges, read_matrix
+from uniz_pipeline.tables.read import ReadOptions, read_edges, read_matrix
 
 
 def parquet(**columns):

@@ -14,10 +14,10 @@ import pytest
 import xlsxwriter
 
 from uniz_pipeline.errors import UniZError
-from uniz_pipeline.project.file import load_project
-from uniz_pipeline.readers.bibliographies import read_bibliography
-from uniz_pipeline.readers.logs import LogLayout, read_log
-from uniz_pipeline.readers.tables import read_edges, read_matrix
+from uniz_pipeline.graphs.bibliographies import read_bibliography
+from uniz_pipeline.logs.readers import LogLayout, read_log
+from uniz_pipeline.project.loading import load_project
+from uniz_pipeline.tables.read import read_edges, read_matrix
 
 resource = pytest.importorskip("resource")
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from uniz_pipeline.readers.logs import normalise_pages, normalise_queries
+from uniz_pipeline.logs.readers import normalise_pages, normalise_queries
 
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln-bmF0_dXJl"
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers.logs.times import TimeReader
+from uniz_pipeline.logs.readers.times import TimeReader
 
 SPELLINGS = [
     *["2026-03-14 15:09:00", "2026-03-14T15:09:00.000Z", "2026-03-14T16:09:00+01:00"],

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers import delimited, formats, streams
-from uniz_pipeline.readers.logs import ROWS, LogLayout, read_log
+from uniz_pipeline.logs.readers import ROWS, LogLayout, read_log
+from uniz_pipeline.tables import delimited, formats, streams
 
 EVENTS = {"user": "u", "query": "q", "time": "t"}
 DAY = date(2026, 3, 14)

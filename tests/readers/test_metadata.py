@@ -1,7 +1,7 @@
 import pytest
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.readers.metadata import read_metadata
+from uniz_pipeline.libraries.readers.corrections import read_metadata
 
 
 def test_corrections_as_people_type_them(tmp_path, write):

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from uniz_pipeline.readers.text import SMALL_CORPUS, term_edges, tokenise
+from uniz_pipeline.topics.terms import SMALL_CORPUS, term_edges, tokenise
 
 
 def terms(*texts, **settings):

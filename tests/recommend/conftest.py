@@ -4,12 +4,12 @@ from random import Random
 import polars as pl
 import pytest
 
-from uniz_pipeline.evaluation.logs.compare import Training
-from uniz_pipeline.evaluation.logs.splits import Sample
+from uniz_pipeline.logs.evaluation.compare import Training
+from uniz_pipeline.logs.evaluation.splits import Sample
+from uniz_pipeline.logs.log_segments import ROWS, Log
 from uniz_pipeline.logs.privacy import Policy
-from uniz_pipeline.logs.segments import ROWS, Log
-from uniz_pipeline.recommend.fit import fit_recommender
-from uniz_pipeline.recommend.graph import Entities, log_graph
+from uniz_pipeline.ranking.fit_recommender import fit_recommender
+from uniz_pipeline.ranking.walk_graph import Entities, log_graph
 
 KINDS = ("sky", "bread", "chess")
 WORDS = {

@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 import pytest
 
-from uniz_pipeline.evaluation.logs import splits
-from uniz_pipeline.evaluation.logs.compare import Training, evaluate
-from uniz_pipeline.evaluation.logs.figures import RUNS, figure_table
-from uniz_pipeline.evaluation.logs.scores import Task, measure
-from uniz_pipeline.evaluation.logs.splits import Sample, as_clicks, by_pairs, by_time, sample
-from uniz_pipeline.evaluation.logs.studies import Order, predictor, with_click_log
-from uniz_pipeline.logs.segments import Log
+from uniz_pipeline.logs.evaluation import splits
+from uniz_pipeline.logs.evaluation.compare import Training, evaluate
+from uniz_pipeline.logs.evaluation.figures import RUNS, figure_table
+from uniz_pipeline.logs.evaluation.scores import Task, measure
+from uniz_pipeline.logs.evaluation.splits import Sample, as_clicks, by_pairs, by_time, sample
+from uniz_pipeline.logs.evaluation.studies import Order, predictor, with_click_log
+from uniz_pipeline.logs.log_segments import Log
 from uniz_pipeline.topics.segment import Counts, Segment
 
 PAIR = ["reader", "writer"]

@@ -5,13 +5,13 @@ import polars as pl
 import pytest
 from scipy.sparse import csr_array, random_array
 
-from uniz_pipeline.evaluation.logs.splits import Sample, as_clicks
-from uniz_pipeline.recommend import links
-from uniz_pipeline.recommend.graph import log_graph, validation_split
-from uniz_pipeline.recommend.mixing import mixture_weights, popularity
-from uniz_pipeline.recommend.model import Recommender
-from uniz_pipeline.recommend.profiles import heaviest
-from uniz_pipeline.recommend.ranking import top
+from uniz_pipeline.logs.evaluation.splits import Sample, as_clicks
+from uniz_pipeline.ranking import links
+from uniz_pipeline.ranking.mixing import mixture_weights, popularity
+from uniz_pipeline.ranking.profiles import heaviest
+from uniz_pipeline.ranking.recommender import Recommender
+from uniz_pipeline.ranking.top_items import top
+from uniz_pipeline.ranking.walk_graph import log_graph, validation_split
 
 
 @pytest.fixture(scope="module")

@@ -10,11 +10,11 @@ import pytest
 from daemon import free_port
 
 from uniz_pipeline import UniZError, fit_segment, open_project
+from uniz_pipeline import workers as connection
 from uniz_pipeline.project.demo_library import library
 from uniz_pipeline.project.examples import write_new
-from uniz_pipeline.remote import workers as connection
-from uniz_pipeline.remote.training import fit_sharded
-from uniz_pipeline.remote.workers import Workers
+from uniz_pipeline.topics.sharded.fit_sharded import fit_sharded
+from uniz_pipeline.workers import Workers
 
 TOPICS, SHAPE = 8, (1500, 400)
 
@@ -60,7 +60,7 @@ def test_shards_predict_as_well_as_one_machine(workers, corpus):
 
 
 def test_shards_start_from_one_pilot(workers, corpus, monkeypatch):
-    monkeypatch.setattr("uniz_pipeline.remote.training.pilot_share", lambda *_: 0.3)
+    monkeypatch.setattr("uniz_pipeline.topics.sharded.fit_sharded.pilot_share", lambda *_: 0.3)
     train, held = corpus
     early = fit_sharded(workers, 30_000, *train, TOPICS, shape=SHAPE, iterations=5)
     settled = fit_segment(*train, TOPICS, shape=SHAPE)

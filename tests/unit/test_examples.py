@@ -6,7 +6,7 @@ import pytest
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project import examples
 from uniz_pipeline.project.demo import write_demo
-from uniz_pipeline.project.file import load_project
+from uniz_pipeline.project.loading import load_project
 
 
 @pytest.fixture

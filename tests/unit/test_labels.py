@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import mutual_info_score
 
-from uniz_pipeline.evaluation.labels import accuracy, nmi
+from uniz_pipeline.graphs.evaluation.labels import accuracy, nmi
 
 PAIRS = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), min_size=1, max_size=30)
 

@@ -7,9 +7,10 @@ import pytest
 
 from uniz_pipeline.logs.blocklist import page_pattern, query_pattern
 from uniz_pipeline.logs.days import newest_day, stray_days
+from uniz_pipeline.logs.log_segments import ROWS, Log
 from uniz_pipeline.logs.privacy import Policy
 from uniz_pipeline.logs.robots import find_robots
-from uniz_pipeline.logs.segments import ROWS, Log
+from uniz_pipeline.project.log_settings import Robots
 
 TODAY = date(2026, 6, 1)
 
@@ -100,19 +101,21 @@ def test_robots_are_told_by_rate_and_regularity_and_not_by_loyalty():
         *(("sleepless", at(0, random.randrange(86_400 * 5))) for _ in range(600)),
     ]
     events = timed(*visitors, *members, *one_burst, *keen, *robots)
-    assert find_robots(events).rows() == [
+    assert find_robots(events, Robots()).rows() == [
         ("fast", 500, "rate"),
         ("monitor", 240, "even intervals"),
         ("sleepless", 600, "round the clock"),
     ]
-    assert find_robots(events, 1000, ["monitor"])["user_id"].to_list() == ["sleepless"]
+    assert find_robots(events, Robots(daily_rows=1000, people=["monitor"]))[
+        "user_id"
+    ].to_list() == ["sleepless"]
 
 
 def test_without_dates_only_the_very_busiest_are_robots():
     visitors = [(f"v{n}", "q", "p") for n in range(950)]
     members = [(f"m{n}", "q", "p") for n in range(5)] * 365
     events = rows(*visitors, *members, *[("bot", "q", "p")] * 9000)
-    assert find_robots(events)["user_id"].to_list() == ["bot"]
+    assert find_robots(events, Robots())["user_id"].to_list() == ["bot"]
 
 
 @pytest.mark.parametrize(

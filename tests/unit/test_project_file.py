@@ -1,7 +1,7 @@
 import pytest
 
 from uniz_pipeline.errors import UniZError
-from uniz_pipeline.project.file import load_project
+from uniz_pipeline.project.loading import load_project
 
 GOOD = """\
 graphs:

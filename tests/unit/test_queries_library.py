@@ -6,11 +6,11 @@ from projects import build, write_settings
 
 from uniz_pipeline import open_project
 from uniz_pipeline.errors import NotFound
+from uniz_pipeline.libraries.search import bm25 as ranking
 from uniz_pipeline.project import demo_library
 from uniz_pipeline.project.examples import write_new
 from uniz_pipeline.queries import memory, related
-from uniz_pipeline.queries.library import KINDS, RANKINGS
-from uniz_pipeline.search import ranking
+from uniz_pipeline.queries.library_search import KINDS, RANKINGS
 
 TEXT = "shortest paths method"
 

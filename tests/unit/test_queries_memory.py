@@ -20,8 +20,8 @@ from uniz_pipeline.queries.lookup import lower
 from uniz_pipeline.queries.paging import paged
 from uniz_pipeline.queries.recommend import recommend
 from uniz_pipeline.queries.space import Space, top_k
-from uniz_pipeline.recommend.model import Recommender
-from uniz_pipeline.recommend.ranking import top, top_of_one
+from uniz_pipeline.ranking.recommender import Recommender
+from uniz_pipeline.ranking.top_items import top, top_of_one
 
 
 @pytest.fixture

@@ -4,18 +4,18 @@ import numpy as np
 import polars as pl
 import pytest
 
-from uniz_pipeline.evaluation.labels import label_scores, top_topics
-from uniz_pipeline.evaluation.planted import SHAPES, Kind, Shape, planted_graph
-from uniz_pipeline.evaluation.quality import coherence
+from uniz_pipeline.graphs.evaluation.labels import label_scores, top_topics
+from uniz_pipeline.graphs.evaluation.planted import SHAPES, Kind, Shape, planted_graph
+from uniz_pipeline.graphs.evaluation.quality import coherence
 from uniz_pipeline.topics.ordered import default_order, ordered_pass
 from uniz_pipeline.topics.presets import Wishes
 from uniz_pipeline.topics.refine import refine as refining
 from uniz_pipeline.topics.refine.count import choose_topic_count
-from uniz_pipeline.topics.refine.fit import random_start
-from uniz_pipeline.topics.refine.graph import joint_graph
+from uniz_pipeline.topics.refine.final_fit import anneal, converge, read_out
+from uniz_pipeline.topics.refine.joint_graph import joint_graph
+from uniz_pipeline.topics.refine.local_fit import random_start
 from uniz_pipeline.topics.refine.matching import average, stability
-from uniz_pipeline.topics.refine.result import anneal, converge, read_out
-from uniz_pipeline.topics.refine.search import Effort
+from uniz_pipeline.topics.refine.model_search import Effort
 from uniz_pipeline.topics.refine.state import State, believe, starting_parameters
 from uniz_pipeline.topics.refine.update import drift, update
 from uniz_pipeline.topics.segment import Segment

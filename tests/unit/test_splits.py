@@ -7,8 +7,8 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from uniz_pipeline.evaluation.logs.splits import Sample, as_clicks, by_pairs, by_time
-from uniz_pipeline.logs.segments import ROWS
+from uniz_pipeline.logs.evaluation.splits import Sample, as_clicks, by_pairs, by_time
+from uniz_pipeline.logs.log_segments import ROWS
 
 TARGETS = ("query", "page")
 ITEMS = st.sampled_from([*"abcde", None])

@@ -8,7 +8,7 @@ import dagster as dg
 from uniz_pipeline.assets.factory import asset_key, observe_files
 from uniz_pipeline.assets.step import Step, fingerprint, stale
 from uniz_pipeline.errors import UniZError
-from uniz_pipeline.project.file import Project
+from uniz_pipeline.project.loading import Project
 from uniz_pipeline.resources.history import fail_dead_runs, project_tags, tidy
 
 

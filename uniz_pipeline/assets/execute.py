@@ -8,15 +8,15 @@ from functools import partial
 
 from uniz_pipeline.assets.shrink import NOT_SHRUNK
 from uniz_pipeline.assets.step import Context, Files, Result, Step, input_keys
-from uniz_pipeline.atomic import replacing
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.machine import cores
-from uniz_pipeline.project.file import Project
-from uniz_pipeline.readers.files import present_files
-from uniz_pipeline.remote.workers import Workers
+from uniz_pipeline.project.loading import Project
 from uniz_pipeline.sql import spilling_to
+from uniz_pipeline.store.atomic import replacing
 from uniz_pipeline.store.manifest import SPACE, merge_lineage, published
 from uniz_pipeline.store.warehouse import Content, Warehouse
+from uniz_pipeline.tables.files import present_files
+from uniz_pipeline.workers import Workers
 
 PROGRESS_SECONDS = 3
 REPORTS = "reports"

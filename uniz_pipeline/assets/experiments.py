@@ -9,11 +9,11 @@ import polars as pl
 from uniz_pipeline.assets.names import load_names
 from uniz_pipeline.assets.segments import load_segments
 from uniz_pipeline.assets.step import Context, Result, Step
-from uniz_pipeline.evaluation import published
-from uniz_pipeline.evaluation.labels import label_scores, top_topics
-from uniz_pipeline.evaluation.table import summarise, wide
-from uniz_pipeline.evaluation.variants import Variant, clusters, fit_variant, variants
-from uniz_pipeline.project.graph import Graph
+from uniz_pipeline.graphs.evaluation import published
+from uniz_pipeline.graphs.evaluation.labels import label_scores, top_topics
+from uniz_pipeline.graphs.evaluation.metrics import summarise, wide
+from uniz_pipeline.graphs.evaluation.variants import Variant, clusters, fit_variant, variants
+from uniz_pipeline.project.graph_settings import Graph
 from uniz_pipeline.topics.incorporate import Recipe
 from uniz_pipeline.topics.segment import KEY
 

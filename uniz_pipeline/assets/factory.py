@@ -11,7 +11,7 @@ from uniz_pipeline.assets.execute import execute
 from uniz_pipeline.assets.metadata import metadata
 from uniz_pipeline.assets.step import Step
 from uniz_pipeline.errors import UniZError
-from uniz_pipeline.project.file import Project
+from uniz_pipeline.project.loading import Project
 from uniz_pipeline.resources import ProjectResource, RunOptions
 
 terminal = logging.getLogger("uniz")  # `uniz run` prints it

@@ -9,7 +9,7 @@ from uniz_pipeline.assets.refinement import refined_step, topic_count_step
 from uniz_pipeline.assets.segments import segment_step
 from uniz_pipeline.assets.space import evaluation_step, space_step
 from uniz_pipeline.assets.step import Step
-from uniz_pipeline.project.graph import Graph
+from uniz_pipeline.project.graph_settings import Graph
 from uniz_pipeline.topics.order import MATRIX
 
 

@@ -11,8 +11,8 @@ from uniz_pipeline.assets.counts import NOT_COLLAPSED, OWN, counts_result, load_
 from uniz_pipeline.assets.segments import load_segment
 from uniz_pipeline.assets.step import Check, Context, Result, Step
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.evaluation.plots import Plot
-from uniz_pipeline.project.graph import Section
+from uniz_pipeline.graphs.evaluation.plots import Plot
+from uniz_pipeline.project.graph_settings import Section
 from uniz_pipeline.store.warehouse import Stored
 from uniz_pipeline.topics.incorporate import SegmentModel, overlap
 from uniz_pipeline.topics.order import MATRIX, Place

@@ -4,7 +4,7 @@ import polars as pl
 
 from uniz_pipeline.assets.step import Context
 from uniz_pipeline.topics.segment import KEY
-from uniz_pipeline.topics.space import NAMES
+from uniz_pipeline.topics.topic_space import NAMES
 
 
 def load_names(context: Context) -> pl.DataFrame:

@@ -14,9 +14,9 @@ from uniz_pipeline.assets.libraries.steps import library_steps
 from uniz_pipeline.assets.logs.ledger import ledgers, sync
 from uniz_pipeline.assets.logs.steps import log_steps
 from uniz_pipeline.assets.step import Check, Step, stale
-from uniz_pipeline.atomic import read_cache, write_json
 from uniz_pipeline.errors import UniZError
-from uniz_pipeline.project.file import Project
+from uniz_pipeline.project.loading import Project
+from uniz_pipeline.store.atomic import read_cache, write_json
 from uniz_pipeline.store.warehouse import Warehouse
 
 

@@ -9,14 +9,14 @@ import polars as pl
 
 from uniz_pipeline.assets.shrink import GUARD, guard
 from uniz_pipeline.assets.step import Check, Context, Files, Result, Step
-from uniz_pipeline.project.base import FileFormat, Source
-from uniz_pipeline.project.graph import Bibliography, Edges, Graph, Section
-from uniz_pipeline.readers.bibliographies import read_bibliography
-from uniz_pipeline.readers.rejects import REJECTS
-from uniz_pipeline.readers.tables import ReadOptions, Table, read_edges, read_matrix, read_values
+from uniz_pipeline.graphs.bibliographies import read_bibliography
+from uniz_pipeline.project.graph_settings import Bibliography, Edges, Graph, Section
+from uniz_pipeline.project.values import FileFormat, Source
 from uniz_pipeline.store.digests import digests
+from uniz_pipeline.tables.read import ReadOptions, Table, read_edges, read_matrix, read_values
+from uniz_pipeline.tables.rejects import REJECTS
 from uniz_pipeline.topics.segment import EDGES
-from uniz_pipeline.topics.space import NAMES
+from uniz_pipeline.topics.topic_space import NAMES
 
 Normalise = Callable[[pl.Series], pl.Series]
 FEW_REJECTS = {"few_rejects": "Unusable rows are at most the share that `max_rejected` allows."}

@@ -11,14 +11,14 @@ from uniz_pipeline.assets.models import TOPIC_COUNT, load_model
 from uniz_pipeline.assets.names import load_names
 from uniz_pipeline.assets.segments import load_segments
 from uniz_pipeline.assets.step import Check, Context, Result, Step
-from uniz_pipeline.evaluation.plots import Plot
-from uniz_pipeline.project.graph import Section
+from uniz_pipeline.graphs.evaluation.plots import Plot
+from uniz_pipeline.project.graph_settings import Section
 from uniz_pipeline.topics.incorporate import SegmentModel, final_counts
 from uniz_pipeline.topics.seeds import find_seeds
 from uniz_pipeline.topics.segment import Learnt
 
 if TYPE_CHECKING:
-    from uniz_pipeline.topics.refine.fit import Fit
+    from uniz_pipeline.topics.refine.local_fit import Fit
     from uniz_pipeline.topics.refine.refine import Refined
 
 REFINED = "refined"

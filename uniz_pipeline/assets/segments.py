@@ -6,10 +6,10 @@ import polars as pl
 
 from uniz_pipeline import sql
 from uniz_pipeline.assets.step import Check, Context, Result, Step
-from uniz_pipeline.project.graph import Edges
-from uniz_pipeline.readers.text import term_edges
+from uniz_pipeline.project.graph_settings import Edges
 from uniz_pipeline.store.warehouse import Stored
 from uniz_pipeline.topics.segment import Segment
+from uniz_pipeline.topics.terms import term_edges
 
 NOT_EMPTY = {"not_empty": "The segment has edges."}
 FROM_BIBLIOGRAPHY = {

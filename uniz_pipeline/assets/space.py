@@ -11,14 +11,14 @@ from uniz_pipeline.assets.names import load_names
 from uniz_pipeline.assets.refinement import REFINED, load_learnt
 from uniz_pipeline.assets.segments import load_segments
 from uniz_pipeline.assets.step import Check, Context, Result, Step
-from uniz_pipeline.evaluation.labels import label_scores
-from uniz_pipeline.evaluation.quality import has_structure, topic_scores
-from uniz_pipeline.evaluation.table import METRICS, Score, summarise
-from uniz_pipeline.readers.rejects import REJECTS
+from uniz_pipeline.graphs.evaluation.labels import label_scores
+from uniz_pipeline.graphs.evaluation.metrics import METRICS, Score, summarise
+from uniz_pipeline.graphs.evaluation.quality import has_structure, topic_scores
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.warehouse import Stored
+from uniz_pipeline.tables.rejects import REJECTS
 from uniz_pipeline.topics.segment import KEY, Segment
-from uniz_pipeline.topics.space import build_space
+from uniz_pipeline.topics.topic_space import build_space
 
 PUBLIC = ("entity_topics", "topics", "topic_sources", "metrics", "rejects")
 NO_DANGLING = "no_dangling_ids"

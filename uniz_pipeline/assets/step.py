@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from uniz_pipeline.project.file import Project
-from uniz_pipeline.readers.files import find_files, present_files
-from uniz_pipeline.remote.workers import Workers
+from uniz_pipeline.project.loading import Project
 from uniz_pipeline.store.digests import digests
 from uniz_pipeline.store.warehouse import Content, Stored, Warehouse
+from uniz_pipeline.tables.files import find_files, present_files
 from uniz_pipeline.topics.incorporate import Sampler
+from uniz_pipeline.workers import Workers
 
 # Raise this when the same inputs and settings give another result, so that projects rebuild.
 REVISION = 3
@@ -68,7 +68,7 @@ class Context:
         """The one for a segment that is large enough to be shared out."""
         if self.workers is None or edges <= self.shard_edges:
             return None
-        from uniz_pipeline.remote.training import fit_sharded  # Numba is slow to import
+        from uniz_pipeline.topics.sharded.fit_sharded import fit_sharded  # Numba is slow to import
 
         self.say(f"{edges:,} edges, in shards on {self.workers.address}")
         return partial(fit_sharded, self.workers, self.shard_edges)

@@ -17,7 +17,7 @@ from uniz_pipeline.cli.output import (
 )
 
 if TYPE_CHECKING:
-    from uniz_pipeline.queries.project import OpenProject
+    from uniz_pipeline.queries.open_project import OpenProject
 
 commands = click.Group()
 
@@ -32,7 +32,7 @@ def top(default: int = 10) -> Callable[[Command], Command]:
 
 
 def opened(project_dir: Path) -> "OpenProject":
-    from uniz_pipeline.queries.project import open_project
+    from uniz_pipeline.queries.open_project import open_project
 
     return open_project(project_dir)
 

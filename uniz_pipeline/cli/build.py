@@ -15,7 +15,7 @@ import click
 from uniz_pipeline.cli.output import note, print_table, print_topics
 
 if TYPE_CHECKING:
-    from uniz_pipeline.project.file import Project
+    from uniz_pipeline.project.loading import Project
 
 commands = click.Group()
 
@@ -26,7 +26,7 @@ class _Notes(logging.Handler):
 
 
 def _load(root: Path, seed: int | None = None) -> "Project":
-    from uniz_pipeline.project.file import load_project
+    from uniz_pipeline.project.loading import load_project
 
     project = load_project(root, seed)
     project.warehouse.refresh()
@@ -63,7 +63,7 @@ def _command(root: Path) -> str:
 def demo(project_dir: Path, folder: Path) -> None:
     """Write a small generated project, run it and show the results."""
     from uniz_pipeline.project.demo import GRAPH, LIBRARY, LOG, NEXT, write_demo
-    from uniz_pipeline.queries.project import open_project
+    from uniz_pipeline.queries.open_project import open_project
 
     root = write_demo(project_dir / folder)
     print(f"The demo in {root} is generated data with planted topics: nothing in it is real.")
@@ -103,9 +103,9 @@ def init(project_dir: Path, folder: Path, example: str | None, source: Path | No
 @click.pass_obj
 def check(project_dir: Path) -> None:
     """Validate uniz.yaml and its inputs, and print the training order."""
-    from uniz_pipeline.algorithms import graph as library_graph
     from uniz_pipeline.assets.plan import densities, inspect
-    from uniz_pipeline.logs.segments import places
+    from uniz_pipeline.libraries import library_segments as library_graph
+    from uniz_pipeline.logs.log_segments import places
 
     project = _load(project_dir)
     settings = project.settings

@@ -8,13 +8,13 @@ from typing import BinaryIO
 
 import numpy as np
 
-from uniz_pipeline.access import Access
-from uniz_pipeline.atomic import replacing
 from uniz_pipeline.clustering.budget import WHOLE_EDGE, Budget
 from uniz_pipeline.clustering.flow import Counts, Edges, Names
 from uniz_pipeline.clustering.markov import Clustering, check_settings, cluster_edges
 from uniz_pipeline.clustering.native import call
 from uniz_pipeline.errors import InputError, UniZError
+from uniz_pipeline.store.access import Access
+from uniz_pipeline.store.atomic import replacing
 
 PROGRAM = 120_000_000  # bytes of a budget that are for Python and its libraries
 LINE = 16  # bytes for a line's edge, once it is read

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from uniz_pipeline.atomic import replacing
+from uniz_pipeline.store.atomic import replacing
 
 HERE = Path(__file__).parent
 ENTRY = "uniz_kernel"

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from uniz_pipeline.readers.logs import normalise_pages, normalise_queries
+from uniz_pipeline.logs.readers import normalise_pages, normalise_queries
 
 NOTHING = r"[^\s\S]"
 _SCHEME_AND_WWW = r"(?:(?:[a-z][a-z0-9+.-]*:)?//)?(?:www\.)?"

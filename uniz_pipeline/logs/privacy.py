@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import polars as pl
 
 from uniz_pipeline import sql
 from uniz_pipeline.logs.blocklist import page_pattern, query_pattern
+from uniz_pipeline.project.log_settings import MIN_CLICKS, MIN_USERS, Privacy
 
-MIN_USERS, MIN_CLICKS = 3, 10
 HASHED = pl.Schema({"entity_type": pl.String, "item": pl.String, "count": pl.Float64})
 
 
@@ -20,6 +21,13 @@ class Policy:
     min_clicks: int = MIN_CLICKS
     queries: Sequence[str] = ()
     pages: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, written: Privacy) -> Self:
+        """Return the policy that uniz.yaml asks for. `min_clicks` rises with `min_users`."""
+        users, blocklist = written.min_users, written.blocklist
+        clicks = written.min_clicks or max(MIN_CLICKS, users * MIN_CLICKS // MIN_USERS)
+        return cls(users, max(clicks, users), tuple(blocklist.queries), tuple(blocklist.pages))
 
     @property
     def blocked(self) -> dict[str, str]:

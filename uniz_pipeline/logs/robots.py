@@ -1,13 +1,11 @@
 """Telling robots from keen people."""
 
-from collections.abc import Sequence
-
 import polars as pl
 
 from uniz_pipeline import sql
+from uniz_pipeline.project.log_settings import Robots
 
 ROBOTS = pl.Schema({"user_id": pl.String, "events": pl.Int64, "why": pl.String})
-DAILY_ROWS = 200
 RULES = {
     "times_typical": 5,  # no robot's busiest day is less than this many times the median user's
     "times_busy": 20,  # a fast day, over the busiest day of the user at the 90th percentile
@@ -18,9 +16,7 @@ RULES = {
 }
 
 
-def find_robots(
-    events: sql.Rows, daily_rows: int = DAILY_ROWS, people: Sequence[str] = ()
-) -> pl.DataFrame:
-    """ROBOTS. A day of up to `daily_rows` is never too fast, and `people` are never robots."""
-    given = {"daily_rows": daily_rows, "people": list(people)}
+def find_robots(events: sql.Rows, rule: Robots) -> pl.DataFrame:
+    """Return the users who behave as robots do, as a frame of ROBOTS."""
+    given = {"daily_rows": rule.daily_rows, "people": rule.people}
     return sql.run("log_robots", {"log": events}, **given, **RULES).cast(ROBOTS)

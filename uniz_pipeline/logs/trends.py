@@ -5,7 +5,7 @@ import polars as pl
 
 from uniz_pipeline import sql
 from uniz_pipeline.topics.segment import Floats
-from uniz_pipeline.topics.space import proportions
+from uniz_pipeline.topics.topic_space import proportions
 
 DAYS = 90
 RECENT, EARLIER = 3, 28  # days with rows

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 
-from uniz_pipeline.atomic import replacing
 from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.store.atomic import replacing
 
 GITHUB = "https://raw.githubusercontent.com"
 MAX_DOWNLOAD = 50_000_000

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from uniz_pipeline.errors import NotFound
 from uniz_pipeline.queries.edition import Edition
-from uniz_pipeline.queries.library import Library
+from uniz_pipeline.queries.library_search import Library
 from uniz_pipeline.queries.space import Row
 
 Marked = list[tuple[str, bool]]  # pieces of a text, and whether each matched

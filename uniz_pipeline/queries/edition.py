@@ -17,7 +17,7 @@ from uniz_pipeline.store.warehouse import Stored
 
 if TYPE_CHECKING:
     from uniz_pipeline.logs.privacy import Policy
-    from uniz_pipeline.queries.library import Library
+    from uniz_pipeline.queries.library_search import Library
 
 Kind = Literal["graph", "log", "library"]
 T = TypeVar("T")
@@ -51,7 +51,7 @@ class Edition:
         """The queries that take the place of stored tables under the policy, and what is hidden."""
         if self.policy is None:
             return {}, self.stored.array("hidden")
-        from uniz_pipeline.queries.concealing import concealed  # other questions need no Polars
+        from uniz_pipeline.logs.concealing import concealed  # other questions need no Polars
 
         arrays = {name: self.stored.array(name) for name in ("counts", "hidden")}
         return concealed(con, self.stored.files(), self.stored.info, arrays, self.policy)
@@ -87,6 +87,6 @@ class Edition:
 
 
 def _library(edition: Edition) -> "Library":
-    from uniz_pipeline.queries.library import Library  # other questions need no tantivy
+    from uniz_pipeline.queries.library_search import Library  # other questions need no tantivy
 
     return Library(edition.space, edition.stored.files())

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import duckdb
 
-from uniz_pipeline.access import Access
-from uniz_pipeline.atomic import replacing
 from uniz_pipeline.errors import UniZError, suggest
 from uniz_pipeline.sql import identifier, literal
+from uniz_pipeline.store.access import Access
+from uniz_pipeline.store.atomic import replacing
 
 FORMATS = {"parquet": "parquet", "csv": "csv", "duckdb": "duckdb", "db": "duckdb"}
 WIDE_SIGNS = "\uff1d\uff0b\uff0d\uff20"  # = + - @, as East Asian spreadsheets also take them

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from uniz_pipeline.access import Access
 from uniz_pipeline.errors import UniZError
-from uniz_pipeline.project.document import FILE
-from uniz_pipeline.project.file import load_project
-from uniz_pipeline.readers.files import is_own_file, present_files, would_match
+from uniz_pipeline.project.loading import load_project
+from uniz_pipeline.project.yaml_file import FILE
+from uniz_pipeline.store.access import Access
 from uniz_pipeline.store.warehouse import Stored, Warehouse
+from uniz_pipeline.tables.files import is_own_file, present_files, would_match
 
 
 class ExportGuard:

@@ -7,7 +7,7 @@ from numpy.dtypes import StringDType
 
 from uniz_pipeline.queries.lookup import Hashes
 from uniz_pipeline.queries.space import Row, Space
-from uniz_pipeline.recommend.profiles import HISTORY, Sparse, one_profile, profiles, with_terms
+from uniz_pipeline.ranking.profiles import HISTORY, Sparse, one_profile, profiles, with_terms
 
 
 class Everyone:
@@ -40,7 +40,7 @@ def profile(space: Space, user: str | None, queries: Sequence[str]) -> tuple[Spa
         rows = rows or space.ask(asked, user=text)
     weights = {(row["entity_type"], row["entity_id"]): row["weight"] for row in rows}
     if queries:
-        from uniz_pipeline.readers.logs.queries import normalise_queries
+        from uniz_pipeline.logs.readers.query_spelling import normalise_queries
 
         for query in normalise_queries(pl.Series(list(queries), dtype=pl.String)).drop_nulls():
             weights["query", query] = weights.get(("query", query), 0) + 1

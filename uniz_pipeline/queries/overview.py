@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError
-from uniz_pipeline.project.file import load_project
+from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.queries.edition import Edition
-from uniz_pipeline.queries.project import OpenProject
+from uniz_pipeline.queries.open_project import OpenProject
 from uniz_pipeline.queries.space import Row
 
 NEAR_TOPICS = 6

@@ -45,7 +45,7 @@ class Policies:
         except OSError as error:
             raise UniZError(_unknown(f"{self._path} cannot be read ({error.strerror}).")) from None
         if data != self._seen:
-            from uniz_pipeline.project.document import KINDS, read_document
+            from uniz_pipeline.project.yaml_file import KINDS, read_document
 
             try:
                 settings = read_document(self._path)[1] if data is not None else {"logs": {}}
@@ -60,14 +60,17 @@ class Policies:
 def _policy(
     name: str, written: dict[str, Any], built_with: dict[str, Any] | None
 ) -> "Policy | None":
-    from uniz_pipeline.project.file import validated
-    from uniz_pipeline.project.log import Privacy
+    from uniz_pipeline.logs.privacy import Policy
+    from uniz_pipeline.project.loading import validated
+    from uniz_pipeline.project.log_settings import Privacy
 
     try:
-        now = validated(Privacy, written).policy
+        now = Policy.of(validated(Privacy, written))
     except UniZError as error:
         raise UniZError(_unknown(f"uniz.yaml: logs.{name}.{error}")) from None
-    return None if built_with is not None and now == validated(Privacy, built_with).policy else now
+    return (
+        None if built_with is not None and now == Policy.of(validated(Privacy, built_with)) else now
+    )
 
 
 def _unknown(cause: str) -> str:

@@ -10,7 +10,7 @@ from uniz_pipeline.queries.paging import paged
 from uniz_pipeline.queries.space import Row, Space
 
 if TYPE_CHECKING:
-    from uniz_pipeline.recommend.ranking import Reason
+    from uniz_pipeline.ranking.top_items import Reason
 
 WHY = {
     ("users", "query"): 'Users who searched for "{name}" also {did} this.',
@@ -45,8 +45,8 @@ def _from_log(
 ) -> list[Row]:
     # Other questions start sooner without Polars and SciPy.
     from uniz_pipeline.queries.histories import profile
-    from uniz_pipeline.recommend.model import LINKS, TARGETS, Recommender
-    from uniz_pipeline.recommend.ranking import reasons, top_of_one
+    from uniz_pipeline.ranking.recommender import LINKS, TARGETS, Recommender
+    from uniz_pipeline.ranking.top_items import reasons, top_of_one
 
     if target not in TARGETS:
         raise UniZError(f"A log recommends queries and pages. {suggest(target, TARGETS)}")

@@ -6,7 +6,7 @@ import numpy as np
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
-from uniz_pipeline.queries.library import Library
+from uniz_pipeline.queries.library_search import Library
 from uniz_pipeline.queries.paging import paged
 from uniz_pipeline.queries.space import Row
 

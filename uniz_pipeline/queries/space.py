@@ -12,7 +12,7 @@ from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
 from uniz_pipeline.queries.lookup import Adjacency, Columns, Directory
 from uniz_pipeline.queries.memory import Memory
-from uniz_pipeline.readers.words import CLITIC, WORD
+from uniz_pipeline.topics.words import CLITIC, WORD
 
 Row = dict[str, Any]
 Vector = NDArray[np.float32]
@@ -256,7 +256,7 @@ class Space:
             return [row["w"] for row in self.ask(query, text=text.lower(), word=WORD, end=CLITIC)]
         import polars as pl
 
-        from uniz_pipeline.readers.text import tokenise
+        from uniz_pipeline.topics.terms import tokenise
 
         return list(tokenise(pl.Series([text]), stop_words=()).item())
 

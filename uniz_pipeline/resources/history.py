@@ -9,8 +9,8 @@ from pathlib import Path
 
 import dagster as dg
 
-from uniz_pipeline.atomic import is_locked, locked
-from uniz_pipeline.project.file import Project
+from uniz_pipeline.project.loading import Project
+from uniz_pipeline.store.atomic import is_locked, locked
 from uniz_pipeline.store.warehouse import Warehouse
 
 PROJECT_TAG = "uniz/project"  # of the runs of our jobs, which stay in one process throughout

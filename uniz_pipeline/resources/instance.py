@@ -8,8 +8,8 @@ from pathlib import Path
 import dagster as dg
 from dagster._core.instance.ref import InstanceRef
 
-from uniz_pipeline.atomic import locked, replacing
 from uniz_pipeline.resources.history import delete_run
+from uniz_pipeline.store.atomic import locked, replacing
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.permissions import HISTORY, Permissions
 from uniz_pipeline.store.warehouse import Warehouse

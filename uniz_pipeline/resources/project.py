@@ -8,7 +8,7 @@ from typing import Self
 import dagster as dg
 from pydantic import Field
 
-from uniz_pipeline.project.file import Dask, Project, ProjectSettings
+from uniz_pipeline.project.loading import Dask, Project, ProjectSettings
 from uniz_pipeline.resources.history import alive
 
 

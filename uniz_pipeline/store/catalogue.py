@@ -6,8 +6,8 @@ from pathlib import Path
 
 import duckdb
 
-from uniz_pipeline.access import is_readable
 from uniz_pipeline.sql import connect, identifier, literal, scan
+from uniz_pipeline.store.access import is_readable
 from uniz_pipeline.store.manifest import Entry
 
 

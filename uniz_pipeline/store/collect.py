@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
-from uniz_pipeline.atomic import PARTIAL, is_locked
+from uniz_pipeline.store.atomic import PARTIAL, is_locked
 
 SCRATCH = "scratch-"
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from uniz_pipeline.atomic import read_cache, write_json
+from uniz_pipeline.store.atomic import read_cache, write_json
 from uniz_pipeline.store.warehouse import STATE, Warehouse
 
 

@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from uniz_pipeline.atomic import write_json
 from uniz_pipeline.errors import UniZError
+from uniz_pipeline.store.atomic import write_json
 from uniz_pipeline.store.warehouse import Warehouse
 
 

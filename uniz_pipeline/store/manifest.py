@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from uniz_pipeline.atomic import write_json
 from uniz_pipeline.errors import UniZError
+from uniz_pipeline.store.atomic import write_json
 from uniz_pipeline.store.migrations import from_format_1
 
 FORMAT = 2

@@ -6,8 +6,8 @@ from dataclasses import astuple
 from functools import reduce
 from pathlib import Path
 
-from uniz_pipeline.access import EVERYONE, OWNER, Access
-from uniz_pipeline.atomic import read_cache, write_json
+from uniz_pipeline.store.access import EVERYONE, OWNER, Access
+from uniz_pipeline.store.atomic import read_cache, write_json
 
 RECORD = "access.json"
 HISTORY = "dagster"

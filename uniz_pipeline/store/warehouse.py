@@ -16,8 +16,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uniz_pipeline.access import Access
-from uniz_pipeline.atomic import (
+from uniz_pipeline.errors import UniZError
+from uniz_pipeline.store.access import Access
+from uniz_pipeline.store.atomic import (
     link,
     locked,
     read_cache,
@@ -25,7 +26,6 @@ from uniz_pipeline.atomic import (
     sync,
     write_json,
 )
-from uniz_pipeline.errors import UniZError
 from uniz_pipeline.store.catalogue import write_catalogue
 from uniz_pipeline.store.collect import SCRATCH, collect
 from uniz_pipeline.store.manifest import (

@@ -7,8 +7,8 @@ from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from uniz_pipeline.topics.gibbs.inputs import MAX_TOPICS, Edges, check_edges, whole_number
-from uniz_pipeline.topics.gibbs.result import Callback, SegmentFit, checkpoints
-from uniz_pipeline.topics.memory import require_training_memory
+from uniz_pipeline.topics.gibbs.segment_fit import Callback, SegmentFit, checkpoints
+from uniz_pipeline.topics.training_memory import require_training_memory
 
 Factor = NDArray[np.float64]
 

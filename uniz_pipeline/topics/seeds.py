@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from uniz_pipeline.errors import UniZError
-from uniz_pipeline.readers.text import tokenise
 from uniz_pipeline.topics.segment import Segment
+from uniz_pipeline.topics.terms import tokenise
 
 
 @dataclass(frozen=True)

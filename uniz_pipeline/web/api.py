@@ -10,7 +10,8 @@ from fastapi.security import HTTPBearer
 from pydantic import Field
 
 from uniz_pipeline.queries import clusters as of_clusters
-from uniz_pipeline.queries import documents, names, overview
+from uniz_pipeline.queries import documents, overview
+from uniz_pipeline.queries import name_search as names
 from uniz_pipeline.queries.explain import explain as explanation
 from uniz_pipeline.queries.recommend import recommend as recommendations
 from uniz_pipeline.queries.related import related as related_to

@@ -11,10 +11,15 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from uniz_pipeline.errors import NotFound, UniZError
-from uniz_pipeline.queries.project import open_project
+from uniz_pipeline.queries.open_project import open_project
 from uniz_pipeline.web import api
 from uniz_pipeline.web.guard import Guard
-from uniz_pipeline.web.pages import entities, evaluation, home, library, search, topics
+from uniz_pipeline.web.pages import entity_pages as entities
+from uniz_pipeline.web.pages import evaluation_page as evaluation
+from uniz_pipeline.web.pages import home
+from uniz_pipeline.web.pages import library_pages as library
+from uniz_pipeline.web.pages import search_page as search
+from uniz_pipeline.web.pages import topic_pages as topics
 from uniz_pipeline.web.render import render
 
 TITLES = {404: "Not found", 500: "Something went wrong"}

@@ -9,7 +9,7 @@ from fastapi.routing import APIRoute
 from pydantic import BeforeValidator
 
 from uniz_pipeline.queries.edition import Edition
-from uniz_pipeline.queries.project import OpenProject
+from uniz_pipeline.queries.open_project import OpenProject
 
 MAX_TEXT = 2000  # characters
 MAX_DEPTH = 1000  # results, over all pages

@@ -8,19 +8,19 @@ from typing import Any
 
 import polars as pl
 
-from uniz_pipeline.algorithms.papers import CORRECTABLE, PARSED, identify, paper_table, parts
-from uniz_pipeline.algorithms.parsing import Answer, parse_files
-from uniz_pipeline.algorithms.sentences import cites_algorithm
-from uniz_pipeline.algorithms.works import match_works
 from uniz_pipeline.assets.raw import reject_check
 from uniz_pipeline.assets.shrink import GUARD, guard
 from uniz_pipeline.assets.step import REVISION, Check, Context, Files, Result, Step, fingerprint
 from uniz_pipeline.errors import UniZError
-from uniz_pipeline.project.library import Library
-from uniz_pipeline.readers.documents.formats import SUFFIXES
-from uniz_pipeline.readers.metadata import read_metadata
-from uniz_pipeline.readers.rejects import REJECTS
+from uniz_pipeline.libraries.extraction.parser_pool import Answer, parse_files
+from uniz_pipeline.libraries.extraction.sentences import cites_algorithm
+from uniz_pipeline.libraries.papers import CORRECTABLE, PARSED, identify, paper_table, parts
+from uniz_pipeline.libraries.readers.corrections import read_metadata
+from uniz_pipeline.libraries.readers.read_papers import SUFFIXES
+from uniz_pipeline.libraries.works.match_works import match_works
+from uniz_pipeline.project.library_settings import Library
 from uniz_pipeline.store.digests import digests
+from uniz_pipeline.tables.rejects import REJECTS
 
 FAULTS = pl.Schema({"digest": pl.String(), "line": pl.Int64(), "reason": pl.String()})
 TASK = 16  # files, which share the start of one parser

@@ -4,20 +4,20 @@ from functools import partial
 
 import polars as pl
 
-from uniz_pipeline.algorithms.clusters import cluster_keywords, work_clusters
-from uniz_pipeline.algorithms.cocitation import cocitations
 from uniz_pipeline.assets.execute import REPORTS
 from uniz_pipeline.assets.raw import read_options
 from uniz_pipeline.assets.space import quality_scores
 from uniz_pipeline.assets.step import Context, Files, Result, Step
-from uniz_pipeline.atomic import replacing
-from uniz_pipeline.evaluation import clusters as study
-from uniz_pipeline.evaluation.table import summarise
-from uniz_pipeline.project.library import Library
+from uniz_pipeline.graphs.evaluation.metrics import summarise
+from uniz_pipeline.libraries import cluster_studies as study
+from uniz_pipeline.libraries.cocitation import cocitations
+from uniz_pipeline.libraries.work_clusters import cluster_keywords, work_clusters
+from uniz_pipeline.project.library_settings import Library
 from uniz_pipeline.queries.export import copy
-from uniz_pipeline.readers.tables import read_table, read_values
 from uniz_pipeline.sql import over
+from uniz_pipeline.store.atomic import replacing
 from uniz_pipeline.store.manifest import SPACE
+from uniz_pipeline.tables.read import read_table, read_values
 
 
 def network_steps(section: str, library: Library) -> list[Step]:

@@ -4,7 +4,6 @@ from functools import partial
 
 import polars as pl
 
-from uniz_pipeline.algorithms import graph
 from uniz_pipeline.assets.libraries.documents import document_steps
 from uniz_pipeline.assets.libraries.network import network_steps, study_steps
 from uniz_pipeline.assets.models import model_step
@@ -12,12 +11,13 @@ from uniz_pipeline.assets.refinement import refined_step, topic_count_step
 from uniz_pipeline.assets.segments import segment_result
 from uniz_pipeline.assets.space import PUBLIC, SPACE_CHECKS, edge_views, space_result
 from uniz_pipeline.assets.step import Context, Result, Step
-from uniz_pipeline.project.library import Library
-from uniz_pipeline.readers.stopwords import english_words
-from uniz_pipeline.search import index
+from uniz_pipeline.libraries import library_segments as graph
+from uniz_pipeline.libraries.search import index
+from uniz_pipeline.project.library_settings import Library
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.topics.presets import Wishes
 from uniz_pipeline.topics.segment import positions
+from uniz_pipeline.topics.stopwords import english_words
 
 PUBLISHED = {  # table -> asset
     "papers": "papers",

@@ -9,8 +9,9 @@ from uniz_pipeline.assets.logs.window import WINDOW, load_log
 from uniz_pipeline.assets.models import PARENT
 from uniz_pipeline.assets.space import quality_scores
 from uniz_pipeline.assets.step import Context, Result, Step
-from uniz_pipeline.evaluation.table import summarise
-from uniz_pipeline.project.log import LogSettings
+from uniz_pipeline.graphs.evaluation.metrics import summarise
+from uniz_pipeline.logs.privacy import Policy
+from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.store.manifest import SPACE
 
 
@@ -45,8 +46,8 @@ def _evaluation(settings: LogSettings, context: Context) -> Result:
 def _held_out(
     settings: LogSettings, topics: int, context: Context
 ) -> tuple[pl.DataFrame, dict[str, Any]]:
-    from uniz_pipeline.evaluation.logs.compare import Training, evaluate  # Numba is slow to import
-    from uniz_pipeline.evaluation.logs.splits import sample
+    from uniz_pipeline.logs.evaluation.compare import Training, evaluate  # Numba is slow to import
+    from uniz_pipeline.logs.evaluation.splits import sample
 
     whole, threads = sample(load_log(context), settings.seed), context.threads
     context.say(f"training again on {whole.note}, without the held-out events")
@@ -54,7 +55,7 @@ def _held_out(
         topics,
         settings.preset,
         settings.fixed(),
-        settings.policy,
+        Policy.of(settings),
         settings.seed,
         threads,
         settings.half_life_days,

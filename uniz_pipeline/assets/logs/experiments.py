@@ -8,14 +8,14 @@ import polars as pl
 from uniz_pipeline.assets.logs.window import WINDOW, load_log
 from uniz_pipeline.assets.models import PARENT
 from uniz_pipeline.assets.step import Context, Result, Step
-from uniz_pipeline.evaluation.logs.figures import (
+from uniz_pipeline.logs.evaluation.figures import (
     FIGURES,
     NOTE,
     figure_metrics,
     figure_plot,
     figure_table,
 )
-from uniz_pipeline.project.log import LogSettings
+from uniz_pipeline.project.log_settings import LogSettings
 
 
 def experiment_steps(section: str, settings: LogSettings) -> list[Step]:
@@ -52,8 +52,8 @@ def _experiment(seeds: list[int], context: Context) -> Result:
 
 
 def _run(figure: str, sample_seed: int, context: Context, seed: int) -> tuple[pl.DataFrame, str]:
-    from uniz_pipeline.evaluation.logs.splits import sample
-    from uniz_pipeline.evaluation.logs.studies import study  # Numba is slow to import
+    from uniz_pipeline.logs.evaluation.splits import sample
+    from uniz_pipeline.logs.evaluation.studies import study  # Numba is slow to import
 
     whole, topics = sample(load_log(context), sample_seed), context.inputs[PARENT].info["topics"]
     return study(figure, whole, topics, [seed], context.threads, context.progress), whole.note

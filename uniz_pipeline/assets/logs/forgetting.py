@@ -20,7 +20,7 @@ from uniz_pipeline.assets.logs.parsed import Parsed, Sieve, links
 from uniz_pipeline.assets.logs.pruning import COLUMNS, pruned_space
 from uniz_pipeline.assets.refinement import REFINED
 from uniz_pipeline.assets.step import fingerprint
-from uniz_pipeline.logs.segments import ROWS, Log
+from uniz_pipeline.logs.log_segments import ROWS, Log
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.warehouse import Content, Stored, Warehouse, is_intact

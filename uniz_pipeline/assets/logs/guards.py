@@ -15,8 +15,8 @@ from uniz_pipeline.assets.step import Check
 from uniz_pipeline.errors import some_of
 from uniz_pipeline.logs.days import UNDATED, first_day, newest_day
 from uniz_pipeline.logs.health import Day, Ids, broken_days
-from uniz_pipeline.project.log import LogSettings
-from uniz_pipeline.readers.logs import USUAL_REJECTS
+from uniz_pipeline.logs.readers import USUAL_REJECTS
+from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.store.warehouse import is_intact
 
 SOUND_DAYS = "sound_days"

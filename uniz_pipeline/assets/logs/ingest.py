@@ -13,8 +13,8 @@ from uniz_pipeline.assets.shrink import ACCEPT, GUARD
 from uniz_pipeline.assets.step import Context, Result, Step
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.logs.days import UNDATED
-from uniz_pipeline.logs.segments import ROWS
-from uniz_pipeline.project.log import LogSettings
+from uniz_pipeline.logs.log_segments import ROWS
+from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.warehouse import Stored
 

@@ -28,11 +28,11 @@ from uniz_pipeline.assets.logs.parsing import Parser
 from uniz_pipeline.assets.shrink import NOT_SHRUNK
 from uniz_pipeline.assets.step import REVISION, Check, Context, Files, fingerprint
 from uniz_pipeline.logs.days import UNDATED, first_day, stray_days
-from uniz_pipeline.logs.segments import CLICK_ROWS, ROWS
-from uniz_pipeline.project.log import Kind, LogFiles, LogSettings
-from uniz_pipeline.readers.rejects import REJECTS
+from uniz_pipeline.logs.log_segments import CLICK_ROWS, ROWS
+from uniz_pipeline.project.log_settings import Kind, LogFiles, LogSettings
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.warehouse import Content, Stored, Warehouse
+from uniz_pipeline.tables.rejects import REJECTS
 
 
 @dataclass(frozen=True)

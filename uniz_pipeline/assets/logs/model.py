@@ -14,7 +14,7 @@ from uniz_pipeline.assets.names import load_names
 from uniz_pipeline.assets.refinement import REFINED, load_learnt, refined_result, run_refinement
 from uniz_pipeline.assets.segments import load_segments
 from uniz_pipeline.assets.step import Check, Context, Result, Step
-from uniz_pipeline.project.log import LogSettings
+from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.topics.seeds import find_seeds
 from uniz_pipeline.topics.segment import Learnt, TopicCounts
 

@@ -15,8 +15,8 @@ from uniz_pipeline.assets.models import PARENT
 from uniz_pipeline.assets.refinement import REFINED
 from uniz_pipeline.assets.segments import load_segments
 from uniz_pipeline.assets.step import REVISION, Context, Result, Step, fingerprint
-from uniz_pipeline.project.graph import Section
-from uniz_pipeline.project.log import LogSettings
+from uniz_pipeline.project.graph_settings import Section
+from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.store.warehouse import Stored
 from uniz_pipeline.topics.segment import Counts, union
 

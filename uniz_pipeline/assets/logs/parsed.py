@@ -13,11 +13,11 @@ from uniz_pipeline import sql
 from uniz_pipeline.assets.step import fingerprint
 from uniz_pipeline.logs.days import UNDATED
 from uniz_pipeline.logs.privacy import HASHED, hashed_counts
-from uniz_pipeline.readers.logs import ROWS, USUAL_REJECTS, normalise_rows
-from uniz_pipeline.readers.rejects import REJECTS
-from uniz_pipeline.readers.tables import Table
+from uniz_pipeline.logs.readers import ROWS, USUAL_REJECTS, normalise_rows
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.warehouse import Stored, is_intact
+from uniz_pipeline.tables.read import Table
+from uniz_pipeline.tables.rejects import REJECTS
 
 DAY = pl.col("day").cast(pl.String).fill_null(UNDATED)
 STORED = pl.Schema({**ROWS, "source": pl.String()})

@@ -14,10 +14,10 @@ from uniz_pipeline.assets.shrink import ACCEPT
 from uniz_pipeline.assets.step import REVISION, Context, Files, fingerprint
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.logs.days import UNDATED
-from uniz_pipeline.project.log import LogFiles
-from uniz_pipeline.readers.logs import LogLayout, read_log
-from uniz_pipeline.readers.tables import Table, read_values
+from uniz_pipeline.logs.readers import LogLayout, read_log
+from uniz_pipeline.project.log_settings import LogFiles
 from uniz_pipeline.store.digests import digests
+from uniz_pipeline.tables.read import Table, read_values
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from pathlib import Path
 import polars as pl
 
 from uniz_pipeline import sql
-from uniz_pipeline.project.log import Privacy
-from uniz_pipeline.queries.concealing import concealed
+from uniz_pipeline.logs.concealing import concealed
+from uniz_pipeline.logs.privacy import Policy
+from uniz_pipeline.project.log_settings import Privacy
 from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.topics.segment import KEY
 
@@ -68,7 +69,7 @@ def pruned_space(
     for name, array in arrays.items():
         array[positions] = name == "hidden"
 
-    policy = Privacy.model_validate(space.info["privacy"] or {}).policy
+    policy = Policy.of(Privacy.model_validate(space.info["privacy"] or {}))
     with sql.over({}) as con:
         changed, arrays["hidden"] = concealed(con, files, space.info, arrays, policy)
         for name, query in changed.items():

@@ -9,7 +9,7 @@ from uniz_pipeline.assets.logs.window import WINDOW, load_log
 from uniz_pipeline.assets.segments import load_segments
 from uniz_pipeline.assets.shrink import ACCEPT
 from uniz_pipeline.assets.step import Check, Context, Result, Step
-from uniz_pipeline.project.log import LogSettings
+from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.topics.segment import KEY
 
@@ -29,9 +29,9 @@ def recommendations_step(section: str, settings: LogSettings) -> Step:
 
 
 def _recommendations(k: int, seed: int, context: Context) -> Result:
-    from uniz_pipeline.recommend.batch import recommend_all
-    from uniz_pipeline.recommend.fit import fit_recommender  # Numba is slow to import
-    from uniz_pipeline.recommend.graph import Entities, log_graph
+    from uniz_pipeline.ranking.batch import recommend_all
+    from uniz_pipeline.ranking.fit_recommender import fit_recommender  # Numba is slow to import
+    from uniz_pipeline.ranking.walk_graph import Entities, log_graph
 
     space, history = context.inputs["vectors"], context.inputs["history"]
     ids = pl.read_parquet(

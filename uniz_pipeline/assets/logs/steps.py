@@ -15,9 +15,9 @@ from uniz_pipeline.assets.logs.window import row_steps
 from uniz_pipeline.assets.models import model_step
 from uniz_pipeline.assets.raw import values_steps
 from uniz_pipeline.assets.step import Step
-from uniz_pipeline.logs.segments import places, wishes
-from uniz_pipeline.project.log import LogSettings
-from uniz_pipeline.readers.logs import normalise_pages
+from uniz_pipeline.logs.log_segments import places, wishes
+from uniz_pipeline.logs.readers import normalise_pages
+from uniz_pipeline.project.log_settings import LogSettings
 
 
 def log_steps(section: str, settings: LogSettings) -> list[Step]:

@@ -9,10 +9,10 @@ from uniz_pipeline.assets.logs.ingest import INGEST, day_files
 from uniz_pipeline.assets.segments import NOT_EMPTY, segment_result
 from uniz_pipeline.assets.step import Check, Context, Result, Step
 from uniz_pipeline.logs.days import first_day, newest_day
-from uniz_pipeline.logs.privacy import HASHED, click_evidence, hashed_counts
+from uniz_pipeline.logs.log_segments import TYPES, Log
+from uniz_pipeline.logs.privacy import HASHED, Policy, click_evidence, hashed_counts
 from uniz_pipeline.logs.robots import ROBOTS, find_robots
-from uniz_pipeline.logs.segments import TYPES, Log
-from uniz_pipeline.project.log import LogSettings, Privacy, Robots
+from uniz_pipeline.project.log_settings import LogSettings, Privacy, Robots
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.topics.segment import EDGES
 
@@ -77,11 +77,13 @@ def _window(settings: LogSettings, context: Context) -> Result:
     first = first_day(newest, settings.window_days) if newest else ""
     robots, rule = ROBOTS.to_frame(), settings.robots
     if rule.enabled:
-        robots = find_robots(day_files(ingest, "events", first), rule.daily_rows, rule.people)
+        robots = find_robots(day_files(ingest, "events", first), rule)
     links, rows = {kind: context.scratch / f"{kind}.parquet" for kind in kinds}, {}
     for kind, path in links.items():
         tables = {"log": day_files(ingest, kind, first), "robots": robots}
-        rows[kind] = sql.write(path, sql.source("log_window"), tables, **settings.policy.blocked)
+        rows[kind] = sql.write(
+            path, sql.source("log_window"), tables, **Policy.of(settings).blocked
+        )
     if robots.height:
         context.say(f"{robots.height:,} robots are left out of training")
     empty = not any(rows.values())
@@ -130,7 +132,7 @@ def _shown(privacy: Privacy, context: Context) -> Result:
         known = pl.concat([hashed_counts(day_files(ingest, "events"), salt), *gone])
     clicked = click_evidence(log.clicks, known, salt)
     query_term: sql.Rows = [terms.path("edges")] if terms else EDGES.to_frame()
-    shown = privacy.policy.shown(log.events, clicked, query_term)
+    shown = Policy.of(privacy).shown(log.events, clicked, query_term)
     return Result(
         {"shown": shown, "clicked": clicked}, info={"privacy": privacy.privacy_as_written}
     )

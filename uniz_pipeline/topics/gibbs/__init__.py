@@ -4,6 +4,6 @@
 """
 
 from uniz_pipeline.topics.gibbs.fit import fit_segment
-from uniz_pipeline.topics.gibbs.result import SegmentFit
+from uniz_pipeline.topics.gibbs.segment_fit import SegmentFit
 
 __all__ = ["SegmentFit", "fit_segment"]

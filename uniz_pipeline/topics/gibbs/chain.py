@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 
 from uniz_pipeline.topics.gibbs.inputs import MIN_MIXTURE_WEIGHT, Model
 from uniz_pipeline.topics.gibbs.kernel import Scratch, State, sample_block
-from uniz_pipeline.topics.gibbs.result import Counts
-from uniz_pipeline.topics.gibbs.slots import Side, Slots
-from uniz_pipeline.topics.gibbs.tables import (
+from uniz_pipeline.topics.gibbs.kernel_tables import (
     Table,
     add_prior,
     add_scaled_columns,
@@ -21,8 +19,10 @@ from uniz_pipeline.topics.gibbs.tables import (
     tally,
     totals,
 )
+from uniz_pipeline.topics.gibbs.segment_fit import Counts
+from uniz_pipeline.topics.gibbs.slots import Side, Slots
 from uniz_pipeline.topics.gibbs.vectors import DRAWS
-from uniz_pipeline.topics.memory import row_width
+from uniz_pipeline.topics.training_memory import row_width
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 Term = tuple[Counts, float, NDArray[np.float64]]  # counts by entity, smoothing, scale by row

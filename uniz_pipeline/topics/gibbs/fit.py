@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 from uniz_pipeline.machine import cores
 from uniz_pipeline.topics.gibbs.chain import Chain, Mapper
 from uniz_pipeline.topics.gibbs.inputs import check_edges, check_model, whole_number
-from uniz_pipeline.topics.gibbs.result import Callback, SegmentFit, checkpoints
+from uniz_pipeline.topics.gibbs.segment_fit import Callback, SegmentFit, checkpoints
 from uniz_pipeline.topics.gibbs.slots import lay_out, slot_budget
 from uniz_pipeline.topics.gibbs.start import start
-from uniz_pipeline.topics.memory import MAX_FLOAT64_CELLS, require_training_memory
+from uniz_pipeline.topics.training_memory import MAX_FLOAT64_CELLS, require_training_memory
 
 
 def fit_segment(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from uniz_pipeline.errors import UniZError
-from uniz_pipeline.topics.gibbs.result import Counts
+from uniz_pipeline.topics.gibbs.segment_fit import Counts
 
 MAX_TOPICS = 2**16 - 1
 MAX_ENTITIES = 2**31 - 1

@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from uniz_pipeline.topics.gibbs.tables import Table
+from uniz_pipeline.topics.gibbs.kernel_tables import Table
 from uniz_pipeline.topics.gibbs.vectors import (
     DRAWS,
     advance,

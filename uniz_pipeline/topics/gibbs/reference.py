@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from uniz_pipeline.topics.gibbs.inputs import MIN_MIXTURE_WEIGHT, Model
-from uniz_pipeline.topics.gibbs.result import Counts
+from uniz_pipeline.topics.gibbs.segment_fit import Counts
 
 Indices = NDArray[np.intp]
 

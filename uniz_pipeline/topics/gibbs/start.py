@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from uniz_pipeline.topics.gibbs.chain import Assignment, Chain, Mapper
 from uniz_pipeline.topics.gibbs.inputs import Edges, Model
-from uniz_pipeline.topics.gibbs.result import Counts
+from uniz_pipeline.topics.gibbs.kernel_tables import totals
+from uniz_pipeline.topics.gibbs.segment_fit import Counts
 from uniz_pipeline.topics.gibbs.slots import Slots, lay_out
-from uniz_pipeline.topics.gibbs.tables import totals
 
 # A pilot needs this much of the data to find the topics, and pays only as a small share of it.
 PILOT_SLOTS_A_TOPIC = 2**15

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from uniz_pipeline.topics.refine.fit import Fit, merge, settle
-from uniz_pipeline.topics.refine.graph import MIN_EDGES, joint_graph
-from uniz_pipeline.topics.refine.search import SIGNIFICANT, Effort, Search
+from uniz_pipeline.topics.refine.joint_graph import MIN_EDGES, joint_graph
+from uniz_pipeline.topics.refine.local_fit import Fit, merge, settle
+from uniz_pipeline.topics.refine.model_search import SIGNIFICANT, Effort, Search
 from uniz_pipeline.topics.segment import Segment
 
 LADDER = (2, 4, 8, 16, 32, 64, 100)

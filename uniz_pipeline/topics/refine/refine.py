@@ -7,11 +7,11 @@ import numpy as np
 
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.topics.incorporate import SegmentModel, final_counts
-from uniz_pipeline.topics.refine.fit import Fit
-from uniz_pipeline.topics.refine.graph import Anchor, JointGraph, joint_graph
+from uniz_pipeline.topics.refine.final_fit import MAX_ROUNDS, anneal, converge, read_out
+from uniz_pipeline.topics.refine.joint_graph import Anchor, JointGraph, joint_graph
+from uniz_pipeline.topics.refine.local_fit import Fit
 from uniz_pipeline.topics.refine.matching import average, stability
-from uniz_pipeline.topics.refine.result import MAX_ROUNDS, anneal, converge, read_out
-from uniz_pipeline.topics.refine.search import Effort, Search, effort_for
+from uniz_pipeline.topics.refine.model_search import Effort, Search, effort_for
 from uniz_pipeline.topics.refine.state import Beliefs, State
 from uniz_pipeline.topics.seeds import Seed
 from uniz_pipeline.topics.segment import Learnt, Segment, TopicCounts, topic_count

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uniz_pipeline.topics.refine import kernel
-from uniz_pipeline.topics.refine.graph import MIN_EDGES, JointGraph
+from uniz_pipeline.topics.refine import cvb0 as kernel
+from uniz_pipeline.topics.refine.joint_graph import MIN_EDGES, JointGraph
 from uniz_pipeline.topics.segment import Floats
 
 BALANCE = 0.25

@@ -12,10 +12,10 @@ from uniz_pipeline.topics.incorporate import (
     final_counts,
     fit_model,
 )
-from uniz_pipeline.topics.refine.graph import joint_graph
+from uniz_pipeline.topics.refine.final_fit import converge, read_out
+from uniz_pipeline.topics.refine.joint_graph import joint_graph
 from uniz_pipeline.topics.refine.matching import correlations, match
 from uniz_pipeline.topics.refine.refine import anchored, beliefs_from
-from uniz_pipeline.topics.refine.result import converge, read_out
 from uniz_pipeline.topics.refine.state import Beliefs, Parameters
 from uniz_pipeline.topics.seeds import Seed
 from uniz_pipeline.topics.segment import Counts, Learnt, Segment, TopicCounts, topic_count

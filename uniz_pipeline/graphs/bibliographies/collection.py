@@ -1,0 +1,184 @@
+"""Papers of any format to tables: the filters on venue and year, duplicates, and citations."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.graphs.bibliographies import aminer, dblp, openalex
+from uniz_pipeline.graphs.bibliographies.entries import Entity, Fault, Paper
+from uniz_pipeline.tables.files import did_you_mean, display_name
+from uniz_pipeline.tables.headers import fold
+from uniz_pipeline.tables.rejects import REJECTS
+from uniz_pipeline.tables.streams import naming
+
+PROGRESS_STEP = 50_000
+
+_BATCH = 50_000  # papers held as Python objects, which take many times the room of a frame
+_READERS: dict[str, Callable[[Path, str | None], Iterator[Paper | Fault]]] = {
+    "dblp": dblp.read_papers,
+    "openalex": openalex.read_papers,
+    "aminer": aminer.read_papers,
+}
+
+
+@dataclass(frozen=True)
+class Bibliography:
+    """The kept papers and what they link to. Every table is sorted."""
+
+    papers: pl.DataFrame  # paper_id, title, year, text (the title and any abstract)
+    authors: pl.DataFrame  # author_id, name
+    venues: pl.DataFrame  # venue_id, name
+    paper_authors: pl.DataFrame  # paper_id, author_id
+    paper_venues: pl.DataFrame  # paper_id, venue_id
+    citations: pl.DataFrame  # paper_id, cited_id; between kept papers only
+    rejects: pl.DataFrame  # file, line, reason
+
+
+def read_bibliography(
+    files: Sequence[Path],
+    *,
+    root: Path,
+    format: Literal["dblp", "openalex", "aminer"],
+    venues: Sequence[str] = (),
+    years: tuple[int | None, int | None] = (None, None),
+    encoding: str | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> Bibliography:
+    """Read the papers from `venues` (names or ids) and `years` (both ends included).
+
+    `progress` is called now and then, and at the end, with the number of records read so far.
+    """
+    rejects: list[tuple[str, int, str]] = []
+    selection = _Selection(venues, years)
+    kept = filter(selection.keeps, _papers(files, root, format, encoding, rejects, progress))
+    batches = [_frame([])]
+    while batch := list(islice(kept, _BATCH)):
+        batches.append(_frame(batch))
+    papers = pl.concat(batches).unique("paper_id", keep="first").sort("paper_id")
+
+    source = ", ".join(display_name(path, root) for path in files[:3])
+    with naming(source + (" and others" if len(files) > 3 else "")):
+        if not selection.records:
+            cause = " (line {1}: {2})".format(*rejects[0]) if rejects else ""
+            raise InputError(f"no {format} paper was found{cause}. Check `format`.")
+        selection.check(papers.height)
+    return _tables(papers, pl.DataFrame(rejects, schema=REJECTS, orient="row"))
+
+
+class _Selection:
+    """The filters, and what they have seen, so as to explain one that matches nothing."""
+
+    def __init__(self, venues: Sequence[str], years: tuple[int | None, int | None]) -> None:
+        self.wanted = {fold(venue): venue for venue in venues}
+        self.first, self.last = years
+        self.records = 0
+        self.venues_seen: dict[Entity | None, bool] = {None: not venues}
+        self.years_seen: set[int] = set()
+
+    def keeps(self, paper: Paper) -> bool:
+        self.records += 1
+        if paper.venue and paper.venue not in self.venues_seen:
+            is_wanted = not self.wanted or any(fold(key) in self.wanted for key in paper.venue)
+            self.venues_seen[paper.venue] = is_wanted
+        if not self.venues_seen[paper.venue]:
+            return False
+        if paper.year is None:
+            return self.first is None and self.last is None
+        self.years_seen.add(paper.year)
+        return (self.first or paper.year) <= paper.year <= (self.last or paper.year)
+
+    def check(self, kept: int) -> None:
+        seen = [venue for venue in self.venues_seen if venue]
+        known = {fold(key) for venue in seen for key in venue}
+        names = sorted({venue.name for venue in seen})
+        if unknown := [venue for key, venue in self.wanted.items() if key not in known]:
+            hints = " ".join(f"No venue is named {v!r}.{_near_venues(v, names)}" for v in unknown)
+            raise InputError(f"`venues` names what is not there. {hints}")
+        if not kept:
+            years = self.years_seen
+            span = f"are from {min(years)} to {max(years)}" if years else "have no year"
+            raise InputError(f"no paper is within `years`. The papers {span}.")
+
+
+def _near_venues(venue: str, names: list[str]) -> str:
+    # "SIGMOD" is far from "SIGMOD Conference" by edit distance.
+    longer = sorted((name for name in names if fold(venue) in fold(name)), key=len)
+    if longer:
+        return f" Did you mean {' or '.join(map(repr, longer[:3]))}?"
+    return did_you_mean(venue, names) or f" Some that are: {', '.join(map(repr, names[:5]))}."
+
+
+def _papers(
+    files: Sequence[Path],
+    root: Path,
+    format: str,
+    encoding: str | None,
+    rejects: list[tuple[str, int, str]],
+    progress: Callable[[int], None] | None,
+) -> Iterator[Paper]:
+    count = 0
+    for path in files:
+        name = display_name(path, root)
+        with naming(name):
+            for record in _READERS[format](path, encoding):
+                count += 1
+                if progress and count % PROGRESS_STEP == 0:
+                    progress(count)
+                if isinstance(record, Fault):
+                    rejects.append((name, *record))
+                elif not record.id:
+                    rejects.append((name, record.line, "the record has no id"))
+                else:
+                    yield record
+    if progress:
+        progress(count)
+
+
+def _frame(papers: list[Paper]) -> pl.DataFrame:
+    def texts(values: Iterable[str | None]) -> pl.Series:
+        return pl.Series(list(values), dtype=pl.String)
+
+    lists = functools.partial(pl.Series, dtype=pl.List(pl.String))
+    return pl.DataFrame(
+        {
+            "paper_id": texts(p.id for p in papers),
+            "title": texts(p.title for p in papers),
+            "year": pl.Series([p.year for p in papers], dtype=pl.Int32),
+            "text": texts(f"{p.title} {p.abstract}".strip() for p in papers),
+            "venue_id": texts(p.venue.id if p.venue else None for p in papers),
+            "venue": texts(p.venue.name if p.venue else None for p in papers),
+            "author_id": lists([[author.id for author in p.authors] for p in papers]),
+            "author": lists([[author.name for author in p.authors] for p in papers]),
+            "cited_id": lists([p.cited for p in papers]),
+        }
+    )
+
+
+def _tables(papers: pl.DataFrame, rejects: pl.DataFrame) -> Bibliography:
+    wrote = papers.select("paper_id", "author_id", "author").explode("author_id", "author")
+    appeared = papers.select("paper_id", "venue_id", "venue").drop_nulls()
+    cited = papers.select("paper_id", "cited_id").explode("cited_id")
+    cited = cited.join(papers, left_on="cited_id", right_on="paper_id", how="semi")
+    return Bibliography(
+        papers=papers.select("paper_id", "title", "year", "text"),
+        authors=_names(wrote, "author_id", "author"),
+        venues=_names(appeared, "venue_id", "venue"),
+        paper_authors=_pairs(wrote.drop("author")),
+        paper_venues=_pairs(appeared.drop("venue")),
+        citations=_pairs(cited.filter(pl.col("paper_id") != pl.col("cited_id"))),
+        rejects=rejects,
+    )
+
+
+def _names(links: pl.DataFrame, key: str, name: str) -> pl.DataFrame:
+    return links.select(key, name=name).unique(key, keep="first").sort(key)
+
+
+def _pairs(links: pl.DataFrame) -> pl.DataFrame:
+    return links.unique().sort(links.columns)

@@ -1,0 +1,69 @@
+"""Measures that need no labels: the topics' coherence and diversity, and the graph's structure."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from uniz_pipeline.graphs.evaluation.metrics import Score
+from uniz_pipeline.topics.segment import Segment
+
+TOP = 10
+LEAST_LINKED = 0.02  # of the edges
+
+
+def has_structure(segments: Sequence[Segment]) -> bool:
+    """Whether some edges join entities that both have another, as one that topics predict must."""
+    edges = sum(segment.edges.height for segment in segments)
+    entities = sum(len(ids) for segment in segments for ids in segment.ids.values())
+    if edges / 2 - entities > LEAST_LINKED * edges:  # each entity spoils at most one pair
+        return True
+    pairs = pl.concat(
+        s.edges.select(
+            a=f"{s.reader_type}:" + pl.col("reader"), b=f"{s.writer_type}:" + pl.col("writer")
+        )
+        for s in segments
+    )
+    both_ways = pl.concat([pairs, pairs.select(a="b", b="a")]).unique()
+    linked = both_ways.filter(pl.len().over("a") > 1, pl.len().over("b") > 1)
+    return linked.height > LEAST_LINKED * both_ways.height
+
+
+def topic_scores(topics: pl.DataFrame, edges: pl.DataFrame, info: Mapping[str, Any]) -> list[Score]:
+    """Scores of the writers of the largest text segment, or else of the largest segment."""
+    sizes = dict(edges["edge_type"].value_counts().iter_rows())
+    writer_type = {name: info["segments"][name][1] for name in sizes}
+    if not sizes:
+        return []
+    name = max(sizes, key=lambda n: (writer_type[n] in info["text_types"], sizes[n], n))
+    top = topics.filter(pl.col("rank") <= TOP, entity_type=writer_type[name])
+    if top.is_empty():
+        return []
+    lists = top.group_by("topic", maintain_order=True).agg("entity_id")["entity_id"].to_list()
+    return [
+        ("topics", "coherence", coherence(lists, edges.filter(edge_type=name))),
+        ("topics", "diversity", top["entity_id"].n_unique() / top.height),
+    ]
+
+
+def coherence(lists: list[list[str]], edges: pl.DataFrame) -> float:
+    """The mean NPMI of the pairs in each list: -1 if they never share a reader, 1 if always."""
+    from scipy.sparse import csr_array
+
+    column = {writer: n for n, writer in enumerate(sorted({w for top in lists for w in top}))}
+    kept = edges.filter(pl.col("writer").is_in(list(column)))
+    rows = kept["reader"].rank("dense").to_numpy().astype(np.int64) - 1
+    columns = kept["writer"].replace_strict(column, return_dtype=pl.Int64).to_numpy()
+    readers = edges["reader"].n_unique()
+    has = csr_array((np.ones(len(rows)), (rows, columns)), (readers, len(column))).tocsc()
+    means = []
+    for top in (top for top in lists if len(top) > 1):
+        part = has[:, [column[writer] for writer in top]]
+        shares = (part.T @ part).toarray() / readers
+        first, second = np.triu_indices(len(top), 1)
+        both, apart = shares[first, second], shares[first, first] * shares[second, second]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            npmi = np.log(both / apart) / -np.log(both)
+        means.append(np.select([both == 0, both == 1], [-1, 1], npmi).mean())
+    return float(np.mean(means)) if means else 0.0

@@ -1,0 +1,1 @@
+"""Finding the algorithms, references and citation sentences in a parsed paper."""

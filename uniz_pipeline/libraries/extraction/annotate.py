@@ -1,0 +1,111 @@
+"""From a paper to the rows of its references, citation marks and algorithms."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from typing import Any
+
+from uniz_pipeline.libraries.extraction.marks import MOST_MARKS, find_marks
+from uniz_pipeline.libraries.extraction.references import complete
+from uniz_pipeline.libraries.extraction.sentences import split_sentences
+from uniz_pipeline.libraries.extraction.synopsis import LONGEST_SENTENCE, MOST_LISTINGS, Describer
+from uniz_pipeline.libraries.readers.paper import Mark, Paper, Reference
+
+Row = dict[str, Any]
+
+_ONLY_PUNCTUATION = re.compile(r"[\s,;\u2013\[\]()^{}-]{0,8}(?:(?:and|or) [\[(]?)?")
+_LONGEST_ASIDE = 40  # characters between two marks in one bracket: "; see also"
+
+
+@dataclass
+class Annotated:
+    """Rows with the columns of REFERENCES, MARKS and ALGORITHMS, less the ids."""
+
+    references: list[Row]
+    marks: list[Row]
+    algorithms: list[Row]
+
+
+def annotate(paper: Paper) -> Annotated:
+    references = [complete(reference) for reference in paper.references]
+    unmarked = [paragraph.text for paragraph in paper.paragraphs if paragraph.marks is None]
+    found = iter(find_marks(unmarked, references))
+    sentences: list[str] = []
+    paragraph_of: list[int] = []
+    rows: list[Row] = []
+    bracket = -1
+    for number, paragraph in enumerate(paper.paragraphs):
+        text = paragraph.text
+        given = next(found) if paragraph.marks is None else paragraph.marks
+        marks = [mark for mark in given if 0 <= mark.reference < len(references)]
+        marks = sorted(marks, key=lambda mark: mark.start)[: MOST_MARKS - len(rows)]
+        spans = _spans(text, marks)
+        starts = [start for start, _ in spans]
+        previous: Mark | None = None
+        cited: set[int] = set()
+        for mark in marks if spans else []:
+            if previous is None or not _stand_together(text, previous, mark):
+                bracket, cited = bracket + 1, set()
+            previous = mark
+            if mark.reference in cited:
+                continue
+            cited.add(mark.reference)
+            place = max(bisect_right(starts, mark.start) - 1, 0)
+            rows.append(
+                {
+                    "reference": mark.reference,
+                    "paragraph": number,
+                    "sentence_number": len(sentences) + place,
+                    "bracket": bracket,
+                    "section": paragraph.section,
+                    "sentence": _around(text, spans[place], mark),
+                }
+            )
+        sentences += [text[start:end] for start, end in spans]
+        paragraph_of += [number] * len(spans)
+    listings = paper.pseudo_code[:MOST_LISTINGS]
+    describer = Describer(sentences, paragraph_of, len(listings))
+    algorithms = [
+        {
+            "label": code.label,
+            "caption": code.caption,
+            "body": code.body,
+            "page": code.page,
+            "box": list(code.box) if code.box else None,
+            "mentions": describer.mentions(code),
+            "synopsis": describer.synopsis(code),
+        }
+        for code in listings
+    ]
+    return Annotated([_row(*entry) for entry in enumerate(references)], rows, algorithms)
+
+
+def _row(number: int, reference: Reference) -> Row:
+    return {"reference": number} | {k: v for k, v in vars(reference).items() if k != "label"}
+
+
+def _spans(text: str, marks: list[Mark]) -> list[tuple[int, int]]:
+    """The sentences, none of which ends inside a mark."""
+    starts = [mark.start for mark in marks]
+    spans: list[tuple[int, int]] = []
+    for start, end in split_sentences(text):
+        last = bisect_right(starts, start - 1) - 1
+        if spans and last >= 0 and marks[last].end > start:
+            spans[-1] = (spans[-1][0], end)
+        else:
+            spans.append((start, end))
+    return spans
+
+
+def _around(text: str, span: tuple[int, int], mark: Mark) -> str:
+    start, end = span
+    start = max(start, min(mark.start - LONGEST_SENTENCE // 2, end - LONGEST_SENTENCE))
+    return text[start : min(end, start + LONGEST_SENTENCE)]
+
+
+def _stand_together(text: str, first: Mark, second: Mark) -> bool:
+    if second.start <= first.end or _ONLY_PUNCTUATION.fullmatch(text, first.end, second.start):
+        return True
+    gap = text[first.end : second.start]
+    is_open = text[first.end - 1] not in ")]}>" and not re.search(r"[()\[\]]", gap)
+    return is_open and len(gap) <= _LONGEST_ASIDE and ";" in gap

@@ -1,0 +1,65 @@
+"""A process that parses papers: for each path and time limit that it reads, a line of JSON."""
+
+import faulthandler
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.libraries.extraction.annotate import annotate
+from uniz_pipeline.libraries.readers.read_papers import read_papers
+
+KEPT = ("title", "authors", "year", "abstract", "keywords", "doi", "arxiv", "record")
+MAX_GIB = 4  # a small PDF can unpack to more objects than any machine holds
+
+
+def parse(path: Path) -> dict[str, Any]:
+    try:
+        papers, rejects = read_papers(path)
+        parsed = [
+            {name: getattr(paper, name) for name in KEPT}
+            | {
+                "text": "\n".join(paragraph.text for paragraph in paper.paragraphs),
+                "cocited": [{"id": other, "weight": n} for other, n in paper.cocited.items()],
+            }
+            | vars(annotate(paper))
+            for paper in papers
+        ]
+    except InputError as error:
+        return {"papers": [], "rejects": [(None, str(error))]}
+    except MemoryError:
+        return {"papers": [], "rejects": [(None, f"it needs over {MAX_GIB} GiB of memory")]}
+    except Exception as error:  # one odd file must not stop a library
+        return {"papers": [], "rejects": [(None, f"it could not be parsed ({error!r:.100})")]}
+    return {"papers": parsed, "rejects": rejects}
+
+
+def _cap_memory() -> None:
+    if sys.platform == "linux":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if not 0 <= soft < MAX_GIB * 2**30:
+            resource.setrlimit(resource.RLIMIT_DATA, (MAX_GIB * 2**30, hard))
+
+
+def main() -> None:
+    _cap_memory()
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints must not be taken for an answer
+    answers.write(b"ready\n")
+    answers.flush()
+    for line in sys.stdin:
+        path, seconds = json.loads(line)
+        # The run ends a slow parse sooner than this, unless the run itself was killed.
+        faulthandler.dump_traceback_later(min(seconds + 5, 1e6), exit=True)
+        text = json.dumps(parse(Path(path)), ensure_ascii=False)
+        faulthandler.cancel_dump_traceback_later()
+        answers.write(text.encode(errors="replace") + b"\n")
+        answers.flush()
+
+
+if __name__ == "__main__":
+    main()

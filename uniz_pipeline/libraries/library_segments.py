@@ -1,0 +1,77 @@
+"""A library as a graph of papers, algorithms, terms, authors and cited works."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from uniz_pipeline import sql
+from uniz_pipeline.topics.order import Link, Place, incorporation_order
+from uniz_pipeline.topics.segment import Segment
+from uniz_pipeline.topics.terms import term_edges
+
+# In incorporation order. A cited work that is in the library is its paper, hence `cites`.
+TYPES = {
+    "paper_term": ("paper", "term"),
+    "paper_work": ("paper", "work"),
+    "cites": ("paper", "paper"),
+    "algorithm_paper": ("algorithm", "paper"),
+    "algorithm_term": ("algorithm", "term"),
+    "paper_author": ("paper", "author"),
+}
+SOURCES = {
+    "paper_work": "works",
+    "cites": "works",
+    "algorithm_paper": "algorithms",
+    "algorithm_term": "algorithms",
+}
+OPENING = 1500  # characters that stand in for a missing abstract
+
+
+def places() -> list[Place]:
+    return incorporation_order({n: Link(frozenset(t)) for n, t in TYPES.items()}, list(TYPES))
+
+
+def segment(name: str, table: Callable[[str], pl.DataFrame]) -> Segment:
+    """`table` gives the tables of the asset in SOURCES, or else those of `papers`."""
+    rows = _rows(name, table).drop_nulls().with_columns(weight=1.0)
+    text = TYPES[name][1] == "term"
+    edges = sql.run("segment", {"raw": term_edges(rows) if text else rows.unique()})
+    return Segment(name, *TYPES[name], edges, text)
+
+
+def _rows(name: str, table: Callable[[str], pl.DataFrame]) -> pl.DataFrame:
+    if name == "paper_term":
+        opening = table("texts").select("paper_id", pl.col("text").str.head(OPENING))
+        about = pl.when(pl.col("abstract") != "").then("abstract").otherwise("text")
+        words = pl.concat_str(
+            "title", about, pl.col("keywords").list.join(" "), separator="\n", ignore_nulls=True
+        )
+        return table("papers").join(opening, on="paper_id").select(reader="paper_id", writer=words)
+    if name == "paper_author":
+        return table("papers").select(reader="paper_id", writer="authors").explode("writer")
+    if name == "algorithm_paper":
+        return table("algorithms").select(reader="algorithm_id", writer="paper_id")
+    if name == "algorithm_term":
+        words = pl.concat_str("caption", "synopsis", separator="\n", ignore_nulls=True)
+        return table("algorithms").select(reader="algorithm_id", writer=words)
+    outside = table("works").filter(pl.col("paper_id").is_null() == (name == "paper_work"))
+    cited = table("paper_references").join(outside, on="work_id", how="semi")
+    return cited.filter(pl.col("paper_id") != pl.col("work_id")).select(
+        reader="paper_id", writer="work_id"
+    )
+
+
+def names(works: pl.DataFrame, algorithms: pl.DataFrame) -> pl.DataFrame:
+    kind = pl.when(pl.col("paper_id").is_null()).then(pl.lit("work")).otherwise(pl.lit("paper"))
+    titled = algorithms.join(works.select("paper_id", "title"), on="paper_id", how="left")
+    caption = (
+        pl.when(pl.col("caption") != "")
+        .then("caption")
+        .otherwise(pl.format("{} of {}", "label", "title"))
+    )
+    return pl.concat(
+        [
+            works.select(entity_type=kind, entity_id="work_id", value="title"),
+            titled.select(entity_type=pl.lit("algorithm"), entity_id="algorithm_id", value=caption),
+        ]
+    )

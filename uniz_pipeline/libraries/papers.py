@@ -1,0 +1,112 @@
+"""Parsed files to a library: one row a paper, with an id that lasts, and its parts by that id."""
+
+import hashlib
+import re
+import unicodedata
+from collections import defaultdict
+from functools import lru_cache
+
+import polars as pl
+
+from uniz_pipeline.libraries.extraction.frames import ALGORITHMS, MARKS, PAPERS, REFERENCES, STATED
+from uniz_pipeline.libraries.works.titles import LONGEST_TITLE
+
+SAME_TEXT = 0.6  # the share of the shorter copy's words that the other has too
+RIVALS = 20  # papers of the same title with which a text is compared
+CORRECTABLE = ("title", "authors", "year", "doi", "url")
+
+
+def _part(schema: pl.Schema) -> pl.List:
+    return pl.List(pl.Struct({k: v for k, v in schema.items() if not k.endswith("_id")}))
+
+
+# A row for each paper of a file, as the worker gives it.
+PARSED = pl.Schema(
+    {
+        "digest": pl.String(),
+        **{
+            k: PAPERS[k]
+            for k in ("title", "authors", "year", "abstract", "keywords", "doi", "arxiv")
+        },
+        "record": pl.String(),
+        "text": pl.String(),
+        "cocited": pl.List(pl.Struct({"id": pl.String, "weight": pl.Float64})),
+        "references": _part(REFERENCES),
+        "marks": _part(MARKS),
+        "algorithms": _part(ALGORITHMS),
+    }
+)
+
+
+def identify(parsed: pl.DataFrame) -> pl.DataFrame:
+    """Add `paper_id`, and keep the fullest copy of each paper. `parsed` has `file` too.
+
+    An id follows the title, so it outlasts a move, a new version and another format.
+    """
+    fullest = [pl.col("algorithms").list.len() > 0, pl.col("marks").list.len()]
+    parsed = parsed.sort(*fullest, "digest", descending=[True, True, False], maintain_order=True)
+    titles = [_letters(title[:LONGEST_TITLE]) for title in parsed["title"]]
+    kept: dict[str, list[int]] = defaultdict(list)  # rows, by title or record id
+    ids: dict[int, str] = {}
+
+    @lru_cache(maxsize=2 * RIVALS)
+    def words(row: int) -> set[str]:
+        return set(re.findall(r"\w{4,}", parsed["text"][row].casefold()))
+
+    for row, (title, record) in enumerate(zip(titles, parsed["record"], strict=True)):
+        if record is not None:
+            if not kept[f"record {record}"]:
+                ids[row] = record
+            kept[f"record {record}"].append(row)
+            continue
+        text = parsed["text"][row]
+        key = title or _hash(text)
+        if not any(_same_text(words(row), words(other)) for other in kept[key][:RIVALS]):
+            ids[row] = "p" + _hash(key + text if kept[key] else key)
+            kept[key].append(row)
+    found = parsed[list(ids)].with_columns(paper_id=pl.Series(list(ids.values()), dtype=pl.String))
+    return found.unique("paper_id", keep="first").sort("paper_id")
+
+
+def paper_table(papers: pl.DataFrame, corrections: pl.DataFrame) -> pl.DataFrame:
+    """`corrections` has `paper_id` and CORRECTABLE, null where a value stays."""
+    stem = pl.col("file").str.extract(r"([^/\\]+?)(?:\.\w+)*$")
+    table = papers.with_columns(
+        title=pl.when(pl.col("title") != "").then("title").otherwise(stem),
+        url=pl.lit(None, pl.String),
+        is_record=pl.col("record").is_not_null(),
+    ).select(PAPERS.names())
+    return table.update(corrections.unique("paper_id", keep="last"), on="paper_id").sort("paper_id")
+
+
+def parts(papers: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """The references, marks, algorithms and stated co-citations of identified papers."""
+
+    def rows(column: str) -> pl.DataFrame:
+        lists = papers.select("paper_id", column).filter(pl.col(column).list.len() > 0)
+        return lists.explode(column).unnest(column)
+
+    number = pl.int_range(1, pl.len() + 1).over("paper_id")
+    algorithms = rows("algorithms").with_columns(
+        algorithm_id=pl.format("{}-{}", "paper_id", number)
+    )
+    return {
+        "references": rows("references").select(REFERENCES.names()),
+        "marks": rows("marks").select(MARKS.names()),
+        "algorithms": algorithms.select(ALGORITHMS.names()),
+        "stated": rows("cocited")
+        .select(paper_a="paper_id", paper_b="id", weight="weight")
+        .cast(STATED),
+    }
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text).casefold())
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:10]
+
+
+def _same_text(a: set[str], b: set[str]) -> bool:
+    return len(a & b) >= SAME_TEXT * min(len(a), len(b))

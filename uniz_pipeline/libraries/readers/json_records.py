@@ -1,0 +1,70 @@
+"""Records in JSON: a title, an abstract and links to other records, but no full text."""
+
+import math
+import re
+from collections import Counter
+from typing import Any
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.libraries.readers.identifiers import as_arxiv, find_doi
+from uniz_pipeline.libraries.readers.json_values import as_list, as_names, as_text, as_year
+from uniz_pipeline.libraries.readers.paper import Paper, Paragraph, Reference
+
+_LINKS = ("references", "links", "cites")
+_WORDS_OF_A_REFERENCE = 3  # with fewer, it is an id
+
+
+def read_record(record: dict[str, Any]) -> Paper:
+    fields = {key.strip().lower(): value for key, value in record.items()}
+    title, abstract, own_id, doi, arxiv = (
+        as_text(fields.get(name), name) for name in ("title", "abstract", "id", "doi", "arxiv")
+    )
+    if not (title or abstract):
+        raise InputError("it has neither a `title` nor an `abstract`.")
+    keywords = as_list(fields.get("keywords"), "keywords", "[;,]")
+    links = (as_text(link, name) for name in _LINKS for link in _items(fields.get(name), name))
+    return Paper(
+        title=title,
+        authors=as_names(fields.get("authors") or fields.get("author")),
+        year=as_year(fields.get("year")),
+        abstract=abstract,
+        keywords=[text for keyword in keywords if (text := as_text(keyword, "keywords"))],
+        doi=find_doi(doi),
+        arxiv=as_arxiv(arxiv),
+        paragraphs=[Paragraph(abstract, "Abstract")] if abstract else [],
+        references=[_reference(link) for link in dict.fromkeys(links) if link not in ("", own_id)],
+        record=own_id or None,
+        cocited={
+            other: count
+            for other, count in _cocited(fields.get("cocited")).items()
+            if count and other not in ("", own_id)
+        },
+    )
+
+
+def _items(value: object, field: str) -> list[Any]:
+    is_ids = isinstance(value, str) and not re.search(r"[^,; ] ", value)
+    return as_list(value, field, "[;,]" if is_ids else ";")
+
+
+def _reference(link: str) -> Reference:
+    if len(link.split()) >= _WORDS_OF_A_REFERENCE:
+        return Reference(link)
+    return Reference("", doi=find_doi(link), record=link)
+
+
+def _cocited(value: object) -> dict[str, float]:
+    if not isinstance(value, dict):
+        counts = Counter(as_text(other, "cocited") for other in _items(value, "cocited"))
+        return {other: float(count) for other, count in counts.items()}
+    return {as_text(other, "cocited"): _count(count) for other, count in value.items()}
+
+
+def _count(value: object) -> float:
+    try:
+        count = float(as_text(value, "cocited"))
+    except ValueError:
+        count = math.nan
+    if not 0 <= count < math.inf:
+        raise InputError("each count in `cocited` must be a number, 0 or more.")
+    return count

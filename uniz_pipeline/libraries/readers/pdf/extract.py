@@ -1,0 +1,72 @@
+"""Opening a PDF and taking the lines and rules of its pages. Bad files end here."""
+
+import ctypes
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.libraries.readers.pdf.caption_wording import find_label
+from uniz_pipeline.libraries.readers.pdf.page import Box, Page
+from uniz_pipeline.libraries.readers.pdf.page_lines import read_lines
+
+MAX_PAGES = 500
+_MAX_OBJECTS = 20_000  # a page with more holds a plot of very many points
+_LETTERS_A_PAGE = 30  # a scan may still carry a stamp or a page number as text
+
+
+def extract(path: Path) -> list[Page]:
+    try:
+        with closing(pypdfium2.PdfDocument(path)) as document:
+            if len(document) > MAX_PAGES:
+                raise InputError(f"too long: {len(document)} pages, and the limit is {MAX_PAGES}")
+            pages = [_page(document, index) for index in range(len(document))]
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
+            raise InputError("encrypted: it needs a password") from error
+        raise InputError("damaged, or not a PDF") from error
+    except OSError as error:
+        raise InputError("the file cannot be opened") from error
+    texts = {line.text for page in pages for line in page.lines}
+    if sum(sum(map(str.isalpha, text)) for text in texts) <= _LETTERS_A_PAGE * len(pages):
+        raise InputError("scanned, or without readable text: run OCR on it first")
+    return pages
+
+
+def _page(document: Any, index: int) -> Page:
+    with closing(document[index]) as source, closing(source.get_textpage()) as text:
+        left, bottom, right, top = source.get_bbox()
+        lines, sideways = read_lines(text.raw, left, top)
+        page = Page(index + 1, max(right - left, 1), max(top - bottom, 1), lines, [sideways])
+        if any(find_label(line) for line in lines):
+            _add_rules(page, source.raw, left, top)
+    return page
+
+
+def _add_rules(page: Page, handle: Any, left: float, top: float) -> None:
+    x0, y0, x1, y1 = (ctypes.c_float() for _ in range(4))
+    rules = []
+    for index in range(min(pdfium.FPDFPage_CountObjects(handle), _MAX_OBJECTS)):
+        item = pdfium.FPDFPage_GetObject(handle, index)
+        kind = pdfium.FPDFPageObj_GetType(item)
+        if kind == pdfium.FPDF_PAGEOBJ_TEXT or not pdfium.FPDFPageObj_GetBounds(
+            item, x0, y0, x1, y1
+        ):
+            continue
+        box = Box(x0.value - left, top - y1.value, x1.value - left, top - y0.value)
+        if box.right - box.left < 60:
+            continue
+        if box.bottom - box.top < 4:
+            rules.append(box)
+        elif kind == pdfium.FPDF_PAGEOBJ_PATH:  # a frame or a shaded ground
+            rules += [box._replace(bottom=box.top), box._replace(top=box.bottom)]
+    for rule in sorted(rules, key=lambda rule: rule.top):
+        if not any(_same(rule, other) for other in page.rules[-3:]):
+            page.rules.append(rule)
+
+
+def _same(one: Box, other: Box) -> bool:
+    return all(abs(a - b) < 4 for a, b in zip(one, other, strict=True))

@@ -1,0 +1,197 @@
+"""The lines of a page, from pdfium. Calls are the cost, so it asks about words, not characters."""
+
+import ctypes
+import math
+import re
+from itertools import repeat
+from typing import Any
+
+import pypdfium2.raw as pdfium
+
+from uniz_pipeline.libraries.readers.pdf.page import Line
+from uniz_pipeline.libraries.readers.pdf.spelling import ACCENTS, mend
+
+# pdfium puts \x02 for a hyphen that ends a line, and runs on with the next line.
+_WORD = re.compile(r"[^ \r\n\t\x02]+\x02?")
+_NUMBERS = re.compile(r"(?<!\d)[1-9]\d{0,2}(?:[,\u2013\u2212-]\d{1,3}){0,20},?(?=[.,;:)]?$)")
+_ACCENT = re.compile(f"[{''.join(ACCENTS)}]")
+# A word, but no function, nor a norm, whose bars TeX's fonts spell as k; or the end of a clause.
+_CITABLE = re.compile(
+    r"(?:^|[-(\u201c])(?!(?:log|sin|cos|tan|exp|max|min|k\w{1,4}k|\w[^aeioucnrs\W]k)$)"
+    r"(?:[^\W\d_][a-z]{2,30}|[A-Z][A-Za-z]{1,12}[A-Z]s?)[)\u201d\"]?$"
+    r"|(?:[A-Za-z]{2}|[)\]\u201d]|\d{4})[.,;:][\u201d\"]?$"
+)
+_SPLIT_SUPERSCRIPT = re.compile(r"\} ?\^\{")
+_BOLD = re.compile(rb"bold|black|demi|medi(?!um)|heavy|bx|cmb\d|[.-]bi?$|(?:ine|num)[to][bz]", re.I)
+_MAX_ACCENTS = 50  # in a line
+_WIDE_GAP = 0.9  # in font sizes: less than any gutter, more than most spaces
+
+
+class _Characters:
+    """Questions about the character at an index of a page's text."""
+
+    def __init__(self, handle: Any, left: float, top: float) -> None:
+        self._handle, self._left, self._top = handle, left, top
+        self._x, self._y = ctypes.c_double(), ctypes.c_double()
+        self._box, self._matrix = pdfium.FS_RECTF(), pdfium.FS_MATRIX()
+        self._name = ctypes.create_string_buffer(128)
+        count = pdfium.FPDFText_CountChars(handle)
+        # The text as a whole leaves some characters out, so its offsets are not indices.
+        codes = map(pdfium.FPDFText_GetUnicode, repeat(handle), range(count))
+        self.text = "".join([chr(code) if code < 0x110000 else "\0" for code in codes])
+
+    def origin(self, index: int) -> tuple[float, float]:
+        pdfium.FPDFText_GetCharOrigin(self._handle, index, self._x, self._y)
+        return self._x.value - self._left, self._top - self._y.value
+
+    def right(self, index: int) -> float:
+        pdfium.FPDFText_GetLooseCharBox(self._handle, index, self._box)
+        return float(self._box.right - self._left)
+
+    def size(self, index: int) -> float:
+        matrix = self._matrix
+        pdfium.FPDFText_GetMatrix(self._handle, index, matrix)
+        size = abs(pdfium.FPDFText_GetFontSize(self._handle, index))
+        size *= math.hypot(matrix.c, matrix.d)
+        if size < 2:  # bitmap fonts state no size
+            pdfium.FPDFText_GetLooseCharBox(self._handle, index, self._box)
+            size = self._box.top - self._box.bottom
+        return max(round(float(size), 1), 1.0)
+
+    def upright(self, index: int) -> bool:
+        pdfium.FPDFText_GetMatrix(self._handle, index, self._matrix)
+        return bool(abs(self._matrix.b) <= 0.1 * abs(self._matrix.a))
+
+    def bold(self, index: int) -> bool:
+        self._name.value = b""
+        pdfium.FPDFText_GetFontInfo(self._handle, index, self._name, len(self._name), None)
+        return _BOLD.search(self._name.value.rpartition(b"+")[2]) is not None
+
+
+class _Run:
+    """A line that is still growing."""
+
+    def __init__(self, left: float, baseline: float, size: float) -> None:
+        self.left, self.right, self.baseline, self.size = left, left, baseline, size
+        self.words: list[str] = []
+        self.starts: list[int] = []
+        self.lefts: list[float] = []
+        self.accents: list[int] = []  # their indices
+        self.settled = False  # on a real word, not on a symbol or a footnote's mark
+
+
+def read_lines(handle: Any, left: float, top: float) -> tuple[list[Line], str]:
+    """The upright lines of a text page, and its sideways text."""
+    characters = _Characters(handle, left, top)
+    runs: list[_Run] = []
+    sideways = []
+    run = None
+    for found in _WORD.finditer(characters.text):
+        word, (start, end) = found[0], found.span()
+        x, y = characters.origin(start)
+        if (
+            run
+            and word in ACCENTS
+            and word != "`"
+            and run.left - run.size < x < run.right + run.size
+        ):
+            run.accents.append(start)
+            continue
+        if run is None or not _continues(run, x, y):
+            if not characters.upright(start):
+                sideways.append(word)
+                run = None
+                continue
+            run = _Run(x, y, characters.size(start))
+            runs.append(run)
+        if not run.settled and len(word) > 2 and word[:3].isalpha():
+            run.baseline, run.size, run.settled = y, characters.size(start), True
+        if not (word.isascii() and word.isalpha()):
+            run.accents += [start + accent.start() for accent in _ACCENT.finditer(word)]
+            end -= len(word) > 1 and word[-1] in ACCENTS
+            word = _with_superscript(characters, run, word, start).replace("\x02", "-")
+        run.words.append(word)
+        run.starts.append(start)
+        run.lefts.append(x)
+        run.right = max(run.right, characters.right(end - 1))
+    lines = [_line(characters, run) for run in runs]
+    return [line for line in lines if line.text and _is_measured(line)], mend(" ".join(sideways))
+
+
+def _is_measured(line: Line) -> bool:
+    """Text that is scaled up far enough overflows pdfium's numbers."""
+    return math.isfinite(line.left + line.right + line.baseline + line.size + line.text_left)
+
+
+def _continues(run: _Run, x: float, y: float) -> bool:
+    rise, gap = abs(y - run.baseline) / run.size, (x - run.right) / run.size
+    # A fraction or a subscript steps back a little; the next line goes back to the start.
+    return rise < 0.9 and -4 < gap < _WIDE_GAP and (x > run.left + 1 or rise < 0.3)
+
+
+def _accented(characters: _Characters, run: _Run) -> str:
+    """TeX sets an accent apart from its letter, and pdfium may give it a few words later."""
+    letters = {
+        start + at: letter
+        for word, start in zip(run.words, run.starts, strict=True)
+        for at, letter in enumerate(word.partition("^{")[0])
+    }
+    for index in run.accents[:_MAX_ACCENTS]:
+        middle = (characters.origin(index)[0] + characters.right(index)) / 2
+        near = [start for start, x in zip(run.starts, run.lefts, strict=True) if x <= middle]
+        for start in near[::-1][:2]:
+            under = _letter_at(characters, start, middle)
+            if under in letters:
+                letters[under] = (
+                    letters[under].replace("\u0131", "i") + ACCENTS[characters.text[index]]
+                )
+                letters[index] = ""
+                break
+    text, right = "", -math.inf
+    for word, start, left in zip(run.words, run.starts, run.lefts, strict=True):
+        plain, mark, raised = word.partition("^{")
+        kept = [index for index in range(start, start + len(plain)) if letters[index]]
+        if kept or mark:
+            # pdfium also puts a space where the accent was.
+            text += " " if left - right > 0.1 * run.size else ""
+            text += "".join(letters[index] for index in kept) + mark + raised
+            right = characters.right(kept[-1]) if kept and not mark else -math.inf
+    return text.strip()
+
+
+def _letter_at(characters: _Characters, start: int, x: float) -> int | None:
+    for index, letter in enumerate(characters.text[start : start + 40], start):
+        if letter.isspace():
+            break
+        if letter not in ACCENTS and characters.right(index) >= x:
+            return index if letter.isalpha() and characters.origin(index)[0] <= x else None
+    return None
+
+
+def _with_superscript(characters: _Characters, run: _Run, word: str, start: int) -> str:
+    """Raised numbers are marked after a word, but not after a symbol, where they are a power."""
+    numbers = _NUMBERS.search(word)
+    if not numbers:
+        return word
+    at = numbers.start()
+    before = word[:at] or (run.words[-1] if run.words else "")
+    if not (_CITABLE.search(before[-40:]) or (before.endswith(",}") and not at)):
+        return word
+    x, y = characters.origin(start + at)
+    if not at and x - run.right > 0.22 * run.size and not before.endswith(",}"):
+        return word  # after a space, it is the top of a fraction
+    if run.baseline - y < 0.2 * run.size or characters.size(start + at) > 0.9 * run.size:
+        return word
+    return f"{word[:at]}^{{{numbers[0]}}}{word[numbers.end() :]}"
+
+
+def _line(characters: _Characters, run: _Run) -> Line:
+    text = _accented(characters, run) if run.accents else " ".join(run.words)
+    if "^{" in text:
+        text = _SPLIT_SUPERSCRIPT.sub("", text).replace(" ^{", "^{")
+    starts_bold = characters.bold(run.starts[0])
+    ends_bold = starts_bold and characters.bold(run.starts[-1])
+    second = characters.origin(run.starts[1])[0] if len(run.starts) > 1 else run.right
+    return Line(
+        mend(text), run.left, run.right, run.baseline, run.size, second, starts_bold, ends_bold
+    )

@@ -1,0 +1,106 @@
+"""Taking blocks of pseudo-code off the pages, with the parts that run on in another column."""
+
+import re
+from bisect import bisect
+from dataclasses import replace
+
+from uniz_pipeline.libraries.readers.paper import PseudoCode
+from uniz_pipeline.libraries.readers.pdf.caption_wording import STEP_NUMBER, find_label
+from uniz_pipeline.libraries.readers.pdf.code_rows import adjoining, count_statements
+from uniz_pipeline.libraries.readers.pdf.listing import listing
+from uniz_pipeline.libraries.readers.pdf.page import Line, Page, Place, rows
+from uniz_pipeline.libraries.readers.pdf.regions import Block, find_block
+from uniz_pipeline.libraries.readers.pdf.spelling import Joiner
+
+_CONTINUED = re.compile(r"\bcont(?:inued|'?d|\.)", re.I)
+_MOST_CAPTIONS = 50  # on a page; each is tried against all its lines
+
+
+def take_pseudo_code(pages: list[Page], join: Joiner) -> list[tuple[Place, PseudoCode]]:
+    """Finds the blocks, and takes their lines off the pages."""
+    found: list[tuple[Place, PseudoCode]] = []
+    for page in pages:
+        captions = [(line, label) for line in page.lines if (label := find_label(line))]
+        # A heading with no number may belong to a block that has a numbered caption too.
+        captions.sort(key=lambda caption: (not caption[1]["number"], caption[0].place))
+        for line, label in captions[:_MOST_CAPTIONS]:
+            block = find_block(page, line, label) if line in page.lines else None
+            if block is None:
+                continue
+            own = [*block.caption, *block.body]
+            _remove(page, own)
+            rest = [] if block.closed else _continuation(pages, block)
+            caption = join(row.text for row in block.caption)
+            code = PseudoCode(
+                label=f"{_kind(label)} {label['number']}".strip(),
+                caption=caption[(label.re.match(caption) or label).end() :].strip(),
+                body=listing(block.body + rest),
+                page=page.number,
+                box=_box(page, own),
+            )
+            earlier = found[-1][1] if found else None
+            if earlier and earlier.label == code.label and _CONTINUED.search(code.caption):
+                earlier.body += "\n" + code.body
+            else:
+                found.append((line.place, code))
+    return found
+
+
+def _kind(label: re.Match[str]) -> str:
+    kind = label["kind"].capitalize().rstrip(".")
+    return {"Fig": "Figure", "Alg": "Algorithm"}.get(kind, kind)
+
+
+def _box(page: Page, lines: list[Line]) -> tuple[float, float, float, float]:
+    return (
+        max(0, (min(line.left for line in lines) - 4) / page.width),
+        max(0, (min(line.top for line in lines) - 4) / page.height),
+        min(1, (max(line.right for line in lines) + 4) / page.width),
+        min(1, (max(line.bottom for line in lines) + 4) / page.height),
+    )
+
+
+def _remove(page: Page, taken: list[Line]) -> None:
+    taken = sorted(taken, key=lambda row: row.baseline)
+    heights = [row.baseline for row in taken]
+
+    def is_taken(line: Line) -> bool:
+        place = bisect(heights, line.baseline)
+        return any(
+            abs(line.baseline - row.baseline) < 0.62 * max(row.size, line.size)
+            and row.left <= line.left <= row.right
+            for row in taken[max(place - 3, 0) : place + 3]
+        )
+
+    page.lines = [line for line in page.lines if not is_taken(line)]
+
+
+def _continuation(pages: list[Page], block: Block) -> list[Line]:
+    """Takes the rest of a block that the end of a column cut off."""
+    last = block.body[-1]
+    page = pages[last.page - 1]
+    column = [
+        line for line in page.lines if (line.band, line.column) == (last.band, last.column + 1)
+    ]
+    if not column and last.page < len(pages):
+        page = pages[last.page]
+        column = [line for line in page.lines if line.column == 0]
+    following = rows(column)
+    if not following:
+        return []
+    body = adjoining(following[0], following)
+    if block.rule and body:
+        width = block.right - block.left
+        for rule in page.rules:
+            if (
+                abs(rule.right - rule.left - width) < 4
+                and rule.left < following[0].left < rule.right
+                and rule.top > body[0].baseline
+            ):
+                body = [row for row in body if row.baseline < rule.top]
+                break
+    if not body or not (count_statements(body) >= len(body) / 3 or STEP_NUMBER.match(body[0].text)):
+        return []
+    _remove(page, body)
+    shift = last.margins[0] - body[0].margins[0]
+    return [replace(row, left=row.left + shift, text_left=row.text_left + shift) for row in body]

@@ -1,0 +1,59 @@
+"""The order of the steps from a PDF to a paper."""
+
+from bisect import bisect
+from pathlib import Path
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.libraries.readers.paper import Paper, Paragraph
+from uniz_pipeline.libraries.readers.pdf.extract import extract
+from uniz_pipeline.libraries.readers.pdf.front import take_front
+from uniz_pipeline.libraries.readers.pdf.page import usual_size
+from uniz_pipeline.libraries.readers.pdf.page_layout import (
+    reading_order,
+    set_columns,
+    strip_furniture,
+)
+from uniz_pipeline.libraries.readers.pdf.paragraphs import build_paragraphs
+from uniz_pipeline.libraries.readers.pdf.pseudo_code import take_pseudo_code
+from uniz_pipeline.libraries.readers.pdf.reference_list import split_references
+from uniz_pipeline.libraries.readers.pdf.sections import part_references
+from uniz_pipeline.libraries.readers.pdf.spelling import Joiner
+
+
+def read_pdf(path: Path) -> Paper:
+    """Raises InputError for a file that is scanned, encrypted, damaged or too long."""
+    pages = extract(path)
+    strip_furniture(pages)
+    lines = [line for page in pages for line in page.lines]
+    if not lines:
+        raise InputError("scanned: its only text is in headers and footers")
+    # The references, in smaller print, may outweigh the text of a short paper.
+    size = usual_size(lines[: max(2 * len(lines) // 3, 1)])
+    join = Joiner(line.text for line in lines)
+    paper = take_front(next(page for page in pages if page.lines), size, join)
+    set_columns(pages)
+    blocks = take_pseudo_code(pages, join)
+    text, lists = part_references([line for page in pages for line in reading_order(page)], size)
+    for found in lists:
+        references, others = split_references(found, join)
+        paper.references += references
+        text += others
+    paragraphs = build_paragraphs(sorted(text, key=lambda line: line.place), size, join)
+    paper.paragraphs = [paragraph for _, paragraph in paragraphs]
+    places = [place for place, _ in paragraphs]
+    for place, block in blocks:
+        block.after = bisect(places, place)
+        paper.pseudo_code.append(block)
+    # Blocks that stand side by side come in the order of their numbers.
+    paper.pseudo_code.sort(
+        key=lambda block: (block.page, block.after, len(block.label), block.label)
+    )
+    paper.abstract = _abstract(paper.paragraphs)
+    return paper
+
+
+def _abstract(paragraphs: list[Paragraph]) -> str:
+    """Where no heading names it, the abstract is the first long paragraph before any section."""
+    named = [each.text for each in paragraphs if each.section.lower() == "abstract"]
+    opening = [each.text for each in paragraphs[:5] if not each.section and len(each.text) > 150]
+    return " ".join(named[:3] or opening[:1])

@@ -1,0 +1,191 @@
+"""The extent of the block that a caption names: between rules, or as far as white space."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from uniz_pipeline.libraries.readers.pdf.caption_wording import (
+    CODE_WORD,
+    STEP_NUMBER,
+    find_label,
+    has_signature,
+    is_caption,
+    is_statement,
+    stands_out,
+)
+from uniz_pipeline.libraries.readers.pdf.code_rows import (
+    adjoining,
+    count_statements,
+    has_prose,
+    is_step,
+    reads_as_code,
+)
+from uniz_pipeline.libraries.readers.pdf.page import Box, Line, Page, rows
+
+_CAPTION_LINES = 8
+_MOST_RULES = 12  # tried as the edge of one block; a plot or a table may have thousands
+
+
+@dataclass
+class Block:
+    caption: list[Line]
+    body: list[Line]
+    left: float
+    right: float
+    closed: bool = True  # or else it may go on in the next column
+    rule: Box | None = None
+
+
+def _between(page: Page, left: float, right: float) -> list[Line]:
+    """Numbers of steps may hang to the left of a block."""
+    return rows(
+        line
+        for line in page.lines
+        if line.left < right - 2
+        and (line.right > left + 2 or (line.right > left - 9 and line.text.isdecimal()))
+    )
+
+
+def find_block(page: Page, line: Line, label: re.Match[str]) -> Block | None:
+    # Rules wider than the caption's first line, so not fraction bars or underlines.
+    rules = [
+        rule
+        for rule in page.rules
+        if rule.left - 4 < line.left
+        and line.right < rule.right + 6
+        and rule.right - rule.left > 0.3 * (line.margins[1] - line.margins[0])
+    ]
+    over = [rule for rule in rules if 0 < line.baseline - rule.top < 3.2 * line.size]
+    block = _ruled(page, line, label, over[-1]) if over else None
+    if not label["number"]:
+        return block if block and block.closed and reads_as_code(block.body) else None
+    if block is None or not _is_code(block, label, ruled=True):
+        block = _unruled(page, line, label, rules) if stands_out(line, label) else None
+        if block is None or not _is_code(block, label, ruled=block.rule is not None):
+            return None
+    return block
+
+
+def _split(page: Page, line: Line, left: float, right: float) -> tuple[list[Line], list[Line]]:
+    """The rows above a caption, nearest first, and the rows from the caption down."""
+    column = _between(page, left, right)
+    level = line.baseline - 0.62 * line.size
+    above = [row for row in column if row.baseline < level]
+    return above[::-1], column[len(above) :]
+
+
+def _alike(page: Page, rule: Box) -> list[Box]:
+    return [
+        other
+        for other in page.rules
+        if abs(other.left - rule.left) < 4 and abs(other.right - rule.right) < 4
+    ]
+
+
+def _ruled(page: Page, line: Line, label: re.Match[str], rule: Box) -> Block | None:
+    """A rule stands just over the caption: it opens the block, or closes a body above it."""
+    above, below = _split(page, line, rule.left, rule.right)
+    if not below or not find_label(below[0]) or (above and above[0].baseline > rule.top):
+        return None
+    tight = line.baseline - rule.top < 1.6 * line.size and line.left - rule.left < line.size
+    if not (stands_out(line, label) or tight):
+        return None
+    alike = _alike(page, rule)
+    over = [other.top for other in alike if other.top < rule.top]
+    under = [other.top for other in alike if other.top > line.baseline]
+    caption = _caption(below, rule.right, under[0] if under else page.height)
+    upper = [row for row in above[::-1] if over and row.baseline > over[-1]]
+    fenced = bool(under) and under[0] - caption[-1].baseline < 1.3 * line.size
+    if under and not fenced and label["code"]:
+        head = [row for row in below if row.baseline < under[0]]
+        # A long caption has a second rule under it, with the body close beneath.
+        if len(head) <= _CAPTION_LINES and len(under) > 1 and not count_statements(head[1:]):
+            caption, fenced = head, True
+    closes_body = bool(upper) and rule.top - upper[-1].baseline < 2.5 * line.size
+    if closes_body and not any(is_caption(row) for row in upper) and reads_as_code(upper):
+        lower = below[len(caption) :][:1]
+        opens = fenced and lower and lower[0].top - under[0] < 0.9 * line.size
+        if not (opens and label["code"]) and (not label["code"] or not has_prose(upper)):
+            return Block(caption, upper, rule.left, rule.right, rule=rule)
+    if not label["code"] and not fenced:
+        return None
+    rest = below[len(caption) :]
+    ends = (under[1:] if fenced else under)[:_MOST_RULES]
+    for end in ends:
+        body = [row for row in rest if row.baseline < end]
+        if any(is_caption(row) for row in body):
+            break
+        # Some styles rule off the inputs as well.
+        after = rest[len(body) :][:1]
+        goes_on = after and after[0].top - end < 0.7 * line.size and is_step(after[0])
+        if goes_on and end != ends[-1]:
+            continue
+        return Block(caption, body, rule.left, rule.right, rule=rule)
+    body = adjoining(caption[-1], rest)
+    return Block(caption, body, rule.left, rule.right, len(body) < len(rest), rule)
+
+
+def _unruled(page: Page, line: Line, label: re.Match[str], rules: list[Box]) -> Block | None:
+    left, right = line.margins
+    above, below = _split(page, line, left - 4, right)
+    if not below or not find_label(below[0]):
+        return None
+    crowded = bool(above) and line.baseline - above[0].baseline < 1.45 * line.size
+    if crowded and not (line.starts_bold or label["stop"] == ":"):
+        return None
+    caption = _caption(below, right, page.height)
+    rest = below[len(caption) :]
+    # A frame may be narrower than its caption, or stand further off.
+    level = above[0].baseline if above else line.top
+    gap = [rule for rule in page.rules if level < rule.top < line.top]
+    frames = [rule for rule in gap if rule.left < line.right and rule.right > line.left]
+    for rule in frames[:_MOST_RULES]:
+        over = [other.top for other in _alike(page, rule) if other.top < rule.top]
+        body = [row for row in above[::-1] if over and row.baseline > over[-1]]
+        if reads_as_code(body) and not any(is_caption(row) for row in body):
+            return Block(caption, body, left, right, rule=rule)
+    for rule in [rule for rule in rules if rule.top > below[0].baseline][:_MOST_RULES]:
+        # A table's caption has its number on a line of its own.
+        head = [row for row in below if row.baseline < rule.top]
+        if head and len(head) <= len(caption) + 2 and rule.top - head[-1].baseline < 3 * line.size:
+            under = [other.top for other in _alike(page, rule) if other.top > rule.top]
+            for end in under[:2]:
+                body = [row for row in below[len(head) :] if row.baseline < end]
+                if reads_as_code(body) and not any(is_caption(row) for row in body):
+                    return Block(head, body, left, right, rule=rule)
+    upper = adjoining(line, above)[::-1]
+    lower = adjoining(caption[-1], rest)
+    # What follows a figure's caption after a gap is the text, or another float.
+    if lower and not label["code"] and lower[0].top - caption[-1].baseline > line.size:
+        lower = []
+    if count_statements(upper) > count_statements(lower):
+        return Block(caption, upper, left, right)
+    return Block(caption, lower, left, right, closed=len(lower) < len(rest))
+
+
+def _caption(below: list[Line], right: float, limit: float) -> list[Line]:
+    """A caption goes on while its lines are full."""
+    caption = below[:1]
+    for before, row in pairwise(below[:_CAPTION_LINES]):
+        if row.baseline > limit or row.baseline - before.baseline > 1.5 * before.size:
+            break
+        opens_body = is_statement(row.text) and not row.text[0].islower()
+        if right - before.right > 4 * before.size or opens_body or STEP_NUMBER.match(row.text):
+            break
+        caption.append(row)
+    return caption
+
+
+def _is_code(block: Block, label: re.Match[str], ruled: bool) -> bool:
+    body = block.body
+    if not body:
+        return False
+    steps = sum(bool(STEP_NUMBER.match(row.text)) and len(row.text) > 12 for row in body)
+    if label["code"]:
+        return ruled or reads_as_code(body) or steps >= 2
+    count = count_statements(body)
+    if has_signature(body) and count >= 4:
+        return True
+    if CODE_WORD.search(" ".join(row.text for row in [*block.caption, body[0]])):
+        return reads_as_code(body) and (ruled or count >= 3) and not has_prose(body)
+    return count >= 3 and count >= len(body) / 3 and not has_prose(body)

@@ -1,0 +1,165 @@
+"""Markdown and plain text papers: which blocks are the front, the text and the references."""
+
+import re
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.libraries.readers.front_matter import read_front, read_keywords
+from uniz_pipeline.libraries.readers.line_numbers import without_line_numbers
+from uniz_pipeline.libraries.readers.listings import take_listings
+from uniz_pipeline.libraries.readers.paper import LONGEST_SECTION, Paper, Paragraph, PseudoCode
+from uniz_pipeline.libraries.readers.text_blocks import Block, join_lines, split_blocks
+from uniz_pipeline.libraries.readers.text_references import looks_like_entry, read_references
+from uniz_pipeline.libraries.readers.wording import ABSTRACT
+
+_REFERENCES = re.compile(
+    r"(?:(?:\d{1,4}|[IVX]{1,4}|[A-Z])\.? )?(?:\w{1,15} )?(?:references?|bibliography|works cited"
+    r"|literature cited)(?: and notes| cited)?:?(?: \d{1,4})?",
+    re.IGNORECASE,
+)
+_FIRST_SECTION = re.compile(r"(?:[1I]\.? )?introduction|[1I]\.? [^\W\d]", re.IGNORECASE)
+_CHECKLIST = re.compile(r"(?:\w{1,8}\.? ){0,2}(?:paper|reproducibility) checklist|checklist$", re.I)
+_ANSWER = re.compile(r"\b(?:Question|Answer|Justification|Guidelines):|\[(?:Yes|No|NA|N/A)\]")
+_APPENDIX = re.compile(r"[A-Z](?:\.\d{1,2})*\.? [A-Z]|(?i:appendi|supplement|references)")
+_METADATA = re.compile(r"\s*+---[ \t]*\n((?:[^\n]{0,500}\n){1,60}?)---[ \t]*\n")
+_FIELD = re.compile(r"^(title|authors?|date|year): +(\S.*)", re.MULTILINE)
+_LONGEST_FRONT = 80  # blocks
+
+
+def read_text(text: str) -> Paper:
+    text = text.replace("\u00a0", " ")
+    metadata = _METADATA.match(text)
+    fields = dict(_FIELD.findall(metadata[1])) if metadata else {}
+    if metadata and fields:
+        text = text[metadata.end() :]
+    blocks = _without_checklist(split_blocks(without_line_numbers(text)))
+    blocks = [block for block in blocks if block.lines]
+    if not blocks:
+        raise InputError("it holds no text.")
+    start = 0 if "title" in fields else _end_of_front(blocks)
+    paper = read_front(blocks[:start])
+    _apply_metadata(paper, fields)
+    body, entries = _split_off_references(blocks[start:])
+    paper.references = read_references(entries)
+    _add_body(paper, take_listings(body))
+    return paper
+
+
+def _apply_metadata(paper: Paper, fields: dict[str, str]) -> None:
+    paper.title = fields.get("title", paper.title).strip("\"' \t")
+    if authors := fields.get("author") or fields.get("authors"):
+        paper.authors = [name.strip("\"'[] \t") for name in re.split(r"[,;]| and ", authors)]
+    if year := re.search(r"\d{4}", fields.get("year") or fields.get("date", "")):
+        paper.year = int(year[0])
+
+
+def _end_of_front(blocks: list[Block]) -> int:
+    texts = [block.text for block in blocks[:_LONGEST_FRONT]]
+    for place, text in enumerate(texts):
+        if ABSTRACT.match(text) and (place or len(text) == len("abstract")):
+            return place
+        if text.lower().endswith("introduction") and blocks[place].kind == "heading":
+            break
+    for place, text in enumerate(texts):
+        is_section = _FIRST_SECTION.match(text) or _REFERENCES.fullmatch(text)
+        is_prose = text.endswith(".") and len(re.findall(r" [a-z]{2,}\b(?![@.,])", text)) > 12
+        if place and ((blocks[place].kind == "heading" and is_section) or is_prose):
+            break
+    else:
+        return 1
+    # With no abstract, the front ends at the first sentence or the heading over it.
+    place = next((n for n in range(1, place) if blocks[n].text.endswith(".")), place)
+    return place - (place > 1 and blocks[place - 1].kind == "heading")
+
+
+def _without_checklist(blocks: list[Block]) -> list[Block]:
+    """A conference's form runs from its heading to the first heading after its last answer."""
+    headings = [place for place, block in enumerate(blocks) if block.kind == "heading"]
+    start = next((n for n in headings if n and _opens_checklist(blocks[n : n + 2])), None)
+    if start is None:
+        return blocks
+    last = start
+    for place in range(start, len(blocks)):
+        block = blocks[place]
+        is_appendix = place > start and block.kind == "heading" and _APPENDIX.match(block.text)
+        if is_appendix or place - last > 40:
+            break
+        if any(_ANSWER.search(line) for line in block.lines):
+            last = place
+    if last == start:
+        return blocks
+    end = next((place for place in headings if place > last), len(blocks))
+    return blocks[:start] + blocks[end:]
+
+
+def _opens_checklist(blocks: list[Block]) -> bool:
+    heading = blocks[0].text
+    is_first_question = heading.endswith(" Claims") and blocks[-1].text.startswith("Question:")
+    return is_first_question or bool(_CHECKLIST.match(heading))
+
+
+def _split_off_references(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
+    body: list[Block] = []
+    entries: list[Block] = []
+    is_inside = False
+    for place, block in enumerate(blocks):
+        if block.kind == "heading":
+            following = blocks[place + 1 : place + 4]
+            if _REFERENCES.fullmatch(block.text) and (
+                len(block.text) < 16 or any(map(looks_like_entry, following))
+            ):
+                is_inside = True
+                continue
+            # A running head or a stray line can pass for a heading in the middle of the list.
+            is_inside = is_inside and bool(following) and all(map(looks_like_entry, following))
+            if is_inside:
+                continue
+        (entries if is_inside else body).append(block)
+    return (body, entries) if entries else _split_off_unheaded(body)
+
+
+def _split_off_unheaded(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
+    """With no heading, the references are the longest run of entries."""
+    runs: list[list[int]] = []
+    for place, block in enumerate(blocks):
+        if block.kind != "heading" and looks_like_entry(block):
+            if not runs or place - runs[-1][-1] > 3:
+                runs.append([])
+            runs[-1].append(place)
+    run = max(runs, key=len, default=[])
+    if len(run) < 5:
+        return blocks, []
+    return blocks[: run[0]] + blocks[run[-1] + 1 :], blocks[run[0] : run[-1] + 1]
+
+
+def _add_body(paper: Paper, parts: list[Block | PseudoCode]) -> None:
+    section = ""
+    pieces: list[tuple[str, list[str]]] = []
+    for part in parts:
+        if isinstance(part, PseudoCode):
+            part.after = len(pieces)
+            paper.pseudo_code.append(part)
+            continue
+        text = part.text
+        if len(pieces) < 20 and (keywords := read_keywords(text)):
+            paper.keywords = keywords
+            continue
+        if not pieces and (found := ABSTRACT.match(text)):
+            section, text = "Abstract", text[found.end() :]
+        elif part.kind == "heading":
+            section, text = text[:LONGEST_SECTION], ""
+        if part.kind in ("code", "table") or len(text) < 3 or text.isdecimal():
+            continue
+        if pieces and pieces[-1][0] == section and _runs_on(pieces[-1][1][-1], text):
+            pieces[-1][1].append(text)
+        else:
+            pieces.append((section, [text]))
+    paper.paragraphs = [Paragraph(join_lines(lines), section) for section, lines in pieces]
+    paper.abstract = " ".join(p.text for p in paper.paragraphs[:3] if p.section == "Abstract")
+
+
+def _runs_on(before: str, text: str) -> bool:
+    """A page break, a figure or a numbered line cut a sentence in two."""
+    if before[-1] in ".?!:" and not before.endswith(("et al.", "e.g.")):
+        return False
+    is_cut = before[-1] in ",;-" or (len(before) > 70 and before[-1].isalpha())
+    return len(before) > 40 and (is_cut or not text[0].isupper())

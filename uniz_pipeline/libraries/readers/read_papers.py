@@ -1,0 +1,138 @@
+"""Which files are papers, and which reader takes each."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from lxml import etree
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.libraries.readers.jats import read_jats
+from uniz_pipeline.libraries.readers.json_records import read_record
+from uniz_pipeline.libraries.readers.markup import parse_xml
+from uniz_pipeline.libraries.readers.paper import Paper
+from uniz_pipeline.libraries.readers.plain_text import read_text
+from uniz_pipeline.libraries.readers.s2orc import is_s2orc, read_s2orc
+from uniz_pipeline.libraries.readers.tei import read_tei
+from uniz_pipeline.tables.streams import MIB, decode_chunks, naming, read_blocks
+
+_XML = (".xml", ".nxml", ".tei")
+_JSON = (".json", ".jsonl", ".ndjson")
+MAX_MIB = {
+    ".pdf": 512,
+    **dict.fromkeys((".md", ".markdown", ".txt"), 16),
+    **dict.fromkeys(_XML, 32),
+    **dict.fromkeys(_JSON, 200),
+}
+SUFFIXES = frozenset(MAX_MIB)
+
+_OBJECT = re.compile(r"\s*+\{.*\}\s*+")
+
+Papers = tuple[list[Paper], list[tuple[int, str]]]
+
+
+def read_papers(path: Path) -> Papers:
+    """The papers in a file, and the lines that it rejects, each with its reason."""
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(f"its name does not end in one of {', '.join(sorted(SUFFIXES))}.")
+    with _without_name():
+        _check_size(path.stat().st_size, suffix)
+    if suffix == ".pdf":
+        # Imported here, so that the other formats do not load the PDF library.
+        from uniz_pipeline.libraries.readers.pdf import read_pdf
+
+        return [read_pdf(path)], []
+    data = bytearray()
+    with _without_name():
+        for block in read_blocks(path):  # it may be gzipped
+            data += block
+            _check_size(len(data), suffix)
+    if suffix in _XML:
+        return [_read_xml(bytes(data))], []
+    text = _decode(bytes(data))
+    return _read_json(text) if suffix in _JSON else ([read_text(text)], [])
+
+
+@contextmanager
+def _without_name() -> Iterator[None]:
+    """A reject has its file in a column of its own."""
+    try:
+        with naming(""):
+            yield
+    except InputError as error:
+        raise InputError(str(error).removeprefix(": ")) from error
+
+
+def _check_size(size: int, suffix: str) -> None:
+    if size > MAX_MIB[suffix] * MIB:
+        raise InputError(f"it holds over {MAX_MIB[suffix]} MiB, which is the limit for {suffix}.")
+
+
+def _decode(data: bytes) -> str:
+    try:
+        # Converters write a zero for a glyph that they cannot name.
+        return "".join(text for _, text in decode_chunks([data], None, stray_zeros=True))
+    except InputError as error:  # its advice is to set `encoding`, which a library does not have
+        raise InputError("it is not text in a known encoding. Save it as UTF-8.") from error
+
+
+def _read_xml(data: bytes) -> Paper:
+    root = parse_xml(data)
+    if root.tag == "TEI":
+        return read_tei(root)
+    if (article := _only_article(root)) is not None:
+        return read_jats(article)
+    raise InputError("it is XML, but neither a TEI document nor one JATS article.")
+
+
+def _only_article(root: etree._Element) -> etree._Element | None:
+    """Archives wrap an article in an element of their own."""
+    articles = [article for article in root.iter("article") if article.find("front") is not None]
+    return articles[0] if len(articles) == 1 else None
+
+
+def _read_json(text: str) -> Papers:
+    """One object, a list of them, or one on each line."""
+    try:
+        whole = _load(text)
+    except InputError:
+        lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
+        if lines and not any(_OBJECT.fullmatch(line) for _, line in lines):
+            raise
+        return _read_each(lines, lambda line: _read_object(_load(line)))
+    if isinstance(whole, list):
+        return _read_each(enumerate(whole, 1), _read_object)
+    return [_read_object(whole)], []
+
+
+def _read_each(items: Iterable[tuple[int, Any]], read: Callable[[Any], Paper]) -> Papers:
+    papers, rejects = [], []
+    for number, item in items:
+        try:
+            papers.append(read(item))
+        except InputError as error:
+            rejects.append((number, str(error)))
+    if not papers and not rejects:
+        raise InputError("it holds no records.")
+    return papers, rejects
+
+
+def _load(text: str) -> object:
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise InputError("its lists and objects nest too deeply.") from None
+    except ValueError as error:
+        # A line of JSON has its own number, which is not the parser's.
+        reason = error if "\n" in text else getattr(error, "msg", error)
+        raise InputError(f"it is not valid JSON ({reason}).") from None
+
+
+def _read_object(value: object) -> Paper:
+    if not isinstance(value, dict):
+        raise InputError("it is not a JSON object.")
+    return read_s2orc(value) if is_s2orc(value) else read_record(value)

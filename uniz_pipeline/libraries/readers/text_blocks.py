@@ -1,0 +1,144 @@
+"""Markdown and plain text as a list of blocks: headings, list items, text, code and tables."""
+
+import html
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from uniz_pipeline.libraries.readers.captions import parse_caption
+
+Kind = Literal["heading", "item", "text", "code", "table"]
+
+_HEADING = re.compile(r" {0,3}#{1,6} ")
+_BULLET = re.compile(r" *[-*+•] ")
+_NUMBERED = re.compile(r" *(?:\d{1,4}[.):]|\[[^\[\]]{1,20}\]) ")
+_FENCE = re.compile(r" *(`{3,}+|~{3,}+)[^`]*$")
+_RULE = re.compile(r" *(?:[-=_*] ?){3,}$")
+_SECTION_NAME = re.compile(
+    r"(?:(?:\d{1,2}|[IVX]{1,4})\.? +)?(?:abstract|introduction|references|bibliography|works cited"
+    r"|literature cited|acknowledge?ments?|appendix(?: [A-Z]\b[.:]?.{0,60})?|conclusions?):?",
+    re.IGNORECASE,
+)
+_NUMBERED_SECTION = re.compile(
+    r"(?:\d{1,2}|[IVX]{1,4}|[A-Z])(?:\.\d{1,2}){0,3}\.? +[A-Z][^.,;:=←]{2,70}"
+)
+_COMMENT = re.compile(r"<!--[^<>]{0,500}-->|!\[[^\[\]]{0,500}\]\([^()]*+\)")
+_LINK = re.compile(r"\[((?:[^\[\]]|\[[^\[\]]{1,40}\]){1,300}+)\]\((?:#|https?:)[^()\s]{0,500}\)")
+_SUPERSCRIPT = re.compile(r"<sup>([^<>]{0,80})</sup>|\$\^\{([^{}]{0,80})\}\$")
+_TAG = re.compile(r"</?(?:span|sub|b|i|em|strong|a|br|div|p|u)(?: \w+=[^<>]{0,200}| ?/)?>")
+_EMPHASIS = re.compile(r"(?<![\w*\\])(\*{1,3}|_{1,2})(?=[^\s*_])([^*_]{1,300})(?<! )\1(?![\w*])")
+_ESCAPE = re.compile(r"\\([_*\[\]#&%$|.])")
+_ENTITY = re.compile(r"&#?\w{1,8};")
+_BROKEN_WORD = re.compile(r"(?<=[a-z])-\n(?=[a-z])")
+
+
+@dataclass
+class Block:
+    kind: Kind
+    lines: list[str]  # with their indentation, and without Markdown's marks
+
+    @property
+    def text(self) -> str:
+        """On one line."""
+        return join_lines(self.lines)
+
+    @property
+    def rows(self) -> list[list[str]]:
+        """A table's cells. One that spans columns is written in each, and given once."""
+        cells = (map(str.strip, line[1:-1].split("|")) for line in self.lines if line.strip("|-: "))
+        return [list(dict.fromkeys(row)) for row in cells]
+
+
+def join_lines(lines: list[str]) -> str:
+    if len(lines) == 1:
+        return " ".join(lines[0].split())
+    return " ".join(_BROKEN_WORD.sub("", "\n".join(line.strip() for line in lines)).split())
+
+
+def split_blocks(text: str) -> list[Block]:
+    lines = [line.rstrip() for line in text.replace("\f", "\n").expandtabs(4).split("\n")]
+    # Where headings are marked, a short line is not one.
+    is_plain = sum(line.startswith("#") and bool(_HEADING.match(line)) for line in lines) < 2
+    blocks: list[Block] = []
+    fence, is_open = "", False
+    for number, line in enumerate(lines):
+        if fence:
+            if line.lstrip().startswith(fence):
+                fence = ""
+            else:
+                blocks[-1].lines.append(_unescape(line))
+        elif not line:
+            is_open = False
+        elif found := _FENCE.match(line):
+            fence, is_open = found[1], False
+            blocks.append(Block("code", []))
+        elif _RULE.match(line):
+            if is_open and blocks[-1].kind == "text" and len(blocks[-1].lines) == 1:
+                blocks[-1].kind = "heading"
+            is_open = False
+        else:
+            is_alone = not is_open and not "".join(lines[number + 1 : number + 2])
+            kind, line = _classify(line, may_be_section=is_plain and is_alone)
+            if not line.strip():
+                continue
+            if is_open and _continues(blocks[-1], kind, line):
+                blocks[-1].lines.append(line)
+            else:
+                blocks.append(Block(kind, [line]))
+            is_open = kind != "heading"
+    return blocks
+
+
+def _classify(line: str, *, may_be_section: bool) -> tuple[Kind, str]:
+    if found := _HEADING.match(line):
+        return "heading", _plain(line[found.end() :].rstrip("# "))
+    if found := _BULLET.match(line):
+        return "item", found[0][:-2] + _plain(line[found.end() :])
+    if line.startswith("|") and line.endswith("|"):
+        return "table", _plain(line)
+    line = _plain(line)
+    bare = line.strip()
+    is_named = not bare.islower() and _SECTION_NAME.fullmatch(bare)
+    if is_named or (may_be_section and _NUMBERED_SECTION.fullmatch(bare)):
+        return "heading", bare
+    return "item" if _NUMBERED.match(line) else "text", line
+
+
+def _continues(block: Block, kind: Kind, line: str) -> bool:
+    if "table" in (kind, block.kind):
+        return kind == block.kind
+    if kind == "text":
+        caption = parse_caption(line)
+        return not (caption and (caption.is_set_off or block.lines[-1].endswith((".", ":"))))
+    # Wrapping can put a citation or a year at the start of a line.
+    is_wrapped = block.kind == "text" and len(block.lines[-1]) > 40 and block.lines[-1][-1] != "."
+    return (
+        kind == "item"
+        and is_wrapped
+        and bool(re.match(r" *(?:\[|\d{4})", line))
+        and not parse_caption(block.lines[0][:200])
+    )
+
+
+def _plain(line: str) -> str:
+    """Each test spares most lines a search."""
+    if "<" in line or "![" in line or "$^" in line:
+        line = _SUPERSCRIPT.sub(lambda m: f"^{{{m[1] or m[2] or ''}}}", _COMMENT.sub("", line))
+        line = _TAG.sub("", line)
+    if "\\" in line:
+        line = _ESCAPE.sub(r"\1", line)
+    if "](" in line:
+        line = _LINK.sub(lambda m: f"[{m[1]}]" if _is_bare_number(m) else m[1], line)
+    if "*" in line or "_" in line:
+        line = _EMPHASIS.sub(r"\2", line)
+    return _unescape(line)
+
+
+def _is_bare_number(link: re.Match[str]) -> bool:
+    """[3](#ref-3), whose brackets are also those of a citation."""
+    before = link.string[max(link.start() - 2, 0) : link.start()]
+    return link[1].isdecimal() and "#ref" in link[0] and not re.search(r"[\[,-]", before)
+
+
+def _unescape(line: str) -> str:
+    return _ENTITY.sub(lambda m: html.unescape(m[0]), line) if "&" in line else line

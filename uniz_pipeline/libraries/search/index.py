@@ -1,0 +1,111 @@
+"""Building the index: tantivy for BM25, term weights for TF-IDF, and the links between papers."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import tantivy
+from numpy.typing import NDArray
+
+from uniz_pipeline.libraries.search.analysis import analyzer, plain
+
+TELLING_TERMS = 30
+NEIGHBOURS = 20
+
+
+def _joined(*parts: str | pl.Expr) -> pl.Expr:
+    return pl.concat_str(*parts, separator=" . ", ignore_nulls=True)
+
+
+def paper_documents(papers: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
+    """`head` says what a document is about, and repeats what says it best; `body` is the rest."""
+    lists = (pl.col(name).list.join(" . ") for name in ("keywords", "authors"))
+    return papers.join(texts, on="paper_id", maintain_order="left").select(
+        head=_joined("title", "title", "abstract", *lists),
+        body=pl.when(~pl.col("is_record")).then("text").otherwise(pl.lit("")),
+    )
+
+
+def algorithm_documents(algorithms: pl.DataFrame, papers: pl.DataFrame) -> pl.DataFrame:
+    known = algorithms.join(
+        papers.select("paper_id", "title", "abstract"), on="paper_id", maintain_order="left"
+    )
+    return known.select(
+        head=_joined("caption", "caption", "caption", "title", "synopsis"),
+        body=_joined("body", pl.col("mentions").list.join(" "), "abstract"),
+    )
+
+
+def write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) -> pl.DataFrame:
+    """Index the documents by their position, and return their heads' TF-IDF weights."""
+    words = analyzer(stop_words)
+    heads = [words.analyze(plain(head)) for head in documents["head"]]
+    weights = _tf_idf(pl.Series("term", heads, pl.List(pl.String)))
+    best = weights.sort("weight", "term", descending=[True, False]).group_by("position")
+    telling = dict(best.agg(pl.col("term").head(TELLING_TERMS).str.join(" ")).iter_rows())
+
+    builder = tantivy.SchemaBuilder()
+    builder.add_unsigned_field("position", fast=True)
+    builder.add_text_field("head", tokenizer_name="whitespace")
+    builder.add_text_field("body", tokenizer_name="words", index_option="freq")
+    builder.add_bytes_field("telling", stored=True)
+    folder.mkdir(parents=True)
+    index = tantivy.Index(builder.build(), str(folder))
+    index.register_tokenizer("words", words)
+    writer = index.writer(256_000_000, num_threads=1)  # one, so that ties fall the same way
+    for position, (head, body) in enumerate(zip(heads, documents["body"], strict=True)):
+        document = tantivy.Document(head=" ".join(head), body=plain(body))
+        document.add_unsigned("position", position)
+        document.add_bytes("telling", telling.get(position, "").encode())
+        writer.add_document(document)
+    writer.commit()
+    writer.wait_merging_threads()
+    for file in folder.iterdir():  # tantivy makes some of them private, whatever the umask
+        file.chmod(folder.stat().st_mode & 0o666)
+    return weights
+
+
+def _tf_idf(terms: pl.Series) -> pl.DataFrame:
+    """term, position, idf and weight, with each document's weights of unit length."""
+    counts = terms.to_frame().with_row_index("position").explode("term").drop_nulls()
+    weight = pl.col("weight")
+    return (
+        counts.group_by("term", "position")
+        .len()
+        .sort("term", "position")
+        .with_columns(idf=(1 + len(terms) / pl.len().over("term")).log())
+        .select("term", "position", "idf", weight=(1 + pl.col("len").log()) * pl.col("idf"))
+        .with_columns(weight / (weight**2).sum().over("position").sqrt())
+    )
+
+
+def paper_links(
+    papers: pl.DataFrame,
+    cocitations: pl.DataFrame,
+    references: pl.DataFrame,
+    clusters: pl.DataFrame,
+) -> dict[str, NDArray[np.generic]]:
+    """Each paper's closest papers, by co-citation and citation, closer still within a cluster."""
+    position = papers.select(id="paper_id").with_row_index("at")
+    pairs = pl.concat(
+        [
+            cocitations.select(a="work_a", b="work_b", weight=pl.col("weight").log1p()),
+            references.select(a="paper_id", b="work_id", weight=pl.lit(1.0)).unique(),
+        ]
+    ).filter(pl.col("a") != pl.col("b"))
+    pairs = pl.concat([pairs, pairs.select(a="b", b="a", weight="weight")])
+    known = position.join(clusters, left_on="id", right_on="work_id", how="left")
+    both = pairs.join(known, left_on="a", right_on="id").join(known, left_on="b", right_on="id")
+    together = (pl.col("cluster_id") == pl.col("cluster_id_right")).fill_null(False)
+    links = (
+        both.group_by("at", "at_right")
+        .agg(weight=(pl.col("weight") * (1 + together)).sort().sum())
+        .sort("at", "weight", "at_right", descending=[False, True, False])
+        .with_columns(rank=pl.int_range(pl.len()).over("at"))
+        .filter(pl.col("rank") < NEIGHBOURS)
+    )
+    neighbours = np.zeros((papers.height, NEIGHBOURS), np.int32)
+    strengths = np.zeros((papers.height, NEIGHBOURS), np.float32)
+    cells = links["at"].to_numpy(), links["rank"].to_numpy()
+    neighbours[cells], strengths[cells] = links["at_right"].to_numpy(), links["weight"].to_numpy()
+    return {"neighbours": neighbours, "strengths": strengths}

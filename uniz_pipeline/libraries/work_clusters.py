@@ -1,0 +1,81 @@
+"""Clusters of works in the co-citation network (section 4.3), and their keywords (section 5)."""
+
+import warnings
+from typing import NamedTuple
+
+import polars as pl
+
+from uniz_pipeline.topics.terms import tokenise
+
+KEYWORDS = 5
+
+
+class WorkClusters(NamedTuple):
+    table: pl.DataFrame
+    dropped: float  # the largest share of the flow that the memory budget took in one round
+    note: str | None  # says so, if it took any
+
+
+def cluster_works(
+    cocitations: pl.DataFrame,
+    inflation: float,
+    threads: int | None = None,
+    memory: int | None = None,
+) -> pl.DataFrame:
+    """The cluster_id of each work_id in the network. Cluster 0 is the largest."""
+    found = work_clusters(cocitations, inflation, threads, memory)
+    if found.note:
+        warnings.warn(found.note, stacklevel=2)
+    return found.table
+
+
+def work_clusters(
+    cocitations: pl.DataFrame, inflation: float, threads: int | None, memory: int | None
+) -> WorkClusters:
+    """As `cluster_works`, but what the budget dropped is returned with the table."""
+    from scipy import sparse
+
+    from uniz_pipeline.clustering import markov_clustering
+
+    ends = cocitations["work_a"], cocitations["work_b"]
+    works = pl.concat(ends).cast(pl.String).unique().sort()
+    numbers = tuple(end.cast(pl.Enum(works)).to_physical().to_numpy() for end in ends)
+    weights = cocitations["weight"].cast(pl.Float64).to_numpy()
+    matrix = sparse.coo_array((weights, numbers), shape=(len(works), len(works)))
+    found = markov_clustering(matrix, inflation, threads=threads, memory=memory)
+    table = pl.DataFrame({"cluster_id": pl.Series(found.labels, dtype=pl.Int32), "work_id": works})
+    return WorkClusters(table.sort("cluster_id", "work_id"), found.dropped, found.note)
+
+
+def cluster_keywords(clusters: pl.DataFrame, works: pl.DataFrame) -> pl.DataFrame:
+    """Each cluster's size and five keywords, or fewer if its titles have fewer terms.
+
+    A term scores the number of the cluster's titles that hold it, times its inverse frequency
+    in all titles. The paper's plain count would name most clusters after the field.
+    """
+    titles = clusters.join(works.select("work_id", "title"), on="work_id")
+    terms = (
+        titles.select("cluster_id", "work_id", term=tokenise(titles["title"]))
+        .explode("term")
+        .drop_nulls()
+        # A plural counts with its singular, and the commoner spelling is shown.
+        .with_columns(stem=pl.col("term").str.replace(r"^(.{2,}[^s])s$", "$1"))
+    )
+    spread = pl.col("work_id").n_unique()
+    rarity = terms.group_by("stem").agg(rarity=(1 + len(titles) / spread).log())
+    best = (
+        terms.group_by("cluster_id", "stem")
+        .agg(pl.col("term").mode().min(), titles=spread)
+        .join(rarity, on="stem")
+        # A term in one title describes that work only, however rare it is.
+        .sort(pl.col("titles") == 1, -pl.col("rarity") * pl.col("titles"), "term")
+        .group_by("cluster_id")
+        .agg(keywords=pl.col("term").head(KEYWORDS))
+    )
+    return (
+        clusters.group_by("cluster_id")
+        .agg(size=pl.len().cast(pl.Int32))
+        .join(best, on="cluster_id", how="left")
+        .with_columns(pl.col("keywords").fill_null([]))
+        .sort("cluster_id")
+    )

@@ -1,0 +1,182 @@
+"""From references to works: one id for everything that cites the same paper."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import polars as pl
+
+from uniz_pipeline.libraries.works.grouping import Form, Groups, index, match
+from uniz_pipeline.libraries.works.titles import identifiers, surname, title_key, words
+
+WORKS = pl.Schema(
+    {
+        "work_id": pl.String(),
+        "title": pl.String(),
+        "year": pl.Int32(),
+        "paper_id": pl.String(),
+        "cited_by": pl.Int32(),  # papers of the library
+    }
+)
+SURNAMES = 3  # lists are cut short at different lengths, but start alike
+RIVALS = 20  # papers of one title or identifier among which the nearest is sought
+RAW_TITLE = 200  # characters of an entry that stand in for a title not found
+
+
+@dataclass(frozen=True)
+class Works:
+    works: pl.DataFrame  # WORKS: each cited work, and each paper of the library
+    references: pl.DataFrame  # paper_id, reference, work_id, raw
+    unknown: list[str]  # the overrides that name nothing
+
+
+def match_works(
+    papers: pl.DataFrame,
+    references: pl.DataFrame,
+    same: Sequence[tuple[str, str]] = (),
+    different: Sequence[tuple[str, str]] = (),
+) -> Works:
+    """Match references to each other and to the library's papers.
+
+    `same` and `different` hold pairs of titles, DOIs, arXiv ids or paper ids. Where the two
+    contradict each other, `different` wins.
+    """
+    references = references.sort("paper_id", "reference")
+    own, cited, spellings = _forms(papers, references)
+    tally = Counter([*own.values(), *cited])
+    forms = sorted(tally, key=lambda form: (-tally[form], repr(form)))
+    counts = [tally[form] for form in forms]
+    names = _Names(forms if same or different else [])
+    groups = Groups(len(forms), [names.sides(a, b) for a, b in different])
+    for a, b in same:
+        if all(sides := (names.find(a)[1], names.find(b)[1])):
+            groups.join_all(sorted(sides[0] | sides[1]))
+    match(forms, counts, groups)
+
+    rows = list(papers.select("paper_id", "title", "year", own="paper_id").iter_rows())
+    work_of: dict[Form, str] = {}
+    taken = set(own)
+    for members in index((groups.find(at), at) for at in range(len(forms))).values():
+        group = [forms[at] for at in members]
+        if library := [form for form in group if form.paper_id]:
+            work_of.update(_nearest_papers(group, library))
+            continue
+        best = _usual(group, tally)
+        work_id = _fresh_id(best, taken)
+        work_of.update(dict.fromkeys(group, work_id))
+        year = next((form.year for form in group if form.year), None)
+        rows.append((work_id, spellings[best], year, None))
+
+    ids = pl.Series([work_of[form] for form in cited], dtype=pl.String)
+    matched = references.with_columns(work_id=ids).select("paper_id", "reference", "work_id", "raw")
+    citing = matched.filter(pl.col("paper_id") != pl.col("work_id")).group_by("work_id")
+    works = (
+        pl.DataFrame(rows, list(WORKS.items())[:4], orient="row")
+        .join(citing.agg(cited_by=pl.col("paper_id").n_unique()), on="work_id", how="left")
+        .with_columns(pl.col("cited_by").fill_null(0))
+        .cast(WORKS)
+        .sort("work_id")
+    )
+    return Works(works, matched, list(names.unknown))
+
+
+def _forms(
+    papers: pl.DataFrame, references: pl.DataFrame
+) -> tuple[dict[str, Form], list[Form], dict[Form, str]]:
+    """The form of each paper and of each reference, and a title to show for each form."""
+    split = cache(lambda title: (words(title), title_key((title or "").partition(":")[2])))
+
+    def form(title: str | None, names: Iterable[str] | None, year: int | None, *ids: str) -> Form:
+        surnames = (surname(name) for name in list(names or ())[:SURNAMES] if name)
+        return Form(*split(title), tuple(filter(None, surnames)), year, identifiers(*ids))
+
+    details = ("year", "doi", "arxiv")
+    own = {
+        paper_id: form(*rest)._replace(paper_id=paper_id)
+        for paper_id, *rest in papers.select("paper_id", "title", "authors", *details).iter_rows()
+    }
+    cited: list[Form] = []
+    spellings: dict[Form, str] = {}
+    columns = ("paper_id", "reference", "record", "raw", "title", "surnames", *details)
+    for paper_id, number, record, raw, title, *rest in references.select(columns).iter_rows():
+        found = own.get(record) or form(title, *rest)
+        if record and record not in own:
+            found = found._replace(identifiers=(*found.identifiers, f"record:{record}"))
+        elif not (record or found.title or found.identifiers):
+            # The whole entry serves as a title. A bare "Ibid." matches nothing.
+            entry = words(raw)
+            alone = () if len(entry) > 3 else (f"entry:{paper_id}:{number}",)
+            found = found._replace(title=() if alone else entry, identifiers=alone)
+        cited.append(found)
+        shown = title or (raw or record or "")[:RAW_TITLE]
+        spellings[found] = min(spellings.get(found, shown), shown, key=_untidiness)
+    return own, cited, spellings
+
+
+def _untidiness(title: str) -> tuple[bool, int, str]:
+    return title.isupper() or title.islower(), len(title), title
+
+
+def _usual(group: Sequence[Form], tally: Counter[Form]) -> Form:
+    """The most cited form of the most cited title."""
+    keys: Counter[str] = Counter()
+    for form in group:
+        keys[form.key] += tally[form]
+    return max(group, key=lambda form: (bool(form.title), keys[form.key]))
+
+
+def _nearest_papers(group: Sequence[Form], library: Sequence[Form]) -> Iterator[tuple[Form, str]]:
+    """Papers of the library may share a title, and each is still a work of its own."""
+
+    def traits(form: Form) -> list[Hashable]:
+        return [*form.identifiers, (form.key, form.year), form.key, None]
+
+    papers = sorted(library, key=lambda paper: paper.paper_id or "")
+    alike = index((trait, at) for at, paper in enumerate(papers) for trait in traits(paper))
+    for form in group:
+        rivals = {at for trait in traits(form) for at in alike.get(trait, [])[:RIVALS]}
+        yield form, form.paper_id or min(_distance(form, papers[at]) for at in rivals)[-1]
+
+
+def _distance(form: Form, paper: Form) -> tuple[bool, bool, int, str]:
+    shares = bool(set(paper.identifiers) & set(form.identifiers))
+    years = abs((paper.year or 0) - (form.year or 0))
+    return not shares, paper.key != form.key, years, paper.paper_id or ""
+
+
+def _fresh_id(form: Form, taken: set[str]) -> str:
+    name = form.key or form.identifiers[0]
+    if form.is_generic and form.title:
+        name += f" {form.surnames[:1]}"
+    while (work_id := "w" + hashlib.blake2b(name.encode(), digest_size=6).hexdigest()) in taken:
+        name += f" {form.surnames} {form.year} {form.identifiers}"
+    taken.add(work_id)
+    return work_id
+
+
+class _Names:
+    """Finds the forms that an override names, and notes the names that find none."""
+
+    def __init__(self, forms: Sequence[Form]) -> None:
+        self.unknown: dict[str, None] = {}
+        self._papers = index((form.paper_id, at) for at, form in enumerate(forms))
+        self._ids = index((name, at) for at, form in enumerate(forms) for name in form.identifiers)
+        self._titles = index((form.key, at) for at, form in enumerate(forms) if form.title)
+
+    def find(self, name: str) -> tuple[int, set[int]]:
+        """How loose the name is, from 0 for a paper id to 2 for a title, and its forms."""
+        ids = (*identifiers(name, name), f"record:{name}")
+        by_id = [at for key in ids for at in self._ids.get(key, ())]
+        kinds = (self._papers.get(name), by_id, self._titles.get(title_key(name)))
+        for looseness, found in enumerate(kinds):
+            if found:
+                return looseness, set(found)
+        self.unknown[name] = None
+        return len(kinds), set()
+
+    def sides(self, a: str, b: str) -> tuple[set[int], set[int]]:
+        """A form that has both names goes with the more exact one."""
+        (_, exact), (_, loose) = sorted((self.find(a), self.find(b)), key=lambda found: found[0])
+        return exact, loose - exact

@@ -1,0 +1,106 @@
+"""A log's published tables under a stricter privacy policy than they were built with."""
+
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from uniz_pipeline import sql
+from uniz_pipeline.logs.privacy import HASHED, Policy, click_evidence
+from uniz_pipeline.logs.readers import normalise_pages, normalise_queries
+from uniz_pipeline.topics.describe import top_entities
+from uniz_pipeline.topics.segment import EDGES, KEY
+from uniz_pipeline.topics.topic_space import shown_degrees
+
+
+def concealed(
+    con: duckdb.DuckDBPyConnection,
+    files: Mapping[str, Path],
+    info: Mapping[str, Any],
+    arrays: Mapping[str, NDArray[Any]],
+    policy: Policy,
+) -> tuple[dict[str, str], NDArray[np.bool_]]:
+    """A query for each table that changes, which runs on `con`; and which positions are hidden."""
+
+    def read(table: str, *columns: str) -> pl.DataFrame:
+        rows = pl.scan_parquet(files[table], glob=False, hive_partitioning=False)
+        return rows.select(columns or pl.all()).collect()
+
+    def kept(frame: pl.DataFrame) -> str:
+        """As a table, which unlike a registered frame is seen by every cursor."""
+        name = f"memory.main.concealed_{uuid.uuid4().hex}"
+        con.from_arrow(frame.to_arrow()).query("frame", f"CREATE TABLE {name} AS FROM frame")
+        return name
+
+    edges = {name: read(f"edges_{name}", *EDGES) for name in info["segments"]}
+    entities = read("entity_topics", *KEY, "name", "position")
+    clicked = read("clicked") if "clicked" in files else _clicked(edges)
+    query_term = edges.get("query_term", EDGES.to_frame())
+    unsafe = _personal(entities if info["privacy"] is None else entities.clear())
+    query_term = query_term.join(unsafe, left_on="reader", right_on="entity_id", how="anti")
+    shown = policy.shown(_events(edges), clicked, query_term).join(unsafe, on=KEY, how="anti")
+    hidden = arrays["hidden"].copy()
+    items = entities.filter(pl.col("entity_type") != "user")
+    hidden[items.join(shown, on=KEY, how="anti")["position"]] = True
+    entities = entities.with_columns(shown=pl.Series(~hidden[entities["position"]]))
+    private = entities.filter(~pl.col("shown")).select(KEY)
+
+    degrees = pl.concat(
+        shown_degrees(edges[name], reader, writer, private)
+        for name, (reader, writer) in info["segments"].items()
+    )
+    degrees = degrees.group_by(KEY).agg(pl.col("edges").cast(pl.Int64).sum())
+    marks = entities.join(degrees, on=KEY, how="left").select("position", "shown", "edges")
+    visible = arrays["counts"] * ~hidden[:, None]
+    spans, text_types = info["spans"], info["text_types"]
+    topics = top_entities(entities, visible, spans, text_types, info["labels"], ["user"])
+    labels = topics.select("topic", "label").unique()
+    stored = {name: f"({sql.scan([path])})" for name, path in files.items()}
+    return {
+        "entity_topics": f"""
+            SELECT stored.* REPLACE (marks.shown AS shown, coalesce(marks.edges, 0) AS edges)
+            FROM {stored["entity_topics"]} AS stored JOIN {kept(marks)} AS marks USING (position)
+            ORDER BY position""",
+        "topics": f"FROM {kept(topics)}",
+        "trending": f"""
+            SELECT stored.* REPLACE (labels.label AS label)
+            FROM {stored["trending"]} AS stored LEFT JOIN {kept(labels)} AS labels USING (topic)
+            ORDER BY change DESC NULLS LAST, topic""",
+        "recommendations": f"""
+            SELECT * REPLACE (
+                (row_number() OVER (PARTITION BY user_id, entity_type ORDER BY rank))::INT AS rank
+            )
+            FROM {stored["recommendations"]}
+            ANTI JOIN {kept(private)} USING (entity_type, entity_id)
+            ORDER BY user_id, entity_type DESC, rank""",
+    }, hidden
+
+
+def _events(edges: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """A row for each pair of a user and an item, which is all that the floor counts."""
+    parts = (
+        edges.get(f"user_{item}", EDGES.to_frame()).select(user_id="reader", **{item: "writer"})
+        for item in ("query", "page")
+    )
+    return pl.concat(parts, how="diagonal")
+
+
+def _personal(entities: pl.DataFrame) -> pl.DataFrame:
+    """The queries and pages that store format 1 kept, and that today's readers would cut."""
+    found = []
+    for entity_type, normalise in (("query", normalise_queries), ("page", normalise_pages)):
+        own = entities.filter(entity_type=entity_type).select(KEY)
+        found.append(own.filter(own["entity_id"].ne_missing(normalise(own["entity_id"]))))
+    return pl.concat(found)
+
+
+def _clicked(edges: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """The evidence of a click log in store format 1, which has only its edges."""
+    clicks = edges.get("clicks", EDGES.to_frame())
+    rows = clicks.select(query="reader", page="writer", count="weight")
+    return click_evidence(rows, HASHED.to_frame(), "")

@@ -1,0 +1,145 @@
+"""Train UniZ and the baselines on one split of a log, and score them all on its held-out pairs."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from itertools import repeat
+
+import numpy as np
+import polars as pl
+from threadpoolctl import threadpool_limits
+
+from uniz_pipeline.errors import UniZError
+from uniz_pipeline.graphs.evaluation.metrics import METRICS, summarise
+from uniz_pipeline.logs.evaluation.baselines import PAPER_LDA, by_topics, most_popular, tune_lda
+from uniz_pipeline.logs.evaluation.scores import Predictor, Task, measure
+from uniz_pipeline.logs.evaluation.splits import Sample, Split, by_pairs, by_time
+from uniz_pipeline.logs.log_segments import Log, places, wishes
+from uniz_pipeline.logs.privacy import Policy
+from uniz_pipeline.ranking.fit_recommender import fit_recommender
+from uniz_pipeline.ranking.profiles import profiles, with_terms
+from uniz_pipeline.ranking.recommender import Recommender
+from uniz_pipeline.ranking.walk_graph import Entities, log_graph
+from uniz_pipeline.topics.incorporate import final_counts
+from uniz_pipeline.topics.ordered import ordered_pass
+from uniz_pipeline.topics.presets import Preset
+from uniz_pipeline.topics.refine.refine import refine
+from uniz_pipeline.topics.segment import EDGES, Segment, TopicCounts
+
+MAX_CELLS = 10_000_000  # entities times topics, for two fits to share the memory
+MIN_PAIRS = 20  # held out; a score on fewer says nothing
+
+
+@dataclass(frozen=True)
+class Training:
+    topics: int
+    preset: Preset = "auto"
+    fixed: dict[str, object] = field(default_factory=dict)
+    policy: Policy = field(default_factory=Policy)
+    seed: int = 0
+    threads: int = 1
+    half_life: float | None = None
+
+    def fit(self, segments: Mapping[str, Segment]) -> TopicCounts:
+        """As the pipeline trains a log afresh."""
+        models = ordered_pass(
+            segments,
+            places(segments, self.preset),
+            lambda _: wishes(self.preset, self.fixed),
+            topics=self.topics,
+            seed=self.seed,
+            threads=self.threads,
+        )
+        if self.preset == "paper":
+            return final_counts(models).counts
+        refined = refine(list(segments.values()), models, seed=self.seed, threads=self.threads)
+        return refined.learnt.counts
+
+
+@dataclass(frozen=True)
+class Comparison:
+    metrics: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=METRICS))
+    notes: dict[str, str] = field(default_factory=dict)  # by task
+    tasks: dict[str, Task] = field(default_factory=dict)
+
+
+def evaluate(whole: Sample, training: Training) -> Comparison:
+    """On held-out pairs and, if the log has dates, by time."""
+    splits = {"held-out pairs": by_pairs(whole, training.seed), "by time": by_time(whole)}
+    names = [name for name, split in splits.items() if split]
+    # Side by side, which keeps two cores busier than one fit on both does.
+    entities = sum(whole.events[column].n_unique() for column in ("user_id", "query", "page"))
+    workers = min(training.threads, len(names)) if entities * training.topics <= MAX_CELLS else 1
+    each = replace(training, threads=training.threads // workers)
+    with threadpool_limits(each.threads), ThreadPoolExecutor(workers) as pool:
+        found = list(pool.map(compare, filter(None, splits.values()), names, repeat(each)))
+    notes = {task: note for comparison in found for task, note in comparison.notes.items()}
+    return Comparison(pl.concat(comparison.metrics for comparison in found), notes)
+
+
+def compare(split: Split, name: str, training: Training) -> Comparison:
+    """Tasks are called `query, NAME` and `page, NAME`. Too few pairs give no task."""
+    segments = split.train.segments()
+    terms = segments["query_term"].edges if "query_term" in segments else EDGES.to_frame()
+    log = Log(split.train.events, split.train.clicks)
+    shown = log.shown(terms, training.policy)
+    tasks = held_out_tasks(split, segments, shown)
+    if not tasks:
+        return Comparison()
+    aged = split.train.segments(training.half_life) if training.half_life else segments
+    try:
+        entities = Entities.of(training.fit(aged), shown)
+    except UniZError as error:  # the split has cut a small log in two
+        return Comparison(notes={name: f"not scored: {error}"})
+    graph = log_graph(entities, segments)
+    model = fit_recommender(entities, graph, split.train.events, training.seed)
+    settings = training.topics, training.seed, training.threads
+
+    metrics, notes, history = [], {}, log.history(training.half_life)
+    for target, task in tasks.items():
+        tuned = tune_lda(task.segment, *settings)
+        predictors = uniz_predictors(model, entities, history, task) | {
+            "LDA (tuned)": tuned.fit(task, *settings),
+            "LDA (paper)": PAPER_LDA.fit(task, *settings),
+            "Most popular": most_popular(task),
+        }
+        for label, predict in predictors.items():
+            scores = [(f"{target}, {name}", *score) for score in measure(task, predict).items()]
+            metrics.append(summarise(label, [scores]))
+        notes[f"{target}, {name}"] = (
+            f"{task.held_out.nnz:,} of {split.test[target].height:,} pairs; tuned LDA has {tuned}"
+        )
+    return Comparison(pl.concat(metrics), notes, tasks)
+
+
+def held_out_tasks(
+    split: Split, segments: Mapping[str, Segment], shown: pl.DataFrame | None = None
+) -> dict[str, Task]:
+    """By target type."""
+    tasks = {
+        target: Task.of(
+            segments[f"user_{target}"],
+            pairs,
+            None if shown is None else shown.filter(entity_type=target)["entity_id"],
+        )
+        for target, pairs in split.test.items()
+        if f"user_{target}" in segments
+    }
+    return {target: task for target, task in tasks.items() if task.held_out.nnz >= MIN_PAIRS}
+
+
+def uniz_predictors(
+    model: Recommender, entities: Entities, history: pl.DataFrame, task: Task
+) -> dict[str, Predictor]:
+    """What is served, and its topics alone."""
+    target = task.segment.writer_type
+    known = profiles(with_terms(history), task.users, entities.table(), len(entities.ids))
+    items = entities.find(target, task.items)
+    theta = np.zeros((len(task.users), entities.counts.shape[1]))
+    for users in task.blocks():
+        theta[users] = model.tastes(known[users]).topics
+    columns = items - model.spans[target].start
+    return {
+        "UniZ": lambda users: model.scores(model.tastes(known[users]), target)[:, columns],
+        "UniZ topics": by_topics(theta, model.topics.emissions(target, items)),
+    }

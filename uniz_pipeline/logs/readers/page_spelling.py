@@ -1,0 +1,134 @@
+"""The one spelling under which a page is stored, blocked and looked up."""
+
+import re
+from functools import lru_cache
+from urllib.parse import quote, quote_plus, unquote, unquote_plus
+
+import polars as pl
+
+from uniz_pipeline.logs.readers.distinct import map_where
+from uniz_pipeline.logs.readers.missing import without_placeholders
+from uniz_pipeline.logs.readers.personal import MAY_HOLD_PERSONAL, strip_personal
+from uniz_pipeline.logs.readers.secrets import (
+    MAX_PASSES,
+    MAY_HOLD_TOKEN,
+    is_secret,
+    is_sign_in,
+    strip_secrets,
+    strip_user_info,
+)
+
+_DEFAULT_PORTS = {"http://": "80", "https://": "443", "ftp://": "21"}
+_TRACKING = re.compile(
+    r"(?:utm|pk|mtm|hsa)_.*|(?:g|d|fb|ms|y|tw|tt|ys)clid|[gw]braid|gclsrc|gad_(?:source|campaignid)"
+    r"|srsltid|_ga|_gl|mc_[ce]id|igshid|li_fat_id|mkt_tok|_hs(?:enc|mi)|__hs(?:tc|sc|fp)|s_kwcid"
+    r"|ef_id|epik|vero_id|oly_(?:anon|enc)_id|_openstat|spm|bd_vid",
+    re.IGNORECASE,
+)
+_DOMAIN = r"(?:[\w-]+\.)+(?:[a-z]{2,}|COM|ORG|NET|EDU|GOV|CN)|localhost|\d+(?:\.\d+){3}"
+_WITH_SCHEME = re.compile(r"\s*([A-Za-z][A-Za-z0-9+.-]*://)([^/?#]*)(.*)", re.DOTALL)
+# With no scheme: a host and a path, a host that starts with www, or a path from the site's root.
+_WITHOUT_SCHEME = re.compile(
+    rf"(//|)((?:{_DOMAIN})(?::\d+)?(?=/)|(?i:www)(?:\.[\w-]+){{2,}}(?::\d+)?|(?=/))((?:[/?#]\S*)?)"
+)
+# Most pages match this, and never reach Python: tidy URLs, and ids with no sign of a URL.
+_CANONICAL = (
+    r"^(?:https?://)?[a-z0-9.-]+/[A-Za-z0-9._~/,+-]*(?:\?(?:id|p|q|v|page)=[A-Za-z0-9_-]+)?$"
+    r"|^[^/.=@%\s]+$"
+)
+# A fragment that names a page of a single-page site: #/cart, #!cart, #items/4 or #id=4. Any other
+# is a place within the page.
+_ROUTE = re.compile(r"[!/?]|[\w-]+/|(?i:\w*id|item|product|sku)=")
+_NO_PLAIN_ID = r"[/?;#@%]|^(?i:tel|sms):"  # a lone id may look like a token or a phone number
+_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}|[^A-Za-z0-9._~/:@!$&'()*+,;=-]")
+
+
+def normalise_pages(pages: pl.Series) -> pl.Series:
+    """URLs in one form, with no tracking, secret or personal detail. Other pages as they are."""
+    pages = without_placeholders(pages.cast(pl.String))
+    is_doubtful = pages.str.contains(MAY_HOLD_TOKEN) | (
+        pages.str.contains(_NO_PLAIN_ID) & pages.str.contains(MAY_HOLD_PERSONAL)
+    )
+    pages = map_where(pages, ~pages.str.contains(_CANONICAL) | is_doubtful, _normalise)
+    return without_placeholders(pages)
+
+
+def _normalise(page: str) -> str:
+    # The same pages come back in every batch. Long ones are mostly signed, and come once.
+    return _settle(page) if len(page) <= 300 else _settle.__wrapped__(page)
+
+
+@lru_cache(maxsize=2**19)
+def _settle(page: str) -> str:
+    # Decoding can bring a secret to light, and removing one can leave a URL to be tidied.
+    for _ in range(MAX_PASSES):
+        if (result := _tidy(page)) == page:
+            return page
+        page = result
+    return ""
+
+
+def _tidy(page: str) -> str:
+    url = _WITH_SCHEME.fullmatch(page) or _WITHOUT_SCHEME.fullmatch(page)
+    if url is None:
+        is_plain_id = not re.search(_NO_PLAIN_ID, page)
+        return page if is_plain_id else strip_personal(strip_secrets(page), typed=False)
+    if "@" in page and (stripped := strip_user_info(page)) != page:
+        return stripped
+    scheme, host, rest = url[1].lower(), url[2].rpartition("@")[2].lower().strip(), url[3]
+    name, colon, port = host.rpartition(":")
+    if colon and port in ("", _DEFAULT_PORTS.get(scheme)):
+        host = name
+    rest, _, fragment = rest.partition("#")
+    address = _tidy_address(scheme + host, rest.rstrip(), "/" if scheme else "")
+    route = _tidy_route(fragment.rstrip()) if _ROUTE.match(fragment) else ""
+    return f"{address}#{route}" if route.strip("!/") else address
+
+
+def _tidy_address(origin: str, rest: str, root: str = "") -> str:
+    path, _, query = rest.partition("?")
+    path = _ESCAPE.sub(_escape, path)
+    query = _tidy_query(query, path) if query else ""
+    start = strip_personal(strip_secrets(origin + (path or root)), typed=False)
+    return f"{start}?{query}" if query else start
+
+
+def _tidy_route(route: str) -> str:
+    # Signing in appends a second fragment, or bare parameters as in #/access_token=…
+    route = route.partition("#")[0]
+    if "?" in route or "=" not in route:
+        return _tidy_address("", route)
+    before = route.partition("=")[0]
+    start = max(before.rfind("/"), before.rfind("!")) + 1
+    return _tidy_address("", f"{route[:start]}?{route[start:]}").replace("?", "", 1)
+
+
+def _escape(match: re.Match[str]) -> str:
+    """RFC 3986: unreserved characters are written plainly, and escapes in upper case."""
+    return quote(unquote(match[0], errors="surrogateescape"), safe="", errors="surrogateescape")
+
+
+def _tidy_query(query: str, path: str) -> str:
+    parts = [part.partition("=") for part in query.replace("&amp;", "&").split("&") if part]
+    signing_in = is_sign_in(path, {_decode(name): value for name, _, value in parts})
+    kept = []
+    for written_name, equals, written in parts:
+        name, value = _decode(written_name), _decode(written)
+        if _TRACKING.fullmatch(name) or is_secret(name, value, signing_in=signing_in):
+            continue
+        safe = strip_personal(f"{name}={strip_secrets(value)}", typed=False)
+        if safe == f"{name}={value}":  # some servers split on a bare ; or =, so those stay bare
+            pieces = re.sub(r"[^;=]+", lambda piece: _encode(_decode(piece[0])), written)
+            kept.append((_encode(strip_secrets(name)), equals + pieces))
+        elif safe.startswith(f"{name}=") and (rest := safe.removeprefix(f"{name}=").strip()):
+            kept.append((_encode(strip_secrets(name)), equals + _encode(rest)))
+    # The order of a name's own values may matter.
+    return "&".join(name + value for name, value in sorted(kept, key=lambda pair: pair[0]))
+
+
+def _decode(text: str) -> str:
+    return unquote_plus(text, errors="surrogateescape")  # escapes need not be UTF-8
+
+
+def _encode(text: str) -> str:
+    return quote_plus(text, safe="/:,", errors="surrogateescape")

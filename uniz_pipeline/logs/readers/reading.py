@@ -1,0 +1,94 @@
+"""One log file to batches of rows and rejects: what makes a row usable, whatever its format.
+
+Messages and reasons are shown in Dagster, so none of them quotes a cell.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from uniz_pipeline.logs.readers.columns import read_columns
+from uniz_pipeline.logs.readers.log_layout import ROWS, LogLayout
+from uniz_pipeline.logs.readers.missing import without_placeholders
+from uniz_pipeline.logs.readers.page_spelling import normalise_pages
+from uniz_pipeline.logs.readers.query_spelling import normalise_queries
+from uniz_pipeline.logs.readers.times import TimeReader
+from uniz_pipeline.logs.readers.ubi import read_ubi
+from uniz_pipeline.tables.files import display_name
+from uniz_pipeline.tables.read import Table
+from uniz_pipeline.tables.rejects import merge_rejects, split_rejects
+from uniz_pipeline.tables.streams import naming
+
+MAX_CHARACTERS = 16_384  # of a query or page; web servers refuse a URL of half this length
+# Rejects that sound logs have many of: guests, queries that an export has anonymised, and returns.
+NO_USER, NO_ITEM, NEGATIVE = USUAL_REJECTS = "no user", "no query or page", "a negative count"
+
+
+def read_log(path: Path, layout: LogLayout, *, root: Path) -> Iterator[Table]:
+    """The file's rows, with the columns of `ROWS`, in file order. There is at least one batch.
+
+    `InputError` may come after some batches, so keep none until the last has been read.
+    """
+    layout.check()
+    name = display_name(path, root)
+    read = read_ubi if layout.format == "ubi" else read_columns
+    clock = TimeReader(
+        layout.timezone,
+        layout.date_order,
+        look_ahead=lambda: (batch["time"] for batch in read(path, layout)),
+    )
+    is_empty = True
+    with naming(name):
+        for batch in read(path, layout):
+            is_empty = False
+            if layout.query_names and "query" in batch:
+                texts = pl.col("query").str.to_lowercase()
+                texts = texts.replace_strict(layout.query_names, default=pl.col("query"))
+                batch = batch.with_columns(query=texts)
+            yield _finish(batch.with_columns(file=pl.lit(name)), clock, layout.needs_day)
+    if is_empty:
+        yield Table(ROWS.to_frame(), merge_rejects())
+
+
+def normalise_rows(rows: pl.DataFrame) -> pl.DataFrame:
+    """Stored `ROWS` as they would be read today, for when their file has gone."""
+    users = without_placeholders(rows["user_id"])
+    rows = rows.with_columns(normalise_queries(rows["query"]), normalise_pages(rows["page"]))
+    rows = rows.filter(users.is_not_null() | rows["user_id"].is_null())
+    return rows.filter(pl.col("query").is_not_null() | pl.col("page").is_not_null())
+
+
+def _finish(batch: pl.DataFrame, clock: TimeReader, needs_day: bool) -> Table:
+    """`batch` has `file`, `line`, `fault`, a numeric `count`, and the other mapped roles."""
+    faults = [pl.col("fault")]
+    if "user" in batch:
+        batch = batch.with_columns(user_id=without_placeholders(batch["user"].cast(pl.String)))
+    for role, normalise in [("query", normalise_queries), ("page", normalise_pages)]:
+        if role in batch:
+            is_long = (batch[role].str.len_chars() > MAX_CHARACTERS).fill_null(False)
+            faults.append(
+                _fault(pl.lit(is_long), f"the {role} has over {MAX_CHARACTERS:,} characters")
+            )
+            batch = batch.with_columns(normalise(batch[role].set(is_long, None)))
+    if "time" in batch:
+        faults.append(_fault(pl.col("time").is_null(), "no time"))
+        faults.append(_fault(~pl.col("is_readable"), "the time cannot be read"))
+        times = clock.read(batch["time"].set(batch["fault"].is_not_null(), None))
+        batch = batch.with_columns(times["day"], times["is_readable"], utc=times["time"])
+        if needs_day:
+            faults.append(_fault(pl.col("day").is_null(), "no date, so it would never expire"))
+    # Last, so that a damaged row does not pass for a usual one.
+    faults.append(_fault(pl.col("count") < 0, NEGATIVE))
+    if "user" in batch:
+        faults.append(_fault(pl.col("user_id").is_null(), NO_USER))
+    faults.append(_fault(pl.col("query").is_null() & pl.col("page").is_null(), NO_ITEM))
+    absent = {name: pl.lit(None, dtype) for name, dtype in ROWS.items() if name not in batch}
+    rows, rejects = split_rejects(batch.with_columns(**absent), pl.coalesce(faults))
+    if "utc" in rows:
+        rows = rows.with_columns(time="utc")
+    return Table(rows.select(ROWS.names()), merge_rejects(rejects))
+
+
+def _fault(condition: pl.Expr, reason: str) -> pl.Expr:
+    return pl.when(condition).then(pl.lit(reason))

@@ -1,0 +1,113 @@
+"""Times in any usual spelling, to an instant in UTC and a day in the log's time zone."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import polars as pl
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.logs.readers.dates import read_date
+from uniz_pipeline.logs.readers.time_spellings import MICROS, split_times
+
+_DAY = 86_400 * MICROS
+_DMY, _MDY = pl.col("dmy"), pl.col("mdy")
+_READINGS = pl.Schema({"date": pl.String(), "dmy": pl.Date(), "mdy": pl.Date()})
+_IS_DOTTED = pl.col("date").str.contains(r"\d\. ?\d+\.")
+
+
+class TimeReader:
+    """Reads the batches of one file, and remembers what they say about the order of dates.
+
+    `look_ahead` gives all the file's times again. It is called only if a batch has a date such as
+    03/04/2026 before any that settles it.
+    """
+
+    def __init__(
+        self, zone: str, date_order: str | None, look_ahead: Callable[[], Iterable[pl.Series]]
+    ) -> None:
+        self._zone = zone
+        self._date_order = date_order
+        self._look_ahead = look_ahead
+        self._has_looked_ahead = False
+        # Dates with dots follow their own convention, so the keys say whether they have them.
+        self._orders: dict[bool, set[str]] = {False: set(), True: set()}
+        self._unclear: set[bool] = set()
+        # The zone's own names come first: CST is also China's.
+        seasons = (datetime(2025, month, 1, tzinfo=ZoneInfo(zone)) for month in (1, 7))
+        self._zone_names = {
+            str(t.tzname()): int(offset.total_seconds()) // 60
+            for t in seasons
+            if (offset := t.utcoffset()) is not None
+        }
+
+    def read(self, texts: pl.Series) -> pl.DataFrame:
+        """`day`, `time` and `is_readable`. A time of day alone is readable, and has neither."""
+        parts = split_times(texts.drop_nulls().unique(), self._zone_names)
+        dates = self._choose(self._read_dates(parts))
+        parts = parts.join(dates, on="date", how="left")
+        wall = (pl.col("chosen").cast(pl.Int64) * _DAY + pl.col("clock")).cast(pl.Datetime("us"))
+        instant = pl.coalesce("instant", wall - pl.duration(minutes="offset"))
+        parts = parts.with_columns(wall=wall, instant=instant)
+        time = pl.coalesce("instant", self._to_utc(pl.col("wall")))
+        zoned = pl.col("instant").dt.replace_time_zone("UTC").dt.convert_time_zone(self._zone)
+        has_no_date = (pl.col("date") == "") & pl.col("clock").is_not_null()
+        parts = parts.select(
+            "text",
+            day=pl.coalesce(zoned.dt.date(), pl.col("wall").dt.date()),
+            time=time,
+            is_readable=time.is_not_null() | has_no_date.fill_null(False),
+        )
+        rows = texts.to_frame("text").join(parts, on="text", how="left", maintain_order="left")
+        return rows.drop("text")
+
+    def _to_utc(self, wall: pl.Expr) -> pl.Expr:
+        """A time that came twice is the first. One that was skipped has the offset of before."""
+        if self._zone == "UTC":
+            return wall
+
+        def convert(times: pl.Expr) -> pl.Expr:
+            zoned = times.dt.replace_time_zone(
+                self._zone, ambiguous="earliest", non_existent="null"
+            )
+            return zoned.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+
+        day = pl.duration(days=1)
+        return convert(wall).fill_null(convert(wall - day) + day)
+
+    def _read_dates(self, parts: pl.DataFrame) -> pl.DataFrame:
+        texts = parts["date"].drop_nulls().unique()
+        readings = [(text, *read_date(text)) for text in texts]
+        dates = pl.DataFrame(readings, schema=_READINGS, orient="row")
+        dates = dates.with_columns(dotted=_IS_DOTTED)
+        for _, dmy, mdy, dotted in dates.filter(_DMY.ne_missing(_MDY)).iter_rows():
+            if dmy and mdy:
+                self._unclear.add(dotted)
+            else:
+                self._orders[dotted].add("dmy" if dmy else "mdy")
+        return dates
+
+    def _choose(self, dates: pl.DataFrame) -> pl.DataFrame:
+        if self._date_order:
+            return dates.select("date", chosen=self._date_order)
+        if not self._is_settled() and not self._has_looked_ahead:
+            self._has_looked_ahead = True
+            for texts in self._look_ahead():
+                self._read_dates(split_times(texts.drop_nulls().unique(), self._zone_names))
+                if self._is_settled():
+                    break
+        chosen = pl.when("dotted").then(self._reading(True)).otherwise(self._reading(False))
+        return dates.select("date", chosen=chosen)
+
+    def _is_settled(self) -> bool:
+        return all(self._orders[dotted] for dotted in self._unclear)
+
+    def _reading(self, dotted: bool) -> pl.Expr:
+        orders = self._orders[dotted] or ({"dmy"} if dotted else set())
+        if dotted in self._unclear and len(orders) != 1:
+            cause = "the file has both orders" if orders else "nothing in the file says which"
+            raise InputError(
+                f"a date such as 03/04/2026 may be 3 April or March 4, and {cause}. "
+                "Set `date_order` to dmy or mdy."
+            )
+        return pl.coalesce(_MDY, _DMY) if orders == {"mdy"} else pl.coalesce(_DMY, _MDY)

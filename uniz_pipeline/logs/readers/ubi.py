@@ -1,0 +1,124 @@
+"""User Behavior Insights exports: which records are queries or clicks, and whose they are."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.logs.readers.log_layout import LogLayout
+from uniz_pipeline.logs.readers.missing import is_missing
+from uniz_pipeline.tables import formats
+from uniz_pipeline.tables.json_files import read_json_values
+from uniz_pipeline.tables.records import json_text
+
+# Compared in lower case, without punctuation. Sites name their own actions.
+_CLICK = re.compile(
+    r"(?:item|product|result|searchresult|document|doc|hit|link)?(?:click(?:ed|through)?|view)"
+    r"|(?:click|view|select|open)(?:item|product|result|document|details?)"
+    r"|addto(?:cart|basket|bag|wishlist)|purchase|buy|order|conversion|watch|play|download"
+)
+_BULK_ACTIONS = {"index", "create", "update", "delete"}
+_FIELDS = ["kind", "user", "client", "query_id", "query", "page", "time", "fault"]
+_SCHEMA = pl.Schema({"line": pl.Int64(), **dict.fromkeys(_FIELDS, pl.String())})
+_CHUNK_RECORDS = 50_000
+
+Record = dict[str, Any]
+
+
+def read_ubi(path: Path, layout: LogLayout) -> Iterator[pl.DataFrame]:
+    """Batches of `line`, `fault`, each role, `query_id` and `client_id`."""
+    rows = (
+        (line, *map(fields.get, _FIELDS))
+        for line, record in _records(path, layout.options.encoding)
+        if (fields := _fields(record))
+    )
+    # A query's user may be named only by a later event, so these few fields are all held.
+    frames = [_SCHEMA.to_frame()]
+    while chunk := list(itertools.islice(rows, _CHUNK_RECORDS)):
+        frames.append(pl.DataFrame(chunk, schema=_SCHEMA, orient="row"))
+    frame = pl.concat(frames)
+    if frame.height and frame["kind"].is_null().all():
+        raise InputError("no line holds a UBI query or event as JSON. Check `format`.")
+    frame = _name_users(frame).filter(pl.col("kind").ne_missing("passive"))
+    frame = frame.drop("kind").rename({"client": "client_id"}).with_columns(count=1.0)
+    yield from frame.iter_slices(formats.BATCH_ROWS)
+
+
+def _name_users(frame: pl.DataFrame) -> pl.DataFrame:
+    """The schema gives `user_id` to events only, so a query takes it from its client's events."""
+    signed_in = frame.filter(pl.col("user").is_not_null())
+    for keys in (["client", "query_id"], ["client"]):
+        users = signed_in.select(*keys, known="user").unique().unique(keys, keep="none")
+        frame = frame.join(users, on=keys, how="left", maintain_order="left")
+        known = pl.when(pl.col("kind") == "query").then("known")
+        frame = frame.with_columns(user=pl.coalesce("user", known)).drop("known")
+    return frame.with_columns(user=pl.coalesce("user", "client"))
+
+
+def _records(path: Path, encoding: str | None) -> Iterator[tuple[int, Record | None]]:
+    """Each record and its line, or its number in indented JSON. None stands for broken JSON."""
+    for line, value in read_json_values(path, encoding):
+        for number, record in enumerate(_unwrap(value), start=1):
+            yield line or number, record
+
+
+def _unwrap(value: Any) -> Iterator[Record | None]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _unwrap(item)
+    elif not isinstance(value, dict):
+        yield None
+    elif wrapper := next((key for key in ("_source", "hits", "doc") if key in value), None):
+        is_record = "action_name" in value or "user_query" in value
+        yield from [value] if is_record else _unwrap(value[wrapper])
+    elif len(value) != 1 or not value.keys() <= _BULK_ACTIONS:
+        yield value
+
+
+def _fields(record: Record | None) -> dict[str, str | None] | None:
+    if record is None:
+        return {"fault": "not a JSON object"}
+    action = _text(record, "action_name")
+    if action is None and ("user_query" not in record or "event_attributes" in record):
+        return {"fault": "neither a UBI query nor an event with an action_name"}
+    attributes = "event_attributes" if action else "query_attributes"
+    who = {
+        "user": _id(record, "user_id") or _id(record, attributes, "user_id"),
+        "client": _id(record, "client_id"),
+        "query_id": _id(record, "query_id"),
+    }
+    if action and not _is_click(action):
+        return {"kind": "passive", **(who if who["user"] else {})}
+    page = _text(record, attributes, "object", "object_id") if action else None
+    return {
+        **who,
+        "kind": "click" if action else "query",
+        "query": _text(record, "user_query"),
+        "page": page,
+        "time": _text(record, "timestamp") or _text(record, "@timestamp"),
+        "fault": "a click with no object_id" if action and not page else None,
+    }
+
+
+@lru_cache(maxsize=1024)
+def _is_click(action: str) -> bool:
+    return _CLICK.fullmatch(re.sub(r"[\W_]", "", action.lower())) is not None
+
+
+def _id(record: Record, *keys: str) -> str | None:
+    text = _text(record, *keys)
+    return None if text is None or is_missing(text) else text
+
+
+def _text(record: Record, *keys: str) -> str | None:
+    value: Any = record
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    if value is None and len(keys) > 1:
+        value = record.get(".".join(keys))  # flattened
+    return None if isinstance(value, dict | list) else json_text(value) or None

@@ -1,0 +1,219 @@
+"""A graph in uniz.yaml."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from uniz_pipeline.errors import ProjectError, suggest
+from uniz_pipeline.project.values import (
+    Column,
+    Count,
+    Cron,
+    Encoding,
+    EntityType,
+    Name,
+    Patterns,
+    Positive,
+    Settings,
+    Source,
+    SourceOrPath,
+    Texts,
+    distinct_names,
+)
+from uniz_pipeline.topics.order import MATRIX, Link, Place, incorporation_order
+from uniz_pipeline.topics.presets import Preset, Wishes
+
+MAX_TOPICS = 10_000
+BIBLIOGRAPHY_EDGES: dict[str, dict[str, Any]] = {
+    "paper_term": {"from": "paper", "to": "term", "text": True},
+    "paper_venue": {"from": "paper", "to": "venue"},
+    "paper_author": {"from": "paper", "to": "author"},
+    "cites": {"from": "paper", "to": "paper"},
+}
+
+
+class SideWeights(Settings):
+    reader: Annotated[float, Field(ge=0)] = 0
+    writer: Annotated[float, Field(ge=0)] = 0
+
+    @property
+    def sides(self) -> tuple[float, float]:
+        return self.reader, self.writer
+
+
+def _both_sides(value: Any) -> Any:
+    return value if isinstance(value, dict) else {"reader": value, "writer": value}
+
+
+Weight = Annotated[SideWeights, BeforeValidator(_both_sides)]
+
+
+class Sampling(Settings):
+    """Settings that a graph gives all its segments, and that an edge type may override."""
+
+    model: Literal["dual", "mixture"] | None = None
+    alpha: Positive | None = None
+    beta: Positive | None = None
+    iterations: Count | None = None
+    mixture_weights: Weight | None = None
+
+    def fixed(self) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in Sampling.model_fields}
+        values["mixture_weights"] = self.mixture_weights and self.mixture_weights.sides
+        return {name: value for name, value in values.items() if value is not None}
+
+
+class Edges(Source, Sampling):
+    reader: EntityType = Field(alias="from")
+    writer: EntityType = Field(alias="to")
+    file: Texts = Field(default_factory=list)  # none: the rows come from the bibliography
+    weight: Column | None = None
+    text: bool = False
+    stop_words: Texts | None = None
+    extra_stop_words: Texts = Field(default_factory=list)
+    min_count: Count | None = None
+    method: Literal["gibbs", "plsa", "nmf"] = "gibbs"
+    priors: dict[str, Weight] | None = None
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if self.method != "gibbs" and self.priors:
+            raise ProjectError(f"{self.method} takes no priors. Remove one of the two.", "method")
+        if self.priors and not any(any(weight.sides) for weight in self.priors.values()):
+            raise ProjectError("with no weight above 0 it would have topics of its own.", "priors")
+        if isinstance(self.weight, str) and not isinstance((self.columns or [1])[0], str):
+            raise ProjectError(
+                "a weight given by name means a header, so give `columns` by name too.", "weight"
+            )
+        for key in ("stop_words", "extra_stop_words", "min_count"):
+            if key in self.model_fields_set and not self.text:
+                raise ProjectError("this applies to text only. Add `text: true`.", key)
+        return self
+
+
+class Entities(Settings):
+    names: SourceOrPath | None = None
+    labels: SourceOrPath | None = None
+
+
+class Bibliography(Settings):
+    file: Patterns
+    format: Literal["dblp", "openalex", "aminer"]
+    venues: Texts = Field(default_factory=list)
+    years: tuple[int | None, int | None] = (None, None)
+    encoding: Encoding | None = None
+
+
+class Experiments(Settings):
+    seeds: Count = 20
+    weights: dict[str, Positive] = Field(default_factory=dict)
+
+
+def _topics(value: Any) -> Any:
+    if value == "auto" or (type(value) is int and 1 <= value <= MAX_TOPICS):
+        return value
+    raise ValueError(f"this should be `auto`, or an integer from 1 to {MAX_TOPICS:,}.")
+
+
+class Section(Sampling):
+    """What every section has, whatever its input."""
+
+    topics: Annotated[int | Literal["auto"], BeforeValidator(_topics)] = "auto"
+    preset: Preset = "auto"
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    schedule: Cron | None = None
+    max_rejected: Annotated[float, Field(ge=0, le=1)] = 0.05
+    max_shrink: Annotated[float, Field(ge=0, le=1)] = 0.35
+    seeded_topics: dict[str, Annotated[Texts, Field(min_length=1)]] = Field(default_factory=dict)
+
+    @property
+    def fixed_topics(self) -> int | None:
+        return None if self.topics == "auto" else self.topics
+
+    @property
+    def refines(self) -> bool:
+        return self.preset == "auto"
+
+    @model_validator(mode="after")
+    def _seeds_have_room(self) -> Self:
+        if self.seeded_topics and not self.refines:
+            message = "seeds need `preset: auto`, with no `priors` given by hand."
+            raise ProjectError(message, "seeded_topics")
+        if len(self.seeded_topics) > (self.fixed_topics or MAX_TOPICS):
+            raise ProjectError(f"{len(self.seeded_topics)} are seeded, so raise it.", "topics")
+        return self
+
+
+class Graph(Section):
+    edges: Annotated[dict[Name, Edges], Field(min_length=1)]
+    entities: dict[str, Entities] = Field(default_factory=dict)
+    bibliography: Bibliography | None = None
+    matrix: dict[EntityType, SourceOrPath] = Field(default_factory=dict)
+    order: list[str] = Field(default_factory=list)
+    experiments: Experiments = Experiments()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _add_bibliography_edges(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or not given.get("bibliography"):
+            return given
+        own = given.get("edges") or {}
+        if not isinstance(own, dict):
+            return given
+        edges = dict(own)
+        for name, default in BIBLIOGRAPHY_EDGES.items():
+            if isinstance(own.get(name, {}), dict) and "file" not in own.get(name, {}):
+                edges[name] = own.get(name, {}) | default | {"optional": True}
+        return given | {"edges": edges}
+
+    @model_validator(mode="after")
+    def _refers_to_what_exists(self) -> Self:
+        distinct_names(list(self.edges))
+        for name, edges in self.edges.items():
+            if name == MATRIX:
+                raise ProjectError("this name stands for an outside matrix.", "edges", name)
+            if not edges.file and not (self.bibliography and name in BIBLIOGRAPHY_EDGES):
+                raise ProjectError("`file` is missing. Add the path of its edges.", "edges", name)
+        types = sorted({t for edges in self.edges.values() for t in (edges.reader, edges.writer)})
+        for where, used, known in (
+            (("entities",), self.entities, types),
+            (("matrix",), self.matrix, types),
+            (("experiments", "weights"), self.experiments.weights, list(self.edges)),
+        ):
+            for key in used:
+                if key not in known:
+                    raise ProjectError(f"no edge type uses it. {suggest(key, known)}", *where, key)
+        if self.matrix and self.seeded_topics:
+            raise ProjectError("the matrix has set the topics already.", "seeded_topics")
+        self.places({})
+        return self
+
+    @property
+    def refines(self) -> bool:
+        """Weights that are given by hand are final, so refinement must not choose others."""
+        return super().refines and not any(edges.priors for edges in self.edges.values())
+
+    def links(self, densities: Mapping[str, float]) -> dict[str, Link]:
+        links = {MATRIX: Link(frozenset(self.matrix), leads=True)} if self.matrix else {}
+        for name, edges in self.edges.items():
+            links[name] = Link(
+                types=frozenset((edges.reader, edges.writer)),
+                text=edges.text,
+                density=densities.get(name),
+                priors=None if edges.priors is None else tuple(edges.priors),
+                leads=edges.method != "gibbs",
+            )
+        return links
+
+    def places(self, densities: Mapping[str, float]) -> list[Place]:
+        return incorporation_order(self.links(densities), self.order)
+
+    def wishes(self, name: str) -> Wishes:
+        edges = self.edges[name]
+        weights = {prior: weight.sides for prior, weight in (edges.priors or {}).items()}
+        return Wishes(self.preset, self.fixed() | edges.fixed() | {"method": edges.method}, weights)
+
+    def sources(self, kind: Literal["names", "labels"]) -> dict[str, Source]:
+        found = {name: getattr(entities, kind) for name, entities in self.entities.items()}
+        return {name: source for name, source in found.items() if source}

@@ -1,0 +1,142 @@
+"""A log in uniz.yaml."""
+
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import available_timezones
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from uniz_pipeline.errors import ProjectError
+from uniz_pipeline.project.graph_settings import Section
+from uniz_pipeline.project.values import (
+    Column,
+    Count,
+    FileFormat,
+    Patterns,
+    Positive,
+    Settings,
+    SourceOrPath,
+    Texts,
+)
+
+Kind = Literal["events", "clicks"]
+MIN_USERS, MIN_CLICKS = 3, 10
+
+
+def _timezone(name: str) -> str:
+    if name != "UTC" and name not in available_timezones():
+        raise ValueError("unknown time zone. Write it as UTC or Europe/Paris.")
+    return name
+
+
+class LogColumns(Settings):
+    user: Column | None = None
+    query: Column | None = None
+    page: Column | None = None
+    count: Column | None = None
+    users: Column | None = None
+    time: Annotated[list[Column], Field(min_length=1, max_length=3)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _time_as_list(cls, given: object) -> object:
+        if isinstance(given, dict) and isinstance(given.get("time"), str | int):
+            return given | {"time": [given["time"]]}
+        return given
+
+
+class LogFiles(FileFormat):
+    files: Patterns
+    columns: LogColumns = LogColumns()
+    format: Literal["table", "ubi"] = "table"
+    date_order: Literal["dmy", "mdy"] | None = None
+    query_names: SourceOrPath | None = None  # of (id, text), for a log that holds ids of queries
+
+    @property
+    def dated(self) -> bool:
+        return self.format == "ubi" or self.columns.time is not None
+
+    def has(self, *roles: str) -> bool:
+        return self.format == "ubi" or all(getattr(self.columns, r) is not None for r in roles)
+
+
+class Blocklist(Settings):
+    queries: Texts = Field(default_factory=list)
+    pages: Texts = Field(default_factory=list)
+
+
+class Privacy(Settings):
+    """The settings that say what may be shown. They hold as soon as they are saved."""
+
+    blocklist: Blocklist = Blocklist()
+    min_users: Count = MIN_USERS
+    min_clicks: Count | None = None
+
+    @property
+    def privacy_as_written(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Privacy.model_fields), exclude_unset=True)
+
+
+class Robots(Settings):
+    enabled: bool = True
+    daily_rows: Count = 200
+    people: Texts = Field(default_factory=list)
+    max_share: Annotated[float, Field(ge=0, le=1)] = 0.5
+
+
+def _from_switch(value: Any) -> Any:
+    return {"enabled": value} if isinstance(value, bool) else value
+
+
+class LogExperiments(Settings):
+    seeds: Count = 5
+
+
+class LogSettings(Section, Privacy):
+    events: LogFiles | None = None
+    clicks: LogFiles | None = None
+    page_names: SourceOrPath | None = None
+    timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"
+    sensor: bool = False
+    window_days: Count | None = None
+    retention_days: Count | None = None
+    keep_ingested: bool = False
+    half_life_days: Positive | None = None
+    max_worsening: Annotated[float, Field(ge=0, le=1)] = 0.5
+    robots: Annotated[Robots, BeforeValidator(_from_switch)] = Robots()
+    recommendations: Count = 20
+    experiments: LogExperiments = LogExperiments()
+
+    @property
+    def sources(self) -> dict[Kind, LogFiles]:
+        both: dict[Kind, LogFiles | None] = {"events": self.events, "clicks": self.clicks}
+        return {kind: source for kind, source in both.items() if source}
+
+    @property
+    def segments(self) -> list[str]:
+        events = self.events
+        can_exist = {
+            "clicks": self.clicks,
+            "query_page": events and events.has("query", "page"),
+            "query_term": self.clicks or (events and events.has("query")),
+            "user_query": events and events.has("query"),
+            "user_page": events and events.has("page"),
+        }
+        return [name for name, can in can_exist.items() if can]
+
+    @model_validator(mode="after")
+    def _has_what_it_needs(self) -> Self:
+        events, clicks = self.events, self.clicks
+        if not self.sources:
+            raise ProjectError("a log needs `events`, `clicks` or both.")
+        if events and not (events.has("user", "query") or events.has("user", "page")):
+            fix = "map `user`, and `query` or `page`. A log with no users goes under `clicks`."
+            raise ProjectError(fix, "events", "columns")
+        if clicks and (clicks.has("user") or not clicks.has("query", "page")):
+            fix = "map `query` and `page`. A log with users goes under `events`."
+            raise ProjectError(fix, "clicks", "columns")
+        if events and events.columns.users is not None:
+            raise ProjectError("only `clicks` has a number of users.", "events", "columns", "users")
+        for key in ("retention_days", "window_days", "keep_ingested"):
+            if getattr(self, key) and not next(iter(self.sources.values())).dated:
+                raise ProjectError("it needs a `time` column.", key)
+        return self

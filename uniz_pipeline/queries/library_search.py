@@ -1,0 +1,91 @@
+"""Searching a library's algorithms and papers."""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uniz_pipeline import sql
+from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.libraries.search.analysis import analyzer, plain
+from uniz_pipeline.libraries.search.bm25 import Index, Links, Scores
+from uniz_pipeline.queries.space import Row, Space, top_k
+
+KINDS = ("algorithm", "paper")
+RANKINGS = ("default", "bm25", "tfidf", "expansion")
+MAX_QUERY = 10_000  # characters
+HITS = {
+    "algorithm": "SELECT a.position, algorithm_id, paper_id, title, label, caption, file, page, "
+    "papers.year, url FROM algorithms AS a JOIN papers USING (paper_id)",
+    "paper": "SELECT position, NULL AS algorithm_id, paper_id, title, NULL AS caption, file, "
+    "year, url FROM papers",
+}
+
+
+class Library:
+    def __init__(self, space: Space, folders: Mapping[str, Path]) -> None:
+        self.space = space
+        self.indexes = {kind: Index(folders[f"{kind}_index"]) for kind in KINDS}
+        self._analyzer = analyzer(space.info["stop_words"])
+
+    def words(self, text: str) -> list[str]:
+        return list(self._analyzer.analyze(plain(text)))
+
+    def search(
+        self,
+        text: str,
+        kind: str = "algorithm",
+        k: int = 10,
+        ranking: str = "default",
+        allowed: NDArray[np.bool_] | None = None,
+    ) -> list[Row]:
+        """`allowed` says, for each position of this kind of document, whether it may be listed."""
+        for value, choices in ((kind, KINDS), (ranking, RANKINGS)):
+            if value not in choices:
+                raise UniZError(f"Search knows no `{value}`. {suggest(value, choices)}")
+        if len(text) > MAX_QUERY:
+            raise UniZError(f"A query has at most {MAX_QUERY:,} characters.")
+        # A filter may pass only the weakest matches, so then all are scored.
+        depth = k if allowed is None else self.indexes[kind].size
+        scores = self._scores(self.words(text), kind, ranking, depth)
+        return self.hits(kind, scores if allowed is None else scores * allowed, k)
+
+    def hits(self, kind: str, scores: Scores, k: int) -> list[Row]:
+        best = [position for position in top_k(scores, k).tolist() if scores[position] > 0]
+        documents = self.space.memory.if_repeated(f"{kind} hits", lambda: self._documents(kind))
+        if documents is None:
+            documents = self._documents(kind, best)
+        return [documents[at] | {"score": round(float(scores[at]), 6)} for at in best]
+
+    def _documents(self, kind: str, positions: list[int] | None = None) -> dict[int, Row]:
+        if positions is None:
+            found = self.space.ask(HITS[kind])
+        else:
+            query = f"FROM ({HITS[kind]}) WHERE position IN (SELECT unnest($best::BIGINT[]))"
+            found = self.space.ask(query, best=positions)
+        return {row.pop("position"): row for row in found}
+
+    def _scores(self, words: list[str], kind: str, ranking: str, depth: int) -> Scores:
+        index, arrays = self.indexes[kind], self.space.arrays
+        if ranking == "default":
+            paper_of = (
+                arrays["algorithm_papers"]
+                if kind == "algorithm"
+                else np.arange(index.size, dtype=np.int32)
+            )
+            return index.default(
+                words, Links(arrays["neighbours"], arrays["strengths"], paper_of), depth
+            )
+        if ranking == "tfidf":
+            scores = np.zeros(index.size, np.float32)
+            for row in self.space.ask(sql.source("search_tf_idf"), terms=words, kind=kind):
+                scores[row["position"]] = row["score"]
+            return scores
+        if ranking == "expansion":  # section 6.2: all keywords of each cluster that has a word
+            clusters = self.space.ask("SELECT keywords FROM cluster_keywords WHERE is_default")
+            keywords = (self.words(" ".join(row["keywords"])) for row in clusters)
+            added = {word for each in keywords if not set(each).isdisjoint(words) for word in each}
+            words = words + sorted(added.difference(words))
+        return index.bm25(Counter(words), depth=depth)[0]

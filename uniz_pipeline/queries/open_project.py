@@ -1,0 +1,195 @@
+"""A project's published results, opened for questions."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING
+
+import duckdb
+
+from uniz_pipeline import sql
+from uniz_pipeline.errors import NotFound, UniZError, suggest
+from uniz_pipeline.queries.edition import Edition
+from uniz_pipeline.queries.explain import explain
+from uniz_pipeline.queries.export import export
+from uniz_pipeline.queries.policies import Policies
+from uniz_pipeline.queries.recommend import recommend
+from uniz_pipeline.queries.space import Row, Space
+from uniz_pipeline.queries.statements import run_read_only
+from uniz_pipeline.store.access import is_readable
+from uniz_pipeline.store.catalogue import create_catalogue
+from uniz_pipeline.store.manifest import SPACE, published
+from uniz_pipeline.store.warehouse import Stored, Warehouse
+
+if TYPE_CHECKING:
+    from uniz_pipeline.logs.privacy import Policy
+
+
+class OpenProject:
+    """Each answer comes from the version that is published when it is asked for."""
+
+    def __init__(self, path: Path | str) -> None:
+        self.warehouse = Warehouse(Path(path))
+        if not (self.warehouse.root / "uniz.yaml").exists() and not self.warehouse.state.exists():
+            raise UniZError(f"{self.warehouse.root} has no uniz.yaml. Name a project with -C.")
+        with suppress(OSError, duckdb.IOException):  # a full or read-only disk still answers
+            self.warehouse.refresh()
+        self._lock = Lock()
+        self._seen: bytes | None = None
+        self._published: dict[str, list[Stored]] = {}  # by section; its topic space first
+        self._editions: dict[str, Edition] = {}
+        self._policies = Policies(self.warehouse.root)
+
+    def sql(self, query: str) -> list[Row]:
+        """The rows of one read-only query on the warehouse."""
+        with self._connection() as con:
+            return run_read_only(con, query)
+
+    def topics(self, name: str, k: int = 8) -> list[Row]:
+        """Each topic's top k entities of every type."""
+        return self.space(name).topics(k)
+
+    def similar(self, name: str, entity: str, type: str | None = None, k: int = 10) -> list[Row]:
+        """The entities nearest to TYPE:ID or TYPE:NAME."""
+        return self.space(name).similar(entity, type, k)
+
+    def compare(self, name: str, first: str, second: str) -> list[Row]:
+        """The similarity and the shared topics of two entities of any types."""
+        return self.space(name).compare(first, second)
+
+    def infer(self, name: str, text: str, type: str | None = None, k: int = 10) -> list[Row]:
+        """The topics and neighbours of a text that the model has not seen."""
+        return self.space(name).infer(text, type, k)
+
+    def explain(self, name: str, entity: str, k: int = 10) -> list[Row]:
+        """Which priors and which edges gave an entity its topics."""
+        return explain(self.space(name), entity, k)
+
+    def export(
+        self, name: str, path: Path | str, format: str | None = None, *, force: bool = False
+    ) -> list[Path]:
+        """Write vectors and tables as Parquet, CSV or a DuckDB file, and return the files."""
+        from uniz_pipeline.queries.export_guard import ExportGuard  # it validates uniz.yaml
+
+        target, edition = Path(path).resolve(), self.edition(name)
+        guard = ExportGuard(self.warehouse, edition.stored, force)
+        with sql.connect() as con:
+            edition.create_views(con)
+            metrics = sql.scan(edition.report_files("metrics"))
+            con.execute(f"CREATE OR REPLACE VIEW metrics AS {metrics}")
+            return export(con, name, target, format, guard.access(target), guard.check)
+
+    def recommend(
+        self, name: str, user: str | None, type: str, k: int = 10, queries: Sequence[str] = ()
+    ) -> list[Row]:
+        """What a user has no edge to yet, and why. A new user is known by a few `queries`."""
+        return recommend(self.space(name), user, type, k, queries)
+
+    def search(
+        self, name: str, text: str, type: str = "algorithm", k: int = 10, ranking: str = "default"
+    ) -> list[Row]:
+        """A library's algorithms or papers that match any text, best first."""
+        return self.edition(name).library.search(text, type, k, ranking)
+
+    def related(self, name: str, id: str, k: int = 10, type: str | None = None) -> list[Row]:
+        """Algorithms and cited works that address the same problem as an algorithm or work."""
+        from uniz_pipeline.queries.related import related
+
+        return related(self.edition(name).library, id, k, type)
+
+    def trends(self, name: str, k: int = 10) -> list[Row]:
+        """The topics of a log whose share has risen most, with their drift."""
+        return self.edition(name).trends(k)
+
+    def space(self, name: str) -> Space:
+        return self.edition(name).space
+
+    def names(self) -> list[str]:
+        """The sections that have published results."""
+        with self._lock:
+            self._follow()
+            return list(self._published)
+
+    def edition(self, name: str) -> Edition:
+        """The version that is published now, for several questions that must agree."""
+        with self._lock:
+            space, seen = None, None
+            # Files may go with a version that has been replaced since the manifest was read.
+            while space is None or not space.is_whole():
+                self._follow()
+                if name not in self._published:
+                    others = f" {suggest(name, self._published)}" if self._published else ""
+                    raise NotFound(
+                        f"Nothing called {name} is built; `uniz run` builds a project.{others}"
+                    )
+                if seen == self._seen:
+                    raise NotFound(
+                        f"Stored files of {name} have been deleted. `uniz run` rebuilds them."
+                    )
+                space, seen = self._published[name][0], self._seen
+                if space.folder.exists() and not is_readable(space.folder):
+                    raise NotFound(f"{name} was built from files that this account cannot read.")
+            policy = self._stricter_policy(space)
+            if name not in self._editions or self._editions[name].policy != policy:
+                self._editions[name] = Edition(space, policy)
+            self._editions[name].reports = self._published[name]
+            return self._editions[name]
+
+    def _stricter_policy(self, space: Stored) -> "Policy | None":
+        if "privacy" not in space.info:
+            return None
+        return self._policies.stricter(space.entry.section, space.info["privacy"])
+
+    def _follow(self) -> None:
+        """Read the manifest again if it has changed, and let go of what it has replaced."""
+        stamp = self.warehouse.stamp()
+        if stamp == self._seen:
+            return
+        snapshot = self.warehouse.snapshot()
+        entries = published({key: stored.entry for key, stored in snapshot.items()})
+        spaces = [entry for entry in entries if entry.key.endswith(f"/{SPACE}")]
+        self._published = {
+            space.section: [snapshot[space.key]]
+            + [snapshot[e.key] for e in entries if e.section == space.section and e is not space]
+            for space in spaces
+        }
+        self._editions = {
+            name: edition
+            for name, edition in self._editions.items()
+            if edition.stored.entry in spaces
+        }
+        self._seen = stamp
+
+    @contextmanager
+    def _connection(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """The warehouse, in which a log's results hold to today's privacy settings."""
+        with self._lock:
+            self._follow()
+            spaces = [of[0] for of in self._published.values() if is_readable(of[0].folder)]
+            stricter = [space.entry.section for space in spaces if self._stricter_policy(space)]
+        manifest = {key: stored.entry for key, stored in self.warehouse.snapshot().items()}
+        if not manifest:
+            raise UniZError("Nothing is built yet. Run `uniz run` first.")
+        with sql.connect() as con:
+            try:
+                if self.warehouse.has_current_catalogue() and not stricter:
+                    # DuckDB caches a file that it connects to, and would miss its replacement.
+                    path = sql.literal(str(self.warehouse.catalogue))
+                    con.execute(f"ATTACH {path} AS warehouse (READ_ONLY)")
+                else:  # also for a project that was moved to a read-only disk
+                    con.execute("ATTACH ':memory:' AS warehouse")
+                    create_catalogue(con, "warehouse", published(manifest), self.warehouse.data)
+                    for name in stricter:
+                        for table, query in self.edition(name).changed_tables(con)[0].items():
+                            view = f"warehouse.{sql.identifier(name)}.{table}"
+                            con.execute(f"CREATE OR REPLACE VIEW {view} AS {query}")
+                con.execute("USE warehouse")
+                yield con
+            except duckdb.Error as error:
+                raise UniZError(str(error)) from None
+
+
+def open_project(path: Path | str = ".") -> OpenProject:
+    """Open the project in the folder `path`, to ask what the commands answer."""
+    return OpenProject(path)

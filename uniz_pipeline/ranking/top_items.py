@@ -1,0 +1,154 @@
+"""Each user's best items, found without scoring every item, and the main reason for each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from uniz_pipeline.ranking.profiles import row_of, rows_of
+from uniz_pipeline.ranking.recommender import (
+    LINKS,
+    POPULARITY,
+    TOPICS,
+    Recommender,
+    Tastes,
+)
+
+RANKED = pl.Schema({"row": pl.Int32, "position": pl.Int32, "rank": pl.Int32, "score": pl.Float32})
+BLOCK = 128  # users; their scores then stay in the processor's cache
+RESCORED = 3  # items beyond the head that get a full score, for each one asked for
+
+
+def top(model: Recommender, tastes: Tastes, target: str, k: int) -> pl.DataFrame:
+    """RANKED, from the items that lead some topic (the head) and those that walks favour."""
+    weights, span, head = model.weights[target], model.spans[target], model.heads[target]
+    if not len(head):
+        return pl.DataFrame(schema=RANKED)
+    column = np.full(span.stop - span.start, -1, np.int32)
+    column[head - span.start] = np.arange(len(head))
+    known = tastes.known[:, span].astype(bool)
+    walks = model.walks(tastes.starts, target, weights)
+    walks = walks - walks.multiply(known)
+    topics = weights[TOPICS] * tastes.topics
+
+    scores = topics @ model.head_emissions[target].T
+    scores += weights[POPULARITY] * model.topics.popularity[head]
+    rows, columns = row_of(walks), column[walks.indices]
+    inside = columns >= 0
+    scores[rows[inside], columns[inside]] += walks.data[inside]
+    had = column[known.indices]
+    scores[row_of(known)[had >= 0], had[had >= 0]] = 0
+    # Rounded, so that one user alone is ranked exactly as in a block.
+    rounded = scores.astype(np.float32)
+    least = np.partition(rounded, -min(k, len(head)), axis=1)[:, -min(k, len(head))]
+    best_rows, best = np.nonzero((rounded >= least[:, None]) & (rounded > 0))
+
+    beyond = np.flatnonzero(~inside & (walks.data > least[rows] / 2))
+    far = _first(rows[beyond], walks.indices[beyond] + span.start, walks.data[beyond], RESCORED * k)
+    far_rows, items = far["row"].to_numpy(), far["position"].to_numpy()
+    far_scores = np.einsum("ek,ek->e", topics[far_rows], model.topics.emissions(target, items))
+    far_scores += far["score"].to_numpy() + weights[POPULARITY] * model.topics.popularity[items]
+    return _first(
+        np.concatenate([best_rows, far_rows]),
+        np.concatenate([head[best], items]),
+        np.concatenate([rounded[best_rows, best], far_scores]),
+        k,
+    )
+
+
+def top_of_one(model: Recommender, tastes: Tastes, target: str, k: int) -> list[tuple[int, float]]:
+    """`top` for one user, as positions and scores, with no work that grows with the items."""
+    weights, span, head = model.weights[target], model.spans[target], model.heads[target]
+    if not len(head):
+        return []
+    reached, walks = model.walks_of_one(tastes.starts, target)
+    reached, known = reached + span.start, tastes.known.indices[tastes.known.data != 0]
+    walks[_among(known, reached)[1]] = 0
+    walks[model.hidden[reached]] = 0  # more may be hidden now than when the model was fitted
+    topics = weights[TOPICS] * tastes.topics[0]
+
+    # Not BLAS: waking its threads takes longer than this product.
+    scores = np.einsum("ek,k->e", model.head_emissions[target], topics)
+    scores += weights[POPULARITY] * model.topics.popularity[head]
+    columns, inside = _among(head, reached)
+    scores[columns] += walks[inside]
+    scores[_among(known, head)[1]] = 0
+    scores[model.hidden[head]] = 0
+    rounded = scores.astype(np.float32)
+    least = np.partition(rounded, -min(k, len(head)))[-min(k, len(head))]
+    best = np.flatnonzero((rounded >= least) & (rounded > 0))
+
+    walks[inside] = 0
+    far = np.flatnonzero(walks > least / 2)
+    items, far_walks = _best(reached[far], walks[far], RESCORED * k)
+    far_scores = np.einsum("ek,k->e", model.topics.emissions(target, items), topics)
+    far_scores += far_walks + weights[POPULARITY] * model.topics.popularity[items]
+    items, final = _best(np.append(head[best], items), np.append(rounded[best], far_scores), k)
+    return list(zip(items.tolist(), final.tolist(), strict=True))
+
+
+def _among(
+    items: NDArray[np.integer], ordered: NDArray[np.integer]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Where the items that both have are, in each."""
+    places = ordered.searchsorted(items)
+    found = np.flatnonzero(places < len(ordered))
+    found = found[ordered[places[found]] == items[found]]
+    return found, places[found]
+
+
+def _best(
+    items: NDArray[np.integer], scores: NDArray[np.floating], k: int
+) -> tuple[NDArray[np.integer], NDArray[np.float32]]:
+    rounded = scores.astype(np.float32)
+    order = np.lexsort((items, -rounded))[:k]
+    return items[order], rounded[order]
+
+
+def _first(
+    rows: NDArray[np.integer], items: NDArray[np.integer], scores: NDArray[np.floating], k: int
+) -> pl.DataFrame:
+    scores = scores.astype(np.float32)
+    order = np.lexsort((items, -scores, rows))
+    ranks = np.arange(1, len(order) + 1) - np.searchsorted(rows[order], rows[order])
+    kept = order[ranks <= k]
+    columns = [rows[kept], items[kept], ranks[ranks <= k], scores[kept]]
+    return pl.DataFrame(dict(zip(RANKED, columns, strict=True))).cast(RANKED)
+
+
+@dataclass(frozen=True)
+class Reason:
+    part: str  # TOPICS, POPULARITY or one of LINKS
+    source: int = -1  # the topic, or the position from which the walk started
+
+
+def reasons(
+    model: Recommender, tastes: Tastes, target: str, items: NDArray[np.integer]
+) -> list[Reason]:
+    """For one user: the part that adds most to each item's score, and its largest term."""
+    if not tastes.starts.nnz or not len(items):
+        return [Reason(POPULARITY)] * len(items)
+    weights, span = model.weights[target], model.spans[target]
+    by_topic = weights[TOPICS] * tastes.topics[0] * model.topics.emissions(target, items)
+    terms = {
+        TOPICS: (np.arange(by_topic.shape[1]), by_topic.T),
+        POPULARITY: (np.array([-1]), weights[POPULARITY] * model.topics.popularity[None, items]),
+    }
+    order = np.argsort(items)
+    for link in LINKS:
+        starts, shares = model.starts_of_one(tastes.starts, link, target)
+        if len(starts):
+            rows, reached, chances = rows_of(model.links[link, target], starts)
+            wanted = np.flatnonzero(np.isin(reached, items - span.start, kind="table"))
+            steps = np.zeros((len(starts), len(items)))
+            steps[
+                rows[wanted], order[items.searchsorted(reached[wanted] + span.start, sorter=order)]
+            ] = chances[wanted]
+            terms[link] = starts, shares[:, None] * steps
+    parts = list(terms)
+    largest = np.argmax([terms[part][1].sum(axis=0) for part in parts], axis=0)
+    return [
+        Reason(parts[p], int(terms[parts[p]][0][terms[parts[p]][1][:, n].argmax()]))
+        for n, p in enumerate(largest)
+    ]

@@ -1,8 +1,0 @@
-"""Bibliographies to tables of papers, authors, venues and citations.
-
-Each format is a module whose `read_papers` yields `Paper` records. `collection` does the rest.
-"""
-
-from uniz_pipeline.readers.bibliographies.collection import Bibliography, read_bibliography
-
-__all__ = ["Bibliography", "read_bibliography"]

@@ -1,0 +1,197 @@
+"""Tables in any supported format, read as edges, as names or labels, or as a topic matrix.
+
+A file that cannot be read raises `InputError`. A row that cannot be used becomes a reject.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.tables import grids, matrices
+from uniz_pipeline.tables.files import display_name
+from uniz_pipeline.tables.formats import ReadOptions, parse
+from uniz_pipeline.tables.numbers import parse_numbers
+from uniz_pipeline.tables.rejects import merge_rejects, split_rejects
+from uniz_pipeline.tables.streams import naming
+
+__all__ = ["ReadOptions", "Table", "read_edges", "read_matrix", "read_table", "read_values"]
+
+_DEFAULTS = ReadOptions()
+
+
+@dataclass(frozen=True)
+class Table:
+    """`rows` has one column a role, `file` and `line`. `rejects` has `file`, `line`, `reason`."""
+
+    rows: pl.DataFrame
+    rejects: pl.DataFrame
+
+
+def read_table(
+    files: Sequence[Path],
+    columns: Mapping[str, str | int],
+    *,
+    root: Path,
+    optional: Collection[str] = (),
+    options: ReadOptions = _DEFAULTS,
+) -> Table:
+    """Read each role as text from the column with that header name, or that number from 1.
+
+    A row that lacks a role is a reject, unless the role is `optional`: then it is null.
+    """
+
+    def read(path: Path) -> pl.DataFrame:
+        rows, _ = _read_roles(path, columns, options)
+        return _require(explode_lists(rows), columns, optional)
+
+    return _gather(files, root, read, dict.fromkeys(columns, pl.String()))
+
+
+def read_edges(
+    files: Sequence[Path],
+    *,
+    root: Path,
+    columns: Sequence[str | int] | None = None,
+    weight: str | int | None = None,
+    text: bool = False,
+    options: ReadOptions = _DEFAULTS,
+) -> Table:
+    """Read `reader`, `writer` and `weight`. With `text`, the writer is free text, maybe empty."""
+    roles = _pair("reader", "writer", columns)
+    if weight is not None:
+        roles["weight"] = weight
+
+    def read(path: Path) -> pl.DataFrame:
+        rows, separator = _read_roles(path, roles, options)
+        if text and rows.schema["writer"] != pl.String:
+            rows = rows.with_columns(pl.col("writer").list.join("\n"))
+        rows = _require(explode_lists(rows), roles, optional=["writer"] if text else [])
+        if text:
+            rows = _allow_empty_texts(rows)
+        if weight is None:
+            return rows.with_columns(weight=1.0)
+        return _weigh(rows, options.decimal, separator)
+
+    schema = {"reader": pl.String(), "writer": pl.String(), "weight": pl.Float64()}
+    return _gather(files, root, read, schema)
+
+
+def read_values(
+    files: Sequence[Path],
+    *,
+    root: Path,
+    columns: Sequence[str | int] | None = None,
+    options: ReadOptions = _DEFAULTS,
+) -> Table:
+    """Read names or labels, as `id` and `value`."""
+    return read_table(files, _pair("id", "value", columns), root=root, options=options)
+
+
+def read_matrix(files: Sequence[Path], *, root: Path, options: ReadOptions = _DEFAULTS) -> Table:
+    """Read a topic matrix, as `id` and `topics`: one non-negative number a topic."""
+    schema = {"id": pl.String(), "topics": pl.List(pl.Float64)}
+    table = _gather(files, root, lambda path: matrices.read_rows(path, options), schema)
+    if table.rows.is_empty():
+        return table
+    length = pl.col("topics").list.len()
+    usual = table.rows.select(length.mode().max()).item()
+    reason = pl.format("{} topics where other rows have {}", length, pl.lit(usual))
+    rows, rejects = split_rejects(table.rows, pl.when(length != usual).then(reason))
+    return Table(rows, merge_rejects(table.rejects, rejects))
+
+
+def _gather(
+    files: Sequence[Path],
+    root: Path,
+    read: Callable[[Path], pl.DataFrame],
+    schema: Mapping[str, pl.DataType],
+) -> Table:
+    """Read every file, and set apart the rows that have a `fault`."""
+    kept = [pl.DataFrame(schema={**schema, "file": pl.String, "line": pl.Int64})]
+    rejected = []
+    for path in files:
+        name = display_name(path, root)
+        with naming(name):
+            rows = read(path).with_columns(file=pl.lit(name))
+        rows, rejects = split_rejects(rows, pl.col("fault"))
+        kept.append(rows.select(*schema, "file", "line"))
+        rejected.append(rejects)
+    return Table(pl.concat(kept), merge_rejects(*rejected))
+
+
+def _pair(first: str, second: str, columns: Sequence[str | int] | None) -> dict[str, str | int]:
+    columns = columns or (1, 2)
+    if len(columns) != 2:
+        raise InputError(f"`columns` must list two columns, not {len(columns)}.")
+    return {first: columns[0], second: columns[1]}
+
+
+def _read_roles(
+    path: Path, columns: Mapping[str, str | int], options: ReadOptions
+) -> tuple[pl.DataFrame, str | None]:
+    if any(isinstance(column, int) and column < 1 for column in columns.values()):
+        raise InputError("`columns` and `weight` count from 1.")
+    parsed = parse(path, columns, options)
+    if not parsed.is_grid:
+        return parsed.frame, None
+    if parsed.frame.is_empty():
+        schema = {**dict.fromkeys([*columns, "fault"], pl.String), "line": pl.Int64}
+        return pl.DataFrame(schema=schema), None
+    picker = grids.find_picker(parsed.frame, columns, parsed.separator)
+    return picker.pick(parsed.frame), parsed.separator
+
+
+def explode_lists(rows: pl.DataFrame) -> pl.DataFrame:
+    """One row an element of a list cell. Lists side by side, such as ids and weights, pair up."""
+    lists = [name for name, dtype in rows.schema.items() if dtype == pl.List]
+    if not lists:
+        return rows
+    lengths = [pl.col(name).list.len().fill_null(1) for name in lists]
+    uneven = pl.min_horizontal(lengths) != pl.max_horizontal(lengths)
+    return rows.with_columns(
+        *(pl.when(~uneven).then(name).alias(name) for name in lists),
+        fault=pl.coalesce("fault", pl.when(uneven).then(pl.lit("its lists differ in length"))),
+    ).explode(lists, empty_as_null=False)
+
+
+def _require(
+    rows: pl.DataFrame, columns: Mapping[str, str | int], optional: Collection[str]
+) -> pl.DataFrame:
+    rows = rows.with_columns(pl.when(pl.col(role) != "").then(role).alias(role) for role in columns)
+    gaps = (
+        pl.when(pl.col(role).is_null()).then(pl.lit(f"no value in column {column!r}"))
+        for role, column in columns.items()
+        if role not in optional
+    )
+    return rows.with_columns(fault=pl.coalesce("fault", *gaps))
+
+
+def _allow_empty_texts(rows: pl.DataFrame) -> pl.DataFrame:
+    """An id may have no text, but a title or a stray line of prose is not an id."""
+    has_text = pl.col("writer").is_not_null()
+    is_prose = pl.col("reader").str.contains(r"\s|^#|^```")
+    is_stray = ~has_text & is_prose & ~(has_text & is_prose).any()
+    reason = pl.when(is_stray).then(pl.lit("a line of text with no id before it"))
+    return rows.with_columns(pl.col("writer").fill_null(""), fault=pl.coalesce("fault", reason))
+
+
+def _weigh(rows: pl.DataFrame, decimal: str | None, separator: str | None) -> pl.DataFrame:
+    cells = rows["weight"].set(rows["fault"].is_not_null(), None)
+    numbers = parse_numbers(cells, rows["line"], decimal=decimal, separator=separator)
+    number = pl.col("number")
+    problem = (
+        pl.when(number.is_null() | number.is_nan())
+        .then(pl.lit("not a number"))
+        .when(number.is_infinite())
+        .then(pl.lit("infinite"))
+        .when(number < 0)
+        .then(pl.lit("negative"))
+    )
+    fault = pl.format("the weight '{}' is {}", pl.col("weight").str.head(40), problem)
+    rows = rows.with_columns(number=numbers).with_columns(
+        fault=pl.coalesce("fault", fault), weight=number
+    )
+    return rows.filter(pl.col("fault").is_not_null() | (number != 0))

@@ -1,0 +1,92 @@
+"""Free text to terms, in any script. A text's terms never depend on the texts beside it."""
+
+import re
+from collections.abc import Collection
+
+import polars as pl
+from icu4py.breakers import WordBreaker
+
+from uniz_pipeline.topics.stopwords import drop_default_stop_words
+from uniz_pipeline.topics.words import CLITIC, WORD
+
+MAX_TERM_LENGTH = 64
+DEFAULT_MIN_COUNT = 2
+SMALL_CORPUS = 1000  # readers; below this, a term that occurs once is still worth keeping
+
+_NOT_A_TERM = r"^(?:\p{N}*|\p{Latin})$"
+_INVISIBLE = r"[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\u20e3]"
+# Scripts written with no spaces: Thai, Lao, Myanmar, Khmer, kana and Han.
+_UNSPACED = re.compile(
+    r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff"
+    r"\U00020000-\U000323af]+"
+)
+_TERM = pl.col("term")
+
+
+def tokenise(texts: pl.Series, *, stop_words: Collection[str] | None = None) -> pl.Series:
+    """Each text's terms, in order. `stop_words` replaces the default list; `()` keeps all."""
+    lists = _terms(texts, stop_words).group_by("text").agg("term")
+    every = pl.DataFrame({"text": pl.int_range(len(texts), dtype=pl.UInt32, eager=True)})
+    joined = every.join(lists, on="text", how="left", maintain_order="left")
+    return joined.select(_TERM.fill_null([])).to_series().alias(texts.name)
+
+
+def term_edges(
+    texts: pl.DataFrame,
+    *,
+    stop_words: Collection[str] | None = None,
+    extra_stop_words: Collection[str] = (),
+    min_count: int | None = None,
+) -> pl.DataFrame:
+    """Edges from `reader` to term, given `reader`, `writer` (a text) and `weight`.
+
+    A term needs `min_count` distinct readers. By default that is 2, or 1 in a small corpus.
+    """
+    terms = _without(_terms(texts["writer"], stop_words), extra_stop_words)
+    edges = (
+        texts.select(pl.col("reader").gather(terms["text"]), pl.col("weight").gather(terms["text"]))
+        .with_columns(writer=terms["term"])
+        .group_by("reader", "writer")
+        # Sorted, so that the sum does not depend on the order of rows or threads.
+        .agg(pl.col("weight").cast(pl.Float64).sort().sum())
+    )
+    if min_count is None:
+        is_small = edges["reader"].n_unique() < SMALL_CORPUS or edges["writer"].is_unique().all()
+        min_count = 1 if is_small else DEFAULT_MIN_COUNT
+    return edges.filter(pl.len().over("writer") >= min_count).sort("reader", "writer")
+
+
+def _terms(texts: pl.Series, stop_words: Collection[str] | None) -> pl.DataFrame:
+    """One row an occurrence: `text`, the text's index, and `term`."""
+    terms = (
+        _normalise(texts)
+        .str.extract_all(WORD)
+        .to_frame("term")
+        .with_row_index("text")
+        .explode("term")
+        .with_columns(_TERM.str.replace(CLITIC, ""))
+        .filter(~_TERM.str.contains(_NOT_A_TERM), _TERM.str.len_chars() <= MAX_TERM_LENGTH)
+    )
+    return drop_default_stop_words(terms) if stop_words is None else _without(terms, stop_words)
+
+
+def _without(terms: pl.DataFrame, words: Collection[str]) -> pl.DataFrame:
+    # A user's words go through the same steps as the text, or "Über" would not match.
+    listed = _normalise(pl.Series(list(words), dtype=pl.String)).str.extract_all(WORD)
+    return terms.filter(~_TERM.is_in(listed.explode().implode()))
+
+
+def _normalise(texts: pl.Series) -> pl.Series:
+    texts = texts.cast(pl.String).fill_null("")
+    beyond_ascii = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
+    composed = texts.gather(beyond_ascii).str.replace_all(_INVISIBLE, "")
+    composed = composed.str.replace_all("[\u2122\u2120]", " ").str.normalize("NFKC")  # or "javatm"
+    folded = pl.Series([_fold_and_space(text) for text in composed], dtype=pl.String)
+    return texts.str.to_lowercase().scatter(beyond_ascii, folded.str.normalize("NFKC"))
+
+
+def _fold_and_space(text: str) -> str:
+    # Case folding leaves a stray dot on the Turkish capital I, and no final sigma.
+    text = text.casefold().replace("i\u0307", "i").replace("\u2019", "'")
+    text = re.sub(r"(?<=\w)\u03c3\b", "\u03c2", text)
+    return _UNSPACED.sub(lambda run: f" {' '.join(WordBreaker(run[0], 'und'))} ", text)

@@ -1,0 +1,92 @@
+"""An entity's page, and the comparison of two."""
+
+from contextlib import suppress
+
+from fastapi import APIRouter, Request, Response
+
+from uniz_pipeline.errors import NotFound, UniZError
+from uniz_pipeline.queries.edition import Edition
+from uniz_pipeline.queries.explain import explain
+from uniz_pipeline.queries.name_search import complete
+from uniz_pipeline.queries.recommend import recommend
+from uniz_pipeline.queries.space import Row
+from uniz_pipeline.web.asking import Retrying, Section, Text
+from uniz_pipeline.web.render import render
+
+router = APIRouter(route_class=Retrying)
+LISTED = 6
+
+
+@router.get("/in/{name}/entity")
+def entity(request: Request, edition: Section, id: Text) -> Response:
+    space = edition.space
+    found = space.find(id)
+    key = _key(found)
+    return render(
+        request,
+        "entity",
+        edition=edition,
+        entity=found,
+        key=key,
+        edges=len(space.linked_to(found)),  # those that may be shown
+        explained=explain(space, key, LISTED)[0],
+        neighbours={t: space.similar(key, t, LISTED) for t in space.info["spans"]},
+        recommended=_recommended(edition, found),
+    )
+
+
+@router.get("/in/{name}/compare")
+def compare(request: Request, edition: Section, a: Text = "", b: Text = "") -> Response:
+    values: Row = {"a": a, "b": b, "pair": None, "problem": None}
+    try:
+        if a.strip() and b.strip():
+            values |= _comparison(edition, [_meant(edition, text.strip()) for text in (a, b)])
+    except UniZError as error:
+        values["problem"] = str(error)
+    return render(request, "compare", 404 if values["problem"] else 200, edition=edition, **values)
+
+
+def _key(found: Row) -> str:
+    return f"{found['entity_type']}:{found['entity_id']}"
+
+
+def _recommended(edition: Edition, found: Row) -> dict[str, list[Row]]:
+    space, own = edition.space, found["entity_type"]
+    if edition.kind != "log":
+        types = [t for t in space.info["spans"] if t not in (own, *space.info["text_types"])]
+        return {t: recommend(space, _key(found), t, LISTED) for t in types or [own]}
+    if own == "page":  # a log's recommender starts from a user or from what was typed
+        return {}
+    user, typed = (found["entity_id"], []) if own == "user" else (None, [found["entity_id"]])
+    targets = space.info["recommender"]["weights"]
+    return {target: recommend(space, user, target, LISTED, typed) for target in targets}
+
+
+def _meant(edition: Edition, text: str) -> Row:
+    """TYPE:ID, or else the best match of a name. The page shows which that is."""
+    entity_type, colon, rest = text.partition(":")
+    if colon and entity_type in edition.space.info["spans"]:
+        with suppress(NotFound):
+            return edition.space.find(text)
+        return edition.space.find(f"{entity_type}:{rest.strip()}")
+    for row in complete([edition], text, 1):
+        return edition.space.find(_key(row))
+    raise NotFound(f"Nothing in {edition.name} is called {text}.")
+
+
+def _comparison(edition: Edition, pair: list[Row]) -> Row:
+    space = edition.space
+    counts = space.counts[[row["position"] for row in pair]] + 1e-12
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    topics = [
+        topic | {"shares": shares[:, topic["topic"]].tolist()}
+        for topic in space.listed(shares.max(axis=0))[:12]
+    ]
+    theirs = {_key(edge) for edge in space.edges_of(pair[1])}
+    both = {_key(edge): edge for edge in space.edges_of(pair[0]) if _key(edge) in theirs}
+    return {
+        "pair": pair,
+        "result": space.compare(*map(_key, pair))[0],
+        "topics": topics,
+        "both": sorted(both.values(), key=lambda edge: -edge["weight"]),
+    }

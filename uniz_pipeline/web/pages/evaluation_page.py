@@ -1,0 +1,126 @@
+"""The evaluation: what was measured on this project's data, beside what the papers report."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+
+from fastapi import APIRouter, Request, Response
+
+from uniz_pipeline.graphs.evaluation import published
+from uniz_pipeline.logs.evaluation.figures import FIGURES, LDA
+from uniz_pipeline.queries.clusters import inflations
+from uniz_pipeline.queries.edition import Edition
+from uniz_pipeline.queries.space import Row
+from uniz_pipeline.web.asking import Retrying, Section
+from uniz_pipeline.web.drawings.charts import Axis, chart
+from uniz_pipeline.web.render import render
+
+router = APIRouter(route_class=Retrying)
+UNLABELLED = ("coherence", "diversity", "stability", "held-out gain")
+
+
+@router.get("/in/{name}/evaluation")
+def evaluation(request: Request, edition: Section, save: bool = False) -> Response:
+    metrics = [row for row in edition.report("metrics") if row["source"] == "measured"]
+    studies = {"graph": _of_graph, "log": _of_log, "library": _of_library}[edition.kind]
+    response = render(
+        request,
+        f"evaluation_{edition.kind}",
+        edition=edition,
+        save=save,
+        evaluated=bool(metrics),
+        quality=[row for row in metrics if row["metric"] in UNLABELLED],
+        **studies(edition, [row for row in metrics if row["metric"] not in UNLABELLED]),
+    )
+    if save:
+        name = f"{edition.name}-evaluation.html"
+        response.headers["Content-Disposition"] = f'attachment; filename="{name}"'
+    return response
+
+
+def pivot(metrics: Iterable[Row], column: Callable[[Row], str]) -> Row:
+    """A row a model and a column a score. The best cell of each column is marked."""
+    rows: dict[str, dict[str, Row]] = defaultdict(dict)
+    columns: dict[str, list[Row]] = defaultdict(list)
+    for row in metrics:
+        rows[row["model"]][column(row)] = cell = row | {"best": False}
+        columns[column(row)].append(cell)
+    for cells in columns.values():
+        best = (min if cells[0]["metric"] == "perplexity" else max)(c["value"] for c in cells)
+        for cell in cells:
+            cell["best"] = len(rows) > 1 and cell["value"] == best
+    return {"columns": list(columns), "rows": dict(rows)}
+
+
+def _by_type(metrics: Iterable[Row]) -> Row:
+    """In the order of the paper's Table 2, so that two tables can be read down."""
+    order = {task: n for n, task in enumerate(published.TASKS)}
+    table = pivot(metrics, lambda row: f"{row['task']} {row['metric']}")
+    table["columns"].sort(key=lambda name: (order.get(name.rpartition(" ")[0], -1), name))
+    return table
+
+
+def _ours_first(row: Row) -> tuple[bool, str]:
+    return not row["model"].startswith("UniZ"), row["model"]
+
+
+def _of_graph(edition: Edition, metrics: list[Row]) -> Row:
+    orders = [row for row in metrics if row["model"].startswith("order ")]
+    models = sorted((r for r in metrics if r not in orders), key=_ours_first)
+    quoted = [
+        row | {"model": row["model"].removesuffix(" (published)")}
+        for row in published.table_2().to_dicts()
+    ]
+    return {
+        "table_2": _by_type(models),
+        "quoted": _by_type(quoted),
+        "orders": _by_type(
+            row | {"model": row["model"].removeprefix("order ").replace(">", "→")} for row in orders
+        ),
+        "table_3": edition.report("table_3"),
+        "venues": published.TABLE_3,
+    }
+
+
+def _of_log(edition: Edition, metrics: list[Row]) -> Row:
+    tasks = dict.fromkeys(row["task"] for row in metrics if ", figure " not in row["task"])
+    figures = {
+        figure: [row for row in edition.report(figure) if row["source"] == "measured"]
+        for figure in FIGURES
+    }
+    lines = defaultdict(list)
+    for row in figures["figure_7"]:
+        if row["model"] != LDA:
+            lines[f"{row['task']}: {row['model']}"].append((row["topics"], row["change"]))
+    change = Axis("Perplexity against LDA", "{:+.3g}%".format, zero=True)
+    return {
+        "tasks": {
+            task: pivot((row for row in metrics if row["task"] == task), lambda row: row["metric"])
+            for task in tasks
+        },
+        "titles": FIGURES,
+        "figures": figures,
+        "figure_7": chart(lines, Axis("Topics", zero=True), change, width=560),
+        "quoted": published.LOG_GAINS,
+    }
+
+
+def _of_library(edition: Edition, metrics: list[Row]) -> Row:
+    sizes = edition.space.ask("SELECT inflation, size FROM cluster_keywords ORDER BY ALL")
+    points = defaultdict(list)
+    for (inflation, size), count in Counter((r["inflation"], r["size"]) for r in sizes).items():
+        points[f"inflation {inflation}"].append((size, count))
+    return {
+        "table_1": [(r["inflation"], r["clusters"], r["mean_size"]) for r in inflations(edition)],
+        "quoted": published.CLUSTERS,
+        "figure_2": chart(points, Axis("Works in a cluster", log=True), Axis("Clusters", log=True)),
+        "judged": {
+            float(row["model"].removeprefix("inflation ")): row["value"]
+            for row in metrics
+            if (row["task"], row["metric"]) == ("judged clusters", "precision")
+        },
+        "precision": published.CLUSTER_PRECISION,
+        "grouping": pivot(
+            (row for row in metrics if row["task"] == "grouping" and row["metric"] != "works"),
+            lambda row: row["metric"],
+        ),
+    }
