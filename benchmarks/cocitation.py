@@ -21,7 +21,7 @@ from uniz_pipeline.libraries.extraction.annotate import annotate
 from uniz_pipeline.libraries.extraction.frames import MARKS, PAPERS, REFERENCES, STATED
 from uniz_pipeline.libraries.extraction.sentences import cites_algorithm
 from uniz_pipeline.libraries.readers.read_papers import read_papers
-from uniz_pipeline.libraries.work_clusters import cluster_works
+from uniz_pipeline.libraries.work_clusters import work_clusters
 from uniz_pipeline.libraries.works.match_works import match_works
 from uniz_pipeline.project.library_settings import DEFAULT_INFLATION, INFLATIONS
 
@@ -88,7 +88,7 @@ def main() -> None:
     for preset in ("paper", "auto"):
         graph = cocitations(citations, found.references.clear(), STATED.to_frame(), preset)
         for inflation in INFLATIONS:
-            clusters = cluster_works(graph, inflation, threads=1).with_columns(inflation=inflation)
+            clusters = work_clusters(graph, inflation, 1).table.with_columns(inflation=inflation)
             cells = [preset, f"{len(graph):,}", f"{inflation}"]
             cells[-1] += " (default)" * (inflation == DEFAULT_INFLATION)
             cells.append(f"{clusters['cluster_id'].n_unique():,}")

@@ -13,8 +13,8 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import polars as pl
-
 from uniz_pipeline.assets.segments import load_segment
+
 from uniz_pipeline.cli.output import print_table
 from uniz_pipeline.graphs.evaluation.labels import label_scores, top_topics
 from uniz_pipeline.graphs.evaluation.metrics import summarise, wide

@@ -15,8 +15,8 @@ import polars as pl
 from implicit.cpu.als import AlternatingLeastSquares
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
-
 from uniz_pipeline.assets.models import PARENT
+
 from uniz_pipeline.cli.output import print_table
 from uniz_pipeline.graphs.evaluation.metrics import summarise
 from uniz_pipeline.logs.evaluation.baselines import validation_task

@@ -13,7 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from uniz_pipeline import open_project, runner
+from uniz_pipeline import open_project
+from uniz_pipeline.cli import runner
 from uniz_pipeline.cli.output import print_table
 from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.queries.library_search import RANKINGS

@@ -16,8 +16,8 @@ import yaml
 from dagster import DagsterInstance
 from filelock import FileLock
 
-from uniz_pipeline import runner
-from uniz_pipeline.cli import main
+from uniz_pipeline.assets.staleness import stale_assets
+from uniz_pipeline.cli import main, runner
 from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.resources import instance
 
@@ -68,14 +68,15 @@ def append(path, text):
     path.write_text(path.read_text() + text)
 
 
-def build(root, seed=None, history=False, allow_shrink=False, **options):
+def build(root, seed=None, history=False, allow_shrink=False, until=None, **options):
     """Run the project, and return the names of the assets that were stored anew.
 
     Dagster's history is most of a small run's time, so it stays in memory unless it is wanted.
+    A test that is about early assets stops the run at the one called `until`.
     """
     project = replace(load_project(root, seed), allow_shrink=allow_shrink)
     before = {stored.folder for stored in project.warehouse.snapshot().values()}
-    with _history(history):
+    with _history(history), _stopping(until):
         runner.run(project, **options)
     after = project.warehouse.snapshot()
     return {key.partition("/")[2] for key, stored in after.items() if stored.folder not in before}
@@ -101,11 +102,12 @@ def uniz(*arguments, ok=True):
     return done
 
 
-def command(root, *arguments, ok=True, history=False):
+def command(root, *arguments, ok=True, history=False, until="topic_space"):
     """As `uniz -C root`, in this process, which saves its start. Return all that it printed."""
     printed, log = io.StringIO(), logging.getLogger("uniz")
     with (
         _history(history),
+        _stopping(until),
         redirect_stdout(printed),
         redirect_stderr(printed),
         patch.object(sys, "argv", ["uniz", "-C", *map(str, (root, *arguments))]),
@@ -125,10 +127,19 @@ def column(root, query):
     return [value for row in answer(root, "sql", query) for value in row.values()]
 
 
+def _stopping(until):
+    def stale(section, **options):
+        order = list(section.stored_specs)
+        wanted = order[: order.index(until) + 1]
+        return [name for name in stale_assets(section, **options) if name in wanted]
+
+    return patch.object(runner, "stale_assets", stale) if until else nullcontext()
+
+
 def _history(wanted):
     in_memory = patch.object(instance, "open_instance", lambda _: DagsterInstance.ephemeral())
     return nullcontext() if wanted else in_memory
 
 
 def ask(root, *arguments):
-    return json.loads(uniz("-C", root, *arguments, "--json").stdout)
+    return answer(root, *arguments)

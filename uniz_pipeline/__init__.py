@@ -5,21 +5,30 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from uniz_pipeline.clustering import markov_cluster
-    from uniz_pipeline.definitions import build_defs
+    from uniz_pipeline.definitions import UniZComponent, build_defs
     from uniz_pipeline.errors import UniZError
     from uniz_pipeline.estimator import UniZ
     from uniz_pipeline.queries.open_project import open_project
     from uniz_pipeline.topics.gibbs import fit_segment
 
-__all__ = ["UniZ", "UniZError", "build_defs", "fit_segment", "markov_cluster", "open_project"]
+__all__ = [
+    "UniZ",
+    "UniZComponent",
+    "UniZError",
+    "build_defs",
+    "fit_segment",
+    "markov_cluster",
+    "open_project",
+]
 
 _MODULES = {
     "UniZ": "estimator",
+    "UniZComponent": "definitions",
     "UniZError": "errors",
     "build_defs": "definitions",
     "fit_segment": "topics.gibbs",
     "markov_cluster": "clustering",
-    "open_project": "queries.project",
+    "open_project": "queries.open_project",
 }
 
 

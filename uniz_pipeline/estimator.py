@@ -11,19 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.graphs.segments import build_segment
+from uniz_pipeline.graphs.training import train
 from uniz_pipeline.machine import cores
 from uniz_pipeline.project.graph_settings import Graph
 from uniz_pipeline.project.loading import validated
 from uniz_pipeline.queries.explain import explain
 from uniz_pipeline.queries.space import Row, Space
-from uniz_pipeline.topics.incorporate import final_counts
-from uniz_pipeline.topics.ordered import ordered_pass
 from uniz_pipeline.topics.presets import Preset
-from uniz_pipeline.topics.refine.count import choose_topic_count
-from uniz_pipeline.topics.refine.refine import refine
-from uniz_pipeline.topics.seeds import find_seeds
-from uniz_pipeline.topics.segment import Segment
-from uniz_pipeline.topics.terms import term_edges
 from uniz_pipeline.topics.topic_space import build_space
 
 
@@ -76,36 +71,26 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
         for name in (*(types or ()), *text, *(self.priors or ())):
             if name not in edges:
                 raise UniZError(f"No frame is called {name}. {suggest(name, edges)}")
-        segments = {
-            name: _segment(name, frame, (types or {}).get(name), name in text)
-            for name, frame in edges.items()
-        }
+        frames = {name: pl.DataFrame(frame) for name, frame in edges.items()}
+        rows = {name: _rows(name, frame, name in text) for name, frame in frames.items()}
         settings = {k: v for k, v in self.get_params().items() if k not in ("priors", "threads")}
-        settings["edges"] = {
-            name: {"from": s.reader_type, "to": s.writer_type, "text": s.text, "file": name}
-            | {"priors": (self.priors or {}).get(name)}
-            for name, s in segments.items()
-        }
+        settings["edges"] = {}
+        for name, frame in frames.items():
+            by_header = frame.columns[0], "term" if name in text else frame.columns[1]
+            reader, writer = (types or {}).get(name, by_header)
+            given = {"text": name in text, "priors": (self.priors or {}).get(name)}
+            settings["edges"][name] = {"from": reader, "to": writer, "file": name} | given
         graph = validated(Graph, settings)
 
-        listed, threads = list(segments.values()), self.threads or cores()
-        seeds, _ = find_seeds(graph.seeded_topics, listed)
-        topics = graph.fixed_topics
-        if topics is None:
-            least = max(len(graph.seeded_topics), 2)
-            topics = choose_topic_count(
-                listed, least=least, seed=graph.seed, threads=threads
-            ).topics
-        places = graph.places({name: segment.density for name, segment in segments.items()})
-        models = ordered_pass(
-            segments, places, graph.wishes, topics=topics, seed=graph.seed, threads=threads
-        )
-        if graph.refines:
-            learnt = refine(listed, models, seeds=seeds, seed=graph.seed, threads=threads).learnt
-        else:
-            learnt = final_counts(models)
-        self.order_, self.topics_ = list(models), topics
-        self.space_ = build_space(learnt, listed, labels=list(graph.seeded_topics))
+        segments = {
+            n: build_segment(n, e, {"rows": rows[n]}.__getitem__) for n, e in graph.edges.items()
+        }
+        if empty := [name for name, segment in segments.items() if segment.edges.is_empty()]:
+            raise UniZError(f"{empty[0]} has no edges.")
+        trained = train(graph, segments, self.threads or cores())
+        listed = [segments[name] for name in sorted(segments)]
+        self.space_ = build_space(trained.refined.learnt, listed, labels=list(graph.seeded_topics))
+        self.order_, self.topics_ = trained.order, self.space_.info["topics"]
         self.space_.tables["edges"] = pl.concat(
             s.edges.with_columns(edge_type=pl.lit(s.name)) for s in listed
         )
@@ -136,8 +121,8 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
         return Space(con, self.space_.arrays, self.space_.info)
 
 
-def _segment(name: str, frame: Any, types: tuple[str, str] | None, text: bool) -> Segment:
-    frame = pl.DataFrame(frame)
+def _rows(name: str, frame: pl.DataFrame, text: bool) -> pl.DataFrame:
+    """Return a frame's reader, writer and weight, as the table reader would from a file."""
     if frame.width < 2:
         raise UniZError(f"{name} needs two columns: the reader and the writer.")
     reader, writer = frame.columns[:2]
@@ -156,9 +141,4 @@ def _segment(name: str, frame: Any, types: tuple[str, str] | None, text: bool) -
         raise UniZError(
             f"{name}, row {bad['index'][0]}: an id is missing or the weight is no count."
         )
-    rows = rows.filter(pl.col("weight") > 0)
-    pairs = sql.run("segment", {"raw": term_edges(rows) if text else rows})
-    if pairs.is_empty():
-        raise UniZError(f"{name} has no edges.")
-    reader_type, writer_type = types or (reader, "term" if text else writer)
-    return Segment(name, reader_type, writer_type, pairs, text)
+    return rows.filter(pl.col("weight") > 0)

@@ -9,7 +9,7 @@ import pytest
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.graphs.evaluation.metrics import METRICS
 from uniz_pipeline.libraries import cluster_studies as study
-from uniz_pipeline.libraries.work_clusters import cluster_keywords, cluster_works
+from uniz_pipeline.libraries.work_clusters import cluster_keywords, work_clusters
 from uniz_pipeline.libraries.works.match_works import WORKS
 
 CLUSTERS = {"inflation": pl.Float64, "cluster_id": pl.Int32, "work_id": pl.String}
@@ -41,7 +41,7 @@ def scores(metrics):
 def test_works_are_clustered_whatever_the_order_of_edges():
     rows = [("a", "b", 5), ("b", "x", 0.1), ("x", "y", 5), ("x", "z", 5), ("y", "z", 5)]
     for order in (rows, rows[::-1]):
-        found = cluster_works(pl.DataFrame(order, EDGES, orient="row"), 3.0)
+        found = work_clusters(pl.DataFrame(order, EDGES, orient="row"), 3.0).table
         assert found.rows() == [(0, "x"), (0, "y"), (0, "z"), (1, "a"), (1, "b")]
 
 
@@ -109,7 +109,9 @@ def test_pair_scores_equal_a_count_of_pairs(seed):
 
 def test_nothing():
     none = clustered()
-    assert cluster_works(pl.DataFrame(schema=EDGES), 3.0).schema == none.drop("inflation").schema
+    assert (
+        work_clusters(pl.DataFrame(schema=EDGES), 3.0).table.schema == none.drop("inflation").schema
+    )
     assert cluster_keywords(none, titled({})).schema["keywords"] == pl.List(pl.String)
     assert set(study.table_1(none)["source"]) == {"published"}
     assert study.figure_2(none).png().startswith(b"\x89PNG")

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
+from uniz_pipeline.assets.libraries.network import network_steps
 
 from uniz_pipeline import machine
-from uniz_pipeline.assets.libraries.network import network_steps
 from uniz_pipeline.clustering import markov, markov_cluster, markov_clustering
 from uniz_pipeline.clustering.abc import PROGRAM
 from uniz_pipeline.clustering.budget import widest

@@ -9,7 +9,7 @@ import pytest
 from projects import ask, build, edit, uniz, write_settings
 
 from uniz_pipeline import UniZError, build_defs, open_project
-from uniz_pipeline.assets.libraries import documents
+from uniz_pipeline.libraries import parsed_papers as documents
 from uniz_pipeline.libraries.extraction.parser_pool import parse_files
 from uniz_pipeline.project.demo_library import library
 from uniz_pipeline.project.examples import write_new

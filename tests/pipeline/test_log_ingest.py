@@ -9,7 +9,7 @@ from logs import COLUMNS, write_day
 from projects import append, build, edit, write_settings
 
 from uniz_pipeline import UniZError, build_defs, open_project
-from uniz_pipeline.assets.logs import parsing
+from uniz_pipeline.logs import parsing
 
 RAW = dg.AssetKey(["site", "raw_events"])
 

@@ -5,7 +5,7 @@ from projects import build, edit, uniz
 from stores import everything_on_disk
 
 from uniz_pipeline import UniZError, open_project
-from uniz_pipeline.erasure import erase
+from uniz_pipeline.logs.erasure import erase
 from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.store.erased import Erased
 

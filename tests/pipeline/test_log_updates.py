@@ -8,7 +8,7 @@ from logs import write_day
 from projects import append, build, edit
 
 from uniz_pipeline import UniZError, build_defs, open_project
-from uniz_pipeline.assets.logs.ledger import Ledger
+from uniz_pipeline.logs.ledger import Ledger
 from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.resources.instance import open_instance
 

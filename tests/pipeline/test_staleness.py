@@ -1,17 +1,13 @@
 import dagster as dg
 import projects
-import pytest
 from dagster._core.definitions.data_version import CachingStaleStatusResolver, StaleStatus
 from dagster._core.loader import LoadingContextForTest
 from projects import append, build, edit
 
-from uniz_pipeline import build_defs, open_project
-from uniz_pipeline.assets.factory import observe_files
-from uniz_pipeline.assets.plan import project_steps
-from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.resources.instance import open_instance
+from uniz_pipeline.store.warehouse import Warehouse
 
-PUBLISH = {"topic_space", "evaluation"}
+PUBLISH = {"refined", "topic_space", "evaluation"}
 MODELS = {"model_words", "model_shelved", "model_bought"}
 
 
@@ -48,9 +44,11 @@ def test_a_changed_setting_rebuilds_exactly_its_descendants(shop):
 def test_dagster_sees_the_same_staleness(shop):
     append(shop / "bought.tsv", "u99\ti1\n")
     edit(shop, lambda graph: graph["edges"]["shelved"].update(alpha=3))
-    project, graph = load_project(shop), build_defs(shop).resolve_asset_graph()
-    with open_instance(project.warehouse.state) as instance:
-        assert observe_files(project, project_steps(project), instance) == 1
+    defs = build_defs(shop)
+    graph = defs.resolve_asset_graph()
+    with open_instance(shop / ".uniz") as instance:
+        watcher = defs.resolve_sensor_def("shop_file_watcher")
+        assert watcher(dg.build_sensor_context(instance)).skip_message == "1 inputs changed."
         resolver = CachingStaleStatusResolver(instance, graph, LoadingContextForTest(instance))
         keys = graph.materializable_asset_keys
         stale = {key.path[1] for key in keys if resolver.get_status(key) == StaleStatus.STALE}
@@ -65,7 +63,7 @@ def test_each_model_depends_on_its_segment_and_exactly_its_priors(shop):
         for name in MODELS
     }
     assert parents == {
-        "model_words": {"segment_words"},
+        "model_words": {"segment_words", "topic_count"},
         "model_shelved": {"segment_shelved", "model_words"},
         "model_bought": {"segment_bought", "model_shelved"},
     }
@@ -76,7 +74,7 @@ def test_readers_keep_the_last_consistent_set(shop):
     append(shop / "items.tsv", "i99\tcomet orbit\n")
     assert materialize(shop, "raw_words", "segment_words", "model_words").success
     assert published(shop) == before
-    refused = materialize(shop, "topic_space")
+    refused = materialize(shop, "refined")
     assert (
         "different versions" in refused.get_step_failure_events()[0].step_failure_data.error.message
     )
@@ -87,7 +85,7 @@ def test_readers_keep_the_last_consistent_set(shop):
 
 def test_metrics_never_describe_an_older_space(shop):
     edit(shop, lambda graph: graph["edges"]["bought"].update(alpha=3))
-    assert materialize(shop, "model_bought", "topic_space").success
+    assert materialize(shop, "model_bought", "refined", "topic_space").success
     assert open_project(shop).sql("FROM shop.metrics") == []
 
 
@@ -100,7 +98,7 @@ def test_a_removed_edge_type_leaves_every_table(shop):
 
 
 def test_a_deleted_file_of_the_store_is_built_again(shop):
-    load_project(shop).warehouse.snapshot()["shop/topic_space"].path("topics").unlink()
+    Warehouse(shop).snapshot()["shop/topic_space"].path("topics").unlink()
     assert build(shop) == {"topic_space"}
 
 
@@ -117,19 +115,18 @@ def test_a_schedule_asks_for_what_is_stale(shop):
 
     assert isinstance(tick(), dg.SkipReason)
     append(shop / "kinds.tsv", "i99\tk1\n")
-    assert {key.path[1] for key in tick().asset_selection} == {"labels", "evaluation"}
+    assert {key.path[1] for key in tick().asset_selection} == {"labels", "evaluation", "metrics"}
 
 
-@pytest.mark.parametrize("broken", [False, True])
-def test_definitions_of_an_unbuilt_project_merge_into_another(tmp_path, broken):
-    @dg.asset(deps=[dg.AssetKey(["shop", "topic_space"])])
-    def report(): ...
+def test_the_order_in_the_definitions_never_changes_the_result(built_shop, tmp_path):
+    projects.shop(tmp_path, preset="paper", alpha=0.1, beta=0.1)
+    defs = build_defs(tmp_path)  # which has measured no density, and so has the file's order
+    shelved = defs.resolve_asset_graph().get(dg.AssetKey(["shop", "model_shelved"]))
+    assert dg.AssetKey(["shop", "model_bought"]) in shelved.parent_keys
+    assert defs.resolve_job_def("shop_job").execute_in_process().success
+    assert published(tmp_path)[:2] == published(built_shop)[:2]
 
-    projects.shop(tmp_path)
-    if broken:
-        (tmp_path / "items.tsv").unlink()
-    merged = dg.Definitions.merge(dg.Definitions(assets=[report]), build_defs(tmp_path))
-    dg.Definitions.validate_loadable(merged)
-    bought = merged.resolve_asset_graph().get(dg.AssetKey(["shop", "model_bought"]))
-    assert (dg.AssetKey(["shop", "model_shelved"]) in bought.parent_keys) != broken
-    assert not (tmp_path / "warehouse.duckdb").exists()
+
+def test_a_change_of_code_rebuilds_only_what_uses_it(shop, monkeypatch):
+    monkeypatch.setattr(code_versions, "SAMPLER", 99)
+    assert build(shop) == MODELS | PUBLISH

@@ -12,7 +12,7 @@ def built_week(tmp_path_factory):
     def make(root):
         for number in range(7):
             logs.write_rows(root / f"logs/{number}.tsv", logs.traffic(number))
-        projects.command(logs.project(root), "run")
+        projects.command(logs.project(root), "run", until=None)
 
     return projects.once(tmp_path_factory, "week", make)
 

@@ -137,7 +137,7 @@ def test_returns_and_guests_are_no_damage(tmp_path):
 
 def test_a_damaged_day_can_be_accepted_once_and_for_all(week):
     write_rows(week / "logs/7.tsv", traffic(7)[:5])
-    assert "Warning: site/ingest: 2025-03-08" in command(week, "run", "--allow-shrink")
+    assert "Warning: site/raw_events: 2025-03-08" in command(week, "run", "--allow-shrink")
     write_rows(week / "logs/8.tsv", traffic(8) + traffic(7)[5:6])
     assert "Warning" not in command(week, "run")
 
@@ -160,7 +160,7 @@ def test_the_half_life_holds_in_a_full_fit(tmp_path):
 
     def likes(half_life):
         change(tmp_path, half_life_days=half_life)
-        assert "parent: update" not in command(tmp_path, "run")
+        assert "refined: update" not in command(tmp_path, "run")
         return answer(tmp_path, "similar", "site", "user:switcher", "--type", "query")[0]["name"]
 
     assert likes(365) in WORDS[0]

@@ -74,7 +74,7 @@ def test_a_failed_refit_costs_only_what_had_to_be_erased(with_mallory):
     assert answer(root, "recommend", "site", "1001", "--type", "query")
     assert column(root, "SELECT count(*) > 0 FROM site.metrics") == [True]
     change(root, topics=2)
-    assert "parent: refit" in command(root, "run")
+    assert "refined: refit" in command(root, "run")
     assert traces(root) == []
 
 

@@ -118,7 +118,7 @@ def test_a_blocklist_and_a_higher_floor_hold_before_any_run(week, tmp_path):
 
 def test_blocking_an_item_needs_no_refit(site):
     change(site, blocklist={"pages": ["x.org/oven/1"]})
-    assert "parent: update" in command(site, "run")
+    assert "refined: update" in command(site, "run")
     assert column(site, "FROM site.edges WHERE writer LIKE '%oven/1'") == []
 
 

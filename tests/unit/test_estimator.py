@@ -1,7 +1,7 @@
 import pandas as pd
 import polars as pl
 import pytest
-from projects import shop
+from projects import build, shop
 from sklearn.base import clone
 
 from uniz_pipeline import UniZ, UniZError, open_project
@@ -23,6 +23,16 @@ def test_it_gives_what_the_pipeline_gives(frames, built_shop):
     model = clone(UniZ(2, preset="paper", alpha=0.1, beta=0.1)).fit(frames, text=["words"])
     assert model.order_ == ["words", "shelved", "bought"]
     expected = open_project(built_shop).sql("SELECT entity_id, topics FROM shop.entity_topics")
+    assert model.entity_topics_.select("entity_id", "topics").to_dicts() == expected
+
+
+@pytest.mark.parametrize("topics", ["auto", 3])
+def test_it_gives_what_the_pipeline_gives_by_default(frames, tmp_path, topics):
+    seeds = {"baking": ["yeast"]} if topics == 3 else None
+    build(shop(tmp_path, topics=topics, seeded_topics=seeds), until="topic_space")
+    reordered = dict(reversed(frames.items()))
+    model = UniZ(topics, seeded_topics=seeds).fit(reordered, text=["words"])
+    expected = open_project(tmp_path).sql("SELECT entity_id, topics FROM shop.entity_topics")
     assert model.entity_topics_.select("entity_id", "topics").to_dicts() == expected
 
 

@@ -9,12 +9,13 @@ import pytest
 
 from uniz_pipeline import open_project
 from uniz_pipeline.errors import UniZError
+from uniz_pipeline.store.manifest import Provenance
 from uniz_pipeline.store.warehouse import Content, Warehouse
 
 
-def commit(warehouse, value, key="s/a", version="1", lineage=None):
-    content = Content({"t": pl.DataFrame({"x": [value] * 100})})
-    warehouse.commit(key, content, version=version, lineage=lineage or {}, views={"t": key[2:]})
+def commit(warehouse, value):
+    content = Content({"t": pl.DataFrame({"x": [value] * 100})}, views={"t": "a"})
+    warehouse.commit("s/a", content, Provenance("1"))
 
 
 def value(root):
@@ -58,7 +59,7 @@ def test_a_failed_write_leaves_nothing(tmp_path):
     commit(warehouse, 1)
     content = Content({"t": pl.DataFrame({"x": [2]})}, {"bad": [object()]})
     with pytest.raises(ValueError, match="pickle"):
-        warehouse.commit("s/a", content, version="2", lineage={}, views={"t": "a"})
+        warehouse.commit("s/a", content, Provenance("2"))
     assert value(tmp_path) == 1
     assert len(list(warehouse.data.iterdir())) == 1
 

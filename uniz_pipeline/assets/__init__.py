@@ -1,4 +1,5 @@
-"""Orchestration. Modules describe each asset as a Step; `factory` turns steps into Dagster assets.
+"""UniZ in Dagster: the assets of each kind of section, their jobs, schedules and sensors.
 
-Steps import no Dagster, so `uniz run` finds out that nothing is stale without loading it.
+An asset here is a few lines: its inputs, a call into `graphs`, `logs` or `libraries`, and what the
+UI shows of the result. `section.py` has what all of them share.
 """

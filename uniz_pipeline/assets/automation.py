@@ -1,67 +1,88 @@
-"""Jobs, schedules and sensors."""
+"""A section's job, its schedule and sensors, and how fresh its results should be."""
 
-from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from typing import Any
 
 import dagster as dg
+from dagster._utils.schedules import cron_string_iterator
 
-from uniz_pipeline.assets.factory import asset_key, observe_files
-from uniz_pipeline.assets.step import Step, fingerprint, stale
-from uniz_pipeline.errors import UniZError
-from uniz_pipeline.project.loading import Project
-from uniz_pipeline.resources.history import fail_dead_runs, project_tags, tidy
+from uniz_pipeline.assets.section import SectionAssets
+from uniz_pipeline.assets.sources import report_version
+from uniz_pipeline.assets.staleness import stale_assets
+from uniz_pipeline.project.log_settings import LogSettings
+from uniz_pipeline.resources.history import SECTION_TAG, tidy
+from uniz_pipeline.store.digests import fingerprint
+
+Assets = SectionAssets[Any]
+Tick = dg.ScheduleEvaluationContext | dg.SensorEvaluationContext
+NIGHTLY = "0 3 * * *"
+BUSY = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 
 
-def job(project: Project, name: str, description: str, steps: Sequence[Step]) -> Any:
-    # A step costs a tenth of a second in process and seconds in a new one; kernels use threads.
-    return dg.define_asset_job(
-        name,
-        selection=dg.AssetSelection.assets(*map(asset_key, steps)),
-        description=description,
-        run_tags=project_tags(project.warehouse),
-        executor_def=dg.in_process_executor,
+def automation(section: Assets) -> dg.Definitions:
+    """Return NAME_job and what starts it. A log with no `schedule` has one that is switched off."""
+    job = dg.define_asset_job(
+        f"{section.label}_job",
+        selection=dg.AssetSelection.tag(SECTION_TAG, section.label),
+        description=f"Builds {section.name}, from its files to its evaluation.",
+        run_tags={SECTION_TAG: section.label},
     )
+    settings, sensors, schedules = section.settings, [_file_watcher(section)], []
+    if isinstance(settings, LogSettings):
+        sensors.append(_new_files_sensor(section, job))
+    if settings.schedule or isinstance(settings, LogSettings):
+        schedules.append(_schedule(section, job))
+    jobs: list[Any] = [job, section.experiments] if section.experiments else [job]
+    return dg.Definitions(jobs=jobs, schedules=schedules, sensors=sensors)
 
 
-def schedule(
-    project: Project, name: str, cron: str | None, timezone: str, target: Any, steps: Sequence[Step]
-) -> dg.ScheduleDefinition:
-    """With no `cron`, a nightly one that waits to be switched on."""
+def freshness_policy(cron: str) -> dg.FreshnessPolicy:
+    """Warn when the results have missed one tick of the schedule, and fail at two."""
+    # A fixed start keeps the definitions the same; a week or a year shows the longest gap.
+    ticks = [start := datetime(2024, 1, 1, tzinfo=UTC)]
+    for tick in cron_string_iterator(start.timestamp(), cron, "UTC"):
+        ticks.append(tick)
+        if len(ticks) > 13 and tick - ticks[1] > timedelta(days=7):
+            break
+    gap = max(later - earlier for earlier, later in pairwise(ticks[1:]))
+    return dg.FreshnessPolicy.time_window(fail_window=2.5 * gap, warn_window=1.5 * gap)
+
+
+def _schedule(section: Assets, job: Any) -> dg.ScheduleDefinition:
+    cron = section.settings.schedule
 
     @dg.schedule(
-        name=f"{name}_schedule",
-        job=target,
-        cron_schedule=cron or "0 3 * * *",
-        execution_timezone=timezone,
+        name=f"{section.label}_schedule",
+        job=job,
+        cron_schedule=cron or NIGHTLY,
+        execution_timezone=getattr(section.settings, "timezone", "UTC"),
         default_status=dg.DefaultScheduleStatus("RUNNING" if cron else "STOPPED"),
-        description=f"Materializes whatever is missing or stale in {name}.",
+        description=f"Materializes whatever is missing or stale in {section.name}.",
     )
     def tick(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        return _request(project, steps, target.name, context.instance)
+        return _request(section, job.name, context)
 
     return tick
 
 
-def new_files_sensor(
-    project: Project, name: str, on: bool, target: Any, steps: Sequence[Step]
-) -> dg.SensorDefinition:
+def _new_files_sensor(section: Assets, job: Any) -> dg.SensorDefinition:
     @dg.sensor(
-        name=f"{name}_new_files",
-        job=target,
-        default_status=dg.DefaultSensorStatus("RUNNING" if on else "STOPPED"),
-        description=f"Updates {name} once its files have changed and then stopped changing.",
+        name=f"{section.label}_new_files",
+        job=job,
+        default_status=dg.DefaultSensorStatus("RUNNING" if section.settings.sensor else "STOPPED"),
+        description=f"Updates {section.name} once its files have changed and then settled.",
     )
     def sense(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        try:
-            version = fingerprint([step.files_version(project.root) for step in steps])
-        except UniZError as error:
-            return dg.SkipReason(str(error))
+        root = section.project.root
+        version = fingerprint([files.version(root) for files in section.sources.values()])
         if context.cursor == f"done {version}":
             return dg.SkipReason("No file is new.")
         if context.cursor != f"seen {version}":
             context.update_cursor(f"seen {version}")
             return dg.SkipReason("Files have changed. Waiting, in case they are still arriving.")
-        request = _request(project, steps, target.name, context.instance)
+        request = _request(section, job.name, context, with_upstream=False)
         if isinstance(request, dg.RunRequest):  # once only, so that a bad file fails one run
             context.update_cursor(f"done {version}")
         return request
@@ -70,41 +91,50 @@ def new_files_sensor(
 
 
 def _request(
-    project: Project, steps: Sequence[Step], job_name: str, instance: dg.DagsterInstance
+    section: Assets, job: str, context: Tick, *, with_upstream: bool = True
 ) -> dg.RunRequest | dg.SkipReason:
-    fail_dead_runs(project.warehouse, instance)
-    busy = [dg.DagsterRunStatus(status) for status in ("QUEUED", "STARTING", "STARTED")]
-    if instance.get_runs_count(dg.RunsFilter(job_name=job_name, statuses=busy)):
+    """Ask for the stale assets, and for the user's own that have joined the job."""
+    tidy(context.instance, section.project.settings.keep_runs)
+    if context.instance.get_runs_count(dg.RunsFilter(job_name=job, statuses=BUSY)):
         return dg.SkipReason("The last run has not finished.")
-    observe_files(project, steps, instance)
-    try:
-        work = [step for step, _ in stale(project, steps)]
-    except UniZError:  # let a run fail and say why, since a failed tick is easy to miss
-        work = list(steps)
-    if not work:
-        return dg.SkipReason("Nothing is stale.")
-    keys = list(dict.fromkeys(map(asset_key, work)))
-    return dg.RunRequest(asset_selection=keys, tags=all_partitions(work))
+    own = {key for asset in section.assets for key in asset.keys}
+    joined: set[dg.AssetKey] = set()
+    with suppress(dg.DagsterInvariantViolationError):  # a tick that is called with no repository
+        if repository := context.repository_def:
+            joined = set(repository.get_job(job).asset_layer.executable_asset_keys) - own
+    upstream = {key for files in section.sources.values() for key in files.upstream_keys}
+    if with_upstream and joined & upstream:  # they may write any of the files
+        return dg.RunRequest()
+    stale = list(map(section.key, stale_assets(section)))
+    if not stale and not isinstance(section.settings, LogSettings):  # a log is due new rows
+        _confirm_fresh(section, context.instance)
+    wanted = [*stale, *sorted(joined - upstream)] if stale or with_upstream else []
+    return dg.RunRequest(asset_selection=wanted) if wanted else dg.SkipReason("Nothing is stale.")
 
 
-def all_partitions(steps: Sequence[Step]) -> dict[str, str]:
-    """The tags that make one run take every partition of the steps' partitioned asset."""
-    keys = next((step.partitions for step in steps if step.partitions), ())
-    ends = zip(("start", "end"), (*keys[:1], *keys[-1:]), strict=False)
-    return {f"dagster/asset_partition_range_{end}": key for end, key in ends}
+def _confirm_fresh(section: Assets, instance: dg.DagsterInstance) -> None:
+    """Report the results again, since a freshness policy knows only when they were last built."""
+    keys = [spec.key for asset in section.assets for spec in asset.specs if spec.freshness_policy]
+    for event in instance.get_latest_materialization_events(keys).values():
+        if event and event.asset_materialization:
+            instance.report_runless_asset_event(event.asset_materialization)
 
 
-def file_watcher(project: Project, steps: Sequence[Step]) -> dg.SensorDefinition:
+def _file_watcher(section: Assets) -> dg.SensorDefinition:
+    project = section.project
+
     @dg.sensor(
-        name="uniz_file_watcher",
+        name=f"{section.label}_file_watcher",
         default_status=dg.DefaultSensorStatus.RUNNING,
-        description="Notes changed input files, so that the UI shows what is stale, and ends "
-        "runs whose process was killed. Starts no run.",
+        description="Notes changed input files, so that the UI shows what is stale. Starts no run.",
     )
     def watch(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-        tidy(project, context.instance)
-        for name in project.names():
-            project.warehouse.follow_sources(name, project.sources(name))
-        return dg.SkipReason(f"{observe_files(project, steps, context.instance)} inputs changed.")
+        tidy(context.instance, project.settings.keep_runs)
+        project.warehouse.follow_sources(section.name, project.sources(section.name))
+        changed = sum(
+            report_version(context.instance, section.key(name), files.version(project.root))
+            for name, files in section.sources.items()
+        )
+        return dg.SkipReason(f"{changed} inputs changed.")
 
     return watch

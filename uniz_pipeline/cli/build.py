@@ -6,6 +6,7 @@ import shlex
 import shutil
 import sys
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING
 import click
 
 from uniz_pipeline.cli.output import note, print_table, print_topics
+from uniz_pipeline.errors import UniZError
 
 if TYPE_CHECKING:
     from uniz_pipeline.project.loading import Project
@@ -42,7 +44,7 @@ def _show_progress() -> None:
 
 
 def _build(project: "Project", name: str | None = None, experiments: bool = False) -> None:
-    from uniz_pipeline import runner
+    from uniz_pipeline.cli import runner
 
     _show_progress()
     done = runner.run(project, name, experiments=experiments)
@@ -103,20 +105,17 @@ def init(project_dir: Path, folder: Path, example: str | None, source: Path | No
 @click.pass_obj
 def check(project_dir: Path) -> None:
     """Validate uniz.yaml and its inputs, and print the training order."""
-    from uniz_pipeline.assets.plan import densities, inspect
-    from uniz_pipeline.libraries import library_segments as library_graph
-    from uniz_pipeline.logs.log_segments import places
+    from uniz_pipeline.cli.inspection import inspect
+    from uniz_pipeline.graphs.segments import noted_densities
 
     project = _load(project_dir)
-    settings = project.settings
-    for name in settings.sections:
+    for name, section in project.settings.sections.items():
         inspect(project, name, note)
-        if log := settings.logs.get(name):
-            ordered = places(log.segments, log.preset)
-        elif name in settings.libraries:
-            ordered = library_graph.places()
-        else:
-            ordered = settings.graphs[name].places(densities(project, name))
+        graph, densities = (
+            project.settings.graphs.get(name),
+            noted_densities(project.warehouse, name),
+        )
+        ordered = graph.places_by_density(densities) if graph else section.places({})
         order = [
             {
                 "step": n,
@@ -151,7 +150,7 @@ def run(
 
 
 def _print_experiments(project: "Project", section: str) -> None:
-    from uniz_pipeline.assets.execute import REPORTS
+    from uniz_pipeline.project.workspace import REPORTS
 
     stored = project.warehouse.snapshot().get(f"{section}/experiment_tables")
     if stored is None:
@@ -171,15 +170,10 @@ def _print_experiments(project: "Project", section: str) -> None:
 @click.pass_obj
 def erase(project_dir: Path, name: str, users: tuple[str, ...], force: bool) -> None:
     """Erase users from a log's tables and models, and keep them out from now on."""
-    from uniz_pipeline.erasure import erase
+    from uniz_pipeline.cli.erase import erase_and_refit
 
     _show_progress()
-    done = erase(project_dir, name, list(users), force=force)
-    if done.not_refitted:
-        note(f"Warning: the model could not be fitted again: {done.not_refitted}")
-    if done.not_refitted and done.has_results:
-        note("The other users keep the results of the last model until a run succeeds.")
-    rows = sum(done.rows.values())
+    rows = erase_and_refit(project_dir, name, list(users), force)
     print(f"Erased {rows:,} rows. Your own log files and exports are unchanged.")
 
 
@@ -200,11 +194,13 @@ def serve(project_dir: Path, port: int, host: str, token: str | None) -> None:
 @click.pass_obj
 def dev(project_dir: Path, port: int) -> None:
     """Start the Dagster UI and daemon for this project."""
-    from uniz_pipeline.definitions import build_defs
+    from uniz_pipeline.cli.inspection import inspect, is_inspected
     from uniz_pipeline.resources.instance import open_instance
 
     project = _load(project_dir)
-    build_defs(project.root)  # reads new inputs now; the code server would time out on large ones
+    for name in (name for name in project.names() if not is_inspected(project, name)):
+        with suppress(UniZError):  # a bad file fails its own asset, where the UI shows why
+            inspect(project, name, note)
     with open_instance(project.warehouse.state) as instance:
         home = Path(instance.root_directory)
     environment = os.environ | {

@@ -4,17 +4,20 @@ Frames of clusters here have inflation, cluster_id and work_id.
 """
 
 import hashlib
-import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.graphs.evaluation.metrics import METRICS, Score, summarise
+from uniz_pipeline.graphs.evaluation.plots import Plot
 from uniz_pipeline.graphs.evaluation.published import CLUSTERS
 from uniz_pipeline.libraries.works.titles import title_key
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 SAMPLE = 10  # clusters for each inflation
 ANSWERS = {
@@ -42,15 +45,12 @@ def table_1(clusters: pl.DataFrame) -> pl.DataFrame:
 
 
 @dataclass(frozen=True)
-class SizePlot:
-    title: str
+class SizePlot(Plot):
     points: Mapping[float, Sequence[tuple[int, int]]]  # inflation -> (size, clusters of that size)
 
-    def png(self) -> bytes:
-        from matplotlib.figure import Figure  # slow to import, and most commands draw nothing
+    def draw(self, figure: "Figure") -> None:
         from matplotlib.ticker import NullFormatter
 
-        figure = Figure(figsize=(6, 3.4), layout="constrained")
         axes = figure.subplots()
         for place, (inflation, points) in enumerate(self.points.items()):
             sizes, counts = zip(*points, strict=True)
@@ -67,11 +67,7 @@ class SizePlot:
                 xlim=(0.8, max(12, axes.get_xlim()[1])), ylim=(0.8, max(12, axes.get_ylim()[1]))
             )
             axes.legend(frameon=False, fontsize="small")
-        axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)
-        image = io.BytesIO()
-        figure.savefig(image, format="png", dpi=90)
-        return image.getvalue()
 
 
 def figure_2(clusters: pl.DataFrame) -> SizePlot:

@@ -5,38 +5,20 @@ from collections.abc import Callable
 import polars as pl
 
 from uniz_pipeline import sql
-from uniz_pipeline.topics.order import Link, Place, incorporation_order
+from uniz_pipeline.project.library_settings import LIBRARY_EDGES
 from uniz_pipeline.topics.segment import Segment
 from uniz_pipeline.topics.terms import term_edges
 
-# In incorporation order. A cited work that is in the library is its paper, hence `cites`.
-TYPES = {
-    "paper_term": ("paper", "term"),
-    "paper_work": ("paper", "work"),
-    "cites": ("paper", "paper"),
-    "algorithm_paper": ("algorithm", "paper"),
-    "algorithm_term": ("algorithm", "term"),
-    "paper_author": ("paper", "author"),
-}
-SOURCES = {
-    "paper_work": "works",
-    "cites": "works",
-    "algorithm_paper": "algorithms",
-    "algorithm_term": "algorithms",
-}
+FROM_WORKS = ("paper_work", "cites")  # the other segments come from the papers' own tables
 OPENING = 1500  # characters that stand in for a missing abstract
 
 
-def places() -> list[Place]:
-    return incorporation_order({n: Link(frozenset(t)) for n, t in TYPES.items()}, list(TYPES))
-
-
-def segment(name: str, table: Callable[[str], pl.DataFrame]) -> Segment:
-    """`table` gives the tables of the asset in SOURCES, or else those of `papers`."""
+def library_segment(name: str, table: Callable[[str], pl.DataFrame]) -> Segment:
+    """Build one of a library's segments from the tables that `table` gives by name."""
     rows = _rows(name, table).drop_nulls().with_columns(weight=1.0)
-    text = TYPES[name][1] == "term"
+    text = LIBRARY_EDGES[name][1] == "term"
     edges = sql.run("segment", {"raw": term_edges(rows) if text else rows.unique()})
-    return Segment(name, *TYPES[name], edges, text)
+    return Segment(name, *LIBRARY_EDGES[name], edges, text, optional=True)
 
 
 def _rows(name: str, table: Callable[[str], pl.DataFrame]) -> pl.DataFrame:
@@ -61,7 +43,7 @@ def _rows(name: str, table: Callable[[str], pl.DataFrame]) -> pl.DataFrame:
     )
 
 
-def names(works: pl.DataFrame, algorithms: pl.DataFrame) -> pl.DataFrame:
+def library_names(works: pl.DataFrame, algorithms: pl.DataFrame) -> pl.DataFrame:
     kind = pl.when(pl.col("paper_id").is_null()).then(pl.lit("work")).otherwise(pl.lit("paper"))
     titled = algorithms.join(works.select("paper_id", "title"), on="paper_id", how="left")
     caption = (

@@ -1,6 +1,5 @@
 """Clusters of works in the co-citation network (section 4.3), and their keywords (section 5)."""
 
-import warnings
 from typing import NamedTuple
 
 import polars as pl
@@ -16,23 +15,13 @@ class WorkClusters(NamedTuple):
     note: str | None  # says so, if it took any
 
 
-def cluster_works(
+def work_clusters(
     cocitations: pl.DataFrame,
     inflation: float,
     threads: int | None = None,
     memory: int | None = None,
-) -> pl.DataFrame:
-    """The cluster_id of each work_id in the network. Cluster 0 is the largest."""
-    found = work_clusters(cocitations, inflation, threads, memory)
-    if found.note:
-        warnings.warn(found.note, stacklevel=2)
-    return found.table
-
-
-def work_clusters(
-    cocitations: pl.DataFrame, inflation: float, threads: int | None, memory: int | None
 ) -> WorkClusters:
-    """As `cluster_works`, but what the budget dropped is returned with the table."""
+    """Return the cluster_id of each work_id in the network. Cluster 0 is the largest."""
     from scipy import sparse
 
     from uniz_pipeline.clustering import markov_clustering

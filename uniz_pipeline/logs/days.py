@@ -1,9 +1,11 @@
 """Which days of a log count."""
 
 from collections.abc import Mapping
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from uniz_pipeline import sql
+from uniz_pipeline.project.log_settings import LogSettings
 
 UNDATED = "undated"
 GAP = timedelta(days=730)
@@ -11,6 +13,15 @@ STRAY_SHARE = 0.05
 REAL_ROWS, REAL_DAYS = 10, 3  # so many, far from the rest, are another period of the log
 # What a log's last days must hold, before the window and the half-life count back from them.
 NEWEST = {"voices": 5, "share": 0.25, "real_rows": REAL_ROWS}
+
+
+def today(log: LogSettings) -> date:
+    return datetime.now(ZoneInfo(log.timezone)).date()
+
+
+def oldest_kept(log: LogSettings) -> str:
+    """Return the first day that `retention_days` keeps, or "" if the log keeps all."""
+    return first_day(today(log), log.retention_days)
 
 
 def stray_days(rows: Mapping[str, int], today: date) -> set[str]:

@@ -1,6 +1,5 @@
-"""The segments of a log (section 3.2), and the order in which each preset takes them."""
+"""The segments of a log (section 3.2)."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from math import inf
 
@@ -11,8 +10,7 @@ from numpy.typing import NDArray
 from uniz_pipeline import sql
 from uniz_pipeline.logs.days import newest_day
 from uniz_pipeline.logs.privacy import Policy, click_evidence, hashed_counts
-from uniz_pipeline.topics.order import Link, Place, incorporation_order
-from uniz_pipeline.topics.presets import Preset, Wishes
+from uniz_pipeline.project.log_settings import LOG_EDGES
 from uniz_pipeline.topics.segment import Segment
 from uniz_pipeline.topics.terms import term_edges
 
@@ -28,16 +26,6 @@ ROWS = pl.Schema(
 )
 # A C-Log's rows have these too: distinct users, if the export has them, and see log_once.sql.
 CLICK_ROWS = pl.Schema({**ROWS, "users": pl.Float64(), "repeated": pl.Boolean()})
-# The paper's QD of the C-Log and of the B-Log, QT, UQ and UD.
-TYPES = {
-    "clicks": ("query", "page"),
-    "query_page": ("query", "page"),
-    "query_term": ("query", "term"),
-    "user_query": ("user", "query"),
-    "user_page": ("user", "page"),
-}
-PAPER = {"alpha": 0.01, "beta": 0.1}
-PAPER_CLICK_WEIGHT = 0.01
 LEAST_RECENCY = 2**-7  # so that an entity with only old edges still has topics
 
 
@@ -52,13 +40,14 @@ class Log:
         """With a `half_life` in days, old rows count for less in training. Words do not age."""
         if name == "query_term":
             queries = sql.run("log_queries", {"events": self.events, "clicks": self.clicks})
-            return Segment(name, *TYPES[name], term_edges(queries, min_count=1), text=True)
-        reader, writer = (f"^{'user_id' if t == 'user' else t}$" for t in TYPES[name])
+            terms = term_edges(queries, min_count=1)
+            return Segment(name, *LOG_EDGES[name], terms, text=True, optional=True)
+        reader, writer = (f"^{'user_id' if t == 'user' else t}$" for t in LOG_EDGES[name])
         rows = self.clicks if name == "clicks" else self.events
         ages = {"newest": newest_day(rows) if half_life else None, "half_life": half_life or inf}
         pairs = sql.run("log_pairs", {"log": rows}, reader=reader, writer=writer, **ages)
         recency = _recency(pairs) if ages["newest"] and pairs.height else None
-        return Segment(name, *TYPES[name], pairs.drop("recent"), recency=recency)
+        return Segment(name, *LOG_EDGES[name], pairs.drop("recent"), recency=recency, optional=True)
 
     def history(self, half_life: float | None = None) -> pl.DataFrame:
         """The weight of each user's queries and pages."""
@@ -76,17 +65,3 @@ def _recency(pairs: pl.DataFrame) -> NDArray[np.float64]:
     factors = np.maximum(recent / weight * weight.sum() / recent.sum(), LEAST_RECENCY)
     # In steps of 9%, so that a short log keeps whole weights, which are sampled faster.
     return np.asarray(np.exp2(np.round(8 * np.log2(factors)) / 8))
-
-
-def places(names: Collection[str], preset: Preset) -> list[Place]:
-    """The paper starts from the text. Queries are so short that their pages are a better start."""
-    order = [name for name in TYPES if name in names]
-    if preset == "paper":
-        order.sort(key=lambda name: name != "query_term")
-    return incorporation_order({name: Link(frozenset(TYPES[name])) for name in order}, order)
-
-
-def wishes(preset: Preset, fixed: dict[str, object] | None = None) -> Wishes:
-    if preset == "auto":
-        return Wishes(preset, fixed or {})
-    return Wishes(preset, PAPER | (fixed or {}), {"clicks": (PAPER_CLICK_WEIGHT,) * 2})

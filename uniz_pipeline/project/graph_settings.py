@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from uniz_pipeline.errors import ProjectError, suggest
+from uniz_pipeline.errors import ProjectError, UniZError, suggest
 from uniz_pipeline.project.values import (
     Column,
     Count,
@@ -15,6 +15,7 @@ from uniz_pipeline.project.values import (
     Name,
     Patterns,
     Positive,
+    Produced,
     Settings,
     Source,
     SourceOrPath,
@@ -23,6 +24,7 @@ from uniz_pipeline.project.values import (
 )
 from uniz_pipeline.topics.order import MATRIX, Link, Place, incorporation_order
 from uniz_pipeline.topics.presets import Preset, Wishes
+from uniz_pipeline.topics.segment import Segment
 
 MAX_TOPICS = 10_000
 BIBLIOGRAPHY_EDGES: dict[str, dict[str, Any]] = {
@@ -97,7 +99,7 @@ class Entities(Settings):
     labels: SourceOrPath | None = None
 
 
-class Bibliography(Settings):
+class Bibliography(Produced):
     file: Patterns
     format: Literal["dblp", "openalex", "aminer"]
     venues: Texts = Field(default_factory=list)
@@ -134,6 +136,21 @@ class Section(Sampling):
     @property
     def refines(self) -> bool:
         return self.preset == "auto"
+
+    def places(self, segments: Mapping[str, Segment]) -> list[Place]:
+        """Return the incorporation order of these segments, and the priors of each."""
+        raise NotImplementedError
+
+    def wishes(self, name: str) -> Wishes:
+        """Return what the user has fixed for the segment of that name."""
+        return Wishes(self.preset, self.fixed())
+
+    def overridden(self, seed: int | None, topics: int | None) -> Self:
+        """Return these settings with another seed or number of topics, where one is given."""
+        if topics and topics < len(self.seeded_topics):
+            raise UniZError(f"{len(self.seeded_topics)} topics are seeded, so {topics} is too few.")
+        given = {"seed": seed, "topics": topics}
+        return self.model_copy(update={k: v for k, v in given.items() if v is not None})
 
     @model_validator(mode="after")
     def _seeds_have_room(self) -> Self:
@@ -186,7 +203,7 @@ class Graph(Section):
                     raise ProjectError(f"no edge type uses it. {suggest(key, known)}", *where, key)
         if self.matrix and self.seeded_topics:
             raise ProjectError("the matrix has set the topics already.", "seeded_topics")
-        self.places({})
+        self.places_by_density({})
         return self
 
     @property
@@ -194,7 +211,11 @@ class Graph(Section):
         """Weights that are given by hand are final, so refinement must not choose others."""
         return super().refines and not any(edges.priors for edges in self.edges.values())
 
-    def links(self, densities: Mapping[str, float]) -> dict[str, Link]:
+    def places(self, segments: Mapping[str, Segment]) -> list[Place]:
+        return self.places_by_density({name: each.density for name, each in segments.items()})
+
+    def places_by_density(self, densities: Mapping[str, float]) -> list[Place]:
+        """Return the incorporation order. With no densities, ties follow the order in the file."""
         links = {MATRIX: Link(frozenset(self.matrix), leads=True)} if self.matrix else {}
         for name, edges in self.edges.items():
             links[name] = Link(
@@ -204,10 +225,7 @@ class Graph(Section):
                 priors=None if edges.priors is None else tuple(edges.priors),
                 leads=edges.method != "gibbs",
             )
-        return links
-
-    def places(self, densities: Mapping[str, float]) -> list[Place]:
-        return incorporation_order(self.links(densities), self.order)
+        return incorporation_order(links, self.order)
 
     def wishes(self, name: str) -> Wishes:
         edges = self.edges[name]

@@ -1,15 +1,36 @@
 """A library in uniz.yaml."""
 
+from collections.abc import Mapping
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from uniz_pipeline.errors import ProjectError
 from uniz_pipeline.project.graph_settings import Section
-from uniz_pipeline.project.values import Count, Patterns, Positive, Settings, SourceOrPath, Texts
+from uniz_pipeline.project.values import (
+    Count,
+    Patterns,
+    Positive,
+    Produced,
+    Settings,
+    SourceOrPath,
+    Texts,
+)
+from uniz_pipeline.topics.order import Place, given_order
+from uniz_pipeline.topics.segment import Segment
 
 INFLATIONS = (1.4, 3.0, 5.0)  # those that the co-citation paper compares
 DEFAULT_INFLATION = 3.0
+# The reader and writer of each segment, in incorporation order. A cited work that is in the
+# library is its paper, hence `cites`.
+LIBRARY_EDGES = {
+    "paper_term": ("paper", "term"),
+    "paper_work": ("paper", "work"),
+    "cites": ("paper", "paper"),
+    "algorithm_paper": ("algorithm", "paper"),
+    "algorithm_term": ("algorithm", "term"),
+    "paper_author": ("paper", "author"),
+}
 
 
 def _bytes(size: object) -> int:
@@ -23,7 +44,7 @@ class Matches(Settings):
     different: list[tuple[str, str]] = Field(default_factory=list)
 
 
-class Library(Section):
+class Library(Section, Produced):
     documents: Patterns
     metadata: Patterns | None = None
     keywords: Annotated[Texts, Field(min_length=1)] = ["algorithm", "method", "procedure"]  # noqa: RUF012
@@ -37,6 +58,9 @@ class Library(Section):
     @property
     def inflations(self) -> list[float]:
         return sorted({*INFLATIONS, self.inflation})
+
+    def places(self, segments: Mapping[str, Segment]) -> list[Place]:
+        return given_order(LIBRARY_EDGES)
 
     @model_validator(mode="after")
     def _a_band(self) -> Self:

@@ -101,7 +101,7 @@ def load_project(root: Path | str, seed: int | None = None) -> Project:
     if seed is not None:
         for kind in KINDS:
             sections = getattr(settings, kind)
-            sections |= {n: s.model_copy(update={"seed": seed}) for n, s in sections.items()}
+            sections |= {n: s.overridden(seed, None) for n, s in sections.items()}
     return Project(root, settings)
 
 

@@ -1,5 +1,6 @@
 """A log in uniz.yaml."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
@@ -17,9 +18,22 @@ from uniz_pipeline.project.values import (
     SourceOrPath,
     Texts,
 )
+from uniz_pipeline.topics.order import Place, given_order
+from uniz_pipeline.topics.presets import Wishes
+from uniz_pipeline.topics.segment import Segment
 
 Kind = Literal["events", "clicks"]
 MIN_USERS, MIN_CLICKS = 3, 10
+# The reader and writer of each segment: the paper's QD of the C-Log and the B-Log, QT, UQ and UD.
+LOG_EDGES = {
+    "clicks": ("query", "page"),
+    "query_page": ("query", "page"),
+    "query_term": ("query", "term"),
+    "user_query": ("user", "query"),
+    "user_page": ("user", "page"),
+}
+PAPER = {"alpha": 0.01, "beta": 0.1}  # section 3.2
+PAPER_CLICK_WEIGHT = 0.01
 
 
 def _timezone(name: str) -> str:
@@ -122,6 +136,18 @@ class LogSettings(Section, Privacy):
             "user_page": events and events.has("page"),
         }
         return [name for name, can in can_exist.items() if can]
+
+    def places(self, segments: Mapping[str, Segment]) -> list[Place]:
+        """The paper starts from the text. By default the pages do, since queries are so short."""
+        order = [name for name in LOG_EDGES if name in (segments or self.segments)]
+        if self.preset == "paper":
+            order.sort(key=lambda name: name != "query_term")
+        return given_order({name: LOG_EDGES[name] for name in order})
+
+    def wishes(self, name: str) -> Wishes:
+        if self.preset == "auto":
+            return super().wishes(name)
+        return Wishes(self.preset, PAPER | self.fixed(), {"clicks": (PAPER_CLICK_WEIGHT,) * 2})
 
     @model_validator(mode="after")
     def _has_what_it_needs(self) -> Self:

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -14,6 +14,9 @@ from pydantic import (
 )
 
 from uniz_pipeline.errors import ProjectError, suggest
+
+if TYPE_CHECKING:
+    from uniz_pipeline.tables.read import ReadOptions
 
 PATTERN_KEYS = {"file", "files", "documents", "metadata"}
 
@@ -107,11 +110,24 @@ Positive = Annotated[float, Field(gt=0)]
 Count = Annotated[int, Field(ge=1, strict=True)]
 
 
-class FileFormat(Settings):
+class Produced(Settings):
+    """Input files that assets of the user's own may write."""
+
+    # Asset keys, such as exports/orders. They do not change what the files mean, and so no version.
+    upstream: Texts = Field(default_factory=list, exclude=True)
+
+
+class FileFormat(Produced):
     encoding: Encoding | None = None
     separator: str | None = None
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None
+
+    @property
+    def read_options(self) -> "ReadOptions":
+        from uniz_pipeline.tables.read import ReadOptions  # questions need no table reader
+
+        return ReadOptions(self.encoding, self.separator, self.sheet, self.decimal)
 
 
 class Source(FileFormat):

@@ -9,9 +9,9 @@ from uniz_pipeline.errors import UniZError, suggest
 from uniz_pipeline.sql import identifier, literal
 from uniz_pipeline.store.access import Access
 from uniz_pipeline.store.atomic import replacing
+from uniz_pipeline.tables.writing import copy
 
 FORMATS = {"parquet": "parquet", "csv": "csv", "duckdb": "duckdb", "db": "duckdb"}
-WIDE_SIGNS = "\uff1d\uff0b\uff0d\uff20"  # = + - @, as East Asian spreadsheets also take them
 TABLES = (
     *("entity_topics", "topics", "edges", "metrics"),
     *("recommendations", "topic_trends"),
@@ -59,12 +59,6 @@ def export(
     return list(files.values())
 
 
-def copy(con: duckdb.DuckDBPyConnection, query: str, path: Path, format: str) -> None:
-    """Write a query's rows as Parquet, or as CSV that is safe to open in a spreadsheet."""
-    query = _inert(con, query) if format == "csv" else query
-    con.execute(f"COPY ({query}) TO {literal(str(path))} (FORMAT {format})")
-
-
 def _database(
     con: duckdb.DuckDBPyConnection, name: str, queries: dict[str, str], path: Path
 ) -> None:
@@ -73,15 +67,3 @@ def _database(
     for table, query in queries.items():
         con.execute(f"CREATE TABLE copy.{identifier(name)}.{table} AS {query}")
     con.execute("DETACH copy")
-
-
-def _inert(con: duckdb.DuckDBPyConnection, query: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    relation = con.sql(query)
-    columns = [
-        rf"regexp_replace({column}, '^([=+\-@\t\r\n{WIDE_SIGNS}])', '''\1') AS {column}"
-        if str(kind) == "VARCHAR"
-        else column
-        for column, kind in zip(map(identifier, relation.columns), relation.types, strict=True)
-    ]
-    return f"SELECT {', '.join(columns)} FROM ({query})"

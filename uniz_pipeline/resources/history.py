@@ -9,49 +9,58 @@ from pathlib import Path
 
 import dagster as dg
 
-from uniz_pipeline.project.loading import Project
 from uniz_pipeline.store.atomic import is_locked, locked
-from uniz_pipeline.store.warehouse import Warehouse
+from uniz_pipeline.store.permissions import HISTORY
+from uniz_pipeline.store.warehouse import STATE, Warehouse
 
-PROJECT_TAG = "uniz/project"  # of the runs of our jobs, which stay in one process throughout
-START_SECONDS = 300  # for such a run to reach its first step
+SECTION_TAG = "uniz/section"  # of a section's assets and runs
+START_SECONDS = 300  # for a run to reach its first step
 
 
-def project_tags(warehouse: Warehouse) -> dict[str, str]:
-    return {PROJECT_TAG: str(warehouse.root)}
+def owner(instance: dg.DagsterInstance | None) -> Warehouse | None:
+    """Return the project's warehouse if this is its own instance. A user's is left to Dagster."""
+    if instance is None or instance.is_ephemeral:
+        return None
+    home = Path(instance.root_directory).resolve()
+    return Warehouse(home.parents[1]) if home.parts[-2:] == (STATE, HISTORY) else None
 
 
 @contextmanager
-def alive(warehouse: Warehouse, run_id: str) -> Iterator[None]:
-    """Leave a mark that outlasts this process only if it dies, and is then unlocked."""
+def alive(instance: dg.DagsterInstance | None, run_id: str) -> Iterator[None]:
+    """Hold a lock file while a run goes on. If its process dies, the file is left unlocked."""
+    if (warehouse := owner(instance)) is None:
+        yield
+        return
     mark = warehouse.state / "running" / f"{run_id}.{uuid.uuid4().hex}"
     with ExitStack() as stack:
         with warehouse.lock():
             stack.enter_context(locked(mark))
         yield
         with warehouse.lock():
+            stack.close()
             mark.unlink(missing_ok=True)
 
 
-def tidy(project: Project, instance: dg.DagsterInstance) -> None:
-    fail_dead_runs(project.warehouse, instance)
-    if Path(instance.root_directory).is_relative_to(project.warehouse.state):  # not the user's own
-        forget_old_runs(instance, project.settings.keep_runs)
+def tidy(instance: dg.DagsterInstance, keep_runs: int) -> None:
+    """Fail the killed runs and delete the old ones, if the instance is a project's own."""
+    if warehouse := owner(instance):
+        fail_dead_runs(warehouse, instance)
+        forget_old_runs(instance, keep_runs)
 
 
 def fail_dead_runs(warehouse: Warehouse, instance: dg.DagsterInstance) -> None:
-    """Dagster cannot tell that they died, so each would hold a slot and stop its schedule."""
+    """Fail the runs whose process was killed, which would hold a slot and stop their schedule."""
     with warehouse.lock():
         marks = {mark: is_locked(mark) for mark in warehouse.state.glob("running/*")}
-    living = {mark.stem for mark, held in marks.items() if held}
-    dead = {mark.stem for mark in marks} - living
-    started = dg.RunsFilter(
-        statuses=[dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING],
-        tags=project_tags(warehouse),
-    )
-    for record in instance.get_run_records(started):
-        if time.time() - record.update_timestamp.timestamp() > START_SECONDS:
-            dead |= {record.dagster_run.run_id} - living
+    dead = {mark.stem for mark in marks}
+    begun = [dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
+    for record in instance.get_run_records(dg.RunsFilter(statuses=begun)):
+        run, waited = record.dagster_run, time.time() - record.update_timestamp.timestamp()
+        # It may have been killed before it could leave a mark.
+        is_late = SECTION_TAG in run.tags and waited > START_SECONDS
+        if is_late and not instance.get_run_step_stats(run.run_id):
+            dead.add(run.run_id)
+    dead -= {mark.stem for mark, held in marks.items() if held}
     for run in filter(None, map(instance.get_run_by_id, dead)):
         if not run.is_finished:
             instance.report_run_failed(run, "Its process was killed.")
@@ -60,7 +69,7 @@ def fail_dead_runs(warehouse: Warehouse, instance: dg.DagsterInstance) -> None:
 
 
 def forget_old_runs(instance: dg.DagsterInstance, keep: int) -> None:
-    """All but the newest, and those from which the UI knows an asset's or a partition's state."""
+    """Delete all runs but the newest, and those that last built an asset or a partition."""
     old = [run.run_id for run in instance.get_runs()[keep:] if run.is_finished]
     if not old:
         return

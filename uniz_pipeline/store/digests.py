@@ -1,12 +1,19 @@
 """Content hashes of input files, remembered so that an untouched file is not read again."""
 
 import hashlib
+import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from uniz_pipeline.store.atomic import read_cache, write_json
 from uniz_pipeline.store.warehouse import STATE, Warehouse
+
+
+def fingerprint(value: Any) -> str:
+    """Return a short hash of a JSON value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def digests(root: Path, files: Sequence[Path]) -> dict[str, str]:

@@ -16,7 +16,7 @@ SPACE = "topic_space"
 
 @dataclass(frozen=True)
 class Entry:
-    """One stored version of an asset. Its key is NAME/ASSET or NAME/ASSET/PARTITION."""
+    """One stored version of an asset. Its key is SECTION/ASSET."""
 
     key: str
     version: str
@@ -28,10 +28,22 @@ class Entry:
     info: dict[str, Any]
     built: str
     folders: list[str] = field(default_factory=list)
+    basis: str = ""  # see Provenance
 
     @property
     def section(self) -> str:
         return self.key.split("/")[0]
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What a new entry was built from."""
+
+    version: str = ""  # names the content; with none, nothing may build on it
+    # A hash of the asset's code version, settings and inputs. The asset is up to date while they
+    # give this hash. It is empty if the asset has left work for the next run.
+    basis: str = ""
+    lineage: dict[str, str] = field(default_factory=dict)
 
 
 Manifest = dict[str, Entry]

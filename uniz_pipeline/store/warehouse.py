@@ -8,7 +8,7 @@ import shutil
 import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -32,6 +32,7 @@ from uniz_pipeline.store.manifest import (
     SPACE,
     Entry,
     Manifest,
+    Provenance,
     published,
     read_manifest,
     write_manifest,
@@ -53,11 +54,16 @@ class Content:
     arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
     info: dict[str, Any] = field(default_factory=dict)
     links: dict[str, Path] = field(default_factory=dict)  # tables, arrays, folders: on disk
+    views: dict[str, str] = field(default_factory=dict)  # table -> its name in the warehouse
+    # JSON for what else than the asset's inputs decided it, such as the model that it started
+    # from. It enters the version, so that a version names one content.
+    origin: Any = None
+    is_complete: bool = True  # if not, the next run takes the asset up again
 
 
 @dataclass(frozen=True)
 class Stored:
-    """An entry and the way to its files."""
+    """One version of an asset: its entry in the manifest, and the folder of its files."""
 
     entry: Entry
     folder: Path
@@ -66,14 +72,21 @@ class Stored:
     def info(self) -> dict[str, Any]:
         return self.entry.info
 
+    @property
+    def name(self) -> str:
+        return self.entry.key.partition("/")[2]
+
     def path(self, table: str) -> Path:
         return self.folder / f"{table}.parquet"
+
+    def paths(self, view: str) -> list[Path]:
+        """Return the files that this version adds to a view of the warehouse."""
+        return [self.path(table) for table, name in self.entry.views.items() if name == view]
 
     def table(self, name: str) -> pl.DataFrame:
         import polars as pl  # query commands start sooner without it
 
-        parts = [table for table, view in self.entry.views.items() if view == name]
-        paths = [self.path(table) for table in ([name] if name in self.entry.tables else parts)]
+        paths = [self.path(name)] if name in self.entry.tables else self.paths(name)
         return pl.read_parquet(paths, glob=False, hive_partitioning=False)
 
     def array(self, name: str) -> NDArray[Any]:
@@ -110,53 +123,37 @@ class Warehouse:
         except FileNotFoundError:
             return b""
 
-    def commit(
-        self,
-        key: str,
-        content: Content,
-        *,
-        version: str,
-        lineage: Mapping[str, str],
-        views: Mapping[str, str],
-        inputs: Collection[str] = (),
-    ) -> None:
-        """Write the files under a new name, then make them current, if `inputs` still are."""
-        section = key.partition("/")[0]
-        with self.scratch(section) as scratch:
-            written = _write_files(content, scratch)
-            entry = _entry(key, content, version, lineage, views, written.name)
-            with self._editing() as manifest:
-                for needed in inputs:
-                    if needed not in manifest or manifest[needed].version != lineage[needed]:
-                        raise UniZError(f"Another run has replaced {needed} meanwhile. Run again.")
-                self._move_in(written, section)
-                manifest[key] = entry
+    def section(self, name: str) -> dict[str, Stored]:
+        """Return the assets of one section, by their names within it."""
+        return {each.name: each for each in self.snapshot().values() if each.entry.section == name}
 
-    def rewrite(
-        self, section: str, contents: Mapping[str, Content], versions: Mapping[str, str]
-    ) -> None:
-        """In one step, give some assets of a section other contents, and drop all its others.
+    def commit(self, key: str, content: Content, provenance: Provenance) -> None:
+        with self.scratch(key.partition("/")[0]) as scratch:
+            self.install(stage(key, content, provenance, scratch))
 
-        `versions` has the new version of each key whose version changes. What was built on the
-        topic space is taken to hold for the new one too.
-        """
-        with self.scratch(section) as scratch:
-            written = {name: _write_files(content, scratch) for name, content in contents.items()}
-            with self._editing() as manifest:
-                old = {
-                    k: manifest.pop(k) for k, e in list(manifest.items()) if e.section == section
-                }
-                space = old.get(f"{section}/{SPACE}")
-                for name, folder in written.items():
-                    was = old[key := f"{section}/{name}"]
-                    lineage = dict(was.lineage)
-                    if space and lineage.get(space.key) == space.version:
-                        lineage[space.key] = versions.get(space.key, space.version)
-                    version = versions.get(key, was.version)
-                    self._move_in(folder, section)
-                    manifest[key] = _entry(
-                        key, contents[name], version, lineage, was.views, folder.name
-                    )
+    def install(self, staged: Stored, inputs: Collection[str] = ()) -> None:
+        """Make a staged version the current one, if the `inputs` that it was built on still are."""
+        entry = staged.entry
+        with self._editing() as manifest:
+            for needed in inputs:
+                if needed not in manifest or manifest[needed].version != entry.lineage[needed]:
+                    raise UniZError(f"Another run has replaced {needed} meanwhile. Run again.")
+            self._move_in(staged.folder, entry.section)
+            manifest[entry.key] = entry
+
+    def replace_section(self, section: str, staged: Collection[Stored]) -> None:
+        """Make the staged versions all that a section has, in one step."""
+        with self._editing() as manifest:
+            for key in [key for key, entry in manifest.items() if entry.section == section]:
+                del manifest[key]
+            for each in staged:
+                self._move_in(each.folder, section)
+                manifest[each.entry.key] = each.entry
+
+    def set_basis(self, key: str, basis: str) -> None:
+        """Record that what is stored of an asset is what a run on this basis would give."""
+        with self._editing() as manifest:
+            manifest[key] = replace(manifest[key], basis=basis)
 
     def _move_in(self, written: Path, section: str) -> None:
         restrict([written, *written.rglob("*")], self.access(section))
@@ -274,7 +271,8 @@ def is_intact(table: Path) -> bool:
         return False
 
 
-def _write_files(content: Content, scratch: Path) -> Path:
+def stage(key: str, content: Content, provenance: Provenance, scratch: Path) -> Stored:
+    """Write a version's files into `scratch`, where no reader sees them until it is installed."""
     written = scratch / uuid.uuid4().hex
     written.mkdir()
     for name, frame in content.tables.items():
@@ -285,31 +283,29 @@ def _write_files(content: Content, scratch: Path) -> Path:
         sync(file)
     for name, file in content.links.items():
         link(file, written / f"{name}{file.suffix}")
-    return written
-
-
-def _entry(
-    key: str,
-    content: Content,
-    version: str,
-    lineage: Mapping[str, str],
-    views: Mapping[str, str],
-    folder: str,
-) -> Entry:
     tables, arrays, folders = (
         [name for name, file in content.links.items() if file.suffix == suffix]
         for suffix in (".parquet", ".npy", "")
     )
     tables = [*content.tables, *tables]
-    return Entry(
+    entry = Entry(
         key=key,
-        version=version,
-        lineage=dict(lineage),
-        folder=folder,
+        folder=written.name,
         tables=tables,
         arrays=[*content.arrays, *arrays],
         folders=folders,
-        views={table: view for table, view in views.items() if table in tables},
+        views={table: view for table, view in content.views.items() if table in tables},
         info=content.info,
         built=datetime.now(UTC).isoformat(timespec="seconds"),
+        **vars(provenance),
     )
+    return Stored(entry, written)
+
+
+def stored_kind(assets: Mapping[str, Stored]) -> str | None:
+    """Return whether a section's assets are those of a log, a library or a built graph."""
+    if any("days" in stored.info for name, stored in assets.items() if name.startswith("raw_")):
+        return "log"
+    if SPACE not in assets:
+        return None
+    return "library" if "documents" in assets else "graph"

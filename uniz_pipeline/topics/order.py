@@ -45,6 +45,11 @@ def incorporation_order(links: Mapping[str, Link], given: Sequence[str] = ()) ->
     return list(order.values())
 
 
+def given_order(types: Mapping[str, Sequence[str]]) -> list[Place]:
+    """Return the places of segments that are fitted in the order of `types`, their entity types."""
+    return incorporation_order({name: Link(frozenset(t)) for name, t in types.items()}, list(types))
+
+
 def _rank(link: Link) -> tuple[bool, bool, bool, bool, float]:
     return not link.leads, link.priors != (), link.density == 0, not link.text, -(link.density or 0)
 

@@ -1,17 +1,14 @@
-"""The whole ordered pass in one call, for those who need no asset for each segment."""
+"""The ordered pass (section 2.3): each segment is fitted with those before it as its priors."""
 
 from collections.abc import Callable, Mapping, Sequence
 
-from uniz_pipeline.errors import UniZError
-from uniz_pipeline.topics.incorporate import SegmentModel, overlap
-from uniz_pipeline.topics.order import Link, Place, incorporation_order
+from uniz_pipeline.findings import Finding, raise_if_blocked
+from uniz_pipeline.topics.incorporate import Sampler, SegmentModel, overlap
+from uniz_pipeline.topics.order import Place
 from uniz_pipeline.topics.presets import Wishes, choose
-from uniz_pipeline.topics.segment import Segment
+from uniz_pipeline.topics.segment import Segment, TopicCounts
 
-
-def default_order(segments: Sequence[Segment]) -> list[Place]:
-    links = {s.name: Link(frozenset(s.ids), s.text, s.density) for s in segments}
-    return incorporation_order(links)
+LITTLE_OVERLAP = 0.05
 
 
 def ordered_pass(
@@ -22,14 +19,37 @@ def ordered_pass(
     topics: int,
     seed: int,
     threads: int | None = None,
+    fitted: Mapping[str, SegmentModel] | None = None,
+    sampler: Callable[[int], Sampler | None] = lambda edges: None,
+    progress: Callable[[str], None] = lambda _: None,
 ) -> dict[str, SegmentModel]:
+    """Return a model of each segment, in order. Those that are `fitted` already are not again."""
     models: dict[str, SegmentModel] = {}
     for place in places:
-        segment = segments[place.name]
-        upstream = {name: models[name].counts for name in place.priors}
-        if upstream and not any(overlap(segment, counts) for counts in upstream.values()):
-            raise UniZError(f"{place.name} shares no id with {', '.join(upstream)}.")
-        models[place.name] = choose(segment, upstream, wishes(place.name), topics).fit(
-            seed, threads
-        )
+        if model := (fitted or {}).get(place.name):
+            models[place.name] = model
+            continue
+        segment, upstream = segments[place.name], {n: models[n].counts for n in place.priors}
+        raise_if_blocked([check_overlap(segment, upstream)])
+        choice = choose(segment, upstream, wishes(place.name), topics)
+        models[place.name] = choice.fit(seed, threads, progress, sampler(segment.edges.height))
     return models
+
+
+def check_overlap(segment: Segment, upstream: Mapping[str, TopicCounts]) -> Finding:
+    """Check that a segment shares entities with its priors, which is how they share topics."""
+    # An empty optional segment has been reported already, and can overlap with nothing.
+    shares = {
+        name: overlap(segment, counts)
+        for name, counts in upstream.items()
+        if segment.edges.height and any(len(c.ids) for c in counts.values())
+    }
+    listed = ", ".join(f"{name} {share:.0%}" for name, share in shares.items()) or "none to compare"
+    message = f"Overlap of {segment.name}'s edges with its priors: {listed}."
+    passed = all(share >= LITTLE_OVERLAP for share in shares.values())
+    is_apart = bool(shares) and not any(shares.values())
+    if is_apart:
+        message += " They share no id, so they cannot share topics."
+    if not passed:
+        message += " Check `columns`, `from` and `to`, and that the files spell ids alike."
+    return Finding("priors_overlap", passed, message, is_apart and not segment.optional)

@@ -23,6 +23,8 @@ class Wishes:
 
 @dataclass(frozen=True)
 class Choice:
+    """Everything that is needed to fit one segment, with the reason for each prior's weight."""
+
     segment: Segment
     topics: int
     recipe: Recipe
@@ -33,9 +35,13 @@ class Choice:
         self,
         seed: int,
         threads: int | None,
-        callback: Callable[[int, float], None] | None = None,
+        progress: Callable[[str], None] = lambda _: None,
         sampler: Sampler | None = None,
     ) -> SegmentModel:
+        def callback(sweep: int, likelihood: float) -> None:
+            of = f"{self.recipe.iterations} on {self.segment.name}"
+            progress(f"sweep {sweep} of {of}, log-likelihood {likelihood:.4f}")
+
         return fit_model(
             self.segment,
             self.priors,
@@ -51,7 +57,7 @@ class Choice:
 def choose(
     segment: Segment, upstream: Mapping[str, TopicCounts], wishes: Wishes, topics: int
 ) -> Choice:
-    """`topics` counts only for a segment with nothing upstream."""
+    """Choose a segment's recipe and prior weights. With priors, it takes their number of topics."""
     topics = next(map(topic_count, upstream.values()), topics)
     recipe = Recipe()
     segment = segment.damped() if wishes.preset == "auto" else segment.aged()

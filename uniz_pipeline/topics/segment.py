@@ -34,6 +34,7 @@ class Segment:
     edges: pl.DataFrame  # reader, writer, weight; one row a pair
     text: bool = False
     recency: NDArray[np.float64] | None = None  # a factor on each edge's weight, in training
+    optional: bool = False  # whether training goes on if it is empty, or apart from its priors
 
     @cached_property
     def ids(self) -> dict[str, pl.Series]:

@@ -1,6 +1,7 @@
 """The shape of the metrics table."""
 
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 
 import polars as pl
 
@@ -29,6 +30,12 @@ def summarise(model: str, runs: Iterable[Sequence[Score]]) -> pl.DataFrame:
         .select(METRICS.names())
         .cast(METRICS)
     )
+
+
+def dated(metrics: pl.DataFrame) -> pl.DataFrame:
+    """Add `measured_on`: today, in UTC, for every figure that is not quoted from a paper."""
+    today = pl.lit(datetime.now(UTC).date())
+    return metrics.with_columns(measured_on=pl.when(pl.col("source") == "measured").then(today))
 
 
 def wide(metrics: pl.DataFrame) -> pl.DataFrame:

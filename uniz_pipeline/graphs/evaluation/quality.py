@@ -1,12 +1,13 @@
 """Measures that need no labels: the topics' coherence and diversity, and the graph's structure."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+from pyarrow.parquet import read_metadata
 
 from uniz_pipeline.graphs.evaluation.metrics import Score
+from uniz_pipeline.store.warehouse import Stored
 from uniz_pipeline.topics.segment import Segment
 
 TOP = 10
@@ -30,19 +31,27 @@ def has_structure(segments: Sequence[Segment]) -> bool:
     return linked.height > LEAST_LINKED * both_ways.height
 
 
-def topic_scores(topics: pl.DataFrame, edges: pl.DataFrame, info: Mapping[str, Any]) -> list[Score]:
-    """Scores of the writers of the largest text segment, or else of the largest segment."""
-    sizes = dict(edges["edge_type"].value_counts().iter_rows())
-    writer_type = {name: info["segments"][name][1] for name in sizes}
-    if not sizes:
-        return []
-    name = max(sizes, key=lambda n: (writer_type[n] in info["text_types"], sizes[n], n))
-    top = topics.filter(pl.col("rank") <= TOP, entity_type=writer_type[name])
+def quality_scores(space: Stored) -> list[Score]:
+    """Return the measures of a topic space, with those that refinement took on the way."""
+    scores = [(task, metric, value) for task, metric, value in space.info["scores"]]
+    stability = [("topics", "stability", value) for value in space.info["stability"]]
+    return _topic_scores(space) + scores + stability
+
+
+def _topic_scores(space: Stored) -> list[Score]:
+    """Score the writers of the largest text segment, or else of the largest segment."""
+    writer_type = {name: writer for name, (_, writer) in space.info["segments"].items()}
+    sizes = {name: read_metadata(space.path(f"edges_{name}")).num_rows for name in writer_type}
+    is_text = {
+        name: sizes[name] > 0 and t in space.info["text_types"] for name, t in writer_type.items()
+    }
+    name = max(sizes, key=lambda n: (is_text[n], sizes[n], n))
+    top = space.table("topics").filter(pl.col("rank") <= TOP, entity_type=writer_type[name])
     if top.is_empty():
         return []
     lists = top.group_by("topic", maintain_order=True).agg("entity_id")["entity_id"].to_list()
     return [
-        ("topics", "coherence", coherence(lists, edges.filter(edge_type=name))),
+        ("topics", "coherence", coherence(lists, space.table(f"edges_{name}"))),
         ("topics", "diversity", top["entity_id"].n_unique() / top.height),
     ]
 

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from uniz_pipeline.logs.evaluation.scores import Predictor, Task, perplexity
-from uniz_pipeline.logs.log_segments import PAPER
+from uniz_pipeline.project.log_settings import PAPER
 from uniz_pipeline.ranking.mixing import popularity
 from uniz_pipeline.ranking.recommender import Doubles
 from uniz_pipeline.topics.incorporate import Recipe, fit_model

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
-from itertools import repeat
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -11,49 +11,21 @@ from threadpoolctl import threadpool_limits
 
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.graphs.evaluation.metrics import METRICS, summarise
+from uniz_pipeline.graphs.training import train
 from uniz_pipeline.logs.evaluation.baselines import PAPER_LDA, by_topics, most_popular, tune_lda
 from uniz_pipeline.logs.evaluation.scores import Predictor, Task, measure
 from uniz_pipeline.logs.evaluation.splits import Sample, Split, by_pairs, by_time
-from uniz_pipeline.logs.log_segments import Log, places, wishes
+from uniz_pipeline.logs.log_segments import Log
 from uniz_pipeline.logs.privacy import Policy
+from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.ranking.fit_recommender import fit_recommender
 from uniz_pipeline.ranking.profiles import profiles, with_terms
 from uniz_pipeline.ranking.recommender import Recommender
 from uniz_pipeline.ranking.walk_graph import Entities, log_graph
-from uniz_pipeline.topics.incorporate import final_counts
-from uniz_pipeline.topics.ordered import ordered_pass
-from uniz_pipeline.topics.presets import Preset
-from uniz_pipeline.topics.refine.refine import refine
-from uniz_pipeline.topics.segment import EDGES, Segment, TopicCounts
+from uniz_pipeline.topics.segment import EDGES, Segment
 
 MAX_CELLS = 10_000_000  # entities times topics, for two fits to share the memory
 MIN_PAIRS = 20  # held out; a score on fewer says nothing
-
-
-@dataclass(frozen=True)
-class Training:
-    topics: int
-    preset: Preset = "auto"
-    fixed: dict[str, object] = field(default_factory=dict)
-    policy: Policy = field(default_factory=Policy)
-    seed: int = 0
-    threads: int = 1
-    half_life: float | None = None
-
-    def fit(self, segments: Mapping[str, Segment]) -> TopicCounts:
-        """As the pipeline trains a log afresh."""
-        models = ordered_pass(
-            segments,
-            places(segments, self.preset),
-            lambda _: wishes(self.preset, self.fixed),
-            topics=self.topics,
-            seed=self.seed,
-            threads=self.threads,
-        )
-        if self.preset == "paper":
-            return final_counts(models).counts
-        refined = refine(list(segments.values()), models, seed=self.seed, threads=self.threads)
-        return refined.learnt.counts
 
 
 @dataclass(frozen=True)
@@ -63,44 +35,51 @@ class Comparison:
     tasks: dict[str, Task] = field(default_factory=dict)
 
 
-def evaluate(whole: Sample, training: Training) -> Comparison:
-    """On held-out pairs and, if the log has dates, by time."""
-    splits = {"held-out pairs": by_pairs(whole, training.seed), "by time": by_time(whole)}
-    names = [name for name, split in splits.items() if split]
+def evaluate(
+    whole: Sample, settings: LogSettings, threads: int = 1, names: pl.DataFrame | None = None
+) -> Comparison:
+    """Compare on held-out pairs and, if the log has dates, by time. `topics` must be a number."""
+    both = {"held-out pairs": by_pairs(whole, settings.seed), "by time": by_time(whole)}
+    splits = {name: split for name, split in both.items() if split}
     # Side by side, which keeps two cores busier than one fit on both does.
     entities = sum(whole.events[column].n_unique() for column in ("user_id", "query", "page"))
-    workers = min(training.threads, len(names)) if entities * training.topics <= MAX_CELLS else 1
-    each = replace(training, threads=training.threads // workers)
-    with threadpool_limits(each.threads), ThreadPoolExecutor(workers) as pool:
-        found = list(pool.map(compare, filter(None, splits.values()), names, repeat(each)))
+    workers = min(threads, len(splits)) if entities * int(settings.topics) <= MAX_CELLS else 1
+    each = partial(compare, settings=settings, threads=threads // workers, names=names)
+    with threadpool_limits(threads // workers), ThreadPoolExecutor(workers) as pool:
+        found = list(pool.map(each, splits.values(), splits))
     notes = {task: note for comparison in found for task, note in comparison.notes.items()}
     return Comparison(pl.concat(comparison.metrics for comparison in found), notes)
 
 
-def compare(split: Split, name: str, training: Training) -> Comparison:
+def compare(
+    split: Split, name: str, settings: LogSettings, threads: int, names: pl.DataFrame | None = None
+) -> Comparison:
     """Tasks are called `query, NAME` and `page, NAME`. Too few pairs give no task."""
     segments = split.train.segments()
     terms = segments["query_term"].edges if "query_term" in segments else EDGES.to_frame()
     log = Log(split.train.events, split.train.clicks)
-    shown = log.shown(terms, training.policy)
+    shown = log.shown(terms, Policy.of(settings))
     tasks = held_out_tasks(split, segments, shown)
     if not tasks:
         return Comparison()
-    aged = split.train.segments(training.half_life) if training.half_life else segments
+    half_life, seed = settings.half_life_days, settings.seed
+    aged = split.train.segments(half_life) if half_life else segments
     try:
-        entities = Entities.of(training.fit(aged), shown)
-    except UniZError as error:  # the split has cut a small log in two
+        entities = Entities.of(
+            train(settings, aged, threads, names=names).refined.learnt.counts, shown
+        )
+    except UniZError as error:  # such as that the split has left out all seeds of a topic
         return Comparison(notes={name: f"not scored: {error}"})
     graph = log_graph(entities, segments)
-    model = fit_recommender(entities, graph, split.train.events, training.seed)
-    settings = training.topics, training.seed, training.threads
+    model = fit_recommender(entities, graph, split.train.events, seed)
+    fitting = int(settings.topics), seed, threads
 
-    metrics, notes, history = [], {}, log.history(training.half_life)
+    metrics, notes, history = [], {}, log.history(half_life)
     for target, task in tasks.items():
-        tuned = tune_lda(task.segment, *settings)
+        tuned = tune_lda(task.segment, *fitting)
         predictors = uniz_predictors(model, entities, history, task) | {
-            "LDA (tuned)": tuned.fit(task, *settings),
-            "LDA (paper)": PAPER_LDA.fit(task, *settings),
+            "LDA (tuned)": tuned.fit(task, *fitting),
+            "LDA (paper)": PAPER_LDA.fit(task, *fitting),
             "Most popular": most_popular(task),
         }
         for label, predict in predictors.items():

@@ -1,13 +1,16 @@
 """The tables and plots of Figures 6, 7 and 8, beside the gains that the paper quotes."""
 
-import io
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from uniz_pipeline.graphs.evaluation.metrics import METRICS
-from uniz_pipeline.graphs.evaluation.plots import Plot
+from uniz_pipeline.graphs.evaluation.plots import LinePlot, Plot
 from uniz_pipeline.graphs.evaluation.published import LOG_GAINS
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FIGURES = {
     "figure_6": "Figure 6: incorporation orders",
@@ -67,17 +70,14 @@ def figure_metrics(figure: str, table: pl.DataFrame) -> pl.DataFrame:
 
 
 @dataclass(frozen=True)
-class Bars:
+class Bars(Plot):
     """A panel for each task, and a bar for each model's change against LDA."""
 
-    title: str
     table: pl.DataFrame
 
-    def png(self) -> bytes:
-        from matplotlib.figure import Figure  # slow to import, and most commands draw nothing
-
+    def draw(self, figure: "Figure") -> None:
         panels = self.table.partition_by("task", maintain_order=True)
-        figure = Figure(figsize=(7.5, 1.4 + 0.32 * self.table.height), layout="constrained")
+        figure.set_size_inches(7.5, 1.4 + 0.32 * self.table.height)
         grid = figure.subplots(len(panels), squeeze=False, sharex=True)
         for axes, panel in zip(grid[:, 0], panels, strict=True):
             lda, rows = panel.filter(model=LDA), panel.filter(pl.col("model") != LDA)
@@ -90,15 +90,11 @@ class Bars:
             axes.set_title(title, fontsize="medium", loc="left")
             axes.margins(x=0.15)
             axes.invert_yaxis()
-            axes.spines[["top", "right"]].set_visible(False)
         grid[-1, 0].set_xlabel(f"{CHANGE}; lower is better")
         figure.suptitle(self.title)
-        image = io.BytesIO()
-        figure.savefig(image, format="png", dpi=90)
-        return image.getvalue()
 
 
-def figure_plot(figure: str, table: pl.DataFrame) -> Plot | Bars | None:
+def figure_plot(figure: str, table: pl.DataFrame) -> Plot | None:
     """None if no model could be set beside LDA."""
     others = table.filter(pl.col("model") != LDA, source="measured")
     if others.is_empty():
@@ -111,4 +107,4 @@ def figure_plot(figure: str, table: pl.DataFrame) -> Plot | Bars | None:
         f"{line['task'][0]}: {line['model'][0]}": line.select("topics", "change").rows()
         for line in others.partition_by("model", maintain_order=True)
     }
-    return Plot(FIGURES[figure], "topics", "perplexity against LDA (%)", lines)
+    return LinePlot(FIGURES[figure], "topics", "perplexity against LDA (%)", lines)

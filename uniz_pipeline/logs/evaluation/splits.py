@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from uniz_pipeline import sql
-from uniz_pipeline.logs.log_segments import ROWS, TYPES, Log
+from uniz_pipeline.logs.log_segments import ROWS, Log
+from uniz_pipeline.project.log_settings import LOG_EDGES
 from uniz_pipeline.ranking.recommender import TARGETS
 from uniz_pipeline.topics.segment import Segment
 
@@ -28,7 +29,7 @@ class Sample:
 
     def segments(self, half_life: float | None = None) -> dict[str, Segment]:
         """Those that have edges."""
-        every = (Log(self.events, self.clicks).segment(name, half_life) for name in TYPES)
+        every = (Log(self.events, self.clicks).segment(name, half_life) for name in LOG_EDGES)
         return {segment.name: segment for segment in every if segment.edges.height}
 
 

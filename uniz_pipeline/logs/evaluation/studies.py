@@ -1,6 +1,6 @@
 """The studies of section 3.2 (Figures 6, 7 and 8), with the paper's models and settings."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -13,7 +13,8 @@ from uniz_pipeline.logs.evaluation.compare import held_out_tasks
 from uniz_pipeline.logs.evaluation.figures import LDA, RUNS
 from uniz_pipeline.logs.evaluation.scores import Predictor, Task, perplexity
 from uniz_pipeline.logs.evaluation.splits import Sample, as_clicks, by_pairs
-from uniz_pipeline.logs.log_segments import PAPER, PAPER_CLICK_WEIGHT, Log
+from uniz_pipeline.logs.log_segments import Log
+from uniz_pipeline.project.log_settings import PAPER, PAPER_CLICK_WEIGHT
 from uniz_pipeline.ranking.recommender import Doubles
 from uniz_pipeline.topics.incorporate import Prior, Recipe, fit_model
 from uniz_pipeline.topics.segment import Segment, TopicCounts
@@ -61,34 +62,25 @@ FIGURE_8 = _LDA + _orders(*_B_LOG) + _orders(*_C_LOG, weight=PAPER_CLICK_WEIGHT)
 
 
 def study(
-    figure: str,
-    whole: Sample,
-    topics: int,
-    seeds: Sequence[int],
-    threads: int | None = None,
-    progress: Callable[[str], None] = lambda _: None,
+    figure: str, whole: Sample, topics: int, seed: int, threads: int | None = None
 ) -> pl.DataFrame:
-    """RUNS. Each seed has its own split; orders that need a missing segment are left out."""
+    """Return one seed's RUNS of a figure. Orders that need a missing segment are left out."""
     orders = {"figure_6": FIGURE_6, "figure_7": FIGURE_7, "figure_8": FIGURE_8}[figure]
-    rows = []
-    for seed in seeds:
-        log = Sample(whole.events, whole.clicks.clear())
-        if figure == "figure_8":
-            log = whole if whole.clicks.height else with_click_log(whole.events, seed)
-        split = by_pairs(log, seed)
-        # Here QT is of the B-Log alone, and the C-Log has its own.
-        segments = Sample(split.train.events, whole.clicks.clear()).segments()
-        if split.train.clicks.height:
-            c_log = Log(clicks=split.train.clicks)
-            segments |= {
-                "clicks": c_log.segment("clicks"),
-                "click_term": c_log.segment("query_term"),
-            }
-        tasks = held_out_tasks(split, segments)
-        for count in GRANULARITIES if figure == "figure_7" else (topics,):
-            progress(f"seed {seed}, {count} topics")
-            scored = _perplexities(orders, segments, tasks, count, seed, threads)
-            rows += [(target, label, count, seed, value) for target, label, value in scored]
+    log = Sample(whole.events, whole.clicks.clear())
+    if figure == "figure_8":
+        log = whole if whole.clicks.height else with_click_log(whole.events, seed)
+    split = by_pairs(log, seed)
+    # Here QT is of the B-Log alone, and the C-Log has its own.
+    segments = Sample(split.train.events, whole.clicks.clear()).segments()
+    if split.train.clicks.height:
+        c_log = Log(clicks=split.train.clicks)
+        segments |= {"clicks": c_log.segment("clicks"), "click_term": c_log.segment("query_term")}
+    tasks = held_out_tasks(split, segments)
+    rows = [
+        (target, label, count, seed, value)
+        for count in (GRANULARITIES if figure == "figure_7" else (topics,))
+        for target, label, value in _perplexities(orders, segments, tasks, count, seed, threads)
+    ]
     return pl.DataFrame(rows, RUNS, orient="row")
 
 

@@ -1,0 +1,111 @@
+"""The assets of a graph: raw tables, segments, models, the topic space and its evaluation."""
+
+from uniz_pipeline import code_versions as code
+from uniz_pipeline.assets.metadata import Materialized, materialized, space_metadata
+from uniz_pipeline.assets.section import EXPERIMENTS, SectionAssets
+from uniz_pipeline.assets.topic_assets import (
+    EDGES_OF,
+    SAMPLING,
+    evaluation_result,
+    experiment_result,
+    input_asset,
+    segment_result,
+    training_assets,
+)
+from uniz_pipeline.graphs.evaluation.labels import label_scores
+from uniz_pipeline.graphs.evaluation.metrics import dated, summarise
+from uniz_pipeline.graphs.evaluation.quality import quality_scores
+from uniz_pipeline.graphs.evaluation.variants import run_study
+from uniz_pipeline.graphs.inputs import graph_inputs, load_names
+from uniz_pipeline.graphs.publishing import SPACE_TABLES, check_dangling, publish, space_content
+from uniz_pipeline.graphs.segments import build_segment, check_not_empty, noted_densities, raw_name
+from uniz_pipeline.project.graph_settings import Edges, Graph
+from uniz_pipeline.project.workspace import Workspace
+from uniz_pipeline.store.manifest import SPACE
+from uniz_pipeline.store.warehouse import Content, Stored
+
+Work = Workspace[Graph]
+SEGMENTING = {"reader", "writer", "optional", "text", "stop_words", "extra_stop_words", "min_count"}
+
+
+def graph_assets(section: SectionAssets[Graph]) -> None:
+    graph = section.settings
+    inputs = {files.name: files for files in graph_inputs(graph)}
+    names = [name for name in ("names", "bibliography") if name in inputs]
+    labels = ["labels"] if "labels" in inputs else []
+    segments = [f"segment_{name}" for name in sorted(graph.edges)]
+    for files in inputs.values():
+        input_asset(section, files)
+    for name, edges in graph.edges.items():
+        _segment_asset(section, name, edges)
+    densities = noted_densities(section.project.warehouse, section.name)
+    training_assets(section, graph.places_by_density(densities), names)
+
+    @section.asset(
+        uses={"seeded_topics"},
+        inputs={"model": "refined", "segments": segments, "names": names},
+        checks=["topics_predict", "no_dangling_ids"],
+    )
+    def topic_space(
+        work: Work, model: Stored, segments: list[Stored], names: list[Stored]
+    ) -> Materialized:
+        """Every entity's topics, in one space. Readers see a new version only once this has run."""
+        known = load_names(names)
+        space, predicts = space_content(model, segments, known, list(graph.seeded_topics))
+        of_named_types = space.tables["entity_topics"].join(known, on="entity_type", how="semi")
+        dangling = check_dangling(of_named_types, known, "in the edges but not in the names file")
+        return materialized(publish(space), predicts, dangling, **space_metadata(space))
+
+    section.tables(SPACE, SPACE_TABLES)
+
+    @section.asset(
+        code_version=code.METRICS,
+        inputs={"space": SPACE, "labels": labels},
+        checks=["no_dangling_ids"] if labels else [],
+        kind="numpy",
+    )
+    def evaluation(work: Work, space: Stored, labels: list[Stored]) -> Materialized:
+        """Measures of the topic space, with AC and NMI for each entity type that has labels."""
+        scores, findings = quality_scores(space), []
+        for known in (each.table("rows") for each in labels):
+            entities, where = (
+                space.table("entity_topics"),
+                "labelled but in no edge, and so not scored",
+            )
+            scores += label_scores(entities, known)
+            findings.append(check_dangling(known, entities, where))
+        return evaluation_result(
+            Content({"metrics": dated(summarise("UniZ", [scores]))}), *findings
+        )
+
+    section.tables("evaluation", ["metrics"])
+    if labels:
+
+        @section.asset(
+            EXPERIMENTS,
+            code_version=f"{code.SAMPLER}.{code.METRICS}",
+            uses=SAMPLING
+            | dict.fromkeys(["topics", "order", "experiments"], True)
+            | {"edges": {"__all__": {"priors", "method"}}},
+            inputs={"segments": segments, "labels": "labels", "names": names},
+            kind="numba",
+        )
+        def study(
+            work: Work, segments: list[Stored], labels: Stored, names: list[Stored]
+        ) -> Materialized:
+            """The paper's Tables 2 and 3 and its study of orders, as measured on this graph."""
+            return experiment_result(work, run_study(work, segments, labels, load_names(names)), {})
+
+
+def _segment_asset(section: SectionAssets[Graph], name: str, edges: Edges) -> None:
+    @section.asset(
+        f"segment_{name}",
+        code_version=code.TOKENISER,
+        uses={"edges": {name: SEGMENTING}},
+        inputs={"raw": raw_name(name, edges)},
+        checks=["not_empty"],
+        description=EDGES_OF.format(edges.reader, edges.writer),
+    )
+    def segment(work: Work, raw: Stored) -> Materialized:
+        built = build_segment(name, edges, raw.table)
+        return segment_result(built, check_not_empty(built))

@@ -1,0 +1,198 @@
+"""The assets of a library: its papers and works, their clusters and index, and its topic space."""
+
+import polars as pl
+
+from uniz_pipeline import code_versions as code
+from uniz_pipeline.assets.metadata import Materialized, materialized, space_metadata
+from uniz_pipeline.assets.section import EXPERIMENTS, SectionAssets
+from uniz_pipeline.assets.sources import SourceFiles
+from uniz_pipeline.assets.topic_assets import (
+    EDGES_OF,
+    evaluation_result,
+    experiment_result,
+    segment_result,
+    training_assets,
+)
+from uniz_pipeline.findings import Finding
+from uniz_pipeline.graphs.guards import keep_rejects
+from uniz_pipeline.graphs.inputs import load_names
+from uniz_pipeline.graphs.publishing import SPACE_TABLES, publish, space_content
+from uniz_pipeline.libraries.cluster_reports import library_metrics, sheet_pattern, write_sheet
+from uniz_pipeline.libraries.cluster_studies import figure_2, table_1
+from uniz_pipeline.libraries.library_segments import FROM_WORKS, library_names, library_segment
+from uniz_pipeline.libraries.library_tables import build_index, cluster_network, cocitation_tables
+from uniz_pipeline.libraries.parsed_papers import keep_distinct, parse_documents
+from uniz_pipeline.libraries.works.match_works import match_works
+from uniz_pipeline.project.library_settings import LIBRARY_EDGES, Library
+from uniz_pipeline.project.workspace import Workspace
+from uniz_pipeline.store.manifest import SPACE
+from uniz_pipeline.store.warehouse import Content, Stored
+
+Work = Workspace[Library]
+PUBLISHED = {  # by the asset that makes them
+    "distinct_papers": ("papers", "algorithms"),
+    "matched_works": ("works", "paper_references"),
+    "cocitation_network": ("citations", "cocitations"),
+    "markov_clusters": ("clusters", "cluster_keywords"),
+}
+PAPERS_AND_WORKS = {"papers": "distinct_papers", "works": "matched_works"}
+
+
+def library_assets(section: SectionAssets[Library]) -> None:
+    _paper_assets(section)
+    _network_assets(section)
+    _space_assets(section)
+    _evaluation_assets(section)
+
+
+def _paper_assets(section: SectionAssets[Library]) -> None:
+    library = section.settings
+
+    @section.asset(
+        code_version=code.PAPER_PARSER,
+        uses={"seconds_per_file"},
+        files=SourceFiles(library.documents, library.upstream),
+        checks=["few_rejects", "not_shrunk"],
+        kind="python",
+    )
+    def documents(work: Work, last: Stored | None) -> Materialized:
+        """Each file's title, sentences, references and pseudo-code. Only new files are parsed."""
+        content, findings = parse_documents(work, last)
+        rejects = content.tables["rejects"]
+        if findings[0].blocks:
+            keep_rejects(work, "documents", last, rejects)
+        return materialized(content, *findings, rejected=rejects.height)
+
+    @section.asset(
+        inputs={"documents": "documents"},
+        files=SourceFiles(library.metadata, library.upstream) if library.metadata else None,
+        checks=["corrections_apply"],
+    )
+    def distinct_papers(work: Work, documents: Stored) -> Materialized:
+        """Each paper once, with your corrections, its algorithms and its citation marks."""
+        return materialized(*keep_distinct(work, documents))
+
+    @section.asset(uses={"matches"}, inputs={"papers": "distinct_papers"}, checks=["matches_apply"])
+    def matched_works(work: Work, papers: Stored) -> Materialized:
+        """References matched across papers: one row a work, however it was spelled."""
+        same, different = library.matches.same, library.matches.different
+        found = match_works(papers.table("papers"), papers.table("references"), same, different)
+        message = f"In `matches`, these name no work: {'; '.join(found.unknown) or 'none'}."
+        most_cited = found.works.sort("cited_by", "work_id", descending=[True, False]).head(20)
+        return materialized(
+            Content({"works": found.works, "paper_references": found.references}),
+            Finding("matches_apply", not found.unknown, message),
+            most_cited=most_cited.select("title", "cited_by"),
+        )
+
+
+def _network_assets(section: SectionAssets[Library]) -> None:
+    @section.asset(uses={"keywords", "preset"}, inputs=PAPERS_AND_WORKS)
+    def cocitation_network(work: Work, papers: Stored, works: Stored) -> Materialized:
+        """Each citation with its sentence, and the pairs of works that papers cite together."""
+        content = cocitation_tables(work.settings, papers, works)
+        of_algorithms = int(content.tables["citations"]["cites_algorithm"].sum())
+        return materialized(content, citations_of_algorithms=of_algorithms)
+
+    @section.asset(
+        code_version=code.TOKENISER,
+        uses={"inflation", "cluster_memory"},
+        inputs={"network": "cocitation_network", "works": "matched_works"},
+        kind="numba",
+    )
+    def markov_clusters(work: Work, network: Stored, works: Stored) -> Materialized:
+        """Markov clusters of the co-citation network at each inflation, with five keywords each."""
+        content = cluster_network(work, network, works)
+        named = content.tables["cluster_keywords"].filter("is_default")
+        largest = named.head(20).select("size", pl.col("keywords").list.join(", "))
+        return materialized(content, clusters=named.height, largest=largest, **content.info)
+
+    @section.asset(
+        code_version=code.TOKENISER,
+        inputs=PAPERS_AND_WORKS | {"network": "cocitation_network", "clusters": "markov_clusters"},
+        kind="python",
+    )
+    def search_index(
+        work: Work, papers: Stored, works: Stored, network: Stored, clusters: Stored
+    ) -> Materialized:
+        """A tantivy index of the algorithms and one of the papers, with the papers' neighbours."""
+        return materialized(build_index(work, papers, works, network, clusters))
+
+
+def _space_assets(section: SectionAssets[Library]) -> None:
+    library = section.settings
+
+    @section.asset(inputs=PAPERS_AND_WORKS)
+    def names(work: Work, papers: Stored, works: Stored) -> Materialized:
+        """The titles and captions under which entities are shown."""
+        rows = library_names(works.table("works"), papers.table("algorithms"))
+        return materialized(Content({"rows": rows}))
+
+    for name, types in LIBRARY_EDGES.items():
+        # With no check: a library with no pseudo-code, or that never cites itself, is usual.
+        @section.asset(
+            f"segment_{name}",
+            code_version=code.TOKENISER,
+            inputs={"source": "matched_works" if name in FROM_WORKS else "distinct_papers"},
+            description=EDGES_OF.format(*types),
+        )
+        def segment(work: Work, source: Stored, name: str = name) -> Materialized:
+            return segment_result(library_segment(name, source.table))
+
+    training_assets(section, library.places({}), ["names"])
+    tables = [table for of_asset in PUBLISHED.values() for table in of_asset]
+
+    @section.asset(
+        uses={"seeded_topics"},
+        inputs={
+            "model": "refined",
+            "segments": [f"segment_{name}" for name in sorted(LIBRARY_EDGES)],
+            "names": ["names"],
+            "parts": list(PUBLISHED),
+            "index": "search_index",
+        },
+        checks=["topics_predict"],
+    )
+    def topic_space(
+        work: Work,
+        model: Stored,
+        segments: list[Stored],
+        names: list[Stored],
+        parts: list[Stored],
+        index: Stored,
+    ) -> Materialized:
+        """Publishes the library's tables, index and topic space as one consistent set."""
+        space, predicts = space_content(
+            model, segments, load_names(names), [*library.seeded_topics]
+        )
+        space.links |= {table: part.path(table) for part in parts for table in PUBLISHED[part.name]}
+        space.links |= index.files()
+        space.info |= index.info
+        return materialized(publish(space, tables), predicts, **space_metadata(space))
+
+    section.tables(SPACE, [*SPACE_TABLES, *tables])
+
+
+def _evaluation_assets(section: SectionAssets[Library]) -> None:
+    groups = section.settings.groups
+    patterns = [sheet_pattern(section.name), *(groups.file if groups else ())]
+
+    @section.asset(
+        code_version=code.METRICS,
+        uses={"groups"},
+        inputs={"space": SPACE},
+        files=SourceFiles(patterns, groups.upstream if groups else ()),
+        kind="numpy",
+    )
+    def evaluation(work: Work, space: Stored) -> Materialized:
+        """Measures of the topics, and of the clusters against `groups` and a filled-in sheet."""
+        return evaluation_result(Content({"metrics": library_metrics(work, space)}))
+
+    section.tables("evaluation", ["metrics"])
+
+    @section.asset(EXPERIMENTS, uses={"sheet_sizes", "seed"}, inputs={"space": SPACE})
+    def study(work: Work, space: Stored) -> Materialized:
+        """The paper's Table 1 and Figure 2, and a sheet of clusters for its precision study."""
+        clusters = space.table("clusters")
+        content = Content({"table_1": table_1(clusters)}, info={"note": write_sheet(work, space)})
+        return experiment_result(work, content, {"figure_2": figure_2(clusters)})

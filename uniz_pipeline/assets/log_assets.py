@@ -1,0 +1,251 @@
+"""The assets of a log: its days, the window that trains its model, and what it publishes.
+
+Their metadata names no user, query or page. Dagster's history may be anywhere, and neither an
+erasure nor a blocklist can reach it.
+"""
+
+import dagster as dg
+import polars as pl
+
+from uniz_pipeline import code_versions as code
+from uniz_pipeline.assets.metadata import (
+    ROW_COUNT,
+    Materialized,
+    materialized,
+    refinement_metadata,
+    space_metadata,
+)
+from uniz_pipeline.assets.raw_days import raw_asset
+from uniz_pipeline.assets.section import EXPERIMENTS, SectionAssets
+from uniz_pipeline.assets.topic_assets import (
+    EDGES_OF,
+    evaluation_result,
+    experiment_result,
+    input_asset,
+    segment_result,
+    training_version,
+)
+from uniz_pipeline.graphs.inputs import load_names
+from uniz_pipeline.graphs.publishing import SPACE_TABLES, space_content
+from uniz_pipeline.graphs.segments import check_not_empty
+from uniz_pipeline.logs.days import oldest_kept
+from uniz_pipeline.logs.evaluation.figures import FIGURES, figure_plot
+from uniz_pipeline.logs.evaluation.reports import evaluate_log, run_figures
+from uniz_pipeline.logs.forgetting import expire
+from uniz_pipeline.logs.log_segments import Log
+from uniz_pipeline.logs.refitting import TRAINING
+from uniz_pipeline.logs.results import (
+    LOG_TABLES,
+    check_anything_shown,
+    published_log,
+    recommend_to_all,
+)
+from uniz_pipeline.logs.updating import next_model
+from uniz_pipeline.logs.window import RawDays, cut_window, load_log, page_names, shown_items
+from uniz_pipeline.project.log_settings import LOG_EDGES, LogSettings, Privacy
+from uniz_pipeline.project.workspace import Workspace
+from uniz_pipeline.store.manifest import SPACE
+from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.topics.segment import KEY
+
+Work = Workspace[LogSettings]
+
+
+def log_assets(section: SectionAssets[LogSettings]) -> None:
+    log = section.settings
+    raw = [f"raw_{kind}" for kind in log.sources]
+    segments = [f"segment_{name}" for name in sorted(log.segments)]
+    names = ["names"] if log.page_names else []
+
+    @dg.failure_hook(name=f"{section.label}_expire_old_days")
+    def expire_old_days(context: dg.HookContext) -> None:
+        """Apply `retention_days` to the results that a failed run leaves in place."""
+        expire(section.project.warehouse, section.name, oldest_kept(log))
+
+    if log.retention_days:
+        section.hooks.add(expire_old_days)
+    for kind in log.sources:
+        raw_asset(section, kind)
+    if log.page_names:
+        input_asset(section, page_names(log.page_names))
+    _row_assets(section, raw)
+    _result_assets(section, raw, segments, names)
+    _evaluation_assets(section, names)
+
+
+def _row_assets(section: SectionAssets[LogSettings], raw: list[str]) -> None:
+    """Add the assets that follow from the rows alone."""
+    log = section.settings
+
+    @section.asset(
+        uses={"window_days", "blocklist", "robots"},
+        inputs={"raw": raw},
+        checks=["not_empty", "few_robots"],
+    )
+    def window(work: Work, raw: list[Stored]) -> Materialized:
+        """The rows that train the model: those of the window, less robots and the blocklist."""
+        content, findings = cut_window(work, RawDays(raw))
+        rows = {ROW_COUNT: content.info["events"] + content.info["clicks"]}
+        robots = content.tables["robots"].height
+        return materialized(content, *findings, robots=robots, **content.info, **rows)
+
+    for name in log.segments:
+
+        @section.asset(
+            f"segment_{name}",
+            code_version=code.TOKENISER,
+            uses={"half_life_days"},
+            inputs={"window": "window"},
+            checks=["not_empty"],
+            description=EDGES_OF.format(*LOG_EDGES[name]),
+        )
+        def segment(work: Work, window: Stored, name: str = name) -> Materialized:
+            built = load_log(window).segment(name, log.half_life_days)
+            return segment_result(built, check_not_empty(built))
+
+    terms = ["segment_query_term"] if "query_term" in log.segments else []
+
+    @section.asset(
+        uses=set(Privacy.model_fields), inputs={"raw": raw, "window": "window", "terms": terms}
+    )
+    def shown(work: Work, raw: list[Stored], window: Stored, terms: list[Stored]) -> Materialized:
+        """The queries, terms and pages that enough people produced for them to be shown."""
+        return materialized(shown_items(work, RawDays(raw), window, terms))
+
+    @section.asset(uses={"half_life_days"}, inputs={"raw": raw[:1]})
+    def history(work: Work, raw: list[Stored]) -> Materialized:
+        """Every user's queries and pages, over the whole log."""
+        rows = Log(RawDays(raw).rows("events")).history(log.half_life_days)
+        users = rows.select(pl.col("user_id").unique(maintain_order=True))
+        return materialized(Content({"history": rows, "users": users}))
+
+
+def _result_assets(
+    section: SectionAssets[LogSettings], raw: list[str], segments: list[str], names: list[str]
+) -> None:
+    """Add the model, what is made of it, and the asset that publishes it all."""
+    seeded = list(section.settings.seeded_topics)
+
+    @section.asset(
+        code_version=f"{code.REFINEMENT}.{training_version(section)}",
+        uses={*TRAINING, "max_worsening"},
+        inputs={
+            "raw": raw,
+            "window": "window",
+            "segments": segments,
+            "names": names if seeded else [],
+        },
+        checks=["topics_not_collapsed", "not_far_worse", *(["seeds_found"] if seeded else [])],
+        kind="numba",
+    )
+    def refined(
+        work: Work,
+        context: dg.AssetExecutionContext,
+        last: Stored | None,
+        raw: list[Stored],
+        window: Stored,
+        segments: list[Stored],
+        names: list[Stored],
+    ) -> Materialized:
+        """The last model updated with the new edges, or a full fit under its topic numbers."""
+        refit = context.resources.uniz_run.refit
+        content, findings, fit = next_model(
+            work, last, RawDays(raw), window, segments, names, refit
+        )
+        shown = {ROW_COUNT: sum(size for part, _, size in content.info["blocks"] if not part)}
+        return materialized(
+            content,
+            *findings,
+            **content.origin,
+            **shown,
+            **(refinement_metadata(fit) if fit else {}),
+        )
+
+    @section.asset(
+        uses={"seeded_topics"},
+        inputs={"model": "refined", "shown": "shown", "segments": segments, "names": names},
+        checks=["topics_predict"],
+        kind="numpy",
+    )
+    def vectors(
+        work: Work, model: Stored, shown: Stored, segments: list[Stored], names: list[Stored]
+    ) -> Materialized:
+        """Every entity's topics, and which entities may be shown."""
+        space, predicts = space_content(
+            model, segments, load_names(names), seeded, shown.table("shown")
+        )
+        space.links["clicked"] = shown.path("clicked")
+        space.info |= shown.info | {"drift": model.info["drift"], "fit": model.info["run"]["fit"]}
+        return materialized(space, predicts, **space_metadata(space, with_names=False))
+
+    @section.asset(
+        code_version=code.RANKER,
+        uses={"recommendations", "seed"},
+        inputs={
+            "vectors": "vectors",
+            "history": "history",
+            "window": "window",
+            "segments": segments,
+        },
+        checks=["not_empty"],
+        kind="numba",
+    )
+    def recommender(
+        work: Work, vectors: Stored, history: Stored, window: Stored, segments: list[Stored]
+    ) -> Materialized:
+        """A fitted mixture of topics, short walks and popularity, and every user's top items."""
+        content, mixture = recommend_to_all(work, vectors, history, window, segments)
+        table = content.tables["recommendations"]
+        return materialized(
+            content,
+            check_anything_shown(work, vectors),
+            users_with_recommendations=table["user_id"].n_unique(),
+            distinct_items=table.n_unique(KEY),
+            mixture=mixture,
+        )
+
+    @section.asset(inputs={name: name for name in ("vectors", "history", "recommender", "window")})
+    def topic_space(
+        work: Work, vectors: Stored, history: Stored, recommender: Stored, window: Stored
+    ) -> Materialized:
+        """Publishes the topic space, the recommendations and the trends as one consistent set."""
+        content = published_log(vectors, history, recommender, window)
+        return materialized(content, trending=content.tables["trending"].drop("label"))
+
+    section.tables(SPACE, [*SPACE_TABLES, *LOG_TABLES])
+
+
+def _evaluation_assets(section: SectionAssets[LogSettings], names: list[str]) -> None:
+    @section.asset(
+        code_version=f"{code.METRICS}.{code.RANKER}",
+        uses={*TRAINING, *Privacy.model_fields},
+        inputs={
+            "space": SPACE,
+            "window": "window",
+            "names": names if section.settings.seeded_topics else [],
+        },
+        kind="numba",
+    )
+    def evaluation(
+        work: Work, last: Stored | None, space: Stored, window: Stored, names: list[Stored]
+    ) -> Materialized:
+        """Perplexity, recall and nDCG of the last full fit and its baselines, on held-out pairs."""
+        content = evaluate_log(work, last, space, window, load_names(names))
+        return evaluation_result(
+            content, sample=content.info["sample"], scored=content.info["scored"]
+        )
+
+    section.tables("evaluation", ["metrics"])
+
+    @section.asset(
+        EXPERIMENTS,
+        code_version=f"{code.SAMPLER}.{code.METRICS}",
+        uses={"seed", "experiments"},
+        inputs={"window": "window", "model": "refined"},
+        kind="numba",
+    )
+    def figures(work: Work, window: Stored, model: Stored) -> Materialized:
+        """The paper's Figures 6, 7 and 8, as measured on this log."""
+        content = run_figures(work, window, model.info["run"]["topics"])
+        plots = {figure: figure_plot(figure, content.tables[figure]) for figure in FIGURES}
+        return experiment_result(work, content, plots)

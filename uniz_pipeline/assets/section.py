@@ -1,0 +1,271 @@
+"""`SectionAssets`, which defines the assets of one section of uniz.yaml over its warehouse."""
+
+import inspect
+import logging
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any, Generic, TypeVar
+
+import dagster as dg
+import polars as pl
+
+from uniz_pipeline.assets.checks import check_spec
+from uniz_pipeline.assets.metadata import ROW_COUNT, Materialized, table_metadata
+from uniz_pipeline.assets.sources import SourceFiles, report_version
+from uniz_pipeline.errors import UniZError
+from uniz_pipeline.project.graph_settings import Section
+from uniz_pipeline.project.loading import Project
+from uniz_pipeline.project.workspace import open_workspace
+from uniz_pipeline.resources.failures import failing_clearly
+from uniz_pipeline.resources.history import SECTION_TAG
+from uniz_pipeline.resources.warehouse_io import PROJECT, read_frame, stored_input
+from uniz_pipeline.store.digests import fingerprint
+from uniz_pipeline.store.manifest import SPACE, Provenance, merge_lineage, published
+from uniz_pipeline.store.warehouse import Stored, stage
+
+S = TypeVar("S", bound=Section)
+AssetFunction = Callable[..., Materialized | Iterator[Materialized]]
+EXPERIMENTS = "experiment_tables"
+terminal = logging.getLogger("uniz")  # `uniz run` prints it
+terminal.addHandler(logging.NullHandler())
+
+
+class SectionAssets(Generic[S]):
+    """Collects a section's assets, each after its inputs."""
+
+    def __init__(self, project: Project, name: str, settings: S, prefix: str | None) -> None:
+        self.project, self.name, self.settings = project, name, settings
+        self.path = [prefix, name] if prefix else [name]
+        self.label = "_".join(self.path)  # of its group, and the start of its jobs' names
+        self.freshness: dg.FreshnessPolicy | None = None  # of what it publishes
+        self.hooks: set[dg.HookDefinition] = set()
+        self.assets: list[dg.AssetsDefinition] = []
+        self.stored_specs: dict[str, dg.AssetSpec] = {}  # those with an entry in the manifest
+        self.published: dict[str, Sequence[str]] = {}  # tables, by the asset that publishes them
+        self.sources: dict[str, SourceFiles] = {}
+        self.experiments: dg.JobDefinition | None = None
+
+    def key(self, name: str) -> dg.AssetKey:
+        return dg.AssetKey([*self.path, name])
+
+    def asset(
+        self,
+        name: str | None = None,
+        *,
+        code_version: object = 1,
+        uses: Any = frozenset(),
+        inputs: Mapping[str, str | Sequence[str]] | None = None,
+        files: SourceFiles | None = None,
+        checks: Sequence[str] = (),
+        kind: str = "duckdb",
+        description: str | None = None,
+        partitions: dg.PartitionsDefinition | None = None,
+    ) -> Callable[[AssetFunction], None]:
+        """Like `dg.asset`, for a function whose result is stored under a version of its own.
+
+        The function takes a Workspace, its `inputs`, and if it asks for them, Dagster's `context`
+        and its own `last` version. If it is a generator, it goes on once its result is stored.
+
+        Args:
+            name: The asset's name, if it is not the function's. EXPERIMENTS has a job of its own.
+            code_version: Raise it when the same inputs and settings give another result.
+            uses: The settings that the result depends on, as pydantic's `include`.
+            inputs: For each parameter, the name of an asset of this section, or a list of names.
+            files: The user's files that it reads.
+            checks: The names of its checks. If one blocks, the result is not stored.
+        """
+        groups = inputs or {}
+        needed = [n for of in groups.values() for n in ([of] if isinstance(of, str) else of)]
+
+        def version_of(settings: S) -> str:
+            return f"{code_version}-{fingerprint(settings.model_dump_json(include=uses))[:8]}"
+
+        def define(function: AssetFunction) -> None:
+            own = name or function.__name__
+            if files:
+                self.sources[f"files_{own}"] = files
+
+            def compute(context: dg.AssetExecutionContext, **loaded: Stored) -> Iterator[Any]:
+                yield from self._compute(context, own, function, version_of, groups, loaded)
+
+            asset = dg.asset(
+                key=self.key(own),
+                ins={n: dg.AssetIn(self.key(n), dagster_type=Stored) for n in needed},
+                # Dagster orders a run's steps by their own deps, not by those of an external asset.
+                deps=[self.key(f"files_{own}"), *files.upstream_keys] if files else None,
+                description=description or inspect.getdoc(function),
+                code_version=version_of(self.settings),
+                check_specs=[check_spec(check, self.key(own)) for check in checks],
+                partitions_def=partitions,
+                backfill_policy=dg.BackfillPolicy.single_run() if partitions else None,
+                freshness_policy=self.freshness if own == SPACE else None,
+                io_manager_key="uniz",
+                required_resource_keys={"uniz_run"},
+                hooks=self.hooks,
+                kinds={kind},
+                **self._shared,
+            )(compute)
+            if own == EXPERIMENTS:
+                self._add_experiment(asset.get_asset_spec(), compute, needed)
+            else:
+                self.assets.append(asset)
+                self.stored_specs[own] = asset.get_asset_spec()
+
+        return define
+
+    @property
+    def _shared(self) -> dict[str, Any]:
+        metadata = {PROJECT: str(self.project.root)}
+        return {"group_name": self.label, "tags": {SECTION_TAG: self.label}, "metadata": metadata}
+
+    def _compute(
+        self,
+        context: dg.AssetExecutionContext,
+        name: str,
+        function: AssetFunction,
+        version_of: Callable[[S], str],
+        groups: Mapping[str, str | Sequence[str]],
+        loaded: Mapping[str, Stored],
+    ) -> Iterator[Any]:
+        """Call an asset's function, and hand its result to the IO manager unless a check blocks."""
+        options, start = context.resources.uniz_run, time.monotonic()
+        project = replace(self.project, allow_shrink=options.allow_shrink)
+        warehouse, own_key = project.warehouse, f"{self.name}/{name}"
+        files = self.sources.get(source := f"files_{name}")
+        wanted = inspect.signature(function).parameters
+
+        def say(message: str, level: int = logging.INFO) -> None:
+            context.log.log(level, message)
+            terminal.log(level, "%s: %s", own_key, message)
+
+        with failing_clearly(own_key, context.retry_number), ExitStack() as stack:
+            settings = self.settings.overridden(options.seed, options.topics)
+            if "last" in wanted:  # two runs must not both build on it
+                stack.enter_context(warehouse.lock(f"{self.name}_{name}"))
+            patterns = files.patterns if files else ()
+            work = stack.enter_context(open_workspace(project, self.name, settings, patterns, say))
+            # From here on no version is collected, but another run may just have replaced one.
+            inputs = {
+                n: each if each.is_whole() else stored_input(warehouse, self.name, n)
+                for n, each in loaded.items()
+            }
+            versions = {n: each.entry.version for n, each in inputs.items()}
+            if files:
+                versions[source] = files.version(project.root)
+                report_version(context.instance, self.key(source), versions[source])
+            lineage = merge_lineage(each.entry for each in inputs.values())
+
+            given = {"context": context, "last": warehouse.snapshot().get(own_key)}
+            arguments = {parameter: given[parameter] for parameter in given.keys() & wanted} | {
+                parameter: inputs[of] if isinstance(of, str) else [inputs[n] for n in of]
+                for parameter, of in groups.items()
+            }
+            results = function(work, **arguments)
+            results = results if isinstance(results, Iterator) else iter([results])
+            result = next(results)
+            failed = [check for check in result.check_results if not check.passed]
+            blocking = [c for c in failed if c.severity == dg.AssetCheckSeverity.ERROR]
+            for check in (check for check in failed if check not in blocking):
+                say(str(check.metadata["finding"].value), logging.WARNING)
+            if blocking:
+                yield from result.check_results
+                raise UniZError(" ".join(str(c.metadata["finding"].value) for c in blocking))
+
+            content, basis = result.value, basis_of(version_of(settings), versions)
+            version = basis if content.origin is None else fingerprint([basis, content.origin])
+            provenance = Provenance(version, basis if content.is_complete else "", lineage)
+            # Files and not frames, since `execute_in_process` keeps every output until it returns.
+            staged = stage(own_key, content, provenance, work.scratch)
+            # Dagster has noted the source's version from before this step looked at the files.
+            tags = {
+                f"dagster/input_data_version/{self.key(source).to_user_string()}": versions.get(
+                    source, ""
+                )
+            }
+            yield dg.MaterializeResult(
+                value=staged,
+                metadata=result.metadata,
+                check_results=result.check_results,
+                data_version=dg.DataVersion(version),
+                tags=tags if files else None,
+            )
+            next(results, None)
+        warehouse.collect()
+        rows = (result.metadata or {}).get(ROW_COUNT, 0)
+        say(f"{rows:,} rows in {time.monotonic() - start:.1f} s")
+
+    def _add_experiment(
+        self, spec: dg.AssetSpec, compute: Callable[..., Iterator[Any]], needed: Sequence[str]
+    ) -> None:
+        """Show it as an external asset, since "Materialize all" starts every other kind."""
+        group, warehouse = f"{self.label}_experiments", self.project.warehouse
+        description = f"{spec.description} The job {group}_job builds it."
+        self.stored_specs[EXPERIMENTS] = spec.replace_attributes(
+            group_name=group, description=description, tags={}
+        )
+
+        @dg.op(name=group, required_resource_keys={"uniz_run"})
+        def run(context: dg.OpExecutionContext) -> None:
+            with failing_clearly(group, context.retry_number):
+                loaded = {name: stored_input(warehouse, self.name, name) for name in needed}
+            for result in compute(context, **loaded):
+                warehouse.install(result.value, [each.entry.key for each in loaded.values()])
+                context.log_event(dg.AssetMaterialization(spec.key, metadata=result.metadata))
+
+        @dg.job(name=f"{group}_job", description=spec.description, tags={SECTION_TAG: self.label})
+        def job() -> None:
+            run()
+
+        self.experiments = job
+
+    def tables(self, after: str, names: Sequence[str]) -> None:
+        """Add an asset for each table that `after` publishes, for users' assets to depend on."""
+        self.published[after] = names
+        specs = [
+            dg.AssetSpec(
+                self.key(name),
+                deps=[self.key(after)],
+                description=f"The table {self.name}.{name}, as readers see it.",
+                code_version="1",
+                freshness_policy=self.freshness,
+                kinds={"duckdb", "polars"},
+                **self._shared,
+            ).with_io_manager_key("uniz")
+            for name in names
+        ]
+
+        @dg.multi_asset(name=f"{self.label}__tables_of_{after}", specs=specs, can_subset=True)
+        def tables(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
+            with failing_clearly(self.name, context.retry_number):
+                version = stored_input(self.project.warehouse, self.name, after).entry.version
+                self.drop_leftovers()
+                for key in sorted(context.selected_asset_keys):
+                    rows = read_frame(self.project.warehouse, self.name, key.path[-1])
+                    shown = table_metadata(
+                        rows.select(pl.len()).collect().item(), rows.collect_schema()
+                    )
+                    yield dg.MaterializeResult(
+                        asset_key=key, metadata=shown, data_version=dg.DataVersion(version)
+                    )
+
+        self.assets.append(tables)
+
+    def drop_leftovers(self) -> None:
+        """Drop the assets that are no longer defined, and experiments on data that is replaced.
+
+        Experiments run only when they are asked for, so they would keep deleted rows for ever.
+        """
+        warehouse = self.project.warehouse
+        current = published({key: stored.entry for key, stored in warehouse.snapshot().items()})
+        kept = set(self.stored_specs)
+        if f"{self.name}/{EXPERIMENTS}" not in {entry.key for entry in current}:
+            kept.discard(EXPERIMENTS)
+        keys = {f"{self.name}/{name}" for name in kept}
+        warehouse.drop(lambda entry: entry.section == self.name and entry.key not in keys)
+
+
+def basis_of(code_version: str | None, inputs: Mapping[str, str]) -> str:
+    """Hash all that an asset is given: its code and settings, and the version of each input."""
+    return fingerprint([code_version, inputs])

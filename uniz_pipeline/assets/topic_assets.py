@@ -1,0 +1,237 @@
+"""The assets that every kind of section has: raw tables, and the training of a graph or library."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any
+
+import polars as pl
+
+from uniz_pipeline import code_versions as code
+from uniz_pipeline.assets.metadata import (
+    GAIN,
+    Materialized,
+    materialized,
+    metrics_table,
+    refinement_metadata,
+    top_ids,
+)
+from uniz_pipeline.assets.section import SectionAssets
+from uniz_pipeline.assets.sources import SourceFiles
+from uniz_pipeline.findings import Finding
+from uniz_pipeline.graphs.evaluation.plots import LinePlot, Plot
+from uniz_pipeline.graphs.guards import keep_rejects
+from uniz_pipeline.graphs.inputs import InputFiles, load_names
+from uniz_pipeline.graphs.models import (
+    check_collapse,
+    check_seeds,
+    load_model,
+    matrix_model,
+    model_content,
+    refined_content,
+)
+from uniz_pipeline.graphs.segments import load_segment, load_segments, segment_content
+from uniz_pipeline.graphs.training import count_topics, train
+from uniz_pipeline.project.graph_settings import Sampling, Section
+from uniz_pipeline.project.workspace import REPORTS, Workspace
+from uniz_pipeline.store.atomic import replacing
+from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.topics.order import MATRIX, Place
+from uniz_pipeline.topics.ordered import check_overlap
+from uniz_pipeline.topics.presets import choose
+from uniz_pipeline.topics.segment import Segment
+
+Work = Workspace[Section]
+SAMPLING = dict.fromkeys(["seed", "preset", *Sampling.model_fields], True)
+EDGES_OF = "The edges from {} (reader) to {} (writer), one row a pair."
+
+
+def input_asset(section: SectionAssets[Any], files: InputFiles) -> None:
+    @section.asset(
+        files.name,
+        code_version=code.TABLE_READER,
+        uses=files.settings | {"max_rejected": True},
+        files=SourceFiles(files.patterns, [key for s in files.sources for key in s.upstream]),
+        checks=["few_rejects", "not_shrunk"],
+        description=files.description,
+    )
+    def raw(work: Work, last: Stored | None) -> Materialized:
+        content, (few_rejects, not_shrunk) = files.read(work, last)
+        rejects = content.tables["rejects"]
+        if few_rejects.blocks and not not_shrunk.blocks:
+            keep_rejects(work, files.name, last, rejects)
+        return materialized(content, few_rejects, not_shrunk, rejected_rows=rejects.height)
+
+
+def segment_result(segment: Segment, *findings: Finding) -> Materialized:
+    return materialized(
+        segment_content(segment),
+        *findings,
+        readers=segment.edges["reader"].n_unique(),
+        writers=segment.edges["writer"].n_unique(),
+        total_weight=float(segment.weights.sum()),
+        density=segment.density,
+    )
+
+
+def training_version(section: SectionAssets[Any]) -> str:
+    """Return the sampler's code version. How a segment is cut into shards changes its draws."""
+    dask = section.project.settings.dask
+    return f"{code.SAMPLER}.{dask.shard_edges}" if dask else str(code.SAMPLER)
+
+
+def training_assets(
+    section: SectionAssets[Any], places: Sequence[Place], names: Sequence[str]
+) -> None:
+    """Add `topic_count`, a model for each place, and `refined`. `names` are the assets of names."""
+    settings: Section = section.settings
+    segments = [f"segment_{place.name}" for place in places if place.name != MATRIX]
+    if places[0].name == MATRIX:
+        _matrix_asset(section)
+    else:
+        _topic_count_asset(section, [] if settings.fixed_topics else segments)
+    for place in (place for place in places if place.name != MATRIX):
+        _model_asset(section, place)
+
+    @section.asset(
+        code_version=f"{code.REFINEMENT}.{training_version(section)}",
+        uses={"seed", "preset", "seeded_topics", "order"},
+        inputs={
+            "models": [f"model_{place.name}" for place in places],
+            "segments": segments,
+            "names": names if settings.seeded_topics else [],
+        },
+        checks=["topics_not_collapsed", *(["seeds_found"] if settings.seeded_topics else [])],
+        kind="numba",
+    )
+    def refined(
+        work: Work, models: list[Stored], segments: list[Stored], names: list[Stored]
+    ) -> Materialized:
+        """Every entity's topic counts. By default all segments are fitted together for them."""
+        trained = train(
+            work.settings,
+            load_segments(segments),
+            work.threads,
+            names=load_names(names),
+            fitted={model.name.removeprefix("model_"): load_model(model) for model in models},
+            sampler=work.sampler,
+            progress=work.progress,
+        )
+        if trained.order != [place.name for place in places]:
+            work.say("the models were fitted again in order of density; `uniz check` notes it")
+        counts = trained.refined.learnt.counts
+        return materialized(
+            refined_content(trained.refined),
+            check_collapse(counts),
+            *([check_seeds(trained.unknown_seeds)] if settings.seeded_topics else []),
+            order=" > ".join(trained.order),
+            top_entities=top_ids(counts),
+            **refinement_metadata(trained.refined),
+        )
+
+
+def _topic_count_asset(section: SectionAssets[Any], segments: list[str]) -> None:
+    @section.asset(
+        code_version=code.REFINEMENT,
+        uses={"topics", "seed", "seeded_topics"} if segments else {"topics"},
+        inputs={"segments": segments},
+        kind="numba",
+    )
+    def topic_count(work: Work, segments: list[Stored]) -> Materialized:
+        """The number of topics: the one that is given, or else the one that the data supports."""
+        count = count_topics(work.settings, load_segments(segments), work.threads, work.progress)
+        work.say(f"{count.topics} topics: {count.reason}")
+        curve = pl.DataFrame(count.curve, {"topics": pl.Int64, "gain": pl.Float64}, orient="row")
+        content = Content(
+            {"curve": curve}, {}, {"topics": count.topics}, views={"curve": "topic_curve"}
+        )
+        plot = {"curve": LinePlot("Number of topics", "topics", GAIN, {"": count.curve})}
+        return materialized(
+            content, topics=count.topics, why=count.reason, **(plot if count.curve else {})
+        )
+
+
+def _matrix_asset(section: SectionAssets[Any]) -> None:
+    @section.asset(
+        uses={"topics"},
+        inputs={"matrix": "outside_matrix"},
+        checks=["topics_not_collapsed"],
+        kind="numpy",
+    )
+    def model_matrix(work: Work, matrix: Stored) -> Materialized:
+        """The outside matrix as a first model, whose columns are the topics."""
+        model = matrix_model(matrix.table("rows"), work.settings.fixed_topics)
+        content, collapse = model_content(model), check_collapse(model.counts)
+        return materialized(content, collapse, top_entities=top_ids(model.counts))
+
+
+def _model_asset(section: SectionAssets[Any], place: Place) -> None:
+    with_priors = f"with {', '.join(place.priors)} as priors" if place.priors else "with no prior"
+
+    @section.asset(
+        f"model_{place.name}",
+        code_version=training_version(section),
+        uses=SAMPLING | {"edges": {place.name: {*Sampling.model_fields, "method", "priors"}}},
+        inputs={
+            "segment": f"segment_{place.name}",
+            "priors": [f"model_{prior}" for prior in place.priors],
+            "count": [] if place.priors else ["topic_count"],
+        },
+        checks=["topics_not_collapsed", *(["priors_overlap"] if place.priors else [])],
+        kind="numba",
+        description=f"Topic counts of the {place.name} segment, fitted {with_priors}.",
+    )
+    def model(
+        work: Work, segment: Stored, priors: list[Stored], count: list[Stored]
+    ) -> Materialized:
+        edges = load_segment(segment)
+        upstream = {n: load_model(p).counts for n, p in zip(place.priors, priors, strict=True)}
+        overlap = [check_overlap(edges, upstream)] if upstream else []
+        if any(finding.blocks for finding in overlap):
+            return materialized(Content(), *overlap)
+        topics = count[0].info["topics"] if count else 0
+        choice = choose(edges, upstream, work.settings.wishes(place.name), topics)
+        sampler = work.sampler(edges.edges.height)
+        fit = choice.fit(work.settings.seed, work.threads, work.progress, sampler)
+        weights = [(name, *p.weights, choice.reasons[name]) for name, p in choice.priors.items()]
+        shown: dict[str, Any] = {"place_in_order": place.reason, "recipe": asdict(choice.recipe)}
+        if weights:
+            columns = ["prior", "on_readers", "on_writers", "why"]
+            shown["priors"] = pl.DataFrame(weights, columns, orient="row")
+        if fit.curve:
+            plot = LinePlot("Likelihood", "sweep", "log-likelihood an edge", {"": fit.curve})
+            shown |= {"log_likelihood": float(fit.curve[-1][1]), "likelihood_curve": plot}
+        findings = [check_collapse(fit.counts), *overlap]
+        return materialized(
+            model_content(fit), *findings, top_entities=top_ids(fit.counts), **shown
+        )
+
+
+def experiment_result(
+    work: Work, content: Content, plots: Mapping[str, Plot | None]
+) -> Materialized:
+    """Publish every table of an experiment, and save its plots in reports/."""
+    drawn = {name: plot for name, plot in plots.items() if plot}
+    access = work.warehouse.access(work.section)
+    for name, plot in drawn.items():
+        (folder := work.root / REPORTS / work.section).mkdir(parents=True, exist_ok=True)
+        with replacing(folder / f"{name}.png", work.scratch, access) as file:
+            file.write_bytes(plot.png())
+    content.views = {name: name for name in content.tables}
+    content.origin = str(datetime.now(UTC).date())  # its metrics say when they were measured
+    tables = {
+        f"{name}_table" if name in drawn else name: table
+        for name, table in content.tables.items()
+        if name != "metrics"
+    }
+    rounded = {
+        name: table.with_columns(pl.col(pl.Float64).round(2)) for name, table in tables.items()
+    }
+    return materialized(content, **rounded, **drawn, **content.info)
+
+
+def evaluation_result(content: Content, *findings: Finding, **shown: Any) -> Materialized:
+    metrics = content.tables["metrics"]
+    content.views = {"metrics": "metrics"}
+    content.origin = [str(metrics["measured_on"].max()), content.info]
+    return materialized(content, *findings, metrics=metrics_table(metrics), **shown)

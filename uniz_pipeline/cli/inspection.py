@@ -1,0 +1,67 @@
+"""`uniz check`: reading a section's files as a run would, while the results stay as they are."""
+
+from collections.abc import Callable, Iterator
+
+from uniz_pipeline.errors import UniZError
+from uniz_pipeline.findings import Finding
+from uniz_pipeline.graphs.inputs import graph_inputs
+from uniz_pipeline.graphs.segments import (
+    build_segment,
+    check_not_empty,
+    note_densities,
+    noted_densities,
+    raw_name,
+)
+from uniz_pipeline.logs.ledger import Ledger, stored_span
+from uniz_pipeline.project.loading import Project
+from uniz_pipeline.project.workspace import open_workspace
+from uniz_pipeline.tables.files import find_files
+
+
+def is_inspected(project: Project, name: str) -> bool:
+    """Whether the store has what Dagster's definitions show: a graph's order, a log's days."""
+    if log := project.settings.logs.get(name):
+        is_dated = any(source.dated for source in log.sources.values())
+        return not is_dated or stored_span(project.warehouse, name) is not None
+    graph = project.settings.graphs.get(name)
+    return graph is None or noted_densities(project.warehouse, name).keys() == graph.edges.keys()
+
+
+def inspect(project: Project, name: str, warn: Callable[[str], None]) -> None:
+    """Raise what would stop a run of the section, and pass on what would only warn."""
+    if library := project.settings.libraries.get(name):  # parsing is the run's work
+        find_files(project.root, library.patterns)
+        return
+    findings = _inspect_log if name in project.settings.logs else _inspect_graph
+    for asset, finding in findings(project, name):
+        if finding.blocks:
+            raise UniZError(f"{name}/{asset}: {finding.message}")
+        if not finding.passed:
+            warn(f"{name}/{asset}: {finding.message}")
+
+
+def _inspect_graph(project: Project, name: str) -> Iterator[tuple[str, Finding]]:
+    graph, stored, densities = project.settings.graphs[name], project.warehouse.section(name), {}
+    with open_workspace(project, name, graph, graph.patterns) as work:
+        for files in graph_inputs(graph):
+            content, findings = files.read(work, stored.get(files.name))
+            yield from ((files.name, finding) for finding in findings)
+            for edge_type, edges in graph.edges.items():
+                if raw_name(edge_type, edges) == files.name:
+                    segment = build_segment(edge_type, edges, content.tables.__getitem__)
+                    densities[edge_type] = segment.density
+                    yield f"segment_{edge_type}", check_not_empty(segment)
+    note_densities(project.warehouse, name, densities)
+
+
+def _inspect_log(project: Project, name: str) -> Iterator[tuple[str, Finding]]:
+    """The parsed files are kept, so that a run need not read them again. No day is stored."""
+    log, warehouse = project.settings.logs[name], project.warehouse
+    for kind, source in log.sources.items():
+        asset = f"raw_{kind}"
+        with (
+            warehouse.lock(f"{name}_{asset}"),
+            open_workspace(project, name, log, source.patterns) as work,
+        ):
+            _, findings = Ledger(work, kind, warehouse.section(name).get(asset)).update(dry=True)
+        yield from ((asset, finding) for finding in findings)

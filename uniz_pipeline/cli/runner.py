@@ -1,0 +1,136 @@
+"""`uniz run`: materialize what is missing or stale, as runs in the project's Dagster instance."""
+
+import logging
+import shutil
+import traceback
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+from uniz_pipeline.assets.in_process import execute, materialize
+from uniz_pipeline.assets.project_assets import section_assets
+from uniz_pipeline.assets.section import EXPERIMENTS
+from uniz_pipeline.assets.staleness import stale_assets, stale_bases
+from uniz_pipeline.errors import FULL_DISK, UniZError, disk_is_full
+from uniz_pipeline.graphs.segments import note_densities
+from uniz_pipeline.project.loading import Project
+from uniz_pipeline.resources.instance import purge_log_items
+from uniz_pipeline.store.atomic import is_locked, locked
+from uniz_pipeline.store.manifest import SPACE
+from uniz_pipeline.store.warehouse import Warehouse, stored_kind
+
+LOW_DISK = 2**20
+
+
+def run(project: Project, only: str | None = None, *, experiments: bool = False) -> int:
+    """Return how many assets were materialized. One section's failure does not stop the others."""
+    names, warehouse = project.names(only), project.warehouse
+    warehouse.refresh()
+    vanished = _vanished(project, only)
+    if vanished and not project.allow_shrink:
+        raise UniZError(
+            f"uniz.yaml no longer has {' or '.join(vanished)}, which an earlier run built. Nothing "
+            "was changed. Put it back, or drop all that is stored of it: `uniz run --allow-shrink`."
+        )
+    done, failures = 0, []
+    for name in names:
+        try:
+            with run_lock(warehouse, name), _explaining_a_full_disk(project):
+                done += _run_section(project, name, experiments)
+        except UniZError as error:
+            failures.append(str(error))
+    if failures:
+        raise UniZError("\n".join(failures))
+    if only is None:
+        warehouse.drop(lambda entry: entry.section not in names)
+        for name in vanished:
+            logging.getLogger("uniz").warning("Dropped the %s.", name)
+    warehouse.collect()
+    return done
+
+
+def current_inputs(project: Project, name: str) -> set[str]:
+    """Return the assets of a section that read files, and are up to date with them."""
+    section = section_assets(project, name)
+    reading = {name for name in section.stored_specs if f"files_{name}" in section.sources}
+    return reading - stale_bases(section).keys()
+
+
+def refit(project: Project, name: str, current: set[str]) -> None:
+    """Bring a log up to date with the rows that an erasure has left, reading no file.
+
+    The inputs that were `current` before it still are, so no later run need redo them.
+    """
+    section = section_assets(project, name)
+    stale = stale_bases(section)
+    for asset in current & stale.keys() & project.warehouse.section(name).keys():
+        project.warehouse.set_basis(f"{name}/{asset}", stale[asset])
+    with _explaining_a_full_disk(project):
+        materialize(section, stale_assets(section, read_files=False))
+
+
+def run_lock(warehouse: Warehouse, name: str) -> AbstractContextManager[object]:
+    """Return the lock on which a second `uniz run` of a section waits, to find the work done."""
+    lock = warehouse.state / f"run_{name}.lock"
+    if is_locked(lock):
+        logging.getLogger("uniz").info("Waiting for another run of %s.", name)
+    return locked(lock)
+
+
+def _vanished(project: Project, only: str | None) -> list[str]:
+    """Return the built sections that this run would drop, or replace by one of another kind."""
+    settings, warehouse = project.settings, project.warehouse
+    declared: dict[str, Any] = {
+        "graph": settings.graphs,
+        "log": settings.logs,
+        "library": settings.libraries,
+    }
+    names = sorted({stored.entry.section for stored in warehouse.snapshot().values()})
+    kinds = {name: stored_kind(warehouse.section(name)) for name in names if only in (None, name)}
+    return [f"{kind} {name}" for name, kind in kinds.items() if kind and name not in declared[kind]]
+
+
+@contextmanager
+def _explaining_a_full_disk(project: Project) -> Iterator[None]:
+    try:
+        yield
+    except UniZError:
+        raise
+    except Exception:
+        # Some errors do not say so, as SQLite's "disk I/O error".
+        if disk_is_full(traceback.format_exc()) or shutil.disk_usage(project.root).free < LOW_DISK:
+            raise UniZError(FULL_DISK) from None
+        raise
+
+
+def _run_section(project: Project, name: str, experiments: bool) -> int:
+    done, warehouse = 0, project.warehouse
+    warehouse.follow_sources(name, project.sources(name))
+    # Store format 1 may hold personal details, in its tables and in Dagster's history.
+    space = warehouse.section(name).get(SPACE)
+    is_upgrade = space is not None and space.info.get("privacy", {}) is None
+    if is_upgrade:
+        purge_log_items(warehouse.state, name)
+    section = section_assets(project, name)
+    if graph := project.settings.graphs.get(name):
+        # The segments have a run of their own, since their densities decide the models' order.
+        early = ("raw_", "bibliography", "segment_")
+        done = materialize(
+            section, [each for each in stale_assets(section) if each.startswith(early)]
+        )
+        stored = warehouse.section(name)
+        note_densities(
+            warehouse, name, {e: stored[f"segment_{e}"].info["density"] for e in graph.edges}
+        )
+        section = section_assets(project, name)
+    done += materialize(section, stale_assets(section))
+    if experiments and section.experiments and EXPERIMENTS in stale_bases(section):
+        execute(section, section.experiments.name)
+        done += 1
+    section.drop_leftovers()
+    if is_upgrade:
+        warehouse.collect(at_once=True)
+    log = project.settings.logs.get(name)
+    # The days that a log keeps may come from files that were more private than those it has now.
+    warehouse.follow_sources(name, project.sources(name), widen=not (log and log.keep_ingested))
+    return done

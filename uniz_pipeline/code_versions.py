@@ -1,0 +1,14 @@
+"""The versions of code that several assets or caches depend on.
+
+Raise one when the same inputs and settings give another result. Only what uses it is built again.
+An asset whose code nothing else shares has its version where it is defined.
+"""
+
+TABLE_READER = 1
+LOG_READER = 3
+PAPER_PARSER = 4
+TOKENISER = 1
+SAMPLER = 1
+REFINEMENT = 1
+RANKER = 1
+METRICS = 1

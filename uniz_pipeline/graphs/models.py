@@ -1,0 +1,106 @@
+"""Models in the store: topic counts by entity, and what training found out about them."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.findings import Finding
+from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.topics.incorporate import SegmentModel
+from uniz_pipeline.topics.segment import Counts, Learnt, TopicCounts
+
+if TYPE_CHECKING:
+    from uniz_pipeline.topics.refine.refine import Refined
+
+OWN = ""  # the part that is a model's own counts; no segment has this name
+NOT_COLLAPSED = "topics_not_collapsed"
+LEAST_GAIN = 0.02  # nats; choosing the best of many fits gains up to half of it on random edges
+
+
+def counts_content(
+    counts: TopicCounts, sources: Mapping[str, TopicCounts] | None = None
+) -> Content:
+    """Store counts as one table of ids and one array, in blocks by source and entity type."""
+    parts = {OWN: counts, **(sources or {})}
+    blocks = [(part, t, c) for part, by_type in parts.items() for t, c in by_type.items()]
+    ids = (c.ids.to_frame("entity_id").with_columns(entity_type=pl.lit(t)) for _, t, c in blocks)
+    return Content(
+        tables={"entities": pl.concat(ids)},
+        arrays={"counts": np.concatenate([c.values for _, _, c in blocks])},
+        info={"blocks": [(part, t, len(c.ids)) for part, t, c in blocks]},
+    )
+
+
+def load_counts(stored: Stored) -> Learnt:
+    ids, values = stored.table("entities")["entity_id"], stored.array("counts")
+    parts: dict[str, TopicCounts] = {}
+    start = 0
+    for part, entity_type, size in stored.info["blocks"]:
+        rows = slice(start, start + size)
+        parts.setdefault(part, {})[entity_type] = Counts(ids[rows], values[rows])
+        start += size
+    return Learnt(parts.pop(OWN), parts)
+
+
+def model_content(model: SegmentModel) -> Content:
+    content = counts_content(model.counts)
+    content.info["weights"] = model.weights
+    return content
+
+
+def load_model(stored: Stored) -> SegmentModel:
+    return SegmentModel(load_counts(stored).counts, stored.info["weights"])
+
+
+def refined_content(refined: "Refined") -> Content:
+    """Store the final counts, with the `report` that the topic space hands on to its evaluation."""
+    gains = refined.fit.gains if refined.fit else {}
+    content = counts_content(refined.learnt.counts, refined.learnt.sources)
+    content.info["report"] = {
+        "scores": [(name, "held-out gain", gain.mean) for name, gain in gains.items()],
+        "stability": list(refined.stability),
+        "predicts": not gains or any(g.mean > max(g.error, LEAST_GAIN) for g in gains.values()),
+    }
+    return content
+
+
+def matrix_model(rows: pl.DataFrame, topics: int | None) -> SegmentModel:
+    """Turn the rows of an outside matrix into a first model, whose columns are the topics."""
+    widths = rows["value"].list.len().unique().sort().to_list() if rows.height else []
+    if len(widths) != 1 or topics not in (None, *widths):
+        raise InputError(
+            f"The outside matrix has {' and '.join(map(str, widths)) or 'no'} topics. All its "
+            "files need the same number, and `topics`, if it is given, must be that number."
+        )
+    counts = {}
+    for part in rows.sort("entity_id").partition_by("entity_type"):
+        values = part["value"].list.to_array(widths[0]).to_numpy().astype(np.float32)
+        counts[part["entity_type"][0]] = Counts(part["entity_id"], values)
+    return SegmentModel(counts)
+
+
+def check_collapse(counts: TopicCounts) -> Finding:
+    """Check that the counts are finite, and spread over the topics."""
+    mass = np.sum([c.values.sum(axis=0, dtype=np.float64) for c in counts.values()], axis=0)
+    if not np.isfinite(mass).all():
+        message = "The topic counts are not finite (NaN). Check for huge edge or prior weights."
+        return Finding(NOT_COLLAPSED, False, message, blocks=True)
+    if not mass.any():
+        return Finding(NOT_COLLAPSED, True, "There is nothing to count.")
+    shares = mass / mass.sum()
+    unused = int((shares < 0.01 / len(shares)).sum())
+    collapsed = len(shares) > 1 and (shares.max() > 0.95 or unused >= len(shares) / 2)
+    message = (
+        f"The largest topic holds {shares.max():.0%}, and {unused} of {len(shares)} are unused."
+    )
+    if collapsed:
+        message = f"The topics have collapsed. {message} Try fewer `topics`."
+    return Finding(NOT_COLLAPSED, not collapsed, message)
+
+
+def check_seeds(unknown: list[str]) -> Finding:
+    message = f"Seeds that the data does not have: {', '.join(unknown) or 'none'}."
+    return Finding("seeds_found", not unknown, message)

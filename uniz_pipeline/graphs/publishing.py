@@ -1,0 +1,72 @@
+"""The tables of a topic space, as every kind of section publishes them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from uniz_pipeline.errors import UniZError
+from uniz_pipeline.findings import Finding
+from uniz_pipeline.graphs.evaluation.metrics import METRICS, dated
+from uniz_pipeline.graphs.evaluation.quality import has_structure
+from uniz_pipeline.graphs.models import load_counts
+from uniz_pipeline.graphs.segments import load_segments
+from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.tables.rejects import REJECTS
+from uniz_pipeline.topics.segment import KEY, Segment
+from uniz_pipeline.topics.topic_space import build_space
+
+SPACE_TABLES = ("entity_topics", "topics", "topic_sources", "edges")
+PREDICTS = "topics_predict"
+
+
+def space_content(
+    model: Stored,
+    segments: Sequence[Stored],
+    names: pl.DataFrame,
+    labels: Sequence[str],
+    shown: pl.DataFrame | None = None,
+) -> tuple[Content, Finding]:
+    """Build the topic space of a model, and check that its topics predict anything.
+
+    `labels` and `shown` are those of `build_space`.
+    """
+    learnt, report = load_counts(model), model.info["report"]
+    if not any(len(of_type.ids) for of_type in learnt.counts.values()):
+        raise UniZError("Every segment is empty.")
+    loaded = list(load_segments(segments).values())
+    space = build_space(learnt, loaded, names, labels, shown)
+    predicts = _check_signal(loaded, report["predicts"])
+    # So that these views are there even while no asset has rows for them.
+    empty = {"metrics": dated(METRICS.to_frame()), "rejects": REJECTS.to_frame()}
+    links = {f"edges_{each.info['name']}": each.path("edges") for each in segments}
+    info = space.info | report | {"predicts": predicts.passed}
+    return Content(space.tables | empty, space.arrays, info, links), predicts
+
+
+def publish(content: Content, tables: Iterable[str] = ()) -> Content:
+    """Give a topic space's tables their names in the warehouse, and these other `tables` too."""
+    views = {name: name for name in (*SPACE_TABLES, "metrics", "rejects", *tables)}
+    edges = {f"edges_{name}": "edges" for name in content.info["segments"]}
+    return replace(content, views=views | edges)
+
+
+def _check_signal(segments: Sequence[Segment], beats_popularity: bool) -> Finding:
+    """Join refinement's verdict, if it had held-out edges, with that of the graph's shape."""
+    if not has_structure(segments):
+        why = "hardly any edge joins two entities that both have another"
+    elif not beats_popularity:
+        why = "on held-out edges they do no better than popularity"
+    else:
+        return Finding(PREDICTS, True, "The edges have a structure for the topics to find.")
+    message = f"The topics predict nothing: {why}. So the similarities mean nothing either."
+    return Finding(PREDICTS, False, f"{message} Check the columns, or add edges.")
+
+
+def check_dangling(ids: pl.DataFrame, known: pl.DataFrame, where: str) -> Finding:
+    """Report the entities among `ids` that are not `known`."""
+    dangling = ids.join(known, on=KEY, how="anti").group_by("entity_type")
+    groups = dangling.agg(pl.len(), pl.col("entity_id").min()).sort("entity_type")
+    listed = "; ".join(f"{n:,} of type {t}, such as {first}" for t, n, first in groups.iter_rows())
+    message = f"Dangling ids, {where}: {listed}." if listed else "No id dangles."
+    return Finding("no_dangling_ids", not listed, message)

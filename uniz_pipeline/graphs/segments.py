@@ -1,0 +1,99 @@
+"""Segments: making one from raw rows, storing it, and noting the densities that order them."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+import polars as pl
+
+from uniz_pipeline import sql
+from uniz_pipeline.findings import Finding
+from uniz_pipeline.project.graph_settings import Edges
+from uniz_pipeline.store.atomic import read_cache, write_json
+from uniz_pipeline.store.warehouse import Content, Stored, Warehouse
+from uniz_pipeline.topics.segment import Segment
+from uniz_pipeline.topics.terms import term_edges
+
+FROM_BIBLIOGRAPHY = {  # the table and the column of writers
+    "paper_term": ("papers", "text"),
+    "paper_venue": ("paper_venues", "venue_id"),
+    "paper_author": ("paper_authors", "author_id"),
+    "cites": ("citations", "cited_id"),
+}
+
+
+def raw_name(name: str, edges: Edges) -> str:
+    """Return the name of the input that has an edge type's rows."""
+    return f"raw_{name}" if edges.file else "bibliography"
+
+
+def build_segment(name: str, edges: Edges, table: Callable[[str], pl.DataFrame]) -> Segment:
+    """Sum the rows of each pair, after cutting text into terms. `table` gives the raw tables."""
+    if edges.file:
+        rows = table("rows").select("reader", "writer", "weight")
+    else:
+        source, writer = FROM_BIBLIOGRAPHY[name]
+        rows = table(source).select(reader="paper_id", writer=writer, weight=pl.lit(1.0))
+    if edges.text:
+        rows = term_edges(
+            rows,
+            stop_words=edges.stop_words,
+            extra_stop_words=edges.extra_stop_words,
+            min_count=edges.min_count,
+        )
+    pairs = sql.run("segment", {"raw": rows})
+    return Segment(name, edges.reader, edges.writer, pairs, edges.text, optional=edges.optional)
+
+
+def check_not_empty(segment: Segment) -> Finding:
+    if segment.edges.height:
+        return Finding("not_empty", True, f"{segment.name} has {segment.edges.height:,} edges.")
+    message = f"{segment.name} is empty: it has no edges."
+    if not segment.optional:
+        message += " Check its files" + (" and `min_count`." if segment.text else ".")
+    return Finding("not_empty", False, message, blocks=not segment.optional)
+
+
+def segment_content(segment: Segment) -> Content:
+    return Content(
+        tables={"edges": segment.edges.select(pl.lit(segment.name).alias("edge_type"), pl.all())},
+        arrays={} if segment.recency is None else {"recency": segment.recency},
+        info={
+            "name": segment.name,
+            "types": [segment.reader_type, segment.writer_type],
+            "text": segment.text,
+            "optional": segment.optional,
+            "density": segment.density,
+        },
+        views={"edges": f"segment_{segment.name}"},
+    )
+
+
+def load_segment(stored: Stored) -> Segment:
+    info, edges = stored.info, stored.table("edges").drop("edge_type")
+    recency = stored.array("recency") if stored.entry.arrays else None
+    reader, writer = info["types"]
+    return Segment(info["name"], reader, writer, edges, info["text"], recency, info["optional"])
+
+
+def load_segments(stored: Iterable[Stored]) -> dict[str, Segment]:
+    """Load segments, in the order of their names."""
+    segments = map(load_segment, sorted(stored, key=lambda each: each.name))
+    return {segment.name: segment for segment in segments}
+
+
+def noted_densities(warehouse: Warehouse, section: str) -> dict[str, float]:
+    return read_cache(_note(warehouse, section))
+
+
+def note_densities(warehouse: Warehouse, section: str, densities: Mapping[str, float]) -> None:
+    """Note the densities from which Dagster's definitions take the order of the model assets.
+
+    Only commands do this, never an asset: every step of a run must find the same definitions.
+    """
+    if densities != noted_densities(warehouse, section):
+        with warehouse.lock():
+            write_json(_note(warehouse, section), densities)
+
+
+def _note(warehouse: Warehouse, section: str) -> Path:
+    return warehouse.state / "densities" / f"{section}.json"

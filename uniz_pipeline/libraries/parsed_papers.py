@@ -1,0 +1,137 @@
+"""From a library's files to its papers: each file parsed once, and each paper kept once."""
+
+from collections.abc import Iterable
+from functools import partial
+from itertools import chain
+from pathlib import Path, PurePath
+from typing import Any
+
+import polars as pl
+
+from uniz_pipeline.code_versions import PAPER_PARSER
+from uniz_pipeline.errors import UniZError
+from uniz_pipeline.findings import Finding
+from uniz_pipeline.graphs.guards import check_input_loss, check_rejects
+from uniz_pipeline.libraries.extraction.parser_pool import Answer, parse_files
+from uniz_pipeline.libraries.papers import CORRECTABLE, PARSED, identify, paper_table, parts
+from uniz_pipeline.libraries.readers.corrections import read_metadata
+from uniz_pipeline.libraries.readers.read_papers import SUFFIXES
+from uniz_pipeline.project.library_settings import Library
+from uniz_pipeline.project.workspace import Workspace
+from uniz_pipeline.store.digests import digests, fingerprint
+from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.tables.rejects import REJECTS
+
+FAULTS = pl.Schema({"digest": pl.String(), "line": pl.Int64(), "reason": pl.String()})
+TASK = 16  # files, which share the start of one parser
+BATCH = 50  # files; their answers are large until they are frames
+
+
+def parse_documents(work: Workspace[Library], last: Stored | None) -> tuple[Content, list[Finding]]:
+    """Parse the files whose content the `last` version does not know.
+
+    A file that timed out or crashed the parser is parsed again whenever this runs. The first time
+    that it does, the result is left incomplete, so that the very next run tries it again.
+    """
+    paths = work.files(work.settings.documents)
+    named = digests(work.root, paths)
+    # The ending decides how a file is read, so it is part of what is known of it.
+    keys = [
+        fingerprint([PAPER_PARSER, digest, path.suffix.lower()])
+        for digest, path in zip(named.values(), paths, strict=True)
+    ]
+    files = pl.DataFrame({"file": list(named), "digest": keys})
+    parsed, faults = [pl.DataFrame(schema=PARSED)], [pl.DataFrame(schema=FAULTS)]
+    before = last.info if last and last.is_whole() else {}
+    known = set(before.get("known", ())) & set(keys)
+    if last and known:
+        parsed.append(last.table("parsed").filter(pl.col("digest").is_in(known)))
+        faults.append(last.table("faults").filter(pl.col("digest").is_in(known)))
+
+    new = {key: path for key, path in zip(keys, paths, strict=True) if key not in known}
+    others = [key for key, path in new.items() if path.suffix.lower() not in SUFFIXES]
+    rejected: list[tuple[str, int | None, str]] = [
+        (key, None, "it is in no format of papers") for key in others
+    ]
+    new = {key: path for key, path in new.items() if path.suffix.lower() in SUFFIXES}
+    rows: list[dict[str, Any]] = []
+    for done, (key, answer) in enumerate(zip(new, _answers(work, [*new.values()]), strict=True), 1):
+        rows += [paper | {"digest": key} for paper in answer["papers"]]
+        rejected += [(key, line, reason) for line, reason in answer["rejects"]]
+        if not answer.get("retry"):
+            known.add(key)
+        if done % BATCH == 0 or done == len(new):
+            parsed.append(pl.DataFrame(rows, PARSED))
+            rows = []
+        work.progress(f"{done:,} of {len(new):,} files parsed")
+    work.say(f"parsed {len(new):,} of {len(paths):,} files")
+
+    # In the order of the files, and not of the runs that happened to parse them.
+    digests_in_order = files.select(pl.col("digest").unique(maintain_order=True))
+    papers = digests_in_order.join(pl.concat(parsed), on="digest", maintain_order="left_right")
+    fault = pl.concat([*faults, pl.DataFrame(rejected, FAULTS, orient="row")])
+    rejects = files.join(fault, on="digest").select(REJECTS.names()).sort("file", "line")
+    failed, held = sorted(new.keys() - known), {"size": papers.height, "files": named}
+    content = Content(
+        {
+            "parsed": papers.select(PARSED.names()),
+            "faults": fault,
+            "files": files,
+            "rejects": rejects,
+        },
+        info={"known": sorted(known), "failed": failed, "held": held},
+        views={"rejects": "rejects"},
+        origin=failed,
+        is_complete=set(failed) <= set(before.get("failed", ())),
+    )
+    loss = [check_input_loss(work, last, held, "papers")] if papers.height else []
+    return content, [_check_unread_files(rejects, papers.height, work.section), *loss]
+
+
+def _answers(work: Workspace[Library], paths: list[Path]) -> Iterable[Answer]:
+    seconds = work.settings.seconds_per_file
+    if work.workers is None or not paths:
+        return parse_files(paths, work.threads, seconds)
+    tasks = [paths[start : start + TASK] for start in range(0, len(paths), TASK)]
+    return chain.from_iterable(work.workers.map(partial(_parse_some, seconds), tasks))
+
+
+def _parse_some(seconds: float, paths: list[Path]) -> list[Answer]:
+    for path in paths:
+        if not path.exists():  # or it would be remembered as a file that cannot be read
+            raise UniZError(f"A Dask worker cannot see {path}. Share it at the same path.")
+    return list(parse_files(paths, 1, seconds))
+
+
+def _check_unread_files(rejects: pl.DataFrame, papers: int, section: str) -> Finding:
+    """Report the files that failed. However many did, the rest go on."""
+    message = check_rejects(rejects, papers, section, 1).message
+    message = message.replace(" rows.", " files or records.")
+    message = message if papers else f"No paper could be read. {message}"
+    return Finding("few_rejects", rejects.is_empty() and papers > 0, message, blocks=not papers)
+
+
+def keep_distinct(work: Workspace[Library], documents: Stored) -> tuple[Content, Finding]:
+    """Keep one copy of each paper, with its parts, and apply the user's corrections."""
+    files = documents.table("files").sort(pl.col("file").str.len_chars(), "file")
+    first = files.unique("digest", keep="first")
+    papers = identify(documents.table("parsed").join(first, on="digest", maintain_order="left"))
+
+    # A correction names a paper by its id, or by the path or the name of a file.
+    ids = {paper_id: paper_id for paper_id in papers["paper_id"]}
+    alone = papers.filter(pl.col("record").is_null()).select("paper_id", "digest")
+    for file, paper_id in files.join(alone, on="digest").select("file", "paper_id").iter_rows():
+        ids |= {PurePath(file).name: paper_id, file: paper_id}
+    corrections = read_metadata(work.files(work.settings.metadata or ()), root=work.root, ids=ids)
+    table = paper_table(papers, corrections.rows.select("paper_id", *CORRECTABLE))
+    tables = {
+        "papers": table.with_row_index("position"),
+        "texts": papers.select("paper_id", "text"),
+    }
+    tables |= parts(papers) | {"rejects": corrections.rejects}
+    years = table.select("paper_id", "year")
+    algorithms = tables["algorithms"].join(years, on="paper_id", maintain_order="left")
+    tables["algorithms"] = algorithms.with_row_index("position")
+    found = check_rejects(corrections.rejects, corrections.rows.height, work.section, 1)
+    applied = Finding("corrections_apply", found.passed, found.message)
+    return Content(tables, views={"rejects": "rejects"}), applied

@@ -1,0 +1,91 @@
+"""`uniz erase`: remove users from everything that a project has stored of a log."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from uniz_pipeline import sql
+from uniz_pipeline.errors import UniZError, some_of
+from uniz_pipeline.logs.forgetting import day_tables, forget
+from uniz_pipeline.logs.ledger import Ledger
+from uniz_pipeline.project.loading import Project
+from uniz_pipeline.project.workspace import open_workspace
+from uniz_pipeline.store.erased import Erased
+from uniz_pipeline.store.manifest import SPACE
+from uniz_pipeline.store.warehouse import Stored, Warehouse, is_intact
+
+
+def erase_users(
+    warehouse: Warehouse, name: str, users: Sequence[str], project: Project | None, force: bool
+) -> int:
+    """Erase users from the log `name` for good, and return how many rows they had.
+
+    This needs neither the log's files nor a valid uniz.yaml, in which case there is no `project`.
+    An id that matches nobody is refused, unless it is `force`d.
+    """
+    entries, erased = warehouse.section(name), Erased.read(warehouse.root, name)
+    if project and not project.settings.logs[name].events and "raw_events" not in entries:
+        raise UniZError(f"{name} has no `events`, so it knows no users.")
+    given = [user.strip() for user in users]
+    spellings = [*given, *(user.removeprefix("user:") for user in given)]
+    rows = _rows(_places(entries), spellings)
+    if project and not all(user in rows or user.removeprefix("user:") in rows for user in given):
+        rows = _rows_in_new_files(project, name, spellings) | rows
+    ids = [user if user in rows else user.removeprefix("user:") for user in given]
+    unknown = [user for user in ids if user not in rows and not erased.among([user])]
+    if unknown and not force:
+        raise UniZError(
+            f"{name} has no user {some_of(unknown)}, so nobody was erased. Check the id. To "
+            "keep it out of later files all the same, add --force."
+        )
+    everyone = [*ids, *_clients(entries, ids)]
+    erased.add(warehouse.root, name, everyone)
+    forget(warehouse, name, everyone)
+    warehouse.collect(at_once=True)
+    return sum(rows.get(user, 0) for user in set(ids))
+
+
+def _existing(stored: Stored | None, tables: Callable[[Stored], Sequence[str]]) -> list[Path]:
+    paths = [stored.path(table) for table in tables(stored)] if stored else []
+    return [path for path in paths if is_intact(path)]
+
+
+def _parsed_files(entries: dict[str, Stored]) -> list[Path]:
+    return _existing(
+        entries.get("raw_events"), lambda s: [t for t in s.entry.tables if t.startswith("file_")]
+    )
+
+
+def _places(entries: dict[str, Stored]) -> list[list[Path]]:
+    """Where a user may be in the store; the place whose count is the most exact comes first."""
+    return [
+        _existing(entries.get("raw_events"), lambda s: list(day_tables(s))),
+        _parsed_files(entries),
+        _existing(entries.get("refined"), lambda s: list(day_tables(s))),
+        _existing(entries.get(SPACE), lambda _: ["history"]),
+    ]
+
+
+def _rows_in_new_files(project: Project, name: str, users: list[str]) -> dict[str, int]:
+    """For a user who came after the last run. Nothing is stored, and a bad file is no obstacle."""
+    log, last = project.settings.logs[name], project.warehouse.section(name).get("raw_events")
+    if log.events:
+        with suppress(UniZError, OSError), open_workspace(project, name, log, log.patterns) as work:
+            files = Ledger(work, "events", last).parse().values()
+            return _rows([[file.tables["file"] for file in files]], users)
+    return {}
+
+
+def _rows(places: list[list[Path]], users: list[str]) -> dict[str, int]:
+    """How many rows each user has, in the first place to have any. Strangers are left out."""
+    found: dict[str, int] = {}
+    query = "SELECT user_id, count(*) FROM log WHERE list_contains($users, user_id) GROUP BY ALL"
+    for files in filter(None, places):
+        found = dict(sql.query(query, {"log": files}, users=users).rows()) | found
+    return found
+
+
+def _clients(entries: dict[str, Stored], users: list[str]) -> list[str]:
+    """The UBI clients that only these users signed in on. What they did before is under those."""
+    files = _parsed_files(entries)
+    return list(sql.run("log_clients", {"log": files}, users=users)["client_id"]) if files else []

@@ -1,0 +1,111 @@
+"""Finding a log's files, and parsing those that the store does not have yet."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import polars as pl
+
+from uniz_pipeline import sql
+from uniz_pipeline.code_versions import LOG_READER
+from uniz_pipeline.errors import UniZError
+from uniz_pipeline.findings import ACCEPT
+from uniz_pipeline.graphs.inputs import read_pairs
+from uniz_pipeline.logs.days import UNDATED
+from uniz_pipeline.logs.parsed_file import Parsed, Sieve
+from uniz_pipeline.logs.readers import LogLayout, read_log
+from uniz_pipeline.project.log_settings import LogFiles, LogSettings
+from uniz_pipeline.project.workspace import Workspace
+from uniz_pipeline.store.digests import digests, fingerprint
+from uniz_pipeline.tables.read import Table
+
+
+@dataclass(frozen=True)
+class LogParser:
+    source: LogFiles
+    sieve: Sieve
+    work: Workspace[LogSettings]
+
+    @cached_property
+    def reading(self) -> str:
+        """A hash of the code and the settings that read a file."""
+        work, names = self.work, self.source.query_names
+        lookups = digests(work.root, work.files(names.file)) if names else {}
+        layout, timezone = self.source.model_dump(exclude={"files"}), work.settings.timezone
+        return fingerprint([LOG_READER, layout, lookups, timezone, bool(self.sieve.oldest)])
+
+    def parse_all(self, stored: Mapping[str, Parsed]) -> dict[str, Parsed]:
+        """The files that make up the log, by a hash of their content and of how they are read."""
+        keeps = self.work.settings.keep_ingested
+        paths = self.work.files(self.source.files, optional=keeps)
+        found: dict[str, Parsed] = {}
+        for path, (name, digest) in zip(paths, digests(self.work.root, paths).items(), strict=True):
+            key = fingerprint([self.reading, digest])
+            if key in found:
+                continue
+            if key in stored and stored[key].is_whole and self.sieve.fits(stored[key]):
+                found[key] = replace(stored[key], name=name)
+            else:
+                was_ingested = key in stored and stored[key].ingested
+                file = Parsed(name, {}, digest, self.reading, ingested=was_ingested)
+                found[key] = self.sieve.write(key, self._batches(path, name), file)
+        return found | (self._outlasting(stored, found) if keeps else {})
+
+    def _outlasting(
+        self, stored: Mapping[str, Parsed], present: Mapping[str, Parsed]
+    ) -> dict[str, Parsed]:
+        """The accepted files that have gone, as opposed to those that grew or were corrected."""
+        contents, kept = {file.digest for file in present.values()}, {}
+        for key, stored_file in stored.items():
+            # Rows with no time could not be told from their own repeats.
+            if stored_file.digest in contents or UNDATED in stored_file.days:
+                continue
+            if not stored_file.ingested and not stored_file.sound:
+                continue
+            if (old := stored_file.salvaged()) is None:
+                if self.work.allow_shrink:
+                    continue
+                raise UniZError(
+                    f"The stored rows of {stored_file.name}, which has gone, are deleted or "
+                    f"damaged. Restore the project from a backup, or {ACCEPT}."
+                )
+            if any(self._replaces(new, old) for new in present.values()):
+                continue
+            if old.reading != self.reading or not self.sieve.fits(old):
+                old = self.sieve.rewrite(key, old, self.reading)
+            if old.days or "gone" in old.tables:
+                kept[key] = old
+        return kept
+
+    def _replaces(self, new: Parsed, old: Parsed) -> bool:
+        read_alike = old.reading == self.reading
+        if new.days.keys().isdisjoint(old.days) or (read_alike and new.name != old.name):
+            return False
+        if not old.ingested:
+            return True
+        tables: dict[str, sql.Rows] = {"old": [old.tables["file"]], "new": [new.tables["file"]]}
+        return bool(sql.run("log_same_file", tables, read_alike=read_alike).item())
+
+    def _batches(self, path: Path, name: str) -> Iterator[Table]:
+        source, read = self.source, 0
+        layout = LogLayout(
+            source.columns.model_dump(exclude_none=True),
+            source.format,
+            self.work.settings.timezone,
+            source.date_order,
+            source.read_options,
+            self._query_names,
+            needs_day=bool(self.sieve.oldest),
+        )
+        for batch in read_log(path, layout, root=self.work.root):
+            read += batch.rows.height
+            self.work.progress(f"{read:,} rows of {name}")
+            yield batch
+
+    @cached_property
+    def _query_names(self) -> dict[str, str]:
+        if (names := self.source.query_names) is None:
+            return {}
+        texts = read_pairs(self.work, names).rows
+        return dict(texts.select(pl.col("id").str.to_lowercase(), "value").rows())

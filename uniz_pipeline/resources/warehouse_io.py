@@ -1,0 +1,65 @@
+"""The IO manager `uniz`, through which assets write to and read from a project's warehouse."""
+
+from pathlib import Path
+
+import dagster as dg
+import polars as pl
+
+from uniz_pipeline.errors import UniZError
+from uniz_pipeline.resources.failures import failing_clearly
+from uniz_pipeline.store.manifest import published
+from uniz_pipeline.store.warehouse import Stored, Warehouse
+
+PROJECT = "uniz/project"  # the metadata in which an asset names its project's folder
+
+
+class WarehouseIOManager(dg.IOManager):
+    """It holds no project of its own, so one serves all the projects of a code location."""
+
+    def handle_output(self, context: dg.OutputContext, obj: Stored) -> None:
+        with failing_clearly(obj.entry.key, context.step_context.previous_attempt_count):
+            inputs = context.asset_spec.deps
+            keys = {"/".join(dep.asset_key.path[-2:]) for dep in inputs} & obj.entry.lineage.keys()
+            _warehouse(context).install(obj, keys)
+
+    def load_input(self, context: dg.InputContext) -> Stored | pl.DataFrame | pl.LazyFrame:
+        """Give UniZ's own assets the stored version, and any other asset a Polars frame."""
+        assert context.upstream_output
+        warehouse, wanted = _warehouse(context.upstream_output), context.dagster_type.typing_type
+        section, name = context.asset_key.path[-2:]
+        with failing_clearly(context.op_def.name, context.step_context.previous_attempt_count):
+            if wanted is Stored:
+                return stored_input(warehouse, section, name)
+            rows = read_frame(warehouse, section, name)
+            if context.has_asset_partitions:
+                days = context.asset_partition_keys
+                # All partitions means all rows, also of days that came after the last reload.
+                if len(days) < context.asset_partitions_def.get_num_partitions():
+                    rows = rows.filter(pl.col("day").cast(pl.String).is_in(days))
+            return rows if wanted is pl.LazyFrame else rows.collect()
+
+
+def stored_input(warehouse: Warehouse, section: str, name: str) -> Stored:
+    stored = warehouse.snapshot().get(f"{section}/{name}")
+    if stored is None or not stored.entry.version or not stored.is_whole():
+        raise UniZError(f"It needs {section}/{name}. Materialize that first.")
+    return stored
+
+
+def read_frame(warehouse: Warehouse, section: str, name: str) -> pl.LazyFrame:
+    """Return the published table of that name, or else the first table of that asset."""
+    assets = {stored.entry.key: stored for stored in warehouse.section(section).values()}
+    visible = published({key: stored.entry for key, stored in assets.items()})
+    paths = [path for entry in visible for path in assets[entry.key].paths(name)]
+    if not paths:
+        stored = stored_input(warehouse, section, name)
+        first = stored.entry.tables[0]
+        paths = stored.paths(stored.entry.views.get(first, first)) or [stored.path(first)]
+    return pl.concat(
+        (pl.scan_parquet(path, glob=False, hive_partitioning=False) for path in paths),
+        how="diagonal_relaxed",
+    )
+
+
+def _warehouse(context: dg.OutputContext) -> Warehouse:
+    return Warehouse(Path(context.definition_metadata[PROJECT]))
