@@ -13,12 +13,12 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import polars as pl
-from uniz_pipeline.assets.segments import load_segment
 
 from uniz_pipeline.cli.output import print_table
 from uniz_pipeline.graphs.evaluation.labels import label_scores, top_topics
 from uniz_pipeline.graphs.evaluation.metrics import summarise, wide
 from uniz_pipeline.graphs.evaluation.planted import SHAPES, planted_graph
+from uniz_pipeline.graphs.segments import load_segment
 from uniz_pipeline.store.warehouse import Warehouse
 from uniz_pipeline.topics.incorporate import final_counts
 from uniz_pipeline.topics.ordered import default_order, ordered_pass

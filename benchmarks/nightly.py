@@ -12,29 +12,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from uniz_pipeline.graphs.training import train
 from uniz_pipeline.logs.evaluation.compare import held_out_tasks, uniz_predictors
 from uniz_pipeline.logs.evaluation.scores import perplexity
 from uniz_pipeline.logs.evaluation.splits import Sample, by_pairs, sample
-from uniz_pipeline.logs.log_segments import Log, places, wishes
+from uniz_pipeline.logs.log_segments import Log
 from uniz_pipeline.logs.privacy import Policy
 from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.ranking.fit_recommender import fit_recommender
 from uniz_pipeline.ranking.walk_graph import Entities, log_graph
-from uniz_pipeline.topics.ordered import ordered_pass
-from uniz_pipeline.topics.refine.refine import refine
 from uniz_pipeline.topics.refine.update import drift, update
-
-
-def fresh(segments, topics):
-    models = ordered_pass(
-        segments,
-        places(segments, "auto"),
-        lambda _: wishes("auto"),
-        topics=topics,
-        seed=0,
-        threads=1,
-    )
-    return refine(list(segments.values()), models)
 
 
 def perplexities(counts, split, half_life):
@@ -62,7 +49,8 @@ def main():
         project.settings.logs[arguments.name].half_life_days,
     )
     window = stored[f"{arguments.name}/window"]
-    topics = stored[f"{arguments.name}/parent"].info["topics"]
+    topics = stored[f"{arguments.name}/topic_space"].info["topics"]
+    settings = project.settings.logs[arguments.name].overridden(0, topics)
     split = by_pairs(sample(Log([window.path("events")], [window.path("clicks")]), 0), 0)
     days = split.train.events["day"].unique().sort()[-arguments.nights - 1 :].to_list()
 
@@ -72,7 +60,7 @@ def main():
         )
 
     segments = until(days[0])
-    first = fresh(segments, topics)
+    first = train(settings, segments, 1).refined
     counts, costs = first.learnt.counts, []
     for day in days[1:]:
         segments, start = until(day), time.process_time()
@@ -80,7 +68,7 @@ def main():
         costs.append(time.process_time() - start)
 
     start = time.process_time()
-    anew = fresh(segments, topics).learnt.counts
+    anew = train(settings, segments, 1).refined.learnt.counts
     cost = time.process_time() - start
     print(f"An update costs {np.median(costs) / cost:.3f} of a fresh fit ({cost:.1f} s of CPU).")
     print(f"Median drift over all nights: {np.median(drift(first.learnt.counts, counts)):.3f}")

@@ -15,16 +15,14 @@ import polars as pl
 from implicit.cpu.als import AlternatingLeastSquares
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
-from uniz_pipeline.assets.models import PARENT
 
 from uniz_pipeline.cli.output import print_table
 from uniz_pipeline.graphs.evaluation.metrics import summarise
 from uniz_pipeline.logs.evaluation.baselines import validation_task
-from uniz_pipeline.logs.evaluation.compare import Training, compare
+from uniz_pipeline.logs.evaluation.compare import compare
 from uniz_pipeline.logs.evaluation.scores import ranking_scores
 from uniz_pipeline.logs.evaluation.splits import by_pairs, sample
 from uniz_pipeline.logs.log_segments import Log
-from uniz_pipeline.logs.privacy import Policy
 from uniz_pipeline.project.loading import load_project
 
 GRID = {
@@ -64,13 +62,13 @@ def tune_als(segment, seed, threads):
     return best
 
 
-def run(whole, training):
-    found = compare(by_pairs(whole, training.seed), "held-out pairs", training)
+def run(whole, settings, threads):
+    found = compare(by_pairs(whole, settings.seed), "held-out pairs", settings, threads)
     metrics = [found.metrics]
     for target, task in found.tasks.items():
-        als = tune_als(task.segment, training.seed, training.threads)
-        print(f"seed {training.seed}, {target}: {als}", flush=True)
-        predict = als.fit(task, training.seed, training.threads)
+        als = tune_als(task.segment, settings.seed, threads)
+        print(f"seed {settings.seed}, {target}: {als}", flush=True)
+        predict = als.fit(task, settings.seed, threads)
         unfloored = replace(task, shown=np.ones_like(task.shown))
         for model, of in (("ALS (tuned)", task), ("ALS (tuned, no privacy floor)", unfloored)):
             scores = ranking_scores(of, predict).items()
@@ -90,17 +88,10 @@ def main():
     settings, stored = project.settings.logs[args.name], project.warehouse.snapshot()
     window = stored[f"{args.name}/window"]
     whole = sample(Log([window.path("events")], [window.path("clicks")]), settings.seed)
-    topics = stored[f"{args.name}/{PARENT}"].info["topics"]
-    training = Training(
-        topics,
-        settings.preset,
-        settings.fixed(),
-        Policy.of(settings),
-        half_life=settings.half_life_days,
-    )
+    topics = stored[f"{args.name}/topic_space"].info["topics"]
     with threadpool_limits(1, "blas"):  # as implicit asks
         runs = pl.concat(
-            run(whole, replace(training, seed=settings.seed + n, threads=args.threads))
+            run(whole, settings.overridden(settings.seed + n, topics), args.threads)
             for n in range(args.seeds)
         )
     mean, spread = pl.col("value").mean().round_sig_figs(4), pl.col("value").std().round_sig_figs(2)

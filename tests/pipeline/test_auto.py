@@ -1,7 +1,7 @@
 import polars as pl
 import projects
 import pytest
-from projects import append, ask, build, edit, uniz
+from projects import append, ask, build, command, edit
 
 from uniz_pipeline import UniZ, UniZError, open_project
 from uniz_pipeline.project.demo import write_demo
@@ -33,7 +33,7 @@ def test_an_explanation_names_the_sources_and_the_edges(science):
     own = open_project(science).sql("SELECT writer FROM science.edges WHERE reader = 'p1'")
     assert {edge["entity_id"] for edge in why["edges"]} == {row["writer"] for row in own}
     assert why["edges"][0]["topic"] == why["main_topics"][0]["topic"]
-    assert "paper_lab" in uniz("-C", science, "explain", "science", "lab:Lab 1").stdout
+    assert "paper_lab" in command(science, "explain", "science", "lab:Lab 1")
 
 
 def test_the_paper_s_priors_are_explained_by_their_weights(built_shop):
@@ -65,9 +65,12 @@ def test_seeded_topics_come_first_under_their_names(tmp_path, first):
 
 def test_weights_given_by_hand_are_not_refined(tmp_path):
     projects.shop(tmp_path)
-    assert "refined" in build(tmp_path)
+    gains = "FROM shop.metrics WHERE metric = 'stability'"
+    build(tmp_path)
+    assert open_project(tmp_path).sql(gains)
     edit(tmp_path, lambda graph: graph["edges"]["bought"].update(priors={"words": 2}))
-    assert build(tmp_path) == {"model_bought", "topic_space", "evaluation"}
+    assert build(tmp_path) == {"model_bought", "refined", "topic_space", "evaluation"}
+    assert not open_project(tmp_path).sql(gains)
 
 
 @pytest.mark.parametrize("topics", ["auto", 1, 2, 30])

@@ -18,7 +18,7 @@ def entities(root):
 
 def test_a_few_rejects_are_counted_aloud(shop, warnings):
     append(shop / "bought.tsv", "u1\t\n")
-    build(shop)
+    build(shop, until="raw_bought")
     assert "Rejected 1 of 81 rows" in warnings()
     assert open_project(shop).sql("SELECT file, line FROM shop.rejects") == [
         {"file": "bought.tsv", "line": 81}

@@ -3,10 +3,9 @@ from projects import build, edit
 from uniz_pipeline import open_project
 
 
-def test_each_variant_is_a_partition(shop):
+def test_the_study_has_every_variant(shop):
     edit(shop, lambda graph: graph.update(experiments={"seeds": 3}))
-    built = build(shop, experiments=True)
-    assert len([name for name in built if name.startswith("experiment/")]) == 5 + 6
+    assert build(shop, experiments=True) == {"experiment_tables"}
     assert build(shop, experiments=True) == set()
 
     project = open_project(shop)

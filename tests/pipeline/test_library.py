@@ -2,18 +2,23 @@ import csv
 import json
 import os
 import shutil
+from collections import Counter
 from random import Random
 
 import dagster as dg
 import pytest
-from projects import ask, build, edit, uniz, write_settings
+from projects import ask, build, command, edit, write_settings
 
-from uniz_pipeline import UniZError, build_defs, open_project
-from uniz_pipeline.libraries import parsed_papers as documents
+from uniz_pipeline import UniZError, build_defs, code_versions, open_project
+from uniz_pipeline.assets.project_assets import section_assets
+from uniz_pipeline.assets.staleness import stale_assets
+from uniz_pipeline.libraries import parsed_papers
 from uniz_pipeline.libraries.extraction.parser_pool import parse_files
 from uniz_pipeline.project.demo_library import library
 from uniz_pipeline.project.examples import write_new
+from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.resources.instance import open_instance
+from uniz_pipeline.store.warehouse import Warehouse
 
 LANDMARK = "The Landmark method for shortest paths"
 
@@ -88,7 +93,7 @@ def test_related_works_come_with_the_sentences_that_cite_both(built):
     found = ask(built, "related", "ml", LANDMARK, "--type", "work", "-k", 3)
     assert all("shortest paths" in row["title"] for row in found)
     assert all("[" in row["sentences"][0] and "cited with it" in row["why"] for row in found)
-    assert "shortest" in uniz("-C", built, "related", "ml", LANDMARK).stdout
+    assert "shortest" in command(built, "related", "ml", LANDMARK)
 
 
 def test_an_algorithm_that_nobody_cites_has_related_ones_and_topics(built):
@@ -108,7 +113,7 @@ def test_an_algorithm_that_nobody_cites_has_related_ones_and_topics(built):
 def test_new_files_alone_are_parsed_copies_count_once_and_bad_files_are_rejects(root, monkeypatch):
     parsed = []
     monkeypatch.setattr(
-        documents,
+        parsed_papers,
         "parse_files",
         lambda paths, *rest: parsed.extend(paths) or parse_files(paths, *rest),
     )
@@ -132,9 +137,37 @@ def test_new_files_alone_are_parsed_copies_count_once_and_bad_files_are_rejects(
 def test_a_file_that_never_ends_costs_only_itself(built, tmp_path):
 
     os.mkfifo(tmp_path / "endless.md")
-    slow, good = parse_files([tmp_path / "endless.md", built / "papers/clustering-1.md"], 1, 5)
-    assert "more than 5 seconds" in slow["rejects"][0][1]
+    slow, good = parse_files([tmp_path / "endless.md", built / "papers/clustering-1.md"], 1, 1.5)
+    assert "more than 1.5 seconds" in slow["rejects"][0][1]
     assert len(good["papers"]) == 1
+
+
+def test_a_paper_that_timed_out_is_tried_again_by_the_next_run(root, monkeypatch):
+    timed_out = {"papers": [], "rejects": [(None, "it took too long")], "retry": True}
+    for name in ("once", "always"):
+        (root / f"papers/{name}.md").write_text(f"# A paper that is slow {name}\n\nIts text.\n")
+
+    def parse(paths, *rest):
+        tries.update(path.stem for path in paths)
+        answers = zip(paths, parse_files(paths, *rest), strict=True)
+        return [a if (p.stem, tries[p.stem]) == ("once", 2) else timed_out for p, a in answers]
+
+    tries = Counter()
+    monkeypatch.setattr(parsed_papers, "parse_files", parse)
+    versions = []
+    for _ in range(3):
+        build(root, until="documents")
+        versions.append(Warehouse(root).section("ml")["documents"].entry.version)
+    assert tries == {"once": 2, "always": 2}
+    assert open_project(root).sql("SELECT file FROM ml.rejects") == [{"file": "papers/always.md"}]
+    assert versions[0] != versions[1] == versions[2]
+
+
+def test_a_change_to_the_sampler_parses_no_paper_again(root, monkeypatch):
+    monkeypatch.setattr(code_versions, "SAMPLER", 99)
+    stale = stale_assets(section_assets(load_project(root), "ml"))
+    assert {"model_paper_term", "topic_space"} <= set(stale)
+    assert {"documents", "matched_works", "markov_clusters", "search_index"}.isdisjoint(stale)
 
 
 def test_corrections_overrides_and_groups(root):

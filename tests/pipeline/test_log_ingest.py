@@ -6,10 +6,11 @@ import dagster as dg
 import logs
 import pytest
 from logs import COLUMNS, write_day
-from projects import append, build, edit, write_settings
+from projects import append, build, command, edit, write_settings
 
 from uniz_pipeline import UniZError, build_defs, open_project
 from uniz_pipeline.logs import parsing
+from uniz_pipeline.resources.instance import open_instance
 
 RAW = dg.AssetKey(["site", "raw_events"])
 
@@ -26,19 +27,18 @@ def reads(monkeypatch):
     return read
 
 
-def run(root, asset="ingest", first=None, last=None):
+def run(root, first=None, last=None, instance=None):
+    """Materialize raw_events, for a range of days or with no partition; return the days shown."""
     job = build_defs(root).resolve_implicit_global_asset_job_def()
     days = {
         "dagster/asset_partition_range_start": first,
         "dagster/asset_partition_range_end": last or first,
     }
-    instance, selection = dg.DagsterInstance.ephemeral(), [dg.AssetKey(["site", asset])]
-    job.execute_in_process(instance=instance, asset_selection=selection, tags=days if first else {})
-    return instance
-
-
-def days_written(instance):
-    return sorted(r.partition_key for r in instance.fetch_materializations(RAW, 1000).records)
+    instance = instance or dg.DagsterInstance.ephemeral()
+    before = instance.fetch_materializations(RAW, 1000).records
+    job.execute_in_process(instance=instance, asset_selection=[RAW], tags=days if first else {})
+    records = instance.fetch_materializations(RAW, 1000).records
+    return sorted(r.partition_key for r in records if r.partition_key and r not in before)
 
 
 def counts(root):
@@ -51,7 +51,8 @@ def counts(root):
 def test_only_new_files_are_read_and_only_their_days_written(site, reads):
     late = write_day(site, 8, name="late.tsv", rows=10)
     append(late, "2025-03-02 23:59:59\tu1\toven\t\n")
-    assert days_written(run(site)) == ["2025-03-02", "2025-03-09"]
+    with open_instance(site / ".uniz") as instance:
+        assert run(site, instance=instance) == ["2025-03-02", "2025-03-09"]
     assert reads == ["late.tsv"]
     assert counts(site) == [65, 66, *[65] * 6, 10]
     late.unlink()
@@ -78,20 +79,32 @@ def test_one_unreadable_file_stops_the_run_however_long_the_log(site):
 
 
 def test_a_backfill_is_one_run_that_reads_each_file_once(tmp_path, reads):
-    logs.site(tmp_path, days=40)
+    command(logs.site(tmp_path, days=40), "check")
     asset = build_defs(tmp_path).resolve_asset_graph().get(RAW)
     assert asset.backfill_policy == dg.BackfillPolicy.single_run()
     assert len(asset.partitions_def.get_partition_keys()) == 40
-    assert len(days_written(run(tmp_path, "raw_events", "2025-03-01", "2025-04-08"))) == 39
+    assert len(run(tmp_path, "2025-03-01", "2025-04-08")) == 39
     assert counts(tmp_path) == [65] * 39
-    run(tmp_path, "raw_events", "2025-03-05")
+    run(tmp_path, "2025-03-05")
     assert counts(tmp_path) == [65] * 39
     assert len(reads) == len(set(reads)) == 40
 
 
+def test_the_newest_day_brings_all_up_to_date_and_an_empty_day_is_not_missing(site):
+    append(site / "logs/2025-03-02.tsv", "2025-03-02 23:59:59\tu1\toven\t\n")
+    write_day(site, 10)
+    run(site, "2025-03-05")
+    assert counts(site) == [65] * 8
+    instance = dg.DagsterInstance.ephemeral()
+    run(site, "2025-03-11", instance=instance)
+    assert counts(site) == [65, 66, *[65] * 6, 60]
+    days = build_defs(site).resolve_asset_graph().get(RAW).partitions_def.get_partition_keys()
+    assert (len(days), instance.get_materialized_partitions(RAW)) == (11, set(days))
+
+
 def test_stray_dates_are_rejects_and_make_no_partitions(site):
     append(site / "logs/2025-03-01.tsv", "1970-01-01 00:00:00\tu1\toven\t\n")
-    build(site)
+    run(site)
     assert open_project(site).sql("SELECT file, line FROM site.rejects") == [
         {"file": "logs/2025-03-01.tsv", "line": 67}
     ]
@@ -120,7 +133,7 @@ def test_a_ubi_click_finds_its_query_in_another_file(tmp_path):
         json.dumps(common | click | {"timestamp": "2025-03-02T00:00:01Z"})
     )
     write_settings(tmp_path, {"logs": {"site": {"events": {"files": "*.ndjson", "format": "ubi"}}}})
-    build(tmp_path)
+    run(tmp_path)
     assert open_project(tmp_path).sql("SELECT query, page FROM site.events ORDER BY time") == [
         {"query": "oven", "page": None},
         {"query": "oven", "page": "sku1"},
@@ -138,7 +151,7 @@ def test_a_ubi_click_finds_its_query_in_another_file(tmp_path):
 def test_a_log_with_no_dates_and_few_columns(tmp_path, kind, roles, types):
     logs.site(tmp_path, days=3)
     source = {"files": "logs/*", "columns": {role: COLUMNS[role] for role in roles}}
-    write_settings(tmp_path, {"logs": {"site": {kind: source}}})
+    write_settings(tmp_path, {"logs": {"site": {kind: source} | logs.QUICK}})
     build(tmp_path)
     project = open_project(tmp_path)
     assert project.sql(f"SELECT count(*) AS n, max(day) AS d FROM site.{kind}") == [

@@ -1,11 +1,10 @@
 import logs
 import pytest
 from logs import write_day
-from projects import build, edit, uniz
+from projects import build, command, edit
 from stores import everything_on_disk
 
 from uniz_pipeline import UniZError, open_project
-from uniz_pipeline.logs.erasure import erase
 from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.store.erased import Erased
 
@@ -48,7 +47,7 @@ def test_an_erased_user_leaves_no_trace_and_does_not_come_back(site):
     build(site, history=True)
     write_day(site, 9, own)
     build(site, history=True)
-    assert "Erased 4 rows" in uniz("-C", site, "erase", "site", "mallory").stdout
+    assert "Erased 4 rows" in command(site, "erase", "site", "mallory", history=True)
     assert leaks(everything_on_disk(site), ["mallory", "zebra"]) == []
     write_day(site, 10, own)
     build(site, history=True)
@@ -59,7 +58,7 @@ def test_an_erased_user_leaves_no_trace_and_does_not_come_back(site):
 def test_a_robot_does_not_train_the_model_but_gets_an_answer(tmp_path):
     logs.site(tmp_path)
     write_day(tmp_path, 8, [("bot", f"spam{n}", f"p{n}") for n in range(400)])
-    build(tmp_path)
+    build(tmp_path, until="topic_space")
     project = open_project(tmp_path)
     assert not project.sql("FROM site.edges WHERE reader = 'bot' OR reader LIKE 'spam%'")
     assert project.recommend("site", "bot", "page")
@@ -72,7 +71,7 @@ def test_the_blocklist(site):
         lambda log: log.update(blocklist={"queries": ["*yeast*"], "pages": ["*/yeast/*"]}),
         "logs",
     )
-    build(site)
+    build(site, until="topic_space")
     stored = load_project(site).warehouse.snapshot()["site/topic_space"]
     assert (
         leaks([stored.table(t).rows() for t in ("entity_topics", "recommendations")], ["yeast"])
@@ -91,8 +90,8 @@ def test_a_click_log_that_counts_the_same_rows_reveals_nothing(site, how):
         "logs",
     )
     if how == "erased":
-        assert erase(site, "site", ["user:mallory"]).rows == {"mallory": 14}
-    build(site)
+        assert "Erased 14 rows" in command(site, "erase", "site", "user:mallory")
+    build(site, until="topic_space")
     shown = open_project(site).sql("SELECT entity_id FROM site.entity_topics WHERE shown")
     assert leaks(shown, ["zebra", "'p'"]) == ["'p'"]
 

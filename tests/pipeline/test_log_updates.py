@@ -1,4 +1,5 @@
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
+from unittest.mock import patch
 
 import dagster as dg
 import logs
@@ -8,7 +9,7 @@ from logs import write_day
 from projects import append, build, edit
 
 from uniz_pipeline import UniZError, build_defs, open_project
-from uniz_pipeline.logs.ledger import Ledger
+from uniz_pipeline.logs import days
 from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.resources.instance import open_instance
 
@@ -18,7 +19,7 @@ def stored(root, name):
 
 
 def mode(root):
-    return stored(root, "parent").info["mode"]
+    return stored(root, "refined").info["origin"]["mode"]
 
 
 def numbers(root):
@@ -54,7 +55,7 @@ def test_a_retry_starts_from_the_same_model(site):
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_a_refit_keeps_the_topic_numbers(site, seed):
     before = numbers(site)
-    build(site, seed=seed)
+    build(site, seed=seed, until="topic_space")
     assert (mode(site), numbers(site)) == ("refit", before)
 
 
@@ -64,9 +65,9 @@ def test_a_refit_keeps_the_topic_numbers(site, seed):
 )
 def test_corrected_or_removed_rows_refit(site, change):
     change(site)
-    build(site)
+    build(site, until="refined")
     assert mode(site) == "refit"
-    assert "2025-03-03" in stored(site, "parent").info["why"]
+    assert "2025-03-03" in stored(site, "refined").info["origin"]["why"]
 
 
 def test_a_far_worse_model_is_not_published(site):
@@ -78,13 +79,13 @@ def test_a_far_worse_model_is_not_published(site):
         build(site)
     assert open_project(site).sql("FROM site.entity_topics") == before
     edit(site, lambda log: log.update(max_worsening=1), "logs")
-    assert "topic_space" in build(site)
+    assert "topic_space" in build(site, until="topic_space")
 
 
 def test_days_leave_the_window_and_then_the_warehouse(tmp_path, monkeypatch):
     def run_on(day):
-        monkeypatch.setattr(Ledger, "today", lambda _: logs.START + timedelta(day))
-        build(tmp_path)
+        monkeypatch.setattr(days, "today", lambda _: logs.START + timedelta(day))
+        build(tmp_path, until="topic_space")
         project = open_project(tmp_path)
         (first,) = project.sql("SELECT min(day) AS day FROM site.events")
         (edges,) = project.sql(
@@ -98,10 +99,39 @@ def test_days_leave_the_window_and_then_the_warehouse(tmp_path, monkeypatch):
     assert run_on(8) == (date(2025, 3, 2), 5 * 65 + 60)
     assert mode(tmp_path) == "update"
     files = load_project(tmp_path).warehouse.snapshot()["site/raw_events"].files()
-    days = pl.concat(
+    kept = pl.concat(
         pl.read_parquet(path)["day"] for name, path in files.items() if "rejects" not in name
     )
-    assert days.min() == date(2025, 3, 2)
+    assert kept.min() == date(2025, 3, 2)
+
+
+def test_a_version_names_one_content(site):
+    def space():
+        found = stored(site, "topic_space")
+        return found.entry.version, found.array("counts").tobytes()
+
+    seen, added = [space()], write_day(site, 8)
+    for _ in range(2):
+        build(site, until="topic_space")
+        seen.append(space())
+        added.unlink(missing_ok=True)
+    assert seen[0][1] != seen[2][1]  # the same files, but another parent
+    assert len({version for version, _ in seen}) == 3
+
+
+def test_an_update_keeps_the_date_of_its_metrics_and_a_window_that_turned_over_refits(site):
+    edit(site, lambda log: log.update(window_days=4), "logs")
+    with patch("uniz_pipeline.graphs.evaluation.metrics.datetime") as clock:
+        clock.now.return_value = datetime(2025, 3, 8)
+        build(site)
+    seen = []
+    for new in ((8, 9), (10,)):
+        for number in new:
+            write_day(site, number)
+        assert not [name for name in build(site) if name.startswith("model_")]
+        (dates,) = open_project(site).sql("SELECT DISTINCT measured_on FROM site.metrics")
+        seen.append((mode(site), dates["measured_on"]))
+    assert seen == [("update", date(2025, 3, 8)), ("refit", datetime.now(UTC).date())]
 
 
 def test_a_rising_topic_is_trending(site):

@@ -4,6 +4,7 @@ from dagster._core.definitions.data_version import CachingStaleStatusResolver, S
 from dagster._core.loader import LoadingContextForTest
 from projects import append, build, edit
 
+from uniz_pipeline import build_defs, code_versions, open_project
 from uniz_pipeline.resources.instance import open_instance
 from uniz_pipeline.store.warehouse import Warehouse
 
