@@ -13,11 +13,12 @@ from uniz_pipeline.errors import UniZError
 T = TypeVar("T")
 CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 120  # long enough for a cluster to start one, or to replace one
+POLL_SECONDS = 5  # between two checks that the cluster still has a worker
 AHEAD = 3  # tasks for each thread; more would pile up results that nobody has taken
 
 
 class Workers:
-    """It connects when it is first used, so steps with nothing to send need no scheduler."""
+    """A Dask cluster. It connects on first use, so a step that sends nothing needs no scheduler."""
 
     def __init__(self, address: str, folder: Path) -> None:
         self.address, self.folder = address, folder
@@ -42,7 +43,7 @@ class Workers:
             self.client.close()
 
     def threads(self) -> dict[str, int]:
-        """By worker. Waits for there to be one."""
+        """Return the number of threads of each worker, once there is at least one."""
         deadline = time.monotonic() + NO_WORKER_SECONDS
         while not (found := self.client.nthreads()):
             if time.monotonic() > deadline:
@@ -51,7 +52,7 @@ class Workers:
         return dict(found)
 
     def submit(self, work: Callable[..., Any], *arguments: Any, near: Iterable[str] = ()) -> Any:
-        """`work` must be safe to run again, since Dask does so if its worker dies."""
+        """Start a task. `work` must be safe to repeat, as Dask does if its worker dies."""
         place = {"workers": list(near), "allow_other_workers": True} if near else {}
         # A path, which Dask cannot take for the name of another task, as it may a text.
         here = self.folder, Path(version("uniz-pipeline"))
@@ -63,8 +64,11 @@ class Workers:
 
         while True:
             try:
-                return future.result(timeout=5)
+                return future.result(timeout=POLL_SECONDS)
             except TimeoutError:
+                # Either the wait ran out, or the task itself raised this.
+                if future.status == "error" and isinstance(own := future.exception(), TimeoutError):
+                    raise own from None
                 self.threads()
             except KilledWorker:
                 raise UniZError(
@@ -75,7 +79,7 @@ class Workers:
                 raise UniZError(f"The Dask scheduler at {self.address} has gone.") from None
 
     def map(self, work: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
-        """The results in order."""
+        """Run `work` on each item, and yield the results in order."""
         window, sent = AHEAD * sum(self.threads().values()), deque[Any]()
         for item in items:
             sent.append(self.submit(work, item))

@@ -5,7 +5,11 @@ import pytest
 def cluster():
     """A real scheduler and two worker processes on loopback. A killed worker is replaced."""
     distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    ) as cluster:
+    import dask
+
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        dask.config.set({"distributed.worker.profile.enabled": False}),  # it polls every 10 ms
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
+    ):
         yield cluster

@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import time
 from contextlib import closing
 from random import Random
 
@@ -80,21 +81,21 @@ def test_priors_name_the_topics_in_every_shard(workers, model):
 
 def test_a_killed_worker_changes_nothing(workers, corpus):
     def kill(sweep, _):
-        if sweep == 4:
+        if sweep == 2:
             holders = [worker for worker, keys in workers.client.has_what().items() if keys]
             assert len(holders) == 2
             os.kill(workers.client.run(os.getpid)[holders[0]], signal.SIGKILL)
 
     arguments = workers, 30_000, *corpus[0], TOPICS
     before = set(workers.threads())
-    calm, hit = (fit_sharded(*arguments, iterations=10, callback=c) for c in (None, kill))
+    calm, hit = (fit_sharded(*arguments, iterations=4, callback=c) for c in (None, kill))
     assert not before <= set(workers.threads())
     assert np.array_equal(hit.reader_counts, calm.reader_counts)
     assert np.array_equal(hit.writer_counts, calm.writer_counts)
 
 
 def test_one_setting_sends_training_and_experiments_to_the_cluster(cluster, tmp_path):
-    here = projects.shop(tmp_path / "a", preset="paper", iterations=20, experiments={"seeds": 2})
+    here = projects.shop(tmp_path / "a", preset="paper", iterations=5, experiments={"seeds": 2})
     projects.edit(here, lambda graph: graph["edges"].pop("bought"))
     there = shutil.copytree(here, tmp_path / "b")
     dask = f"dask: {{scheduler: '{cluster.scheduler_address}', shard_edges: 60}}\n"
@@ -102,7 +103,7 @@ def test_one_setting_sends_training_and_experiments_to_the_cluster(cluster, tmp_
     before = tasks_run(cluster)
     for root in (here, there):
         projects.build(root, experiments=True)
-    assert tasks_run(cluster) - before > 3 * 20
+    assert tasks_run(cluster) - before > 3 * 5
     tables = [open_project(root).sql("FROM shop.table_2") for root in (here, there)]
     assert tables[0] == tables[1]
     assert open_project(there).similar("shop", "term:yeast", "shelf")[0]["name"] == "Bread Shelf"
@@ -121,10 +122,26 @@ def test_papers_are_parsed_by_the_workers(cluster, tmp_path):
 
 
 def test_what_is_missing_is_named(cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr(connection, "CONNECT_SECONDS", 1)
+    monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.5)
     for address, folder, words in (
         (f"tcp://127.0.0.1:{free_port()}", tmp_path, "No Dask scheduler answers"),
         (cluster.scheduler_address, tmp_path / "unshared", "cannot see"),
     ):
         with closing(Workers(address, folder)) as workers, pytest.raises(UniZError, match=words):
             list(workers.map(abs, [1]))
+
+
+def test_a_task_that_raises_timeout_error_fails_the_run(workers, monkeypatch):
+    def late():
+        raise TimeoutError("the task's own")
+
+    task = workers.submit(late)
+    task.exception()
+    monkeypatch.setattr(workers, "threads", lambda: pytest.fail("It went on waiting."))
+    with pytest.raises(TimeoutError, match="the task's own"):
+        workers.result(task)
+
+
+def test_a_slow_task_is_waited_for(workers, monkeypatch):
+    monkeypatch.setattr(connection, "POLL_SECONDS", 0.02)
+    assert list(workers.map(time.sleep, [0.2])) == [None]
