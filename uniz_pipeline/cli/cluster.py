@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from uniz_pipeline.cli.output import note
+from uniz_pipeline.machine import parse_size
 
 
 @click.command(context_settings={"show_default": True})
@@ -22,7 +23,6 @@ def cluster(
     GRAPH.abc has lines of label label weight.
     """
     from uniz_pipeline.clustering.abc import cluster_file
-    from uniz_pipeline.clustering.sizes import parse_size
 
     budget = None if memory is None else parse_size(memory)
     found = cluster_file(folder / graph, folder / out, inflation, threads, budget)

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from uniz_pipeline.errors import ProjectError
+from uniz_pipeline.machine import parse_size
 from uniz_pipeline.project.graph_settings import Section
 from uniz_pipeline.project.values import Count, Patterns, Positive, Settings, SourceOrPath, Texts
 
@@ -13,8 +14,6 @@ DEFAULT_INFLATION = 3.0
 
 
 def _bytes(size: object) -> int:
-    from uniz_pipeline.clustering.sizes import parse_size  # its package loads NumPy
-
     return parse_size(str(size))
 
 

@@ -14,18 +14,30 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import duckdb
 
+from uniz_pipeline import machine
+
 if TYPE_CHECKING:
     import polars as pl
 
 Rows: TypeAlias = "pl.DataFrame | list[Path]"
-MEMORY = "3GB"
+# Shares of the memory. A step also holds frames and arrays, and others may run beside it.
+QUESTION_SHARE, STEP_SHARE = 0.8, 0.25
+THREAD_BYTES = 250_000_000  # with much less for each thread, DuckDB fails rather than spills
 _SPILL = ContextVar[Path | None]("spill", default=None)
 _SHARED = ContextVar[duckdb.DuckDBPyConnection | None]("shared", default=None)
 
 
-def connect() -> duckdb.DuckDBPyConnection:
-    """An in-memory connection that never downloads an extension."""
-    return duckdb.connect(config={"autoinstall_known_extensions": False})
+def connect(share: float = QUESTION_SHARE) -> duckdb.DuckDBPyConnection:
+    """Open an in-memory database, within a share of the memory. It downloads no extension."""
+    limit = int(share * machine.memory())
+    threads = max(min(machine.cores(), limit // THREAD_BYTES), 1)
+    return duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "memory_limit": f"{limit}B",
+            "threads": threads,
+        }
+    )
 
 
 def identifier(name: str) -> str:
@@ -33,7 +45,7 @@ def identifier(name: str) -> str:
 
 
 def literal(text: str) -> str:
-    """For the statements that take no parameters: views, ATTACH and COPY."""
+    """Quote a text for the statements that take no parameters: views, ATTACH and COPY."""
     return "'" + text.replace("'", "''") + "'"
 
 
@@ -42,7 +54,7 @@ def source(name: str) -> str:
 
 
 def scan(files: Iterable[Path]) -> str:
-    """A query for all rows of the files, whatever characters their folders' names hold."""
+    """Return a query for all rows of the files, whatever characters their paths hold."""
     paths = ", ".join(literal(glob.escape(str(file))) for file in files)
     return f"SELECT * FROM read_parquet([{paths}], union_by_name=true, hive_partitioning=false)"
 
@@ -58,7 +70,7 @@ def spilling_to(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def one_database() -> Iterator[None]:
-    """Let the many small queries within share a database, which takes 10 ms to open."""
+    """Let the queries in this block share one database, since each takes 10 ms to open."""
     with _open() as con:
         con.execute("SET enable_external_file_cache = false")  # or it would fill with every file
         token = _SHARED.set(con)
@@ -71,14 +83,14 @@ def one_database() -> Iterator[None]:
 def _open() -> duckdb.DuckDBPyConnection:
     # DuckDB makes the folder only if it spills, and removes it.
     spill = str((_SPILL.get() or Path(gettempdir())) / f"uniz-{uuid.uuid4().hex}")
-    con = connect()
-    con.execute(f"SET temp_directory = {literal(spill)}; SET memory_limit = '{MEMORY}'")
+    con = connect(STEP_SHARE)
+    con.execute(f"SET temp_directory = {literal(spill)}")
     return con
 
 
 @contextmanager
 def over(tables: Mapping[str, Rows]) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A connection that shows frames and Parquet files by name, and spills large work to disk."""
+    """Yield a connection that shows frames and Parquet files by name, and can spill to disk."""
     shared = _SHARED.get()
     with shared.cursor() if shared else _open() as con:
         for name, rows in tables.items():

@@ -1,4 +1,4 @@
-"""Who may read a file, so that what is built from it is no more readable."""
+"""The rules for who may read a file, so that no result is more readable than its sources."""
 
 import os
 import shutil
@@ -18,7 +18,7 @@ class Access:
 
     @staticmethod
     def of(files: Iterable[Path], beside: Path) -> "Access":
-        """Those who can read all of the files, among those who can reach the folder `beside`."""
+        """Return who can read all of the files, among those who can reach the folder `beside`."""
         real, beside = {file.resolve() for file in files}, beside.resolve()
         folders = {folder for file in real for folder in file.parents}
         folders -= {beside, *beside.parents}
@@ -37,7 +37,7 @@ class Access:
         return self if self == other else EVERYONE
 
     def apply(self, path: Path, mode: int | None = None) -> None:
-        """Take from `mode`, or else from the path's own, all that it gives to anyone else."""
+        """Set the path's mode to `mode`, or keep its own, less any rights of other accounts."""
         now = path.stat()
         old = stat.S_IMODE(now.st_mode)
         new = old if mode is None else old & ~0o777 | mode
@@ -53,7 +53,7 @@ EVERYONE, OWNER = Access(), Access(everyone=False)
 
 
 def is_readable(path: Path) -> bool:
-    """Whether it exists, and this process may read it."""
+    """Return whether the path exists and this process may read it."""
     return os.access(path, os.R_OK, effective_ids=os.access in os.supports_effective_ids)
 
 
@@ -65,9 +65,9 @@ def _granted(path: Path, to_others: int, to_group: int) -> Access:
 
 
 def _give(path: Path, group: int) -> bool:
-    """Only a member of a group can give it a file."""
+    """Change a file's group, and return whether that was allowed. Only its members may."""
     try:
         shutil.chown(path, group=group)
-    except OSError:
+    except (OSError, AttributeError):  # Windows has no `os.chown`
         return False
     return True

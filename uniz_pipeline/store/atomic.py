@@ -9,6 +9,8 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from uniz_pipeline.store.access import EVERYONE, Access
 
 PARTIAL = ".partial"
@@ -49,7 +51,7 @@ def write_json(path: Path, value: Any, access: Access = EVERYONE) -> None:
 
 
 def read_cache(path: Path) -> dict[str, Any]:
-    """A JSON object that can be worked out again, so its loss is no error."""
+    """Read a cached JSON object. A missing or damaged one is empty, since it can be rebuilt."""
     try:
         return dict(json.loads(path.read_text(encoding="utf-8")))
     except (FileNotFoundError, ValueError):
@@ -70,15 +72,11 @@ def link(file: Path, name: Path) -> None:
 
 
 def locked(path: Path) -> AbstractContextManager[object]:
-    """A lock that the system frees when its process dies."""
-    from filelock import FileLock  # query commands start sooner without it
-
+    """Return a lock that the system frees when its process dies."""
     return FileLock(path)
 
 
 def is_locked(path: Path) -> bool:
-    from filelock import FileLock, Timeout
-
     try:
         with FileLock(path, timeout=0):
             return False
