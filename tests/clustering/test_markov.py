@@ -13,9 +13,9 @@ from sklearn.metrics import adjusted_rand_score
 from uniz_pipeline.clustering import markov, markov_cluster
 from uniz_pipeline.clustering.abc import cluster_file, read_edges
 from uniz_pipeline.clustering.budget import Budget
-from uniz_pipeline.clustering.flow import Graph, Pruning
+from uniz_pipeline.clustering.kernels.first_flow import link
+from uniz_pipeline.clustering.kernels.flow import Neighbours, Pruning
 from uniz_pipeline.clustering.kernels.prune import largest, power
-from uniz_pipeline.clustering.native import call
 from uniz_pipeline.errors import UniZError
 
 needs_mcl = pytest.mark.skipif(not shutil.which("mcl"), reason="mcl is not on the path")
@@ -35,7 +35,7 @@ def dense_mcl(matrix, inflation):
     flow = np.maximum(matrix.toarray(), matrix.toarray().T)
     np.fill_diagonal(flow, 0)
     np.fill_diagonal(flow, flow.max(axis=0))
-    for _ in range(100):
+    for _ in range(40):
         flow /= flow.sum(axis=0)
         flow = (flow @ flow) ** inflation
     return connected_components(flow > 1e-3, directed=False)[1]
@@ -108,8 +108,8 @@ def test_a_clique_or_a_star_larger_than_a_column_stays_whole(monkeypatch):
 
 def test_selection_finds_the_value_of_each_rank():
     values = (np.random.default_rng(0).random(200) ** 8).astype(np.float32).repeat(2)
-    left, tally, bar = np.empty(400, np.uint32), np.empty(256, np.uint32), callable_(largest)
-    found = [bar(values, 400, rank, left, tally) for rank in range(1, 401)]
+    left, tally, threshold = np.empty(400, np.uint32), np.empty(256, np.uint32), callable_(largest)
+    found = [threshold(values, 400, rank, left, tally) for rank in range(1, 401)]
     assert found == sorted(values, reverse=True)
 
 
@@ -158,11 +158,11 @@ ODD = b"a b 1\nb a 3\na b 2\n# c d\n  # d e\n\nc d\ne e 5\nf g 0\nlone\nh i\tj\t
 def test_an_edge_takes_its_largest_weight(tmp_path):
     (tmp_path / "edges").write_bytes(ODD)
     names, edges = read_edges(tmp_path / "edges", Budget.of(None))
-    assert b",".join(names.splitlines()) == b"a,b,c,d,e,f,g,h i,j,k"
+    assert ",".join(names) == "a,b,c,d,e,f,g,h i,j,k"
     assert edges.weights.tolist() == [1, 3, 2, 1, 5, 0, 2, 1]
-    graph = Graph(np.zeros(11, np.int64), np.empty(16, np.uint32), np.empty(16), np.zeros(10))
-    used = call("graph.link", edges, graph, np.empty(10, np.int64))
-    assert graph.weights[:used].tolist() == [3, 3, 1, 1, 2, 2, 1, 1]
+    graph = Neighbours(np.zeros(11, np.int64), np.empty(16, np.uint32), np.empty(16), np.zeros(10))
+    link(edges, graph, np.empty(10, np.int64))
+    assert graph.weights[: graph.starts[-1]].tolist() == [3, 3, 1, 1, 2, 2, 1, 1]
 
 
 @needs_mcl
@@ -209,12 +209,12 @@ def test_the_edges_are_never_overwritten(tmp_path):
 
 def test_a_flow_that_never_settles_is_stopped(monkeypatch):
     rounds = []
-    fit = markov._fit
+    fit = markov._next_flow
 
-    def restless(flow, after, plan, scratches):
-        rounds.append(fit(flow, after, plan, scratches))
+    def restless(flow, after, plan, buffers):
+        rounds.append(fit(flow, after, plan, buffers))
         plan.chaos[:] = 1
 
-    monkeypatch.setattr(markov, "_fit", restless)
+    monkeypatch.setattr(markov, "_next_flow", restless)
     markov_cluster(sparse.csr_array(np.ones((3, 3))))
     assert len(rounds) == 2

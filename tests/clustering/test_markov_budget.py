@@ -1,22 +1,22 @@
 """MCL within a memory budget: from Python, from the command and in a project."""
 
 import re
-import subprocess
-import sys
 import tracemalloc
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 from uniz_pipeline import machine
 from uniz_pipeline.assets.libraries.network import network_steps
+from uniz_pipeline.cli import app
 from uniz_pipeline.clustering import markov, markov_cluster, markov_clustering
 from uniz_pipeline.clustering.abc import PROGRAM
-from uniz_pipeline.clustering.budget import widest
-from uniz_pipeline.clustering.sizes import parse_size
+from uniz_pipeline.clustering.budget import column_limit
 from uniz_pipeline.errors import UniZError
+from uniz_pipeline.machine import parse_size
 from uniz_pipeline.project.library_settings import Library
 
 NODES = 2000
@@ -53,7 +53,7 @@ def test_the_budget_holds_at_any_thread_count(graph, memory):
 
 def test_a_wrong_forecast_is_made_good(graph, monkeypatch):
     monkeypatch.setattr(markov, "MARGIN", 10)
-    monkeypatch.setattr(markov.Budget, "share_out", lambda *_: (60 * NODES, 4))
+    monkeypatch.setattr(markov.Budget, "allocate", lambda *_: (60 * NODES, 4))
     one, four = (markov_clustering(graph, 1.5, threads=threads) for threads in (1, 4))
     assert one.dropped == four.dropped > 0
     assert np.array_equal(one.labels, four.labels)
@@ -77,11 +77,11 @@ def test_the_command_reports_or_refuses(graph, tmp_path):
     np.savetxt(tmp_path / "edges", np.column_stack(graph.coords), fmt="%d")
 
     def run(memory):
-        words = ["cluster", "edges", "-I", "1.5", "-o", "out", "--memory", memory]
-        command = [sys.executable, "-c", "from uniz_pipeline.cli import main; main()", *words]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        words = ["-C", str(tmp_path), "cluster", "edges", "-I", "1.5", "-o", "out"]
+        return CliRunner().invoke(app, [*words, "--memory", memory], catch_exceptions=False)
 
-    assert "too small" in run("1MB").stderr
+    with pytest.raises(UniZError, match="too small"):
+        run("1MB")
     assert not (tmp_path / "out").exists()
     assert "% of the flow" in run(str(PROGRAM + TIGHT)).stderr
     assert re.fullmatch(r"\d+ clusters\n", run("4GB").stderr)
@@ -107,5 +107,5 @@ def test_sizes():
 @pytest.mark.parametrize("seed", range(5))
 def test_columns_are_cut_no_shorter_than_they_must_be(seed):
     sizes = np.random.default_rng(seed).geometric(0.02, 300).astype(np.uint32)
-    most = widest(sizes, 30)
+    most = column_limit(sizes, 30)
     assert np.minimum(sizes, most).mean() <= 30 < np.minimum(sizes, most + 1).mean()

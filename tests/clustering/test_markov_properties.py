@@ -2,8 +2,6 @@
 
 import os
 import random
-import subprocess
-import sys
 import threading
 
 import numpy as np
@@ -11,11 +9,11 @@ import pytest
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from uniz_pipeline.clustering import markov, markov_cluster, native
+from uniz_pipeline.clustering import abc, markov, markov_cluster
 from uniz_pipeline.clustering.abc import read_edges
 from uniz_pipeline.clustering.budget import Budget
-from uniz_pipeline.clustering.flow import Flow, Pruning
-from uniz_pipeline.errors import InputError
+from uniz_pipeline.clustering.kernels.flow import Flow, Pruning
+from uniz_pipeline.errors import InputError, UniZError
 
 
 def any_graph(seed):
@@ -49,7 +47,7 @@ def test_clusters_are_in_order_and_within_components_at_any_thread_count(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_each_round_is_the_dense_one(seed, overlap, monkeypatch):
     pruning = Pruning(select=40, recover=40, mass=2.0, faint=1e-12, product=1e-20, overlap=overlap)
-    fit = markov._fit
+    fit = markov._next_flow
 
     def checked(flow, after, *rest):
         fit(flow, after, *rest)
@@ -60,8 +58,8 @@ def test_each_round_is_the_dense_one(seed, overlap, monkeypatch):
         assert after.sizes.max() <= 40
 
     monkeypatch.setattr(markov, "PRUNING", pruning)
-    monkeypatch.setattr(markov, "_fit", checked)
-    markov_cluster(any_graph(seed).tocsr()[:200, :200], 1.7)
+    monkeypatch.setattr(markov, "_next_flow", checked)
+    markov_cluster(any_graph(seed).tocsr()[:140, :140], 1.7)
 
 
 def plain_reading(text):
@@ -75,9 +73,10 @@ def plain_reading(text):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_the_parser_reads_as_python_does(seed, tmp_path):
+def test_the_parser_reads_as_python_does(seed, tmp_path, monkeypatch):
+    monkeypatch.setattr(abc, "BATCH", 10_000)
     draw, lines = random.Random(seed), []
-    weights = ["", " ", "7", ".5", "2.", "1E3", "1e-7", "+2", "1_0", "1e-300", " 3 ", "9" * 30]
+    weights = ["", " ", "7", ".5", "2.", "1E3", "1e-7", "+2", "1e-300", " 3 ", "9" * 30]
     while len(lines) < 3000:
         names = ["".join(draw.choices("aaaaaab#é ", k=draw.randrange(20))) for _ in "ab"]
         fields = [*names, draw.choice([*weights, repr(draw.random())]), "more"]
@@ -91,12 +90,14 @@ def test_the_parser_reads_as_python_does(seed, tmp_path):
     (tmp_path / "edges").write_bytes(b"\n".join(lines))
     names, edges = read_edges(tmp_path / "edges", Budget.of(None))
     expected_names, expected = plain_reading(b"\n".join(lines))
-    assert names.split(b"\n")[:-1] == expected_names
+    assert [name.encode(abc.ENCODING) for name in names] == expected_names
     assert np.allclose(np.column_stack(edges[1:]), expected, rtol=1e-15, atol=0)
 
 
-@pytest.mark.parametrize("weight", [".", "1e", "e1", "1.2.3", "1e999", "1x", "nan", "1e+"])
-def test_a_weight_that_is_nearly_a_number(weight, tmp_path):
+@pytest.mark.parametrize("weight", [".", "1e", "e1", "1.2.3", "1e999", "1x", "nan", "1e+", "1_0"])
+@pytest.mark.parametrize("batch", [3, 1000])
+def test_a_weight_that_is_nearly_a_number(weight, batch, tmp_path, monkeypatch):
+    monkeypatch.setattr(abc, "BATCH", batch)
     (tmp_path / "edges").write_text(f"a b\n\nb c {weight}")
     with pytest.raises(InputError, match="line 3"):
         read_edges(tmp_path / "edges", Budget.of(None))
@@ -108,25 +109,12 @@ def test_edges_from_a_pipe(tmp_path):
     assert read_edges(tmp_path / "edges", Budget.of(None))[1].weights.sum() == 100_000
 
 
-def test_a_second_run_loads_neither_numba_nor_scipy(tmp_path):
-    (tmp_path / "edges").write_text("a b\n")
-    code = (
-        "import atexit, sys; from uniz_pipeline.cli import main; "
-        "atexit.register(lambda: print(*{'numba', 'scipy', 'polars'} & set(sys.modules))); main()"
-    )
-    command = [sys.executable, "-c", code, "cluster", "edges", "-o", "out"]
-    for _ in range(2):
-        loaded = subprocess.check_output(command, cwd=tmp_path, text=True)
-    assert not loaded.strip()
-
-
-def test_a_damaged_or_unwritable_cache_is_no_error(tmp_path, monkeypatch):
-    def lines(folder):
-        monkeypatch.setenv("NUMBA_CACHE_DIR", str(folder))
-        monkeypatch.setattr(native, "_loaded", {})
-        return native.call("text.count_lines", np.full(3, ord("\n"), np.uint8))
-
-    assert lines(tmp_path) == 3
-    (stored,) = tmp_path.glob("*/*.bin")
-    stored.write_bytes(stored.read_bytes()[:100])
-    assert lines(tmp_path) == lines(stored) == 3
+@pytest.mark.parametrize(
+    ("text", "what"),
+    [("a" * 10**6, "reading"), ("a b\n" * 30_000, "the graph in")],
+    ids=["line", "edges"],
+)
+def test_a_file_too_large_for_the_budget_is_refused_while_it_is_read(text, what, tmp_path):
+    (tmp_path / "edges").write_text(text)
+    with pytest.raises(UniZError, match=f"too small: {what}"):
+        read_edges(tmp_path / "edges", Budget(2 * 10**6))

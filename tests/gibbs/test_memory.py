@@ -19,7 +19,7 @@ FITS = {"gibbs": fit_segment, "plsa": fit_plsa, "nmf": fit_nmf}
 @pytest.mark.parametrize("fit", FITS.values(), ids=FITS)
 def test_what_cannot_fit_is_refused_before_it_is_allocated(fit, monkeypatch):
     monkeypatch.setattr(machine, "memory", lambda: 8 * 10**9)
-    with pytest.raises(UniZError, match=r"60,000 topics .* about [\d,.]+ GB .* has 8.0 GB. Lower"):
+    with pytest.raises(UniZError, match=r"60,000 topics .* about [\d.]+ PB .* has 8 GB. Lower"):
         fit([0], [0], 60_000, shape=(2 * 10**9, 10))
 
 

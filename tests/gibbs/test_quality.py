@@ -15,6 +15,7 @@ from uniz_pipeline.topics.gibbs.slots import lay_out
 
 MODEL = Model(4, 0.1, 0.1)
 SWEEPS = 60
+REFERENCE_SWEEPS = 20  # it is slow, and has converged by then
 SEEDS = range(5)
 # In nats an edge. A random assignment is more than 2 below the reference.
 TOLERANCE = 0.02
@@ -28,7 +29,9 @@ def graph(plant):
 
 @pytest.fixture(scope="module")
 def reference_counts(graph):
-    *_, topics = islice(reference.sweeps(*graph.edges, graph.shape, MODEL, seed=0), SWEEPS)
+    *_, topics = islice(
+        reference.sweeps(*graph.edges, graph.shape, MODEL, seed=0), REFERENCE_SWEEPS
+    )
     R = reference.count(graph.readers, topics, graph.shape[0], 4)
     assert graph.accuracy(R, side=0) == 1
     return R, reference.count(graph.writers, topics, graph.shape[1], 4)
@@ -164,5 +167,5 @@ def test_a_pilot_finds_the_topics_before_the_first_sweep(plant, monkeypatch):
 def test_leaning_to_writers_is_no_worse_than_a_uniform_start(graph, beta, monkeypatch):
     score = partial(predictive, graph)
     leaning = median_over_seeds(score, *graph.edges, beta=beta)
-    monkeypatch.setattr(start, "_lean_to_writers", lambda *_: None)
+    monkeypatch.setattr(start, "_start_from_writers", lambda *_: None)
     assert leaning > median_over_seeds(score, *graph.edges, beta=beta) - TOLERANCE

@@ -25,11 +25,12 @@ def test_planted_groups_are_found():
 
     from uniz_pipeline import fit_segment, markov_cluster
 
-    readers, writers = np.nonzero(np.kron(np.eye(40), np.ones((20, 10))))
-    prior = 100 * np.eye(40).repeat(10, axis=0)
-    for model in ("dual", "mixture"):
-        fit = fit_segment(readers, writers, 40, writer_prior=prior, model=model, iterations=20)
-        assert np.mean(fit.reader_counts.argmax(axis=1) == np.arange(800) // 20) > 0.95
+    # Vectors have 4 lanes for up to 4 topics, and otherwise 16.
+    for model, topics in ("dual", 4), ("mixture", 40):
+        readers, writers = np.nonzero(np.kron(np.eye(topics), np.ones((20, 10))))
+        prior = 100 * np.eye(topics).repeat(10, axis=0)
+        fit = fit_segment(readers, writers, topics, writer_prior=prior, model=model, iterations=20)
+        assert np.mean(fit.reader_counts.argmax(axis=1) == np.arange(20 * topics) // 20) > 0.95
 
     ring = np.kron(np.eye(30), np.ones((20, 20))) + 0.1 * np.eye(600, k=20)
     for inflation in (1.4, 3):
@@ -42,12 +43,15 @@ def test_kernels_are_right_and_compile_once(processor, tmp_path, pytestconfig):
     if processor == "AVX2" and platform.machine() != "x86_64":
         pytest.skip("needs x86-64")
     numba = PROCESSORS[processor] | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
-    command = [sys.executable, "-m", "pytest", "-q", "-s", "-p", "no:cacheprovider", *TESTS]
+    numba["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # these and the conftests are slow to import
+    options = ["-q", "-s", "--noconftest", "-p", "no:cacheprovider"]
+    command = [sys.executable, "-m", "pytest", *options, *TESTS]
     saved = []
     for _ in range(2):
         done = subprocess.run(
             command, cwd=pytestconfig.rootpath, env=os.environ | numba, capture_output=True
         )
         assert done.returncode == 0, done.stdout[-3000:]
+        assert b"Cannot cache" not in done.stdout
         saved.append(b"data saved" in done.stdout)
     assert saved == [True, False]

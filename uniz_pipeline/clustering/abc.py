@@ -1,31 +1,32 @@
-"""The files of `mcl --abc`: an edge on each line in, a cluster on each line out."""
+"""The files of `mcl --abc`: the input has an edge on each line, and the output a cluster."""
 
 import codecs
-import math
-from itertools import pairwise
+from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
+import polars as pl
 
 from uniz_pipeline.clustering.budget import WHOLE_EDGE, Budget
-from uniz_pipeline.clustering.flow import Counts, Edges, Names
+from uniz_pipeline.clustering.kernels.flow import EdgeList
 from uniz_pipeline.clustering.markov import Clustering, check_settings, cluster_edges
-from uniz_pipeline.clustering.native import call
 from uniz_pipeline.errors import InputError, UniZError
 from uniz_pipeline.store.access import Access
 from uniz_pipeline.store.atomic import replacing
 
-PROGRAM = 120_000_000  # bytes of a budget that are for Python and its libraries
-LINE = 16  # bytes for a line's edge, once it is read
-END = b"\n" * 16  # which the parser may read into
-PIECE = 1 << 22  # bytes that are read at a time
+PROGRAM = 300_000_000  # bytes of a budget that are for Python and its libraries
+NAME = 32  # bytes that Polars takes for a node's name, beside copies of its text
+COPIES = 8  # of a batch, while it is parsed
+BATCH = 1 << 20  # bytes that are parsed at a time
+BLANKS = " \t\v\f\r"
+# Latin-1 has a character for every byte, so names go out in whatever encoding they came in.
+ENCODING = "latin-1"
 
 
 def cluster_file(
     source: Path, target: Path, inflation: float, threads: int | None, memory: int | None = None
 ) -> Clustering:
-    """Write each cluster as a line of names with tabs between. `memory` is the whole process's."""
+    """Write each cluster as a line of names with tabs between. `memory` limits the process."""
     check_settings(inflation, threads, memory)
     if target.is_dir():
         raise UniZError(f"{target} is a folder. Name a file for the clusters.")
@@ -33,84 +34,89 @@ def cluster_file(
     names, edges = read_edges(source, budget)
     if target.exists() and target.samefile(source):
         raise UniZError(f"The clusters would overwrite the edges in {source}. Name another file.")
-    found = cluster_edges(edges, inflation, threads, budget._replace(held=PROGRAM + 3 * len(names)))
+    held = PROGRAM + NAME * len(names) + 3 * int(names.estimated_size())
+    found = cluster_edges(edges, inflation, threads, budget._replace(held=held))
+    members = pl.DataFrame({"cluster": found.labels, "name": names}).group_by("cluster")
+    lines = members.agg(pl.col("name").str.join("\t") + "\n").sort("cluster")["name"]
     try:
-        access = Access.of([source], target.parent)
-        with replacing(target, access=access) as partial, partial.open("wb") as file:
-            _write(names.split(b"\n"), found.labels, file)
+        with replacing(target, access=Access.of([source], target.parent)) as partial:
+            partial.write_bytes(lines.str.join().item().encode(ENCODING))
     except OSError as error:
         raise UniZError(f"Cannot write {target}: {error.strerror}.") from error
     return found
 
 
-def _write(names: list[bytes], labels: Counts, file: BinaryIO) -> None:
-    ordered = np.array(names, object)[np.argsort(labels, kind="stable")].tolist()
-    ends = np.bincount(labels).cumsum().tolist()
-    file.writelines(b"\t".join(ordered[begin:end]) + b"\n" for begin, end in pairwise([0, *ends]))
-
-
-def read_edges(source: Path, budget: Budget) -> tuple[bytes, Edges]:
-    """The names in order of appearance, each ended by a newline, and an edge for each line.
-
-    A line with a tab is split at tabs, and any other at spaces. A missing weight is 1.
-    Names stay bytes, so they are written back in whatever encoding they came in.
-    """
-    text = _read(source, budget)
-    array = np.frombuffer(text, np.uint8)
-    lines = call("text.count_lines", array)
-    budget.require(2 * len(text) + LINE * lines, f"reading {source}")
-    if budget.held + WHOLE_EDGE * lines > budget.total:  # so as to refuse before the slow part
-        plain = np.count_nonzero(array[1:][array[:-1] == ord("\n")] > ord("#"))
-        budget.require(WHOLE_EDGE * int(plain), f"the graph in {source}")
-    a, b = np.empty((2, lines), np.uint32)
-    # There is room for two new names on each line, but only the pages that are used take memory.
-    starts, hashes = np.zeros(2 * lines + 1, np.int64), np.empty(2 * lines, np.uint32)
-    names = Names(np.empty_like(array), starts, hashes, np.zeros(8 * lines + 1024, np.uint32))
-    weights, counts = np.empty(lines), np.zeros(2, np.int64)
-    found = call("text.parse", array, Edges(0, a, b, weights), names, counts)
-    nodes, lone = counts.tolist()
-    if lone and not nodes:
+def read_edges(source: Path, budget: Budget) -> tuple[pl.Series, EdgeList]:
+    """Return the nodes' names in order of appearance, and an edge for each line that has two."""
+    node = pl.Categorical(pl.Categories.random())
+    batches, lines, edges = [], 0, 0
+    for batch in _read_fields(source, budget):
+        pairs = batch.filter(pl.col("a") != "", pl.col("b") != "")
+        lines, edges = lines + batch.height, edges + pairs.height
+        budget.require(WHOLE_EDGE * edges, f"the graph in {source}")
+        batches.append(pairs.select(pl.col("a", "b").cast(node), weight=_weights(pairs, source)))
+    if lines and not edges:
         raise InputError(f"No line of {source} has two names with a tab or a space between them.")
-    for at in np.flatnonzero(weights[:found] < 0):
-        weights[at] = _weight(text, int(-weights[at]), source)
-    del text, array
-    edges = Edges(nodes, a[:found], b[:found], weights[:found])
-    return names.text[: starts[nodes]].tobytes(), edges
+    table = pl.concat(batches)
+    # Polars numbers its categories in no fixed order, and a node's number settles MCL's ties.
+    ends = np.column_stack([table[end].to_physical() for end in "ab"])
+    codes = pl.Series(ends.ravel()).unique(maintain_order=True)
+    numbers = np.empty(ends.max(initial=0) + 1, np.uint32)
+    numbers[codes] = np.arange(len(codes))
+    a, b = (numbers[side] for side in ends.T)
+    names = codes.cat.to(node).cast(pl.String)
+    return names, EdgeList(len(names), a, b, table["weight"].to_numpy(writable=True))
 
 
-def _read(source: Path, budget: Budget) -> bytearray:
+def _read_fields(source: Path, budget: Budget) -> Iterator[pl.DataFrame]:
+    """Yield batches of `line`, `a`, `b` and `weight`, without blank lines and comments.
+
+    A line with a tab is split at tabs, and any other at spaces, which no CSV reader can do.
+    """
+    text = pl.col("text")
+    bare = text.str.strip_chars(BLANKS)
+    tabbed = (
+        pl.when(text.str.contains("\t", literal=True))
+        .then(text.str.strip_chars_end("\r"))
+        .otherwise(bare.str.replace_all(f"[{BLANKS}]+", "\t"))
+    )
+    fields = tabbed.str.split_exact("\t", 2).struct.rename_fields(["a", "b", "weight"])
+    first_line = 1
+    for data in _read_batches(source, budget):
+        lines = pl.Series("text", data.decode(ENCODING).split("\n")).to_frame()
+        lines = lines.with_row_index("line", first_line)
+        yield lines.filter(bare != "", ~bare.str.starts_with("#")).select("line", fields).unnest()
+        first_line += lines.height - 1
+
+
+def _read_batches(source: Path, budget: Budget) -> Iterator[bytes]:
+    """Yield at least one batch of whole lines. The source may be a pipe."""
     try:
         with source.open("rb") as file:
-            if b"\0" in file.peek(1024):
+            data, size = file.read(BATCH).removeprefix(codecs.BOM_UTF8), 0
+            if b"\0" in data[:1024]:
                 raise InputError(f"{source} is compressed, UTF-16 or not text. Save it as UTF-8.")
-            if file.peek(3).startswith(codecs.BOM_UTF8):
-                file.read(3)
-            size = source.stat().st_size
-            budget.require(size, f"reading {source}")
-            text = bytearray(size + len(END))
-            size = file.readinto(memoryview(text)[:size])
-            while piece := file.read(PIECE):  # a pipe has no size
-                text[size:] = piece
-                size += len(piece)
-                budget.require(size, f"reading {source}")
+            while True:
+                data += file.readline(budget.total // COPIES + 1)
+                size += len(data)  # every name may be new, and each is kept twice
+                budget.require(2 * size + COPIES * len(data), f"reading {source}")
+                yield data
+                if not (data := file.read(BATCH)):
+                    return
     except OSError as error:
         raise InputError(f"Cannot read {source}: {error.strerror}.") from error
-    text[size:] = END
-    return text
 
 
-def _weight(text: bytearray, begin: int, source: Path) -> float:
-    rest = text[begin : text.index(b"\n", begin)].rstrip(b"\r")
-    field = rest.split(b"\t" if text[begin - 1 : begin] == b"\t" else None)[0]
-    try:
-        weight = float(field)
-    except ValueError:
-        weight = math.nan if field.strip() else 1
-    if not 0 <= weight < math.inf:
-        line = text.count(b"\n", 0, begin) + 1
+def _weights(pairs: pl.DataFrame, source: Path) -> pl.Series:
+    """Parse the column `weight`, in which a missing one is 1."""
+    written = pairs["weight"].fill_null("").str.strip_chars(BLANKS)
+    weights = written.cast(pl.Float64, strict=False).set(written == "", 1)
+    wrong = ~(weights.is_finite() & (weights >= 0)).fill_null(False)
+    if wrong.any():
+        line, _, _, field = pairs.filter(wrong).row(0)
         raise InputError(
-            f"{source}, line {line}: the weight `{field.decode(errors='replace')}` must be a "
-            "number that is not negative. Start a header with #, and put tabs between names "
-            "that hold spaces."
+            f"{source}, line {line}: the weight `{field.encode(ENCODING).decode(errors='replace')}`"
+            " must be a number that is not negative. Start a header with #, and put tabs between "
+            "names that hold spaces."
         )
-    return weight
+    return weights

@@ -1,42 +1,44 @@
-"""The MCL process: from a graph to its first flow, to the limit, to one cluster for each node."""
+"""The MCL process, which turns a graph into a flow, iterates it, and reads the clusters off."""
 
 import math
-import threading
 import warnings
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from uniz_pipeline import machine
-from uniz_pipeline.clustering.budget import Budget, widest
-from uniz_pipeline.clustering.flow import (
+from uniz_pipeline.clustering.budget import Budget, column_limit
+from uniz_pipeline.clustering.kernels.first_flow import first_flow, link, propagate_labels
+from uniz_pipeline.clustering.kernels.flow import (
     LANES,
-    Counts,
-    Edges,
+    Buffers,
+    EdgeList,
     Flow,
-    Graph,
+    Integers,
+    Neighbours,
     Pruning,
     Round,
     Rows,
-    Scratch,
 )
-from uniz_pipeline.clustering.native import call
-from uniz_pipeline.clustering.sizes import size_text
+from uniz_pipeline.clustering.kernels.process import advance, basins
 from uniz_pipeline.errors import UniZError
+from uniz_pipeline.machine import size_text
 
-SETTLED = 1e-4  # the chaos below which `mcl` stops
+MAX_CHAOS = 1e-4  # as in `mcl`. Chaos is how far a column is from the limit
 PRUNING = Pruning()
-LARGE = 20_000_000  # entries in a flow, past which `Pruning.product` grows with their number
-HASTE = 5  # up to this many times
+LARGE_FLOW = 20_000_000  # entries in a flow, past which `Pruning.product` grows with their number
+MAX_PRODUCT_SCALE = 5  # the most that it grows by
 THREAD_COLUMNS = 256  # the fewest that are worth another thread
-STRIDE = 61  # one group of columns in this many foretells the size of a flow
+STRIDE = 61  # one group of columns in this many is sampled to forecast the size of a flow
 MARGIN = 0.97  # of the room, that such a forecast may fill
 
 
 class Clustering(NamedTuple):
-    labels: Counts
+    labels: Integers
     dropped: float  # the largest share of the flow that the budget took in one round
     memory: int  # the budget, in bytes
 
@@ -46,7 +48,7 @@ class Clustering(NamedTuple):
 
     @property
     def note(self) -> str | None:
-        """A sentence for the user, if the budget made a difference."""
+        """Return a sentence for the user if the budget made MCL prune harder, else None."""
         if not self.dropped:
             return None
         return (
@@ -58,8 +60,8 @@ class Clustering(NamedTuple):
 
 def markov_cluster(
     matrix: Any, inflation: float = 2.0, *, threads: int | None = None, memory: int | None = None
-) -> Counts:
-    """One label for each node. Cluster 0 is the largest; equal sizes go by their first node.
+) -> Integers:
+    """Return a label for each node. Cluster 0 is the largest; ties go by their first node.
 
     Args:
         matrix: A square SciPy sparse matrix of weights. As in `mcl --abc`, an edge has the
@@ -78,7 +80,7 @@ def markov_cluster(
 def markov_clustering(
     matrix: Any, inflation: float = 2.0, *, threads: int | None = None, memory: int | None = None
 ) -> Clustering:
-    """As `markov_cluster`, but what the budget dropped is returned with the labels."""
+    """Cluster as `markov_cluster` does, but return what the budget dropped instead of warning."""
     check_settings(inflation, threads, memory)
     budget = Budget.of(memory)
     return cluster_edges(_edges(matrix, budget), inflation, threads, budget)
@@ -94,27 +96,25 @@ def check_settings(inflation: object, threads: object, memory: object) -> None:
 
 
 def cluster_edges(
-    edges: Edges, inflation: float, threads: int | None, budget: Budget
+    edges: EdgeList, inflation: float, threads: int | None, budget: Budget
 ) -> Clustering:
     nodes = edges.nodes
     if nodes == 0:
         return Clustering(np.empty(0, np.int64), 0.0, budget.total)
-    room, most_threads = budget.share_out(nodes, len(edges.a))
+    room, most_threads = budget.allocate(nodes, len(edges.a))
     room = min(room, max(nodes * (min(nodes, PRUNING.recover) + 1), 2 * (len(edges.a) + nodes)))
     threads = min(int(threads or machine.cores()), most_threads, 1 + nodes // THREAD_COLUMNS)
-    scratches = [Scratch.zeros(nodes) for _ in range(threads)]
+    buffers = [Buffers.zeros(nodes) for _ in range(threads)]
     flow = Flow.empty(nodes, room)
-    order = _start(edges, flow, scratches[0])
-    flow, dropped = _limit(flow, float(inflation), scratches)
+    order = _start(edges, flow, buffers[0])
+    flow, dropped = _iterate(flow, float(inflation), buffers)
     roots = np.empty(nodes, np.int64)
-    call("process.basins", flow, order, roots)
-    del flow, scratches
+    basins(flow, order, roots)
+    del flow, buffers
     return Clustering(_by_size(roots), dropped, budget.total)
 
 
-def _edges(matrix: Any, budget: Budget) -> Edges:
-    from scipy import sparse
-
+def _edges(matrix: Any, budget: Budget) -> EdgeList:
     try:
         given = sparse.coo_array(matrix)
     except (TypeError, ValueError) as error:
@@ -124,7 +124,7 @@ def _edges(matrix: Any, budget: Budget) -> Edges:
     if given.dtype.kind not in "biuf":
         raise UniZError(f"Weights must be real numbers, not {given.dtype}.")
     nodes = int(given.shape[0])
-    budget.share_out(nodes, given.nnz)
+    budget.allocate(nodes, given.nnz)
     wrong = np.flatnonzero(~np.isfinite(given.data) | (given.data < 0))
     if len(wrong):
         at = wrong[0]
@@ -136,24 +136,24 @@ def _edges(matrix: Any, budget: Budget) -> Edges:
     summed = sparse.csr_array((given.data.astype(np.float64), given.coords), shape=given.shape)
     rows = np.repeat(np.arange(nodes, dtype=np.uint32), np.diff(summed.indptr))
     weights = np.minimum(summed.data, np.finfo(np.float64).max)
-    return Edges(nodes, rows, summed.indices.astype(np.uint32), weights)
+    return EdgeList(nodes, rows, summed.indices.astype(np.uint32), weights)
 
 
-def _start(edges: Edges, flow: Flow, scratch: Scratch) -> Rows:
+def _start(edges: EdgeList, flow: Flow, buffer: Buffers) -> Rows:
     """Write the first flow, and return the node of each column."""
     nodes, ends = edges.nodes, 2 * len(edges.a)
     starts, labels = np.zeros(nodes + 1, np.int64), np.empty(nodes, np.uint32)
-    graph = Graph(starts, np.empty(ends, np.uint32), np.empty(ends), np.zeros(nodes))
-    call("graph.link", edges, graph, np.empty(nodes, np.int64))
-    call("graph.neighbourhoods", graph, labels, np.zeros(nodes, np.int64))
+    graph = Neighbours(starts, np.empty(ends, np.uint32), np.empty(ends), np.zeros(nodes))
+    link(edges, graph, np.empty(nodes, np.int64))
+    propagate_labels(graph, labels, np.zeros(nodes, np.int64))
     order = np.sort(labels.astype(np.uint64) << 32 | np.arange(nodes, dtype=np.uint64))
     columns = order.astype(np.uint32)
-    call("graph.first_flow", graph, columns, flow, scratch)
+    first_flow(graph, columns, flow, buffer)
     return columns
 
 
-def _limit(flow: Flow, inflation: float, scratches: list[Scratch]) -> tuple[Flow, float]:
-    """Expand and inflate until no column changes. Also returns `Clustering.dropped`."""
+def _iterate(flow: Flow, inflation: float, buffers: list[Buffers]) -> tuple[Flow, float]:
+    """Expand and inflate until no column changes. Return the limit and `Clustering.dropped`."""
     nodes = len(flow.sizes)
     after = Flow.empty(nodes, len(flow.entries))
     chaos, lost = np.zeros((2, nodes), np.float32)
@@ -161,62 +161,52 @@ def _limit(flow: Flow, inflation: float, scratches: list[Scratch]) -> tuple[Flow
     taken = np.zeros(2, np.int64)
     plan = Round(PRUNING, inflation, faint, PRUNING.recover, 1, taken, chaos, lost)
     seen: set[tuple[int, int]] = set()
-    dropped, calm = 0.0, 0
-    # A lead grows by the inflation each round, so a bound in its logarithm settles any.
+    dropped, settled = 0.0, 0
+    # Each round raises the ratio of two entries to the inflation, so these rounds part any two.
     for _ in range(min(30 + int(30 / math.log(inflation)), 10_000)):
-        haste = min(max(int(flow.sizes.sum()) / LARGE, 1), HASTE)
-        pruning = PRUNING._replace(product=PRUNING.product * haste)
-        _fit(flow, after, plan._replace(pruning=pruning), scratches)
+        scale = min(max(int(flow.sizes.sum()) / LARGE_FLOW, 1), MAX_PRODUCT_SCALE)
+        pruning = PRUNING._replace(product=PRUNING.product * scale)
+        _next_flow(flow, after, plan._replace(pruning=pruning), buffers)
         flow, after = after, flow
         dropped = max(dropped, float(lost.mean(dtype=np.float64)))
-        # Chaos leaves out the faint entries, so one calm round may not be the last.
-        calm = calm + 1 if chaos.max() < SETTLED else 0
+        # Chaos leaves out the faint entries, so one round of low chaos may not be the last.
+        settled = settled + 1 if chaos.max() < MAX_CHAOS else 0
         # A few columns may never settle, and only come back to where they were.
         state = (int(taken[1]), zlib.crc32(chaos.data))
-        if calm == 2 or state in seen:
+        if settled == 2 or state in seen:
             break
         seen.add(state)
     return flow, dropped
 
 
-def _fit(flow: Flow, after: Flow, plan: Round, scratches: list[Scratch]) -> None:
-    """Make the next flow, with columns as long as there is room for."""
+def _next_flow(flow: Flow, after: Flow, plan: Round, buffers: list[Buffers]) -> None:
+    """Compute the next flow into `after`, cutting long columns if it would not fit."""
     nodes = len(flow.sizes)
     mean = len(after.entries) / nodes - 1
     if mean < min(nodes, plan.most) and nodes > LANES * STRIDE:
         sample = np.arange(nodes) // LANES % STRIDE == 0
-        if _advance(flow, after, plan._replace(stride=STRIDE), scratches):
+        if _advance(flow, after, plan._replace(stride=STRIDE), buffers):
             sizes = after.sizes[sample]
             if sizes.mean() > MARGIN * mean:
-                plan = plan._replace(most=max(widest(sizes, MARGIN * mean), int(mean)))
-    while not _advance(flow, after, plan, scratches):
+                plan = plan._replace(most=max(column_limit(sizes, MARGIN * mean), int(mean)))
+    while not _advance(flow, after, plan, buffers):
         plan = plan._replace(most=max(int(0.8 * min(plan.most, nodes)), int(mean)))
 
 
-def _advance(flow: Flow, after: Flow, plan: Round, scratches: list[Scratch]) -> bool:
-    """Whether the columns fitted. Plain threads, as Numba's pool aborts if two callers share it."""
-    errors: list[BaseException] = []
-
-    def work(scratch: Scratch) -> None:
-        try:
-            while not errors and call("process.advance", flow, after, plan, scratch):
-                pass
-        except BaseException as error:
-            errors.append(error)
-
+def _advance(flow: Flow, after: Flow, plan: Round, buffers: list[Buffers]) -> bool:
+    """Run one round with a thread for each set of buffers. Return whether the columns fitted."""
     plan.taken[:] = 0
-    others = [threading.Thread(target=work, args=[own], name="mcl") for own in scratches[1:]]
-    for thread in others:
-        thread.start()
-    work(scratches[0])
-    for thread in others:
-        thread.join()
-    if errors:
-        raise errors[0]
+    # Plain threads, because Numba's pool aborts if two callers share it.
+    with ThreadPoolExecutor(len(buffers), thread_name_prefix="mcl") as pool:
+        try:
+            list(pool.map(lambda buffer: advance(flow, after, plan, buffer), buffers))
+        finally:
+            plan.taken[0] = len(flow.sizes)  # leaves no column to claim, so that Ctrl-C is prompt
     return bool(plan.taken[1] <= len(after.entries))
 
 
-def _by_size(roots: Counts) -> Counts:
+def _by_size(roots: Integers) -> Integers:
+    """Number the clusters from the largest, given the first node of each node's cluster."""
     sizes = np.bincount(roots)
     firsts = np.flatnonzero(sizes)
     sizes[firsts[np.argsort(-sizes[firsts], kind="stable")]] = np.arange(len(firsts))

@@ -1,10 +1,10 @@
 """Where a short walk from each query, page or term ends, kept to its likeliest few items."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, eye_array
 
+from uniz_pipeline.jit import compiled
 from uniz_pipeline.ranking.profiles import Sparse, revalued, row_of
 from uniz_pipeline.topics.segment import Floats
 
@@ -120,7 +120,7 @@ def _parts(sparse: Sparse) -> Csr:
     )
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _largest(
     first: Csr, second: Csr, scales: NDArray[np.float64], offset: int, limit: int, room: int
 ) -> Csr:

@@ -3,12 +3,11 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
-from uniz_pipeline.topics.gibbs.inputs import MAX_TOPICS, Edges, check_edges, whole_number
-from uniz_pipeline.topics.gibbs.segment_fit import Callback, SegmentFit, checkpoints
-from uniz_pipeline.topics.training_memory import require_training_memory
+from uniz_pipeline.jit import compiled
+from uniz_pipeline.topics.gibbs.inputs import MAX_TOPICS, SegmentEdges, check_edges, whole_number
+from uniz_pipeline.topics.gibbs.segment_fit import Callback, Curve, SegmentFit
 
 Factor = NDArray[np.float64]
 
@@ -31,16 +30,13 @@ def fit_plsa(
     topics, iterations, random = _check_settings(topics, iterations, seed)
     edges = _prepare(check_edges(readers, writers, weights, shape), topics, "plsa")
     reader_counts, writer_counts = (random.random((rows, topics)) for rows in edges.shape)
-    measured, curve = checkpoints(iterations), []
+    curve = Curve(iterations, callback)
     for step in range(1, iterations + 1):
         reader_counts, writer_counts, likelihood = _expected_counts(
-            edges, reader_counts, writer_counts, measure=step in measured
+            edges, reader_counts, writer_counts, measure=step in curve.sweeps
         )
-        if step in measured:
-            curve.append((step, likelihood))
-            if callback is not None:
-                callback(step, likelihood)
-    return SegmentFit(reader_counts, writer_counts, curve)
+        curve.record(step, likelihood)
+    return SegmentFit(reader_counts, writer_counts, curve.points)
 
 
 def fit_nmf(
@@ -88,23 +84,20 @@ def _check_settings(
     )
 
 
-def _prepare(edges: Edges, topics: int, method: str) -> Edges:
-    require_training_memory(len(edges.weights), 0, *edges.shape, topics, method=method)
-    return _merge_pairs(edges)
-
-
-def _merge_pairs(edges: Edges) -> Edges:
+def _prepare(edges: SegmentEdges, topics: int, method: str) -> SegmentEdges:
+    """Check that the fit has enough memory, and merge the edges that join the same pair."""
+    edges.require_memory(topics, method=method)
     keys = edges.readers.astype(np.int64) * edges.shape[1] + edges.writers
     pairs, pair_of_edge = np.unique(keys, return_inverse=True)
     readers, writers = (part.astype(np.int32) for part in np.divmod(pairs, edges.shape[1]))
     weights = np.bincount(pair_of_edge, edges.weights).astype(np.float64, copy=False)
-    return Edges(readers, writers, weights, edges.shape)
+    return SegmentEdges(readers, writers, weights, edges.shape)
 
 
 def _expected_counts(
-    edges: Edges, reader_factor: Factor, writer_factor: Factor, measure: bool
+    edges: SegmentEdges, reader_factor: Factor, writer_factor: Factor, measure: bool
 ) -> tuple[Factor, Factor, float]:
-    """One EM step: R, W, and the log-likelihood a unit of weight of the factors given."""
+    """Take one EM step. Return R, W, and the mean log-likelihood of the factors given."""
     theta, phi = _normalise(reader_factor, axis=1), _normalise(writer_factor, axis=0)
     reader_counts, writer_counts = np.zeros(theta.shape), np.zeros(phi.shape)
     likelihood = _share_edges(
@@ -119,7 +112,7 @@ def _normalise(factor: Factor, axis: int) -> Factor:
     return np.ascontiguousarray(factor / np.where(sums > 0, sums, 1) + FLOOR)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _share_edges(
     readers: NDArray[np.int32],
     writers: NDArray[np.int32],

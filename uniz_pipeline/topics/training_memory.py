@@ -1,4 +1,4 @@
-"""How much memory training takes, known before it starts. Nothing here imports Numba."""
+"""An estimate of the memory that training takes. It is made without importing Numba."""
 
 from uniz_pipeline import machine
 from uniz_pipeline.errors import UniZError
@@ -11,12 +11,12 @@ MAX_GROUPS = 16
 
 
 def row_width(topics: int) -> int:
-    """The sampler pads a row to a whole number of vectors."""
+    """Return the length of a row of the sampler's tables, which is padded to whole vectors."""
     return 4 if topics <= 4 else -(-topics // 16) * 16
 
 
 def group_count(slots: int) -> int:
-    """How many groups the sampler deals each side into."""
+    """Return the number of groups that the sampler splits the readers and the writers into."""
     groups = 1
     while groups < MAX_GROUPS and (2 * groups) ** 3 * SLOTS_FOR_ONE_GROUP <= slots:
         groups *= 2
@@ -34,7 +34,7 @@ def training_bytes(
     model: str = "dual",
     average: int = 0,
 ) -> int:
-    """The most that one fit holds at once: its result, but not its arguments or the interpreter.
+    """Estimate the peak memory of one fit, with its result but without its arguments.
 
     `slots` matters only to Gibbs sampling. It is the sum of the weights, each rounded up, and at
     most 8 an edge. Give `model="mixture"` only if there is a prior.
@@ -61,32 +61,7 @@ def require_memory(needed_bytes: int, what: str) -> None:
     available = machine.memory()
     if needed_bytes > available:
         raise UniZError(
-            f"{what} needs about {_size(needed_bytes)} of memory, and this machine has "
-            f"{_size(available)}. Lower the number of topics, or keep fewer readers, writers or "
-            "edges."
+            f"{what} needs about {machine.size_text(needed_bytes)} of memory, and this machine "
+            f"has {machine.size_text(available)}. Lower the number of topics, or keep fewer "
+            "readers, writers or edges."
         )
-
-
-def require_training_memory(
-    edges: int,
-    slots: int,
-    readers: int,
-    writers: int,
-    topics: int,
-    *,
-    method: str = "gibbs",
-    model: str = "dual",
-    average: int = 0,
-) -> None:
-    needed = training_bytes(
-        edges, slots, readers, writers, topics, method=method, model=model, average=average
-    )
-    require_memory(
-        needed,
-        f"Fitting {topics:,} topics to {readers:,} readers, {writers:,} writers "
-        f"and {edges:,} edges",
-    )
-
-
-def _size(count: int) -> str:
-    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.1f} MB"

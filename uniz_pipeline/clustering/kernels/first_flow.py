@@ -1,10 +1,20 @@
-"""From edges to the first flow, with the nodes renumbered so that neighbours lie together."""
+"""The kernels that turn edges into the first flow, with neighbours in nearby columns."""
 
 import numpy as np
 
-from uniz_pipeline.clustering.flow import Counts, Edges, Flow, Graph, Rows, Scratch
-from uniz_pipeline.clustering.kernels.basics import entry_of, kernel, row_of, value_of
-from uniz_pipeline.clustering.kernels.prune import store
+from uniz_pipeline.clustering.kernels import inlined, kernel
+from uniz_pipeline.clustering.kernels.flow import (
+    Buffers,
+    EdgeList,
+    Flow,
+    Integers,
+    Neighbours,
+    Rows,
+    entry_of,
+    row_of,
+    value_of,
+)
+from uniz_pipeline.clustering.kernels.prune import store_column
 
 TINY = 1e-12  # the least share of a node's heaviest edge: products must not round to 0
 SWEEPS = 3
@@ -12,7 +22,7 @@ VOTES = 1024  # for a node's heaviest edge. They are whole, so the order of edge
 
 
 @kernel
-def link(edges: Edges, graph: Graph, places: Counts) -> int:
+def link(edges: EdgeList, graph: Neighbours, places: Integers) -> None:
     """List each node's neighbours once, with the largest weight. `graph` starts as zeros."""
     starts, rows, weights, loops = graph
     for at in range(len(edges.a)):
@@ -43,12 +53,11 @@ def link(edges: Edges, graph: Graph, places: Counts) -> int:
                 weights[places[row]] = max(weights[places[row]], weight)
             loops[node] = max(loops[node], weight)
     starts[edges.nodes] = used
-    return used
 
 
 @kernel
-def neighbourhoods(graph: Graph, labels: Rows, votes: Counts) -> int:
-    """Rough communities, by label propagation. `votes` starts as zeros."""
+def propagate_labels(graph: Neighbours, labels: Rows, votes: Integers) -> None:
+    """Find rough communities, by label propagation. `votes` starts as zeros."""
     starts, rows, weights, loops = graph
     for node in range(len(labels)):
         labels[node] = node
@@ -63,14 +72,13 @@ def neighbourhoods(graph: Graph, labels: Rows, votes: Counts) -> int:
                 votes[labels[rows[at]]] = 0
             if best:
                 labels[node] = best & 0xFFFFFFFF
-    return 0
 
 
 @kernel
-def first_flow(graph: Graph, order: Rows, flow: Flow, scratch: Scratch) -> int:
-    """Each node gets a loop as heavy as its heaviest edge, and each column sums to 1."""
+def first_flow(graph: Neighbours, order: Rows, flow: Flow, buffers: Buffers) -> None:
+    """Write the columns in `order`, each with its loop and normalised to sum to 1."""
     starts, rows, weights, loops = graph
-    columns, used = scratch.found, 0
+    columns, used = buffers.found, 0
     for column in range(len(order)):
         node = order[column]
         columns[node], flow.starts[column], flow.sizes[column] = column, used, 0
@@ -83,12 +91,11 @@ def first_flow(graph: Graph, order: Rows, flow: Flow, scratch: Scratch) -> int:
     for column in range(len(order)):
         entries, count = flow.entries[flow.starts[column] :], int(np.int64(flow.sizes[column]))
         for at in range(count):
-            scratch.rows[at], scratch.values[at] = row_of(entries[at]), value_of(entries[at])
-        store(scratch, count, entries)
-    return used
+            buffers.rows[at], buffers.values[at] = row_of(entries[at]), value_of(entries[at])
+        store_column(buffers, count, entries)
 
 
-@kernel
+@inlined
 def _append(flow: Flow, column: np.uint32, row: int, value: float) -> None:
     flow.entries[np.uint64(flow.starts[column] + flow.sizes[column])] = entry_of(row, value)
     flow.sizes[column] += 1

@@ -1,19 +1,21 @@
-"""Pruning and inflation of the column in hand."""
+"""The pruning and inflation of the current column, which is in `rows` and `values`."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from uniz_pipeline.clustering.flow import Entries, Pruning, Rows, Scratch, Values
-from uniz_pipeline.clustering.kernels.basics import (
+from uniz_pipeline.clustering.kernels import inlined, summing
+from uniz_pipeline.clustering.kernels.flow import (
     ONE,
-    bits_of,
+    Buffers,
+    Entries,
+    Pruning,
+    Rows,
+    Values,
     entry_of,
-    from_bits,
-    kernel,
-    summing,
 )
+from uniz_pipeline.simd import bits_of, from_bits
 
 OCTAVES = 32  # a column is ordered by the binary exponents of its values, down to this many
 SMALLEST = 1e-30
@@ -33,27 +35,19 @@ def top_and_total(values: Values, count: Any) -> tuple[float, float]:
 
 
 @summing
-def at_least(values: Values, count: Any, bar: Any) -> tuple[int, float]:
-    """How many values reach the bar, and their sum."""
+def at_least(values: Values, count: Any, threshold: Any) -> tuple[int, float]:
+    """Return how many values reach the threshold, and their sum."""
     over, mass = 0, 0.0
     for at in range(count):
-        over += values[at] >= bar
-        mass += np.float64(values[at] if values[at] >= bar else np.float32(0))
+        over += values[at] >= threshold
+        mass += np.float64(values[at] if values[at] >= threshold else np.float32(0))
     return over, mass
 
 
-@kernel
-def count_from(values: Values, count: Any, bar: Any) -> int:
-    over = 0
-    for at in range(count):
-        over += values[at] >= bar
-    return over
-
-
-@kernel
-def lower(bar: Any, over: Any, pruning: Pruning) -> Any:
-    """The next bar to try, when too few entries reach one. Counts grow about as it falls."""
-    return np.float32(bar * min(max(0.8 * over / pruning.recover, 0.25), 0.8))
+@inlined
+def lower_threshold(threshold: Any, over: Any, pruning: Pruning) -> Any:
+    """Return the next threshold to try. The count is about inversely proportional to it."""
+    return np.float32(threshold * min(max(0.8 * over / pruning.recover, 0.25), 0.8))
 
 
 @summing
@@ -64,63 +58,63 @@ def _squares(values: Values, count: int) -> float:
     return squares
 
 
-@kernel
+@inlined
 def _recovers(kept: Any, mass: Any, lost: Any, pruning: Pruning) -> Any:
     # Half of the mass left out in expansion is taken to belong to the entries kept.
     return mass + lost / 2 < pruning.mass and kept < pruning.recover
 
 
-@kernel
-def floor_of(faint: Any, over: Any, mass: Any, lost: Any, pruning: Pruning) -> Any:
-    """The least value that may be kept, given the count and the mass over the cutoff."""
+@inlined
+def least_kept(faint: Any, over: Any, mass: Any, lost: Any, pruning: Pruning) -> Any:
+    """Return the least value that may be kept, given the count and the mass over the cutoff."""
     recovers = _recovers(over, mass, lost, pruning)
     # Even a column so flat that nothing reaches the cutoff has mass to recover.
     return np.float32(max(faint, SMALLEST if recovers or over == 0 else pruning.cutoff))
 
 
-@kernel
-def select(scratch: Scratch, count: int, lost: float, pruning: Pruning) -> int:
-    """Select and recover, as `mcl` does. Returns how many entries are left."""
+@inlined
+def select(buffers: Buffers, count: int, lost: float, pruning: Pruning) -> int:
+    """Apply `mcl`'s selection and recovery, and return how many entries are left."""
     if count <= pruning.select:
         return count
-    over, mass = at_least(scratch.values, count, np.float32(pruning.cutoff))
+    over, mass = at_least(buffers.values, count, np.float32(pruning.cutoff))
     if over > pruning.select and mass + lost / 2 >= pruning.mass:
-        bar = largest(scratch.values, count, pruning.select, scratch.spare, scratch.tally)
-        over, mass = at_least(scratch.values, count, bar)
+        threshold = largest(buffers.values, count, pruning.select, buffers.spare, buffers.tally)
+        over, mass = at_least(buffers.values, count, threshold)
         if over <= pruning.recover and not _recovers(over, mass, lost, pruning):
-            return _keep(scratch, count, bar, pruning.recover)
-    return keep_largest(scratch, count, pruning.recover)
+            return _keep(buffers, count, threshold, pruning.recover)
+    return keep_largest(buffers, count, pruning.recover)
 
 
-@kernel
-def keep_largest(scratch: Scratch, count: int, most: int) -> int:
+@inlined
+def keep_largest(buffers: Buffers, count: int, most: int) -> int:
     if count <= most:
         return count
-    bar = largest(scratch.values, count, most, scratch.spare, scratch.tally)
-    return _keep(scratch, count, bar, most)
+    threshold = largest(buffers.values, count, most, buffers.spare, buffers.tally)
+    return _keep(buffers, count, threshold, most)
 
 
-@kernel
-def _keep(scratch: Scratch, count: int, bar: Any, most: int) -> int:
-    """Keep the entries over the bar, and the first of those at it, up to `most` in all."""
-    rows, values = scratch.rows, scratch.values
+@inlined
+def _keep(buffers: Buffers, count: int, threshold: Any, most: int) -> int:
+    """Keep the entries over the threshold, and the first of those at it, up to `most` in all."""
+    rows, values = buffers.rows, buffers.values
     ties = most
     for at in range(count):
-        ties -= values[at] > bar
+        ties -= values[at] > threshold
     kept = np.uint64(0)
     for at in range(count):
         value = values[at]
         rows[kept], values[kept] = rows[at], value
-        kept += np.uint64(value > bar)
-        if value == bar and ties > 0:
+        kept += np.uint64(value > threshold)
+        if value == threshold and ties > 0:
             ties -= 1
             kept += ONE
     return int(np.int64(kept))
 
 
-@kernel
+@inlined
 def largest(values: Values, count: int, rank: int, left: Rows, tally: Rows) -> Any:
-    """The value of this rank. A radix selection on the range that the bits span."""
+    """Return the `rank`-th largest value, by a radix selection on its bits."""
     for at in range(count):
         left[at] = bits_of(values[at])
     while True:
@@ -148,9 +142,9 @@ def largest(values: Values, count: int, rank: int, left: Rows, tally: Rows) -> A
         count = int(np.int64(kept))
 
 
-@kernel
+@inlined
 def power(value: Any, exponent: Any) -> Any:
-    """Of a float32 in (0, 1]. Unlike the C library's, it is vectorised."""
+    """Raise a float32 in (0, 1] to a power. Unlike `pow`, this can be vectorised."""
     octave = np.int32(np.int32(bits_of(value) - ROOT_HALF) >> 23)
     near_one = from_bits(np.int64(bits_of(value)) - (octave << 23))
     ratio = (near_one - np.float32(1)) / (near_one + np.float32(1))
@@ -165,9 +159,9 @@ def power(value: Any, exponent: Any) -> Any:
     return series * from_bits((whole + 127) << 23)
 
 
-@kernel
+@inlined
 def inflate(values: Values, count: int, inflation: float) -> float:
-    """Raise to the power. Returns the chaos before that, which is 0 at the limit."""
+    """Raise the values to the inflation. Return the column's chaos before that."""
     top, total = top_and_total(values, count)
     chaos = (top / total - _squares(values, count) / (total * total)) * count
     exponent = np.float32(min(inflation, 1 / SMALLEST))
@@ -177,16 +171,16 @@ def inflate(values: Values, count: int, inflation: float) -> float:
     return chaos
 
 
-@kernel
+@inlined
 def _octave(value: Any) -> Any:
-    """0 for a value of 1, 1 for a half, 2 for a quarter."""
+    """Return the octave of a value: 0 for 1, 1 for a half, 2 for a quarter, and so on."""
     return min(np.uint64(127 - (bits_of(value) >> 23)), np.uint64(OCTAVES - 1))
 
 
-@kernel
-def store(scratch: Scratch, count: int, column: Entries) -> None:
-    """Normalise, and write in falling order of octave: a counting sort."""
-    rows, values, places = scratch.rows, scratch.values, scratch.tally
+@inlined
+def store_column(buffers: Buffers, count: int, column: Entries) -> None:
+    """Normalise the current column, and write it in falling order of octave."""
+    rows, values, places = buffers.rows, buffers.values, buffers.tally
     scale = 1 / top_and_total(values, count)[1]
     for at in range(count):
         values[at] *= scale

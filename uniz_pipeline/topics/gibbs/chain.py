@@ -1,4 +1,4 @@
-"""One Markov chain: the kernel's tables, the schedule of a sweep, and exact counts."""
+"""The Markov chain, which keeps the kernel's tables and schedules the blocks of a sweep."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -7,21 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from uniz_pipeline.simd import DRAWS, aligned_zeros
 from uniz_pipeline.topics.gibbs.inputs import MIN_MIXTURE_WEIGHT, Model
-from uniz_pipeline.topics.gibbs.kernel import Scratch, State, sample_block
+from uniz_pipeline.topics.gibbs.kernel import BatchBuffers, ChainState, sample_block
 from uniz_pipeline.topics.gibbs.kernel_tables import (
     Table,
     add_prior,
+    add_rows,
     add_scaled_columns,
-    add_to_entities,
-    aligned_zeros,
-    describe,
     tally,
     totals,
 )
 from uniz_pipeline.topics.gibbs.segment_fit import Counts
 from uniz_pipeline.topics.gibbs.slots import Side, Slots
-from uniz_pipeline.topics.gibbs.vectors import DRAWS
 from uniz_pipeline.topics.training_memory import row_width
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
@@ -38,7 +36,7 @@ MIN_SLOTS_A_FOLDED_ROW = 4
 
 
 class Assignment:
-    """The topic of every slot. R and W follow from it exactly, whatever the tables have rounded."""
+    """The topic of every slot, from which R and W can be counted exactly."""
 
     def __init__(self, slots: Slots, topics: int, random: np.random.Generator) -> None:
         self.slots = slots
@@ -53,7 +51,7 @@ class Assignment:
             tally(side.rows[span], self.topics[span], slots.weights[span], first, counts)
 
     def tallies(self, side: Side) -> Iterator[tuple[slice, NDArray[np.float64]]]:
-        """A side's rows and their counts, a group at a time so that float64 costs little memory."""
+        """Yield a side's rows and their float64 counts, a group at a time to save memory."""
         for group in range(self.slots.groups):
             rows = side.rows_of(group)
             counts = np.zeros((rows.stop - rows.start, self.topic_count))
@@ -61,15 +59,15 @@ class Assignment:
             yield rows, counts
 
     def add_to(self, reader_counts: Counts, writer_counts: Counts) -> None:
+        """Add R and W to tables that have a row for every entity, which is not checked."""
         for side, out in (self.slots.readers, reader_counts), (self.slots.writers, writer_counts):
-            # The kernel that adds them checks no index.
-            if out.shape[1:] != (self.topic_count,) or len(out) <= side.entities.max():
-                raise ValueError(f"Counts of shape {out.shape} cannot hold this assignment.")
             for rows, counts in self.tallies(side):
-                add_to_entities(counts, side.entities[rows], out)
+                add_rows(out, side.entities[rows], counts)
 
 
 class Chain:
+    """A Gibbs sampler that moves an assignment on, one sweep at a time."""
+
     def __init__(
         self,
         assignment: Assignment,
@@ -78,7 +76,7 @@ class Chain:
         random: np.random.Generator,
         merged: Counts | None = None,
     ) -> None:
-        """A shard's chain goes on from its assignment, with `merged` as W of all the shards."""
+        """Build the tables. For a shard, `merged` is W summed over all the shards."""
         self._merged = merged
         self._assignment, self._model, self._random = assignment, model, random
         self._sweeps = 0
@@ -92,7 +90,10 @@ class Chain:
         if model.writer_prior is not None:
             self._beta_sum += model.writer_prior.sum(axis=0, dtype=np.float64)
 
-        lightest, heaviest, self._adds_exactly = describe(slots.weights)
+        lightest, heaviest = float(slots.weights.min()), float(slots.weights.max())
+        # float32 holds every whole number below 2**24.
+        small = slots.weights.sum(dtype=np.float64) < 2**24
+        self._adds_exactly = small and np.array_equal(slots.weights, np.floor(slots.weights))
         reader_sums = totals(slots.readers.rows, slots.weights, len(slots.readers.entities))
         self.reader_mixture: Table | None = None
         self.writer_mixture: Table | None = None
@@ -103,7 +104,7 @@ class Chain:
         alpha = self._set_up_readers(reader_sums, lightest if lightest == heaviest <= 1 else None)
         beta = self._set_up_writers()
 
-        self.state = State(
+        self.state = ChainState(
             slots.readers.rows,
             slots.writers.rows,
             slots.weights,
@@ -125,7 +126,7 @@ class Chain:
         self._block_sums = np.zeros((slots.groups, self._width + 16))
         rows = slots.in_flight + 2 * DRAWS
         self.scratch = [
-            Scratch(
+            BatchBuffers(
                 aligned_zeros(16, self._width),
                 aligned_zeros(rows, self._width),
                 aligned_zeros(rows, lanes),
@@ -143,13 +144,16 @@ class Chain:
             and model.mixture_weights[1] >= MIN_FOLDED_WEIGHT
             and len(slots.weights) >= MIN_SLOTS_A_FOLDED_ROW * slots.groups * len(self.state.W)
         )
-        self._rounds = model.has_prior or not self._adds_exactly
+        self._needs_recounts = model.has_prior or not self._adds_exactly
         if model.has_prior and heaviest > 1 and merged is None:
             self.draw_from_priors()  # heavy slots placed at random would drown the priors
         self._recount()
 
     def _set_up_readers(self, sums: NDArray[np.float64], weight: float | None) -> float:
-        """Make `sums` the denominators, and return the kernel's alpha. `weight` is every slot's."""
+        """Add the priors to `sums`, and return the kernel's alpha.
+
+        `weight` is the weight that every slot has, or None if they differ or are heavy.
+        """
         model, entities = self._model, self._assignment.slots.readers.entities
         if model.reader_prior is None:
             sums += self._alpha_sum
@@ -173,7 +177,7 @@ class Chain:
         return 0.0
 
     def _set_up_writers(self) -> float:
-        """Returns the kernel's beta."""
+        """Prepare the writers' priors, and return the kernel's beta."""
         model, entities = self._model, self._assignment.slots.writers.entities
         ones = np.ones(len(entities))
         if self._merged is not None:
@@ -196,7 +200,7 @@ class Chain:
         return weight
 
     def draw_from_priors(self, mapper: Mapper = map) -> None:
-        """Draw each slot from the priors alone. The tables are left without the slots."""
+        """Draw each slot from the priors alone. The tables then need a recount before a sweep."""
         state = self.state
         self.state = state._replace(weights=np.zeros(len(state.weights), np.float32))
         self._recount(mapper, with_edges=False)
@@ -204,7 +208,7 @@ class Chain:
         self.state = state
 
     def _recount(self, mapper: Mapper = map, with_edges: bool = True) -> None:
-        """Rebuild the tables from the priors and the assignment, which clears all rounding."""
+        """Rebuild the tables from the priors and the assignment, which clears rounding errors."""
         state, slots, merged = self.state, self._assignment.slots, self._merged
         own = with_edges and merged is None
 
@@ -237,12 +241,12 @@ class Chain:
             add_prior(part, prior, side.entities[rows], smoothing, scales[rows])
 
     def sweep(self, mapper: Mapper = map, measure: bool = False) -> float:
-        """Draw every slot once. Returns the log-likelihood a unit of weight if asked, else NaN.
+        """Draw every slot once. Return the mean log-likelihood if `measure`, else NaN.
 
         Each stage takes blocks that share no row. They all start from the same topic sums, and
         their changes are merged in a fixed order, so `mapper` may run them in any way it likes.
         """
-        if self._sweeps and self._sweeps % SWEEPS_BETWEEN_RECOUNTS == 0 and self._rounds:
+        if self._sweeps and self._sweeps % SWEEPS_BETWEEN_RECOUNTS == 0 and self._needs_recounts:
             self._recount(mapper)
         self._sweeps += 1
         groups = self._assignment.slots.groups
@@ -269,7 +273,7 @@ class Chain:
         )  # fmt: skip
 
     def _fold(self, group: int) -> Table | None:
-        """Move a group's old topics into W if that is safe, or else out, and return them if out.
+        """Fold a group's mixture term into W if that is safe. If not, unfold it and return it.
 
         W / W* + old = (W + W* old) / W*, so a draw reads one row and not two. The W* inside the
         brackets is that of the stage's start.

@@ -1,4 +1,4 @@
-"""`fit_segment`: check the input, run a chain, and return its counts."""
+"""The sampler's entry point, `fit_segment`, and the threads that it runs on."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 from uniz_pipeline.machine import cores
 from uniz_pipeline.topics.gibbs.chain import Chain, Mapper
 from uniz_pipeline.topics.gibbs.inputs import check_edges, check_model, whole_number
-from uniz_pipeline.topics.gibbs.segment_fit import Callback, SegmentFit, checkpoints
-from uniz_pipeline.topics.gibbs.slots import lay_out, slot_budget
+from uniz_pipeline.topics.gibbs.segment_fit import Callback, Curve, SegmentFit
+from uniz_pipeline.topics.gibbs.slots import lay_out, slots_of_edges
 from uniz_pipeline.topics.gibbs.start import start
-from uniz_pipeline.topics.training_memory import MAX_FLOAT64_CELLS, require_training_memory
+from uniz_pipeline.topics.training_memory import MAX_FLOAT64_CELLS
 
 
 def fit_segment(
@@ -69,26 +69,21 @@ def fit_segment(
     edges = check_edges(
         readers, writers, weights, shape, settings.reader_prior, settings.writer_prior
     )
-    require_training_memory(
-        len(edges.weights), slot_budget(edges.weights)[1], *edges.shape, settings.topics,
-        model=settings.kind if settings.has_prior else "dual", average=average,
-    )  # fmt: skip
+    kind = settings.kind if settings.has_prior else "dual"
+    slot_count = int(slots_of_edges(edges.weights).sum())
+    edges.require_memory(settings.topics, slot_count, model=kind, average=average)
     shape, slots = edges.shape, lay_out(edges, in_flight)
     del edges
 
     # Pages of zeros take no memory until they are written to.
     dtype = np.float64 if sum(shape) * settings.topics <= MAX_FLOAT64_CELLS else np.float32
     reader_counts, writer_counts = (np.zeros((rows, settings.topics), dtype) for rows in shape)
-    measured, curve = checkpoints(iterations), []
+    curve = Curve(iterations, callback)
     with thread_mapper(min(threads, slots.groups)) as mapper:
         assignment = start(slots, settings, shape[1], random, mapper)
         chain = Chain(assignment, settings, shape[1], random)
         for sweep in range(1, iterations + 1):
-            likelihood = chain.sweep(mapper, measure=sweep in measured)
-            if sweep in measured:
-                curve.append((sweep, likelihood))
-                if callback is not None:
-                    callback(sweep, likelihood)
+            curve.record(sweep, chain.sweep(mapper, measure=sweep in curve.sweeps))
             if iterations - average < sweep < iterations:
                 assignment.add_to(reader_counts, writer_counts)
     del chain  # its tables are as large as the result
@@ -96,12 +91,12 @@ def fit_segment(
     if average > 1:
         reader_counts /= average
         writer_counts /= average
-    return SegmentFit(reader_counts, writer_counts, curve)
+    return SegmentFit(reader_counts, writer_counts, curve.points)
 
 
 @contextmanager
 def thread_mapper(threads: int) -> Iterator[Mapper]:
-    """Plain threads, because Numba's default pool aborts when two callers share it."""
+    """Yield a `map` that runs on plain threads. Numba's pool aborts if two callers share it."""
     if threads == 1:
         yield map
         return

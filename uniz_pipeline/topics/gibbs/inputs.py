@@ -1,4 +1,4 @@
-"""Checked inputs. The kernels test no bounds, so whatever reaches them is built here."""
+"""The checks of the sampler's arguments. The kernels test no bounds, so they rely on these."""
 
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.topics.gibbs.segment_fit import Counts
+from uniz_pipeline.topics.training_memory import require_memory, training_bytes
 
 MAX_TOPICS = 2**16 - 1
 MAX_ENTITIES = 2**31 - 1
@@ -21,7 +22,7 @@ MIN_MIXTURE_WEIGHT = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Edges:
+class SegmentEdges:
     """A segment's edges of positive weight, with every index inside `shape`."""
 
     readers: NDArray[np.int32]
@@ -29,10 +30,19 @@ class Edges:
     weights: NDArray[np.float64]
     shape: tuple[int, int]
 
+    def require_memory(self, topics: int, slots: int = 0, **options: Any) -> None:
+        """Refuse a fit that the machine cannot hold. The options are those of `training_bytes`."""
+        (readers, writers), edges = self.shape, len(self.weights)
+        require_memory(
+            training_bytes(edges, slots, readers, writers, topics, **options),
+            f"Fitting {topics:,} topics to {readers:,} readers, {writers:,} writers "
+            f"and {edges:,} edges",
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Everything in equations 3 to 5 but the counts."""
+    """The settings and priors of equations 3 to 5, which is all but the counts R and W."""
 
     topics: int
     alpha: float
@@ -90,7 +100,7 @@ def check_edges(
     shape: tuple[int, int] | None = None,
     reader_prior: Counts | None = None,
     writer_prior: Counts | None = None,
-) -> Edges:
+) -> SegmentEdges:
     readers, writers = _indices("readers", readers), _indices("writers", writers)
     if len(readers) != len(writers):
         raise UniZError(
@@ -102,7 +112,7 @@ def check_edges(
         _rows("writer", writers, rows[1], writer_prior),
     )
     if weights is None:
-        return Edges(readers, writers, np.ones(len(readers)), shape)
+        return SegmentEdges(readers, writers, np.ones(len(readers)), shape)
 
     amounts = _numbers("weights", weights)
     if amounts.shape != readers.shape:
@@ -116,8 +126,8 @@ def check_edges(
     if not kept.any():
         raise UniZError("The segment has no edges: every weight is 0.")
     if kept.all():
-        return Edges(readers, writers, amounts, shape)
-    return Edges(readers[kept], writers[kept], amounts[kept], shape)
+        return SegmentEdges(readers, writers, amounts, shape)
+    return SegmentEdges(readers[kept], writers[kept], amounts[kept], shape)
 
 
 def _setting(name: str, value: object, low: float) -> float:

@@ -10,28 +10,28 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from uniz_pipeline.topics.gibbs.kernel_tables import Table
-from uniz_pipeline.topics.gibbs.vectors import (
+from uniz_pipeline.jit import compiled
+from uniz_pipeline.simd import (
     DRAWS,
-    advance,
-    at_most,
+    bisect,
     load,
+    minimum,
     pick_lanes,
     prefetch,
     reciprocal,
     store,
     uniforms,
-    uses_vectors,
     zeros,
 )
+from uniz_pipeline.topics.gibbs.kernel_tables import Table
 
 # A heavy slot moves all at once, so its edge's other slots would hold it in place for ever. It is
 # drawn with this much more smoothing for each unit of weight above 1.
 HEAVY_SMOOTHING = np.float32(0.1)
 
 
-class State(NamedTuple):
-    """A chain's arrays. Table rows are padded with zeros to a whole number of vectors."""
+class ChainState(NamedTuple):
+    """The arrays that the kernel works on. Rows are padded with zeros to whole vectors."""
 
     readers: NDArray[np.uint32]  # of each slot, as are the next three
     writers: NDArray[np.uint32]
@@ -51,7 +51,7 @@ class State(NamedTuple):
     vectors: tuple[int, ...]  # one for each vector of a row; empty if too many to unroll
 
 
-class Scratch(NamedTuple):
+class BatchBuffers(NamedTuple):
     """Working space for one block. All but the first have a row for each slot in flight."""
 
     inverse: Table  # 1 / the writer's denominator
@@ -61,14 +61,13 @@ class Scratch(NamedTuple):
     picks: NDArray[np.uint32]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-@uses_vectors
+@compiled
 def sample_block(
-    state: State,
+    state: ChainState,
     reader_mixture: Table | None,
     writer_mixture: Table | None,
     topic_sums: NDArray[np.float64],
-    scratch: Scratch,
+    scratch: BatchBuffers,
     start: int,
     end: int,
     key: np.uint64,
@@ -108,7 +107,7 @@ def sample_block(
             store(inverse, k, reciprocal(load(topic_sums, k, lanes), empty))
 
         if until_measured == 0 or not heavy:
-            _weigh(state, reader_mixture, writer_mixture, scratch, first, count, end, None)
+            _conditionals(state, reader_mixture, writer_mixture, scratch, first, count, end, None)
         if until_measured == 0:
             until_measured = measure_every
             for i in slots:
@@ -121,7 +120,7 @@ def sample_block(
                 measured += weights[i]
         until_measured -= 1
         if heavy:
-            _weigh(
+            _conditionals(
                 state, reader_mixture, writer_mixture, scratch, first, count, end, HEAVY_SMOOTHING
             )
 
@@ -132,7 +131,7 @@ def sample_block(
         while span > 1:
             half = span >> 1
             for j in range(0, count, DRAWS):
-                advance(running, j, half * step, step, picks, targets)
+                bisect(running, width, j, half * step, step, picks, targets)
             span -= half
 
         for i in slots:
@@ -146,11 +145,11 @@ def sample_block(
 
 
 @njit(nogil=True, error_model="numpy", forceinline=True)
-def _weigh(
-    state: State,
+def _conditionals(
+    state: ChainState,
     reader_mixture: Table | None,
     writer_mixture: Table | None,
-    scratch: Scratch,
+    scratch: BatchBuffers,
     first: int,
     count: int,
     end: int,
@@ -183,7 +182,7 @@ def _weigh(
             reader, writer = load(R, row_a + k, lanes), load(W, row_b + k, lanes)
             if smoothing is not None:
                 reader = reader + (alpha + extra)
-                writer = at_most((writer + (beta + extra)) * load(inverse, k, lanes), one)
+                writer = minimum((writer + (beta + extra)) * load(inverse, k, lanes), one)
             else:
                 reader = reader + alpha
                 if writer_mixture is None:

@@ -16,7 +16,7 @@ Indices = NDArray[np.intp]
 
 
 def conditional(R: Counts, W: Counts, a: int, b: int, model: Model) -> Counts:
-    """p(z | everything else) for an edge from reader a to writer b, which R and W leave out."""
+    """Return p(z | all else) for an edge from reader a to writer b, which R and W leave out."""
     A, B, alpha, beta = model.reader_prior, model.writer_prior, model.alpha, model.beta
     lambda_a, lambda_b = (max(weight, MIN_MIXTURE_WEIGHT) for weight in model.mixture_weights)
 
@@ -41,7 +41,7 @@ def conditional(R: Counts, W: Counts, a: int, b: int, model: Model) -> Counts:
 def sweeps(
     readers: Indices, writers: Indices, shape: tuple[int, int], model: Model, seed: int
 ) -> Iterator[Indices]:
-    """The topic of every edge after each sweep, without end."""
+    """Yield the topic of every edge after each sweep, without end."""
     random = np.random.default_rng(seed)
     topics = random.integers(model.topics, size=len(readers))
     R = count(readers, topics, shape[0], model.topics)
@@ -58,14 +58,14 @@ def sweeps(
 
 
 def count(entities: Indices, edge_topics: Indices, rows: int, topics: int) -> Counts:
-    """The association counts of one side."""
+    """Return the association counts of one side."""
     counts = np.zeros((rows, topics))
     np.add.at(counts, (entities, edge_topics), 1)
     return counts
 
 
 def log_joint(R: Counts, W: Counts, model: Model) -> float:
-    """log p(writers, topics | readers), whose conditionals are equations 3 and 5."""
+    """Return log p(writers, topics | readers), whose conditionals are equations 3 and 5."""
     A = 0 if model.reader_prior is None else model.reader_prior
     B = 0 if model.writer_prior is None else model.writer_prior
     alpha, beta = np.full(R.shape, model.alpha) + A, np.full(W.shape, model.beta) + B
@@ -81,12 +81,12 @@ def _phi(counts: Counts, b: int) -> Counts:
 
 
 def _fraction(top: Counts, bottom: Counts) -> Counts:
-    """0 / 0 is 0: in equation 4, a reader or a topic may have no other edge."""
+    """Divide, taking 0 / 0 as 0: in equation 4, a reader or a topic may have no other edge."""
     return top / np.where(bottom > 0, bottom, 1)
 
 
 def _log_polya(counts: Counts, prior: Counts) -> float:
-    """The probability of each row's draws, with its Dirichlet integrated out."""
+    """Return the log-probability of each row's draws, with its Dirichlet integrated out."""
     cells = gammaln(counts + prior) - gammaln(prior)
     rows = gammaln((counts + prior).sum(axis=1)) - gammaln(prior.sum(axis=1))
     return float(cells.sum() - rows.sum())

@@ -1,4 +1,4 @@
-"""What every way of fitting a segment returns, and how it reports progress."""
+"""The result of fitting a segment by any method, and the curve that reports its progress."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,6 +26,17 @@ class SegmentFit:
     curve: list[tuple[int, float]]
 
 
-def checkpoints(iterations: int) -> set[int]:
-    """Evenly spaced sweep numbers, the last sweep among them."""
-    return {-(-iterations * step // CHECKPOINTS) for step in range(1, CHECKPOINTS + 1)}
+class Curve:
+    """The log-likelihood at evenly spaced sweeps, which a callback gets as it is measured."""
+
+    def __init__(self, iterations: int, callback: Callback | None) -> None:
+        self.sweeps = {-(-iterations * step // CHECKPOINTS) for step in range(1, CHECKPOINTS + 1)}
+        self.points: list[tuple[int, float]] = []
+        self._callback = callback
+
+    def record(self, sweep: int, likelihood: float) -> None:
+        """Keep the point if its sweep is one of `sweeps`, and otherwise ignore it."""
+        if sweep in self.sweeps:
+            self.points.append((sweep, likelihood))
+            if self._callback is not None:
+                self._callback(sweep, likelihood)

@@ -1,19 +1,18 @@
-"""Edges laid out for the kernel, in a way that depends only on the data.
+"""The layout of a segment's edges for the kernel, which depends only on the data.
 
 A slot is the part of an edge that takes one topic. Readers and writers are each dealt into groups,
 and a block holds the slots between one group of each. Blocks that share no group share no row of
 R or W, so they can be sampled at the same time.
 """
 
-import math
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from uniz_pipeline.topics.gibbs.inputs import Edges
+from uniz_pipeline.jit import compiled
+from uniz_pipeline.topics.gibbs.inputs import SegmentEdges
 from uniz_pipeline.topics.training_memory import group_count
 
 # Heavy edges are capped so that a segment has at most 8 slots an edge, and 4 if it is very large.
@@ -40,6 +39,8 @@ class Side:
 
 @dataclass(frozen=True, eq=False)
 class Slots:
+    """All the slots of a segment, sorted into blocks."""
+
     readers: Side
     writers: Side
     weights: NDArray[np.float32]
@@ -51,37 +52,30 @@ class Slots:
         return len(self.blocks)
 
 
-def slot_budget(weights: NDArray[np.float64]) -> tuple[int, int]:
-    """The most slots that an edge may have, and how many there are then in all.
-
-    An edge has one slot a unit of weight, up to the highest cap that keeps within the budget.
-    """
-    edges_wanting_more = len(weights) - np.cumsum(_edges_by_slots_wanted(weights))
-    total_by_cap = np.cumsum(edges_wanting_more[:MAX_SLOTS_AN_EDGE])
+def slots_of_edges(weights: NDArray[np.float64]) -> NDArray[np.uint16]:
+    """Give each edge a slot for each unit of weight, up to the highest cap within the budget."""
+    wanted = np.ceil(np.minimum(weights, MAX_SLOTS_AN_EDGE)).astype(np.uint16)
+    edges_wanting_more = len(weights) - np.cumsum(np.bincount(wanted))
     budget = min(MEAN_SLOTS_AN_EDGE * len(weights), LARGE_SEGMENT_SLOTS)
     budget = max(budget, MEAN_SLOTS_AN_EDGE_IF_LARGE * len(weights))
-    cap = int(np.searchsorted(total_by_cap, budget, side="right"))
-    return cap, int(total_by_cap[cap - 1])
+    cap = int(np.searchsorted(np.cumsum(edges_wanting_more), budget, side="right"))
+    return wanted.clip(max=cap)
 
 
-def slots_of_edges(weights: NDArray[np.float64]) -> NDArray[np.int64]:
-    cap, _ = slot_budget(weights)
-    return np.ceil(np.minimum(weights, cap)).astype(np.int64)
-
-
-def lay_out(edges: Edges, in_flight: int | None = None, groups: int | None = None) -> Slots:
-    cap, total = slot_budget(edges.weights)
+def lay_out(edges: SegmentEdges, in_flight: int | None = None, groups: int | None = None) -> Slots:
+    sizes = slots_of_edges(edges.weights)
+    total = int(sizes.sum())
     groups = groups or group_count(total)
     in_flight = min(in_flight or min(MAX_IN_FLIGHT, total // SLOTS_FOR_ONE_IN_FLIGHT) or 1, total)
-    readers, reader_rows, _ = _deal(edges.readers, edges.weights, cap, groups, total)
-    writers, writer_rows, writer_load = _deal(edges.writers, edges.weights, cap, groups, total)
+    readers, reader_rows, _ = _group_entities(edges.readers, sizes, groups)
+    writers, writer_rows, writer_load = _group_entities(edges.writers, sizes, groups)
 
     # By block, reader and writer: the order of the input is forgotten, and rows are reused at once.
     # Two counting sorts do it, first by writer and then, within a group of writers, by reader.
     rows, shares = np.empty(total, np.uint32), np.empty(total, np.float32)
     writer_starts = np.concatenate([[0], np.cumsum(writer_load)])
     _cut_into_slots(
-        edges.readers, edges.writers, edges.weights, cap,
+        edges.readers, edges.writers, edges.weights, sizes,
         reader_rows, writer_rows, writer_starts.copy(), rows, shares,
     )  # fmt: skip
     weights = np.empty(total, np.float32)
@@ -94,12 +88,14 @@ def lay_out(edges: Edges, in_flight: int | None = None, groups: int | None = Non
     return Slots(readers, writers, weights, blocks, in_flight)
 
 
-def _deal(
-    entities: NDArray[np.int32], weights: NDArray[np.float64], cap: int, groups: int, slots: int
+def _group_entities(
+    entities: NDArray[np.int32], sizes: NDArray[np.uint16], groups: int
 ) -> tuple[Side, NDArray[np.uint32], NDArray[np.int64]]:
-    """Even groups, the row of each entity, and each row's slots. `Side.rows` is left to fill."""
-    load = np.zeros(int(entities.max()) + 1, np.int64)
-    _count_slots(entities, weights, cap, load)
+    """Split one side's entities into groups with about as many slots each.
+
+    Return the side, whose `rows` are yet to fill, each entity's row, and each row's slot count.
+    """
+    load = np.bincount(entities, sizes).astype(np.int64)
     present = np.flatnonzero(load)
     heaviest_first = present[np.argsort(-load[present], kind="stable")]
     turn = np.arange(len(present)) % (2 * groups)
@@ -108,36 +104,15 @@ def _deal(
     row = np.zeros(len(load), np.uint32)
     row[by_row] = np.arange(len(by_row))
     starts = np.concatenate([[0], np.cumsum(np.bincount(group, minlength=groups))])
-    return Side(by_row, starts, np.empty(slots, np.uint32)), row, load[by_row]
+    return Side(by_row, starts, np.empty(load.sum(), np.uint32)), row, load[by_row]
 
 
-@njit(cache=True, nogil=True)
-def _slots_of(weight: float, cap: int) -> int:
-    return math.ceil(min(weight, cap))
-
-
-@njit(cache=True, nogil=True)
-def _edges_by_slots_wanted(weights: NDArray[np.float64]) -> NDArray[np.int64]:
-    edges = np.zeros(MAX_SLOTS_AN_EDGE + 1, np.int64)
-    for weight in weights:
-        edges[_slots_of(weight, MAX_SLOTS_AN_EDGE)] += 1
-    return edges
-
-
-@njit(cache=True, nogil=True)
-def _count_slots(
-    entities: NDArray[np.int32], weights: NDArray[np.float64], cap: int, load: NDArray[np.int64]
-) -> None:
-    for edge in range(len(entities)):
-        load[entities[edge]] += _slots_of(weights[edge], cap)
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _cut_into_slots(
     readers: NDArray[np.int32],
     writers: NDArray[np.int32],
     weights: NDArray[np.float64],
-    cap: int,
+    sizes: NDArray[np.uint16],
     reader_rows: NDArray[np.uint32],
     writer_rows: NDArray[np.uint32],
     next_slots: NDArray[np.int64],
@@ -146,7 +121,7 @@ def _cut_into_slots(
 ) -> None:
     """Write each slot's reader row and weight, at the next free place of its writer's row."""
     for edge in range(len(weights)):
-        size, writer = _slots_of(weights[edge], cap), writer_rows[writers[edge]]
+        size, writer = sizes[edge], writer_rows[writers[edge]]
         # Whole shares where possible, because float32 adds those exactly.
         share = np.floor(weights[edge] / size)
         rest = weights[edge] - share * size
@@ -156,7 +131,7 @@ def _cut_into_slots(
         next_slots[writer] += size
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _interleave(
     first_writer: int,
     writer_starts: NDArray[np.int64],

@@ -1,4 +1,4 @@
-"""Where a chain without priors starts.
+"""The first assignment of a chain.
 
 From a uniform start all topics are alike, and many sweeps go by before they differ.
 """
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uniz_pipeline.topics.gibbs.chain import Assignment, Chain, Mapper
-from uniz_pipeline.topics.gibbs.inputs import Edges, Model
+from uniz_pipeline.topics.gibbs.inputs import Model, SegmentEdges
 from uniz_pipeline.topics.gibbs.kernel_tables import totals
 from uniz_pipeline.topics.gibbs.segment_fit import Counts
 from uniz_pipeline.topics.gibbs.slots import Slots, lay_out
@@ -25,7 +25,7 @@ PILOT_SWEEPS = 400
 def start(
     slots: Slots, model: Model, writers: int, random: np.random.Generator, mapper: Mapper = map
 ) -> Assignment:
-    """Priors tell topics apart by themselves, so with one the start is uniform."""
+    """Return a uniform start if a prior tells the topics apart, and otherwise an uneven one."""
     assignment = Assignment(slots, model.topics, random)
     if model.has_prior:
         return assignment
@@ -34,26 +34,28 @@ def start(
         found = pilot(_some_readers(slots, share, writers, random), model, random, mapper)
         follow_pilot(assignment, found, model, random, mapper)
     else:
-        _lean_to_writers(assignment, random)
+        _start_from_writers(assignment, random)
     return assignment
 
 
-def _lean_to_writers(assignment: Assignment, random: np.random.Generator) -> None:
+def _start_from_writers(assignment: Assignment, random: np.random.Generator) -> None:
     side = assignment.slots.writers
     load = totals(side.rows, assignment.slots.weights, len(side.entities))
-    lean(assignment, deal_writers(load, assignment.topic_count, random), random)
+    move_to_writers_topics(assignment, deal_writers(load, assignment.topic_count, random), random)
 
 
 def deal_writers(load: Counts, topics: int, random: np.random.Generator) -> NDArray[np.uint16]:
-    """Heaviest first, and a writer to each topic in each round, so that topics are of one size."""
+    """Give each writer a topic, heaviest first and in turns, so that topics are of one size."""
     rounds = np.tile(np.arange(topics, dtype=np.uint16), (-(-len(load) // topics), 1))
     dealt = np.empty(len(load), np.uint16)
     dealt[np.argsort(-load, kind="stable")] = random.permuted(rounds, axis=1).flat[: len(load)]
     return dealt
 
 
-def lean(assignment: Assignment, dealt: NDArray[np.uint16], random: np.random.Generator) -> None:
-    """Move half of the slots to the topic that their writer's row was dealt."""
+def move_to_writers_topics(
+    assignment: Assignment, dealt: NDArray[np.uint16], random: np.random.Generator
+) -> None:
+    """Move a random half of the slots to the topic that `dealt` gives their writer."""
     slots = assignment.slots
     for first, end in slots.blocks.reshape(-1, 2):
         own, theirs = assignment.topics[first:end], dealt.take(slots.writers.rows[first:end])
@@ -62,7 +64,7 @@ def lean(assignment: Assignment, dealt: NDArray[np.uint16], random: np.random.Ge
 
 
 def pilot_share(slots: int, readers: int, writers: int, topics: int) -> float:
-    """The share of the readers that a pilot takes; 0 if it would not pay."""
+    """Return the share of the readers to run a pilot chain on, or 0 if it would not pay."""
     needed = max(PILOT_SLOTS_A_TOPIC * topics, PILOT_SLOTS_A_WRITER * writers)
     share = max(needed / slots, PILOT_READERS_A_TOPIC * topics / readers)
     return share if share <= MAX_PILOT_SHARE else 0
@@ -75,15 +77,18 @@ def follow_pilot(
     random: np.random.Generator,
     mapper: Mapper = map,
 ) -> None:
+    """Draw every slot's topic from `found`, which is a pilot chain's W."""
     as_prior = replace(model, writer_prior=found, kind="dual")
     Chain(assignment, as_prior, len(found), random).draw_from_priors(mapper)
 
 
-def _some_readers(slots: Slots, share: float, writers: int, random: np.random.Generator) -> Edges:
+def _some_readers(
+    slots: Slots, share: float, writers: int, random: np.random.Generator
+) -> SegmentEdges:
     readers = len(slots.readers.entities)
     chosen = random.permutation(readers) < share * readers
     kept = np.flatnonzero(chosen[slots.readers.rows])
-    return Edges(
+    return SegmentEdges(
         slots.readers.rows[kept].astype(np.int32),
         slots.writers.entities[slots.writers.rows[kept]].astype(np.int32),
         slots.weights[kept].astype(np.float64),
@@ -91,10 +96,12 @@ def _some_readers(slots: Slots, share: float, writers: int, random: np.random.Ge
     )
 
 
-def pilot(edges: Edges, model: Model, random: np.random.Generator, mapper: Mapper = map) -> Counts:
-    """W of a long chain on a few readers."""
+def pilot(
+    edges: SegmentEdges, model: Model, random: np.random.Generator, mapper: Mapper = map
+) -> Counts:
+    """Run a long chain on the edges of a few readers, and return its W."""
     assignment = Assignment(lay_out(edges), model.topics, random)
-    _lean_to_writers(assignment, random)
+    _start_from_writers(assignment, random)
     chain = Chain(assignment, model, edges.shape[1], random)
     for _ in range(PILOT_SWEEPS):
         chain.sweep(mapper)

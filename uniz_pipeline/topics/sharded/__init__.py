@@ -1,1 +1,1 @@
-"""Work on a Dask cluster. Tasks exchange data through the project's folder, which all share."""
+"""Training on a Dask cluster, whose tasks exchange data through the shared project folder."""

@@ -1,4 +1,4 @@
-"""A large segment across workers: each sweeps its own readers, and W is merged between sweeps."""
+"""The Gibbs sampler on Dask. Each task sweeps some readers, and W is merged between sweeps."""
 
 from dataclasses import replace
 from itertools import cycle, pairwise
@@ -9,11 +9,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from uniz_pipeline.topics.gibbs.inputs import Edges, Model, check_edges, check_model
-from uniz_pipeline.topics.gibbs.segment_fit import Callback, Counts, SegmentFit, checkpoints
+from uniz_pipeline.topics.gibbs.inputs import Model, SegmentEdges, check_edges, check_model
+from uniz_pipeline.topics.gibbs.segment_fit import Callback, Counts, Curve, SegmentFit
 from uniz_pipeline.topics.gibbs.slots import slots_of_edges
 from uniz_pipeline.topics.gibbs.start import deal_writers, pilot, pilot_share
-from uniz_pipeline.topics.sharded.shards import Files, Shard, count_readers, hold, sweep
+from uniz_pipeline.topics.sharded.shards import Shard, ShardFiles, count_readers, load_shard, sweep
 from uniz_pipeline.workers import Workers
 
 
@@ -37,44 +37,45 @@ def fit_sharded(
     average: int = 0,
     callback: Callback | None = None,
 ) -> SegmentFit:
-    """As `fit_segment`. The result depends on `shard_edges`, but not on the workers."""
+    """Fit a segment as `fit_segment` does. `shard_edges` affects the result; the workers do not."""
     settings = check_model(topics, alpha, beta, reader_prior, writer_prior, model, mixture_weights)
     edges = check_edges(readers, writers, weights, shape, reader_prior, writer_prior)
     averaged = range(iterations - (min(average, iterations) or 1) + 1, iterations + 1)
-    threads, measured, curve = workers.threads(), checkpoints(iterations), []
+    threads, curve = workers.threads(), Curve(iterations, callback)
     with TemporaryDirectory(dir=workers.folder, ignore_cleanup_errors=True) as folder:
-        files = Files(Path(folder))
+        files = ShardFiles(Path(folder))
         if not settings.has_prior:
             _write_start(files, edges, settings, np.random.default_rng(seed))
         shards, shares = _write_shards(files, edges, settings, shard_edges, seed)
         each = max(sum(threads.values()) // len(shards), 1)
         places = cycle(sorted(threads))
-        held = [workers.submit(hold, shard, near=[next(places)]) for shard in shards]
+        loaded = [workers.submit(load_shard, shard, near=[next(places)]) for shard in shards]
         writer_counts = np.zeros((edges.shape[1], topics), np.float32)
         for number in range(iterations + 1):
-            likelihoods = _on_each(workers, held, sweep, number, each, number in measured)
+            likelihoods = _on_each(workers, loaded, sweep, number, each, number in curve.sweeps)
             merged = _merge(files, len(shards), number, writer_counts.shape)
             if number in averaged:
                 writer_counts += merged
             files.path("merged", number - 1).unlink(missing_ok=True)
             for shard in shards if number - 1 not in averaged else ():
                 files.path("topics", shard.number, number - 1).unlink(missing_ok=True)
-            if number in measured:
-                curve.append((number, float(shares @ likelihoods)))
-                if callback is not None:
-                    callback(*curve[-1])
-        _on_each(workers, held, count_readers, averaged)
+            curve.record(number, float(shares @ likelihoods))
+        _on_each(workers, loaded, count_readers, averaged)
         reader_counts = np.concatenate([files.load("reader_counts", s.number) for s in shards])
-    return SegmentFit(reader_counts, writer_counts / len(averaged), curve)
+    return SegmentFit(reader_counts, writer_counts / len(averaged), curve.points)
 
 
-def _write_start(files: Files, edges: Edges, model: Model, random: np.random.Generator) -> None:
-    """What one machine starts from, chosen once so that all shards mean the same by a topic."""
+def _write_start(
+    files: ShardFiles, edges: SegmentEdges, model: Model, random: np.random.Generator
+) -> None:
+    """Save the pilot's W or the writers' topics, so that all shards number the topics alike."""
     sizes = slots_of_edges(edges.weights)
     share = pilot_share(int(sizes.sum()), *edges.shape, model.topics)
     kept = (random.random(edges.shape[0]) < share)[edges.readers]
     if kept.any() and (edges.weights <= sizes).all():
-        some = Edges(edges.readers[kept], edges.writers[kept], edges.weights[kept], edges.shape)
+        some = SegmentEdges(
+            edges.readers[kept], edges.writers[kept], edges.weights[kept], edges.shape
+        )
         files.save(pilot(some, model, random), "pilot")
     else:
         load = np.bincount(edges.writers, edges.weights, edges.shape[1]).astype(np.float64)
@@ -82,11 +83,11 @@ def _write_start(files: Files, edges: Edges, model: Model, random: np.random.Gen
 
 
 def _write_shards(
-    files: Files, edges: Edges, model: Model, shard_edges: int, seed: int
+    files: ShardFiles, edges: SegmentEdges, model: Model, shard_edges: int, seed: int
 ) -> tuple[list[Shard], NDArray[np.float64]]:
-    """Runs of readers with about as many slots each, and each run's share of the weight."""
+    """Save runs of readers with about as many slots each. Return them, and their weight shares."""
     order = np.argsort(edges.readers, kind="stable")
-    readers, work = edges.readers[order], np.cumsum(slots_of_edges(edges.weights)[order])
+    readers, work = edges.readers[order], slots_of_edges(edges.weights)[order].cumsum(dtype=int)
     count = -(-len(order) // shard_edges)
     middles = readers[np.searchsorted(work, work[-1] * np.arange(1, count) / count)]
     firsts = [0, *np.unique(middles[middles > readers[0]]).tolist(), edges.shape[0]]
@@ -106,14 +107,15 @@ def _write_shards(
     return shards, np.array(weights) / sum(weights)
 
 
-def _on_each(workers: Workers, held: list[Any], work: Any, *arguments: Any) -> list[Any]:
-    places = workers.client.who_has(held)
-    sent = [workers.submit(work, shard, *arguments, near=places[shard.key]) for shard in held]
+def _on_each(workers: Workers, loaded: list[Any], work: Any, *arguments: Any) -> list[Any]:
+    """Run a task on every shard, on the worker that has it, and return the results."""
+    places = workers.client.who_has(loaded)
+    sent = [workers.submit(work, shard, *arguments, near=places[shard.key]) for shard in loaded]
     return [workers.result(future) for future in sent]
 
 
-def _merge(files: Files, shards: int, number: int, shape: tuple[int, ...]) -> Counts:
-    """In the order of the shards, so that the sum rounds the same way every time."""
+def _merge(files: ShardFiles, shards: int, number: int, shape: tuple[int, ...]) -> Counts:
+    """Sum and save the shards' parts of W, in a fixed order so that it always rounds alike."""
     merged = np.zeros(shape, np.float32)
     for shard in range(shards):
         cells = files.load("cells", shard, number)

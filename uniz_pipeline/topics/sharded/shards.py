@@ -14,16 +14,16 @@ from numpy.typing import NDArray
 from uniz_pipeline.store.atomic import replacing
 from uniz_pipeline.topics.gibbs.chain import Assignment, Chain
 from uniz_pipeline.topics.gibbs.fit import thread_mapper
-from uniz_pipeline.topics.gibbs.inputs import Edges, Model
+from uniz_pipeline.topics.gibbs.inputs import Model, SegmentEdges
 from uniz_pipeline.topics.gibbs.slots import Slots, lay_out
-from uniz_pipeline.topics.gibbs.start import follow_pilot, lean
+from uniz_pipeline.topics.gibbs.start import follow_pilot, move_to_writers_topics
 
 CELL = np.dtype([("writer", np.int32), ("topic", np.uint16), ("count", np.float32)])
 SLOT_BYTES = 12
 
 
 @dataclass(frozen=True)
-class Files:
+class ShardFiles:
     folder: Path
 
     def path(self, *name: object) -> Path:
@@ -42,9 +42,9 @@ class Files:
 
 @dataclass(frozen=True)
 class Shard:
-    """Some readers, numbered from 0, with all their edges. Writers keep their own numbers."""
+    """A run of readers, numbered from 0, with all their edges. Writers keep their numbers."""
 
-    files: Files
+    files: ShardFiles
     number: int
     shape: tuple[int, int]
     model: Model  # without its priors, which are in files
@@ -62,18 +62,18 @@ class Shard:
 
 
 @dataclass(frozen=True)
-class Held:
-    """What a worker keeps between sweeps."""
+class LoadedShard:
+    """A shard with its slots laid out, which a worker keeps in memory between sweeps."""
 
     shard: Shard
     slots: Slots
 
     def __sizeof__(self) -> int:
-        """So that Dask moves tasks to it, and not it to tasks."""
+        """Report the true size, so that Dask moves tasks to the shard and not the shard to them."""
         return SLOT_BYTES * len(self.slots.weights)
 
     def assignment(self, sweep: int | None) -> Assignment:
-        """As a sweep left it, or else the start."""
+        """Return the assignment after a sweep, or the first one if `sweep` is None."""
         shard, random = self.shard, self.shard.random(0)
         assignment = Assignment(self.slots, shard.model.topics, random)
         if sweep is not None:
@@ -81,25 +81,25 @@ class Held:
         elif (found := shard.files.load_any("pilot")) is not None:
             follow_pilot(assignment, found, shard.model, random)
         elif (dealt := shard.files.load_any("dealt")) is not None:
-            lean(assignment, dealt[self.slots.writers.entities], random)
+            move_to_writers_topics(assignment, dealt[self.slots.writers.entities], random)
         return assignment
 
 
-def hold(shard: Shard) -> Held:
+def load_shard(shard: Shard) -> LoadedShard:
     readers, writers, weights = (
         np.array(shard.files.load(column, shard.number))
         for column in ("readers", "writers", "weights")
     )
-    return Held(shard, lay_out(Edges(readers, writers, weights, shard.shape)))
+    return LoadedShard(shard, lay_out(SegmentEdges(readers, writers, weights, shard.shape)))
 
 
-def sweep(held: Held, number: int, threads: int, measure: bool) -> float:
-    """Sweep 0 only draws the start. Returns the log-likelihood a unit of weight, if measured."""
-    shard, files = held.shard, held.shard.files
-    assignment = held.assignment(number - 1 if number else None)
+def sweep(loaded: LoadedShard, number: int, threads: int, measure: bool) -> float:
+    """Run sweep `number`, or for 0 draw the start. Return the mean log-likelihood if measured."""
+    shard, files = loaded.shard, loaded.shard.files
+    assignment = loaded.assignment(number - 1 if number else None)
     merged = files.load("merged", number - 1) if number else None
     chain = Chain(assignment, shard.with_priors(), shard.shape[1], shard.random(number), merged)
-    with thread_mapper(min(threads, held.slots.groups)) as mapper:
+    with thread_mapper(min(threads, loaded.slots.groups)) as mapper:
         likelihood = chain.sweep(mapper, measure) if number else np.nan
     del chain
     files.save(assignment.topics, "topics", shard.number, number)
@@ -107,18 +107,18 @@ def sweep(held: Held, number: int, threads: int, measure: bool) -> float:
     return likelihood
 
 
-def count_readers(held: Held, sweeps: range) -> None:
-    """The mean of R over some sweeps."""
-    shard, side = held.shard, held.slots.readers
+def count_readers(loaded: LoadedShard, sweeps: range) -> None:
+    """Save the mean of the shard's R over these sweeps."""
+    shard, side = loaded.shard, loaded.slots.readers
     total = np.zeros((shard.shape[0], shard.model.topics), np.float32)
     for number in sweeps:
-        for rows, counts in held.assignment(number).tallies(side):
+        for rows, counts in loaded.assignment(number).tallies(side):
             total[side.entities[rows]] += counts
     shard.files.save(total / len(sweeps), "reader_counts", shard.number)
 
 
 def _writer_cells(assignment: Assignment) -> NDArray[Any]:
-    """The shard's part of W, without its zeros."""
+    """Return the cells of the shard's part of W that are not zero."""
     side, parts = assignment.slots.writers, []
     for rows, counts in assignment.tallies(side):
         row, topic = np.nonzero(counts)
