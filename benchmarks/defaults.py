@@ -7,6 +7,7 @@ PROJECT:NAME is a built graph with labels. They are used to score, and for the n
 
 import argparse
 import os
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from multiprocessing import get_context
@@ -18,7 +19,6 @@ from uniz_pipeline.assets.segments import load_segment
 from uniz_pipeline.cli.output import print_table
 from uniz_pipeline.graphs.evaluation.labels import label_scores, top_topics
 from uniz_pipeline.graphs.evaluation.metrics import summarise, wide
-from uniz_pipeline.graphs.evaluation.planted import SHAPES, planted_graph
 from uniz_pipeline.store.warehouse import Warehouse
 from uniz_pipeline.topics.incorporate import final_counts
 from uniz_pipeline.topics.ordered import default_order, ordered_pass
@@ -26,6 +26,9 @@ from uniz_pipeline.topics.presets import Wishes
 from uniz_pipeline.topics.refine.joint_graph import joint_graph
 from uniz_pipeline.topics.refine.model_search import effort_for
 from uniz_pipeline.topics.refine.refine import refine
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from planted import SHAPES, planted_graph
 
 WITHOUT = {
     "no focused type": {"try_focus": False},

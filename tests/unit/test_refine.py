@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from planted import SHAPES, Kind, Shape, planted_graph
 
 from uniz_pipeline.graphs.evaluation.labels import label_scores, top_topics
-from uniz_pipeline.graphs.evaluation.planted import SHAPES, Kind, Shape, planted_graph
 from uniz_pipeline.graphs.evaluation.quality import coherence
 from uniz_pipeline.topics.ordered import default_order, ordered_pass
 from uniz_pipeline.topics.presets import Wishes
@@ -16,7 +16,7 @@ from uniz_pipeline.topics.refine.joint_graph import joint_graph
 from uniz_pipeline.topics.refine.local_fit import random_start
 from uniz_pipeline.topics.refine.matching import average, stability
 from uniz_pipeline.topics.refine.model_search import Effort
-from uniz_pipeline.topics.refine.state import State, believe, starting_parameters
+from uniz_pipeline.topics.refine.state import JointModel, posterior, starting_parameters
 from uniz_pipeline.topics.refine.update import drift, update
 from uniz_pipeline.topics.segment import Segment
 
@@ -39,16 +39,16 @@ def accuracy(refined, labels):
 def test_an_update_follows_the_formula(focused):
     graph = joint_graph(planted_graph(SMALL, 0)[0])
     parameters = replace(starting_parameters(graph, 3), focused=focused)
-    state = State(graph, parameters, random_start(graph, 3, np.random.default_rng(0)))
+    state = JointModel(graph, parameters, random_start(graph, 3, np.random.default_rng(0)))
     state.sweep(10)
-    state.adopt(parameters)
+    state.set_parameters(parameters)
     name, edges = next(iter(graph.edges.items()))  # the first edge of a sweep sees this state
     ends = []
     for side, entity_type in enumerate(edges.types):
         own = state.messages[name][side] if entity_type == focused else state.counts[name]
         others = state.evidence[entity_type][edges.ends[side][:1]]
         others -= parameters.weights_on(graph, entity_type)[name] * own[0]
-        ends.append(believe(others, state.base[entity_type], parameters, entity_type)[0])
+        ends.append(posterior(others, state.base[entity_type], parameters, entity_type)[0])
     rarity, on_topic = state.totals[name].sum() / state.totals[name], parameters.on_topic[name]
     joint, size = on_topic * ends[0] * ends[1] * rarity, edges.weights[0]
     state.sweep()
@@ -60,7 +60,7 @@ def test_an_update_follows_the_formula(focused):
         assert state.messages[name][0][0] == pytest.approx(expected, abs=2e-3)
 
     running = state.evidence
-    state.adopt(parameters)
+    state.set_parameters(parameters)
     for entity_type, summed in state.evidence.items():
         assert running[entity_type] == pytest.approx(summed, abs=1e-3)
 
@@ -76,8 +76,9 @@ def test_a_pair_is_held_out_in_both_directions():
 
 @pytest.mark.parametrize("shape", [name for name in SHAPES if name != "long texts"])
 def test_all_segments_do_as_well_as_the_best_alone(shape):
-    segments, labels = planted_graph(SHAPES[shape], 7)
-    refined = auto(segments, 6, threads=2)
+    # The hub has an edge an item, and needs enough of them held out to be shown to be noise.
+    segments, labels = planted_graph(SHAPES[shape].with_items(1200 if "hub" in shape else 600), 7)
+    refined = auto(segments, 6)
     best_alone = max(accuracy(auto([s], 6, effort=Effort(1, 0)), labels) for s in segments)
     assert accuracy(refined, labels) >= max(best_alone - 1, 80)
     noise = {n for n, kind in SHAPES[shape].kinds.items() if kind.own_classes or not kind.on_topic}
@@ -88,18 +89,24 @@ def test_weak_topics_survive_annealing():
     weak = Shape({"term": Kind(600, 30, 0.3, text=True)}, (1, 1, 1, 1), 800)
     segments, labels = planted_graph(weak, 0)
     graph = joint_graph(segments)
-    fit = auto(segments, 4).fit
+    fit = auto(segments, 4, effort=Effort(1, 0)).fit
     cold = replace(fit.parameters, focused="item", weights={"term": 0.2})
     plain, annealed = (f(graph, cold, fit.beliefs, 30) for f in (converge, anneal))
     assert annealed.score() >= 0.98 * plain.score() > 0
     assert label_scores(top_topics(read_out(annealed).counts), labels)[0][2] > 70
 
 
-@pytest.mark.parametrize("frozen", [[], ["term"], ["author", "term"]])
-def test_an_update_places_new_items_under_the_old_numbers(frozen):
-    segments, labels = planted_graph(SMALL, 0)
+@pytest.fixture(scope="module")
+def parent():
+    """A model that has not seen the items from 350 on."""
+    segments, _ = planted_graph(SMALL, 0)
     old = [replace(s, edges=s.edges.filter(pl.col("reader").cast(int) < 350)) for s in segments]
-    parent = auto(old, 3)
+    return auto(old, 3)
+
+
+@pytest.mark.parametrize("frozen", [[], ["term"], ["author", "term"]])
+def test_an_update_places_new_items_under_the_old_numbers(parent, frozen):
+    segments, labels = planted_graph(SMALL, 0)
     weights = parent.fit.parameters if len(frozen) < 2 else None
     counts = update(segments, parent.learnt.counts, weights, frozen).counts
     new = labels.filter(pl.col("entity_id").cast(int) >= 350)
@@ -111,6 +118,17 @@ def test_the_result_does_not_depend_on_the_threads():
     segments, _ = planted_graph(SMALL, 0)
     one, two = (auto(segments, 3, threads=n).learnt.counts["item"].values for n in (1, 2))
     assert np.array_equal(one, two)
+
+
+def test_the_result_does_not_depend_on_where_arrays_lie_in_memory():
+    graph = joint_graph(planted_graph(SMALL, 0)[0])
+    start, results, others = random_start(graph, 6, np.random.default_rng(0)), set(), []
+    for size in range(60):
+        others.append(np.empty(size))  # moves the next small arrays
+        state = JointModel(graph, starting_parameters(graph, 6), start)
+        state.sweep()
+        results.add(state.counts["term"].tobytes())
+    assert len(results) == 1
 
 
 def test_a_segment_too_large_to_refine_still_counts(monkeypatch):
@@ -125,7 +143,7 @@ def test_a_segment_too_large_to_refine_still_counts(monkeypatch):
 @pytest.mark.parametrize("topics", [3, 5, 11])
 def test_the_planted_number_of_topics_is_found(topics):
     kinds = {"term": Kind(800, 12, 0.7, text=True), "author": Kind(300, 2, 0.9)}
-    segments, _ = planted_graph(Shape(kinds, (1,) * topics, 2000), 0)
+    segments, _ = planted_graph(Shape(kinds, (1,) * topics, 2000).with_items(100 * topics), 0)
     assert choose_topic_count(segments, threads=2).topics == topics
 
 

@@ -1,1 +1,1 @@
-"""Refinement: all segments at once, so that each learns from the others. See docs/auto.md."""
+"""Refinement fits all segments at once, so that each learns from the others. See docs/auto.md."""

@@ -1,17 +1,13 @@
-"""`topics: auto`: the fewest topics that predict held-out edges about as well as any number."""
+"""`topics: auto` chooses the fewest topics that predict held-out edges about as well as any."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from uniz_pipeline.topics.refine.joint_graph import MIN_EDGES, joint_graph
-from uniz_pipeline.topics.refine.local_fit import Fit, merge, settle
-from uniz_pipeline.topics.refine.model_search import SIGNIFICANT, Effort, Search
+from uniz_pipeline.topics.refine import constants
+from uniz_pipeline.topics.refine.joint_graph import joint_graph
+from uniz_pipeline.topics.refine.local_fit import Fit, local_fit, merge
+from uniz_pipeline.topics.refine.model_search import Effort, ModelSearch
 from uniz_pipeline.topics.segment import Segment
-
-LADDER = (2, 4, 8, 16, 32, 64, 100)
-WORTH_DOUBLING = 0.04  # of the score
-AS_GOOD = 0.015
-MAX_EDGES = 500_000
 
 
 @dataclass(frozen=True)
@@ -29,11 +25,11 @@ def choose_topic_count(
     threads: int = 1,
     say: Callable[[str], None] = lambda _: None,
 ) -> TopicCount:
-    """Double the topics while that pays, then merge them for as long as that costs nothing."""
+    """Double the topics while the score rises enough, then merge them while it hardly falls."""
     whole = joint_graph(segments)
-    if whole.size < MIN_EDGES:
+    if whole.size < constants.MIN_EDGES:
         return TopicCount(least, [], "there are too few edges to hold any out")
-    graph = whole.sample(MAX_EDGES, seed).split(seed)
+    graph = whole.sample(constants.MAX_SAMPLE_EDGES, seed).split(seed)
     curve: dict[int, float] = {}
 
     def note(fit: Fit) -> Fit:
@@ -42,28 +38,31 @@ def choose_topic_count(
         return fit
 
     best = None
-    for topics in [least, *(rung for rung in LADDER if rung > least)]:
-        search = Search(graph, topics, Effort(1, 0), seed, threads, lambda _: None)
-        if topics <= 8 or best is None:
+    for topics in [least, *(n for n in constants.TOPIC_COUNTS if n > least)]:
+        search = ModelSearch(graph, topics, Effort(1, 0), seed, threads, lambda _: None)
+        if topics <= constants.FEW_TOPICS or best is None:
             fit = note(search.choose_focus(search.draft(0)))
         else:  # the kind of model is known by now, and these fits are the slow ones
-            fit = note(settle(graph, best.parameters, search.draft(0).beliefs, rounds=6))
-        pays = best is None or fit.score > best.score + WORTH_DOUBLING * abs(best.score)
+            fit = note(local_fit(graph, best.parameters, search.draft(0).beliefs, rounds=6))
+        pays = best is None or fit.score > best.score + constants.MIN_DOUBLING_GAIN * abs(
+            best.score
+        )
         if best is None or fit.score > best.score:
             best = fit
-        if not pays and topics >= 8:
+        if not pays and topics >= constants.FEW_TOPICS:
             break
     assert best is not None
-    if not any(gain.mean > SIGNIFICANT * gain.error for gain in best.gains.values()):
+    if not any(gain.mean > constants.SIGNIFICANT * gain.error for gain in best.gains.values()):
         return TopicCount(least, sorted(curve.items()), "no number predicts held-out edges")
 
+    margin = constants.MAX_MERGING_LOSS
     while best.topics > least:
         fewer = max(best.topics - max(best.topics // 8, 1), least)
-        merged = note(settle(graph, best.parameters, merge(best, fewer), rounds=3))
-        if merged.score < max(curve.values()) - AS_GOOD * abs(max(curve.values())):
+        merged = note(local_fit(graph, best.parameters, merge(best, fewer), rounds=3))
+        if merged.score < max(curve.values()) - margin * abs(max(curve.values())):
             break
         best = merged
-    reason = f"the fewest that score within {AS_GOOD:.1%} of the best on held-out edges"
-    if max(curve, key=curve.__getitem__) == LADDER[-1]:
-        reason += f"; more than {LADDER[-1]} were not tried"
+    reason = f"the fewest that score within {margin:.1%} of the best on held-out edges"
+    if max(curve, key=curve.__getitem__) == constants.TOPIC_COUNTS[-1]:
+        reason += f"; more than {constants.TOPIC_COUNTS[-1]} were not tried"
     return TopicCount(best.topics, sorted(curve.items()), reason)

@@ -5,23 +5,24 @@ topic counts. For a focused one, which has one topic, it is the log-likelihood o
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from uniz_pipeline.jit import compiled
 from uniz_pipeline.topics.segment import Floats, Indices
 
 F = np.float32
 TINY = F(1e-12)
-_FAST: dict[str, Any] = {"cache": True, "nogil": True, "fastmath": True, "error_model": "numpy"}
-compiled: Callable[[Any], Callable[..., Any]] = njit(**_FAST)
-inlined: Callable[[Any], Callable[..., Any]] = njit(inline="always", **_FAST)
+GAP = 64  # floats: four of the widest vectors
+fast: Callable[[Any], Callable[..., Any]] = partial(compiled, fastmath=True)
+inlined: Callable[[Any], Callable[..., Any]] = partial(compiled, fastmath=True, inline="always")
 
 
 @inlined
 def exp(x: Any) -> Any:
-    """For x <= 0, to 1e-4. Unlike the C library's, it lets a loop over topics be vectorised."""
+    """Approximate e**x for x <= 0, to 1e-4. Unlike the C library's, it can be vectorised."""
     power = max(x, F(-60)) * F(1.442695)
     whole = np.floor(power)
     part = power - whole
@@ -31,7 +32,7 @@ def exp(x: Any) -> Any:
 
 @inlined
 def log(x: Any) -> Any:
-    """For x > 0, to 1e-4."""
+    """Approximate the natural logarithm of x > 0, to 1e-4."""
     bits = F(x).view(np.int32)
     mantissa = np.int32((bits & np.int32(0x7FFFFF)) | np.int32(0x3F800000)).view(np.float32)
     s = (mantissa - F(1)) / (mantissa + F(1))
@@ -43,7 +44,7 @@ def log(x: Any) -> Any:
 def _mixed_belief(
     out: Floats, evidence: Floats, row: int, own: Floats, edge: int, weight: Any, prior: Floats
 ) -> Any:
-    """Topic shares from every edge but this one, unnormalised; returns their sum."""
+    """Fill `out` with a mixed entity's topic weights, leaving this edge out. Return their sum."""
     total = F(0)
     for k in range(len(out)):
         out[k] = max(evidence[row, k] - weight * own[edge, k], F(0)) + prior[k]
@@ -55,6 +56,7 @@ def _mixed_belief(
 def _focused_belief(
     out: Floats, evidence: Floats, row: int, own: Floats, edge: int, weight: Any, prior: Floats
 ) -> Any:
+    """Do as `_mixed_belief`, for a focused entity, whose evidence is a log-likelihood."""
     top = F(-1e30)
     for k in range(len(out)):
         out[k] = evidence[row, k] - weight * own[edge, k]
@@ -67,17 +69,18 @@ def _focused_belief(
 
 
 @inlined
-def _tell_focused(
+def _update_messages(
     evidence: Floats, row: int, own: Floats, edge: int, weight: Any, odds: Floats, terms: Any
 ) -> None:
-    scale, stray, size = terms
+    """Replace the edge's message to a focused entity, which is a log-likelihood by topic."""
+    scale, noise, size = terms
     for k in range(len(odds)):
-        message = size * log(stray + scale * odds[k])
+        message = size * log(noise + scale * odds[k])
         evidence[row, k] += weight * (message - own[edge, k])
         own[edge, k] = message
 
 
-@compiled
+@fast
 def sweep(
     ends: tuple[Indices, Indices],
     sizes: Floats,
@@ -99,10 +102,13 @@ def sweep(
     (reader_prior, writer_prior), (to_readers, to_writers) = priors, messages
     reader_focused, writer_focused = len(to_readers) > 0, len(to_writers) > 0
     on_reader, on_writer = weights
-    topics, stray = len(totals), F(1) - on_topic
-    a, b = np.empty(topics, np.float32), np.empty(topics, np.float32)
-    joint, rarity = np.empty(topics, np.float32), np.empty(topics, np.float32)
-    pending = np.zeros(topics, np.float32)  # summed apart, or float32 would lose small changes
+    topics, noise = len(totals), F(1) - on_topic
+    # A vectorised loop falls back to scalar code, which rounds otherwise, if its arrays happen to
+    # lie close in memory. The gaps keep these apart, so that a seed always gives the same bits.
+    work = np.zeros((5, GAP + topics + GAP), np.float32)
+    a, b, joint = work[0, GAP:-GAP], work[1, GAP:-GAP], work[2, GAP:-GAP]
+    rarity = work[3, GAP:-GAP]
+    pending = work[4, GAP:-GAP]  # summed apart, or float32 would lose small changes
     gain = 0.0
     for edge in range(len(sizes)):
         if edge % 16 == 0:
@@ -129,8 +135,8 @@ def sweep(
         for k in range(topics):
             joint[k] = scale * a[k] * b[k] * rarity[k]
             lift += joint[k]
-        gain += log(stray + lift + TINY)
-        share = size / (stray + lift + TINY)
+        gain += log(noise + lift + TINY)
+        share = size / (noise + lift + TINY)
         for k in range(topics):
             new = share * joint[k]
             joint[k] = new - counts[edge, k]
@@ -140,8 +146,8 @@ def sweep(
         if reader_focused:
             for k in range(topics):
                 b[k] *= rarity[k]
-            _tell_focused(
-                of_readers, r, to_readers, edge, on_reader, b, (on_topic / sum_b, stray, size)
+            _update_messages(
+                of_readers, r, to_readers, edge, on_reader, b, (on_topic / sum_b, noise, size)
             )
         else:
             for k in range(topics):
@@ -149,19 +155,10 @@ def sweep(
         if writer_focused:
             for k in range(topics):
                 a[k] *= rarity[k]
-            _tell_focused(
-                of_writers, w, to_writers, edge, on_writer, a, (on_topic / sum_a, stray, size)
+            _update_messages(
+                of_writers, w, to_writers, edge, on_writer, a, (on_topic / sum_a, noise, size)
             )
         else:
             for k in range(topics):
                 of_writers[w, k] += on_writer * joint[k]
     return gain / max(len(sizes), 1)
-
-
-@compiled
-def add_rows(target: Floats, rows: Indices, values: Floats) -> None:
-    """target[rows] += values, where rows may repeat; a row of -1 is skipped."""
-    for edge in range(len(rows)):
-        if rows[edge] >= 0:
-            for k in range(target.shape[1]):
-                target[rows[edge], k] += values[edge, k]

@@ -1,22 +1,22 @@
-"""From the best fit to every entity's topics, by a last fit on all the edges."""
+"""The last fit, on all the edges, which turns the search's best fit into every entity's topics."""
 
 from dataclasses import replace
 
 import numpy as np
 import scipy.sparse
 
-from uniz_pipeline.topics.refine.cvb0 import add_rows
+from uniz_pipeline.topics.gibbs.kernel_tables import add_rows
+from uniz_pipeline.topics.refine import constants
 from uniz_pipeline.topics.refine.joint_graph import JointGraph
-from uniz_pipeline.topics.refine.local_fit import SWEEPS
-from uniz_pipeline.topics.refine.matching import SAME_OPTIMUM, match
-from uniz_pipeline.topics.refine.state import Beliefs, Parameters, State, believe, shares_of
+from uniz_pipeline.topics.refine.matching import is_same_optimum
+from uniz_pipeline.topics.refine.state import (
+    Beliefs,
+    JointModel,
+    Parameters,
+    posterior,
+    topic_prior,
+)
 from uniz_pipeline.topics.segment import Counts, Floats, Learnt, TopicCounts
-
-MAX_ROUNDS = 30
-SETTLED = 5e-4  # the share of belief that moves in a round
-EVENNESS = 0.9
-MELTED = 0.01  # of the score
-FAINT = 1e-4  # the weight of a dropped segment, so that an entity with no other still has topics
 
 
 def converge(
@@ -25,33 +25,38 @@ def converge(
     start: Beliefs,
     rounds: int,
     validated: Beliefs | None = None,
-) -> State:
-    """Topics stay about as even in size as in the `validated` fit, which is `start` by default."""
-    state = State(graph, parameters, start)
-    before, least = (
-        start,
-        {t: EVENNESS * _topics_in_use(shares_of(rows)) for t, rows in (validated or start).items()},
-    )
+) -> JointModel:
+    """Sweep with fixed parameters until the topics stop moving, for at most `rounds` rounds.
+
+    Topics stay about as even in size as in the `validated` fit, which is `start` by default.
+    """
+    state = JointModel(graph, parameters, start)
+    before = start
+    even = {t: _perplexity(topic_prior(rows)) for t, rows in (validated or start).items()}
     for _ in range(rounds):
-        state.sweep(SWEEPS)
+        state.sweep(constants.SWEEPS)
         bases = state.base
-        state.adopt(parameters)
+        state.set_parameters(parameters)
         # No held-out edges are left to notice one topic swallowing the others.
-        state.base |= {t: bases[t] for t in bases if _topics_in_use(state.base[t]) < least[t]}
+        state.base |= {
+            t: bases[t]
+            for t in bases
+            if _perplexity(state.base[t]) < constants.MIN_EVENNESS * even[t]
+        }
         now = state.beliefs()
         moved = sum(float(np.abs(now[t] - before[t]).sum(dtype=np.float64)) / 2 for t in now)
         before = now
-        if moved < SETTLED * sum(map(len, now.values())):
+        if moved < constants.CONVERGED * sum(map(len, now.values())):
             break
     return state
 
 
-def _topics_in_use(base: Floats) -> float:
+def _perplexity(base: Floats) -> float:
     return float(np.exp(-(base * np.log(base)).sum()))
 
 
-def anneal(graph: JointGraph, parameters: Parameters, start: Beliefs, rounds: int) -> State:
-    """Converge at half the evidence first, which frees cliques that only confirm each other."""
+def anneal(graph: JointGraph, parameters: Parameters, start: Beliefs, rounds: int) -> JointModel:
+    """Converge at half weight first, which frees cliques that only confirm each other."""
     if parameters.focused is not None:
         before = converge(graph, parameters, start, 1)
         score, plain = before.score(), before.beliefs()
@@ -60,14 +65,14 @@ def anneal(graph: JointGraph, parameters: Parameters, start: Beliefs, rounds: in
         soft = converge(graph, replace(parameters, weights=halved), start, rounds).beliefs()
         annealed = converge(graph, parameters, soft, rounds, start)
         # Weak topics dissolve at half weight, and a large one may split.
-        same = match(plain, annealed.beliefs())[1].min() > SAME_OPTIMUM
-        if same and annealed.score() >= score - MELTED * abs(score):
+        same = is_same_optimum(plain, annealed.beliefs())
+        if same and annealed.score() >= score - constants.MAX_ANNEALING_LOSS * abs(score):
             return annealed
     return converge(graph, parameters, start, rounds)
 
 
-def read_out(state: State) -> Learnt:
-    """Each entity's counts, and what each segment and anchor says of it, by its weight."""
+def read_out(state: JointModel) -> Learnt:
+    """Return each entity's topic counts, and the weighted part of them from each source."""
     graph, parameters = state.graph, state.parameters
     focused = parameters.focused
     beliefs = state.beliefs()[focused] if focused else None
@@ -78,23 +83,25 @@ def read_out(state: State) -> Learnt:
         total = np.zeros((len(ids), state.topics), np.float32)
         for name, evidence in state.sources(entity_type).items():
             if name in graph.anchors:
-                said = evidence
+                given = evidence
             elif entity_type == focused:
-                alone = believe(weights[name] * evidence, state.base[focused], parameters, focused)
-                said = alone * graph.edges[name].degrees(entity_type, len(ids))[:, None]
+                alone = posterior(
+                    weights[name] * evidence, state.base[focused], parameters, focused
+                )
+                given = alone * graph.edges[name].degrees(entity_type, len(ids))[:, None]
             else:
-                said = _counted(state, name, entity_type, beliefs)
-            said = said * np.maximum(weights[name], FAINT)
-            sources.setdefault(name, {})[entity_type] = Counts(ids, said).without_zeros()
-            total += said
+                given = _edge_counts(state, name, entity_type, beliefs)
+            given = given * np.maximum(weights[name], constants.MIN_WEIGHT)
+            sources.setdefault(name, {})[entity_type] = Counts(ids, given).without_zeros()
+            total += given
         if beliefs is not None and entity_type == focused:
             total = beliefs * total.sum(axis=1, keepdims=True)
         counts[entity_type] = Counts(ids, total)
     return Learnt(counts, sources)
 
 
-def _counted(state: State, name: str, entity_type: str, focused: Floats | None) -> Floats:
-    """A mixed entity's edges, each in full: one to a focused entity has that entity's topic."""
+def _edge_counts(state: JointModel, name: str, entity_type: str, focused: Floats | None) -> Floats:
+    """Count a segment's edges by topic. An edge to a focused entity has that entity's topic."""
     edges, size = state.graph.edges[name], len(state.graph.ids[entity_type])
     total = np.zeros((size, state.topics), np.float32)
     for side in (0, 1):

@@ -1,4 +1,4 @@
-"""All segments over one list of entities for each type, with some edges held out to validate."""
+"""The graph that joins all segments, with one list of ids for each type and held-out edges."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,15 +8,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from uniz_pipeline.topics.refine import constants
 from uniz_pipeline.topics.segment import Floats, Indices, Segment, TopicCounts, positions, union
-
-HELD_OUT_SHARE = 0.1
-MIN_EDGES = 300  # a smaller graph has none to spare, and is judged on the edges it is fitted to
-MAX_HELD_OUT = 20_000  # edges of one segment
 
 
 @dataclass(frozen=True)
-class Edges:
+class JointEdges:
+    """A segment's edges, whose ends are positions in the joint graph's lists of ids."""
+
     types: tuple[str, str]
     ends: tuple[Indices, Indices]  # the readers and the writers
     weights: Floats
@@ -47,8 +46,8 @@ class Anchor:
 @dataclass(frozen=True)
 class JointGraph:
     ids: dict[str, pl.Series]
-    edges: dict[str, Edges]
-    held_out: dict[str, Edges]
+    edges: dict[str, JointEdges]
+    held_out: dict[str, JointEdges]
     anchors: dict[str, Anchor]
 
     @property
@@ -56,7 +55,7 @@ class JointGraph:
         return sum(map(len, self.edges.values()))
 
     def shares(self) -> dict[str, float]:
-        """Of a score. By the square root of size, so that a long text does not drown the rest."""
+        """Weigh the segments in a score, by the root of their size so that no one dominates."""
         roots = {name: len(edges) ** 0.5 for name, edges in self.edges.items()}
         return {name: root / sum(roots.values()) for name, root in roots.items()}
 
@@ -64,12 +63,12 @@ class JointGraph:
         return {t: counts[t].on(ids) for t, ids in self.ids.items() if t in counts}
 
     def sources(self, entity_type: str) -> list[str]:
-        """The segments and anchors that know a type."""
+        """Return the names of the segments and anchors that have entities of this type."""
         segments = [name for name, edges in self.edges.items() if entity_type in edges.types]
         return segments + [name for name, a in self.anchors.items() if entity_type in a.counts]
 
     def joining_types(self) -> list[str]:
-        """The types that several segments share, busiest first; or else the readers' type."""
+        """Return the types that several segments share, busiest first, or else the readers'."""
         sizes: dict[str, list[int]] = {}
         for edges in self.edges.values():
             for entity_type in dict.fromkeys(edges.types):
@@ -78,7 +77,7 @@ class JointGraph:
         return sorted(shared, key=lambda t: (-len(sizes[t]), -sum(sizes[t]), t))
 
     def sample(self, size: int, seed: int) -> Self:
-        """About `size` edges. An entity of the main joining type keeps all its edges or none."""
+        """Keep about `size` edges. An entity of the main joining type keeps all its own or none."""
         if self.size <= size:
             return self
         random, joining = np.random.default_rng([seed, 1]), self.joining_types()[0]
@@ -91,14 +90,14 @@ class JointGraph:
         return type(self)(self.ids, edges, {}, {}).compact() if edges else self
 
     def compact(self) -> Self:
-        """Without the entities that have no edge."""
+        """Return the graph without the entities that have no edge."""
         used = {
             t: np.any([e.degrees(t, len(ids)) > 0 for e in self.edges.values()], axis=0)
             for t, ids in self.ids.items()
         }
         rows = {t: np.cumsum(mask, dtype=np.int32) - 1 for t, mask in used.items()}
         edges = {
-            name: Edges(
+            name: JointEdges(
                 e.types, (rows[e.types[0]][e.ends[0]], rows[e.types[1]][e.ends[1]]), e.weights
             )
             for name, e in self.edges.items()
@@ -107,15 +106,18 @@ class JointGraph:
         return type(self)(ids, edges, {}, {})
 
     def split(self, seed: int) -> Self:
-        """Hold out by pair, so that a reverse edge, or one in another segment, cannot leak."""
-        if self.size < MIN_EDGES:
+        """Hold out some edges. They are chosen by pair, so that no reverse or twin edge leaks."""
+        if self.size < constants.MIN_EDGES:
             return type(self)(self.ids, self.edges, self.edges, self.anchors)
         random = np.random.default_rng(seed)
-        luck = {entity_type: random.random(len(ids)) for entity_type, ids in self.ids.items()}
+        keys = {entity_type: random.random(len(ids)) for entity_type, ids in self.ids.items()}
         kept, held_out = {}, {}
         for name, edges in self.edges.items():
-            reader, writer = (luck[t][end] for t, end in zip(edges.types, edges.ends, strict=True))
-            chosen = (reader + writer) * 7919 % 1 < min(HELD_OUT_SHARE, MAX_HELD_OUT / len(edges))
+            reader, writer = (keys[t][end] for t, end in zip(edges.types, edges.ends, strict=True))
+            # The sum is the same both ways, and the large factor makes its fraction look random.
+            chosen = (reader + writer) * 7919 % 1 < min(
+                constants.HELD_OUT_SHARE, constants.MAX_HELD_OUT / len(edges)
+            )
             chosen &= not chosen.all()
             kept[name], held_out[name] = edges.where(~chosen), edges.where(chosen)
         return type(self)(self.ids, kept, held_out, self.anchors)
@@ -124,7 +126,7 @@ class JointGraph:
 def joint_graph(
     segments: Sequence[Segment], others: Mapping[str, TopicCounts] | None = None
 ) -> JointGraph:
-    """`others` are counts whose entities belong to the graph too, with an edge or without."""
+    """Join the segments into one graph, which also has the entities of the `others` counts."""
     parts: dict[str, list[pl.Series]] = {}
     known = [{t: c.ids for t, c in counts.items()} for counts in (others or {}).values()]
     for by_type in [segment.ids for segment in segments] + known:
@@ -133,7 +135,7 @@ def joint_graph(
     ids = {entity_type: union(*parts[entity_type]) for entity_type in sorted(parts)}
     ids = {entity_type: of_type for entity_type, of_type in ids.items() if len(of_type)}
     edges = {
-        segment.name: Edges(
+        segment.name: JointEdges(
             (segment.reader_type, segment.writer_type),
             (
                 positions(segment.edges["reader"], ids[segment.reader_type]),

@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
+from uniz_pipeline.topics.refine.constants import SAME_OPTIMUM
 from uniz_pipeline.topics.refine.state import Beliefs
-
-SAME_OPTIMUM = 0.9  # the least correlation of matched topics
 
 
 def correlations(ours: Beliefs, theirs: Beliefs) -> NDArray[np.float64]:
-    """Of each of our topics with each of theirs, over the entities."""
+    """Correlate each of our topics with each of theirs, over the entities."""
     a, b = (
         np.vstack([fit[t] - fit[t].mean(axis=0) for t in sorted(ours)]) for fit in (ours, theirs)
     )
@@ -21,14 +20,18 @@ def correlations(ours: Beliefs, theirs: Beliefs) -> NDArray[np.float64]:
 
 
 def match(ours: Beliefs, theirs: Beliefs) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    """For each of our topics, theirs, and how the two correlate."""
+    """Return the topic of theirs that matches each of ours, and the correlation of each pair."""
     table = correlations(ours, theirs)
     rows, columns = linear_sum_assignment(table, maximize=True)
     return columns, table[rows, columns]
 
 
+def is_same_optimum(ours: Beliefs, theirs: Beliefs) -> bool:
+    return bool(match(ours, theirs)[1].min() > SAME_OPTIMUM)
+
+
 def average(best: Beliefs, fits: Sequence[Beliefs]) -> Beliefs:
-    """The mean of the fits, under the topic numbers of `best`."""
+    """Return the mean of the fits, with their topics numbered as in `best`."""
     total = {entity_type: np.zeros_like(rows) for entity_type, rows in best.items()}
     for fit in fits:
         columns, _ = match(best, fit)
@@ -38,5 +41,5 @@ def average(best: Beliefs, fits: Sequence[Beliefs]) -> Beliefs:
 
 
 def stability(fits: Sequence[Beliefs]) -> list[float]:
-    """For each pair of fits, the mean correlation of their matched topics."""
+    """Return the mean correlation of matched topics, for each pair of fits."""
     return [float(match(a, b)[1].mean()) for n, a in enumerate(fits) for b in fits[:n]]

@@ -1,4 +1,4 @@
-"""Refinement as a whole: what goes in, how hard to search, and a record of what was chosen."""
+"""Refinement's entry point, `refine`, and the record of what it tried and chose."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,18 +7,18 @@ import numpy as np
 
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.topics.incorporate import SegmentModel, final_counts
-from uniz_pipeline.topics.refine.final_fit import MAX_ROUNDS, anneal, converge, read_out
+from uniz_pipeline.topics.refine import constants
+from uniz_pipeline.topics.refine.final_fit import anneal, converge, read_out
 from uniz_pipeline.topics.refine.joint_graph import Anchor, JointGraph, joint_graph
 from uniz_pipeline.topics.refine.local_fit import Fit
 from uniz_pipeline.topics.refine.matching import average, stability
-from uniz_pipeline.topics.refine.model_search import Effort, Search, effort_for
-from uniz_pipeline.topics.refine.state import Beliefs, State
+from uniz_pipeline.topics.refine.model_search import Effort, ModelSearch, effort_for
+from uniz_pipeline.topics.refine.state import Beliefs, JointModel
 from uniz_pipeline.topics.seeds import Seed
 from uniz_pipeline.topics.segment import Learnt, Segment, TopicCounts, topic_count
 
 MAX_CELLS = 200_000_000  # (edges + 3 entities) times topics; refinement keeps a few bytes for each
 SEEDS = "seeded topics"
-SEED_STRENGTH = 5.0  # a seed's prior, over the weight of its own edges
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Refined:
 
 
 def too_large(segments: Sequence[Segment], entities: int, topics: int) -> list[str]:
-    """The largest segments, as many as must keep their counts from the ordered pass."""
+    """Name the largest segments, which must keep their counts for the rest to fit in MAX_CELLS."""
     by_size = sorted(segments, key=lambda segment: (segment.edges.height, segment.name))
     cells = (np.cumsum([segment.edges.height for segment in by_size]) + 3 * entities) * topics
     return [s.name for s, used in zip(by_size, cells, strict=True) if used > MAX_CELLS]
@@ -47,7 +47,7 @@ def refine(
     effort: Effort | None = None,
     say: Callable[[str], None] = lambda _: None,
 ) -> Refined:
-    """Refine the ordered pass. A model with no segment, an outside matrix, stays as it is."""
+    """Refine the ordered pass's models. One with no segment (an outside matrix) stays fixed."""
     ordered = final_counts(models)
     topics = topic_count(ordered.counts)
     frozen = too_large(segments, sum(len(c.ids) for c in ordered.counts.values()), topics)
@@ -62,21 +62,21 @@ def refine(
     if fixed:
         effort = replace(effort, random_starts=0)
 
-    search = Search(graph.split(seed), topics, effort, seed, threads, say)
+    search = ModelSearch(graph.split(seed), topics, effort, seed, threads, say)
     fit = search.run(start)
     say("fitting all edges")
-    rounds = MAX_ROUNDS if effort.random_starts else 6
+    rounds = constants.FINAL_ROUNDS if effort.random_starts else constants.SHORT_FINAL_ROUNDS
 
-    def finish(group: Sequence[Fit]) -> State:
+    def finish(group: Sequence[Fit]) -> JointModel:
         start = group[0].beliefs
         if effort.average:
             start = average(start, [other.beliefs for other in group])
         return (anneal if effort.anneal else converge)(graph, fit.parameters, start, rounds)
 
     # Ten times as many edges settle what the held-out ones could not.
-    learnt = read_out(max(search.each(finish, search.finalists(fit)), key=State.score))
+    learnt = read_out(max(search.each(finish, search.finalists(fit)), key=JointModel.score))
     tried = [(name, other.score) for name, other in search.tried]
-    return Refined(learnt, fit, tried, stability(search.rivals), frozen)
+    return Refined(learnt, fit, tried, stability(search.optima), frozen)
 
 
 def anchored(
@@ -85,11 +85,11 @@ def anchored(
     if seeds and fixed:
         raise UniZError(f"{next(iter(fixed))} is too large to refine, so topics cannot be seeded.")
     anchors = {name: Anchor(graph.rows(counts), tuned=True) for name, counts in fixed.items()}
-    return replace(graph, anchors={SEEDS: _pinned(graph, seeds, topics)} if seeds else anchors)
+    return replace(graph, anchors={SEEDS: _seed_anchor(graph, seeds, topics)} if seeds else anchors)
 
 
 def beliefs_from(graph: JointGraph, counts: TopicCounts) -> Beliefs:
-    """Topic shares; even ones for an entity that the counts do not know."""
+    """Turn counts into topic shares, which are uniform for an entity with no counts."""
     topics = topic_count(counts)
     beliefs = {
         t: np.full((len(ids), topics), 0.1 / topics, np.float32) for t, ids in graph.ids.items()
@@ -99,7 +99,7 @@ def beliefs_from(graph: JointGraph, counts: TopicCounts) -> Beliefs:
     return {t: rows / rows.sum(axis=1, keepdims=True) for t, rows in beliefs.items()}
 
 
-def _pinned(graph: JointGraph, seeds: Sequence[Seed], topics: int) -> Anchor:
+def _seed_anchor(graph: JointGraph, seeds: Sequence[Seed], topics: int) -> Anchor:
     counts = {
         s.entity_type: np.zeros((len(graph.ids[s.entity_type]), topics), np.float32) for s in seeds
     }
@@ -107,5 +107,5 @@ def _pinned(graph: JointGraph, seeds: Sequence[Seed], topics: int) -> Anchor:
         counts[s.entity_type][graph.ids[s.entity_type].index_of(s.entity_id), s.topic] = 1
     for entity_type, rows in counts.items():
         degrees = sum(e.degrees(entity_type, len(rows)) for e in graph.edges.values())
-        rows *= SEED_STRENGTH * (np.asarray(degrees)[:, None] + 1)
+        rows *= constants.SEED_STRENGTH * (np.asarray(degrees)[:, None] + 1)
     return Anchor(counts, tuned=False)

@@ -1,15 +1,15 @@
-"""A joint model in the making: its parameters, and what every edge tells its two ends."""
+"""The joint model of all segments: its parameters, and the counts that a sweep updates."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from uniz_pipeline.topics.refine import cvb0 as kernel
-from uniz_pipeline.topics.refine.joint_graph import MIN_EDGES, JointGraph
+from uniz_pipeline.topics.gibbs.kernel_tables import add_rows
+from uniz_pipeline.topics.refine import constants, cvb0
+from uniz_pipeline.topics.refine.joint_graph import JointGraph
 from uniz_pipeline.topics.segment import Floats
 
-BALANCE = 0.25
 Beliefs = dict[str, Floats]  # by type: a row of topic shares for each entity
 
 
@@ -21,14 +21,18 @@ class Parameters:
     focused: str | None = None  # the type, if any, whose entities each have one topic
 
     def prior(self, base: Floats, entity_type: str) -> Floats:
-        """A focused type's softens under light weights, or the largest topic would take all."""
+        """Return the prior over topics for one entity, given `base`, its type's topic shares.
+
+        The prior of focused entities is flattened when their edges weigh little. Otherwise it
+        would outweigh the evidence, and all would join the largest topic.
+        """
         if entity_type == self.focused:
             heaviest = max(self.weights[name] for name in self.on_topic)
             return np.asarray(base ** np.float32(min(2 * heaviest, 1)))
         return base * np.float32(self.smoothing[entity_type])
 
     def weights_on(self, graph: JointGraph, entity_type: str) -> dict[str, np.float32]:
-        """λ by source. Between counts only ratios matter, so those of segments average 1."""
+        """Return each source's λ. For a mixed type only ratios matter, so segments average 1."""
         weights = {name: self.weights[name] for name in graph.sources(entity_type)}
         segments = [name for name in weights if name in graph.edges]
         if segments and entity_type != self.focused:
@@ -37,21 +41,23 @@ class Parameters:
         return {name: np.float32(weight) for name, weight in weights.items()}
 
 
-def starting_parameters(graph: JointGraph, topics: int, balance: float = BALANCE) -> Parameters:
-    """A segment weighs by the ratio of edge counts, to the power `balance`."""
+def starting_parameters(graph: JointGraph, topics: int, number: int = 0) -> Parameters:
+    """Return the parameters that start `number` begins with, before any tuning."""
     sizes = {name: float(edges.weights.sum()) for name, edges in graph.edges.items()}
-    smoothing = (0.8 if graph.size >= MIN_EDGES else 0.2) * topics**0.5  # or it drowns a few edges
+    small = graph.size < constants.MIN_EDGES
+    balance = constants.BALANCES[number % len(constants.BALANCES)]
+    smoothing = (constants.SMALL_GRAPH_SMOOTHING if small else constants.SMOOTHING) * topics**0.5
     scale = min(sizes.values()) ** balance
     return Parameters(
         weights={n: scale * size**-balance for n, size in sizes.items()}
         | dict.fromkeys(graph.anchors, 1.0),
-        on_topic=dict.fromkeys(sizes, 0.98),
+        on_topic=dict.fromkeys(sizes, constants.ON_TOPIC),
         smoothing=dict.fromkeys(graph.ids, smoothing),
     )
 
 
-def believe(evidence: Floats, base: Floats, parameters: Parameters, entity_type: str) -> Floats:
-    """p(z | entity), as the kernel forms it."""
+def posterior(evidence: Floats, base: Floats, parameters: Parameters, entity_type: str) -> Floats:
+    """Turn each entity's evidence into p(z | entity), as the kernel does."""
     if entity_type == parameters.focused:
         shares = np.exp(np.maximum(evidence - evidence.max(axis=1, keepdims=True), -60))
         shares *= parameters.prior(base, entity_type)
@@ -60,13 +66,16 @@ def believe(evidence: Floats, base: Floats, parameters: Parameters, entity_type:
     return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
 
-def shares_of(beliefs: Floats) -> Floats:
-    """p(z) among the entities of one type, kept off zero so that no topic dies for good."""
+def topic_prior(beliefs: Floats) -> Floats:
+    """Return p(z) among the entities of one type, kept above 0 so that no topic dies for good."""
     mean = beliefs.sum(axis=0, dtype=np.float64) + 1e-9
-    return np.asarray(0.98 * mean / mean.sum() + 0.02 / len(mean), np.float32)
+    uniform = constants.UNIFORM_SHARE
+    return np.asarray((1 - uniform) * mean / mean.sum() + uniform / len(mean), np.float32)
 
 
-class State:
+class JointModel:
+    """The expected topic counts of every edge, and the evidence that they give each entity."""
+
     def __init__(
         self, graph: JointGraph, parameters: Parameters, start: Mapping[str, Floats]
     ) -> None:
@@ -89,10 +98,10 @@ class State:
             a *= rarity
             a *= sizes / a.sum(axis=1, keepdims=True)
             self.counts[name], self.messages[name] = a, (to_readers, to_writers)
-        self.base = {entity_type: shares_of(rows) for entity_type, rows in start.items()}
-        self.adopt(parameters)
+        self.base = {entity_type: topic_prior(rows) for entity_type, rows in start.items()}
+        self.set_parameters(parameters)
 
-    def adopt(self, parameters: Parameters) -> None:
+    def set_parameters(self, parameters: Parameters) -> None:
         """Take new parameters, and sum the evidence and the topics' sizes afresh."""
         self.parameters = parameters
         self.totals = {
@@ -106,10 +115,10 @@ class State:
             weights = parameters.weights_on(self.graph, entity_type)
             for name, evidence in self.sources(entity_type).items():
                 total += weights[name] * evidence
-        self.base = {t: shares_of(rows) for t, rows in self.beliefs().items()}
+        self.base = {t: topic_prior(rows) for t, rows in self.beliefs().items()}
 
     def sources(self, entity_type: str) -> dict[str, Floats]:
-        """The evidence on one type, before it is weighted, by segment or anchor."""
+        """Return the unweighted evidence on the entities of a type, from each segment or anchor."""
         found = {
             n: a.counts[entity_type]
             for n, a in self.graph.anchors.items()
@@ -121,8 +130,8 @@ class State:
                     if name not in found:
                         found[name] = np.zeros_like(self.evidence[entity_type])
                     focused = entity_type == self.parameters.focused
-                    told = self.messages[name][side] if focused else self.counts[name]
-                    kernel.add_rows(found[name], edges.ends[side], told)
+                    added = self.messages[name][side] if focused else self.counts[name]
+                    add_rows(found[name], edges.ends[side], added)
         return found
 
     def sweep(self, times: int = 1) -> None:
@@ -132,7 +141,7 @@ class State:
         for _ in range(times):
             for name, edges in self.graph.edges.items():
                 reader, writer = edges.types
-                self.gains[name] = kernel.sweep(
+                self.gains[name] = cvb0.sweep(
                     edges.ends,
                     edges.weights,
                     (self.evidence[reader], self.evidence[writer]),
@@ -148,4 +157,4 @@ class State:
         return sum(share * self.gains[name] for name, share in self.graph.shares().items())
 
     def beliefs(self) -> Beliefs:
-        return {t: believe(e, self.base[t], self.parameters, t) for t, e in self.evidence.items()}
+        return {t: posterior(e, self.base[t], self.parameters, t) for t, e in self.evidence.items()}

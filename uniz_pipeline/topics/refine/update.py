@@ -1,4 +1,4 @@
-"""A model carried forward to new edges, and a new model given an old one's topic numbers."""
+"""The update of a model with new edges, and the matching of its topics to its parent's."""
 
 from collections.abc import Callable, Sequence
 
@@ -12,6 +12,7 @@ from uniz_pipeline.topics.incorporate import (
     final_counts,
     fit_model,
 )
+from uniz_pipeline.topics.refine import constants
 from uniz_pipeline.topics.refine.final_fit import converge, read_out
 from uniz_pipeline.topics.refine.joint_graph import joint_graph
 from uniz_pipeline.topics.refine.matching import correlations, match
@@ -20,8 +21,7 @@ from uniz_pipeline.topics.refine.state import Beliefs, Parameters
 from uniz_pipeline.topics.seeds import Seed
 from uniz_pipeline.topics.segment import Counts, Learnt, Segment, TopicCounts, topic_count
 
-ROUNDS = 2
-LARGE = Recipe(alpha=0.01, beta=0.01, iterations=8, average=3)  # the parent does the smoothing
+FROZEN = Recipe(alpha=0.01, beta=0.01, iterations=8, average=3)  # the parent does the smoothing
 
 
 def update(
@@ -35,9 +35,10 @@ def update(
     threads: int = 1,
     sampler: Callable[[int], Sampler | None] = lambda edges: None,
 ) -> Learnt:
-    """A few sweeps from the parent's topics, with its parameters.
+    """Run a few sweeps from the parent's topics, with the parent's parameters.
 
-    The `frozen` segments are sampled with the parent as their prior. If all are, it has none.
+    The `frozen` segments are sampled with the parent as their prior. If all are frozen, then
+    `parameters` is None.
     """
     topics = topic_count(parent)
     priors = {"parent": Prior(parent, (1.0, 1.0))}
@@ -45,7 +46,7 @@ def update(
         s.name: fit_model(
             s.damped(),
             priors,
-            LARGE,
+            FROZEN,
             topics=topics,
             seed=seed,
             threads=threads,
@@ -63,11 +64,13 @@ def update(
         )
     moving = joint_graph([segment for segment in segments if segment.name not in frozen], fixed)
     graph = anchored(moving, fixed, seeds, topics)
-    return read_out(converge(graph, parameters, beliefs_from(graph, parent), ROUNDS))
+    return read_out(
+        converge(graph, parameters, beliefs_from(graph, parent), constants.UPDATE_ROUNDS)
+    )
 
 
 def renumbered(learnt: Learnt, parent: TopicCounts, keep: int = 0) -> Learnt:
-    """Each topic under the number of the parent's most similar one. The first `keep` stay."""
+    """Give each topic the number of the parent's most similar one. The first `keep` stay."""
     old, new = _common(parent, learnt.counts)
     topics = topic_count(learnt.counts)
     if not old or min(topics, topic_count(parent)) <= keep:
@@ -84,14 +87,14 @@ def renumbered(learnt: Learnt, parent: TopicCounts, keep: int = 0) -> Learnt:
 
 
 def drift(parent: TopicCounts, counts: TopicCounts) -> list[float | None]:
-    """For each topic, 1 minus its correlation with the parent's topic of that number."""
+    """Return 1 minus each topic's correlation with the parent's of that number, or None if new."""
     old, new = _common(parent, counts)
     same = np.diag(correlations(old, new)).tolist() if old else []
     return [1 - min(x, 1) for x in same] + [None] * (topic_count(counts) - len(same))
 
 
 def _common(first: TopicCounts, second: TopicCounts) -> tuple[Beliefs, Beliefs]:
-    """Both models' rows for the entities that they share, each weighing by its evidence."""
+    """Return both models' rows for the entities that they share, scaled by their evidence."""
     shared = {
         t: c.ids.filter(c.ids.is_in(second[t].ids.implode()))
         for t, c in first.items()

@@ -1,4 +1,4 @@
-"""How well a joint model predicts the held-out edges, and the parameters that do it best."""
+"""The score of a joint model on held-out edges, and the tuning of its parameters by it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,18 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from uniz_pipeline.topics.refine.state import Parameters, State, believe
+from uniz_pipeline.topics.refine import constants
+from uniz_pipeline.topics.refine.state import JointModel, Parameters, posterior
 from uniz_pipeline.topics.segment import Floats
-
-# The least and greatest values. With less smoothing, one edge would settle an entity's topic.
-RANGES = {"weights": (0.02, 20.0), "smoothing": (1.0, 1000.0), "on_topic": (0.02, 0.985)}
-STEP = 1.5
-MIN_GAIN = 0.5  # nats over all held-out edges; a smaller gain is no reason to move
 
 
 @dataclass(frozen=True)
 class Gain:
-    """What the topics add to popularity on one segment's held-out edges, in nats an edge."""
+    """How much better than popularity the topics predict a segment's held-out edges, in nats."""
 
     mean: float
     error: float
@@ -25,9 +21,9 @@ class Gain:
 
 
 class Validation:
-    """Scores other parameters on the evidence that a state has now."""
+    """A scorer of trial parameters, which keeps the evidence that a model has now."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: JointModel) -> None:
         self._state = state
         self._held_out = {name: edges for name, edges in state.graph.held_out.items() if len(edges)}
         sources = {entity_type: state.sources(entity_type) for entity_type in state.graph.ids}
@@ -42,19 +38,19 @@ class Validation:
         self._shares = {n: s for n, s in state.graph.shares().items() if n in self._held_out}
 
     def ends(self, name: str, side: int, parameters: Parameters) -> Floats:
-        """p(z | entity) at one end of each held-out edge."""
+        """Return p(z | entity) at one end of each held-out edge."""
         entity_type, sources = self._held_out[name].types[side], self._evidence[name][side]
         weights = parameters.weights_on(self._state.graph, entity_type)
         key = (name, side, parameters.smoothing[entity_type], *weights.values())
         if key not in self._seen:
             evidence = sum(weights[source] * table for source, table in sources.items())
-            self._seen[key] = believe(
+            self._seen[key] = posterior(
                 np.asarray(evidence), self._state.base[entity_type], parameters, entity_type
             )
         return self._seen[key]
 
     def gains(self, name: str, parameters: Parameters) -> NDArray[np.float32]:
-        """For each held-out edge, the log of its probability over that by popularity alone."""
+        """Return the log of each held-out edge's probability over that by popularity alone."""
         a, b = (self.ends(name, side, parameters) for side in (0, 1))
         ones = np.ones(len(a), np.float32) / len(a)
         # Both ways round: the writer given the reader, and the reader given the writer.
@@ -63,7 +59,7 @@ class Validation:
         return np.asarray(np.log(1 - on_topic + on_topic * lifts) @ np.full(2, 0.5, np.float32))
 
     def score(self, parameters: Parameters) -> float:
-        """The mean gain, in nats an edge."""
+        """Return the mean gain of the held-out edges, in nats an edge."""
         return sum(s * float(self.gains(n, parameters).mean()) for n, s in self._shares.items())
 
     def by_segment(self, parameters: Parameters) -> dict[str, Gain]:
@@ -74,7 +70,7 @@ class Validation:
         }
 
     def coupling(self, parameters: Parameters) -> NDArray[np.float64]:
-        """How often held-out edges join each pair of topics."""
+        """Return how often held-out edges join each pair of topics."""
         table = np.zeros((self._state.topics,) * 2)
         for name, share in self._shares.items():
             a, b = (self.ends(name, side, parameters) for side in (0, 1))
@@ -84,7 +80,7 @@ class Validation:
     def tune(self, parameters: Parameters) -> tuple[Parameters, float]:
         """Move each parameter by one step, where that predicts better."""
         best = self.score(parameters)
-        needed = MIN_GAIN / max(sum(map(len, self._held_out.values())), 1)
+        needed = constants.MIN_GAIN / max(sum(map(len, self._held_out.values())), 1)
         for field, keys in self._free(parameters):
             for trial in _steps(parameters, field, keys):
                 if (score := self.score(trial)) > best + needed:
@@ -94,6 +90,7 @@ class Validation:
         return parameters, best
 
     def _free(self, parameters: Parameters) -> Iterator[tuple[str, list[str]]]:
+        """Yield each field that may be tuned, with the keys in it that move together."""
         graph = self._state.graph
         segments = [name for name in graph.edges if parameters.weights[name]]
         if parameters.focused:
@@ -107,8 +104,8 @@ class Validation:
 
 
 def _steps(parameters: Parameters, field: str, keys: list[str]) -> Iterator[Parameters]:
-    values, (least, greatest) = getattr(parameters, field), RANGES[field]
-    for factor in (STEP, 1 / STEP):
+    values, (least, greatest) = getattr(parameters, field), constants.RANGES[field]
+    for factor in (constants.STEP, 1 / constants.STEP):
         moved = {key: values[key] * factor for key in keys}
         if field == "on_topic":  # by its odds, and twice as fast, since it starts near 1
             moved = {key: 1 / (1 + (1 / values[key] - 1) / factor**2) for key in keys}

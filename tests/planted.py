@@ -1,7 +1,7 @@
 """Generated graphs with planted topics, in shapes that are hard in different ways."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -26,6 +26,15 @@ class Shape:
     kinds: Mapping[str, Kind]
     sizes: tuple[float, ...] = field(default=(1,) * 6)  # of the topics
     items: int = 3000
+
+    def with_items(self, items: int) -> "Shape":
+        """Resize the graph, keeping the degrees of all types that have many entities."""
+        kinds = {
+            name: replace(kind, entities=kind.entities * items // self.items)
+            for name, kind in self.kinds.items()
+            if kind.entities > 100
+        }
+        return replace(self, kinds={**self.kinds, **kinds}, items=items)
 
 
 SHORT, LONG = Kind(1500, 6, 0.5, text=True), Kind(3000, 80, 0.25, text=True)
