@@ -47,7 +47,9 @@ def test_no_match_gives_a_hint(tmp_path, write, pattern, message):
         find_files(tmp_path, [pattern])
 
 
-@pytest.mark.parametrize(("module", "heavy"), [("files", "polars"), ("text", "sklearn")])
+@pytest.mark.parametrize(
+    ("module", "heavy"), [("tables.files", "polars"), ("topics.terms", "sklearn")]
+)
 def test_imports_are_light(module, heavy):
-    code = f"import sys, uniz_pipeline.tables.{module}; sys.exit({heavy!r} in sys.modules)"
+    code = f"import sys, uniz_pipeline.{module}; sys.exit({heavy!r} in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -1,1 +1,1 @@
-"""Files to Polars frames. Nothing here knows of Dagster, the project file or the warehouse."""
+"""The readers that turn files into Polars frames. They know nothing of Dagster or projects."""

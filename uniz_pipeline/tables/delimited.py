@@ -1,4 +1,4 @@
-"""Delimited text to a grid of cells: which separator it has, and what its quotes mean.
+"""The parser of delimited text, which finds its separator and splits it into a grid of cells.
 
 Stock CSV readers either honour every quote or none, and do not say on which line a row began.
 Real files mix quoted fields with bare quotes, so a quote counts here only if it encloses a field.
@@ -24,7 +24,7 @@ _INSIDE = '(?:[^"]|"")*'
 def split_text(
     text: str, separator: str | None, *, names: Collection[str], width: int, first_line: int = 1
 ) -> tuple[pl.DataFrame, str]:
-    """A frame of `line` and `cells`, and the separator.
+    """Split a text into a frame of `line` and `cells`. Return that and the separator.
 
     The header `names` and the least `width` that the caller expects help to find the separator.
     """
@@ -53,16 +53,16 @@ def split_text(
 def split_texts(
     texts: Iterable[tuple[int, str]], separator: str | None, *, names: Collection[str], width: int
 ) -> Iterator[tuple[pl.DataFrame, str]]:
-    """As `split_text`, for the numbered lots of whole lines that make up one file."""
+    """Split each batch of a file as `split_text` does. A batch comes with its first line number."""
     held = ""
-    for lot, following in itertools.pairwise(itertools.chain(texts, [None])):
-        assert lot is not None
-        first_line, text, held = lot[0] - held.count("\n"), held + lot[1], ""
+    for batch, following in itertools.pairwise(itertools.chain(texts, [None])):
+        assert batch is not None
+        first_line, text, held = batch[0] - held.count("\n"), held + batch[1], ""
         grid, separator = split_text(
             text, separator, names=names, width=width, first_line=first_line
         )
         if following is not None and '"' in text:
-            # A quoted cell may run on into the next lot, so the last rows are split again with it.
+            # A quoted cell may run on into the next batch, so split the last rows again with it.
             end = following[0]
             unsure = grid["line"] >= end - MAX_CELL_LINES
             if unsure.any():
@@ -158,7 +158,7 @@ def _join_continued(lines: pl.DataFrame, separator: str) -> pl.DataFrame:
 
 
 def _looks_like_a_row(text: pl.Series) -> pl.Series:
-    """Whether each line has as many tabs as the short rows do, and no sign of deliberate quotes."""
+    """Mark the lines that have as many tabs as short rows do, and no sign of deliberate quotes."""
     tabs = text.str.count_matches("\t", literal=True)
     few = tabs.filter((tabs > 0) & ~text.str.contains('"', literal=True)).quantile(0.1, "lower")
     return (tabs >= (few or 1)) & ~text.str.contains('"\t"', literal=True)

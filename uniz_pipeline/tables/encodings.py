@@ -1,4 +1,4 @@
-"""Which encoding bytes are in. The library judges; this file only chooses what it is shown."""
+"""The detection of a file's encoding, by showing charset-normalizer a telling sample of it."""
 
 import itertools
 import math
@@ -17,13 +17,13 @@ _UNTIDY = 0.2  # the library's default threshold
 
 
 def is_wide(data: bytes) -> bool:
-    """Nearly any bytes decode as UTF-16, but in real UTF-16 each separator and digit has a zero."""
+    """Return whether the bytes look like UTF-16, where each separator and digit has a zero byte."""
     zeros, lines = data.count(0, 0, 4096), data.count(b"\n", 0, 4096)
     return zeros >= max(2, lines) or data.startswith((b"\xff\xfe", b"\xfe\xff"))
 
 
 def detect(data: bytes) -> str:
-    """The name of the codec for these bytes. Valid UTF-8 is always UTF-8."""
+    """Return the name of the codec for these bytes. Valid UTF-8 is always taken for UTF-8."""
     candidates, sample = (_WIDE, _opening(data)) if is_wide(data) else (_NARROW, _words(data))
     repeats = 1 + _SHORT_SAMPLE // max(len(sample), 1) if candidates is _NARROW else 1
     # Tables are mostly ids and punctuation: rule out nothing as untidy.
@@ -45,7 +45,7 @@ def detect(data: bytes) -> str:
 
 
 def _may_be_accents(match: charset_normalizer.CharsetMatch) -> bool:
-    """An accent and the letter after it also spell a rare Chinese character."""
+    """Return whether a match for GB18030 may be cp1252, whose accents also spell rare Chinese."""
     has_latin = re.search(rb"[A-Za-z]", match.raw) is not None
     return match.encoding == "gb18030" and match.chaos >= _UNTIDY and has_latin
 
@@ -57,7 +57,7 @@ def _opening(data: bytes) -> bytes:
 
 
 def _words(data: bytes) -> bytes:
-    """The words that are not ASCII. Among ids and URLs, a few of them would go unnoticed."""
+    """Return the words that are not ASCII, which would go unnoticed among many ids and URLs."""
     # No byte below 0x30 is part of a longer character in any encoding that is tried.
     found = itertools.islice(re.finditer(rb"[\x80-\xff][\x30-\xff]*", data), _SAMPLE_WORDS)
     words = (

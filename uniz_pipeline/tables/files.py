@@ -1,4 +1,4 @@
-"""Paths and globs to files, and how a file is named in messages. Imports nothing heavy."""
+"""The search for the files that paths and globs name, and how messages name a file."""
 
 import difflib
 import glob
@@ -18,7 +18,7 @@ _OWN = re.compile(
 
 
 def find_files(root: Path, patterns: Sequence[str]) -> list[Path]:
-    """The files that paths or globs name, relative to `root`: sorted, and each once."""
+    """Return the files that paths or globs name, relative to `root`, sorted and each once."""
     matches = {pattern: _matches(root, pattern) for pattern in patterns}
     for pattern, paths in matches.items():
         if not paths:
@@ -27,7 +27,7 @@ def find_files(root: Path, patterns: Sequence[str]) -> list[Path]:
 
 
 def present_files(root: Path, patterns: Iterable[str]) -> list[Path]:
-    """As `find_files`, but a pattern need not match anything."""
+    """Return the files as `find_files` does, but allow a pattern to match nothing."""
     return _each_once(_matches(root, pattern) for pattern in patterns)
 
 
@@ -40,7 +40,7 @@ def _each_once(matches: Iterable[list[Path]]) -> list[Path]:
 
 
 def is_own_file(path: Path, root: Path) -> bool:
-    """Whether it is a file of UniZ's: of the project in `root`, or of one nearby."""
+    """Return whether UniZ keeps this file, for the project in `root` or for one nearby."""
     path = Path(os.path.normpath(path))
     folders = path.parents if ".uniz" in path.parts else path.parents[:3]
     return any(
@@ -51,7 +51,7 @@ def is_own_file(path: Path, root: Path) -> bool:
 
 
 def would_match(path: Path, root: Path, pattern: str) -> bool:
-    """Whether a file at `path`, which need not exist, would be one of a pattern's."""
+    """Return whether the pattern would match a file at `path`, which need not exist."""
     whole = root / os.path.expanduser(pattern)  # noqa: PTH111
     fixed = next(p for p in (whole, *whole.parents) if p == root or not glob.has_magic(str(p)))
     path, start = path.resolve(), fixed.resolve()
@@ -72,12 +72,12 @@ def _steps_match(steps: Sequence[str], patterns: Sequence[str]) -> bool:
 
 
 def display_name(path: Path, root: Path) -> str:
-    """The path relative to `root` where it lies under it, so that a project folder can move."""
+    """Return the path relative to `root` if it lies under it, so that a project can move."""
     return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
 
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str:
-    """A sentence with the nearest choices, led by a space, or nothing if none is near."""
+    """Return a space and a sentence with the nearest choices, or "" if none is near."""
     folded = {choice.casefold(): choice for choice in choices}
     near = difflib.get_close_matches(name.casefold(), folded, n=3, cutoff=0.6)
     return f" Did you mean {' or '.join(repr(folded[key]) for key in near)}?" if near else ""

@@ -1,4 +1,4 @@
-"""Which format a table is in, judged by its content, and the call to that format's parser."""
+"""The choice of a table's parser, by the file's content rather than its name."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -27,7 +27,7 @@ _OTHER_FORMATS = {
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Settings for what a file does not make plain. The names are keys in `uniz.yaml`."""
+    """The settings that a user gives when a file is ambiguous, named as in `uniz.yaml`."""
 
     encoding: str | None = None
     separator: str | None = None
@@ -36,37 +36,34 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
-class Parsed:
-    """A file's rows: a grid of `line` and `cells`, or one column a role, `line` and `fault`."""
+class ParsedTable:
+    """A file's rows: a grid of `line` and `cells`, or else `line`, `fault` and the columns."""
 
     frame: pl.DataFrame
     is_grid: bool
     separator: str | None = None  # of delimited text only
 
 
-def parse(path: Path, columns: Mapping[str, str | int] | None, options: ReadOptions) -> Parsed:
+def parse(path: Path, columns: Mapping[str, str | int] | None, options: ReadOptions) -> ParsedTable:
     """Parse any supported table. Formats with named fields load only `columns`, if given."""
-    batches = list(_parse(path, columns, options, _whole_file(path), stray_zeros=False))
+    whole = map(streams.read_bytes, [path])  # lazily, since Parquet is not read this way
+    batches = list(_parse(path, columns, options, whole, stray_zeros=False))
     return replace(batches[0], frame=pl.concat(batch.frame for batch in batches))
 
 
 def parse_batches(
     path: Path, columns: Mapping[str, str | int], options: ReadOptions
-) -> Iterator[Parsed]:
-    """As `parse`, a batch at a time, for a log of any size. There is at least one batch."""
+) -> Iterator[ParsedTable]:
+    """Parse a log of any size as `parse` would, and yield at least one batch of it."""
     # A log holds whatever was typed or sent, and one zero byte must not stop it.
     return _parse(path, columns, options, streams.read_chunks(path, BATCH_BYTES), stray_zeros=True)
 
 
 def _check_is_text(start: bytes) -> None:
-    """Name the format of a file that starts as no table does."""
+    """Refuse a file whose first bytes show another format, and name that format."""
     for signature, description in _OTHER_FORMATS.items():
         if start.startswith(signature):
             raise InputError(f"it is {description}.")
-
-
-def _whole_file(path: Path) -> Iterator[bytes]:
-    yield streams.read_bytes(path)
 
 
 def _parse(
@@ -76,12 +73,12 @@ def _parse(
     chunks: Iterator[bytes],
     *,
     stray_zeros: bool,
-) -> Iterator[Parsed]:
+) -> Iterator[ParsedTable]:
     with path.open("rb") as file:
         is_parquet = file.read(5) == b"PAR1\x15" or path.suffix.lower() == ".parquet"
     if is_parquet:
         for frame in records.read_parquet(path, columns, BATCH_ROWS):
-            yield Parsed(frame, is_grid=False)
+            yield ParsedTable(frame, is_grid=False)
         return
     wanted = set(columns.values()) if columns else {1, 2}
     names = [column for column in wanted if isinstance(column, str)]
@@ -90,7 +87,7 @@ def _parse(
     if data.startswith(b"PK\x03\x04"):
         book = data if next(chunks, None) is None else streams.read_bytes(path)
         grid = workbooks.read_sheet(book, options.sheet, names, width)
-        yield Parsed(grids.tidy(grid), is_grid=True)
+        yield ParsedTable(grids.tidy(grid), is_grid=True)
         return
     _check_is_text(data)
     texts = streams.decode_chunks(chain([data], chunks), options.encoding, stray_zeros=stray_zeros)
@@ -99,10 +96,10 @@ def _parse(
     texts = chain([first], texts)
     if options.separator is None and _is_json(path, first[1]):
         for frame in records.read_json_lines(texts, columns):
-            yield Parsed(frame, is_grid=False)
+            yield ParsedTable(frame, is_grid=False)
         return
     for grid, found in delimited.split_texts(texts, options.separator, names=names, width=width):
-        yield Parsed(grids.tidy(grid), is_grid=True, separator=found)
+        yield ParsedTable(grids.tidy(grid), is_grid=True, separator=found)
 
 
 def _is_json(path: Path, text: str) -> bool:

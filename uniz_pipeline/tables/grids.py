@@ -1,4 +1,7 @@
-"""Roles picked from a grid: the rows of delimited text or a worksheet, as `line` and `cells`."""
+"""The choice of columns from a grid, which is delimited text or a sheet as `line` and `cells`.
+
+A role is the caller's name for a column that it wants, such as `reader` or `weight`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,7 +18,7 @@ _COMMON_SHARE = 0.1
 
 
 def tidy(grid: pl.DataFrame) -> pl.DataFrame:
-    """The grid with no space around its cells, and no empty rows."""
+    """Return the grid with no space around its cells, and no empty rows."""
     if grid.select((_CELLS.list.len() > MAX_COLUMNS).mean() > 0.5).item():
         raise InputError(
             f"most rows have over {MAX_COLUMNS:,} columns, which is the limit. Check `separator`."
@@ -26,14 +29,14 @@ def tidy(grid: pl.DataFrame) -> pl.DataFrame:
 
 @dataclass(frozen=True)
 class Picker:
-    """What the top of a grid says about all of it: which rows to keep, and each role's cell."""
+    """The expressions that select a grid's data rows and each role's cell, found from its top."""
 
     keep: pl.Expr
     roles: Mapping[str, pl.Expr]
     fault: pl.Expr
 
     def pick(self, grid: pl.DataFrame) -> pl.DataFrame:
-        """One column a role, `line`, and a `fault` for each row that is not data."""
+        """Return a column for each role, `line`, and a `fault` for each row that is not data."""
         return grid.filter(self.keep).select("line", **self.roles, fault=self.fault)
 
 
@@ -98,7 +101,7 @@ def _check_width(grid: pl.DataFrame, needed: int, private: bool) -> None:
 
 
 def _usual_width(grid: pl.DataFrame, needed: int, separator: str | None) -> int:
-    """How many fields a row should have, when no header says so."""
+    """Return how many fields a row should have, in a file with no header."""
     whole = grid.filter(_CELLS.list.len() >= needed)
     counts = whole.group_by(width=_CELLS.list.len()).len().sort("width")
     # Text often holds commas, so the narrower rows are the sound ones. It seldom holds tabs.

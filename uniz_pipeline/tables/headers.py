@@ -1,4 +1,4 @@
-"""Which row of a grid is its header, and which column a name or number means."""
+"""The rules that find a grid's header row, and the column that a name or a number means."""
 
 import re
 import unicodedata
@@ -31,18 +31,18 @@ class MissingColumn(InputError):
 
 
 def fold(name: str) -> str:
-    """A name as it is compared: whatever its case, spacing and Unicode form."""
+    """Normalise a name for comparison, so that case, spacing and Unicode form do not matter."""
     start = name.strip()[:1000]  # normalising a long run of accents takes quadratic time
     return " ".join(unicodedata.normalize("NFKC", start).casefold().split())
 
 
 def is_column_name(cell: str) -> bool:
-    """Whether people call columns this, as they do `source`, `userID` and `paper_id`."""
+    """Return whether this is a usual name for a column, like `source`, `userID` or `paper_id`."""
     return len(cell) < 60 and _COLUMN_NAME.fullmatch(cell.lstrip("#% ")) is not None
 
 
 def positions(columns: Mapping[str, str | int], header: Sequence[str]) -> dict[str, int]:
-    """Each role's place in the header, from 0."""
+    """Return the position of each role's column in the header, counted from 0."""
     folded = [fold(name) for name in header]
     found = ", ".join(repr(name[:60]) for name in header[:30] if name)
     places = {}
@@ -68,7 +68,7 @@ def positions(columns: Mapping[str, str | int], header: Sequence[str]) -> dict[s
 
 
 def find_named_header(cells: pl.Series, names: Collection[str]) -> int:
-    """The index of the first row that holds most of the names, else of the first full row."""
+    """Return the index of the row that holds most of the names, or else of the first full row."""
     wanted = {fold(name) for name in names}
     rows = cells.head(MAX_TITLE_ROWS + 1).to_list()
     merits = [(len(wanted & set(map(fold, row))), sum(map(bool, row))) for row in rows]
@@ -87,7 +87,7 @@ def check_is_header(row: Sequence[str], names: Collection[str]) -> None:
 
 
 def find_plain_header(cells: pl.Series, used: Collection[int]) -> int | None:
-    """The index of a row that is plainly a header though none was announced, if there is one."""
+    """Return the index of a row that is plainly a header, when the user named no columns."""
     rows: list[list[str]] = cells.head(_SAMPLE_ROWS).to_list()
     filled = [sum(map(bool, row)) for row in rows]
     usual = sorted(filled)[len(filled) // 2]
@@ -104,7 +104,7 @@ def _may_be_title(row: list[str], filled: int, usual: int) -> bool:
 
 
 def _is_header(row: list[str], below: list[list[str]], used: Collection[int]) -> bool:
-    """Judge by two signs: a cell is a usual name for a column, or is odd among numbered ids."""
+    """Return whether the cells are usual names for columns, or stand out among numbered ids."""
     cells = {place: row[place] if place < len(row) else "" for place in used}
     if any(_is_number_or_gap(cell) for cell in cells.values()):
         return False

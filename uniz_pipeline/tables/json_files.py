@@ -1,4 +1,4 @@
-"""The values of a file that is either JSON Lines or one indented JSON document."""
+"""The reader of a file that is either JSON Lines or one indented JSON document."""
 
 import itertools
 from collections.abc import Iterator
@@ -12,13 +12,13 @@ from uniz_pipeline.tables.streams import decode, read_bytes, read_lines
 
 
 class Broken(NamedTuple):
-    """In place of a value that is not JSON. The reason quotes none of it."""
+    """A stand-in for a line that is not JSON. Its reason quotes nothing of the line."""
 
     reason: str
 
 
 def parse_line(line: str) -> Any:
-    """The line's value, or `Broken`."""
+    """Return the line's value, or `Broken` if it is not JSON."""
     try:
         return from_json(line)
     except ValueError as error:
@@ -26,7 +26,7 @@ def parse_line(line: str) -> Any:
 
 
 def read_json_values(path: Path, encoding: str | None) -> Iterator[tuple[int | None, Any]]:
-    """Each line's number and value, or None and the value of a whole indented file."""
+    """Yield each line's number and value, or None and the value of a whole indented file."""
     lines = ((n, line) for n, line in enumerate(read_lines(path, encoding), 1) if line.strip())
     head = list(itertools.islice(lines, 2))
     if not _is_indented([line for _, line in head]):

@@ -1,4 +1,4 @@
-"""One file of an outside topic matrix: an id, then a number for each topic."""
+"""The reader of an outside topic matrix, whose rows are an id and a number for each topic."""
 
 from pathlib import Path
 
@@ -13,7 +13,7 @@ _TOPICS = pl.col("topics")
 
 
 def read_rows(path: Path, options: ReadOptions) -> pl.DataFrame:
-    """A frame of `id`, `topics`, `line` and `fault`."""
+    """Read one file as a frame of `id`, `topics`, `line` and `fault`."""
     parsed = parse(path, None, options)
     rows = _from_grid(parsed.frame) if parsed.is_grid else _from_records(parsed.frame)
     if rows.height and not rows["topics"].list.len().max():
@@ -51,7 +51,7 @@ def _from_grid(grid: pl.DataFrame) -> pl.DataFrame:
 
 
 def _is_data(row: list[str]) -> bool:
-    """Whether a row is neither a title nor a header, whose topics may be numbered from 0 or 1."""
+    """Return whether a row is data, and not a title or a header that numbers the topics."""
     values = [cell for cell in row[1:] if cell]
     numbered = any(values == [str(n + first) for n in range(len(values))] for first in (0, 1))
     if numbered and (not row[0] or is_column_name(row[0]) or len(values) > 3):

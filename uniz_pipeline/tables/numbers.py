@@ -1,4 +1,4 @@
-"""Numbers as people write them: with a decimal point or comma, and with grouped thousands."""
+"""The parser of numbers that have a decimal point or comma, and maybe grouped thousands."""
 
 import polars as pl
 
@@ -10,7 +10,7 @@ _SPACED_THOUSANDS = r"^[+-]?\d{1,3}(?:[\s'\u2019]\d{3})+(?:[.,]\d*)?$"
 def parse_numbers(
     cells: pl.Series, lines: pl.Series, *, decimal: str | None, separator: str | None
 ) -> pl.Series:
-    """Floats, with null for what is not a number.
+    """Parse the cells as floats, with null for any that is not a number.
 
     `separator` is that of the file, or None for a format that stores numbers as numbers.
     """
@@ -28,7 +28,7 @@ def parse_numbers(
 
 
 def evident_decimal(cells: pl.Series) -> str | None:
-    """The decimal mark under which more of the cells are numbers, if there is one."""
+    """Return the decimal mark under which more of the cells are numbers, or None on a tie."""
     marked = cells.filter(cells.str.contains("[.,]"))
     lead = _read(marked, ".").count() - _read(marked, ",").count() if len(marked) else 0
     return None if lead == 0 else "." if lead > 0 else ","

@@ -24,7 +24,7 @@ _DEFAULTS = ReadOptions()
 
 @dataclass(frozen=True)
 class Table:
-    """`rows` has one column a role, `file` and `line`. `rejects` has `file`, `line`, `reason`."""
+    """The usable `rows`, with `file` and `line`, and the `rejects`, which also have `reason`."""
 
     rows: pl.DataFrame
     rejects: pl.DataFrame
@@ -145,7 +145,7 @@ def _read_roles(
 
 
 def explode_lists(rows: pl.DataFrame) -> pl.DataFrame:
-    """One row an element of a list cell. Lists side by side, such as ids and weights, pair up."""
+    """Give each element of a list cell a row. Parallel lists, such as ids and weights, pair up."""
     lists = [name for name, dtype in rows.schema.items() if dtype == pl.List]
     if not lists:
         return rows
@@ -170,7 +170,7 @@ def _require(
 
 
 def _allow_empty_texts(rows: pl.DataFrame) -> pl.DataFrame:
-    """An id may have no text, but a title or a stray line of prose is not an id."""
+    """Allow an id to have no text, but reject a title or a line of prose in place of an id."""
     has_text = pl.col("writer").is_not_null()
     is_prose = pl.col("reader").str.contains(r"\s|^#|^```")
     is_stray = ~has_text & is_prose & ~(has_text & is_prose).any()

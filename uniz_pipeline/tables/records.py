@@ -1,4 +1,4 @@
-"""Parquet and JSON Lines, whose fields have names and types, to text or lists of text."""
+"""The readers of Parquet and JSON Lines, which turn typed fields into text or lists of text."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -17,7 +17,7 @@ _MAX_CELLS_A_CHARACTER = 10  # a table with no gaps has under 1
 def read_parquet(
     path: Path, columns: Mapping[str, str | int] | None, batch_rows: int
 ) -> Iterator[pl.DataFrame]:
-    """Batches of one column a role, `line` and `fault`. With no `columns`, roles are numbers."""
+    """Yield batches with each role, `line` and `fault`. With no `columns`, roles are numbers."""
     import pyarrow as pa  # slow to import, and only Parquet needs it
     import pyarrow.parquet as pq
 
@@ -47,7 +47,7 @@ def read_parquet(
 def read_json_lines(
     texts: Iterable[tuple[int, str]], columns: Mapping[str, str | int] | None
 ) -> Iterator[pl.DataFrame]:
-    """As `read_parquet`, a batch for each numbered lot of lines."""
+    """Yield frames as `read_parquet` does, one for each batch of lines."""
     keys: dict[str, None] = {}
     for first_line, text in texts:
         yield _json_batch(text, first_line, columns, keys)
@@ -56,7 +56,7 @@ def read_json_lines(
 def _json_batch(
     text: str, first_line: int, columns: Mapping[str, str | int] | None, keys: dict[str, None]
 ) -> pl.DataFrame:
-    """Lines are parsed one by one, since a field's type may vary. New keys are added to `keys`."""
+    """Parse line by line, since a field's type may vary, and add any new keys to `keys`."""
     lines, faults, records = [], [], []
     for number, line in enumerate(text.split("\n"), start=first_line):
         if not line or line.isspace():
@@ -129,7 +129,7 @@ def _json_column(values: list[Any]) -> pl.Series:
 
 
 def json_text(value: Any) -> str | None:
-    """A JSON value as an id: `7.0` is `7`."""
+    """Return a JSON value as the text of an id, so that `7.0` becomes `7`."""
     if isinstance(value, str):
         return value.strip()
     if value is None or value != value:  # pandas and Python write a gap as NaN

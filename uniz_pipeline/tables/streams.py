@@ -1,4 +1,4 @@
-"""Files to bytes and text: gzip, line ends, and the limits on size that every reader shares."""
+"""The reading of files as bytes and text, with gzip and the size limits that all readers share."""
 
 import codecs
 import gzip
@@ -33,7 +33,7 @@ def naming(file: str) -> Iterator[None]:
 
 
 def check_expansion(size: int, stored: int) -> None:
-    """Refuse compressed data that grows as no real data does."""
+    """Refuse compressed data that expands far more than real data does."""
     if size > max(EXPANSION_ALLOWANCE, MAX_EXPANSION * stored):
         raise InputError(
             f"it expands to over {MAX_EXPANSION} times its size, which is the limit. "
@@ -51,7 +51,7 @@ def check_size(size: int) -> None:
 
 
 def read_blocks(path: Path) -> Iterator[bytes]:
-    """The file's bytes, a block at a time, decompressed if they are gzipped."""
+    """Yield the file's bytes a block at a time, decompressed if they are gzipped."""
     size = line_length = 0
     with path.open("rb") as raw:
         stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
@@ -68,7 +68,7 @@ def read_blocks(path: Path) -> Iterator[bytes]:
 
 
 def read_bytes(path: Path) -> bytes:
-    """The whole file, decompressed if it is gzipped."""
+    """Return the whole file, decompressed if it is gzipped."""
     check_size(path.stat().st_size)
     buffer = io.BytesIO()
     for block in read_blocks(path):
@@ -78,7 +78,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_chunks(path: Path, size: int) -> Iterator[bytes]:
-    """The file's bytes in pieces of about `size`, each but the last cut after a line end."""
+    """Yield the file's bytes in chunks of about `size`, each but the last cut after a line end."""
     buffer = bytearray()
     for block in read_blocks(path):
         if len(buffer) >= size and (cut := max(buffer.rfind(b"\n"), buffer.rfind(b"\r")) + 1):
@@ -91,7 +91,7 @@ def read_chunks(path: Path, size: int) -> Iterator[bytes]:
 def decode_chunks(
     chunks: Iterable[bytes], encoding: str | None, *, stray_zeros: bool = False
 ) -> Iterator[tuple[int, str]]:
-    """Whole lines of text, as `decode` gives them, and the number of the first line of each lot.
+    """Decode chunks into batches of whole lines, and yield each with its first line number.
 
     The first chunk that is not plain ASCII decides the encoding: the others say nothing of it.
     With `stray_zeros`, zero characters are dropped if they are fewer than the lines.
@@ -116,13 +116,13 @@ def decode_chunks(
 
 
 def read_lines(path: Path, encoding: str | None) -> Iterator[str]:
-    """The lines of a file of any size."""
+    """Yield the lines of a file of any size."""
     for _, text in decode_chunks(read_chunks(path, MIB), encoding):
         yield from text.removesuffix("\n").split("\n")
 
 
 def decode(data: bytes, encoding: str | None) -> str:
-    """Text with no byte-order mark, and with `\\n` for every kind of line end."""
+    """Decode bytes to text with no byte-order mark, and with `\\n` for every kind of line end."""
     return "".join(text for _, text in decode_chunks([data], encoding))
 
 

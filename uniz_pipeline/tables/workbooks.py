@@ -1,4 +1,4 @@
-"""An xlsx worksheet to a grid of cells."""
+"""The reader of xlsx workbooks, which turns a sheet into a grid of cells."""
 
 import functools
 import io
@@ -32,7 +32,7 @@ _DAMAGE = (
 
 
 def read_sheet(data: bytes, sheet: str | None, names: Collection[str], width: int) -> pl.DataFrame:
-    """A frame of `line` and `cells`.
+    """Read a sheet as a frame of `line` and `cells`.
 
     With no `sheet`, it is the first visible one that has the header `names` and `width` columns.
     """
@@ -74,7 +74,7 @@ def _check_limits(data: bytes) -> None:
 
 
 def _check_part(part: IO[bytes], size: int) -> None:
-    """The parser ends the process if it cannot have the memory that these numbers call for."""
+    """Refuse a part that claims a huge size, since the parser aborts if it cannot allocate it."""
     width = height = 0
     block = b""
     while more := part.read(MIB):

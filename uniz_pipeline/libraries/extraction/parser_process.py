@@ -1,4 +1,4 @@
-"""A process that parses papers: for each path and time limit that it reads, a line of JSON."""
+"""The process that parses papers. It reads a path and a time limit, and answers in JSON."""
 
 import faulthandler
 import json
