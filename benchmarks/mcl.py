@@ -1,4 +1,4 @@
-"""`uniz cluster` beside `mcl --abc`, as whole commands: seconds, agreement and peak memory.
+"""`uniz cluster` beside `mcl --abc`, as whole commands: CPU time, agreement and peak memory.
 
     python benchmarks/mcl.py [FOLDER]
     python benchmarks/mcl.py --large
@@ -18,6 +18,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -26,23 +27,12 @@ EDGES = 9.4  # for each node of a generated graph
 REPEATS = 3
 
 
-class Target(NamedTuple):
-    nodes: int  # of a generated graph on which `mcl` takes ten seconds or more
-    faster: int
-    ari: float
-    gigabytes: int
-
-
-TARGETS = {
-    1.4: Target(5_000, 4, 0.95, 12),
-    3.0: Target(30_000, 15, 0.99, 4),
-    5.0: Target(30_000, 15, 0.99, 4),
-}
-TWO_THREADS = 1.7
+# By inflation, the nodes of a generated graph on which `mcl` takes about a minute.
+NODES = {1.4: 8_000, 3.0: 50_000, 5.0: 60_000}
+LARGE_RUNS = (3.0, "4GB"), (3.0, "1.5GB"), (5.0, "4GB")  # inflation and memory
 
 
 class Run(NamedTuple):
-    seconds: float
     processor: float
     gigabytes: float
     said: str
@@ -98,9 +88,10 @@ def timed(*command: object) -> Run:
     seconds = time.perf_counter() - start
     if status:
         sys.exit(f"{words[0]} failed: {said}")
-    print(f"{seconds:.2f} s:", *words, file=sys.stderr)
+    processor = usage.ru_utime + usage.ru_stime
+    print(f"{seconds:.2f} s, {processor:.2f} s of CPU:", *words, file=sys.stderr)
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Run(seconds, usage.ru_utime + usage.ru_stime, peak / 1e9, said)
+    return Run(processor, peak / 1e9, said)
 
 
 def ours(edges: Path, inflation: float, threads: int, *more: str) -> Run:
@@ -108,8 +99,8 @@ def ours(edges: Path, inflation: float, threads: int, *more: str) -> Run:
     return timed(UNIZ, "cluster", edges, "-I", inflation, "--threads", threads, "-o", out, *more)
 
 
-def theirs(edges: Path, inflation: float, threads: int) -> Run:
-    options = ("-I", inflation, "-te", threads, "-q", "x", "-V", "all")
+def theirs(edges: Path, inflation: float) -> Run:
+    options = ("-I", inflation, "-q", "x", "-V", "all")
     return timed("mcl", edges, "--abc", *options, "-o", edges.with_suffix(".theirs"))
 
 
@@ -138,64 +129,53 @@ def header(caption: str, *columns: str) -> None:
 
 
 def compare(name: str, edges: Path, inflation: float) -> None:
-    target, alone, first = TARGETS[inflation], 0.0, []
-    for threads in (1, 2):
-        seconds = sorted(ours(edges, inflation, threads).seconds for _ in range(REPEATS))
-        median, peer = seconds[REPEATS // 2], theirs(edges, inflation, threads).seconds
-        found = labels(edges.with_suffix(".ours"))
-        if found != (first := first or found):
-            sys.exit("The clusters depend on the number of threads.")
-        row(
-            f"{name}, {len(found):,} nodes",
-            inflation,
-            threads,
-            f"{median:.2f} s",
-            f"{peer:.1f} s",
-            f"{peer / median:.1f} ({target.faster})",
-            f"{ari(found, labels(edges.with_suffix('.theirs'))):.4f} ({target.ari})",
-            f"{alone / median:.2f} ({TWO_THREADS})" if alone else "",
-        )
-        alone = median
+    seconds = median(ours(edges, inflation, 1).processor for _ in range(REPEATS))
+    peer, found = theirs(edges, inflation).processor, labels(edges.with_suffix(".ours"))
+    ours(edges, inflation, 2)
+    if found != labels(edges.with_suffix(".ours")):
+        sys.exit("The clusters depend on the number of threads.")
+    row(
+        f"{name}, {len(found):,} nodes",
+        inflation,
+        f"{seconds:.1f} s",
+        f"{peer:.1f} s",
+        f"{peer / seconds:.1f}",
+        f"{ari(found, labels(edges.with_suffix('.theirs'))):.4f}",
+    )
 
 
 def graphs(work: Path, papers: Path | None) -> Iterator[tuple[str, Path, float]]:
-    for inflation, target in TARGETS.items():
-        yield "Generated", made(generate, work / "generated.abc", target.nodes), inflation
+    for inflation, nodes in NODES.items():
+        yield "Generated", made(generate, work / "generated.abc", nodes), inflation
     if papers:
         edges = made(cocite, work / "cocitations.abc", papers)
-        yield from (("Co-citations", edges, inflation) for inflation in TARGETS)
+        yield from (("Co-citations", edges, inflation) for inflation in NODES)
 
 
 def ratios(work: Path, papers: Path | None) -> None:
     header(
-        f"Whole commands, with targets in brackets. UniZ's time is the median of {REPEATS} runs, "
+        f"CPU time of whole commands with one thread. UniZ's is the median of {REPEATS} runs, "
         f"with kernels and bytecode cached. Generated graphs have {EDGES} edges a node.",
-        *("Graph", "Inflation", "Threads", "UniZ", "`mcl`", "Times faster", "ARI"),
-        "Two threads against one",
+        *("Graph", "Inflation", "UniZ", "`mcl`", "Times faster", "ARI"),
     )
     for graph in graphs(work, papers):
         compare(*graph)
-    edges = made(generate, work / "large.abc", 1_000_000)
-    for inflation in (3.0, 5.0):  # where start-up is no part of the time
-        one, two = (ours(edges, inflation, threads).seconds for threads in (1, 2))
-        for threads, seconds, gain in ((1, one, ""), (2, two, f"{one / two:.2f} ({TWO_THREADS})")):
-            row("Generated, 1M nodes", inflation, threads, f"{seconds:.1f} s", "", "", "", gain)
 
 
 def large(work: Path) -> None:
     header(
-        f"A generated graph of 1M nodes and {EDGES}M edges, on one thread, with the target as "
-        "`--memory`. The dropped mass is the most that this budget took in one round.",
-        *("Inflation", "Peak memory", "Target", "Dropped mass", "Clusters", "Processor time"),
+        f"A generated graph of 1M nodes and {EDGES}M edges, with one thread. The dropped mass is "
+        "the most that the budget took in one round.",
+        *("Inflation", "`--memory`", "Peak memory", "Dropped mass", "Clusters", "CPU time"),
     )
     edges = made(generate, work / "large.abc", 1_000_000)
-    for inflation, target in TARGETS.items():
-        run = ours(edges, inflation, 1, "--memory", f"{target.gigabytes}GB")
+    for inflation, memory in LARGE_RUNS:
+        run = ours(edges, inflation, 1, "--memory", memory)
         dropped = re.search(r"\S+%", run.said)
         row(
             inflation,
-            f"{run.gigabytes:.1f} GB",
-            f"{target.gigabytes} GB",
+            memory,
+            f"{run.gigabytes:.2f} GB",
             dropped[0] if dropped else "none",
             re.search(r"(\S+) clusters$", run.said)[1],
             f"{run.processor:.0f} s",

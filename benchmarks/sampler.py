@@ -28,12 +28,10 @@ from uniz_pipeline.topics.gibbs.start import start
 
 Row = tuple[object, ...]
 
-# Topics: the seeds, how many times sooner UniZ should be, and the most sweeps that it may take.
-RACES = {4: (3, 3, 1000), 100: (3, 5, 300), 1000: (1, 3, 150)}
+# By the number of topics: the seeds, and the most sweeps that UniZ may take.
+RACES = {4: (3, 1000), 100: (3, 300), 1000: (1, 150)}
 THREADS = 1, 2
 SWEEP_STEP = 5
-PRIOR_TARGET = 1.2
-THREAD_TARGET = 1.7
 REPEATS = 2
 VARIATIONAL_TOKENS = 500_000
 
@@ -74,7 +72,7 @@ def _counts(assignment: Assignment, shape: tuple[int, int]) -> list[np.ndarray]:
 
 
 def race(corpus: Corpus, topics: int) -> Iterator[Row]:
-    seeds, target, most = RACES[topics]
+    seeds, most = RACES[topics]
     fit(corpus, topics, 1)  # compiles, or loads the cache
     runs: dict[int, list[tuple[float, int | None, float]]] = {threads: [] for threads in THREADS}
     for seed in range(seeds):
@@ -95,7 +93,7 @@ def race(corpus: Corpus, topics: int) -> Iterator[Row]:
             ", ".join(f"{peer:.1f}" for peer, _, _ in found),
             ", ".join(f"{ours:.2f}" if sweeps else "never" for _, sweeps, ours in found),
             ", ".join(str(sweeps or f"over {most}") for _, sweeps, _ in found),
-            f"**{median(ratios):.1f}**", f"at least {target}",
+            f"**{median(ratios):.1f}**",
         )  # fmt: skip
 
 
@@ -109,7 +107,7 @@ def variational(corpus: Corpus, topics: int = 100) -> Iterator[Row]:
         ours = seconds(held.training, topics, sweeps, 1) if sweeps else math.inf
         yield (
             f"{name} {version(name)}", f"{math.exp(-score):,.0f}", f"{peer:.1f}", f"{ours:.2f}",
-            sweeps or "never", f"**{peer / ours:.0f}**", "none set",
+            sweeps or "never", f"**{peer / ours:.0f}**",
         )  # fmt: skip
 
 
@@ -141,7 +139,7 @@ def race_table(rows: Iterable[Row]) -> None:
     table(
         f"Seconds to the joint log-likelihood that tomotopy {version('tomotopy')} has after "
         f"{SWEEPS} sweeps, for each seed. Only UniZ's set-up is timed.",
-        "Topics | Threads | tomotopy | UniZ | UniZ's sweeps | Times sooner, median | Target",
+        "Topics | Threads | tomotopy | UniZ | UniZ's sweeps | Times sooner, median",
         rows,
     )
 
@@ -149,19 +147,19 @@ def race_table(rows: Iterable[Row]) -> None:
 def call_tables(took: Callable[[int, str, int], float]) -> None:
     table(
         f"Seconds for {SWEEPS} sweeps at 100 topics, with priors on both sides and with none.",
-        "Model | Threads | With | Without | Times as long | Target",
+        "Model | Threads | With | Without | Times as long",
         (
             (f"`{model}`", n, f"{took(100, model, n):.2f}", f"{took(100, 'none', n):.2f}",
-             f"**{took(100, model, n) / took(100, 'none', n):.2f}**", f"at most {PRIOR_TARGET}")
+             f"**{took(100, model, n) / took(100, 'none', n):.2f}**")
             for model in ("dual", "mixture") for n in THREADS
         ),
     )  # fmt: skip
     table(
         f"Seconds for a whole call of {SWEEPS} sweeps.",
-        "Topics | One thread | Two threads | Times faster | Target",
+        "Topics | One thread | Two threads | Times faster",
         (
             (k, f"{took(k, 'none', 1):.2f}", f"{took(k, 'none', 2):.2f}",
-             f"**{took(k, 'none', 1) / took(k, 'none', 2):.2f}**", f"at least {THREAD_TARGET}")
+             f"**{took(k, 'none', 1) / took(k, 'none', 2):.2f}**")
             for k in (4, 100)
         ),
     )  # fmt: skip
@@ -172,7 +170,7 @@ def variational_table(corpus: Corpus) -> None:
     table(
         f"Seconds to the held-out perplexity that a variational peer has after {peers.PASSES} "
         f"passes: the first {len(small.readers):,} tokens, 100 topics, one thread.",
-        "Peer | Its perplexity | Its time | UniZ | UniZ's sweeps | Times sooner | Target",
+        "Peer | Its perplexity | Its time | UniZ | UniZ's sweeps | Times sooner",
         variational(small),
     )
 

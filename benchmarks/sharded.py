@@ -59,7 +59,7 @@ def main():
         f"{train.shape[1]:,} {'real' if folder else 'generated'} tokens, {options['shape'][1]:,} "
         f"writers, {TOPICS} topics, 100 sweeps. One machine's held-out perplexity is {alone:,.0f}. "
         "Megabytes are of the last sweep.\n\n"
-        "| Shards | Perplexity (target: within 2%) | Counts to the run | W to the shards | "
+        "| Shards | Perplexity against one machine | Counts to the run | W to the shards | "
         "Checkpoints, each way |\n|---|---|---|---|---|"
     )
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}

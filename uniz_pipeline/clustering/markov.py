@@ -3,7 +3,7 @@
 import math
 import warnings
 import zlib
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -199,9 +199,13 @@ def _advance(flow: Flow, after: Flow, plan: Round, buffers: list[Buffers]) -> bo
     # Plain threads, because Numba's pool aborts if two callers share it.
     with ThreadPoolExecutor(len(buffers), thread_name_prefix="mcl") as pool:
         try:
-            list(pool.map(lambda buffer: advance(flow, after, plan, buffer), buffers))
+            tasks = [pool.submit(advance, flow, after, plan, own) for own in buffers]
+            while wait(tasks, timeout=0.1).not_done:
+                pass  # once Polars is loaded, Ctrl-C does not end a wait that has no timeout
         finally:
-            plan.taken[0] = len(flow.sizes)  # leaves no column to claim, so that Ctrl-C is prompt
+            plan.taken[0] = len(flow.sizes)  # leaves no column to claim, so that all threads stop
+    for task in tasks:
+        task.result()
     return bool(plan.taken[1] <= len(after.entries))
 
 
