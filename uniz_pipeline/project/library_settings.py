@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from uniz_pipeline.errors import ProjectError
+from uniz_pipeline.machine import parse_size
 from uniz_pipeline.project.graph_settings import Section
 from uniz_pipeline.project.values import (
     Count,
@@ -34,8 +35,6 @@ LIBRARY_EDGES = {
 
 
 def _bytes(size: object) -> int:
-    from uniz_pipeline.clustering.sizes import parse_size  # its package loads NumPy
-
     return parse_size(str(size))
 
 
