@@ -19,7 +19,7 @@ _MODULES = {
     "build_defs": "definitions",
     "fit_segment": "topics.gibbs",
     "markov_cluster": "clustering",
-    "open_project": "queries.project",
+    "open_project": "queries.open_project",
 }
 
 

@@ -61,7 +61,7 @@ def test_refusals_fit_in_little_memory_and_time(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="only there is memory capped")
 def test_a_parser_that_wants_too_much_memory_gives_a_reject():
     script = (
-        "from uniz_pipeline.libraries import worker\n"
+        "from uniz_pipeline.libraries.extraction import parser_process as worker\n"
         "worker.read_papers = lambda _: bytes(worker.MAX_GIB * 2**30)\n"
         "worker.main()"
     )
