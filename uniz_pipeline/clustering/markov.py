@@ -144,11 +144,11 @@ def _start(edges: Edges, flow: Flow, scratch: Scratch) -> Rows:
     nodes, ends = edges.nodes, 2 * len(edges.a)
     starts, labels = np.zeros(nodes + 1, np.int64), np.empty(nodes, np.uint32)
     graph = Graph(starts, np.empty(ends, np.uint32), np.empty(ends), np.zeros(nodes))
-    call("graph.link", edges, graph, np.empty(nodes, np.int64))
-    call("graph.neighbourhoods", graph, labels, np.zeros(nodes, np.int64))
+    call("first_flow.link", edges, graph, np.empty(nodes, np.int64))
+    call("first_flow.neighbourhoods", graph, labels, np.zeros(nodes, np.int64))
     order = np.sort(labels.astype(np.uint64) << 32 | np.arange(nodes, dtype=np.uint64))
     columns = order.astype(np.uint32)
-    call("graph.first_flow", graph, columns, flow, scratch)
+    call("first_flow.first_flow", graph, columns, flow, scratch)
     return columns
 
 
