@@ -1,10 +1,9 @@
-"""Questions on an open project, beside bare NumPy and bare tantivy.
+"""The time of questions on an open project, as a server or a notebook asks them.
 
-    python benchmarks/queries.py [LIBRARY_PROJECT ...] [--entities N] [--store FOLDER]
+    python benchmarks/queries.py [LIBRARY_PROJECT ...] [--entities N ...] [--store FOLDER]
 
-The store is generated, not trained: one space, published as a graph and as a log. It is kept, and
-used again, if FOLDER is given. Each question alternates with its peer, for another entity or text
-each time. `slowest_ms` is of the first calls, which load what the later ones keep in memory.
+A store is generated, not trained: one space, published as a graph and as a log. It is kept, and
+used again, if FOLDER is given. Each call is for another entity or text.
 """
 
 import argparse
@@ -12,11 +11,10 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import perf_counter, process_time
 
 import numpy as np
 import polars as pl
-import tantivy
 
 from uniz_pipeline import open_project
 from uniz_pipeline.ranking.fit_recommender import HEAD
@@ -36,7 +34,7 @@ from uniz_pipeline.topics.segment import Counts, Learnt, Segment
 from uniz_pipeline.topics.topic_space import build_space
 
 SHARES = {"page": 0.5, "query": 0.25, "term": 0.05, "user": 0.2}
-TOPICS, K, FIRST_CALLS = 100, 10, 8
+TOPICS, K = 100, 10
 EDGES = 10  # of a user, to each target type
 
 
@@ -106,130 +104,69 @@ def write_store(root, entities, seed):
     commit(f"log/{SPACE}", Content(tables, arrays, space.info | {"recommender": info}, files))
 
 
-def milliseconds(function, *args):
-    start = perf_counter()
-    function(*args)
-    return (perf_counter() - start) * 1000
-
-
-def bare(vectors, vector):
-    scores = vectors @ vector
-    best = np.argpartition(scores, -K)[-K:]
-    return best[np.argsort(-scores[best])]
+def timed(ask, arguments):
+    """The median milliseconds of a call, by the clock and of CPU time, and those of the slowest."""
+    runs = []
+    for argument in arguments:
+        wall, cpu = perf_counter(), process_time()
+        ask(argument)
+        runs.append((perf_counter() - wall, process_time() - cpu))
+    walls, cpus = zip(*runs, strict=True)
+    return [f"{1000 * seconds:,.0f}" for seconds in (median(walls), median(cpus), max(walls))]
 
 
 def measure_space(root, repeats, seed):
     project, random = open_project(root), np.random.default_rng(seed)
-    space = project.space("graph")
-    users = space.span("user")
-
-    def similar(type, user):
-        return project.similar("graph", f"user:{user}", type, K)
-
-    def recommend(name, type, user):
-        return project.recommend(name, user, type, K)
-
-    def typed(known, user):
-        query = user.replace("user", "term1 term")
-        return project.recommend("log", user if known else None, "page", K, [query])
-
-    questions = [("similar", type, partial(similar, type)) for type in (None, *TARGETS, "term")]
-    questions += [
-        (f"recommend, {name}", type, partial(recommend, name, type))
-        for name in ("graph", "log")
-        for type in TARGETS
-    ]
-    questions += [
-        ("recommend, query", "page", partial(typed, False)),
-        ("recommend, user and query", "page", partial(typed, True)),
-    ]
-    for name, type, ask in questions:
-        vectors, ours, theirs = space.vectors[space.span(type)], [], []
-        for n in random.integers(users.stop - users.start, size=FIRST_CALLS + repeats):
-            ours.append(milliseconds(ask, f"user{n}"))
-            theirs.append(milliseconds(bare, vectors, space.vectors[users.start + n]))
-        uniz, numpy = median(ours[FIRST_CALLS:]), median(theirs[FIRST_CALLS:])
-        figures = {"uniz_ms": uniz, "numpy_ms": numpy, "ratio": uniz / numpy}
-        figures["slowest_ms"] = max(ours[:FIRST_CALLS])
-        yield {"question": name, "type": type or "any", "rows": len(vectors)} | rounded(figures)
-
-
-class TimedSearcher:
-    """A tantivy searcher that adds up the time of its searches."""
-
-    def __init__(self, searcher):
-        self.searcher, self.spent = searcher, 0.0
-
-    def __getattr__(self, name):
-        return getattr(self.searcher, name)
-
-    def search(self, *args, **options):
-        start = perf_counter()
-        result = self.searcher.search(*args, **options)
-        self.spent += (perf_counter() - start) * 1000
-        return result
-
-
-def plain_search(searcher, schema, words):
-    terms = [
-        tantivy.Query.term_query(schema, f, w, "freq") for w in words for f in ("head", "body")
-    ]
-    query = tantivy.Query.boolean_query([(tantivy.Occur.Should, term) for term in terms])
-    return searcher.search(query, K, count=False)
+    users = project.space("graph").span("user")
+    questions = {
+        "`similar`": lambda n: project.similar("graph", f"user:user{n}", None, K),
+        "`similar`, pages only": lambda n: project.similar("graph", f"user:user{n}", "page", K),
+        "`explain`": lambda n: project.explain("graph", f"user:user{n}", K),
+        "`recommend` on a graph": lambda n: project.recommend("graph", f"user{n}", "page", K),
+        "`recommend` for a log's user": lambda n: project.recommend("log", f"user{n}", "page", K),
+        "`recommend` for a query": lambda n: project.recommend(
+            "log", None, "page", K, [f"term1 term{n}"]
+        ),
+    }
+    for name, ask in questions.items():
+        yield name, *timed(ask, random.integers(users.stop - users.start, size=repeats))
 
 
 def measure_search(root, name, repeats):
     project = open_project(root)
-    library = project.edition(name).library
-    titles = "SELECT title FROM papers WHERE title <> '' ORDER BY hash(paper_id) LIMIT $n"
-    texts = [row["title"] for row in library.space.ask(titles, n=FIRST_CALLS + repeats)]
-    for kind, index in library.indexes.items():
-        if not index.size:
-            continue
-        timed = index._searcher = TimedSearcher(index._searcher)
-        runs = []
-        for text in texts:
-            timed.spent = 0.0
-            whole = milliseconds(project.search, name, text, kind, K)
-            plain = milliseconds(plain_search, timed.searcher, index._schema, library.words(text))
-            runs.append((whole, timed.spent, whole - timed.spent, plain))
-        whole, inside, added, plain = map(median, zip(*runs[-repeats:], strict=True))
-        figures = {"uniz_ms": whole, "in_tantivy_ms": inside, "added_ms": added}
-        figures |= {"plain_ms": plain, "ratio_to_plain": whole / plain}
-        yield {"library": name, "type": kind, "documents": index.size} | rounded(figures)
-
-
-def rounded(figures):
-    return {name: round(value, 2) for name, value in figures.items()}
+    titles = f"SELECT title FROM {name}.papers ORDER BY hash(paper_id) LIMIT {repeats}"
+    texts = [row["title"] for row in project.sql(titles)]
+    for kind in ("algorithm", "paper"):
+        (size,) = project.sql(f"SELECT count(*) AS n FROM {name}.{kind}s")
+        ask = partial(project.search, name, type=kind, k=K)
+        yield f"`search` in {size['n']:,} {kind}s", *timed(ask, texts)
 
 
 def table(caption, rows):
-    rows = list(rows)
-    lines = [[key.replace("_", " ") for key in rows[0]], ["---"] * len(rows[0])]
-    lines += [[f"{v:,}" if isinstance(v, int) else str(v) for v in row.values()] for row in rows]
+    lines = [["Question", "Median, ms", "CPU, ms", "Slowest, ms"], ["---"] * 4, *rows]
     print(caption, "", *(f"| {' | '.join(cells)} |" for cells in lines), "", sep="\n")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--entities", type=int, default=1_000_000, help="0 measures only search")
-    parser.add_argument("--store", type=Path)
     parser.add_argument("libraries", nargs="*", type=Path, help="built projects, for search")
+    parser.add_argument("--entities", type=int, nargs="*", default=[10_000, 1_000_000])
+    parser.add_argument("--store", type=Path)
     parser.add_argument("--repeats", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
 
-    if args.entities:
+    for entities in args.entities:
         with TemporaryDirectory() as scratch:
-            root = args.store or Path(scratch)
+            root = (args.store or Path(scratch)) / str(entities)
             if not Warehouse(root).state.exists():
-                write_store(root, args.entities, args.seed)
-            caption = f"{args.entities:,} generated entities and 100 topics. The target is 1.5."
+                root.mkdir(parents=True, exist_ok=True)
+                write_store(root, entities, args.seed)
+            caption = f"{entities:,} generated entities and {TOPICS} topics."
             table(caption, measure_space(root, args.repeats, args.seed))
     for root in args.libraries:
         for name in open_project(root).names():
-            caption = "Search, with titles as queries. The target is 10 ms added."
-            table(caption, measure_search(root, name, args.repeats))
+            table("A library, with titles as queries.", measure_search(root, name, args.repeats))
 
 
 if __name__ == "__main__":

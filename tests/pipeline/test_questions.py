@@ -3,12 +3,9 @@ import csv
 import duckdb
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from projects import append, ask, build, uniz
 
 from uniz_pipeline import UniZError, open_project
-from uniz_pipeline.topics.terms import tokenise
 
 
 @pytest.fixture
@@ -123,8 +120,6 @@ def test_commands_print_for_people(built_shop, arguments, expected):
     assert expected in uniz("-C", built_shop, *arguments).stdout
 
 
-@given(st.text("abSst+#' 1_-.", max_size=30))
-def test_a_question_is_cut_into_the_terms_that_training_saw(built_shop, text):
-    words = open_project(built_shop).space("shop").words(text)
-    terms = tokenise(pl.Series([text]), stop_words=()).item().to_list()
-    assert [word for word in words if len(word) > 1 and not word.isdigit()] == terms
+def test_a_question_is_cut_into_the_terms_that_training_saw(project):
+    (answer,) = project.infer("shop", "The comet's ＯＲＢＩＴ, 1 yeast-dough_oven")
+    assert answer["known_terms"] == ["comet", "dough", "orbit", "oven", "yeast"]

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from uniz_pipeline.topics.terms import SMALL_CORPUS, term_edges, tokenise
+from uniz_pipeline.topics.words import pieces, searchable, split_words, stem
 
 
 def terms(*texts, **settings):
@@ -52,6 +53,26 @@ WORDS = st.sampled_from(["the", "die", "und", "war", "de", "la", "cat", "学习"
 @given(st.lists(st.lists(WORDS, max_size=5).map(" ".join), max_size=3))
 def test_a_query_gets_the_same_terms_as_in_a_corpus(texts):
     assert terms(*texts) == [terms(text)[0] for text in texts]
+
+
+@given(st.text("abSß+# 1_-.é\u0301ﬁ", max_size=30))
+def test_one_text_is_cut_as_a_column_is(text):
+    words = [word for word in split_words(text) if len(word) > 1 and not word.isdigit()]
+    assert words == terms(text, stop_words=())[0]
+
+
+def test_a_search_finds_each_ideograph():
+    assert split_words(searchable("学习C++ ﬁles")) == ["学", "习", "c++", "files"]
+
+
+@given(st.text())
+def test_a_text_is_whole_in_its_pieces(text):
+    assert "".join(pieces(text)) == text
+
+
+def test_the_forms_of_a_word_have_one_stem():
+    assert {stem(word) for word in ("query", "Queries", "querying")} == {stem("queried")}
+    assert len({stem(word) for word in ("c", "c++", "new", "news", "%", "?")}) == 6
 
 
 def test_term_edges_sum_counts_times_weights():

@@ -84,6 +84,27 @@ def test_top_is_the_exact_ranking_of_what_is_new_and_shown(trained, target):
     assert found["score"].to_numpy() == pytest.approx(listed, rel=1e-5)
 
 
+@pytest.mark.parametrize("step", [1, 4])
+def test_one_user_is_ranked_as_in_a_block(trained, step):
+    _, model, _, tastes = trained
+    model = replace(model, heads={"page": model.heads["page"][::step]})
+    block = top(model, tastes, "page", 5)
+    for row in range(15):
+        alone = top(model, model.tastes(tastes.known[[row]]), "page", 5)
+        assert alone.drop("row").equals(block.filter(row=row).drop("row"))
+
+
+@pytest.mark.parametrize("step", [1, 4])
+def test_what_was_hidden_after_the_fit_is_not_ranked(trained, step):
+    _, model, _, tastes = trained
+    model = replace(model, heads={"page": model.heads["page"][::step]})
+    hidden = model.hidden.copy()
+    hidden[top(model, tastes, "page", 1)["position"]] = True
+    found = top(replace(model, hidden=hidden), tastes, "page", 5)["position"]
+    assert len(found)
+    assert not hidden[found].any()
+
+
 def test_walks_reach_items_beyond_the_head(trained):
     _, model, _, tastes = trained
     narrow = replace(model, heads={"page": model.heads["page"][::4]})

@@ -9,7 +9,7 @@ from uniz_pipeline.errors import NotFound
 from uniz_pipeline.libraries.search import bm25 as ranking
 from uniz_pipeline.project import demo_library
 from uniz_pipeline.project.examples import write_new
-from uniz_pipeline.queries import memory, related
+from uniz_pipeline.queries import related
 from uniz_pipeline.queries.library_search import KINDS, RANKINGS
 
 TEXT = "shortest paths method"
@@ -40,9 +40,9 @@ def test_a_filter_finds_matches_beyond_the_usual_depth(library, monkeypatch, nam
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_hits_from_memory_are_those_of_a_scan(library, kind):
+def test_a_longer_search_starts_as_a_shorter_one(library, kind):
     whole = library.search(TEXT, kind, 1000)
-    for k in range(1, memory.SCANS + 4):
+    for k in range(1, 4):
         found = library.search(TEXT, kind, k)
         assert found == whole[:k]
         found[0].clear()  # a caller's change must not reach the next caller

@@ -10,6 +10,7 @@ import polars as pl
 
 from uniz_pipeline.libraries.extraction.frames import ALGORITHMS, MARKS, PAPERS, REFERENCES, STATED
 from uniz_pipeline.libraries.works.titles import LONGEST_TITLE
+from uniz_pipeline.topics.words import split_words
 
 SAME_TEXT = 0.6  # the share of the shorter copy's words that the other has too
 RIVALS = 20  # papers of the same title with which a text is compared
@@ -51,7 +52,7 @@ def identify(parsed: pl.DataFrame) -> pl.DataFrame:
 
     @lru_cache(maxsize=2 * RIVALS)
     def words(row: int) -> set[str]:
-        return set(re.findall(r"\w{4,}", parsed["text"][row].casefold()))
+        return {word for word in split_words(parsed["text"][row]) if len(word) > 3}
 
     for row, (title, record) in enumerate(zip(titles, parsed["record"], strict=True)):
         if record is not None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from uniz_pipeline.topics.terms import tokenise
+from uniz_pipeline.topics.words import stem
 
 KEYWORDS = 5
 
@@ -58,9 +59,10 @@ def cluster_keywords(clusters: pl.DataFrame, works: pl.DataFrame) -> pl.DataFram
         titles.select("cluster_id", "work_id", term=tokenise(titles["title"]))
         .explode("term")
         .drop_nulls()
-        # A plural counts with its singular, and the commoner spelling is shown.
-        .with_columns(stem=pl.col("term").str.replace(r"^(.{2,}[^s])s$", "$1"))
     )
+    # The forms of a word count together, and the commonest is shown.
+    stems = {term: stem(term) for term in terms["term"].unique()}
+    terms = terms.with_columns(stem=pl.col("term").replace_strict(stems, return_dtype=pl.String))
     spread = pl.col("work_id").n_unique()
     rarity = terms.group_by("stem").agg(rarity=(1 + len(titles) / spread).log())
     best = (

@@ -1,6 +1,5 @@
 """A library's algorithms and works in full, and search results with the words that matched."""
 
-import re
 from collections.abc import Collection
 
 import numpy as np
@@ -10,12 +9,12 @@ from uniz_pipeline.errors import NotFound
 from uniz_pipeline.queries.edition import Edition
 from uniz_pipeline.queries.library_search import Library
 from uniz_pipeline.queries.space import Row
+from uniz_pipeline.topics.words import pieces
 
 Marked = list[tuple[str, bool]]  # pieces of a text, and whether each matched
 TABLES = {"algorithm": "algorithms", "paper": "papers"}
 SNIPPET = 300  # characters
 CODE_LINES = 2
-_PIECES = re.compile(r"([\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+(?:\+\+|#)?)")
 
 
 def algorithm(edition: Edition, algorithm_id: str) -> Row:
@@ -98,16 +97,6 @@ def _facets(edition: Edition) -> dict[str, NDArray[np.float64]]:
     return found
 
 
-def main_topics(edition: Edition, kind: str, hits: list[Row]) -> list[int]:
-    rows = edition.space.ask(
-        "SELECT top_topic FROM entity_topics WHERE entity_type = $kind "
-        "AND list_contains($ids::VARCHAR[], entity_id) ORDER BY position",
-        kind=kind,
-        ids=[hit[f"{kind}_id"] for hit in hits],
-    )
-    return [row["top_topic"] for row in rows]
-
-
 def with_matches(edition: Edition, hits: list[Row], kind: str, text: str) -> list[Row]:
     """Each hit with its caption, title, a snippet and lines of its code as Marked texts."""
     library = edition.library
@@ -138,15 +127,15 @@ def with_matches(edition: Edition, hits: list[Row], kind: str, text: str) -> lis
 
 def marked(library: Library, text: str, words: Collection[str]) -> Marked:
     """The index's own analysis decides, so `clustered` is marked for the query `clustering`."""
-    pieces = [piece for piece in _PIECES.split(text) if piece]
-    matched = {piece: any(w in words for w in library.words(piece)) for piece in set(pieces)}
-    return [(piece, matched[piece]) for piece in pieces]
+    parts = list(filter(None, pieces(text)))
+    matched = {part: any(w in words for w in library.words(part)) for part in set(parts)}
+    return [(part, matched[part]) for part in parts]
 
 
-def _around_match(pieces: Marked) -> Marked:
-    ends = np.cumsum([len(piece) for piece, _ in pieces])
-    first = next((end for end, (_, matched) in zip(ends, pieces, strict=True) if matched), 0)
+def _around_match(parts: Marked) -> Marked:
+    ends = np.cumsum([len(piece) for piece, _ in parts])
+    first = next((end for end, (_, matched) in zip(ends, parts, strict=True) if matched), 0)
     start = first - SNIPPET // 4 if first > SNIPPET * 3 // 4 else 0
     low, high = map(int, np.searchsorted(ends, [start, start + SNIPPET]))
     gap = [("…", False)]
-    return gap * (low > 0) + pieces[low:high] + gap * (high < len(pieces))
+    return gap * (low > 0) + parts[low:high] + gap * (high < len(parts))

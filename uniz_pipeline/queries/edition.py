@@ -1,9 +1,10 @@
 """One published version of one section. Whatever is read through it belongs together."""
 
 import zlib
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal
 
 import duckdb
 import numpy as np
@@ -11,21 +12,21 @@ from numpy.typing import NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound
-from uniz_pipeline.queries.space import Row, Space, rows
-from uniz_pipeline.queries.views import create_views
+from uniz_pipeline.queries.library_search import Library
+from uniz_pipeline.queries.space import Cached, Row, Space, rows
 from uniz_pipeline.store.warehouse import Stored
 
 if TYPE_CHECKING:
     from uniz_pipeline.logs.privacy import Policy
-    from uniz_pipeline.queries.library_search import Library
 
 Kind = Literal["graph", "log", "library"]
-T = TypeVar("T")
+LOOKED_UP = ("entity_topics", "history")  # nearly every question searches these for a few rows
 
 
-class Edition:
-    def __init__(self, stored: Stored, policy: "Policy | None" = None) -> None:
+class Edition(Cached):
+    def __init__(self, stored: Stored, policy: "Policy | None", in_memory: bool) -> None:
         """A log's `policy` hides more than its stored results do."""
+        super().__init__()
         self.stored, self.policy, entry = stored, policy, stored.entry
         self.name, self.version, self.built = entry.section, entry.version, entry.built
         self.kind: Kind = (
@@ -34,15 +35,32 @@ class Edition:
         self.reports: list[Stored] = []  # evaluations and experiments, which come in later
         self.con = sql.connect()
         arrays = {array: stored.array(array) for array in entry.arrays}
-        arrays["hidden"] = self.create_views(self.con)
+        arrays["hidden"] = self.create_views(self.con, LOOKED_UP if in_memory else ())
         if policy:  # so that the pages of one list all have one policy
             self.version += f"-{zlib.crc32(repr(policy).encode()):x}"
         self.space = Space(self.con, arrays, stored.info)
 
-    def create_views(self, con: duckdb.DuckDBPyConnection) -> NDArray[np.bool_]:
+    def create_views(
+        self, con: duckdb.DuckDBPyConnection, copied: Collection[str] = ()
+    ) -> NDArray[np.bool_]:
         """Show the tables on a connection, less what is private; return the hidden positions."""
         changed, hidden = self.changed_tables(con)
-        create_views(con, self.stored, changed, bool(hidden.any()))
+        files: dict[str, list[Path]] = defaultdict(list)
+        for table in self.stored.entry.tables:
+            files[self.stored.entry.views.get(table, table)].append(self.stored.path(table))
+        queries = {view: sql.scan(paths) for view, paths in files.items()} | changed
+        if hidden.any():
+            private = f"SELECT entity_id FROM ({queries['entity_topics']}) WHERE NOT shown"
+            queries["edges"] = " UNION ALL ".join(
+                f"({sql.scan([self.stored.path(f'edges_{name}')])} "
+                f"WHERE reader NOT IN ({private} AND entity_type = {sql.literal(reader)}) "
+                f"AND writer NOT IN ({private} AND entity_type = {sql.literal(writer)}))"
+                for name, (reader, writer) in self.stored.info["segments"].items()
+            )
+            queries["entity_topics"] = f"FROM ({queries['entity_topics']}) WHERE shown"
+        for view, query in queries.items():
+            kind = "TABLE" if view in copied else "VIEW"
+            con.execute(f"CREATE {kind} {sql.identifier(view)} AS {query}")
         return hidden
 
     def changed_tables(
@@ -56,12 +74,8 @@ class Edition:
         arrays = {name: self.stored.array(name) for name in ("counts", "hidden")}
         return concealed(con, self.stored.files(), self.stored.info, arrays, self.policy)
 
-    def once(self, work: Callable[["Edition"], T]) -> T:
-        """What `work` gives for this version, which is done once however many threads ask."""
-        return self.space.memory.always(work.__qualname__, lambda: work(self))
-
     @property
-    def library(self) -> "Library":
+    def library(self) -> Library:
         if self.kind != "library":
             raise NotFound(f"{self.name} is not a library, so it has no search index.")
         return self.once(_library)
@@ -86,7 +100,5 @@ class Edition:
             return rows(cursor.sql(sql.scan(files))) if files else []
 
 
-def _library(edition: Edition) -> "Library":
-    from uniz_pipeline.queries.library_search import Library  # other questions need no tantivy
-
+def _library(edition: Edition) -> Library:
     return Library(edition.space, edition.stored.files())

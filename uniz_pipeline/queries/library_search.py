@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
-from uniz_pipeline.libraries.search.analysis import analyzer, plain
 from uniz_pipeline.libraries.search.bm25 import Index, Links, Scores
 from uniz_pipeline.queries.space import Row, Space, top_k
+from uniz_pipeline.topics.words import searchable, stemmer
 
 KINDS = ("algorithm", "paper")
 RANKINGS = ("default", "bm25", "tfidf", "expansion")
@@ -28,10 +28,10 @@ class Library:
     def __init__(self, space: Space, folders: Mapping[str, Path]) -> None:
         self.space = space
         self.indexes = {kind: Index(folders[f"{kind}_index"]) for kind in KINDS}
-        self._analyzer = analyzer(space.info["stop_words"])
+        self._stemmer = stemmer(space.info["stop_words"])
 
     def words(self, text: str) -> list[str]:
-        return list(self._analyzer.analyze(plain(text)))
+        return self._stemmer.analyze(searchable(text))
 
     def search(
         self,
@@ -54,18 +54,9 @@ class Library:
 
     def hits(self, kind: str, scores: Scores, k: int) -> list[Row]:
         best = [position for position in top_k(scores, k).tolist() if scores[position] > 0]
-        documents = self.space.memory.if_repeated(f"{kind} hits", lambda: self._documents(kind))
-        if documents is None:
-            documents = self._documents(kind, best)
+        found = self.space.ask(f"FROM ({HITS[kind]}) WHERE position IN $best::BIGINT[]", best=best)
+        documents = {row.pop("position"): row for row in found}
         return [documents[at] | {"score": round(float(scores[at]), 6)} for at in best]
-
-    def _documents(self, kind: str, positions: list[int] | None = None) -> dict[int, Row]:
-        if positions is None:
-            found = self.space.ask(HITS[kind])
-        else:
-            query = f"FROM ({HITS[kind]}) WHERE position IN (SELECT unnest($best::BIGINT[]))"
-            found = self.space.ask(query, best=positions)
-        return {row.pop("position"): row for row in found}
 
     def _scores(self, words: list[str], kind: str, ranking: str, depth: int) -> Scores:
         index, arrays = self.indexes[kind], self.space.arrays

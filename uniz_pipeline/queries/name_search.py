@@ -1,14 +1,17 @@
 """Finding entities by a part of their names, for a search box."""
 
+import polars as pl
+
 from uniz_pipeline import sql
 from uniz_pipeline.queries.edition import Edition
 from uniz_pipeline.queries.space import Row
+from uniz_pipeline.topics.words import searchable, split_words
 
 
 def match_names(edition: Edition, text: str, k: int) -> list[Row]:
     """The k best of each type: whole names, then whole words, then those with most edges."""
     edition.once(_fold_names)
-    return edition.space.ask(sql.source("match_names"), text=text.strip(), k=k)
+    return edition.space.ask(sql.source("match_names"), text=text.strip(), words=_words(text), k=k)
 
 
 def complete(editions: list[Edition], text: str, k: int) -> list[Row]:
@@ -23,6 +26,18 @@ def complete(editions: list[Edition], text: str, k: int) -> list[Row]:
     return [{key: row[key] for key in keys} for row in found[:k]]
 
 
+def _words(text: str) -> str:
+    return " ".join(split_words(searchable(text)))
+
+
 def _fold_names(edition: Edition) -> None:
+    """Make the table `searchable_names`, in which `folded` has a space before each word."""
     with edition.con.cursor() as cursor:
-        cursor.execute(sql.source("searchable_names"))
+        query = "SELECT entity_type, entity_id, name, edges, position FROM entity_topics"
+        names = cursor.sql(query).pl()
+        words = pl.Series(map(_words, names["name"]), dtype=pl.String)
+        cursor.register("names", names.with_columns(folded=" " + words))
+        cursor.execute(
+            "CREATE OR REPLACE TABLE searchable_names AS "
+            "SELECT * REPLACE (strip_accents(folded) AS folded) FROM names"
+        )

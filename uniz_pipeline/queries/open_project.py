@@ -15,6 +15,7 @@ from uniz_pipeline.queries.explain import explain
 from uniz_pipeline.queries.export import export
 from uniz_pipeline.queries.policies import Policies
 from uniz_pipeline.queries.recommend import recommend
+from uniz_pipeline.queries.related import related
 from uniz_pipeline.queries.space import Row, Space
 from uniz_pipeline.queries.statements import run_read_only
 from uniz_pipeline.store.access import is_readable
@@ -29,8 +30,8 @@ if TYPE_CHECKING:
 class OpenProject:
     """Each answer comes from the version that is published when it is asked for."""
 
-    def __init__(self, path: Path | str) -> None:
-        self.warehouse = Warehouse(Path(path))
+    def __init__(self, path: Path | str, in_memory: bool) -> None:
+        self.warehouse, self._in_memory = Warehouse(Path(path)), in_memory
         if not (self.warehouse.root / "uniz.yaml").exists() and not self.warehouse.state.exists():
             raise UniZError(f"{self.warehouse.root} has no uniz.yaml. Name a project with -C.")
         with suppress(OSError, duckdb.IOException):  # a full or read-only disk still answers
@@ -94,8 +95,6 @@ class OpenProject:
 
     def related(self, name: str, id: str, k: int = 10, type: str | None = None) -> list[Row]:
         """Algorithms and cited works that address the same problem as an algorithm or work."""
-        from uniz_pipeline.queries.related import related
-
         return related(self.edition(name).library, id, k, type)
 
     def trends(self, name: str, k: int = 10) -> list[Row]:
@@ -132,7 +131,7 @@ class OpenProject:
                     raise NotFound(f"{name} was built from files that this account cannot read.")
             policy = self._stricter_policy(space)
             if name not in self._editions or self._editions[name].policy != policy:
-                self._editions[name] = Edition(space, policy)
+                self._editions[name] = Edition(space, policy, self._in_memory)
             self._editions[name].reports = self._published[name]
             return self._editions[name]
 
@@ -190,6 +189,10 @@ class OpenProject:
                 raise UniZError(str(error)) from None
 
 
-def open_project(path: Path | str = ".") -> OpenProject:
-    """Open the project in the folder `path`, to ask what the commands answer."""
-    return OpenProject(path)
+def open_project(path: Path | str = ".", *, in_memory: bool = False) -> OpenProject:
+    """Open the project in the folder `path`, to ask what the commands answer.
+
+    With `in_memory`, the first question about a section copies its entities and its users'
+    histories from their files into DuckDB, which makes later ones quicker.
+    """
+    return OpenProject(path, in_memory)

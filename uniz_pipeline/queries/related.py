@@ -2,13 +2,11 @@
 
 from functools import partial
 
-import numpy as np
-
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
 from uniz_pipeline.queries.library_search import Library
 from uniz_pipeline.queries.paging import paged
-from uniz_pipeline.queries.space import Row
+from uniz_pipeline.queries.space import Row, cosine
 
 KINDS = ("algorithm", "work")
 KEYS = (
@@ -115,17 +113,11 @@ def _algorithms(library: Library, own: Row, works: list[Row], k: int) -> list[Ro
     rows = library.hits("algorithm", candidates, k)
 
     entities = [own.get("algorithm_id") or own["work_id"], *(row["algorithm_id"] for row in rows)]
-    placed = space.ask(
-        "SELECT entity_id, position FROM entity_topics WHERE entity_type IN "
-        "('algorithm', 'paper', 'work') AND list_contains($ids::VARCHAR[], entity_id)",
-        ids=entities,
-    )
+    placed = space.with_ids(entities, ("algorithm", "paper", "work"))
     vectors = {row["entity_id"]: space.vectors[row["position"]] for row in placed}
     for row in rows:
         a, b = vectors.get(entities[0]), vectors.get(row["algorithm_id"])
-        topical = (
-            0.0 if a is None or b is None else float(a @ b / np.linalg.norm(a) / np.linalg.norm(b))
-        )
+        topical = 0.0 if a is None or b is None else cosine(a, b)
         work = by_paper.get(row["paper_id"])
         likeness = ALIKE * (row["score"] - 2 * bool(work)) * (1 + topical) / 2
         why = "alike in words" + " and in topics" * (topical >= 0.5)

@@ -1,8 +1,10 @@
 """Questions about one version of one topic space."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from threading import Lock
+from typing import Any, Self, TypeVar, cast
 
 import duckdb
 import numpy as np
@@ -10,14 +12,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
-from uniz_pipeline.queries.lookup import Adjacency, Columns, Directory
-from uniz_pipeline.queries.memory import Memory
-from uniz_pipeline.topics.words import CLITIC, WORD
 
 Row = dict[str, Any]
 Vector = NDArray[np.float32]
+T = TypeVar("T")
 FOLD_IN_ROUNDS = 30
 SHOWN_SHARE = 0.01  # a topic with less of an entity than this is not listed
+# The ways in which a text may name an entity. The first that finds any is taken.
+ANY_CASE = "lower($text) IN (lower(entity_id), lower(name))"
+MATCHES = ("entity_id = $text", "name = $text", ANY_CASE)
 
 
 def rows(relation: duckdb.DuckDBPyRelation) -> list[Row]:
@@ -28,23 +31,33 @@ def top_k(scores: Vector, k: int) -> NDArray[np.intp]:
     """The positions of the k highest finite scores, highest first; among equals, the earliest."""
     if k < 1:
         raise UniZError(f"k must be at least 1, not {k}.")
-    # The kth best of a sample is a floor that few scores pass, so that few need be ordered.
-    sample = scores[:: max(1, int((len(scores) / k) ** 0.5 / 4))]
-    floor = _kth(sample[np.isfinite(sample)], k)
-    best = np.flatnonzero(scores > floor)
-    best = best[np.isfinite(scores[best])]
+    best = np.flatnonzero(np.isfinite(scores))
     if len(best) > k:
-        best = best[scores[best] >= _kth(scores[best], k)]
-    elif len(best) < k and np.isfinite(floor):
-        best = np.concatenate([best, np.flatnonzero(scores == floor)[:k]])
+        finite = scores[best]
+        best = best[finite >= np.partition(finite, -k)[-k]]
     return best[np.argsort(-scores[best], kind="stable")[:k]]
 
 
-def _kth(scores: Vector, k: int) -> float:
-    return float(np.partition(scores, -k)[-k]) if k <= len(scores) else -np.inf
+def cosine(u: NDArray[np.floating], v: NDArray[np.floating]) -> float:
+    return float(u @ v / np.linalg.norm(u) / np.linalg.norm(v))
 
 
-class Space:
+class Cached:
+    """A base for objects that never change, so that what is derived from one can be kept."""
+
+    def __init__(self) -> None:
+        self._values: dict[object, Any] = {}
+        self._locks: dict[object, Lock] = {}
+
+    def once(self, work: Callable[[Self], T]) -> T:
+        """Return `work(self)`, which is computed only once however many threads ask."""
+        with self._locks.setdefault(work, Lock()):
+            if work not in self._values:
+                self._values[work] = work(self)
+        return cast(T, self._values[work])
+
+
+class Space(Cached):
     """`con` shows the tables, less what is private; `arrays` have a row for each position."""
 
     def __init__(
@@ -53,18 +66,15 @@ class Space:
         arrays: Mapping[str, NDArray[Any]],
         info: Mapping[str, Any],
     ) -> None:
-        self._con, self.info = con, info
-        self.arrays, self.memory = arrays, Memory()
+        super().__init__()
+        self._con, self.arrays, self.info = con, arrays, info
         self.counts, self.vectors, self.hidden = (
             arrays[n] for n in ("counts", "vectors", "hidden")
         )
 
-    def cursor(self) -> duckdb.DuckDBPyConnection:
-        """One for each question, so that threads may share a space."""
-        return self._con.cursor()
-
     def ask(self, query: str, **params: Any) -> list[Row]:
-        with self.cursor() as cursor:
+        """Return a query's rows. Each query has its own cursor, so threads may share a space."""
+        with self._con.cursor() as cursor:
             return rows(cursor.sql(query, params=params or None))
 
     @cached_property
@@ -88,12 +98,13 @@ class Space:
             types = ", ".join(self.info["spans"])
             raise UniZError(f"Write {entity} as TYPE:ID, where TYPE is one of: {types}.")
         self.span(entity_type)
-        if directory := self._directory():
-            matches = directory.matches(text)
-            found = [row for row in matches if row["entity_type"] == entity_type][:10]
-        else:
-            found = self.ask(sql.source("find_entity"), type=entity_type, text=text)
-        found = [row for row in found if row["tier"] == found[0]["tier"]]
+        for match in MATCHES:
+            query = (
+                "SELECT position, entity_type, entity_id, name, edges FROM entity_topics "
+                f"WHERE entity_type = $type AND {match} ORDER BY edges DESC, position LIMIT 10"
+            )
+            if found := self.ask(query, type=entity_type, text=text):
+                break
         if len(found) > 1:
             ids = ", ".join(f"{entity_type}:{r['entity_id']} ({r['edges']} edges)" for r in found)
             raise UniZError(f"Several entities are called {text}. Choose one: {ids}.")
@@ -107,45 +118,27 @@ class Space:
 
     def types_called(self, text: str) -> list[str]:
         """The types in which some entity has this id or name, in any letter case."""
-        if directory := self._directory():
-            return sorted({row["entity_type"] for row in directory.matches(text)})
-        found = self.ask(
-            "SELECT DISTINCT entity_type FROM entity_topics "
-            "WHERE lower($text) IN (lower(entity_id), lower(name)) ORDER BY entity_type",
-            text=text,
-        )
-        return [row["entity_type"] for row in found]
+        query = f"SELECT DISTINCT entity_type FROM entity_topics WHERE {ANY_CASE} ORDER BY ALL"
+        return [row["entity_type"] for row in self.ask(query, text=text)]
 
-    def with_ids(self, ids: Sequence[str]) -> list[Row]:
-        """The type, id and position of each entity that has one of these ids."""
-        if directory := self._directory():
-            found = (row for text in set(ids) for row in directory.matches(text))
-            keys = ("entity_type", "entity_id", "position")
-            return [{key: row[key] for key in keys} for row in found if row["tier"] == 0]
+    def with_ids(self, ids: Sequence[str], types: Sequence[str]) -> list[Row]:
+        """Return the entities of these types that have one of these ids, by position."""
         return self.ask(
-            "SELECT entity_type, entity_id, position FROM entity_topics "
-            "WHERE entity_id IN (SELECT unnest($ids::VARCHAR[]))",
+            "SELECT entity_type, entity_id, position, top_topic FROM entity_topics "
+            "WHERE entity_type IN $types AND entity_id IN (SELECT unnest($ids::VARCHAR[])) "
+            "ORDER BY position",
             ids=ids,
+            types=types,
         )
 
     def edges_of(self, entity: Row) -> list[Row]:
-        edges = self._adjacency(entity["entity_type"])
-        if edges is None:
-            return self._scanned_edges(entity)
-        own, names = edges.of(entity["position"]), sorted(self.info["segments"])
-        columns = (column[own].tolist() for column in (edges.segments, edges.others, edges.weights))
-        return [
-            {"edge_type": names[segment]} | row | {"position": position, "weight": weight}
-            for row, segment, position, weight in zip(
-                self.at(edges.others[own]), *columns, strict=True
-            )
+        """Return an entity's edges in both directions, each with the entity at its other end."""
+        segments = [
+            {"edge_type": name, "reader_type": reader, "writer_type": writer}
+            for name, (reader, writer) in self.info["segments"].items()
         ]
-
-    def linked_to(self, entity: Row) -> NDArray[np.integer]:
-        """The positions at the other ends of an entity's edges."""
-        if edges := self._adjacency(entity["entity_type"]):
-            return edges.others[edges.of(entity["position"])]
-        return np.array([edge["position"] for edge in self._scanned_edges(entity)], np.intp)
+        own = {"type": entity["entity_type"], "id": entity["entity_id"]}
+        return self.ask(sql.source("edges_of"), segments=segments, **own)
 
     def topics(self, k: int = 8) -> list[Row]:
         query = "SELECT * FROM topics WHERE rank <= $k ORDER BY topic, entity_type, rank"
@@ -165,9 +158,7 @@ class Space:
         self, scores: Vector, span: slice, k: int, without: ArrayLike
     ) -> tuple[NDArray[np.intp], Vector]:
         """The k best positions that may be shown, and their scores. Overwrites `scores`."""
-        hidden = self.memory.always("hidden", lambda: np.flatnonzero(self.hidden))
-        first, last = hidden.searchsorted([span.start, span.stop])
-        scores[hidden[first:last] - span.start] = -np.inf
+        scores[self.hidden[span]] = -np.inf
         others = np.asarray(without, np.intp) - span.start
         scores[others[(others >= 0) & (others < len(scores))]] = -np.inf
         best = top_k(scores, k)
@@ -179,10 +170,6 @@ class Space:
 
     def at(self, positions: NDArray[np.integer]) -> list[Row]:
         """The type, id and name at each position."""
-        if not len(positions):
-            return []
-        if directory := self._directory():
-            return directory.at(positions)
         found = self.ask(
             "SELECT position, entity_type, entity_id, name FROM entity_topics "
             "WHERE position IN (SELECT unnest($positions::BIGINT[]))",
@@ -201,7 +188,7 @@ class Space:
                 "a_name": a["name"],
                 "b": f"{b['entity_type']}:{b['entity_id']}",
                 "b_name": b["name"],
-                "similarity": round(float(u @ v / np.linalg.norm(u) / np.linalg.norm(v)), 6),
+                "similarity": round(cosine(u, v), 6),
                 "score": round(float(u @ v), 6),
                 "shared_topics": self.listed(shared),
             }
@@ -229,15 +216,14 @@ class Space:
             raise UniZError(
                 "It was built from no queries and no `text: true`, so it knows no words."
             )
-        tokens = self.words(text)
-        known = self.ask(
-            "SELECT position, entity_type, entity_id "
-            "FROM (SELECT unnest($tokens::VARCHAR[]) AS entity_id) "
-            "JOIN entity_topics USING (entity_id) "
-            "WHERE list_contains($types, entity_type) ORDER BY position",
-            tokens=tokens,
-            types=self.info["text_types"],
-        )
+        # Other questions need no Polars, which takes a fifth of a second to import.
+        import polars as pl
+
+        from uniz_pipeline.topics.terms import tokenise
+
+        counts = Counter(tokenise(pl.Series([text]), stop_words=()).item())
+        found = self.with_ids(list(counts), self.info["text_types"])
+        known = [row for row in found for _ in range(counts[row["entity_id"]])]
         if not known:
             return np.full(self.info["topics"], 1 / self.info["topics"]), []
         totals = np.array([self.info["type_totals"][row["entity_type"]] for row in known])
@@ -248,17 +234,6 @@ class Space:
             learnt = (joint / joint.sum(axis=1, keepdims=True)).sum(axis=0)
             topics = (learnt + 0.5 * base) / (len(known) + 0.5)
         return topics, list(dict.fromkeys(row["entity_id"] for row in known))
-
-    def words(self, text: str) -> list[str]:
-        """Every term of a text, and perhaps some words that can be none."""
-        if text.isascii():  # it needs no normalising, and Polars would double a command's time
-            query = "SELECT regexp_replace(unnest(regexp_extract_all($text, $word)), $end, '') AS w"
-            return [row["w"] for row in self.ask(query, text=text.lower(), word=WORD, end=CLITIC)]
-        import polars as pl
-
-        from uniz_pipeline.topics.terms import tokenise
-
-        return list(tokenise(pl.Series([text]), stop_words=()).item())
 
     def listed(self, shares: NDArray[Any]) -> list[Row]:
         """The topics that hold a share worth showing, largest first, with their labels."""
@@ -272,30 +247,7 @@ class Space:
             if shares[topic] >= SHOWN_SHARE
         ]
 
-    def _directory(self) -> Directory | None:
-        return self.memory.if_repeated(
-            "entities", lambda: Directory(self._columns(Directory.QUERY), self.info["spans"])
-        )
-
-    def _adjacency(self, entity_type: str) -> Adjacency | None:
-        def load() -> Adjacency:
-            query = sql.source("edges_of_type")
-            columns = self._columns(query, segments=self._segments(), type=entity_type)
-            return Adjacency(columns, self.span(entity_type))
-
-        return self.memory.if_repeated(f"edges of {entity_type}", load)
-
-    def _scanned_edges(self, entity: Row) -> list[Row]:
-        own = {"type": entity["entity_type"], "id": entity["entity_id"]}
-        return self.ask(sql.source("edges_of"), segments=self._segments(), **own)
-
-    def _segments(self) -> list[Row]:
-        return [
-            {"segment": n, "edge_type": name, "reader_type": reader, "writer_type": writer}
-            for n, (name, (reader, writer)) in enumerate(sorted(self.info["segments"].items()))
-        ]
-
-    def _columns(self, query: str, **params: Any) -> Columns:
-        with self.cursor() as cursor:
-            columns = cursor.sql(query, params=params or None).fetchnumpy()
-        return {name: np.asarray(column) for name, column in columns.items()}
+    def shared_topic(self, topic: int) -> str:
+        """Return the sentence that gives a topic as the reason for a recommendation."""
+        label = self.labels.get(topic)
+        return f"It shares topic {topic}" + (f" ({label})." if label else ".")

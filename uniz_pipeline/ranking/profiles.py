@@ -1,6 +1,5 @@
 """What users have done, as a sparse matrix with a column for each position of the topic space."""
 
-from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -37,18 +36,8 @@ def profiles(history: pl.DataFrame, users: pl.Series, entities: pl.DataFrame, si
     found = history.join(entities.select(*KEY, "position"), on=KEY)
     rows = positions(found["user_id"], users)
     found = found.filter(rows >= 0)
-    weights = _damped(found["weight"].to_numpy())
+    weights = np.log2(1 + found["weight"].to_numpy())
     return matrix(weights, rows[rows >= 0], found["position"].to_numpy(), (len(users), size))
-
-
-def one_profile(weights: Mapping[int, float], size: int) -> Sparse:
-    """`profiles` for one user, from the weight at each position."""
-    values, columns = _damped(np.array(list(weights.values()))), np.array(list(weights))
-    return matrix(values, np.zeros(len(columns)), columns, (1, size))
-
-
-def _damped(weights: NDArray[Any]) -> NDArray[Any]:
-    return np.asarray(np.log2(1 + weights))
 
 
 def matrix(
@@ -61,16 +50,6 @@ def matrix(
 def row_of(sparse: Sparse) -> NDArray[np.int32]:
     """The row of each stored entry."""
     return np.repeat(np.arange(sparse.shape[0], dtype=np.int32), np.diff(sparse.indptr))
-
-
-def rows_of(
-    sparse: Sparse, rows: NDArray[np.integer]
-) -> tuple[NDArray[np.intp], NDArray[np.integer], NDArray[Any]]:
-    """The entries of a few rows: for each, its row's place in `rows`, its column and its value."""
-    starts = sparse.indptr[rows]
-    sizes = sparse.indptr[rows + 1] - starts
-    entries = np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
-    return np.repeat(np.arange(len(rows)), sizes), sparse.indices[entries], sparse.data[entries]
 
 
 def revalued(sparse: Sparse, values: NDArray[Any]) -> Sparse:

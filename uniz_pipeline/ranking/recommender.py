@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from uniz_pipeline.ranking.profiles import Sparse, heaviest, revalued, row_of, rows_of
+from uniz_pipeline.ranking.profiles import Sparse, heaviest, revalued, row_of
 
 Doubles = NDArray[np.float64]
 TARGETS = ("query", "page")
@@ -109,33 +109,6 @@ class Recommender:
             weighted = self.weighted_starts(starts, link, weights).astype(np.float32)
             total += weighted @ self.links[link, target]
         return total
-
-    def starts_of_one(
-        self, starts: Sparse, link: str, target: str
-    ) -> tuple[NDArray[np.integer], Doubles]:
-        """`weighted_starts` for one user, as positions and weights."""
-        by_source = np.array([self.weights[target].get(f"{link} from {s}", 0.0) for s in SOURCES])
-        shares = starts.data * by_source[self.source_of(starts.indices)]
-        return starts.indices[shares != 0], shares[shares != 0]
-
-    def walks_of_one(self, starts: Sparse, target: str) -> tuple[NDArray[np.integer], Doubles]:
-        """`walks` for one user: the columns reached, in order, and their scores.
-
-        SciPy would clear arrays as long as the type for each product and sum.
-        """
-        columns, terms = [], []
-        for link in LINKS:
-            positions, shares = self.starts_of_one(starts, link, target)
-            rows, reached, chances = rows_of(self.links[link, target], positions)
-            columns.append(reached)
-            terms.append(shares.astype(np.float32)[rows] * chances)
-        reached, places = np.unique(np.concatenate(columns), return_inverse=True)
-        total = np.zeros(len(reached))
-        for at, values in zip(np.split(places, [len(columns[0])]), terms, strict=True):
-            sums = np.zeros(len(reached), values.dtype)  # rounded as in `walks`, so ties are too
-            np.add.at(sums, at, values)
-            total += sums
-        return reached, total
 
     def scores(self, tastes: Tastes, target: str) -> Doubles:
         """Every item's score, for a few users. `ranking.top` finds the best without this."""

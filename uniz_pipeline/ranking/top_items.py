@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from uniz_pipeline.ranking.profiles import row_of, rows_of
+from uniz_pipeline.ranking.profiles import row_of
 from uniz_pipeline.ranking.recommender import (
     LINKS,
     POPULARITY,
@@ -30,6 +30,8 @@ def top(model: Recommender, tastes: Tastes, target: str, k: int) -> pl.DataFrame
     known = tastes.known[:, span].astype(bool)
     walks = model.walks(tastes.starts, target, weights)
     walks = walks - walks.multiply(known)
+    # A stricter privacy setting may hide more now than when the model was fitted.
+    walks.data[model.hidden[span][walks.indices]] = 0
     topics = weights[TOPICS] * tastes.topics
 
     scores = topics @ model.head_emissions[target].T
@@ -39,6 +41,7 @@ def top(model: Recommender, tastes: Tastes, target: str, k: int) -> pl.DataFrame
     scores[rows[inside], columns[inside]] += walks.data[inside]
     had = column[known.indices]
     scores[row_of(known)[had >= 0], had[had >= 0]] = 0
+    scores[:, model.hidden[head]] = 0
     # Rounded, so that one user alone is ranked exactly as in a block.
     rounded = scores.astype(np.float32)
     least = np.partition(rounded, -min(k, len(head)), axis=1)[:, -min(k, len(head))]
@@ -55,55 +58,6 @@ def top(model: Recommender, tastes: Tastes, target: str, k: int) -> pl.DataFrame
         np.concatenate([rounded[best_rows, best], far_scores]),
         k,
     )
-
-
-def top_of_one(model: Recommender, tastes: Tastes, target: str, k: int) -> list[tuple[int, float]]:
-    """`top` for one user, as positions and scores, with no work that grows with the items."""
-    weights, span, head = model.weights[target], model.spans[target], model.heads[target]
-    if not len(head):
-        return []
-    reached, walks = model.walks_of_one(tastes.starts, target)
-    reached, known = reached + span.start, tastes.known.indices[tastes.known.data != 0]
-    walks[_among(known, reached)[1]] = 0
-    walks[model.hidden[reached]] = 0  # more may be hidden now than when the model was fitted
-    topics = weights[TOPICS] * tastes.topics[0]
-
-    # Not BLAS: waking its threads takes longer than this product.
-    scores = np.einsum("ek,k->e", model.head_emissions[target], topics)
-    scores += weights[POPULARITY] * model.topics.popularity[head]
-    columns, inside = _among(head, reached)
-    scores[columns] += walks[inside]
-    scores[_among(known, head)[1]] = 0
-    scores[model.hidden[head]] = 0
-    rounded = scores.astype(np.float32)
-    least = np.partition(rounded, -min(k, len(head)))[-min(k, len(head))]
-    best = np.flatnonzero((rounded >= least) & (rounded > 0))
-
-    walks[inside] = 0
-    far = np.flatnonzero(walks > least / 2)
-    items, far_walks = _best(reached[far], walks[far], RESCORED * k)
-    far_scores = np.einsum("ek,k->e", model.topics.emissions(target, items), topics)
-    far_scores += far_walks + weights[POPULARITY] * model.topics.popularity[items]
-    items, final = _best(np.append(head[best], items), np.append(rounded[best], far_scores), k)
-    return list(zip(items.tolist(), final.tolist(), strict=True))
-
-
-def _among(
-    items: NDArray[np.integer], ordered: NDArray[np.integer]
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Where the items that both have are, in each."""
-    places = ordered.searchsorted(items)
-    found = np.flatnonzero(places < len(ordered))
-    found = found[ordered[places[found]] == items[found]]
-    return found, places[found]
-
-
-def _best(
-    items: NDArray[np.integer], scores: NDArray[np.floating], k: int
-) -> tuple[NDArray[np.integer], NDArray[np.float32]]:
-    rounded = scores.astype(np.float32)
-    order = np.lexsort((items, -rounded))[:k]
-    return items[order], rounded[order]
 
 
 def _first(
@@ -135,17 +89,11 @@ def reasons(
         TOPICS: (np.arange(by_topic.shape[1]), by_topic.T),
         POPULARITY: (np.array([-1]), weights[POPULARITY] * model.topics.popularity[None, items]),
     }
-    order = np.argsort(items)
     for link in LINKS:
-        starts, shares = model.starts_of_one(tastes.starts, link, target)
-        if len(starts):
-            rows, reached, chances = rows_of(model.links[link, target], starts)
-            wanted = np.flatnonzero(np.isin(reached, items - span.start, kind="table"))
-            steps = np.zeros((len(starts), len(items)))
-            steps[
-                rows[wanted], order[items.searchsorted(reached[wanted] + span.start, sorter=order)]
-            ] = chances[wanted]
-            terms[link] = starts, shares[:, None] * steps
+        starts = model.weighted_starts(tastes.starts, link, weights)
+        if starts.nnz:
+            steps = model.links[link, target][starts.indices][:, items - span.start].toarray()
+            terms[link] = starts.indices, starts.data[:, None] * steps
     parts = list(terms)
     largest = np.argmax([terms[part][1].sum(axis=0) for part in parts], axis=0)
     return [

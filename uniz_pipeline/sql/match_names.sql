@@ -1,6 +1,6 @@
 -- The entities whose name has a word that starts with each of $words, best first in each type.
 WITH asked AS (
-    SELECT trim(searchable($text)) AS text
+    SELECT strip_accents($words) AS text
 ),
 matches AS (
     SELECT entity_type, entity_id, name, edges, position,

@@ -1,12 +1,12 @@
 """Topics as people read them: the top entities of each, and a label."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
 from uniz_pipeline.topics.segment import Floats
+from uniz_pipeline.topics.words import stem
 
 TOP = 20
 LABEL_WORDS = 3
@@ -73,8 +73,8 @@ def _label(names: Sequence[str]) -> str:
     """The first few names, without near repeats such as query and queries."""
     chosen: dict[str, str] = {}
     for name in names:
-        stem = re.sub(r"(ies|ing|es|ed|[sye])$", "", re.sub(r"\W", "", name.casefold()))
-        chosen.setdefault(stem, name if len(name) <= LABEL_LENGTH else name[:LABEL_LENGTH] + "…")
+        short = name if len(name) <= LABEL_LENGTH else name[:LABEL_LENGTH] + "…"
+        chosen.setdefault(stem(name), short)
     return ", ".join(list(chosen.values())[:LABEL_WORDS])
 
 

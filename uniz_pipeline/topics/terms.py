@@ -7,19 +7,17 @@ import polars as pl
 from icu4py.breakers import WordBreaker
 
 from uniz_pipeline.topics.stopwords import drop_default_stop_words
-from uniz_pipeline.topics.words import CLITIC, WORD
+from uniz_pipeline.topics.words import IDEOGRAPHS, MAX_WORD_LENGTH, WORD, normalise
 
-MAX_TERM_LENGTH = 64
 DEFAULT_MIN_COUNT = 2
 SMALL_CORPUS = 1000  # readers; below this, a term that occurs once is still worth keeping
 
 _NOT_A_TERM = r"^(?:\p{N}*|\p{Latin})$"
-_INVISIBLE = r"[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\u20e3]"
-# Scripts written with no spaces: Thai, Lao, Myanmar, Khmer, kana and Han.
-_UNSPACED = re.compile(
-    r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff"
-    r"\U00020000-\U000323af]+"
-)
+# A negation stays whole, as the stop words spell it; "user's" and "we've" lose their endings.
+_WITH_ENDING = rf"{WORD}(?:'(?:t|s|re|ll|ve)\b)?"
+_CLITIC = r"'(?:s|re|ll|ve)$"
+# Scripts written with no spaces, which ICU cuts by dictionary: also Thai, Lao, Myanmar and Khmer.
+_UNSPACED = re.compile(rf"[{IDEOGRAPHS}\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]+")
 _TERM = pl.col("term")
 
 
@@ -60,33 +58,28 @@ def _terms(texts: pl.Series, stop_words: Collection[str] | None) -> pl.DataFrame
     """One row an occurrence: `text`, the text's index, and `term`."""
     terms = (
         _normalise(texts)
-        .str.extract_all(WORD)
+        .str.extract_all(_WITH_ENDING)
         .to_frame("term")
         .with_row_index("text")
         .explode("term")
-        .with_columns(_TERM.str.replace(CLITIC, ""))
-        .filter(~_TERM.str.contains(_NOT_A_TERM), _TERM.str.len_chars() <= MAX_TERM_LENGTH)
+        .with_columns(_TERM.str.replace(_CLITIC, ""))
+        .filter(~_TERM.str.contains(_NOT_A_TERM), _TERM.str.len_chars() <= MAX_WORD_LENGTH)
     )
     return drop_default_stop_words(terms) if stop_words is None else _without(terms, stop_words)
 
 
 def _without(terms: pl.DataFrame, words: Collection[str]) -> pl.DataFrame:
     # A user's words go through the same steps as the text, or "Über" would not match.
-    listed = _normalise(pl.Series(list(words), dtype=pl.String)).str.extract_all(WORD)
+    listed = _normalise(pl.Series(list(words), dtype=pl.String)).str.extract_all(_WITH_ENDING)
     return terms.filter(~_TERM.is_in(listed.explode().implode()))
 
 
 def _normalise(texts: pl.Series) -> pl.Series:
     texts = texts.cast(pl.String).fill_null("")
     beyond_ascii = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
-    composed = texts.gather(beyond_ascii).str.replace_all(_INVISIBLE, "")
-    composed = composed.str.replace_all("[\u2122\u2120]", " ").str.normalize("NFKC")  # or "javatm"
-    folded = pl.Series([_fold_and_space(text) for text in composed], dtype=pl.String)
-    return texts.str.to_lowercase().scatter(beyond_ascii, folded.str.normalize("NFKC"))
+    spaced = [_UNSPACED.sub(_spaced, normalise(text)) for text in texts.gather(beyond_ascii)]
+    return texts.str.to_lowercase().scatter(beyond_ascii, pl.Series(spaced, dtype=pl.String))
 
 
-def _fold_and_space(text: str) -> str:
-    # Case folding leaves a stray dot on the Turkish capital I, and no final sigma.
-    text = text.casefold().replace("i\u0307", "i").replace("\u2019", "'")
-    text = re.sub(r"(?<=\w)\u03c3\b", "\u03c2", text)
-    return _UNSPACED.sub(lambda run: f" {' '.join(WordBreaker(run[0], 'und'))} ", text)
+def _spaced(run: re.Match[str]) -> str:
+    return f" {' '.join(WordBreaker(run[0], 'und'))} "

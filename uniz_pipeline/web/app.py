@@ -35,7 +35,7 @@ def create_app(root: Path | str, token: str | None = None) -> FastAPI:
         redoc_url=None,
         telemetry={"auto_configure": False},
     )
-    app.state.project = open_project(root)
+    app.state.project = open_project(root, in_memory=True)
     for kind in (UniZError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _failure)
     app.add_middleware(Guard, token=token)

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from uniz_pipeline.libraries.readers.paper import PseudoCode
 from uniz_pipeline.libraries.readers.wording import FLOAT_NUMBER
+from uniz_pipeline.topics.words import split_words
 
 SYNOPSIS_SENTENCES = 5
 LONGEST_SENTENCE = 2000  # characters that are kept; each mark and each mention holds a copy
@@ -22,7 +23,6 @@ _MENTION = re.compile(
     rf"(?:(?:,? (?:and|or|&|to) |, | ?[\u2013-] ?)(?:{_NUMBER})){{0,12}})"
 )
 _RANGE = re.compile(r"(\d+) ?(?:[\u2013-]|to) ?(\d+)")
-_WORD = re.compile(r"[^\W\d_]{3,}")
 
 
 class Describer:
@@ -44,7 +44,7 @@ class Describer:
     def _holding(self) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {}
         for number, sentence in enumerate(self._sentences):
-            for word in set(_WORD.findall(sentence.lower())):
+            for word in set(_words(sentence)):
                 found.setdefault(word, []).append(number)
         return found
 
@@ -65,8 +65,8 @@ class Describer:
     def synopsis(self, code: PseudoCode) -> str:
         """Sentences score by the words that they share with it, and by standing near it."""
         shared: dict[int, float] = defaultdict(float)
-        weights = dict.fromkeys(_WORD.findall(code.body.lower()), 0.25)
-        weights |= dict.fromkeys(_WORD.findall(code.caption.lower()), 1.0)
+        weights = dict.fromkeys(_words(code.body), 0.25)
+        weights |= dict.fromkeys(_words(code.caption), 1.0)
         for word, weight in weights.items():
             holding = self._holding.get(word, [])
             rarity = math.log((len(self._sentences) + 1) / (len(holding) + 0.5))
@@ -90,6 +90,11 @@ class Describer:
         ]
         best = sorted(fit, key=lambda n: (-scores[n], n))[:SYNOPSIS_SENTENCES]
         return " ".join(self._shown(sorted(best)))
+
+
+def _words(text: str) -> list[str]:
+    """Return the words of a text, without its numbers and the short names of its variables."""
+    return [word for word in split_words(text) if len(word) > 2 and word.isalpha()]
 
 
 def _labels(text: str) -> set[tuple[str, str]]:

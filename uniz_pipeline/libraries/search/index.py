@@ -7,7 +7,7 @@ import polars as pl
 import tantivy
 from numpy.typing import NDArray
 
-from uniz_pipeline.libraries.search.analysis import analyzer, plain
+from uniz_pipeline.topics.words import searchable, stemmer
 
 TELLING_TERMS = 30
 NEIGHBOURS = 20
@@ -38,8 +38,8 @@ def algorithm_documents(algorithms: pl.DataFrame, papers: pl.DataFrame) -> pl.Da
 
 def write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) -> pl.DataFrame:
     """Index the documents by their position, and return their heads' TF-IDF weights."""
-    words = analyzer(stop_words)
-    heads = [words.analyze(plain(head)) for head in documents["head"]]
+    words = stemmer(stop_words)
+    heads = [words.analyze(searchable(head)) for head in documents["head"]]
     weights = _tf_idf(pl.Series("term", heads, pl.List(pl.String)))
     best = weights.sort("weight", "term", descending=[True, False]).group_by("position")
     telling = dict(best.agg(pl.col("term").head(TELLING_TERMS).str.join(" ")).iter_rows())
@@ -54,7 +54,7 @@ def write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) ->
     index.register_tokenizer("words", words)
     writer = index.writer(256_000_000, num_threads=1)  # one, so that ties fall the same way
     for position, (head, body) in enumerate(zip(heads, documents["body"], strict=True)):
-        document = tantivy.Document(head=" ".join(head), body=plain(body))
+        document = tantivy.Document(head=" ".join(head), body=searchable(body))
         document.add_unsigned("position", position)
         document.add_bytes("telling", telling.get(position, "").encode())
         writer.add_document(document)

@@ -28,7 +28,7 @@ def entity(request: Request, edition: Section, id: Text) -> Response:
         edition=edition,
         entity=found,
         key=key,
-        edges=len(space.linked_to(found)),  # those that may be shown
+        edges=len(space.edges_of(found)),  # those that may be shown
         explained=explain(space, key, LISTED)[0],
         neighbours={t: space.similar(key, t, LISTED) for t in space.info["spans"]},
         recommended=_recommended(edition, found),

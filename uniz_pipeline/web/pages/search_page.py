@@ -89,7 +89,8 @@ def _ranked(edition: Edition, q: str, kind: str, page: int, filters: dict[str, i
     beside = []
     if shown:
         beside = related(edition.library, f"{kind}:{shown[0][f'{kind}_id']}", 6, "algorithm")
-    topics = Counter(documents.main_topics(edition, kind, edition.library.search(q, kind, 100)))
+    best = [hit[f"{kind}_id"] for hit in edition.library.search(q, kind, 100)]
+    topics = Counter(row["top_topic"] for row in edition.space.with_ids(best, [kind]))
     chosen = [] if filters["topic"] is None else [filters["topic"]]
     return {
         "ranked": True,

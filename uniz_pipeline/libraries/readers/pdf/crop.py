@@ -1,13 +1,14 @@
 """A part of a page as a picture. It is drawn in a process of its own, which may crash or hang."""
 
 import json
-import re
 import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import pypdfium2
+
+from uniz_pipeline.topics.words import normalise, split_words
 
 SCALE = 2.5  # pixels a point
 MAX_PIXELS = 2000  # on a side
@@ -38,7 +39,7 @@ def _draw(path: str, number: int, box: Sequence[float], text: str) -> None:
     inside = page.get_textpage().get_text_bounded(
         left + cuts[0], bottom + cuts[1], right - cuts[2], top - cuts[3]
     )
-    words, known = re.findall(r"[^\W\d_]{3,}", inside.casefold()), text.casefold()
+    words, known = [word for word in split_words(inside) if len(word) > 2], normalise(text)
     if words and sum(word in known for word in words) >= SAME_WORDS * len(words):
         longest = max((box[2] - box[0]) * width, (box[3] - box[1]) * height)
         bitmap = page.render(
