@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from uniz_pipeline.libraries.readers.captions import CODE_KINDS, FLOAT_KINDS, FLOAT_NUMBER
 from uniz_pipeline.libraries.readers.paper import PseudoCode
-from uniz_pipeline.libraries.readers.wording import FLOAT_NUMBER
 from uniz_pipeline.topics.words import split_words
 
 SYNOPSIS_SENTENCES = 5
@@ -18,8 +18,7 @@ _REACH = 50_000  # sentences for each word, shared among a paper's listings to k
 _SHORTEST, _LONGEST = 30, 600  # characters of a sentence worth showing
 _NUMBER = rf"{FLOAT_NUMBER}\b|[IVX]{{1,4}}\b|[A-Z]\b"
 _MENTION = re.compile(
-    r"\b((?i:alg(?:o|orithm)?|proc(?:edure)?|fig(?:ure)?|listing|protocol|(?:sub)?routine"
-    rf"|pseudo-?code|table|box))(s?)\.? ?\(?((?:{_NUMBER})"
+    rf"\b((?i:{CODE_KINDS}|{FLOAT_KINDS}|algo?|proc))(s?)\.? ?\(?((?:{_NUMBER})"
     rf"(?:(?:,? (?:and|or|&|to) |, | ?[\u2013-] ?)(?:{_NUMBER})){{0,12}})"
 )
 _RANGE = re.compile(r"(\d+) ?(?:[\u2013-]|to) ?(\d+)")

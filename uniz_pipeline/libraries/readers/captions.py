@@ -5,64 +5,102 @@ import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from uniz_pipeline.libraries.readers.wording import FLOAT_NUMBER
-
-_CAPTION = re.compile(
-    r"\s{0,80}((?:Meta-|Sub-?)?(?i:algorithm|alg\.|procedure|protocol|subroutine|pseudo-?code"
-    r"|figure|fig\.?|listing|table|box)) ?"
-    rf"({FLOAT_NUMBER}|[IVX]{{1,4}}|[A-Z])(?![\w,)'\u2019])"
-    r" ?([:.|\u2013\u2014]|- )? ?"
+# The words that open a caption. Only some floats hold pseudo-code, so theirs must read as code.
+CODE_KINDS = r"algorithm|alg\.|procedure|protocol|(?:sub)?routine|pseudo-?code|mechanism"
+FLOAT_KINDS = r"figure|fig\.?|listing|table|box|function|method|scheme"
+FLOAT_NUMBER = r"(?:[A-Z]\.?)?\d{1,3}(?:\.\d{1,2}){0,2}[a-z]?"  # 2, 3.1, A.2, 4b
+_LABEL = re.compile(
+    rf"\s{{0,80}}(?=[A-Z])(?P<kind>(?i:(?:meta-|sub-?)?(?:{CODE_KINDS})|(?P<float>{FLOAT_KINDS})))"
+    rf" ?(?P<number>{FLOAT_NUMBER}|(?<= )(?:[IVX]{{1,5}}|[A-Z]))(?![\w,)'\u2019]|\.\d)"
+    r" ?(?P<stop>[:.|\u2013\u2014]|- )? ?"
 )
-_FLOATS = ("fig", "lis", "tab", "box")
-_NAMES_CODE = re.compile(r"pseudo[- ]?code|\b(?:algorithm|procedure|protocol)\b", re.IGNORECASE)
+_UNNUMBERED = re.compile(
+    r"(Algorithm|ALGORITHM|Procedure|Protocol|Subroutine|Function)(?: ?(:) ?| )(?=[A-Za-z])"
+)
+_IN_FULL = {"Fig": "Figure", "Alg": "Algorithm"}
+NAMES_CODE = re.compile(
+    r"pseudo.?code|\b(?:algorithm|procedure|protocol|(?:sub)?routine|mechanism)\b", re.IGNORECASE
+)
 _PROSE = re.compile(
     r"(?:\([^()]{1,60}\) )?(?:[a-z]{2,}s|is|in|of|and|or|to|with|on|can|may|will|we|below|above"
     r"|[a-z]{2,}ed|[a-z]{2,}ly|also|then|first|for|at|by|from|now|only|which|that|must)\b(?!-)"
     r"|\([^()]{1,60}\)[.,]"
 )
+
+# The vocabulary of pseudo-code.
+_HEADER = (
+    r"inputs?|outputs?|require|ensure|(?:hyper-?)?parameters?|data|result|given|initiali[sz]\w{1,5}"
+)
+_CONTROL = "for|foreach|forall|while|repeat|until|if|else|end|return|procedure|function|def|begin"
+_ACTION = "let|set|compute|update|sample|draw|choose|pick|select|receive|observe|run|step"
+_ASSIGNMENT = r"←|<-|:=|\\gets|\\leftarrow"
+
+HEADER = re.compile(rf"(?i:{_HEADER}) ?:")
+STEP_NUMBER = re.compile(r"\d{1,3}(?: ?:|\.(?!\d)|\)|(?= |$)) ?")
+# A start that no sentence has, and so no capital letter in a keyword.
+STEP_START = re.compile(rf"\d{{1,3}} ?:|Step \d|//|[▷#]|{HEADER.pattern}|(?:{_CONTROL})\b")
 _STATEMENT = re.compile(
-    r"(?:^|(?<=\n)) {0,80}(?:\d{1,3}:|Step \d|(?i:for|foreach|while|if|else|repeat|until|return"
-    r"|end|def|function|procedure|initiali[sz]e|begin)\b)"
-    r"|\b(?:Inputs?|Outputs?|Require|Ensure|Parameters?|Data|Result|input|output) ?:"
-    r"|←|<-|:=|\\gets|\\leftarrow|\bend (?:for|if|while)\b|\bdo\b(?! not)|\b\d{1,2}: "
+    rf"^(?:{STEP_NUMBER.pattern})?+(?:[\u2022\u2013-] ?|\(?[a-z]\) )?"
+    rf"(?i:{_HEADER}|{_CONTROL}|{_ACTION})\b|{_ASSIGNMENT}|\b(?:do|then)$"
+)
+_SIGN = re.compile(
+    rf"(?:^|(?<=\n)) {{0,80}}(?:\d{{1,3}}:|Step \d|(?i:{_CONTROL}|initiali[sz]e)\b)"
+    rf"|\b(?=[A-Z]|input|output){HEADER.pattern}"
+    rf"|{_ASSIGNMENT}|\bend (?:for|if|while)\b|\bdo\b(?! not)|\b\d{{1,2}}: "
 )
 _STEP = re.compile(r"(?<!\S)(\d{1,3}) ?:(?= |$)")
-_BODY_START = re.compile(
-    r"(?<!\S)(?:1 ?: |(?:1 )?(?i:inputs?|require|parameters?|data|given|initiali[sz]e) ?:"
-    r"|Initiali[sz]e )"
-)
+_BODY_START = re.compile(rf"(?<!\S)(?:1 ?: |(?:1 )?{HEADER.pattern}|Initiali[sz]e )")
 
 
 @dataclass(frozen=True)
 class Caption:
-    label: str
+    """A line that starts with a label, such as "Algorithm 2: Sorting"."""
+
+    kind: str
+    number: str  # empty if it has none
+    stop: str | None  # the colon or other mark after the number
     text: str
-    is_set_off: bool  # from its label, by a colon or the like
+    is_float: bool = False  # its kind is one of FLOAT_KINDS
 
     @property
-    def is_float(self) -> bool:
-        """A figure, listing, table or box, which is pseudo-code only if it reads so."""
-        return self.label.lower().startswith(_FLOATS)
+    def label(self) -> str:
+        kind = self.kind.title().rstrip(".")
+        return f"{_IN_FULL.get(kind, kind)} {self.number}".strip()
+
+    @property
+    def is_set_off(self) -> bool:
+        """Whether a mark that ends no sentence parts the label from the text."""
+        return self.stop not in (None, ".")
 
     @property
     def names_code(self) -> bool:
-        return bool(_NAMES_CODE.search(self.text[:120]))
+        return bool(NAMES_CODE.search(self.text[:120]))
+
+
+def find_label(line: str, *, is_bold: bool = False) -> Caption | None:
+    """Read a line that starts with a label, even in a sentence. A bold one needs no number."""
+    if found := _LABEL.match(line):
+        text = line[found.end() :].strip()
+        return Caption(found["kind"], found["number"], found["stop"], text, bool(found["float"]))
+    if is_bold and (found := _UNNUMBERED.match(line)):
+        return Caption(found[1], "", found[2], line[found.end() :].strip())
+    return None
 
 
 def parse_caption(line: str) -> Caption | None:
-    """None for other text, and for a sentence such as "Algorithm 2 shows the steps"."""
-    found = _CAPTION.match(line)
-    if not found or found[1].islower():
-        return None
-    text = line[found.end() :].strip()
-    if not found[3] and _PROSE.match(text):
-        return None
-    return Caption(f"{found[1].title()} {found[2]}", text, found[3] not in (None, "."))
+    """Return the line as a caption, unless it is a sentence such as "Algorithm 2 shows how"."""
+    caption = find_label(line)
+    return caption if caption and (caption.stop or not _PROSE.match(caption.text)) else None
+
+
+def is_statement(line: str) -> bool:
+    """Whether one printed line reads like a step of pseudo-code."""
+    return bool(_STATEMENT.search(line))
 
 
 def count_statements(text: str) -> int:
-    """How many signs of pseudo-code there are: keywords, assignments and numbered steps."""
-    return len(_STATEMENT.findall(text))
+    """Count the keywords, assignments and numbered steps in text whose lines may be run on."""
+    return len(_SIGN.findall(text))
 
 
 def split_caption(text: str) -> tuple[str, str]:

@@ -1,80 +1,65 @@
-"""The title, authors, year and ids at the head of a Markdown or plain text paper."""
+"""The rules for a paper's authors, year and keywords, whether it comes as PDF or as text."""
 
 import re
-from itertools import pairwise
+from collections.abc import Sequence
 
-from uniz_pipeline.libraries.readers.identifiers import find_arxiv, find_doi
-from uniz_pipeline.libraries.readers.name_particles import PARTICLES, is_initials
-from uniz_pipeline.libraries.readers.paper import Paper
-from uniz_pipeline.libraries.readers.text_blocks import Block, join_lines
+from uniz_pipeline.libraries.readers.name_particles import PARTICLES
+from uniz_pipeline.libraries.readers.wording import KEYWORDS
 
-_BETWEEN_NAMES = re.compile(r"\^\{[^{}]{0,30}\}|[^\w .'\u2019-]|\d|\band\b| {2,}")
+NOTE_MARKS = re.compile(r"\^\{[^{}]{0,30}\}|[*\u2217\u2020\u2021\u00a7\u00b6\u22c6\u266f\u22c4]")
+IMPRINT = re.compile(
+    r"\u00a9|\(c\)|copyright|proceedings|conference|journal|transactions|\bvol\b|volume|published"
+    r"|workshop|symposium|pmlr|preprint|accepted|\bacm\b|\bieee\b|springer|\bdate:",
+    re.I,
+)
+_DATE = re.compile(r"(?:\d{1,2} )?[A-Z][a-z]{2,8}\.? (?:\d{1,2}(?:st|nd|rd|th)?, )?\d{4}")
+_YEAR = re.compile(r"(?<![\w./-])(?:19[5-9]\d|20\d\d)(?![\w/-]|\.\d)")
+# Marks of notes, e-mail addresses, asides, a society's titles, and punctuation.
+_BETWEEN_NAMES = re.compile(
+    rf"{NOTE_MARKS.pattern}|\S{{0,60}}@\S{{0,60}}|\([^()]{{0,60}}\)"
+    r"|(?i:(?:(?:senior|student|life) )?(?:member|fellow)\b|\bieee\b)"
+    r"|[^\w\u0300-\u036f .'\u2019-]|\d|\b(?:and|AND)\b| {2,}"
+)
 _NO_PERSON = re.compile(
-    r"\b(?:Anonymous|Authors?|Affiliation|Univ\w*|Institut\w*|Department|Dept|School|College|Labs?"
-    r"|Laborator\w+|Research|Cent(?:er|re)|Sciences?|Engineering|Technolog\w+|Tech|Inc|Academy"
-    r"|Computer|Intelligence|Google|Microsoft|Corporation|Group|Equal|Corresponding|States?"
-    r"|Kingdom|Kong|York|[A-Z]{2,4})\b"
+    r"univ|institu|department|\bdept|school|college|laborator|\blabs?\b|research|cent(?:er|re)\b"
+    r"|\binc\b|corporation|science|engineering|technolog|academy|google|microsoft|deepmind"
+    r"|facebook|amazon|editor|[eé]cole|inria|cnrs|\b(?:eth|usa|uc|anonymous|authors?|affiliation"
+    r"|tech|computer|intelligence|group|equal|corresponding|states?|kingdom|hong kong|new york)\b",
+    re.I,
 )
-_DATED = re.compile(
-    r"(?:©|\(c\)|Copyright|Published|Accepted|Proceedings of|Conference on|Date:)"
-    r"[^\n]{0,100}?\b((?:19|20)\d\d)\b"
-)
-_KEYWORDS = re.compile(r"(?:key ?words|index terms) ?[:.\u2014-] ?", re.IGNORECASE)
-_LONGEST_TITLE = 300
+_ACRONYM = re.compile(r"\b(?!I+\b|IV\b)[A-Z]{2,4}\b")
 
 
-def read_front(head: list[Block]) -> Paper:
-    """`head` is what stands before the abstract or the first section."""
-    paper = Paper()
-    if not head:
-        return paper
-    place = next((n for n, block in enumerate(head[:4]) if block.kind == "heading"), 0)
-    lines = head[place].lines
-    length = 1
-    while length < len(lines) and _continues_title(lines[length - 1], lines[length]):
-        length += 1
-    paper.title = join_lines(lines[:length])[:_LONGEST_TITLE].rstrip(" *\u2217†")
-    rest = [*lines[length:], *(line for block in head[place + 1 :] for line in block.lines)]
-    paper.authors = list(dict.fromkeys(name for line in rest[:60] for name in _people(line)))
-    text = "\n".join(block.text for block in head if len(block.text) < 400)
-    paper.doi, paper.arxiv = find_doi(text), find_arxiv(text)
-    if dated := _DATED.search(text):
-        paper.year = int(dated[1])
-    elif paper.arxiv and paper.arxiv[0].isdecimal():
-        paper.year = 2000 + int(paper.arxiv[:2])
-    return paper
-
-
-def read_keywords(text: str) -> list[str]:
-    """Those of a paragraph that lists them."""
-    found = _KEYWORDS.match(text)
-    words = re.split("[,;·]", text[found.end() :]) if found else []
-    return [word.strip(" .") for word in words if word.strip(" .")]
-
-
-def _continues_title(before: str, line: str) -> bool:
-    last = "".join(before.split()[-1:])
-    return last.islower() or before.endswith(":") or not _people(line)
-
-
-def _people(line: str) -> list[str]:
-    if len(line) > 1000 or line.rstrip().endswith("."):
-        return []
-    line = " ".join(word for word in line.split(" ") if "@" not in word)
+def find_people(line: str) -> list[str]:
+    """Return the names in one line of a byline, up to where an affiliation starts."""
     people = []
-    for part in _BETWEEN_NAMES.split(line):
-        words = [word for word in part.split() if word not in PARTICLES]
-        if _NO_PERSON.search(part):
-            break  # the rest of the line is an address
-        if len(words) > 1 and all(word[0].isupper() for word in words):
-            people += _one_by_one(part.split())
+    for part in _BETWEEN_NAMES.split(line[:1000]):
+        if _NO_PERSON.search(part) or (_ACRONYM.search(part) and not part.isupper()):
+            break
+        words = [word for word in part.split() if len(word) > 1 or word.isupper()]
+        proper = [word for word in words if word not in PARTICLES]
+        if len(proper) > 1 and all(word[0].isupper() for word in proper):
+            people.append(" ".join(words))
     return people
 
 
-def _one_by_one(words: list[str]) -> list[str]:
-    """Names that stood in columns have nothing between them: take two words for each."""
-    full = [n for n, word in enumerate(words) if word not in PARTICLES and not is_initials(word)]
-    if len(full) < 4:
-        return [" ".join(words)]
-    ends = [] if len(full) % 2 else [place + 1 for place in full[1::2]]
-    return [" ".join(words[start:end]) for start, end in pairwise([0, *ends])]
+def as_authors(people: Sequence[str]) -> list[str]:
+    """Keep the names that are in capitals only if the first is: others are acronyms or places."""
+    in_capitals = bool(people) and people[0].isupper()
+    names = (name for name in people if name.isupper() == in_capitals)
+    return list(dict.fromkeys(name.title() if in_capitals else name for name in names))
+
+
+def find_year(lines: Sequence[str], others: Sequence[str] = ()) -> int | None:
+    """Return the year of an imprint or a date among the lines, or else any year in `others`."""
+    for text in (*filter(IMPRINT.search, lines), *filter(_DATE.fullmatch, lines), *others):
+        if "et al" not in text and (years := _YEAR.findall(text)):
+            return max(map(int, years))
+    return None
+
+
+def read_keywords(text: str) -> list[str]:
+    """Return the keywords that a paragraph lists, or none if it is any other paragraph."""
+    found = KEYWORDS.match(text)
+    words = re.split("[,;·]", text[found.end() :]) if found and found[1] else []
+    return [word.strip(" .") for word in words if word.strip(" .")]

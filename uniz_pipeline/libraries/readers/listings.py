@@ -4,6 +4,7 @@ import re
 from itertools import takewhile, zip_longest
 
 from uniz_pipeline.libraries.readers.captions import (
+    STEP_START,
     Caption,
     count_statements,
     listing_body,
@@ -11,24 +12,20 @@ from uniz_pipeline.libraries.readers.captions import (
     split_caption,
 )
 from uniz_pipeline.libraries.readers.paper import PseudoCode
-from uniz_pipeline.libraries.readers.text_blocks import Block, join_lines
-from uniz_pipeline.libraries.readers.wording import THEOREM
+from uniz_pipeline.libraries.readers.text_blocks import TextBlock, join_lines
+from uniz_pipeline.libraries.readers.wording import SECTION_NUMBER, THEOREM
 
 _MOST_BLOCKS = 400  # a converter may give each symbol a block of its own
 _MOST_COLUMNS = 8  # of listings side by side
-_STEP = re.compile(
-    r"\d{1,3} ?:|Step \d|//|[▷#]|(?i:inputs?|outputs?|require|ensure|parameters?|initiali[sz]\w+"
-    r"|data|result|given|hyper-?parameters?) ?:|(?:for|while|if|else|end|return|repeat|until)\b"
-)
 _LAST_STEP = re.compile(r"(?:\d{1,3} ?:? )?(?i:return\b|output ?:)")
 _WORD = re.compile(r"[a-z]{3,}")
-_SECTION = re.compile(r"(?:\d{1,2}|[A-Z])(?:\.\d{1,2})*\.? [A-Z]")
+_SECTION = re.compile(rf"{SECTION_NUMBER} [A-Z]")
 _INNER_CAPTION = re.compile(r"(?<=\S) (?=Algorithm \d{1,2}(?: ?:)? [A-Z])")
 
 
-def take_listings(blocks: list[Block]) -> list[Block | PseudoCode]:
+def take_listings(blocks: list[TextBlock]) -> list[TextBlock | PseudoCode]:
     """The blocks, with each caption and its body replaced by their pseudo-code."""
-    taken: list[Block | PseudoCode] = []
+    taken: list[TextBlock | PseudoCode] = []
     place = 0
     while place < len(blocks):
         block = blocks[place]
@@ -48,7 +45,7 @@ def take_listings(blocks: list[Block]) -> list[Block | PseudoCode]:
     return _without_repeats(taken)
 
 
-def _without_repeats(parts: list[Block | PseudoCode]) -> list[Block | PseudoCode]:
+def _without_repeats(parts: list[TextBlock | PseudoCode]) -> list[TextBlock | PseudoCode]:
     """Converters may write a caption twice, and a list of algorithms repeats their labels."""
     fullest: dict[tuple[str, str], PseudoCode] = {}
     listings = [part for part in parts if isinstance(part, PseudoCode)]
@@ -58,7 +55,7 @@ def _without_repeats(parts: list[Block | PseudoCode]) -> list[Block | PseudoCode
     return [
         part
         for part in parts
-        if isinstance(part, Block)
+        if isinstance(part, TextBlock)
         or (
             fullest[part.label, part.caption] is part and (part.body or part.label not in with_body)
         )
@@ -66,7 +63,10 @@ def _without_repeats(parts: list[Block | PseudoCode]) -> list[Block | PseudoCode
 
 
 def _take_algorithm(
-    caption: Caption, block: Block, following: list[Block], taken: list[Block | PseudoCode]
+    caption: Caption,
+    block: TextBlock,
+    following: list[TextBlock],
+    taken: list[TextBlock | PseudoCode],
 ) -> int:
     """Adds the listing, or else the block, and says how many following blocks it used."""
     text, start = split_caption(caption.text)
@@ -96,7 +96,10 @@ def _take_algorithm(
 
 
 def _take_float(
-    caption: Caption, block: Block, following: list[Block], taken: list[Block | PseudoCode]
+    caption: Caption,
+    block: TextBlock,
+    following: list[TextBlock],
+    taken: list[TextBlock | PseudoCode],
 ) -> int:
     """A figure's caption stands below its body, or less often above it."""
     if caption.names_code:
@@ -114,7 +117,7 @@ def _take_float(
     return 0
 
 
-def _is_code(block: Block, signs: int) -> bool:
+def _is_code(block: TextBlock, signs: int) -> bool:
     """`signs` of pseudo-code are enough in a fence; other text needs more."""
     is_laid_out = block.kind == "code" or (block.kind == "text" and len(block.lines) > 2)
     return (
@@ -124,13 +127,13 @@ def _is_code(block: Block, signs: int) -> bool:
     )
 
 
-def _take_code_above(taken: list[Block | PseudoCode], signs: int) -> list[str]:
-    if taken and isinstance(above := taken[-1], Block) and _is_code(above, signs):
+def _take_code_above(taken: list[TextBlock | PseudoCode], signs: int) -> list[str]:
+    if taken and isinstance(above := taken[-1], TextBlock) and _is_code(above, signs):
         taken.pop()
         return above.lines
     steps: list[str] = []
     for block in reversed(taken[-_MOST_BLOCKS:]):
-        if not (isinstance(block, Block) and block.kind == "item"):
+        if not (isinstance(block, TextBlock) and block.kind == "item"):
             break
         if parse_caption(block.lines[0][:200]):
             break
@@ -145,14 +148,14 @@ def _continues_caption(line: str) -> bool:
     return line[:1].islower() and not count_statements(line) and "=" not in line
 
 
-def _length_of_body(blocks: list[Block], *, has_begun: bool) -> int:
+def _length_of_body(blocks: list[TextBlock], *, has_begun: bool) -> int:
     is_closed = has_begun  # then only what is plainly a step belongs to it
     for place, block in enumerate(blocks):
         text = block.text
         caption = parse_caption(text)
         if caption and (block.kind != "code" or place or has_begun):
             return place
-        is_step = bool(_STEP.match(text))
+        is_step = bool(STEP_START.match(text))
         if block.kind == "code":
             is_closed = len(text) > 100 or len(block.lines) > 1
         elif block.kind == "table":
@@ -160,8 +163,8 @@ def _length_of_body(blocks: list[Block], *, has_begun: bool) -> int:
                 return place
         elif block.kind == "heading":
             after = blocks[place + 1].text if place + 1 < len(blocks) else ""
-            leads_on = bool(_STEP.match(after)) or place == 0
-            is_section = _SECTION.match(text) and (place or not _STEP.match(after))
+            leads_on = bool(STEP_START.match(after)) or place == 0
+            is_section = _SECTION.match(text) and (place or not STEP_START.match(after))
             if is_section or not (is_step or leads_on):
                 return place
         elif is_step:
@@ -171,7 +174,7 @@ def _length_of_body(blocks: list[Block], *, has_begun: bool) -> int:
     return len(blocks)
 
 
-def _is_prose(block: Block, text: str) -> bool:
+def _is_prose(block: TextBlock, text: str) -> bool:
     if THEOREM.match(text):
         return True
     if count_statements("\n".join(block.lines)) >= 2 + len(text) // 400:
@@ -182,7 +185,7 @@ def _is_prose(block: Block, text: str) -> bool:
     return words > 22 or (words > 4 and text[-1] in ".:" and not re.search("[=←]", text))
 
 
-def _lines(block: Block) -> list[str]:
+def _lines(block: TextBlock) -> list[str]:
     if block.kind != "table":
         return block.lines
     rows = block.rows

@@ -1,20 +1,27 @@
 """Markdown and plain text papers: which blocks are the front, the text and the references."""
 
 import re
+from itertools import pairwise
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.libraries.readers.front_matter import read_front, read_keywords
+from uniz_pipeline.libraries.readers.front_matter import (
+    as_authors,
+    find_people,
+    find_year,
+    read_keywords,
+)
+from uniz_pipeline.libraries.readers.identifiers import find_arxiv, find_doi
 from uniz_pipeline.libraries.readers.line_numbers import without_line_numbers
 from uniz_pipeline.libraries.readers.listings import take_listings
+from uniz_pipeline.libraries.readers.name_particles import PARTICLES, is_initials
 from uniz_pipeline.libraries.readers.paper import LONGEST_SECTION, Paper, Paragraph, PseudoCode
-from uniz_pipeline.libraries.readers.text_blocks import Block, join_lines, split_blocks
+from uniz_pipeline.libraries.readers.text_blocks import TextBlock, join_lines, split_blocks
 from uniz_pipeline.libraries.readers.text_references import looks_like_entry, read_references
-from uniz_pipeline.libraries.readers.wording import ABSTRACT
+from uniz_pipeline.libraries.readers.wording import ABSTRACT, REFERENCES
 
-_REFERENCES = re.compile(
-    r"(?:(?:\d{1,4}|[IVX]{1,4}|[A-Z])\.? )?(?:\w{1,15} )?(?:references?|bibliography|works cited"
-    r"|literature cited)(?: and notes| cited)?:?(?: \d{1,4})?",
-    re.IGNORECASE,
+_REFERENCES = re.compile(  # the numbers may be those of a manuscript's lines
+    rf"(?:(?:\d{{1,4}}|[IVX]{{1,4}}|[A-Z])\.? )?(?:\w{{1,15}} )?(?:{REFERENCES}):?(?: \d{{1,4}})?",
+    re.I,
 )
 _FIRST_SECTION = re.compile(r"(?:[1I]\.? )?introduction|[1I]\.? [^\W\d]", re.IGNORECASE)
 _CHECKLIST = re.compile(r"(?:\w{1,8}\.? ){0,2}(?:paper|reproducibility) checklist|checklist$", re.I)
@@ -23,6 +30,7 @@ _APPENDIX = re.compile(r"[A-Z](?:\.\d{1,2})*\.? [A-Z]|(?i:appendi|supplement|ref
 _METADATA = re.compile(r"\s*+---[ \t]*\n((?:[^\n]{0,500}\n){1,60}?)---[ \t]*\n")
 _FIELD = re.compile(r"^(title|authors?|date|year): +(\S.*)", re.MULTILINE)
 _LONGEST_FRONT = 80  # blocks
+_LONGEST_TITLE = 300
 
 
 def read_text(text: str) -> Paper:
@@ -36,12 +44,49 @@ def read_text(text: str) -> Paper:
     if not blocks:
         raise InputError("it holds no text.")
     start = 0 if "title" in fields else _end_of_front(blocks)
-    paper = read_front(blocks[:start])
+    paper = _read_front(blocks[:start])
     _apply_metadata(paper, fields)
     body, entries = _split_off_references(blocks[start:])
     paper.references = read_references(entries)
     _add_body(paper, take_listings(body))
     return paper
+
+
+def _read_front(head: list[TextBlock]) -> Paper:
+    """Read the title, authors, year and ids from what precedes the abstract or first section."""
+    paper = Paper()
+    if not head:
+        return paper
+    place = next((n for n, block in enumerate(head[:4]) if block.kind == "heading"), 0)
+    lines = head[place].lines
+    length = 1
+    while length < len(lines) and _continues_title(lines[length - 1], lines[length]):
+        length += 1
+    paper.title = join_lines(lines[:length])[:_LONGEST_TITLE].rstrip(" *\u2217†")
+    rest = [*lines[length:], *(line for block in head[place + 1 :] for line in block.lines)]
+    byline = [line for line in rest[:60] if not line.endswith(".")]
+    runs = (run.split() for line in byline for run in find_people(line))
+    paper.authors = as_authors([name for run in runs for name in _one_by_one(run)])
+    texts = [block.text for block in head if len(block.text) < 400]
+    paper.doi, paper.arxiv = find_doi("\n".join(texts)), find_arxiv("\n".join(texts))
+    paper.year = find_year(texts)
+    if not paper.year and paper.arxiv and paper.arxiv[0].isdecimal():
+        paper.year = 2000 + int(paper.arxiv[:2])
+    return paper
+
+
+def _continues_title(before: str, line: str) -> bool:
+    last = "".join(before.split()[-1:])
+    return last.islower() or before.endswith(":") or all(map(str.isupper, find_people(line)))
+
+
+def _one_by_one(words: list[str]) -> list[str]:
+    """Names that stood in columns have nothing between them: take two words for each."""
+    full = [n for n, word in enumerate(words) if word not in PARTICLES and not is_initials(word)]
+    if len(full) < 4:
+        return [" ".join(words)]
+    ends = [] if len(full) % 2 else [place + 1 for place in full[1::2]]
+    return [" ".join(words[start:end]) for start, end in pairwise([0, *ends])]
 
 
 def _apply_metadata(paper: Paper, fields: dict[str, str]) -> None:
@@ -52,7 +97,7 @@ def _apply_metadata(paper: Paper, fields: dict[str, str]) -> None:
         paper.year = int(year[0])
 
 
-def _end_of_front(blocks: list[Block]) -> int:
+def _end_of_front(blocks: list[TextBlock]) -> int:
     texts = [block.text for block in blocks[:_LONGEST_FRONT]]
     for place, text in enumerate(texts):
         if ABSTRACT.match(text) and (place or len(text) == len("abstract")):
@@ -71,7 +116,7 @@ def _end_of_front(blocks: list[Block]) -> int:
     return place - (place > 1 and blocks[place - 1].kind == "heading")
 
 
-def _without_checklist(blocks: list[Block]) -> list[Block]:
+def _without_checklist(blocks: list[TextBlock]) -> list[TextBlock]:
     """A conference's form runs from its heading to the first heading after its last answer."""
     headings = [place for place, block in enumerate(blocks) if block.kind == "heading"]
     start = next((n for n in headings if n and _opens_checklist(blocks[n : n + 2])), None)
@@ -91,15 +136,15 @@ def _without_checklist(blocks: list[Block]) -> list[Block]:
     return blocks[:start] + blocks[end:]
 
 
-def _opens_checklist(blocks: list[Block]) -> bool:
+def _opens_checklist(blocks: list[TextBlock]) -> bool:
     heading = blocks[0].text
     is_first_question = heading.endswith(" Claims") and blocks[-1].text.startswith("Question:")
     return is_first_question or bool(_CHECKLIST.match(heading))
 
 
-def _split_off_references(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
-    body: list[Block] = []
-    entries: list[Block] = []
+def _split_off_references(blocks: list[TextBlock]) -> tuple[list[TextBlock], list[TextBlock]]:
+    body: list[TextBlock] = []
+    entries: list[TextBlock] = []
     is_inside = False
     for place, block in enumerate(blocks):
         if block.kind == "heading":
@@ -117,7 +162,7 @@ def _split_off_references(blocks: list[Block]) -> tuple[list[Block], list[Block]
     return (body, entries) if entries else _split_off_unheaded(body)
 
 
-def _split_off_unheaded(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
+def _split_off_unheaded(blocks: list[TextBlock]) -> tuple[list[TextBlock], list[TextBlock]]:
     """With no heading, the references are the longest run of entries."""
     runs: list[list[int]] = []
     for place, block in enumerate(blocks):
@@ -131,7 +176,7 @@ def _split_off_unheaded(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
     return blocks[: run[0]] + blocks[run[-1] + 1 :], blocks[run[0] : run[-1] + 1]
 
 
-def _add_body(paper: Paper, parts: list[Block | PseudoCode]) -> None:
+def _add_body(paper: Paper, parts: list[TextBlock | PseudoCode]) -> None:
     section = ""
     pieces: list[tuple[str, list[str]]] = []
     for part in parts:

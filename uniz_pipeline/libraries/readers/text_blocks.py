@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from uniz_pipeline.libraries.readers.captions import parse_caption
+from uniz_pipeline.libraries.readers.wording import REFERENCES, SECTION_NAME, SECTION_NUMBER
 
 Kind = Literal["heading", "item", "text", "code", "table"]
 
@@ -15,13 +16,11 @@ _NUMBERED = re.compile(r" *(?:\d{1,4}[.):]|\[[^\[\]]{1,20}\]) ")
 _FENCE = re.compile(r" *(`{3,}+|~{3,}+)[^`]*$")
 _RULE = re.compile(r" *(?:[-=_*] ?){3,}$")
 _SECTION_NAME = re.compile(
-    r"(?:(?:\d{1,2}|[IVX]{1,4})\.? +)?(?:abstract|introduction|references|bibliography|works cited"
-    r"|literature cited|acknowledge?ments?|appendix(?: [A-Z]\b[.:]?.{0,60})?|conclusions?):?",
+    rf"(?:(?:\d{{1,2}}|[IVX]{{1,4}})\.? +)?(?!reference:?$)"
+    rf"(?:{SECTION_NAME}|{REFERENCES}|appendix [A-Z]\b.{{0,60}}):?",
     re.IGNORECASE,
 )
-_NUMBERED_SECTION = re.compile(
-    r"(?:\d{1,2}|[IVX]{1,4}|[A-Z])(?:\.\d{1,2}){0,3}\.? +[A-Z][^.,;:=←]{2,70}"
-)
+_NUMBERED_SECTION = re.compile(rf"{SECTION_NUMBER} +[A-Z][^.,;:=←]{{2,70}}")
 _COMMENT = re.compile(r"<!--[^<>]{0,500}-->|!\[[^\[\]]{0,500}\]\([^()]*+\)")
 _LINK = re.compile(r"\[((?:[^\[\]]|\[[^\[\]]{1,40}\]){1,300}+)\]\((?:#|https?:)[^()\s]{0,500}\)")
 _SUPERSCRIPT = re.compile(r"<sup>([^<>]{0,80})</sup>|\$\^\{([^{}]{0,80})\}\$")
@@ -33,7 +32,7 @@ _BROKEN_WORD = re.compile(r"(?<=[a-z])-\n(?=[a-z])")
 
 
 @dataclass
-class Block:
+class TextBlock:
     kind: Kind
     lines: list[str]  # with their indentation, and without Markdown's marks
 
@@ -55,11 +54,11 @@ def join_lines(lines: list[str]) -> str:
     return " ".join(_BROKEN_WORD.sub("", "\n".join(line.strip() for line in lines)).split())
 
 
-def split_blocks(text: str) -> list[Block]:
+def split_blocks(text: str) -> list[TextBlock]:
     lines = [line.rstrip() for line in text.replace("\f", "\n").expandtabs(4).split("\n")]
     # Where headings are marked, a short line is not one.
     is_plain = sum(line.startswith("#") and bool(_HEADING.match(line)) for line in lines) < 2
-    blocks: list[Block] = []
+    blocks: list[TextBlock] = []
     fence, is_open = "", False
     for number, line in enumerate(lines):
         if fence:
@@ -71,7 +70,7 @@ def split_blocks(text: str) -> list[Block]:
             is_open = False
         elif found := _FENCE.match(line):
             fence, is_open = found[1], False
-            blocks.append(Block("code", []))
+            blocks.append(TextBlock("code", []))
         elif _RULE.match(line):
             if is_open and blocks[-1].kind == "text" and len(blocks[-1].lines) == 1:
                 blocks[-1].kind = "heading"
@@ -84,7 +83,7 @@ def split_blocks(text: str) -> list[Block]:
             if is_open and _continues(blocks[-1], kind, line):
                 blocks[-1].lines.append(line)
             else:
-                blocks.append(Block(kind, [line]))
+                blocks.append(TextBlock(kind, [line]))
             is_open = kind != "heading"
     return blocks
 
@@ -104,7 +103,7 @@ def _classify(line: str, *, may_be_section: bool) -> tuple[Kind, str]:
     return "item" if _NUMBERED.match(line) else "text", line
 
 
-def _continues(block: Block, kind: Kind, line: str) -> bool:
+def _continues(block: TextBlock, kind: Kind, line: str) -> bool:
     if "table" in (kind, block.kind):
         return kind == block.kind
     if kind == "text":

@@ -3,14 +3,14 @@
 import re
 
 from uniz_pipeline.libraries.readers.paper import Reference
-from uniz_pipeline.libraries.readers.text_blocks import Block, join_lines
+from uniz_pipeline.libraries.readers.text_blocks import TextBlock, join_lines
+from uniz_pipeline.libraries.readers.wording import YEAR
 
 _LABEL = re.compile(
     r" *(?:\d{1,4}\.? )?\[ ?([^\[\]]{1,60}?) ?\]:? ?"
     r"| *\(?(\d{1,3})[.)] (?!\d)| *(\d{1,3}) (?=[A-Z])"
 )
 _INNER_LABEL = re.compile(r" \[(\d{1,4})\] (?=[^\W\d])")
-_YEAR = re.compile(r"\b(?:19|20)\d\d[a-z]?\b")
 _AUTHORS = re.compile(
     r"(?:(?:van|von|de|der|den) ){0,2}[A-ZÀ-Þ\u0100-\u017f][^\s,.:]{0,30}[.,]? "
     r"(?:[A-Z]\.|[^\s,:]{1,30}(?: [^\s,:]{1,30}){0,2}(?:,| and| et al|\.) )"
@@ -21,7 +21,7 @@ _CONTINUATION = re.compile(
 )
 
 
-def read_references(blocks: list[Block]) -> list[Reference]:
+def read_references(blocks: list[TextBlock]) -> list[Reference]:
     pieces = [piece for block in blocks for piece in _pieces(block) if piece.strip()]
     labels = [_LABEL.match(piece) for piece in pieces]
     is_bracketed = 4 * sum(bool(label and label[1]) for label in labels) > len(pieces)
@@ -40,13 +40,13 @@ def read_references(blocks: list[Block]) -> list[Reference]:
     return [entry for reference in references for entry in _split_run_on(reference) if entry.raw]
 
 
-def looks_like_entry(block: Block) -> bool:
+def looks_like_entry(block: TextBlock) -> bool:
     text = block.text
     label = _LABEL.match(text)
-    return bool((label and label[1]) or _AUTHORS.match(text)) and bool(_YEAR.search(text))
+    return bool((label and label[1]) or _AUTHORS.match(text)) and bool(YEAR.search(text))
 
 
-def _pieces(block: Block) -> list[str]:
+def _pieces(block: TextBlock) -> list[str]:
     if block.kind == "table":
         return [" ".join(row) for row in block.rows]
     if len(block.lines) < 2 or block.kind == "item":
@@ -63,7 +63,7 @@ def _pieces(block: Block) -> list[str]:
         else:
             before = " ".join(entries[-1][-20:])
             is_new = line.startswith("[") or (
-                before.endswith(".") and bool(_YEAR.search(before)) and _is_authors(line)
+                before.endswith(".") and bool(YEAR.search(before)) and _is_authors(line)
             )
         if is_new:
             entries.append([])
@@ -79,13 +79,13 @@ def _opens_entry(piece: str, before: str) -> bool:
     """Or else it is the rest of an entry that a page or a line cut."""
     if _CONTINUATION.match(piece) or not piece[:1].isalpha():
         return False
-    is_complete = bool(_YEAR.search(before)) or "http" in before
+    is_complete = bool(YEAR.search(before)) or "http" in before
     if is_complete and before.endswith("."):
-        return _is_authors(piece) or (len(piece) > 25 and bool(_YEAR.search(piece)))
+        return _is_authors(piece) or (len(piece) > 25 and bool(YEAR.search(piece)))
     if is_complete:
         return _is_authors(piece) and not before.endswith((",", " and", " In", " of", " on"))
     is_whole = before.count(". ") > 0 and before.endswith(".")
-    return is_whole and _is_authors(piece) and bool(_YEAR.search(piece)) and ". " in piece
+    return is_whole and _is_authors(piece) and bool(YEAR.search(piece)) and ". " in piece
 
 
 def _split_run_on(reference: Reference) -> list[Reference]:

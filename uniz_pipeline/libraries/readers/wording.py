@@ -1,7 +1,17 @@
-"""How papers word their parts, whether they come as PDF or as text."""
+"""How papers word their headings and other parts, whether they come as PDF or as text."""
 
 import re
 
+# Parts of patterns.
+SECTION_NUMBER = r"(?:\d{1,2}|[IVX]{1,5}|[A-Z])(?:\.\d{1,2}){0,3}\.?"  # 2, 3.1., IV., A.2
+SECTION_NAME = (
+    r"abstract|introduction|conclusions?|acknowledge?ments?|appendix(?: [a-z\d])?|appendices"
+    r"|supplementary materials?"
+)
+# Each space is optional, since a PDF's headings are compared without theirs.
+REFERENCES = r"references?(?: ?(?:and ?notes|cited|list))?|bibliography|(?:literature|works) ?cited"
+
 ABSTRACT = re.compile(r"(?:Abstract|ABSTRACT)(?: \d{1,3}$|$| ?[:.\u2013\u2014-] ?| (?=[A-Z]))")
+KEYWORDS = re.compile(r"(?:key ?words|index terms|ccs concepts)\b ?([:.\u2014-])? ?", re.I)
 THEOREM = re.compile(r"(?:Theorem|Lemma|Proof|Proposition|Corollary|Definition|Remark)\b")
-FLOAT_NUMBER = r"(?:[A-Z]\.?)?\d{1,3}(?:\.\d{1,2}){0,2}[a-z]?"  # 2, 3.1, A.2, 4b
+YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")

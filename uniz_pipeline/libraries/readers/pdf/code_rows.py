@@ -1,12 +1,18 @@
 """Telling rows of pseudo-code from rows of prose."""
 
-from uniz_pipeline.libraries.readers.pdf.caption_wording import (
-    STEP_NUMBER,
-    is_caption,
-    is_statement,
-)
+from uniz_pipeline.libraries.readers.captions import STEP_NUMBER, Caption, find_label, is_statement
 from uniz_pipeline.libraries.readers.pdf.page import Line
 from uniz_pipeline.libraries.readers.wording import THEOREM
+
+
+def label_of(row: Line) -> Caption | None:
+    return find_label(row.text, is_bold=row.starts_bold)
+
+
+def is_caption(row: Line) -> bool:
+    """Whether a row has a numbered label that is set as only a caption's is."""
+    label = find_label(row.text)
+    return label is not None and (row.starts_bold or label.stop == ":")
 
 
 def _words(row: Line) -> int:

@@ -9,7 +9,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.libraries.readers.pdf.caption_wording import find_label
+from uniz_pipeline.libraries.readers.pdf.code_rows import label_of
 from uniz_pipeline.libraries.readers.pdf.page import Box, Page
 from uniz_pipeline.libraries.readers.pdf.page_lines import read_lines
 
@@ -41,7 +41,7 @@ def _page(document: Any, index: int) -> Page:
         left, bottom, right, top = source.get_bbox()
         lines, sideways = read_lines(text.raw, left, top)
         page = Page(index + 1, max(right - left, 1), max(top - bottom, 1), lines, [sideways])
-        if any(find_label(line) for line in lines):
+        if any(label_of(line) for line in lines):
             _add_rules(page, source.raw, left, top)
     return page
 

@@ -2,30 +2,20 @@
 
 import re
 
+from uniz_pipeline.libraries.readers.front_matter import (
+    IMPRINT,
+    NOTE_MARKS,
+    as_authors,
+    find_people,
+    find_year,
+)
 from uniz_pipeline.libraries.readers.identifiers import find_doi
-from uniz_pipeline.libraries.readers.name_particles import PARTICLES
 from uniz_pipeline.libraries.readers.paper import Paper
 from uniz_pipeline.libraries.readers.pdf.page import Line, Page, rows
 from uniz_pipeline.libraries.readers.pdf.spelling import Joiner
 from uniz_pipeline.libraries.readers.wording import ABSTRACT
 
 _ARXIV = re.compile(r"arXiv: ?((?:\d{4}\.\d{4,5})|[a-z-]{2,12}(?:\.[A-Z]{2})?/\d{7})v\d{1,2} ?\[")
-_YEAR = re.compile(r"(?<![\w./-])(?:19[5-9]\d|20\d\d)(?![\w/-]|\.\d)")
-_IMPRINT = re.compile(
-    r"\u00a9|copyright|proceedings|conference|journal|transactions|\bvol\b|volume|published"
-    r"|workshop|symposium|pmlr|preprint|accepted|\bacm\b|\bieee\b|springer",
-    re.I,
-)
-_DATE = re.compile(r"(?:\d{1,2} )?[A-Z][a-z]{2,8}\.? (?:\d{1,2}(?:st|nd|rd|th)?, )?\d{4}")
-_NOTES = re.compile(r"\^\{[^{}]{0,30}\}|[*\u2217\u2020\u2021\u00a7\u00b6\u22c6\u266f\u22c4]")
-_ADDRESS = re.compile(r"\S{0,60}@\S{0,60}|\([^()]{0,60}\)")
-_BETWEEN_NAMES = re.compile(r"[,;&\u00b7\d]|\b(?:and|AND)\b")
-_INSTITUTION = re.compile(
-    r"univ|institu|department|\bdept|school|college|laborator|\blabs?\b|research|cent(?:er|re)\b"
-    r"|\binc\b|corporation|science|engineering|technolog|academy|google|microsoft|deepmind"
-    r"|facebook|amazon|\bieee\b|member|fellow|editor|[eé]cole|inria|cnrs|\beth\b|\busa\b|\buc\b",
-    re.I,
-)
 
 
 def take_front(page: Page, size: float, join: Joiner) -> Paper:
@@ -34,7 +24,7 @@ def take_front(page: Page, size: float, join: Joiner) -> Paper:
     lines = sorted(page.lines, key=lambda line: (round(line.baseline / 3), line.left))
     title = _title(lines, page, size)
     if title:
-        paper.title = _NOTES.sub("", join(row.text for row in rows(title))).strip()
+        paper.title = NOTE_MARKS.sub("", join(row.text for row in rows(title))).strip()
         under = [line for line in lines if line.baseline > title[-1].baseline + 0.6 * size]
         end = next((line for line in under if _opens_text(line, size)), None)
         byline = [line for line in under if end is None or line.baseline < end.top][:80]
@@ -53,7 +43,7 @@ def take_front(page: Page, size: float, join: Joiner) -> Paper:
         paper.arxiv = arxiv[1]
     named = [line.text for line in lines if line.text.lower().startswith(("doi", "https://doi"))]
     paper.doi = find_doi("\n".join(named + imprint))
-    paper.year = _year(imprint)
+    paper.year = find_year(imprint, [*filter(_ARXIV.search, imprint), *imprint])
     return paper
 
 
@@ -61,7 +51,7 @@ def _title(lines: list[Line], page: Page, size: float) -> list[Line]:
     """The first run of the largest words in the upper half."""
     upper = [line for line in lines if line.baseline < 0.55 * page.height]
     worded = [line for line in upper if sum(map(str.isalpha, line.text)) > 3]
-    worded = [line for line in worded if not _IMPRINT.match(line.text)] or worded
+    worded = [line for line in worded if not IMPRINT.match(line.text)] or worded
     # A single word is more often a logo or a paper's number.
     phrases = [line for line in worded if " " in line.text and line.size > 1.05 * size]
     worded = phrases or worded
@@ -93,7 +83,7 @@ def _authors(byline: list[Line]) -> list[str]:
     first = None
     plain = None  # the last line that held no name
     for line in byline:
-        found = _names(line.text)
+        found = [name for name in find_people(line.text) if name.count(" ") < 5]
         if first and (line.starts_bold != first.starts_bold or abs(line.size - first.size) > 0.3):
             continue
         if not found:
@@ -103,29 +93,4 @@ def _authors(byline: list[Line]) -> list[str]:
             names += found
         else:
             plain = line
-    if names and names[0].isupper():
-        names = [name.title() for name in names if name.isupper()]
-    return list(dict.fromkeys(names))
-
-
-def _names(text: str) -> list[str]:
-    names = []
-    for part in _BETWEEN_NAMES.split(_ADDRESS.sub(",", _NOTES.sub(",", text[:500]))):
-        words = [word for word in part.split() if len(word) > 1 or word.isupper()]
-        if _INSTITUTION.search(part):
-            if "ieee" in part.lower() or "member" in part.lower() or "fellow" in part.lower():
-                continue
-            break
-        if 2 <= len(words) <= 5 and all(w[0].isupper() or w in PARTICLES for w in words):
-            names.append(" ".join(words))
-    return names
-
-
-def _year(imprint: list[str]) -> int | None:
-    """A year counts in an imprint or a date, not in a citation or an address."""
-    printed = [text for text in imprint if _IMPRINT.search(text)]
-    dated = [text for text in imprint if _DATE.fullmatch(text) or _ARXIV.search(text)]
-    for text in printed + dated + imprint:
-        if years := _YEAR.findall(text if "et al" not in text else ""):
-            return max(map(int, years))
-    return None
+    return as_authors(names)

@@ -1,6 +1,6 @@
 """The text of a block of pseudo-code, with its indentation as spaces."""
 
-from uniz_pipeline.libraries.readers.pdf.caption_wording import STEP_NUMBER
+from uniz_pipeline.libraries.readers.captions import STEP_NUMBER
 from uniz_pipeline.libraries.readers.pdf.page import Line
 
 _MAX_DEPTH = 12

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
 
-from uniz_pipeline.libraries.readers.pdf.caption_wording import LABEL
+from uniz_pipeline.libraries.readers.captions import find_label
 from uniz_pipeline.libraries.readers.pdf.page import Line, Page, rows
 
 _NOT_LETTERS = re.compile(r"[\W\d]+")
@@ -62,7 +62,7 @@ def _edge_lines(page: Page) -> list[Line]:
     for lines in (down, down[::-1]):
         apart = 0
         for count, line in enumerate(lines[:8], 1):
-            if 0.16 < line.baseline / page.height < 0.8 or LABEL.match(line.text):
+            if 0.16 < line.baseline / page.height < 0.8 or find_label(line.text):
                 break
             if abs(line.baseline - lines[0].baseline) > 2.6 * line.size:
                 break

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
+from uniz_pipeline.libraries.readers.captions import find_label
 from uniz_pipeline.libraries.readers.paper import LONGEST_SECTION, Paragraph
-from uniz_pipeline.libraries.readers.pdf.caption_wording import LABEL
 from uniz_pipeline.libraries.readers.pdf.page import Line, Place
 from uniz_pipeline.libraries.readers.pdf.sections import heading
 from uniz_pipeline.libraries.readers.pdf.spelling import Joiner
-from uniz_pipeline.libraries.readers.wording import ABSTRACT
+from uniz_pipeline.libraries.readers.wording import ABSTRACT, KEYWORDS
 
 _SENTENCE_END = re.compile(r"[.?!\u220e\u25a1][)\u201d\"]?(?:\^\{[^{}]{1,30}\}| \(\d{1,3}\))?$")
-_KEYWORDS = re.compile(r"(?:key ?words|index terms|ccs concepts)\b", re.I)
 _WORD = re.compile(r"[^\W\d_]{3}")
 
 
@@ -37,15 +36,15 @@ def build_paragraphs(lines: list[Line], size: float, join: Joiner) -> list[tuple
             section, title = join([section, line.text]), line
             continue
         title = None
-        label = LABEL.match(line.text)
-        caption = bool(label and (label["stop"] or line.starts_bold) and not close)
+        label = find_label(line.text)
+        caption = bool(label and (label.stop or line.starts_bold) and not close)
         if not caption and (name := heading(line, size)):
             section, title, main, aside = name, line, None, None
             continue
         if line.page <= 2 and len(drafts) <= 3 and (word := ABSTRACT.match(line.text)):
             section, main, aside = "Abstract", None, None
             line.text = line.text[word.end() :]
-        elif section.lower() == "abstract" and _KEYWORDS.match(line.text):
+        elif section.lower() == "abstract" and KEYWORDS.match(line.text):
             section, main, aside = "Keywords", None, None
         if aside and close and not caption and abs(line.size - aside.lines[-1].size) < 0.6:
             aside.lines.append(line)

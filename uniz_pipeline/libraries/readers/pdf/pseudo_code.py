@@ -4,12 +4,12 @@ import re
 from bisect import bisect
 from dataclasses import replace
 
+from uniz_pipeline.libraries.readers.captions import STEP_NUMBER, find_label
 from uniz_pipeline.libraries.readers.paper import PseudoCode
-from uniz_pipeline.libraries.readers.pdf.caption_wording import STEP_NUMBER, find_label
-from uniz_pipeline.libraries.readers.pdf.code_rows import adjoining, count_statements
+from uniz_pipeline.libraries.readers.pdf.code_rows import adjoining, count_statements, label_of
 from uniz_pipeline.libraries.readers.pdf.listing import listing
 from uniz_pipeline.libraries.readers.pdf.page import Line, Page, Place, rows
-from uniz_pipeline.libraries.readers.pdf.regions import Block, find_block
+from uniz_pipeline.libraries.readers.pdf.regions import Region, find_region
 from uniz_pipeline.libraries.readers.pdf.spelling import Joiner
 
 _CONTINUED = re.compile(r"\bcont(?:inued|'?d|\.)", re.I)
@@ -20,11 +20,11 @@ def take_pseudo_code(pages: list[Page], join: Joiner) -> list[tuple[Place, Pseud
     """Finds the blocks, and takes their lines off the pages."""
     found: list[tuple[Place, PseudoCode]] = []
     for page in pages:
-        captions = [(line, label) for line in page.lines if (label := find_label(line))]
+        captions = [(line, label) for line in page.lines if (label := label_of(line))]
         # A heading with no number may belong to a block that has a numbered caption too.
-        captions.sort(key=lambda caption: (not caption[1]["number"], caption[0].place))
+        captions.sort(key=lambda caption: (not caption[1].number, caption[0].place))
         for line, label in captions[:_MOST_CAPTIONS]:
-            block = find_block(page, line, label) if line in page.lines else None
+            block = find_region(page, line, label) if line in page.lines else None
             if block is None:
                 continue
             own = [*block.caption, *block.body]
@@ -32,8 +32,8 @@ def take_pseudo_code(pages: list[Page], join: Joiner) -> list[tuple[Place, Pseud
             rest = [] if block.closed else _continuation(pages, block)
             caption = join(row.text for row in block.caption)
             code = PseudoCode(
-                label=f"{_kind(label)} {label['number']}".strip(),
-                caption=caption[(label.re.match(caption) or label).end() :].strip(),
+                label=label.label,
+                caption=(find_label(caption, is_bold=True) or label).text,
                 body=listing(block.body + rest),
                 page=page.number,
                 box=_box(page, own),
@@ -44,11 +44,6 @@ def take_pseudo_code(pages: list[Page], join: Joiner) -> list[tuple[Place, Pseud
             else:
                 found.append((line.place, code))
     return found
-
-
-def _kind(label: re.Match[str]) -> str:
-    kind = label["kind"].capitalize().rstrip(".")
-    return {"Fig": "Figure", "Alg": "Algorithm"}.get(kind, kind)
 
 
 def _box(page: Page, lines: list[Line]) -> tuple[float, float, float, float]:
@@ -75,7 +70,7 @@ def _remove(page: Page, taken: list[Line]) -> None:
     page.lines = [line for line in page.lines if not is_taken(line)]
 
 
-def _continuation(pages: list[Page], block: Block) -> list[Line]:
+def _continuation(pages: list[Page], block: Region) -> list[Line]:
     """Takes the rest of a block that the end of a column cut off."""
     last = block.body[-1]
     page = pages[last.page - 1]

@@ -3,8 +3,8 @@
 import re
 from itertools import groupby, pairwise
 
+from uniz_pipeline.libraries.readers.captions import find_label
 from uniz_pipeline.libraries.readers.paper import Reference
-from uniz_pipeline.libraries.readers.pdf.caption_wording import LABEL
 from uniz_pipeline.libraries.readers.pdf.page import Line, usual_size
 from uniz_pipeline.libraries.readers.pdf.spelling import Joiner
 
@@ -36,8 +36,8 @@ def _without_floats(lines: list[Line], size: float) -> list[Line]:
     kept = []
     caption = None
     for line in lines:
-        label = LABEL.match(line.text)
-        if (label and label["stop"]) or (
+        label = find_label(line.text)
+        if (label and label.stop) or (
             caption and 0 < line.baseline - caption.baseline < 1.4 * size
         ):
             caption = line

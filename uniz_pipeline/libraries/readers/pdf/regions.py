@@ -1,23 +1,23 @@
 """The extent of the block that a caption names: between rules, or as far as white space."""
 
-import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from uniz_pipeline.libraries.readers.pdf.caption_wording import (
-    CODE_WORD,
+from uniz_pipeline.libraries.readers.captions import (
+    HEADER,
+    NAMES_CODE,
     STEP_NUMBER,
-    find_label,
-    has_signature,
-    is_caption,
+    Caption,
     is_statement,
-    stands_out,
+    parse_caption,
 )
 from uniz_pipeline.libraries.readers.pdf.code_rows import (
     adjoining,
     count_statements,
     has_prose,
+    is_caption,
     is_step,
+    label_of,
     reads_as_code,
 )
 from uniz_pipeline.libraries.readers.pdf.page import Box, Line, Page, rows
@@ -27,7 +27,7 @@ _MOST_RULES = 12  # tried as the edge of one block; a plot or a table may have t
 
 
 @dataclass
-class Block:
+class Region:
     caption: list[Line]
     body: list[Line]
     left: float
@@ -46,7 +46,7 @@ def _between(page: Page, left: float, right: float) -> list[Line]:
     )
 
 
-def find_block(page: Page, line: Line, label: re.Match[str]) -> Block | None:
+def find_region(page: Page, line: Line, label: Caption) -> Region | None:
     # Rules wider than the caption's first line, so not fraction bars or underlines.
     rules = [
         rule
@@ -57,13 +57,18 @@ def find_block(page: Page, line: Line, label: re.Match[str]) -> Block | None:
     ]
     over = [rule for rule in rules if 0 < line.baseline - rule.top < 3.2 * line.size]
     block = _ruled(page, line, label, over[-1]) if over else None
-    if not label["number"]:
+    if not label.number:
         return block if block and block.closed and reads_as_code(block.body) else None
     if block is None or not _is_code(block, label, ruled=True):
-        block = _unruled(page, line, label, rules) if stands_out(line, label) else None
+        block = _unruled(page, line, label, rules) if _stands_out(line) else None
         if block is None or not _is_code(block, label, ruled=block.rule is not None):
             return None
     return block
+
+
+def _stands_out(line: Line) -> bool:
+    """Whether a label is that of a caption, and not a mention in a sentence."""
+    return line.starts_bold or parse_caption(line.text) is not None
 
 
 def _split(page: Page, line: Line, left: float, right: float) -> tuple[list[Line], list[Line]]:
@@ -82,13 +87,13 @@ def _alike(page: Page, rule: Box) -> list[Box]:
     ]
 
 
-def _ruled(page: Page, line: Line, label: re.Match[str], rule: Box) -> Block | None:
+def _ruled(page: Page, line: Line, label: Caption, rule: Box) -> Region | None:
     """A rule stands just over the caption: it opens the block, or closes a body above it."""
     above, below = _split(page, line, rule.left, rule.right)
-    if not below or not find_label(below[0]) or (above and above[0].baseline > rule.top):
+    if not below or not label_of(below[0]) or (above and above[0].baseline > rule.top):
         return None
     tight = line.baseline - rule.top < 1.6 * line.size and line.left - rule.left < line.size
-    if not (stands_out(line, label) or tight):
+    if not (_stands_out(line) or tight):
         return None
     alike = _alike(page, rule)
     over = [other.top for other in alike if other.top < rule.top]
@@ -96,7 +101,7 @@ def _ruled(page: Page, line: Line, label: re.Match[str], rule: Box) -> Block | N
     caption = _caption(below, rule.right, under[0] if under else page.height)
     upper = [row for row in above[::-1] if over and row.baseline > over[-1]]
     fenced = bool(under) and under[0] - caption[-1].baseline < 1.3 * line.size
-    if under and not fenced and label["code"]:
+    if under and not fenced and not label.is_float:
         head = [row for row in below if row.baseline < under[0]]
         # A long caption has a second rule under it, with the body close beneath.
         if len(head) <= _CAPTION_LINES and len(under) > 1 and not count_statements(head[1:]):
@@ -105,9 +110,9 @@ def _ruled(page: Page, line: Line, label: re.Match[str], rule: Box) -> Block | N
     if closes_body and not any(is_caption(row) for row in upper) and reads_as_code(upper):
         lower = below[len(caption) :][:1]
         opens = fenced and lower and lower[0].top - under[0] < 0.9 * line.size
-        if not (opens and label["code"]) and (not label["code"] or not has_prose(upper)):
-            return Block(caption, upper, rule.left, rule.right, rule=rule)
-    if not label["code"] and not fenced:
+        if not (opens and not label.is_float) and (label.is_float or not has_prose(upper)):
+            return Region(caption, upper, rule.left, rule.right, rule=rule)
+    if label.is_float and not fenced:
         return None
     rest = below[len(caption) :]
     ends = (under[1:] if fenced else under)[:_MOST_RULES]
@@ -120,18 +125,18 @@ def _ruled(page: Page, line: Line, label: re.Match[str], rule: Box) -> Block | N
         goes_on = after and after[0].top - end < 0.7 * line.size and is_step(after[0])
         if goes_on and end != ends[-1]:
             continue
-        return Block(caption, body, rule.left, rule.right, rule=rule)
+        return Region(caption, body, rule.left, rule.right, rule=rule)
     body = adjoining(caption[-1], rest)
-    return Block(caption, body, rule.left, rule.right, len(body) < len(rest), rule)
+    return Region(caption, body, rule.left, rule.right, len(body) < len(rest), rule)
 
 
-def _unruled(page: Page, line: Line, label: re.Match[str], rules: list[Box]) -> Block | None:
+def _unruled(page: Page, line: Line, label: Caption, rules: list[Box]) -> Region | None:
     left, right = line.margins
     above, below = _split(page, line, left - 4, right)
-    if not below or not find_label(below[0]):
+    if not below or not label_of(below[0]):
         return None
     crowded = bool(above) and line.baseline - above[0].baseline < 1.45 * line.size
-    if crowded and not (line.starts_bold or label["stop"] == ":"):
+    if crowded and not (line.starts_bold or label.stop == ":"):
         return None
     caption = _caption(below, right, page.height)
     rest = below[len(caption) :]
@@ -143,7 +148,7 @@ def _unruled(page: Page, line: Line, label: re.Match[str], rules: list[Box]) -> 
         over = [other.top for other in _alike(page, rule) if other.top < rule.top]
         body = [row for row in above[::-1] if over and row.baseline > over[-1]]
         if reads_as_code(body) and not any(is_caption(row) for row in body):
-            return Block(caption, body, left, right, rule=rule)
+            return Region(caption, body, left, right, rule=rule)
     for rule in [rule for rule in rules if rule.top > below[0].baseline][:_MOST_RULES]:
         # A table's caption has its number on a line of its own.
         head = [row for row in below if row.baseline < rule.top]
@@ -152,15 +157,15 @@ def _unruled(page: Page, line: Line, label: re.Match[str], rules: list[Box]) -> 
             for end in under[:2]:
                 body = [row for row in below[len(head) :] if row.baseline < end]
                 if reads_as_code(body) and not any(is_caption(row) for row in body):
-                    return Block(head, body, left, right, rule=rule)
+                    return Region(head, body, left, right, rule=rule)
     upper = adjoining(line, above)[::-1]
     lower = adjoining(caption[-1], rest)
     # What follows a figure's caption after a gap is the text, or another float.
-    if lower and not label["code"] and lower[0].top - caption[-1].baseline > line.size:
+    if lower and label.is_float and lower[0].top - caption[-1].baseline > line.size:
         lower = []
     if count_statements(upper) > count_statements(lower):
-        return Block(caption, upper, left, right)
-    return Block(caption, lower, left, right, closed=len(lower) < len(rest))
+        return Region(caption, upper, left, right)
+    return Region(caption, lower, left, right, closed=len(lower) < len(rest))
 
 
 def _caption(below: list[Line], right: float, limit: float) -> list[Line]:
@@ -176,16 +181,16 @@ def _caption(below: list[Line], right: float, limit: float) -> list[Line]:
     return caption
 
 
-def _is_code(block: Block, label: re.Match[str], ruled: bool) -> bool:
+def _is_code(block: Region, label: Caption, ruled: bool) -> bool:
     body = block.body
     if not body:
         return False
     steps = sum(bool(STEP_NUMBER.match(row.text)) and len(row.text) > 12 for row in body)
-    if label["code"]:
+    if not label.is_float:
         return ruled or reads_as_code(body) or steps >= 2
     count = count_statements(body)
-    if has_signature(body) and count >= 4:
+    if any(HEADER.match(row.text) for row in body[:3]) and count >= 4:
         return True
-    if CODE_WORD.search(" ".join(row.text for row in [*block.caption, body[0]])):
+    if NAMES_CODE.search(" ".join(row.text for row in [*block.caption, body[0]])):
         return reads_as_code(body) and (ruled or count >= 3) and not has_prose(body)
     return count >= 3 and count >= len(body) / 3 and not has_prose(body)

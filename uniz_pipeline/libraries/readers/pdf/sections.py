@@ -3,25 +3,20 @@
 import re
 
 from uniz_pipeline.libraries.readers.pdf.page import Line
+from uniz_pipeline.libraries.readers.wording import (
+    REFERENCES,
+    SECTION_NAME,
+    SECTION_NUMBER,
+    THEOREM,
+    YEAR,
+)
 
-_NUMBER = re.compile(
-    r"(?:(?:Appendix|APPENDIX) [A-Z\d]{1,2}[.:]?|[IVX]{1,5}\."
-    r"|(?:\d{1,2}|[A-Z])(?:\.\d{1,2}){0,3}\.?)"
-    r" (?=[^\W\d])"
-)
-_NAMED = re.compile(
-    r"abstract|introduction|conclusions?|acknowledge?ments?|appendix(?: [a-z\d])?|appendices"
-    r"|supplementary materials?",
-    re.I,
-)
-_REFERENCES = re.compile(
-    r"(?:\d{1,2}\.?|[IVX]{1,5}\.)?"
-    r"(?i:references?(?:andnotes|cited|list)?|bibliography|(?:literature|works)cited)[:.]?"
-)
+_NUMBER = re.compile(rf"(?:(?:Appendix|APPENDIX) [A-Z\d]{{1,2}}[.:]?|{SECTION_NUMBER}) (?=[^\W\d])")
+_NAMED = re.compile(SECTION_NAME, re.I)
+_REFERENCES = re.compile(rf"(?:\d{{1,2}}\.?|[IVX]{{1,5}}\.)?(?i:{REFERENCES})[:.]?")
 _WORD = re.compile(r"[^\W\d_]{4}")
-_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _ENTRIES = re.compile(r"\[(\d{1,3})\] "), re.compile(r"(\d{1,3})\.? ?(?=[A-Z])")
-_STATEMENT = re.compile(r"(?:Theorem|Lemma|Proof|Proposition|Corollary|Definition|Remark) ?[\d.]")
+_STATEMENT = re.compile(rf"{THEOREM.pattern} ?[\d.]")
 
 
 def heading(line: Line, size: float) -> str | None:
@@ -66,7 +61,7 @@ def part_references(lines: list[Line], size: float) -> tuple[list[Line], list[li
 
 
 def _is_dated(lines: list[Line]) -> bool:
-    return sum(bool(_YEAR.search(line.text)) for line in lines) > len(lines) / 20
+    return sum(bool(YEAR.search(line.text)) for line in lines) > len(lines) / 20
 
 
 def _is_references_heading(line: Line) -> bool:
@@ -95,7 +90,7 @@ def _unheaded(lines: list[Line], size: float) -> tuple[list[Line], list[list[Lin
             end = next((i for i in after if heading(lines[i], size)), len(lines))
             # The end of the text may stand over the list in the second column.
             own = [line for line in lines[starts[0] : end] if not heading(line, size)]
-            dated = sum(bool(_YEAR.search(line.text)) for line in own)
+            dated = sum(bool(YEAR.search(line.text)) for line in own)
             if dated > len(starts) / 2 and len(own) < 10 * len(starts):
                 taken = set(own)
                 return [line for line in lines if line not in taken], [own]
