@@ -19,7 +19,7 @@ from uniz_pipeline.logs.log_segments import Log, places, wishes
 from uniz_pipeline.logs.privacy import Policy
 from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.ranking.fit_recommender import fit_recommender
-from uniz_pipeline.ranking.walk_graph import Entities, log_graph
+from uniz_pipeline.ranking.walk_graph import SpaceEntities, log_graph
 from uniz_pipeline.topics.ordered import ordered_pass
 from uniz_pipeline.topics.refine.refine import refine
 from uniz_pipeline.topics.refine.update import drift, update
@@ -40,7 +40,7 @@ def fresh(segments, topics):
 def perplexities(counts, split, half_life):
     segments, log = split.train.segments(), Log(split.train.events, split.train.clicks)
     shown = log.shown(segments["query_term"].edges, Policy())
-    entities = Entities.of(counts, shown)
+    entities = SpaceEntities.of(counts, shown)
     graph = log_graph(entities, segments)
     model = fit_recommender(entities, graph, split.train.events, 0)
     return {

@@ -9,7 +9,7 @@ from uniz_pipeline.logs.evaluation.splits import Sample
 from uniz_pipeline.logs.log_segments import ROWS, Log
 from uniz_pipeline.logs.privacy import Policy
 from uniz_pipeline.ranking.fit_recommender import fit_recommender
-from uniz_pipeline.ranking.walk_graph import Entities, log_graph
+from uniz_pipeline.ranking.walk_graph import SpaceEntities, log_graph
 
 KINDS = ("sky", "bread", "chess")
 WORDS = {
@@ -46,7 +46,7 @@ def train():
         segments = log.segments()
         rows = Log(log.events, log.clicks)
         shown = rows.shown(rows.segment("query_term").edges, Policy(floor))
-        entities = Entities.of(Training(3, "paper", {"alpha": 0.1}).fit(segments), shown)
+        entities = SpaceEntities.of(Training(3, "paper", {"alpha": 0.1}).fit(segments), shown)
         return entities, fit_recommender(entities, log_graph(entities, segments), log.events)
 
     return train

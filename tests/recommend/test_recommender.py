@@ -18,7 +18,12 @@ from uniz_pipeline.ranking.walk_graph import log_graph, validation_split
 def trained(log, train):
     entities, model = train(log)
     graph = log_graph(entities, log.segments())
-    return entities, model, graph, model.tastes(graph.profiles()[slice(*entities.spans["user"])])
+    return (
+        entities,
+        model,
+        graph,
+        model.user_factors(graph.profiles()[slice(*entities.spans["user"])]),
+    )
 
 
 def test_two_steps_keeps_the_largest_of_the_exact_product(monkeypatch):
@@ -75,10 +80,10 @@ def test_popularity_trusts_a_click_log_that_agrees_with_the_users():
 
 @pytest.mark.parametrize("target", ["query", "page"])
 def test_top_is_the_exact_ranking_of_what_is_new_and_shown(trained, target):
-    _, model, _, tastes = trained
-    span, scores = model.spans[target], model.scores(tastes, target)
-    scores[tastes.known[:, span].toarray() > 0] = scores[:, model.hidden[span]] = 0
-    found = top(model, tastes, target, 5)
+    _, model, _, factors = trained
+    span, scores = model.spans[target], model.scores(factors, target)
+    scores[factors.known[:, span].toarray() > 0] = scores[:, model.hidden[span]] = 0
+    found = top(model, factors, target, 5)
     assert found["score"].to_numpy() == pytest.approx(-np.sort(-scores)[:, :5].ravel(), rel=1e-5)
     listed = scores[found["row"], found["position"].to_numpy() - span.start]
     assert found["score"].to_numpy() == pytest.approx(listed, rel=1e-5)
@@ -86,29 +91,29 @@ def test_top_is_the_exact_ranking_of_what_is_new_and_shown(trained, target):
 
 @pytest.mark.parametrize("step", [1, 4])
 def test_one_user_is_ranked_as_in_a_block(trained, step):
-    _, model, _, tastes = trained
+    _, model, _, factors = trained
     model = replace(model, heads={"page": model.heads["page"][::step]})
-    block = top(model, tastes, "page", 5)
+    block = top(model, factors, "page", 5)
     for row in range(15):
-        alone = top(model, model.tastes(tastes.known[[row]]), "page", 5)
+        alone = top(model, model.user_factors(factors.known[[row]]), "page", 5)
         assert alone.drop("row").equals(block.filter(row=row).drop("row"))
 
 
 @pytest.mark.parametrize("step", [1, 4])
 def test_what_was_hidden_after_the_fit_is_not_ranked(trained, step):
-    _, model, _, tastes = trained
+    _, model, _, factors = trained
     model = replace(model, heads={"page": model.heads["page"][::step]})
     hidden = model.hidden.copy()
-    hidden[top(model, tastes, "page", 1)["position"]] = True
-    found = top(replace(model, hidden=hidden), tastes, "page", 5)["position"]
+    hidden[top(model, factors, "page", 1)["position"]] = True
+    found = top(replace(model, hidden=hidden), factors, "page", 5)["position"]
     assert len(found)
     assert not hidden[found].any()
 
 
 def test_walks_reach_items_beyond_the_head(trained):
-    _, model, _, tastes = trained
+    _, model, _, factors = trained
     narrow = replace(model, heads={"page": model.heads["page"][::4]})
-    exact, found = (top(m, tastes, "page", 3) for m in (model, narrow))
+    exact, found = (top(m, factors, "page", 3) for m in (model, narrow))
     both = exact.join(found, on=["row", "position"])
     assert both.height > 0.9 * exact.height
     assert both["score"].to_numpy() == pytest.approx(both["score_right"].to_numpy(), rel=1e-5)
@@ -125,11 +130,11 @@ def test_validation_pairs_leave_with_their_events(trained, events):
 
 
 def test_training_repeats_and_survives_storage(trained, log, train):
-    entities, model, _, tastes = trained
+    entities, model, _, factors = trained
     arrays, info = train(log)[1].stored()
     arrays |= {"counts": entities.counts, "hidden": entities.hidden}
     again = Recommender.load(arrays, info, entities.spans)
-    assert top(again, tastes, "page", 5).equals(top(model, tastes, "page", 5))
+    assert top(again, factors, "page", 5).equals(top(model, factors, "page", 5))
 
 
 @pytest.mark.parametrize(
@@ -144,6 +149,6 @@ def test_a_log_may_lack_a_column(events, train, lacking, targets):
     entities, model = train(log)
     assert model.targets == targets
     start = entities.find(targets[0], pl.Series(["comet orbit", "sky/5"])).max()
-    tastes = model.tastes(csr_array(([1.0], ([0], [start])), (1, len(entities.ids))))
-    best = entities.ids[top(model, tastes, targets[-1], 3)["position"]]
+    factors = model.user_factors(csr_array(([1.0], ([0], [start])), (1, len(entities.ids))))
+    best = entities.ids[top(model, factors, targets[-1], 3)["position"]]
     assert best.str.contains("sky|comet|orbit|galaxy|nebula|pulsar").to_list() == [True] * 3

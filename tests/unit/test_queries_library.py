@@ -26,7 +26,7 @@ def built(tmp_path_factory):
 
 @pytest.fixture
 def library(built):
-    return open_project(built).edition("ml").library
+    return open_project(built).section("ml").library
 
 
 @pytest.mark.parametrize("name", RANKINGS)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uniz_pipeline.errors import NotFound
-from uniz_pipeline.queries.edition import Edition
-from uniz_pipeline.queries.library_search import Library
+from uniz_pipeline.queries.library_search import LibrarySearch
+from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.space import Row
 from uniz_pipeline.topics.words import pieces
 
@@ -17,8 +17,8 @@ SNIPPET = 300  # characters
 CODE_LINES = 2
 
 
-def algorithm(edition: Edition, algorithm_id: str) -> Row:
-    found = edition.library.space.ask(
+def algorithm(section: PublishedSection, algorithm_id: str) -> Row:
+    found = section.library.space.ask(
         "SELECT * EXCLUDE (position) FROM algorithms WHERE algorithm_id = $id", id=algorithm_id
     )
     if not found:
@@ -26,9 +26,9 @@ def algorithm(edition: Edition, algorithm_id: str) -> Row:
     return found[0]
 
 
-def work(edition: Edition, work_id: str) -> Row:
+def work(section: PublishedSection, work_id: str) -> Row:
     """What is known of a work, which is more if its paper is in the library."""
-    ask = edition.library.space.ask
+    ask = section.library.space.ask
     found = ask(
         "SELECT work_id, works.title, works.year, paper_id, cited_by, file, authors, abstract, "
         "doi, arxiv, url FROM works LEFT JOIN papers USING (paper_id) WHERE work_id = $id",
@@ -42,9 +42,9 @@ def work(edition: Edition, work_id: str) -> Row:
     return found[0] | {"algorithms": ask(own, id=work_id)}
 
 
-def citing(edition: Edition, work_id: str, k: int) -> list[Row]:
+def citing(section: PublishedSection, work_id: str, k: int) -> list[Row]:
     """A sentence from each of k papers that cite the work, those that cite it as a method first."""
-    return edition.space.ask(
+    return section.space.ask(
         "SELECT paper_id, title, first(sentence ORDER BY NOT cites_algorithm, sentence_number) "
         "AS sentence FROM citations JOIN papers USING (paper_id) WHERE work_id = $id GROUP BY ALL "
         "ORDER BY bool_or(cites_algorithm) DESC, paper_id LIMIT $k",
@@ -53,12 +53,12 @@ def citing(edition: Edition, work_id: str, k: int) -> list[Row]:
     )
 
 
-def years(edition: Edition) -> Row:
-    return edition.space.ask("SELECT min(year) AS since, max(year) AS until FROM papers")[0]
+def years(section: PublishedSection) -> Row:
+    return section.space.ask("SELECT min(year) AS since, max(year) AS until FROM papers")[0]
 
 
 def search(
-    edition: Edition,
+    section: PublishedSection,
     text: str,
     kind: str,
     k: int,
@@ -69,11 +69,11 @@ def search(
     topic: int | None = None,
 ) -> list[Row]:
     """As the command does, among the documents of some years or of one main topic."""
-    library, allowed = edition.library, None
-    if topic is not None and topic >= edition.space.info["topics"]:
-        raise NotFound(f"{edition.name} has no topic {topic}.")
+    library, allowed = section.library, None
+    if topic is not None and topic >= section.space.info["topics"]:
+        raise NotFound(f"{section.name} has no topic {topic}.")
     if (since, until, topic) != (None, None, None):
-        year, main_topic = edition.once(_facets)[kind]
+        year, main_topic = section.once(_facets)[kind]
         allowed = np.ones(len(year), bool)
         if since is not None:
             allowed &= year >= since
@@ -84,11 +84,11 @@ def search(
     return library.search(text, kind, k, ranking, allowed)
 
 
-def _facets(edition: Edition) -> dict[str, NDArray[np.float64]]:
+def _facets(section: PublishedSection) -> dict[str, NDArray[np.float64]]:
     """Each document's year and main topic; NaN where it has none."""
     found = {}
     for kind, table in TABLES.items():
-        rows = edition.space.ask(
+        rows = section.space.ask(
             f"SELECT year, top_topic FROM {table} AS d LEFT JOIN entity_topics "
             f"ON entity_type = $kind AND entity_id = {kind}_id ORDER BY d.position",
             kind=kind,
@@ -97,9 +97,9 @@ def _facets(edition: Edition) -> dict[str, NDArray[np.float64]]:
     return found
 
 
-def with_matches(edition: Edition, hits: list[Row], kind: str, text: str) -> list[Row]:
+def with_matches(section: PublishedSection, hits: list[Row], kind: str, text: str) -> list[Row]:
     """Each hit with its caption, title, a snippet and lines of its code as Marked texts."""
-    library = edition.library
+    library = section.library
     words = set(library.words(text))
     about = "synopsis AS about, body" if kind == "algorithm" else "abstract AS about, '' AS body"
     texts = library.space.ask(
@@ -125,7 +125,7 @@ def with_matches(edition: Edition, hits: list[Row], kind: str, text: str) -> lis
     return found
 
 
-def marked(library: Library, text: str, words: Collection[str]) -> Marked:
+def marked(library: LibrarySearch, text: str, words: Collection[str]) -> Marked:
     """The index's own analysis decides, so `clustered` is marked for the query `clustering`."""
     parts = list(filter(None, pieces(text)))
     matched = {part: any(w in words for w in library.words(part)) for part in set(parts)}

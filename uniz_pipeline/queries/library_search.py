@@ -24,7 +24,7 @@ HITS = {
 }
 
 
-class Library:
+class LibrarySearch:
     def __init__(self, space: Space, folders: Mapping[str, Path]) -> None:
         self.space = space
         self.indexes = {kind: Index(folders[f"{kind}_index"]) for kind in KINDS}

@@ -40,22 +40,22 @@ def recommend_from_log(
     if target not in model.targets:
         raise UniZError(f"This log has no {target} to recommend.")
     known, is_known = _profile(space, user, queries)
-    tastes = model.tastes(known)
+    factors = model.user_factors(known)
 
     def best(n: int) -> list[tuple[int, float]]:
-        return top(model, tastes, target, n).select("position", "score").rows()
+        return top(model, factors, target, n).select("position", "score").rows()
 
     ranked = paged(best, lambda pair: pair[0], space.once(_stored_ranks), k)
     items = np.array([position for position, _ in ranked], np.intp)
     rows = space.describe(items, np.array([score for _, score in ranked], np.float32))
 
     popular = "It is popular."
-    if not tastes.starts.nnz:
+    if not factors.starts.nnz:
         popular = "It is popular; the user's own history is too rare to go on."
         if not is_known:
             unknown = "the model knows none of these words" if queries else "the user is unknown"
             popular = f"It is popular; {unknown}."
-    why = reasons(model, tastes, target, items)
+    why = reasons(model, factors, target, items)
     starts = [reason.source for reason in why if reason.part in LINKS]
     own = dict(zip(starts, space.at(np.array(starts, np.intp)), strict=True))
     if is_known:  # a word may come from a query of the user's that is below the privacy floor

@@ -3,23 +3,23 @@
 import polars as pl
 
 from uniz_pipeline import sql
-from uniz_pipeline.queries.edition import Edition
+from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.space import Row
 from uniz_pipeline.topics.words import searchable, split_words
 
 
-def match_names(edition: Edition, text: str, k: int) -> list[Row]:
+def match_names(section: PublishedSection, text: str, k: int) -> list[Row]:
     """The k best of each type: whole names, then whole words, then those with most edges."""
-    edition.once(_fold_names)
-    return edition.space.ask(sql.source("match_names"), text=text.strip(), words=_words(text), k=k)
+    section.once(_fold_names)
+    return section.space.ask(sql.source("match_names"), text=text.strip(), words=_words(text), k=k)
 
 
-def complete(editions: list[Edition], text: str, k: int) -> list[Row]:
+def complete(sections: list[PublishedSection], text: str, k: int) -> list[Row]:
     """The best names of all sections. Types take turns, so that words do not crowd out the rest."""
     found: list[Row] = [
-        row | {"section": edition.name}
-        for edition in editions
-        for row in match_names(edition, text, k)
+        row | {"section": section.name}
+        for section in sections
+        for row in match_names(section, text, k)
     ]
     found.sort(key=lambda row: (row["tier"] > 0, row["rank"], row["tier"], -row["edges"]))
     keys = ("section", "entity_type", "entity_id", "name", "edges")
@@ -30,9 +30,9 @@ def _words(text: str) -> str:
     return " ".join(split_words(searchable(text)))
 
 
-def _fold_names(edition: Edition) -> None:
+def _fold_names(section: PublishedSection) -> None:
     """Make the table `searchable_names`, in which `folded` has a space before each word."""
-    with edition.con.cursor() as cursor:
+    with section.con.cursor() as cursor:
         query = "SELECT entity_type, entity_id, name, edges, position FROM entity_topics"
         names = cursor.sql(query).pl()
         words = pl.Series(map(_words, names["name"]), dtype=pl.String)

@@ -10,10 +10,10 @@ import duckdb
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
-from uniz_pipeline.queries.edition import Edition
 from uniz_pipeline.queries.explain import explain
 from uniz_pipeline.queries.export import export
 from uniz_pipeline.queries.policies import Policies
+from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.recommend import recommend
 from uniz_pipeline.queries.related import related
 from uniz_pipeline.queries.space import Row, Space
@@ -39,7 +39,7 @@ class OpenProject:
         self._lock = Lock()
         self._seen: bytes | None = None
         self._published: dict[str, list[Stored]] = {}  # by section; its topic space first
-        self._editions: dict[str, Edition] = {}
+        self._sections: dict[str, PublishedSection] = {}
         self._policies = Policies(self.warehouse.root)
 
     def sql(self, query: str) -> list[Row]:
@@ -73,11 +73,11 @@ class OpenProject:
         """Write vectors and tables as Parquet, CSV or a DuckDB file, and return the files."""
         from uniz_pipeline.queries.export_guard import ExportGuard  # it validates uniz.yaml
 
-        target, edition = Path(path).resolve(), self.edition(name)
-        guard = ExportGuard(self.warehouse, edition.stored, force)
+        target, section = Path(path).resolve(), self.section(name)
+        guard = ExportGuard(self.warehouse, section.stored, force)
         with sql.connect() as con:
-            edition.create_views(con)
-            metrics = sql.scan(edition.report_files("metrics"))
+            section.create_views(con)
+            metrics = sql.scan(section.report_files("metrics"))
             con.execute(f"CREATE OR REPLACE VIEW metrics AS {metrics}")
             return export(con, name, target, format, guard.access(target), guard.check)
 
@@ -91,18 +91,18 @@ class OpenProject:
         self, name: str, text: str, type: str = "algorithm", k: int = 10, ranking: str = "default"
     ) -> list[Row]:
         """A library's algorithms or papers that match any text, best first."""
-        return self.edition(name).library.search(text, type, k, ranking)
+        return self.section(name).library.search(text, type, k, ranking)
 
     def related(self, name: str, id: str, k: int = 10, type: str | None = None) -> list[Row]:
         """Algorithms and cited works that address the same problem as an algorithm or work."""
-        return related(self.edition(name).library, id, k, type)
+        return related(self.section(name).library, id, k, type)
 
     def trends(self, name: str, k: int = 10) -> list[Row]:
         """The topics of a log whose share has risen most, with their drift."""
-        return self.edition(name).trends(k)
+        return self.section(name).trends(k)
 
     def space(self, name: str) -> Space:
-        return self.edition(name).space
+        return self.section(name).space
 
     def names(self) -> list[str]:
         """The sections that have published results."""
@@ -110,7 +110,7 @@ class OpenProject:
             self._follow()
             return list(self._published)
 
-    def edition(self, name: str) -> Edition:
+    def section(self, name: str) -> PublishedSection:
         """The version that is published now, for several questions that must agree."""
         with self._lock:
             space, seen = None, None
@@ -130,10 +130,10 @@ class OpenProject:
                 if space.folder.exists() and not is_readable(space.folder):
                     raise NotFound(f"{name} was built from files that this account cannot read.")
             policy = self._stricter_policy(space)
-            if name not in self._editions or self._editions[name].policy != policy:
-                self._editions[name] = Edition(space, policy, self._in_memory)
-            self._editions[name].reports = self._published[name]
-            return self._editions[name]
+            if name not in self._sections or self._sections[name].policy != policy:
+                self._sections[name] = PublishedSection(space, policy, self._in_memory)
+            self._sections[name].reports = self._published[name]
+            return self._sections[name]
 
     def _stricter_policy(self, space: Stored) -> "Policy | None":
         if "privacy" not in space.info:
@@ -153,10 +153,10 @@ class OpenProject:
             + [snapshot[e.key] for e in entries if e.section == space.section and e is not space]
             for space in spaces
         }
-        self._editions = {
-            name: edition
-            for name, edition in self._editions.items()
-            if edition.stored.entry in spaces
+        self._sections = {
+            name: section
+            for name, section in self._sections.items()
+            if section.stored.entry in spaces
         }
         self._seen = stamp
 
@@ -180,7 +180,7 @@ class OpenProject:
                     con.execute("ATTACH ':memory:' AS warehouse")
                     create_catalogue(con, "warehouse", published(manifest), self.warehouse.data)
                     for name in stricter:
-                        for table, query in self.edition(name).changed_tables(con)[0].items():
+                        for table, query in self.section(name).changed_tables(con)[0].items():
                             view = f"warehouse.{sql.identifier(name)}.{table}"
                             con.execute(f"CREATE OR REPLACE VIEW {view} AS {query}")
                 con.execute("USE warehouse")

@@ -4,7 +4,7 @@ from functools import partial
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
-from uniz_pipeline.queries.library_search import Library
+from uniz_pipeline.queries.library_search import LibrarySearch
 from uniz_pipeline.queries.paging import paged
 from uniz_pipeline.queries.space import Row, cosine
 
@@ -26,7 +26,7 @@ CANDIDATES = 200
 ALIKE, CITED = 0.7, 0.5
 
 
-def related(library: Library, asked: str, k: int = 10, kind: str | None = None) -> list[Row]:
+def related(library: LibrarySearch, asked: str, k: int = 10, kind: str | None = None) -> list[Row]:
     if kind not in (None, *KINDS):
         raise UniZError(f"Related things are of no type `{kind}`. {suggest(str(kind), KINDS)}")
     if k < 1:
@@ -48,7 +48,7 @@ def related(library: Library, asked: str, k: int = 10, kind: str | None = None) 
     ]
 
 
-def _best(library: Library, own: Row, kind: str | None, k: int) -> list[Row]:
+def _best(library: LibrarySearch, own: Row, kind: str | None, k: int) -> list[Row]:
     works = _works(library, own, k)
     found = [] if kind == "algorithm" else works
     if kind != "work":
@@ -60,7 +60,7 @@ def _identity(row: Row) -> tuple[str | None, str]:
     return row.get("algorithm_id"), row["work_id"]
 
 
-def _find(library: Library, asked: str) -> Row:
+def _find(library: LibrarySearch, asked: str) -> Row:
     kind, _, rest = asked.partition(":")
     text = rest if kind in ("algorithm", "paper", "work") and rest else asked
     for query in (
@@ -75,7 +75,7 @@ def _find(library: Library, asked: str) -> Row:
     )
 
 
-def _works(library: Library, own: Row, k: int) -> list[Row]:
+def _works(library: LibrarySearch, own: Row, k: int) -> list[Row]:
     """Those cited with it, and those that its own paper cites, which even a new paper has."""
     ask, works = library.space.ask, {}
     mentions = own.get("mentions") or []
@@ -91,7 +91,7 @@ def _works(library: Library, own: Row, k: int) -> list[Row]:
     return list(works.values())
 
 
-def _algorithms(library: Library, own: Row, works: list[Row], k: int) -> list[Row]:
+def _algorithms(library: LibrarySearch, own: Row, works: list[Row], k: int) -> list[Row]:
     """Those of other papers that are alike in words and topics, or whose papers are related."""
     space = library.space
     if not library.indexes["algorithm"].size:

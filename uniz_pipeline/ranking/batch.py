@@ -24,8 +24,8 @@ def recommend_all(
     blocks = [pl.DataFrame(schema=RANKED)]
     for start in range(0, len(users), BLOCK):
         progress(f"{start:,} of {len(users):,} users")
-        tastes = model.tastes(everyone[start : start + BLOCK])
-        both = [top(model, tastes, target, k) for target in model.targets]
+        factors = model.user_factors(everyone[start : start + BLOCK])
+        both = [top(model, factors, target, k) for target in model.targets]
         blocks += [ranked.with_columns(pl.col("row") + start) for ranked in both]
     ranked = pl.concat(blocks).sort("row", maintain_order=True)
     return pl.DataFrame(

@@ -20,12 +20,12 @@ from uniz_pipeline.ranking.recommender import (
     WALKS,
     Doubles,
     Recommender,
-    Tastes,
     Topics,
+    UserFactors,
     source_spans,
 )
 from uniz_pipeline.ranking.top_items import BLOCK
-from uniz_pipeline.ranking.walk_graph import Entities, Graph, validation_split
+from uniz_pipeline.ranking.walk_graph import SpaceEntities, WalkGraph, validation_split
 from uniz_pipeline.topics.segment import Floats
 
 HEAD = 6000
@@ -35,7 +35,7 @@ PRIOR = {TOPICS: 6.0, POPULARITY: 0.5} | dict.fromkeys(WALKS, 2.0)
 
 
 def fit_recommender(
-    entities: Entities, graph: Graph, events: sql.Rows, seed: int = 0
+    entities: SpaceEntities, graph: WalkGraph, events: sql.Rows, seed: int = 0
 ) -> Recommender:
     """`events` are the rows of the B-Log that the graph was made from."""
     spans = source_spans(entities.spans)
@@ -45,7 +45,7 @@ def fit_recommender(
     return replace(model, weights=weights, heads={t: _head(model, t) for t in targets})
 
 
-def _unweighted(entities: Entities, graph: Graph, targets: Sequence[str]) -> Recommender:
+def _unweighted(entities: SpaceEntities, graph: WalkGraph, targets: Sequence[str]) -> Recommender:
     spans, hidden = source_spans(entities.spans), entities.hidden
     topics = _topics(entities.counts, graph, {target: spans[target] for target in targets})
     profiles = graph.profiles()
@@ -63,7 +63,7 @@ def _unweighted(entities: Entities, graph: Graph, targets: Sequence[str]) -> Rec
     return Recommender(topics, spans, hidden, walks, {}, {})
 
 
-def _topics(counts: Floats, graph: Graph, spans: Mapping[str, slice]) -> Topics:
+def _topics(counts: Floats, graph: WalkGraph, spans: Mapping[str, slice]) -> Topics:
     users = np.bincount(graph.used.indices, minlength=len(counts))
     clicks = graph.clicks.sum(axis=0, dtype=np.float64) + graph.clicks.sum(axis=1, dtype=np.float64)
     popular = np.zeros(len(counts), np.float32)
@@ -72,7 +72,7 @@ def _topics(counts: Floats, graph: Graph, spans: Mapping[str, slice]) -> Topics:
     sizes = {}
     for target, span in spans.items():
         popular[span] = popularity(users[span], clicks[span])
-        sizes[target] = np.sum([popular[c] @ topics.beliefs(c) for c in _chunks(span)], axis=0)
+        sizes[target] = np.sum([popular[c] @ topics.posteriors(c) for c in _chunks(span)], axis=0)
     return replace(topics, sizes=sizes)
 
 
@@ -90,7 +90,7 @@ def _head(model: Recommender, target: str) -> NDArray[np.int32]:
 
 
 def _weights(
-    entities: Entities, graph: Graph, events: sql.Rows, targets: Sequence[str], seed: int
+    entities: SpaceEntities, graph: WalkGraph, events: sql.Rows, targets: Sequence[str], seed: int
 ) -> dict[str, dict[str, float]]:
     """Hold out some pairs, and see which parts of the mixture find them."""
     held, rest = validation_split(entities, graph, events, seed)
@@ -110,16 +110,18 @@ def _weights(
         # A walk that leads nowhere, such as by clicks in a log with none, gets no weight.
         live = np.array([part not in WALKS or _leads_on(model, part, target) for part in PARTS])
         prior = np.array([PRIOR[part] for part in PARTS]) * live
-        chances, masses = [np.empty((0, len(PARTS)))], [np.empty((0, len(PARTS)))]
+        likelihoods, masses = [np.empty((0, len(PARTS)))], [np.empty((0, len(PARTS)))]
         for start in range(0, len(users), BLOCK):
             block = users[start : start + BLOCK]
-            chance, mass = _chances(model, model.tastes(profiles[block]), pairs[block], target)
-            chances.append(chance)
+            likelihood, mass = _likelihoods(
+                model, model.user_factors(profiles[block]), pairs[block], target
+            )
+            likelihoods.append(likelihood)
             masses.append(mass)
         # Heavy users count for less than their pairs, since every user gets one list.
         sizes = np.diff(pairs.indptr)[users]
         repeats = np.repeat(sizes**-0.5, sizes)
-        best = mixture_weights(np.concatenate(chances), np.concatenate(masses), prior, repeats)
+        best = mixture_weights(np.concatenate(likelihoods), np.concatenate(masses), prior, repeats)
         weights[target] = dict(zip(PARTS, best.tolist(), strict=True))
     return weights
 
@@ -130,28 +132,28 @@ def _leads_on(model: Recommender, part: str, target: str) -> bool:
     return bool(starts[span.stop] > starts[span.start])
 
 
-def _chances(
-    model: Recommender, tastes: Tastes, held: Sparse, target: str
+def _likelihoods(
+    model: Recommender, factors: UserFactors, held: Sparse, target: str
 ) -> tuple[Doubles, Doubles]:
     """For each held-out pair and each part: its chance, and that of all that the user lacks."""
     span, topics = model.spans[target], model.topics
     rows, items = row_of(held), held.indices
-    known = tastes.known[:, span].astype(bool)
+    known = factors.known[:, span].astype(bool)
     had = np.unique(known.indices)
 
     # The topic space has seen these pairs. Take out the counts that each one put in.
-    counts, theirs = topics.counts[items].astype(np.float64), tastes.topics[rows]
-    own = topics.beliefs(items) * theirs / topics.base
+    counts, theirs = topics.counts[items].astype(np.float64), factors.topics[rows]
+    own = topics.posteriors(items) * theirs / topics.base
     own *= (held.data * counts.sum(axis=1) / own.sum(axis=1))[:, None]
-    beliefs = np.maximum(counts - own, 0) + ITEM_SMOOTHING * topics.base
-    beliefs /= beliefs.sum(axis=1, keepdims=True)
+    posteriors = np.maximum(counts - own, 0) + ITEM_SMOOTHING * topics.base
+    posteriors /= posteriors.sum(axis=1, keepdims=True)
     popular = topics.popularity[items]
-    chances = [popular * (theirs * beliefs / topics.sizes[target]).sum(axis=1), popular]
+    likelihoods = [popular * (theirs * posteriors / topics.sizes[target]).sum(axis=1), popular]
     taken = known[:, had] @ topics.emissions(target, had + span.start)
-    masses = [1 - (tastes.topics * taken).sum(axis=1), 1 - known @ topics.popularity[span]]
+    masses = [1 - (factors.topics * taken).sum(axis=1), 1 - known @ topics.popularity[span]]
     for part in WALKS:
-        walks = model.walks(tastes.starts, target, {part: 1.0})
+        walks = model.walks(factors.starts, target, {part: 1.0})
         walks.sort_indices()
-        chances.append(walks[rows, items - span.start])
+        likelihoods.append(walks[rows, items - span.start])
         masses.append(walks.sum(axis=1) - walks.multiply(known).sum(axis=1))
-    return np.column_stack(chances), np.maximum(np.column_stack(masses)[rows], 1e-9)
+    return np.column_stack(likelihoods), np.maximum(np.column_stack(masses)[rows], 1e-9)

@@ -10,17 +10,17 @@ DISCOUNTS = (0.0, 0.25, 0.5, 0.75, 0.9)
 
 
 def mixture_weights(
-    chances: Doubles, masses: Doubles, prior: Doubles, repeats: Doubles | None = None
+    likelihoods: Doubles, masses: Doubles, prior: Doubles, repeats: Doubles | None = None
 ) -> Doubles:
-    """The w that maximises the sum of log(chances @ w / masses @ w) over the rows.
+    """The w that maximises the sum of log(likelihoods @ w / masses @ w) over the rows.
 
     A row is a held-out pair, and a column a part of the mixture. `masses` is what each part
     gives to all that the user could have chosen. `prior` counts imagined pairs for each part.
     """
-    repeats = np.ones(len(chances)) if repeats is None else repeats
+    repeats = np.ones(len(likelihoods)) if repeats is None else repeats
     weights = prior / prior.sum()
     for _ in range(ROUNDS):
-        explained = weights * ((repeats / (chances @ weights)) @ chances)
+        explained = weights * ((repeats / (likelihoods @ weights)) @ likelihoods)
         expected = (repeats / (masses @ weights)) @ masses
         weights = (explained + prior) / (expected + prior.sum())
         weights /= weights.sum()
@@ -42,8 +42,10 @@ def popularity(users: NDArray[np.integer], clicks: Doubles) -> Doubles:
     for discount in DISCOUNTS:
         kept = np.maximum(users - discount, 0)
         others = np.maximum(repeats - 1 - discount, 0) / kept.sum()
-        chances = np.column_stack([others, by_clicks[judged]])
-        weights = mixture_weights(chances + 1e-30, np.ones_like(chances), np.ones(2), repeats)
+        likelihoods = np.column_stack([others, by_clicks[judged]])
+        weights = mixture_weights(
+            likelihoods + 1e-30, np.ones_like(likelihoods), np.ones(2), repeats
+        )
         mixed = weights[0] * kept / kept.sum() + weights[1] * by_clicks
-        candidates.append((float(repeats @ np.log(chances @ weights + 1e-30)), mixed))
+        candidates.append((float(repeats @ np.log(likelihoods @ weights + 1e-30)), mixed))
     return np.asarray(0.99 * max(candidates, key=lambda c: c[0])[1] + 0.01 / len(users))

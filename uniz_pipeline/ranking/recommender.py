@@ -27,7 +27,7 @@ TERM_WEIGHT = 0.3  # a term repeats what its query has said
 
 
 @dataclass(frozen=True)
-class Tastes:
+class UserFactors:
     """Some users, a row each, as the recommender sees them."""
 
     known: Sparse  # all that they have
@@ -44,18 +44,20 @@ class Topics:
     base: Doubles  # p(z)
     sizes: Mapping[str, Doubles]  # by target type: the sum of p(item) p(z | item)
 
-    def beliefs(self, items: NDArray[np.integer] | slice) -> Doubles:
+    def posteriors(self, items: NDArray[np.integer] | slice) -> Doubles:
         """p(z | item)."""
         counts = self.counts[items] + ITEM_SMOOTHING * self.base
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
     def emissions(self, target: str, items: NDArray[np.integer] | slice) -> Doubles:
         """p(item | z), by Bayes' rule."""
-        return np.asarray(self.beliefs(items) * self.popularity[items, None] / self.sizes[target])
+        return np.asarray(
+            self.posteriors(items) * self.popularity[items, None] / self.sizes[target]
+        )
 
     def fold_in(self, profiles: Sparse) -> Doubles:
         """p(z | user) by EM, with the items' topics held fixed."""
-        lifts = (self.beliefs(profiles.indices) / self.base).astype(np.float32)
+        lifts = (self.posteriors(profiles.indices) / self.base).astype(np.float32)
         rows, entries = row_of(profiles), np.arange(profiles.nnz, dtype=np.int32)
         topics = np.tile(self.base, (profiles.shape[0], 1))
         for _ in range(FOLD_IN_ROUNDS):
@@ -88,7 +90,7 @@ class Recommender:
         within = [(items >= self.spans[s].start) & (items < self.spans[s].stop) for s in SOURCES]
         return np.asarray(np.argmax(within, axis=0))
 
-    def tastes(self, profiles: Sparse) -> Tastes:
+    def user_factors(self, profiles: Sparse) -> UserFactors:
         """Hidden items play no part, so an answer cannot tell who else has them."""
         used = revalued(profiles, profiles.data * ~self.hidden[profiles.indices])
         used = heaviest(used, MAX_PROFILE)
@@ -96,7 +98,7 @@ class Recommender:
         groups = row_of(used) * len(SOURCES) + sources
         starts = revalued(used, used.data / np.bincount(groups, used.data)[groups])
         used.data[sources == SOURCES.index("term")] *= TERM_WEIGHT
-        return Tastes(profiles, starts, self.topics.fold_in(used))
+        return UserFactors(profiles, starts, self.topics.fold_in(used))
 
     def weighted_starts(self, starts: Sparse, link: str, weights: Mapping[str, float]) -> Sparse:
         by_source = np.array([weights.get(f"{link} from {source}", 0.0) for source in SOURCES])
@@ -110,12 +112,12 @@ class Recommender:
             total += weighted @ self.links[link, target]
         return total
 
-    def scores(self, tastes: Tastes, target: str) -> Doubles:
+    def scores(self, factors: UserFactors, target: str) -> Doubles:
         """Every item's score, for a few users. `ranking.top` finds the best without this."""
         weights, span = self.weights[target], self.spans[target]
-        scores = weights[TOPICS] * tastes.topics @ self.topics.emissions(target, span).T
+        scores = weights[TOPICS] * factors.topics @ self.topics.emissions(target, span).T
         scores += weights[POPULARITY] * self.topics.popularity[span]
-        return np.asarray(scores + self.walks(tastes.starts, target, weights).toarray())
+        return np.asarray(scores + self.walks(factors.starts, target, weights).toarray())
 
     def stored(self) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
         """The arrays and the info that `load` needs beside those of the topic space."""

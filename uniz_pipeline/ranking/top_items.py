@@ -12,7 +12,7 @@ from uniz_pipeline.ranking.recommender import (
     POPULARITY,
     TOPICS,
     Recommender,
-    Tastes,
+    UserFactors,
 )
 
 RANKED = pl.Schema({"row": pl.Int32, "position": pl.Int32, "rank": pl.Int32, "score": pl.Float32})
@@ -20,19 +20,19 @@ BLOCK = 128  # users; their scores then stay in the processor's cache
 RESCORED = 3  # items beyond the head that get a full score, for each one asked for
 
 
-def top(model: Recommender, tastes: Tastes, target: str, k: int) -> pl.DataFrame:
+def top(model: Recommender, factors: UserFactors, target: str, k: int) -> pl.DataFrame:
     """RANKED, from the items that lead some topic (the head) and those that walks favour."""
     weights, span, head = model.weights[target], model.spans[target], model.heads[target]
     if not len(head):
         return pl.DataFrame(schema=RANKED)
     column = np.full(span.stop - span.start, -1, np.int32)
     column[head - span.start] = np.arange(len(head))
-    known = tastes.known[:, span].astype(bool)
-    walks = model.walks(tastes.starts, target, weights)
+    known = factors.known[:, span].astype(bool)
+    walks = model.walks(factors.starts, target, weights)
     walks = walks - walks.multiply(known)
     # A stricter privacy setting may hide more now than when the model was fitted.
     walks.data[model.hidden[span][walks.indices]] = 0
-    topics = weights[TOPICS] * tastes.topics
+    topics = weights[TOPICS] * factors.topics
 
     scores = topics @ model.head_emissions[target].T
     scores += weights[POPULARITY] * model.topics.popularity[head]
@@ -78,19 +78,19 @@ class Reason:
 
 
 def reasons(
-    model: Recommender, tastes: Tastes, target: str, items: NDArray[np.integer]
+    model: Recommender, factors: UserFactors, target: str, items: NDArray[np.integer]
 ) -> list[Reason]:
     """For one user: the part that adds most to each item's score, and its largest term."""
-    if not tastes.starts.nnz or not len(items):
+    if not factors.starts.nnz or not len(items):
         return [Reason(POPULARITY)] * len(items)
     weights, span = model.weights[target], model.spans[target]
-    by_topic = weights[TOPICS] * tastes.topics[0] * model.topics.emissions(target, items)
+    by_topic = weights[TOPICS] * factors.topics[0] * model.topics.emissions(target, items)
     terms = {
         TOPICS: (np.arange(by_topic.shape[1]), by_topic.T),
         POPULARITY: (np.array([-1]), weights[POPULARITY] * model.topics.popularity[None, items]),
     }
     for link in LINKS:
-        starts = model.weighted_starts(tastes.starts, link, weights)
+        starts = model.weighted_starts(factors.starts, link, weights)
         if starts.nnz:
             steps = model.links[link, target][starts.indices][:, items - span.start].toarray()
             terms[link] = starts.indices, starts.data[:, None] * steps

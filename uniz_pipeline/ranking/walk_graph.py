@@ -18,7 +18,7 @@ CHUNK = 2_000_000  # ids looked up at once; a join of all those of a click log t
 
 
 @dataclass(frozen=True)
-class Entities:
+class SpaceEntities:
     """The rows of a topic space."""
 
     ids: pl.Series
@@ -64,7 +64,7 @@ class Entities:
 
 
 @dataclass(frozen=True)
-class Graph:
+class WalkGraph:
     """Square matrices over positions, whose rows are the readers."""
 
     used: Sparse  # UQ and UD
@@ -79,7 +79,7 @@ class Graph:
         return revalued(both, np.log2(1 + both.data))
 
 
-def log_graph(entities: Entities, segments: Mapping[str, Segment]) -> Graph:
+def log_graph(entities: SpaceEntities, segments: Mapping[str, Segment]) -> WalkGraph:
     def edges(name: str) -> Sparse:
         if name not in segments:
             return entities.edges(np.empty(0), np.empty(0, np.int32), np.empty(0, np.int32))
@@ -89,12 +89,12 @@ def log_graph(entities: Entities, segments: Mapping[str, Segment]) -> Graph:
         return entities.edges(segment.weights, readers, writers)
 
     used = edges("user_query") + edges("user_page")
-    return Graph(used, edges("query_page"), edges("clicks"), edges("query_term"))
+    return WalkGraph(used, edges("query_page"), edges("clicks"), edges("query_term"))
 
 
 def validation_split(
-    entities: Entities, graph: Graph, events: sql.Rows, seed: int
-) -> tuple[Sparse, Graph]:
+    entities: SpaceEntities, graph: WalkGraph, events: sql.Rows, seed: int
+) -> tuple[Sparse, WalkGraph]:
     """Some users' held-out pairs, and the graph without the events that made them.
 
     A page goes with the query that led to it, or that query would give the page away.
@@ -120,7 +120,7 @@ def validation_split(
     clicked = entities.edges(gone, queries, pages)
     # A click log may have counted the same events.
     rest = _less(graph.used, used), _less(graph.query_page, clicked), _less(graph.clicks, clicked)
-    return held, Graph(*rest, graph.words)
+    return held, WalkGraph(*rest, graph.words)
 
 
 def _less(edges: Sparse, taken: Sparse) -> Sparse:

@@ -50,7 +50,7 @@ Version = Annotated[str | None, text("That of the first page; 409 if another is 
 
 @dataclass
 class Paging:
-    edition: Section
+    section: Section
     k: Annotated[int, Query(ge=1, le=MAX_DEPTH, description="Items on a page.")] = 10
     offset: Offset = 0
     version: Version = None
@@ -58,7 +58,7 @@ class Paging:
     def of(self, rows: list[Row], skipped: int = 0, **about: str) -> Row:
         rest = rows[self.offset - skipped :]
         more = len(rest) > self.k
-        answer = _answer(self.edition, rest[: self.k], self.offset + self.k if more else None)
+        answer = _answer(self.section, rest[: self.k], self.offset + self.k if more else None)
         return _pinned(answer | about, self.version)
 
     def ranked(self, best: Callable[[int], list[Row]]) -> Row:
@@ -70,8 +70,8 @@ class Paging:
 Page = Annotated[Paging, Depends()]
 
 
-def _answer(edition: Section, items: list[Row], next_offset: int | None = None) -> Row:
-    about = {"section": edition.name, "version": edition.version, "built": edition.built}
+def _answer(section: Section, items: list[Row], next_offset: int | None = None) -> Row:
+    about = {"section": section.name, "version": section.version, "built": section.built}
     return about | {"items": items, "next_offset": next_offset}
 
 
@@ -97,7 +97,7 @@ def sections(request: Request) -> list[Row]:
     return [
         {"section": e.name, "kind": e.kind, "version": e.version, "built": e.built}
         | {"topics": e.space.info["topics"], "entities": e.once(overview.sizes)}
-        for e in overview.editions(project_of(request))
+        for e in overview.sections(project_of(request))
     ]
 
 
@@ -110,48 +110,48 @@ def complete(
 ) -> list[Row]:
     """Names of entities and algorithms, for a search box."""
     project = project_of(request)
-    editions = [project.edition(section)] if section else overview.editions(project)
-    return names.complete(editions, q, k)
+    asked = [project.section(section)] if section else overview.sections(project)
+    return names.complete(asked, q, k)
 
 
 @router.get("/api/{name}/topics", response_model=Answer[schemas.TopEntity], operation_id="topics")
 def topics(
-    edition: Section,
+    section: Section,
     k: Annotated[int, Query(ge=1, le=MAX_DEPTH, description="Of each type; 20 are kept.")] = 6,
     offset: Annotated[int, Query(ge=0, le=10**9, description="The first topic, of 100.")] = 0,
     version: Version = None,
 ) -> Row:
     """Each topic's top entities of every type."""
     end = offset + 100
-    rows = [row for row in edition.space.topics(k) if offset <= row["topic"] < end]
-    more = end < edition.space.info["topics"]
-    return _pinned(_answer(edition, rows, end if more else None), version)
+    rows = [row for row in section.space.topics(k) if offset <= row["topic"] < end]
+    more = end < section.space.info["topics"]
+    return _pinned(_answer(section, rows, end if more else None), version)
 
 
 @question("similar", schemas.Neighbour)
 def similar(page: Page, entity: Entity, type: OfType = None) -> Row:
     """The entities nearest to one."""
-    return page.ranked(lambda k: page.edition.space.similar(entity, type, k))
+    return page.ranked(lambda k: page.section.space.similar(entity, type, k))
 
 
 @question("compare", schemas.Comparison)
-def compare(edition: Section, a: Entity, b: Entity) -> Row:
+def compare(section: Section, a: Entity, b: Entity) -> Row:
     """Two entities' similarity and shared topics."""
-    return _answer(edition, edition.space.compare(a, b))
+    return _answer(section, section.space.compare(a, b))
 
 
 @question("infer", schemas.Inference)
 def infer(
-    edition: Section, text: Annotated[str, text("Any text.")], type: OfType = None, k: Top = 10
+    section: Section, text: Annotated[str, text("Any text.")], type: OfType = None, k: Top = 10
 ) -> Row:
     """The topics and k neighbours of a text that the model has not seen."""
-    return _answer(edition, edition.space.infer(text, type, k))
+    return _answer(section, section.space.infer(text, type, k))
 
 
 @question("explain", schemas.Explanation)
-def explain(edition: Section, entity: Entity, k: Top = 10) -> Row:
+def explain(section: Section, entity: Entity, k: Top = 10) -> Row:
     """Which priors, and which k edges, gave an entity its topics."""
-    return _answer(edition, explanation(edition.space, entity, k))
+    return _answer(section, explanation(section.space, entity, k))
 
 
 @question("recommend", schemas.Recommendation)
@@ -167,13 +167,13 @@ def recommend(
     """What a user has no edge to yet, and why."""
     if not (user or query):
         raise HTTPException(422, "Give a user, a query, or both.")
-    return page.ranked(lambda k: recommendations(page.edition.space, user, type, k, query or ()))
+    return page.ranked(lambda k: recommendations(page.section.space, user, type, k, query or ()))
 
 
 @question("trends", schemas.Trend)
 def trends(page: Page) -> Row:
     """The topics of a log whose share has risen most."""
-    return page.of(page.edition.trends(page.offset + page.k + 1))
+    return page.of(page.section.trends(page.offset + page.k + 1))
 
 
 @question("search", schemas.Hit)
@@ -188,7 +188,7 @@ def search(
 ) -> Row:
     """A library's algorithms or papers; of the years since to until, or of one main topic."""
     only = {"since": since, "until": until, "topic": topic}
-    return page.ranked(lambda k: documents.search(page.edition, text, type, k, ranking, **only))
+    return page.ranked(lambda k: documents.search(page.section, text, type, k, ranking, **only))
 
 
 @question("related", schemas.Related)
@@ -198,19 +198,19 @@ def related(
     type: Annotated[Literal["algorithm", "work"] | None, Query(description="Only these.")] = None,
 ) -> Row:
     """Algorithms and works that address the same problem, with the evidence."""
-    return page.ranked(lambda k: related_to(page.edition.library, id, k, type))
+    return page.ranked(lambda k: related_to(page.section.library, id, k, type))
 
 
 @question("algorithm", schemas.Algorithm)
-def algorithm(edition: Section, id: Annotated[str, text("As search gives it.")]) -> Row:
+def algorithm(section: Section, id: Annotated[str, text("As search gives it.")]) -> Row:
     """An algorithm's pseudo-code and synopsis."""
-    return _answer(edition, [documents.algorithm(edition, id)])
+    return _answer(section, [documents.algorithm(section, id)])
 
 
 @question("clusters", schemas.Cluster)
 def clusters(page: Page, inflation: Inflation = None, text: Text = "") -> Row:
     """A library's clusters, most cited first; those with a text in a keyword or title."""
-    rows = of_clusters.clusters(page.edition, inflation, text, page.offset, page.k + 1)
+    rows = of_clusters.clusters(page.section, inflation, text, page.offset, page.k + 1)
     return page.of(rows, skipped=page.offset)
 
 
@@ -219,12 +219,12 @@ def cluster(
     page: Page, work: Annotated[str, text("The id of a work.")], inflation: Inflation = None
 ) -> Row:
     """The works in the same cluster as one, most cited first."""
-    return page.of(of_clusters.cluster(page.edition, work, inflation)["works"])
+    return page.of(of_clusters.cluster(page.section, work, inflation)["works"])
 
 
 @question("metrics", schemas.Metric)
 def metrics(page: Page) -> Row:
     """The section's evaluation and experiments."""
     # Experiments add rows to a version that is already published.
-    rows = page.edition.report("metrics")
-    return page.of(rows, version=f"{page.edition.version}-{zlib.crc32(repr(rows).encode()):x}")
+    rows = page.section.report("metrics")
+    return page.of(rows, version=f"{page.section.version}-{zlib.crc32(repr(rows).encode()):x}")

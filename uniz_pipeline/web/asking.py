@@ -8,8 +8,8 @@ from fastapi import Depends, Path, Query, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BeforeValidator
 
-from uniz_pipeline.queries.edition import Edition
 from uniz_pipeline.queries.open_project import OpenProject
+from uniz_pipeline.queries.published_section import PublishedSection
 
 MAX_TEXT = 2000  # characters
 MAX_DEPTH = 1000  # results, over all pages
@@ -21,19 +21,19 @@ def project_of(request: Request) -> OpenProject:
     return project
 
 
-def _edition(
+def _section(
     request: Request, name: Annotated[str, Path(description="A section of uniz.yaml.")]
-) -> Edition:
-    return project_of(request).edition(name)
+) -> PublishedSection:
+    return project_of(request).section(name)
 
 
-def text(description: str, least: int = 1) -> Any:
-    return Query(description=description, min_length=least, max_length=MAX_TEXT)
+def text(description: str) -> Any:
+    return Query(description=description, min_length=1, max_length=MAX_TEXT)
 
 
 _BLANK = BeforeValidator(lambda value: None if value == "" else value)  # as a form sends it
 
-Section = Annotated[Edition, Depends(_edition)]
+Section = Annotated[PublishedSection, Depends(_section)]
 Text = Annotated[str, Query(max_length=MAX_TEXT)]
 Number = Annotated[Annotated[int, Query(ge=0, le=100_000)] | None, _BLANK]
 Inflation = Annotated[float | None, Query(description="By default, the library's own.")]

@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from uniz_pipeline.queries.edition import Edition
+from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.web.asking import project_of
 
 TYPE_COLOURS = 6  # as many as the style sheet has
@@ -21,8 +21,8 @@ def render(request: Request, template: str, status: int = 200, **values: Any) ->
     shared = {
         "request": request,
         "project": project.warehouse.root.name,
-        "sections": project.names(),
-        "edition": None,
+        "section_names": project.names(),
+        "section": None,
         "q": "",
     }
     return HTMLResponse(TEMPLATES.get_template(f"{template}.html").render(shared | values), status)
@@ -33,15 +33,15 @@ def address(path: str, **parameters: Any) -> str:
     return f"{path}?{urlencode(given)}" if given else path
 
 
-def url(edition: Edition, page: str = "", /, **parameters: Any) -> str:
+def url(section: PublishedSection, page: str = "", /, **parameters: Any) -> str:
     """Ids go in the query string, since they may hold slashes or be `..`."""
-    return address(f"/in/{quote(edition.name)}/{page}", **parameters)
+    return address(f"/in/{quote(section.name)}/{page}", **parameters)
 
 
-def entity_url(edition: Edition, entity_type: str, entity_id: str) -> str:
-    if edition.kind == "library" and entity_type in ("algorithm", "paper", "work"):
-        return url(edition, "algorithm" if entity_type == "algorithm" else "work", id=entity_id)
-    return url(edition, "entity", id=f"{entity_type}:{entity_id}")
+def entity_url(section: PublishedSection, entity_type: str, entity_id: str) -> str:
+    if section.kind == "library" and entity_type in ("algorithm", "paper", "work"):
+        return url(section, "algorithm" if entity_type == "algorithm" else "work", id=entity_id)
+    return url(section, "entity", id=f"{entity_type}:{entity_id}")
 
 
 def varied(request: Request, **changes: Any) -> str:
@@ -49,8 +49,8 @@ def varied(request: Request, **changes: Any) -> str:
     return address(request.url.path, **{**request.query_params, **changes})
 
 
-def type_class(edition: Edition, entity_type: str) -> str:
-    types = [*edition.space.info["spans"], entity_type]  # one with no edges comes last
+def type_class(section: PublishedSection, entity_type: str) -> str:
+    types = [*section.space.info["spans"], entity_type]  # one with no edges comes last
     return f"t{types.index(entity_type) % TYPE_COLOURS}"
 
 

@@ -31,13 +31,13 @@ def recommendations_step(section: str, settings: LogSettings) -> Step:
 def _recommendations(k: int, seed: int, context: Context) -> Result:
     from uniz_pipeline.ranking.batch import recommend_all
     from uniz_pipeline.ranking.fit_recommender import fit_recommender  # Numba is slow to import
-    from uniz_pipeline.ranking.walk_graph import Entities, log_graph
+    from uniz_pipeline.ranking.walk_graph import SpaceEntities, log_graph
 
     space, history = context.inputs["vectors"], context.inputs["history"]
     ids = pl.read_parquet(
         space.path("entity_topics"), columns=[*KEY, "position"], glob=False, hive_partitioning=False
     ).sort("position")
-    entities = Entities(
+    entities = SpaceEntities(
         ids["entity_id"], space.info["spans"], space.array("counts"), space.array("hidden")
     )
     graph = log_graph(entities, load_segments(context))

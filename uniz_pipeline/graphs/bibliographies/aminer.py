@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from uniz_pipeline.graphs.bibliographies.entries import (
-    Entity,
+    AuthorOrVenue,
     Fault,
-    Paper,
+    Publication,
     parse_year,
     squeeze,
     unescape,
@@ -18,7 +18,7 @@ _TAG = re.compile(r"\s*#(index|year|arnetid|citation(?=-?\d*\s*$)|[*@tco%!])(.*)
 _AUTHOR_COMMA = re.compile(r",(?! ?(?:Jr|Sr|II|III|IV)\.? ?(?:,|$))")
 
 
-def read_papers(path: Path, encoding: str | None) -> Iterator[Paper | Fault]:
+def read_papers(path: Path, encoding: str | None) -> Iterator[Publication | Fault]:
     """The records of the file. Releases differ in which tag comes first, and in empty lines."""
     fields: dict[str, list[str]] = {}
     start, tag = 0, ""
@@ -46,7 +46,7 @@ def read_papers(path: Path, encoding: str | None) -> Iterator[Paper | Fault]:
         yield _paper(start, fields)
 
 
-def _paper(line: int, fields: dict[str, list[str]]) -> Paper:
+def _paper(line: int, fields: dict[str, list[str]]) -> Publication:
     def field(tag: str) -> str:
         return squeeze(unescape(" ".join(fields.get(tag, []))))
 
@@ -54,14 +54,14 @@ def _paper(line: int, fields: dict[str, list[str]]) -> Paper:
     venue = field("c").removeprefix("onf").strip() if "year" in fields else field("c")
     authors = field("@")
     names = authors.split(";") if ";" in authors else _AUTHOR_COMMA.split(authors)
-    return Paper(
+    return Publication(
         line=line,
         id=field("index"),
         title=field("*"),
         abstract=field("!"),
         year=parse_year(field("t") or field("year")),
-        venue=Entity(venue, venue) if venue else None,
-        authors=[Entity(name, name) for name in map(str.strip, names) if _is_person(name)],
+        venue=AuthorOrVenue(venue, venue) if venue else None,
+        authors=[AuthorOrVenue(name, name) for name in map(str.strip, names) if _is_person(name)],
         cited=[cited for value in fields.get("%", []) for cited in value.replace(";", " ").split()],
     )
 

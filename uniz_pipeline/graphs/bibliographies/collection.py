@@ -11,7 +11,7 @@ import polars as pl
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.graphs.bibliographies import aminer, dblp, openalex
-from uniz_pipeline.graphs.bibliographies.entries import Entity, Fault, Paper
+from uniz_pipeline.graphs.bibliographies.entries import AuthorOrVenue, Fault, Publication
 from uniz_pipeline.tables.files import did_you_mean, display_name
 from uniz_pipeline.tables.headers import fold
 from uniz_pipeline.tables.rejects import REJECTS
@@ -20,7 +20,7 @@ from uniz_pipeline.tables.streams import naming
 PROGRESS_STEP = 50_000
 
 _BATCH = 50_000  # papers held as Python objects, which take many times the room of a frame
-_READERS: dict[str, Callable[[Path, str | None], Iterator[Paper | Fault]]] = {
+_READERS: dict[str, Callable[[Path, str | None], Iterator[Publication | Fault]]] = {
     "dblp": dblp.read_papers,
     "openalex": openalex.read_papers,
     "aminer": aminer.read_papers,
@@ -28,7 +28,7 @@ _READERS: dict[str, Callable[[Path, str | None], Iterator[Paper | Fault]]] = {
 
 
 @dataclass(frozen=True)
-class Bibliography:
+class BibliographyTables:
     """The kept papers and what they link to. Every table is sorted."""
 
     papers: pl.DataFrame  # paper_id, title, year, text (the title and any abstract)
@@ -49,7 +49,7 @@ def read_bibliography(
     years: tuple[int | None, int | None] = (None, None),
     encoding: str | None = None,
     progress: Callable[[int], None] | None = None,
-) -> Bibliography:
+) -> BibliographyTables:
     """Read the papers from `venues` (names or ids) and `years` (both ends included).
 
     `progress` is called now and then, and at the end, with the number of records read so far.
@@ -78,10 +78,10 @@ class _Selection:
         self.wanted = {fold(venue): venue for venue in venues}
         self.first, self.last = years
         self.records = 0
-        self.venues_seen: dict[Entity | None, bool] = {None: not venues}
+        self.venues_seen: dict[AuthorOrVenue | None, bool] = {None: not venues}
         self.years_seen: set[int] = set()
 
-    def keeps(self, paper: Paper) -> bool:
+    def keeps(self, paper: Publication) -> bool:
         self.records += 1
         if paper.venue and paper.venue not in self.venues_seen:
             is_wanted = not self.wanted or any(fold(key) in self.wanted for key in paper.venue)
@@ -121,7 +121,7 @@ def _papers(
     encoding: str | None,
     rejects: list[tuple[str, int, str]],
     progress: Callable[[int], None] | None,
-) -> Iterator[Paper]:
+) -> Iterator[Publication]:
     count = 0
     for path in files:
         name = display_name(path, root)
@@ -140,7 +140,7 @@ def _papers(
         progress(count)
 
 
-def _frame(papers: list[Paper]) -> pl.DataFrame:
+def _frame(papers: list[Publication]) -> pl.DataFrame:
     def texts(values: Iterable[str | None]) -> pl.Series:
         return pl.Series(list(values), dtype=pl.String)
 
@@ -160,12 +160,12 @@ def _frame(papers: list[Paper]) -> pl.DataFrame:
     )
 
 
-def _tables(papers: pl.DataFrame, rejects: pl.DataFrame) -> Bibliography:
+def _tables(papers: pl.DataFrame, rejects: pl.DataFrame) -> BibliographyTables:
     wrote = papers.select("paper_id", "author_id", "author").explode("author_id", "author")
     appeared = papers.select("paper_id", "venue_id", "venue").drop_nulls()
     cited = papers.select("paper_id", "cited_id").explode("cited_id")
     cited = cited.join(papers, left_on="cited_id", right_on="paper_id", how="semi")
-    return Bibliography(
+    return BibliographyTables(
         papers=papers.select("paper_id", "title", "year", "text"),
         authors=_names(wrote, "author_id", "author"),
         venues=_names(appeared, "venue_id", "venue"),

@@ -12,7 +12,12 @@ from typing import Any
 from lxml import etree
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.graphs.bibliographies.entries import Entity, Paper, parse_year, squeeze
+from uniz_pipeline.graphs.bibliographies.entries import (
+    AuthorOrVenue,
+    Publication,
+    parse_year,
+    squeeze,
+)
 from uniz_pipeline.tables.streams import MIB, read_blocks, read_bytes
 
 MAX_RECORD_BYTES = 16 * MIB
@@ -46,7 +51,7 @@ class _OnlyTheDtd(etree.Resolver):
         return self.resolve_string(content, context, base_url=None)
 
 
-def read_papers(path: Path, encoding: str | None) -> Iterator[Paper]:
+def read_papers(path: Path, encoding: str | None) -> Iterator[Publication]:
     """The papers of the file. Home pages, people and whole volumes are skipped."""
     resolver = _OnlyTheDtd(path.parent)
     parser = _parser(resolver, encoding)
@@ -113,7 +118,7 @@ def _explain(message: str, line: int, resolver: _OnlyTheDtd) -> str:
     return f"{cause} Use the DTD that dblp published with this file."
 
 
-def _paper(record: Any) -> Paper:
+def _paper(record: Any) -> Publication:
     fields: dict[str, list[str]] = {}
     for child in record:
         if (tag := child.tag) in ("author", "title", "year", "journal", "booktitle", "cite"):
@@ -121,13 +126,13 @@ def _paper(record: Any) -> Paper:
             if text := squeeze(text or ""):
                 fields.setdefault(tag, []).append(text)
     venue = _PART_NUMBER.sub("", (fields.get("booktitle") or fields.get("journal") or [""])[0])
-    return Paper(
+    return Publication(
         line=record.sourceline,
         id=record.get("key", "").strip(),
         title=fields.get("title", [""])[0],
         abstract="",
         year=parse_year(fields.get("year", [""])[0]),
-        venue=Entity(venue, venue) if venue else None,
-        authors=[Entity(name, name) for name in fields.get("author", [])],
+        venue=AuthorOrVenue(venue, venue) if venue else None,
+        authors=[AuthorOrVenue(name, name) for name in fields.get("author", [])],
         cited=fields.get("cite", []),
     )

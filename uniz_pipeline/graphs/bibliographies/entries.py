@@ -5,21 +5,21 @@ import re
 from typing import NamedTuple
 
 
-class Entity(NamedTuple):
+class AuthorOrVenue(NamedTuple):
     """An author or a venue. Where a format has no ids, the name is the id."""
 
     id: str
     name: str
 
 
-class Paper(NamedTuple):
+class Publication(NamedTuple):
     line: int
     id: str
     title: str
     abstract: str
     year: int | None
-    venue: Entity | None
-    authors: list[Entity]
+    venue: AuthorOrVenue | None
+    authors: list[AuthorOrVenue]
     cited: list[str]
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from uniz_pipeline.graphs.bibliographies.entries import (
-    Entity,
+    AuthorOrVenue,
     Fault,
-    Paper,
+    Publication,
     parse_year,
     squeeze,
     unescape,
@@ -18,7 +18,7 @@ from uniz_pipeline.tables.json_files import Broken, read_json_values
 _MARKUP = re.compile(r"</?(?:i|b|em|strong|sub|sup|scp|tt|u|p|span|(?:mml|jats):\w+)(?: [^<>]*)?>")
 
 
-def read_papers(path: Path, encoding: str | None) -> Iterator[Paper | Fault]:
+def read_papers(path: Path, encoding: str | None) -> Iterator[Publication | Fault]:
     """The works of the file. A work in a page or list has the line on which that starts."""
     for number, value in read_json_values(path, encoding):
         line = number or 1
@@ -33,7 +33,7 @@ def read_papers(path: Path, encoding: str | None) -> Iterator[Paper | Fault]:
                 yield Fault(line, "not an OpenAlex work")
 
 
-def _paper(line: int, work: dict[str, Any]) -> Paper:
+def _paper(line: int, work: dict[str, Any]) -> Publication:
     if re.fullmatch(r"[ACFIPST]\d+", _short(work.get("id"))):
         raise ValueError("an author, source or other entity")
     # Snapshots from before 2023 have `host_venue`.
@@ -42,7 +42,7 @@ def _paper(line: int, work: dict[str, Any]) -> Paper:
         _entity(authorship.get("author"), authorship.get("raw_author_name"))
         for authorship in work.get("authorships") or []
     )
-    return Paper(
+    return Publication(
         line=line,
         id=_short(work.get("id")),
         title=_plain(work.get("title") or work.get("display_name") or ""),
@@ -58,11 +58,11 @@ def _short(address: str | None) -> str:
     return (address or "").strip().rpartition("openalex.org/")[2]
 
 
-def _entity(value: dict[str, Any] | None, fallback_name: str | None = None) -> Entity | None:
+def _entity(value: dict[str, Any] | None, fallback_name: str | None = None) -> AuthorOrVenue | None:
     value = value or {}
     name = squeeze(value.get("display_name") or fallback_name or "")
     key = _short(value.get("id")) or name
-    return Entity(key, name or key) if key else None
+    return AuthorOrVenue(key, name or key) if key else None
 
 
 def _abstract(inverted: dict[str, list[int]]) -> str:

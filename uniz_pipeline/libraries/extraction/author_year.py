@@ -29,7 +29,7 @@ class _Entry:
 
 
 @dataclass(frozen=True)
-class _Names:
+class _CitedAuthors:
     first: str
     last: str | None
     count: int
@@ -57,7 +57,7 @@ class AuthorYear:
                     entries.append(_Entry(number, coauthors, count, letter, year == reference.year))
 
     def find(self, text: str) -> Iterator[Mark]:
-        readings: list[_Names] = []
+        readings: list[_CitedAuthors] = []
         previous = 0
         for found in _YEAR.finditer(text):
             near = max(found.start() - _WINDOW, previous)
@@ -71,7 +71,7 @@ class AuthorYear:
                     yield from (Mark(start, found.end(), reference) for reference in cited)
                     break
 
-    def _cited(self, names: _Names, year: int, letters: list[str]) -> list[int]:
+    def _cited(self, names: _CitedAuthors, year: int, letters: list[str]) -> list[int]:
         entries = self._entries.get((names.first, year), [])
         if names.last:
             entries = [entry for entry in entries if names.last in entry.coauthors]
@@ -85,7 +85,7 @@ class AuthorYear:
         return [entries[place].reference for place in places if place < len(entries)]
 
 
-def _readings(before: str) -> list[_Names]:
+def _readings(before: str) -> list[_CitedAuthors]:
     """The ways to read the words before a year as authors, the fullest first."""
     words = _WORD.findall(without_loose_accents(before))
     if words and words[-1] in "([":
@@ -94,18 +94,18 @@ def _readings(before: str) -> list[_Names]:
     if words[-2:] in (["et", "al"], ["and", "colleagues"]):
         # With no space before the citation, the name is the end of a word: ResNetMoss et al.
         names = [name for word in words[-3:-2] for name in (word, _GLUED.split(word)[-1])]
-        return [_Names(fold(name), None, _MANY, name) for name in names]
+        return [_CitedAuthors(fold(name), None, _MANY, name) for name in names]
     if not words or words[-1].islower():
         return []
     last = words.pop()
-    readings = [_Names(fold(last), None, 1, last)]
+    readings = [_CitedAuthors(fold(last), None, 1, last)]
     words = [word for word in words if word.lower() not in PARTICLES]
     if words[-2:-1] in (["and"], ["&"]):
         words.pop()  # half of a double surname
     if words[-1:] in (["and"], ["&"]):
         firsts = [word for word in words[:-1] if word[0].isupper()][-4:]
         readings[:0] = [
-            _Names(fold(word), fold(last), 2 if word == firsts[-1] else _MANY, word)
+            _CitedAuthors(fold(word), fold(last), 2 if word == firsts[-1] else _MANY, word)
             for word in firsts
         ]
     return readings

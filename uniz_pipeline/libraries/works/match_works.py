@@ -48,7 +48,7 @@ def match_works(
     tally = Counter([*own.values(), *cited])
     forms = sorted(tally, key=lambda form: (-tally[form], repr(form)))
     counts = [tally[form] for form in forms]
-    names = _Names(forms if same or different else [])
+    names = _Overrides(forms if same or different else [])
     groups = Groups(len(forms), [names.sides(a, b) for a, b in different])
     for a, b in same:
         if all(sides := (names.find(a)[1], names.find(b)[1])):
@@ -156,7 +156,7 @@ def _fresh_id(form: Form, taken: set[str]) -> str:
     return work_id
 
 
-class _Names:
+class _Overrides:
     """Finds the forms that an override names, and notes the names that find none."""
 
     def __init__(self, forms: Sequence[Form]) -> None:

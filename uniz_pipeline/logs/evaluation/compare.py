@@ -19,7 +19,7 @@ from uniz_pipeline.logs.privacy import Policy
 from uniz_pipeline.ranking.fit_recommender import fit_recommender
 from uniz_pipeline.ranking.profiles import profiles, with_terms
 from uniz_pipeline.ranking.recommender import Recommender
-from uniz_pipeline.ranking.walk_graph import Entities, log_graph
+from uniz_pipeline.ranking.walk_graph import SpaceEntities, log_graph
 from uniz_pipeline.topics.incorporate import final_counts
 from uniz_pipeline.topics.ordered import ordered_pass
 from uniz_pipeline.topics.presets import Preset
@@ -88,7 +88,7 @@ def compare(split: Split, name: str, training: Training) -> Comparison:
         return Comparison()
     aged = split.train.segments(training.half_life) if training.half_life else segments
     try:
-        entities = Entities.of(training.fit(aged), shown)
+        entities = SpaceEntities.of(training.fit(aged), shown)
     except UniZError as error:  # the split has cut a small log in two
         return Comparison(notes={name: f"not scored: {error}"})
     graph = log_graph(entities, segments)
@@ -129,7 +129,7 @@ def held_out_tasks(
 
 
 def uniz_predictors(
-    model: Recommender, entities: Entities, history: pl.DataFrame, task: Task
+    model: Recommender, entities: SpaceEntities, history: pl.DataFrame, task: Task
 ) -> dict[str, Predictor]:
     """What is served, and its topics alone."""
     target = task.segment.writer_type
@@ -137,9 +137,9 @@ def uniz_predictors(
     items = entities.find(target, task.items)
     theta = np.zeros((len(task.users), entities.counts.shape[1]))
     for users in task.blocks():
-        theta[users] = model.tastes(known[users]).topics
+        theta[users] = model.user_factors(known[users]).topics
     columns = items - model.spans[target].start
     return {
-        "UniZ": lambda users: model.scores(model.tastes(known[users]), target)[:, columns],
+        "UniZ": lambda users: model.scores(model.user_factors(known[users]), target)[:, columns],
         "UniZ topics": by_topics(theta, model.topics.emissions(target, items)),
     }

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from uniz_pipeline.queries.edition import Edition
 from uniz_pipeline.queries.overview import leading_entities, topic_likeness, topic_list
+from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.space import Row
 from uniz_pipeline.web.drawings.layout import LETTER, Points, embed, fit, honeycomb, shortened
 
@@ -16,13 +16,13 @@ STEP = 11  # between two entities
 FILLED = 0.3  # of the map
 
 
-def topic_map(edition: Edition) -> Row:
-    topics = edition.once(topic_list)[:MAX_TOPICS]
+def topic_map(section: PublishedSection) -> Row:
+    topics = section.once(topic_list)[:MAX_TOPICS]
     numbers, few = [row["topic"] for row in topics], len(topics) <= FEW
     height = 600 if few else 760
     if not topics:
         return {"width": WIDTH, "height": height, "islands": [], "dots": [], "few": few}
-    centres, room = _islands(edition.once(topic_likeness)[np.ix_(numbers, numbers)], height)
+    centres, room = _islands(section.once(topic_likeness)[np.ix_(numbers, numbers)], height)
     letters = 36 if few else int(room / LETTER) - 3
     islands = [
         row | {"x": round(x), "y": round(y), "text": _short(row["label"], letters)}
@@ -30,9 +30,9 @@ def topic_map(edition: Edition) -> Row:
     ]
     cells = _free_cells(islands, height, 1.4 if few else 1)
     each = min(int(FILLED * len(cells) / len(topics)), 220)
-    dots = leading_entities(edition, numbers, each)
+    dots = leading_entities(section, numbers, each)
 
-    counts = edition.space.counts[[dot["position"] for dot in dots]][:, numbers] + 1e-9
+    counts = section.space.counts[[dot["position"] for dot in dots]][:, numbers] + 1e-9
     weights = (counts / counts.sum(axis=1, keepdims=True)) ** (1.3 if few else 2)
     homes = centres[[numbers.index(dot["top_topic"]) for dot in dots]]
     lean = weights @ centres / weights.sum(axis=1, keepdims=True) - homes

@@ -5,9 +5,9 @@ from contextlib import suppress
 from fastapi import APIRouter, Request, Response
 
 from uniz_pipeline.errors import NotFound, UniZError
-from uniz_pipeline.queries.edition import Edition
 from uniz_pipeline.queries.explain import explain
 from uniz_pipeline.queries.name_search import complete
+from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.recommend import recommend
 from uniz_pipeline.queries.space import Row
 from uniz_pipeline.web.asking import Retrying, Section, Text
@@ -18,41 +18,41 @@ LISTED = 6
 
 
 @router.get("/in/{name}/entity")
-def entity(request: Request, edition: Section, id: Text) -> Response:
-    space = edition.space
+def entity(request: Request, section: Section, id: Text) -> Response:
+    space = section.space
     found = space.find(id)
     key = _key(found)
     return render(
         request,
         "entity",
-        edition=edition,
+        section=section,
         entity=found,
         key=key,
         edges=len(space.edges_of(found)),  # those that may be shown
         explained=explain(space, key, LISTED)[0],
         neighbours={t: space.similar(key, t, LISTED) for t in space.info["spans"]},
-        recommended=_recommended(edition, found),
+        recommended=_recommended(section, found),
     )
 
 
 @router.get("/in/{name}/compare")
-def compare(request: Request, edition: Section, a: Text = "", b: Text = "") -> Response:
+def compare(request: Request, section: Section, a: Text = "", b: Text = "") -> Response:
     values: Row = {"a": a, "b": b, "pair": None, "problem": None}
     try:
         if a.strip() and b.strip():
-            values |= _comparison(edition, [_meant(edition, text.strip()) for text in (a, b)])
+            values |= _comparison(section, [_meant(section, text.strip()) for text in (a, b)])
     except UniZError as error:
         values["problem"] = str(error)
-    return render(request, "compare", 404 if values["problem"] else 200, edition=edition, **values)
+    return render(request, "compare", 404 if values["problem"] else 200, section=section, **values)
 
 
 def _key(found: Row) -> str:
     return f"{found['entity_type']}:{found['entity_id']}"
 
 
-def _recommended(edition: Edition, found: Row) -> dict[str, list[Row]]:
-    space, own = edition.space, found["entity_type"]
-    if edition.kind != "log":
+def _recommended(section: PublishedSection, found: Row) -> dict[str, list[Row]]:
+    space, own = section.space, found["entity_type"]
+    if section.kind != "log":
         types = [t for t in space.info["spans"] if t not in (own, *space.info["text_types"])]
         return {t: recommend(space, _key(found), t, LISTED) for t in types or [own]}
     if own == "page":  # a log's recommender starts from a user or from what was typed
@@ -62,20 +62,20 @@ def _recommended(edition: Edition, found: Row) -> dict[str, list[Row]]:
     return {target: recommend(space, user, target, LISTED, typed) for target in targets}
 
 
-def _meant(edition: Edition, text: str) -> Row:
+def _meant(section: PublishedSection, text: str) -> Row:
     """TYPE:ID, or else the best match of a name. The page shows which that is."""
     entity_type, colon, rest = text.partition(":")
-    if colon and entity_type in edition.space.info["spans"]:
+    if colon and entity_type in section.space.info["spans"]:
         with suppress(NotFound):
-            return edition.space.find(text)
-        return edition.space.find(f"{entity_type}:{rest.strip()}")
-    for row in complete([edition], text, 1):
-        return edition.space.find(_key(row))
-    raise NotFound(f"Nothing in {edition.name} is called {text}.")
+            return section.space.find(text)
+        return section.space.find(f"{entity_type}:{rest.strip()}")
+    for row in complete([section], text, 1):
+        return section.space.find(_key(row))
+    raise NotFound(f"Nothing in {section.name} is called {text}.")
 
 
-def _comparison(edition: Edition, pair: list[Row]) -> Row:
-    space = edition.space
+def _comparison(section: PublishedSection, pair: list[Row]) -> Row:
+    space = section.space
     counts = space.counts[[row["position"] for row in pair]] + 1e-12
     shares = counts / counts.sum(axis=1, keepdims=True)
     topics = [

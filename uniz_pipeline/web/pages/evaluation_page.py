@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 from uniz_pipeline.graphs.evaluation import published
 from uniz_pipeline.logs.evaluation.figures import FIGURES, LDA
 from uniz_pipeline.queries.clusters import inflations
-from uniz_pipeline.queries.edition import Edition
+from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.space import Row
 from uniz_pipeline.web.asking import Retrying, Section
 from uniz_pipeline.web.drawings.charts import Axis, chart
@@ -19,20 +19,20 @@ UNLABELLED = ("coherence", "diversity", "stability", "held-out gain")
 
 
 @router.get("/in/{name}/evaluation")
-def evaluation(request: Request, edition: Section, save: bool = False) -> Response:
-    metrics = [row for row in edition.report("metrics") if row["source"] == "measured"]
-    studies = {"graph": _of_graph, "log": _of_log, "library": _of_library}[edition.kind]
+def evaluation(request: Request, section: Section, save: bool = False) -> Response:
+    metrics = [row for row in section.report("metrics") if row["source"] == "measured"]
+    studies = {"graph": _of_graph, "log": _of_log, "library": _of_library}[section.kind]
     response = render(
         request,
-        f"evaluation_{edition.kind}",
-        edition=edition,
+        f"evaluation_{section.kind}",
+        section=section,
         save=save,
         evaluated=bool(metrics),
         quality=[row for row in metrics if row["metric"] in UNLABELLED],
-        **studies(edition, [row for row in metrics if row["metric"] not in UNLABELLED]),
+        **studies(section, [row for row in metrics if row["metric"] not in UNLABELLED]),
     )
     if save:
-        name = f"{edition.name}-evaluation.html"
+        name = f"{section.name}-evaluation.html"
         response.headers["Content-Disposition"] = f'attachment; filename="{name}"'
     return response
 
@@ -63,7 +63,7 @@ def _ours_first(row: Row) -> tuple[bool, str]:
     return not row["model"].startswith("UniZ"), row["model"]
 
 
-def _of_graph(edition: Edition, metrics: list[Row]) -> Row:
+def _of_graph(section: PublishedSection, metrics: list[Row]) -> Row:
     orders = [row for row in metrics if row["model"].startswith("order ")]
     models = sorted((r for r in metrics if r not in orders), key=_ours_first)
     quoted = [
@@ -76,15 +76,15 @@ def _of_graph(edition: Edition, metrics: list[Row]) -> Row:
         "orders": _by_type(
             row | {"model": row["model"].removeprefix("order ").replace(">", "→")} for row in orders
         ),
-        "table_3": edition.report("table_3"),
+        "table_3": section.report("table_3"),
         "venues": published.TABLE_3,
     }
 
 
-def _of_log(edition: Edition, metrics: list[Row]) -> Row:
+def _of_log(section: PublishedSection, metrics: list[Row]) -> Row:
     tasks = dict.fromkeys(row["task"] for row in metrics if ", figure " not in row["task"])
     figures = {
-        figure: [row for row in edition.report(figure) if row["source"] == "measured"]
+        figure: [row for row in section.report(figure) if row["source"] == "measured"]
         for figure in FIGURES
     }
     lines = defaultdict(list)
@@ -104,13 +104,13 @@ def _of_log(edition: Edition, metrics: list[Row]) -> Row:
     }
 
 
-def _of_library(edition: Edition, metrics: list[Row]) -> Row:
-    sizes = edition.space.ask("SELECT inflation, size FROM cluster_keywords ORDER BY ALL")
+def _of_library(section: PublishedSection, metrics: list[Row]) -> Row:
+    sizes = section.space.ask("SELECT inflation, size FROM cluster_keywords ORDER BY ALL")
     points = defaultdict(list)
     for (inflation, size), count in Counter((r["inflation"], r["size"]) for r in sizes).items():
         points[f"inflation {inflation}"].append((size, count))
     return {
-        "table_1": [(r["inflation"], r["clusters"], r["mean_size"]) for r in inflations(edition)],
+        "table_1": [(r["inflation"], r["clusters"], r["mean_size"]) for r in inflations(section)],
         "quoted": published.CLUSTERS,
         "figure_2": chart(points, Axis("Works in a cluster", log=True), Axis("Clusters", log=True)),
         "judged": {

@@ -16,8 +16,8 @@ def home(request: Request) -> Response:
     project = project_of(request)
     contents = overview.contents(project)
     cards = [
-        {"edition": e, "sizes": e.once(overview.sizes), "topics": e.once(overview.topic_list)}
-        for e in contents.editions
+        {"section": e, "sizes": e.once(overview.sizes), "topics": e.once(overview.topic_list)}
+        for e in contents.sections
     ]
     command = shlex.join(["uniz", "-C", str(project.warehouse.root), "run"])
     return render(request, "home", contents=contents, cards=cards, command=command)

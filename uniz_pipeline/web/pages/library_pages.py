@@ -9,7 +9,7 @@ from uniz_pipeline.errors import NotFound
 from uniz_pipeline.libraries.readers.pdf.crop import crop
 from uniz_pipeline.queries import clusters as of_clusters
 from uniz_pipeline.queries import documents
-from uniz_pipeline.queries.edition import Edition
+from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.related import OWN_CITATION, related
 from uniz_pipeline.queries.space import Row
 from uniz_pipeline.web.asking import Inflation, PageNumber, Retrying, Section, Text, project_of
@@ -21,44 +21,44 @@ CLUSTERS, MEMBERS = 24, 50  # on a page
 
 
 @router.get("/in/{name}/algorithm")
-def algorithm(request: Request, edition: Section, id: Text) -> Response:
-    found = documents.algorithm(edition, id)
-    around = _around(edition, "algorithm", id, found["paper_id"])
+def algorithm(request: Request, section: Section, id: Text) -> Response:
+    found = documents.algorithm(section, id)
+    around = _around(section, "algorithm", id, found["paper_id"])
     printed = _printed(request, found, around["work"]) is not None
     return render(request, "algorithm", algorithm=found, printed=printed, **around)
 
 
 @router.get("/in/{name}/algorithm.png")
-def picture(request: Request, edition: Section, id: Text) -> Response:
-    found = documents.algorithm(edition, id)
-    png = _printed(request, found, documents.work(edition, found["paper_id"]))
+def picture(request: Request, section: Section, id: Text) -> Response:
+    found = documents.algorithm(section, id)
+    png = _printed(request, found, documents.work(section, found["paper_id"]))
     if png is None:
         raise NotFound("There is no PDF page with this algorithm on it.")
     return Response(png, media_type="image/png")
 
 
 @router.get("/in/{name}/work")
-def work(request: Request, edition: Section, id: Text) -> Response:
-    around = _around(edition, "work", id, id)
-    return render(request, "work", citing=documents.citing(edition, id, 5), **around)
+def work(request: Request, section: Section, id: Text) -> Response:
+    around = _around(section, "work", id, id)
+    return render(request, "work", citing=documents.citing(section, id, 5), **around)
 
 
 @router.get("/in/{name}/clusters")
 def clusters(
     request: Request,
-    edition: Section,
+    section: Section,
     inflation: Inflation = None,
     text: Text = "",
     page: PageNumber = 1,
 ) -> Response:
-    rows = of_clusters.clusters(edition, inflation, text, (page - 1) * CLUSTERS, CLUSTERS)
+    rows = of_clusters.clusters(section, inflation, text, (page - 1) * CLUSTERS, CLUSTERS)
     return render(
         request,
         "clusters",
-        edition=edition,
+        section=section,
         clusters=rows,
-        inflation=of_clusters.chosen_inflation(edition, inflation),
-        inflations=edition.once(of_clusters.inflations),
+        inflation=of_clusters.chosen_inflation(section, inflation),
+        inflations=section.once(of_clusters.inflations),
         text=text,
         page=page,
         more=bool(rows) and rows[0]["matches"] > page * CLUSTERS,
@@ -68,40 +68,40 @@ def clusters(
 @router.get("/in/{name}/cluster")
 def cluster(
     request: Request,
-    edition: Section,
+    section: Section,
     work: Text,
     inflation: Inflation = None,
     page: PageNumber = 1,
 ) -> Response:
-    found = of_clusters.cluster(edition, work, inflation)
+    found = of_clusters.cluster(section, work, inflation)
     return render(
         request,
         "cluster",
-        edition=edition,
+        section=section,
         cluster=found,
         chosen=next(row for row in found["works"] if row["work_id"] == work),
-        others=of_clusters.clusters_of(edition, work),
-        drawing=draw_network(*of_clusters.network(edition, found, work), work),
+        others=of_clusters.clusters_of(section, work),
+        drawing=draw_network(*of_clusters.network(section, found, work), work),
         members=found["works"][(page - 1) * MEMBERS :][:MEMBERS],
         page=page,
         more=len(found["works"]) > page * MEMBERS,
     )
 
 
-def _around(edition: Edition, kind: str, id: str, work_id: str) -> Row:
+def _around(section: PublishedSection, kind: str, id: str, work_id: str) -> Row:
     """What the pages of an algorithm and of a work have in common."""
-    library, found = edition.library, documents.work(edition, work_id)
+    library, found = section.library, documents.work(section, work_id)
     entity_type = "paper" if kind == "work" and found["paper_id"] else kind
     try:
-        position = edition.space.find(f"{entity_type}:{id}")["position"]
-        counts = edition.space.counts[position] + 1e-12
-        topics = edition.space.listed(counts / counts.sum())
+        position = section.space.find(f"{entity_type}:{id}")["position"]
+        counts = section.space.counts[position] + 1e-12
+        topics = section.space.listed(counts / counts.sum())
     except NotFound:  # it has no edge
         topics = []
     works = related(library, f"{kind}:{id}", 60, "work")
-    own = [row for row in of_clusters.clusters_of(edition, work_id) if row["is_default"]]
+    own = [row for row in of_clusters.clusters_of(section, work_id) if row["is_default"]]
     return {
-        "edition": edition,
+        "section": section,
         "work": found,
         "key": f"{entity_type}:{id}",
         "topics": topics,

@@ -15,24 +15,24 @@ SHARE = Axis("Share of activity", lambda share: f"{share * 100:.3g}%", zero=True
 
 
 @router.get("/in/{name}/")
-def space(request: Request, edition: Section) -> Response:
-    leaders = groupby(edition.space.topics(3), key=lambda row: row["topic"])
-    trends = edition.trends(5) if edition.kind == "log" else []
+def space(request: Request, section: Section) -> Response:
+    leaders = groupby(section.space.topics(3), key=lambda row: row["topic"])
+    trends = section.trends(5) if section.kind == "log" else []
     return render(
         request,
         "space",
-        edition=edition,
-        map=edition.once(topic_map),
-        sizes=edition.once(overview.sizes),
-        topics=edition.once(overview.topic_list),
+        section=section,
+        map=section.once(topic_map),
+        sizes=section.once(overview.sizes),
+        topics=section.once(overview.topic_list),
         leaders={topic: list(rows) for topic, rows in leaders},
         rising=[row for row in trends if row["label"] is not None and (row["change"] or 0) > 0],
     )
 
 
 @router.get("/in/{name}/topic/{number}")
-def topic(request: Request, edition: Section, number: int) -> Response:
-    found = overview.topic(edition, number)
+def topic(request: Request, section: Section, number: int) -> Response:
+    found = overview.topic(section, number)
     days = [(row["day"].toordinal(), row["share"]) for row in found["days"]]
     trend = chart({"": days}, DAYS, SHARE) if len(days) > 1 else None
-    return render(request, "topic", edition=edition, topic=found, trend=trend)
+    return render(request, "topic", section=section, topic=found, trend=trend)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound
-from uniz_pipeline.queries.library_search import Library
+from uniz_pipeline.queries.library_search import LibrarySearch
 from uniz_pipeline.queries.space import Cached, Row, Space, rows
 from uniz_pipeline.store.warehouse import Stored
 
@@ -23,7 +23,7 @@ Kind = Literal["graph", "log", "library"]
 LOOKED_UP = ("entity_topics", "history")  # nearly every question searches these for a few rows
 
 
-class Edition(Cached):
+class PublishedSection(Cached):
     def __init__(self, stored: Stored, policy: "Policy | None", in_memory: bool) -> None:
         """A log's `policy` hides more than its stored results do."""
         super().__init__()
@@ -75,7 +75,7 @@ class Edition(Cached):
         return concealed(con, self.stored.files(), self.stored.info, arrays, self.policy)
 
     @property
-    def library(self) -> Library:
+    def library(self) -> LibrarySearch:
         if self.kind != "library":
             raise NotFound(f"{self.name} is not a library, so it has no search index.")
         return self.once(_library)
@@ -100,5 +100,5 @@ class Edition(Cached):
             return rows(cursor.sql(sql.scan(files))) if files else []
 
 
-def _library(edition: Edition) -> Library:
-    return Library(edition.space, edition.stored.files())
+def _library(section: PublishedSection) -> LibrarySearch:
+    return LibrarySearch(section.space, section.stored.files())
