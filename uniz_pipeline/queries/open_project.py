@@ -12,7 +12,7 @@ from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
 from uniz_pipeline.queries.explain import explain
 from uniz_pipeline.queries.export import export
-from uniz_pipeline.queries.policies import Policies
+from uniz_pipeline.queries.policies import stricter_policy
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.recommend import recommend
 from uniz_pipeline.queries.related import related
@@ -40,7 +40,6 @@ class OpenProject:
         self._seen: bytes | None = None
         self._published: dict[str, list[Stored]] = {}  # by section; its topic space first
         self._sections: dict[str, PublishedSection] = {}
-        self._policies = Policies(self.warehouse.root)
 
     def sql(self, query: str) -> list[Row]:
         """The rows of one read-only query on the warehouse."""
@@ -138,7 +137,7 @@ class OpenProject:
     def _stricter_policy(self, space: Stored) -> "Policy | None":
         if "privacy" not in space.info:
             return None
-        return self._policies.stricter(space.entry.section, space.info["privacy"])
+        return stricter_policy(self.warehouse.root, space.entry.section, space.info["privacy"])
 
     def _follow(self) -> None:
         """Read the manifest again if it has changed, and let go of what it has replaced."""

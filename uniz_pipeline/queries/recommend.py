@@ -5,15 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from uniz_pipeline.errors import NotFound, UniZError
-from uniz_pipeline.queries.space import Row, Space
+from uniz_pipeline.queries.space import Row, Space, check_k
 
 
 def recommend(
     space: Space, user: str | None, type: str, k: int = 10, queries: Sequence[str] = ()
 ) -> list[Row]:
     """The k best entities of a type for a user, for someone who typed `queries`, or for both."""
-    if k < 1:
-        raise UniZError(f"k must be at least 1, not {k}.")
+    check_k(k)
     if "recommender" in space.info:
         # Other questions need neither Polars nor SciPy, which would double a command's time.
         from uniz_pipeline.queries.log_recommendations import recommend_from_log

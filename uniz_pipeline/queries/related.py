@@ -6,7 +6,7 @@ from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
 from uniz_pipeline.queries.library_search import LibrarySearch
 from uniz_pipeline.queries.paging import paged
-from uniz_pipeline.queries.space import Row, cosine
+from uniz_pipeline.queries.space import Row, check_k, cosine
 
 KINDS = ("algorithm", "work")
 KEYS = (
@@ -29,8 +29,7 @@ ALIKE, CITED = 0.7, 0.5
 def related(library: LibrarySearch, asked: str, k: int = 10, kind: str | None = None) -> list[Row]:
     if kind not in (None, *KINDS):
         raise UniZError(f"Related things are of no type `{kind}`. {suggest(str(kind), KINDS)}")
-    if k < 1:
-        raise UniZError(f"k must be at least 1, not {k}.")
+    check_k(k)
     own = _find(library, asked)
     best = paged(partial(_best, library, own, kind), _identity, CANDIDATES, k)
     others = [row["work_id"] for row in best]

@@ -27,10 +27,14 @@ def rows(relation: duckdb.DuckDBPyRelation) -> list[Row]:
     return [dict(zip(relation.columns, row, strict=True)) for row in relation.fetchall()]
 
 
-def top_k(scores: Vector, k: int) -> NDArray[np.intp]:
-    """The positions of the k highest finite scores, highest first; among equals, the earliest."""
+def check_k(k: int) -> None:
     if k < 1:
         raise UniZError(f"k must be at least 1, not {k}.")
+
+
+def top_k(scores: Vector, k: int) -> NDArray[np.intp]:
+    """The positions of the k highest finite scores, highest first; among equals, the earliest."""
+    check_k(k)
     best = np.flatnonzero(np.isfinite(scores))
     if len(best) > k:
         finite = scores[best]

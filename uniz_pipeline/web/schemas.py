@@ -1,5 +1,6 @@
 """The shapes of the API's answers. Items have the keys that the commands print."""
 
+from datetime import date
 from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field
@@ -38,11 +39,8 @@ class Entity(BaseModel):
     name: str
 
 
-class Match(Entity):
+class Completion(Entity):
     edges: int
-
-
-class Completion(Match):
     section: str
 
 
@@ -173,3 +171,4 @@ class Metric(BaseModel):
     std: float | None
     runs: int | None
     source: Literal["measured", "published"]
+    measured_on: date | None = Field(None, description="Null if published, or not recorded.")

@@ -19,7 +19,7 @@ _UNNUMBERED = re.compile(
 )
 _IN_FULL = {"Fig": "Figure", "Alg": "Algorithm"}
 NAMES_CODE = re.compile(
-    r"pseudo.?code|\b(?:algorithm|procedure|protocol|(?:sub)?routine|mechanism)\b", re.IGNORECASE
+    r"pseudo.?code|\b(?:algorithm|procedure|protocol|(?:sub)?routine|mechanism)s?\b", re.IGNORECASE
 )
 _PROSE = re.compile(
     r"(?:\([^()]{1,60}\) )?(?:[a-z]{2,}s|is|in|of|and|or|to|with|on|can|may|will|we|below|above"

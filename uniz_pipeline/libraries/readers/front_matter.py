@@ -27,14 +27,15 @@ _NO_PERSON = re.compile(
     r"|tech|computer|intelligence|group|equal|corresponding|states?|kingdom|hong kong|new york)\b",
     re.I,
 )
-_ACRONYM = re.compile(r"\b(?!I+\b|IV\b)[A-Z]{2,4}\b")
+# Not the initials of "JJ Moss", nor the numeral of "Ann Moss III".
+_ACRONYM = re.compile(r"\b[A-Z]{2,4}\b(?<!^..)(?<!\bII)(?<!\bIII)(?<!\bIV)")
 
 
 def find_people(line: str) -> list[str]:
     """Return the names in one line of a byline, up to where an affiliation starts."""
     people = []
     for part in _BETWEEN_NAMES.split(line[:1000]):
-        if _NO_PERSON.search(part) or (_ACRONYM.search(part) and not part.isupper()):
+        if _NO_PERSON.search(part) or (_ACRONYM.search(part.strip()) and not part.isupper()):
             break
         words = [word for word in part.split() if len(word) > 1 or word.isupper()]
         proper = [word for word in words if word not in PARTICLES]

@@ -14,6 +14,7 @@ from uniz_pipeline.libraries.readers.jats import read_jats
 from uniz_pipeline.libraries.readers.json_records import read_record
 from uniz_pipeline.libraries.readers.markup import parse_xml
 from uniz_pipeline.libraries.readers.paper import Paper
+from uniz_pipeline.libraries.readers.pdf import read_pdf
 from uniz_pipeline.libraries.readers.plain_text import read_text
 from uniz_pipeline.libraries.readers.s2orc import is_s2orc, read_s2orc
 from uniz_pipeline.libraries.readers.tei import read_tei
@@ -42,9 +43,6 @@ def read_papers(path: Path) -> Papers:
     with _without_name():
         _check_size(path.stat().st_size, suffix)
     if suffix == ".pdf":
-        # Imported here, so that the other formats do not load the PDF library.
-        from uniz_pipeline.libraries.readers.pdf import read_pdf
-
         return [read_pdf(path)], []
     data = bytearray()
     with _without_name():

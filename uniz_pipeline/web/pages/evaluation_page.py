@@ -28,6 +28,7 @@ def evaluation(request: Request, section: Section, save: bool = False) -> Respon
         section=section,
         save=save,
         evaluated=bool(metrics),
+        dates=_dates(metrics),
         quality=[row for row in metrics if row["metric"] in UNLABELLED],
         **studies(section, [row for row in metrics if row["metric"] not in UNLABELLED]),
     )
@@ -48,7 +49,15 @@ def pivot(metrics: Iterable[Row], column: Callable[[Row], str]) -> Row:
         best = (min if cells[0]["metric"] == "perplexity" else max)(c["value"] for c in cells)
         for cell in cells:
             cell["best"] = len(rows) > 1 and cell["value"] == best
-    return {"columns": list(columns), "rows": dict(rows)}
+    dates = _dates(cell for cells in columns.values() for cell in cells)
+    return {"columns": list(columns), "rows": dict(rows), "dates": dates}
+
+
+def _dates(metrics: Iterable[Row]) -> str:
+    """Say when the metrics were measured. Published figures and older stores have no date."""
+    days = sorted({row["measured_on"] for row in metrics if row.get("measured_on")})
+    ends = [f"{day.day} {day:%b %Y}" for day in days[:1] + days[1:][-1:]]
+    return " to ".join(ends)
 
 
 def _by_type(metrics: Iterable[Row]) -> Row:
