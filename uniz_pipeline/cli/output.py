@@ -13,7 +13,7 @@ Rows = Sequence[Mapping[str, Any]]
 
 
 def printable(text: str) -> str:
-    """Users' text must not reach the terminal as control codes."""
+    """Replace control codes with spaces, so that users' text cannot drive the terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
@@ -26,7 +26,7 @@ def print_json(rows: Rows) -> None:
 
 
 def _plain(value: Any) -> Any:
-    """JSON has no NaN, and no decimal type."""
+    """Convert a value for JSON, which has neither NaN nor a decimal type."""
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

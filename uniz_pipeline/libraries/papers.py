@@ -1,4 +1,4 @@
-"""Parsed files to a library: one row a paper, with an id that lasts, and its parts by that id."""
+"""Turning parsed files into a library's tables: a row a paper, with a lasting id, and its parts."""
 
 import hashlib
 import re
@@ -70,7 +70,7 @@ def identify(parsed: pl.DataFrame) -> pl.DataFrame:
 
 
 def paper_table(papers: pl.DataFrame, corrections: pl.DataFrame) -> pl.DataFrame:
-    """`corrections` has `paper_id` and CORRECTABLE, null where a value stays."""
+    """Return the table PAPERS, with each value of `corrections` that is not null put in."""
     stem = pl.col("file").str.extract(r"([^/\\]+?)(?:\.\w+)*$")
     table = papers.with_columns(
         title=pl.when(pl.col("title") != "").then("title").otherwise(stem),
@@ -81,7 +81,7 @@ def paper_table(papers: pl.DataFrame, corrections: pl.DataFrame) -> pl.DataFrame
 
 
 def parts(papers: pl.DataFrame) -> dict[str, pl.DataFrame]:
-    """The references, marks, algorithms and stated co-citations of identified papers."""
+    """Return the references, marks, algorithms and stated co-citations of identified papers."""
 
     def rows(column: str) -> pl.DataFrame:
         lists = papers.select("paper_id", column).filter(pl.col(column).list.len() > 0)

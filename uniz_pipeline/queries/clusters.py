@@ -1,4 +1,4 @@
-"""A library's clusters of works. One is named by any of its works, since numbers change."""
+"""Questions about a library's clusters. Their numbers change, so a work's id names its cluster."""
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound
@@ -16,7 +16,7 @@ def inflations(section: PublishedSection) -> list[Row]:
 
 
 def chosen_inflation(section: PublishedSection, asked: float | None) -> float | None:
-    """The one asked for, or the default. A library with no co-citations has none."""
+    """Return the inflation asked for, or the default; None if nothing is co-cited."""
     known = section.once(inflations)
     for row in known:
         if row["is_default"] if asked is None else row["inflation"] == asked:
@@ -30,7 +30,7 @@ def chosen_inflation(section: PublishedSection, asked: float | None) -> float | 
 def clusters(
     section: PublishedSection, inflation: float | None, text: str, offset: int, limit: int
 ) -> list[Row]:
-    """Those of two or more works, with `text` in a keyword or a title."""
+    """Return the clusters of two or more works that have `text` in a keyword or a title."""
     return section.space.ask(
         sql.source("cluster_list"),
         inflation=chosen_inflation(section, inflation),
@@ -41,7 +41,7 @@ def clusters(
 
 
 def clusters_of(section: PublishedSection, work: str) -> list[Row]:
-    """The work's cluster at each inflation."""
+    """Return the work's cluster at each inflation."""
     return section.library.space.ask(
         "SELECT inflation, cluster_keywords.is_default, cluster_id, size, keywords FROM clusters "
         "JOIN cluster_keywords USING (inflation, cluster_id) WHERE work_id = $work ORDER BY 1",
@@ -59,7 +59,7 @@ def cluster(section: PublishedSection, work: str, inflation: float | None) -> Ro
 
 
 def network(section: PublishedSection, found: Row, work: str) -> tuple[list[Row], list[Row]]:
-    """The cluster's leading works and their nearest outsiders, with the co-citations of those."""
+    """Return the works to draw, from a cluster and just outside it, and their co-citations."""
     ask = section.space.ask
     inside = [row for n, row in enumerate(found["works"]) if n < DRAWN or row["work_id"] == work]
     outside = ask(

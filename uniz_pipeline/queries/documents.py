@@ -27,7 +27,7 @@ def algorithm(section: PublishedSection, algorithm_id: str) -> Row:
 
 
 def work(section: PublishedSection, work_id: str) -> Row:
-    """What is known of a work, which is more if its paper is in the library."""
+    """Return a work's record, with its file and algorithms if the library has its paper."""
     ask = section.library.space.ask
     found = ask(
         "SELECT work_id, works.title, works.year, paper_id, cited_by, file, authors, abstract, "
@@ -43,7 +43,7 @@ def work(section: PublishedSection, work_id: str) -> Row:
 
 
 def citing(section: PublishedSection, work_id: str, k: int) -> list[Row]:
-    """A sentence from each of k papers that cite the work, those that cite it as a method first."""
+    """Return a sentence from each of k papers that cite the work, algorithm citations first."""
     return section.space.ask(
         "SELECT paper_id, title, first(sentence ORDER BY NOT cites_algorithm, sentence_number) "
         "AS sentence FROM citations JOIN papers USING (paper_id) WHERE work_id = $id GROUP BY ALL "
@@ -68,7 +68,7 @@ def search(
     until: int | None = None,
     topic: int | None = None,
 ) -> list[Row]:
-    """As the command does, among the documents of some years or of one main topic."""
+    """Search a library, among the documents of some years or of one main topic if asked."""
     library, allowed = section.library, None
     if topic is not None and topic >= section.space.info["topics"]:
         raise NotFound(f"{section.name} has no topic {topic}.")
@@ -85,7 +85,7 @@ def search(
 
 
 def _facets(section: PublishedSection) -> dict[str, NDArray[np.float64]]:
-    """Each document's year and main topic; NaN where it has none."""
+    """Return each document's year and main topic; NaN where it has none."""
     found = {}
     for kind, table in TABLES.items():
         rows = section.space.ask(
@@ -98,7 +98,7 @@ def _facets(section: PublishedSection) -> dict[str, NDArray[np.float64]]:
 
 
 def with_matches(section: PublishedSection, hits: list[Row], kind: str, text: str) -> list[Row]:
-    """Each hit with its caption, title, a snippet and lines of its code as Marked texts."""
+    """Return each hit with its caption, title, a snippet and lines of its code as Marked texts."""
     library = section.library
     words = set(library.words(text))
     about = "synopsis AS about, body" if kind == "algorithm" else "abstract AS about, '' AS body"
@@ -126,7 +126,7 @@ def with_matches(section: PublishedSection, hits: list[Row], kind: str, text: st
 
 
 def marked(library: LibrarySearch, text: str, words: Collection[str]) -> Marked:
-    """The index's own analysis decides, so `clustered` is marked for the query `clustering`."""
+    """Mark the words of a text whose stems are in `words`, so `clustered` for `clustering`."""
     parts = list(filter(None, pieces(text)))
     matched = {part: any(w in words for w in library.words(part)) for part in set(parts)}
     return [(part, matched[part]) for part in parts]

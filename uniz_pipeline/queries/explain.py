@@ -43,7 +43,7 @@ def explain(space: Space, entity: str, k: int = 10) -> list[Row]:
 def _strongest(
     space: Space, edges: list[Row], topics: np.typing.NDArray[np.float64], k: int
 ) -> list[Row]:
-    """An edge's topic is the one that its two ends have most in common."""
+    """Return the k edges that best support the topics, each with its ends' commonest topic."""
     if not edges:
         return []
     theirs = space.counts[[edge["position"] for edge in edges]]

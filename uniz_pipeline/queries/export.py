@@ -27,7 +27,7 @@ def export(
     access: Access,
     check: Callable[[Path], None],
 ) -> list[Path]:
-    """FILE.parquet and FILE.csv get the vectors; a DuckDB file or a folder gets every table.
+    """Write the vectors to FILE.parquet or FILE.csv, or all tables to a DuckDB file or folder.
 
     `check` sees each file before any is written, and raises if it must not be.
     """

@@ -23,7 +23,7 @@ class ExportGuard:
             self._problem = str(error)
 
     def access(self, target: Path) -> Access:
-        """That of the stored results, and of their sources as these are now."""
+        """Return who may read an export: only those who can read the results and inputs."""
         sources = present_files(self._root, self._patterns.get(self._space.entry.section, ()))
         return Access.of([self._space.path("entity_topics"), *sources], target.parent)
 

@@ -41,7 +41,7 @@ class LibrarySearch:
         ranking: str = "default",
         allowed: NDArray[np.bool_] | None = None,
     ) -> list[Row]:
-        """`allowed` says, for each position of this kind of document, whether it may be listed."""
+        """Return the k best documents. `allowed` is a mask of the positions that may be listed."""
         for value, choices in ((kind, KINDS), (ranking, RANKINGS)):
             if value not in choices:
                 raise UniZError(f"Search knows no `{value}`. {suggest(value, choices)}")

@@ -71,7 +71,7 @@ def _recommender(space: Space) -> Recommender:
 
 
 def _stored_ranks(space: Space) -> int:
-    """How many recommendations the table has for a user; an answer starts with the same ones."""
+    """Return the length of the stored lists, so that an answer can start as they do."""
     return int(space.ask("SELECT max(rank) AS k FROM recommendations")[0]["k"] or 1)
 
 

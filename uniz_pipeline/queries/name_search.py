@@ -9,13 +9,13 @@ from uniz_pipeline.topics.words import searchable, split_words
 
 
 def match_names(section: PublishedSection, text: str, k: int) -> list[Row]:
-    """The k best of each type: whole names, then whole words, then those with most edges."""
+    """Return the k best matches of each type: whole names, then whole words, then prefixes."""
     section.once(_fold_names)
     return section.space.ask(sql.source("match_names"), text=text.strip(), words=_words(text), k=k)
 
 
 def complete(sections: list[PublishedSection], text: str, k: int) -> list[Row]:
-    """The best names of all sections. Types take turns, so that words do not crowd out the rest."""
+    """Return the k best names of all sections. Types take turns, or terms would fill the list."""
     found: list[Row] = [
         row | {"section": section.name}
         for section in sections

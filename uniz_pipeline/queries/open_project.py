@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 class OpenProject:
-    """Each answer comes from the version that is published when it is asked for."""
+    """A project that answers each question from the version that is published just then."""
 
     def __init__(self, path: Path | str, in_memory: bool) -> None:
         self.warehouse, self._in_memory = Warehouse(Path(path)), in_memory
@@ -42,28 +42,28 @@ class OpenProject:
         self._sections: dict[str, PublishedSection] = {}
 
     def sql(self, query: str) -> list[Row]:
-        """The rows of one read-only query on the warehouse."""
+        """Return the rows of one read-only query on the warehouse."""
         with self._connection() as con:
             return run_read_only(con, query)
 
     def topics(self, name: str, k: int = 8) -> list[Row]:
-        """Each topic's top k entities of every type."""
+        """Return each topic's top k entities of every type."""
         return self.space(name).topics(k)
 
     def similar(self, name: str, entity: str, type: str | None = None, k: int = 10) -> list[Row]:
-        """The entities nearest to TYPE:ID or TYPE:NAME."""
+        """Return the entities nearest to TYPE:ID or TYPE:NAME."""
         return self.space(name).similar(entity, type, k)
 
     def compare(self, name: str, first: str, second: str) -> list[Row]:
-        """The similarity and the shared topics of two entities of any types."""
+        """Return the similarity and the shared topics of two entities of any types."""
         return self.space(name).compare(first, second)
 
     def infer(self, name: str, text: str, type: str | None = None, k: int = 10) -> list[Row]:
-        """The topics and neighbours of a text that the model has not seen."""
+        """Return the topics and neighbours of a text that the model has not seen."""
         return self.space(name).infer(text, type, k)
 
     def explain(self, name: str, entity: str, k: int = 10) -> list[Row]:
-        """Which priors and which edges gave an entity its topics."""
+        """Say which priors and which edges gave an entity its topics."""
         return explain(self.space(name), entity, k)
 
     def export(
@@ -83,34 +83,34 @@ class OpenProject:
     def recommend(
         self, name: str, user: str | None, type: str, k: int = 10, queries: Sequence[str] = ()
     ) -> list[Row]:
-        """What a user has no edge to yet, and why. A new user is known by a few `queries`."""
+        """Recommend what a user has no edge to yet. A new user is known by a few `queries`."""
         return recommend(self.space(name), user, type, k, queries)
 
     def search(
         self, name: str, text: str, type: str = "algorithm", k: int = 10, ranking: str = "default"
     ) -> list[Row]:
-        """A library's algorithms or papers that match any text, best first."""
+        """Return a library's algorithms or papers that match any text, best first."""
         return self.section(name).library.search(text, type, k, ranking)
 
     def related(self, name: str, id: str, k: int = 10, type: str | None = None) -> list[Row]:
-        """Algorithms and cited works that address the same problem as an algorithm or work."""
+        """Return the algorithms and works that address the same problem as the one with `id`."""
         return related(self.section(name).library, id, k, type)
 
     def trends(self, name: str, k: int = 10) -> list[Row]:
-        """The topics of a log whose share has risen most, with their drift."""
+        """Return the topics of a log whose share has risen most, with their drift."""
         return self.section(name).trends(k)
 
     def space(self, name: str) -> Space:
         return self.section(name).space
 
     def names(self) -> list[str]:
-        """The sections that have published results."""
+        """Return the sections that have published results."""
         with self._lock:
             self._follow()
             return list(self._published)
 
     def section(self, name: str) -> PublishedSection:
-        """The version that is published now, for several questions that must agree."""
+        """Return a section as it is published now, for several questions that must agree."""
         with self._lock:
             space, seen = None, None
             # Files may go with a version that has been replaced since the manifest was read.
@@ -161,7 +161,7 @@ class OpenProject:
 
     @contextmanager
     def _connection(self) -> Iterator[duckdb.DuckDBPyConnection]:
-        """The warehouse, in which a log's results hold to today's privacy settings."""
+        """Connect to the warehouse, with each log's results under today's privacy settings."""
         with self._lock:
             self._follow()
             spaces = [of[0] for of in self._published.values() if is_readable(of[0].folder)]

@@ -45,13 +45,13 @@ def contents(project: OpenProject) -> Contents:
 
 
 def sizes(section: PublishedSection) -> dict[str, int]:
-    """How many entities of each type may be shown."""
+    """Return how many entities of each type may be shown."""
     space = section.space
     return {t: int(np.count_nonzero(~space.hidden[space.span(t)])) for t in space.info["spans"]}
 
 
 def topic_list(section: PublishedSection) -> list[Row]:
-    """Every topic that has anything to show, largest first. Each type has an equal say in size."""
+    """Return the topics that have a label, largest first by their mean share of each type."""
     totals = np.array(list(section.space.info["type_totals"].values())) + 1e-9
     shares = (totals / totals.sum(axis=1, keepdims=True)).mean(axis=0)
     topics = [
@@ -62,7 +62,7 @@ def topic_list(section: PublishedSection) -> list[Row]:
 
 
 def topic_likeness(section: PublishedSection) -> NDArray[np.float64]:
-    """From 0 to 1: how much two topics are found in the same entities."""
+    """Return, from 0 to 1, how much each two topics are found in the same entities."""
     counts = section.space.counts
     roots = np.sqrt(counts[:: len(counts) // 100_000 + 1], dtype=np.float64)
     together = roots.T @ roots
@@ -71,12 +71,12 @@ def topic_likeness(section: PublishedSection) -> NDArray[np.float64]:
 
 
 def leading_entities(section: PublishedSection, topics: list[int], each: int) -> list[Row]:
-    """For each topic, its entities with most edges. The types take turns."""
+    """Return each topic's entities with most edges, taking the types in turn."""
     return section.space.ask(sql.source("map_entities"), topics=topics, k=each)
 
 
 def topic(section: PublishedSection, number: int) -> Row:
-    """A topic with its top entities, the topics nearest to it and, in a log, its daily share."""
+    """Return a topic with its top entities, its nearest topics and, in a log, its daily share."""
     topics = {row["topic"]: row for row in section.once(topic_list)}
     if number not in topics:
         raise NotFound(f"{section.name} has no topic {number}.")

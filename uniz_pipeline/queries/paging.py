@@ -10,8 +10,9 @@ DEEPEST = 1000
 def paged(
     best: Callable[[int], list[T]], key: Callable[[T], Hashable], usual: int, k: int
 ) -> list[T]:
-    """`best(n)` weighs more candidates as n grows, so it is asked only for fixed numbers.
+    """Return the first k of a ranking, in an order that does not depend on k.
 
+    `best(n)` weighs more candidates as n grows, so it is asked only for `usual` and for DEEPEST.
     What only the deeper search finds comes after the usual answer, even if it scores higher.
     """
     found = best(usual)

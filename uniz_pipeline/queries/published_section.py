@@ -25,7 +25,7 @@ LOOKED_UP = ("entity_topics", "history")  # nearly every question searches these
 
 class PublishedSection(Cached):
     def __init__(self, stored: Stored, policy: "Policy | None", in_memory: bool) -> None:
-        """A log's `policy` hides more than its stored results do."""
+        """Open a stored topic space. A log's `policy` hides more than it was built to."""
         super().__init__()
         self.stored, self.policy, entry = stored, policy, stored.entry
         self.name, self.version, self.built = entry.section, entry.version, entry.built
@@ -66,7 +66,7 @@ class PublishedSection(Cached):
     def changed_tables(
         self, con: duckdb.DuckDBPyConnection
     ) -> tuple[dict[str, str], NDArray[np.bool_]]:
-        """The queries that take the place of stored tables under the policy, and what is hidden."""
+        """Return the queries that replace stored tables under the policy, and what is hidden."""
         if self.policy is None:
             return {}, self.stored.array("hidden")
         from uniz_pipeline.logs.concealing import concealed  # other questions need no Polars
@@ -94,7 +94,7 @@ class PublishedSection(Cached):
         ]
 
     def report(self, view: str) -> list[Row]:
-        """The rows of `metrics` or of an experiment's table; none if it has not been made."""
+        """Return the rows of `metrics` or of an experiment's table, if it has been made."""
         files = [file for file in self.report_files(view) if file.exists()]
         with self.con.cursor() as cursor:
             return rows(cursor.sql(sql.scan(files))) if files else []

@@ -11,7 +11,7 @@ from uniz_pipeline.queries.space import Row, Space, check_k
 def recommend(
     space: Space, user: str | None, type: str, k: int = 10, queries: Sequence[str] = ()
 ) -> list[Row]:
-    """The k best entities of a type for a user, for someone who typed `queries`, or for both."""
+    """Return the k best entities of a type for a user, for typed `queries`, or for both."""
     check_k(k)
     if "recommender" in space.info:
         # Other questions need neither Polars nor SciPy, which would double a command's time.
@@ -25,7 +25,7 @@ def recommend(
 
 
 def _from_graph(space: Space, user: str, target: str, k: int) -> list[Row]:
-    """By p(entity | user), the sum over topics of p(entity | z) p(z | user)."""
+    """Rank by p(entity | user), the sum over topics of p(entity | z) p(z | user)."""
     span, entity = space.span(target), _find(space, user)
     own = space.counts[entity["position"]].astype(np.float64) + 1e-9
     per_count = own / own.sum() / (np.array(space.info["type_totals"][target]) + 1e-9)

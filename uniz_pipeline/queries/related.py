@@ -1,4 +1,4 @@
-"""The algorithms and works that address the same problem as one, with the evidence."""
+"""Finding the algorithms and works that address the same problem as a given one."""
 
 from functools import partial
 
@@ -75,7 +75,7 @@ def _find(library: LibrarySearch, asked: str) -> Row:
 
 
 def _works(library: LibrarySearch, own: Row, k: int) -> list[Row]:
-    """Those cited with it, and those that its own paper cites, which even a new paper has."""
+    """Return the works cited with this one, and those that it cites, which a new paper has too."""
     ask, works = library.space.ask, {}
     mentions = own.get("mentions") or []
     cited = ask(sql.source("related_cited"), paper=own["work_id"], mentions=mentions, k=k)
@@ -91,7 +91,7 @@ def _works(library: LibrarySearch, own: Row, k: int) -> list[Row]:
 
 
 def _algorithms(library: LibrarySearch, own: Row, works: list[Row], k: int) -> list[Row]:
-    """Those of other papers that are alike in words and topics, or whose papers are related."""
+    """Return other papers' algorithms that are alike in words, or are in related `works`."""
     space = library.space
     if not library.indexes["algorithm"].size:
         return []

@@ -33,7 +33,7 @@ def check_k(k: int) -> None:
 
 
 def top_k(scores: Vector, k: int) -> NDArray[np.intp]:
-    """The positions of the k highest finite scores, highest first; among equals, the earliest."""
+    """Return the positions of the k highest finite scores, highest first, ties by position."""
     check_k(k)
     best = np.flatnonzero(np.isfinite(scores))
     if len(best) > k:
@@ -62,7 +62,7 @@ class Cached:
 
 
 class Space(Cached):
-    """`con` shows the tables, less what is private; `arrays` have a row for each position."""
+    """A topic space to query. `con` has its public tables, and `arrays` a row a position."""
 
     def __init__(
         self,
@@ -96,7 +96,7 @@ class Space(Cached):
         return slice(*spans[entity_type])
 
     def find(self, entity: str) -> Row:
-        """The entity that TYPE:ID or TYPE:NAME stands for."""
+        """Return the entity that TYPE:ID or TYPE:NAME stands for."""
         entity_type, colon, text = entity.partition(":")
         if not colon:
             types = ", ".join(self.info["spans"])
@@ -121,7 +121,7 @@ class Space(Cached):
         return found[0]
 
     def types_called(self, text: str) -> list[str]:
-        """The types in which some entity has this id or name, in any letter case."""
+        """Return the types in which some entity has this id or name, in any letter case."""
         query = f"SELECT DISTINCT entity_type FROM entity_topics WHERE {ANY_CASE} ORDER BY ALL"
         return [row["entity_type"] for row in self.ask(query, text=text)]
 
@@ -161,7 +161,7 @@ class Space(Cached):
     def best(
         self, scores: Vector, span: slice, k: int, without: ArrayLike
     ) -> tuple[NDArray[np.intp], Vector]:
-        """The k best positions that may be shown, and their scores. Overwrites `scores`."""
+        """Return the k best positions that may be shown, and their scores. Changes `scores`."""
         scores[self.hidden[span]] = -np.inf
         others = np.asarray(without, np.intp) - span.start
         scores[others[(others >= 0) & (others < len(scores))]] = -np.inf
@@ -173,7 +173,7 @@ class Space(Cached):
         return [row | {"score": round(score, 6)} for row, score in pairs]
 
     def at(self, positions: NDArray[np.integer]) -> list[Row]:
-        """The type, id and name at each position."""
+        """Return the type, id and name at each position."""
         found = self.ask(
             "SELECT position, entity_type, entity_id, name FROM entity_topics "
             "WHERE position IN (SELECT unnest($positions::BIGINT[]))",
@@ -215,7 +215,7 @@ class Space(Cached):
         ]
 
     def fold_in(self, text: str) -> tuple[NDArray[np.float64], list[str]]:
-        """p(z | text) by EM with p(term | z) held fixed, and the terms that the model knows."""
+        """Estimate p(z | text) by EM with p(term | z) fixed. Also return the known terms."""
         if not self.info["text_types"]:
             raise UniZError(
                 "It was built from no queries and no `text: true`, so it knows no words."
@@ -240,7 +240,7 @@ class Space(Cached):
         return topics, list(dict.fromkeys(row["entity_id"] for row in known))
 
     def listed(self, shares: NDArray[Any]) -> list[Row]:
-        """The topics that hold a share worth showing, largest first, with their labels."""
+        """Return the topics that hold a share worth showing, largest first, with their labels."""
         return [
             {
                 "topic": topic,

@@ -16,7 +16,7 @@ EXPLAIN_WORDS = {"explain", "analyze", "analyse", "verbose", "format", "json", "
 
 
 def run_read_only(con: duckdb.DuckDBPyConnection, text: str) -> list[Row]:
-    """The rows of one query. The connection's settings stay locked afterwards."""
+    """Return the rows of one query. The connection's settings stay locked afterwards."""
     con.execute("SET lock_configuration = true")  # or a table function could start a log file
     statements = con.extract_statements(text)
     if len(statements) != 1:
@@ -45,7 +45,7 @@ def run_read_only(con: duckdb.DuckDBPyConnection, text: str) -> list[Row]:
 
 
 def _tokens(text: str) -> list[str]:
-    """Each with the space after it; without comments and semicolons."""
+    """Split SQL into tokens, each with its trailing space, and drop comments and semicolons."""
     data, marks = text.encode(), duckdb.tokenize(text)  # which counts in bytes
     ends = [start for start, _ in marks[1:]] + [len(data)]
     comments = {start for start, kind in marks if kind == duckdb.token_type.comment}
@@ -57,7 +57,7 @@ def _tokens(text: str) -> list[str]:
 
 
 def _explained(tokens: list[str]) -> list[str]:
-    """The query of an EXPLAIN."""
+    """Return the tokens of the query that an EXPLAIN is about."""
     first = 0
     while first < len(tokens) and tokens[first].strip().lower() in EXPLAIN_WORDS:
         first += 1

@@ -1,4 +1,4 @@
-"""Queries and pages for a user: topics, short walks and popularity, mixed. Arrays and frames only.
+"""The recommender of queries and pages, a mixture of topics, short walks and popularity.
 
-`profiles`, `model` and `ranking` answer questions, and load no Numba. The other modules train.
+`profiles`, `recommender` and `top_items` answer questions, and load no Numba. The others train.
 """

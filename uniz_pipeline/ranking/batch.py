@@ -18,7 +18,7 @@ def recommend_all(
     k: int,
     progress: Callable[[str], None] = lambda _: None,
 ) -> pl.DataFrame:
-    """`entities` has KEY for each position, in order."""
+    """Return each user's top k of each target type. `entities` has KEY for each position."""
     shown = entities.select(KEY).with_row_index("position").filter(~model.hidden)
     everyone = profiles(with_terms(history), users, shown, entities.height)
     blocks = [pl.DataFrame(schema=RANKED)]

@@ -37,7 +37,7 @@ PRIOR = {TOPICS: 6.0, POPULARITY: 0.5} | dict.fromkeys(WALKS, 2.0)
 def fit_recommender(
     entities: SpaceEntities, graph: WalkGraph, events: sql.Rows, seed: int = 0
 ) -> Recommender:
-    """`events` are the rows of the B-Log that the graph was made from."""
+    """Fit the walks and the weights. `events` are the B-Log rows that made the graph."""
     spans = source_spans(entities.spans)
     targets = [target for target in TARGETS if spans[target].stop > spans[target].start]
     weights = _weights(entities, graph, events, targets, seed)
@@ -81,7 +81,7 @@ def _chunks(span: slice) -> list[slice]:
 
 
 def _head(model: Recommender, target: str) -> NDArray[np.int32]:
-    """The items that may be shown and are the most likely in some topic."""
+    """Return the items that may be shown and are the most likely in some topic."""
     span = model.spans[target]
     peaks = np.concatenate([model.topics.emissions(target, c).max(axis=1) for c in _chunks(span)])
     shown = np.flatnonzero(~model.hidden[span])
@@ -135,7 +135,7 @@ def _leads_on(model: Recommender, part: str, target: str) -> bool:
 def _likelihoods(
     model: Recommender, factors: UserFactors, held: Sparse, target: str
 ) -> tuple[Doubles, Doubles]:
-    """For each held-out pair and each part: its chance, and that of all that the user lacks."""
+    """Return each part's probability of each held-out pair, and of all that its user lacks."""
     span, topics = model.spans[target], model.topics
     rows, items = row_of(held), held.indices
     known = factors.known[:, span].astype(bool)

@@ -1,4 +1,4 @@
-"""Where a short walk from each query, page or term ends, kept to its likeliest few items."""
+"""The transition matrices of short walks from each query, page or term, kept sparse."""
 
 import numpy as np
 from numba import njit
@@ -19,7 +19,7 @@ SHARPNESS = 4.0  # the power of a cosine, so that near neighbours outweigh many 
 
 
 def by_users(profiles: Sparse, span: slice) -> Sparse:
-    """Item -> user -> item, with less weight on popular ends, which topics already find."""
+    """Return item -> user -> item walks (RP3beta), with less weight on popular items."""
     ends = profiles[:, span]
     users = np.maximum(np.bincount(ends.indices, minlength=ends.shape[1]), 1)
     first, second = _affordable(profiles.T.tocsr(), ends)
@@ -27,7 +27,7 @@ def by_users(profiles: Sparse, span: slice) -> Sparse:
 
 
 def direct(clicks: Sparse, words: Sparse, popularity: Floats, span: slice) -> Sparse:
-    """Without users: across a click, between items with like clicks, and from a term.
+    """Return the walks that need no users: across a click, to like items, and from a term.
 
     `clicks` (both ways round) and `words` (a row for each query) are square over all positions.
     """
@@ -40,7 +40,7 @@ def direct(clicks: Sparse, words: Sparse, popularity: Floats, span: slice) -> Sp
 
 
 def _alike(clicks: Sparse, popularity: Floats, span: slice) -> Sparse:
-    """Pages by the cosine of their queries, or queries by that of their pages, with tf-idf."""
+    """Link pages by the tf-idf cosine of their queries, or queries by that of their pages."""
     own, size = clicks[span], clicks.shape[0]
     rarity = np.log1p(own.shape[0] / np.maximum(np.diff(clicks.indptr), 1)).astype(np.float32)
     lengths = np.sqrt(own.power(2) @ rarity**2, dtype=np.float64) + 1e-9
@@ -54,7 +54,7 @@ def _alike(clicks: Sparse, popularity: Floats, span: slice) -> Sparse:
 def two_steps(
     first: Sparse, second: Sparse, offset: int, scales: NDArray[np.floating], power: float = 1.0
 ) -> Sparse:
-    """The largest entries in each row of `(first @ second) ** power * scales`, summing to 1.
+    """Return each row's largest entries of `(first @ second) ** power * scales`, summing to 1.
 
     Column 0 is the item of row `offset`; a walk that returns to its start does not count.
     """
@@ -65,7 +65,7 @@ def two_steps(
 
 
 def _affordable(first: Sparse, second: Sparse) -> tuple[Sparse, Sparse]:
-    """Both with only the heaviest entries of each row, if their product would cost too much."""
+    """Keep only the heaviest entries of both matrices if their product would cost too much."""
     uses = np.bincount(first.indices, minlength=first.shape[1])
     outs, ons = np.diff(first.indptr), np.diff(second.indptr)
     whole = limit = int(max(outs.max(initial=0), ons.max(initial=0)))
@@ -88,7 +88,7 @@ def _identity(size: int) -> Sparse:
 
 
 def _reach(first: Sparse, second: Sparse) -> NDArray[np.int64]:
-    """How many two-step walks leave each row."""
+    """Return how many two-step walks leave each row."""
     return np.asarray(first.astype(bool) @ np.diff(second.indptr).astype(np.int64))
 
 

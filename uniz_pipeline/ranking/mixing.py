@@ -12,7 +12,7 @@ DISCOUNTS = (0.0, 0.25, 0.5, 0.75, 0.9)
 def mixture_weights(
     likelihoods: Doubles, masses: Doubles, prior: Doubles, repeats: Doubles | None = None
 ) -> Doubles:
-    """The w that maximises the sum of log(likelihoods @ w / masses @ w) over the rows.
+    """Return the w that maximises the sum of log(likelihoods @ w / masses @ w) over the rows.
 
     A row is a held-out pair, and a column a part of the mixture. `masses` is what each part
     gives to all that the user could have chosen. `prior` counts imagined pairs for each part.
@@ -28,7 +28,7 @@ def mixture_weights(
 
 
 def popularity(users: NDArray[np.integer], clicks: Doubles) -> Doubles:
-    """p(item) for a user who lacks it, from its distinct users and its clicks.
+    """Estimate p(item) for a user who lacks it, from its distinct users and its clicks.
 
     Each user is left out in turn. That shows how far to discount the counts, which matters where
     most queries occur once, and how far to trust the click log.

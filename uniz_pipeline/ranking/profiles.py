@@ -32,7 +32,7 @@ def with_terms(history: pl.DataFrame) -> pl.DataFrame:
 
 
 def profiles(history: pl.DataFrame, users: pl.Series, entities: pl.DataFrame, size: int) -> Sparse:
-    """A row for each of `users`, over those `entities` (KEY and position) that they have."""
+    """Return a matrix of `users` by positions. `entities` has KEY and position."""
     found = history.join(entities.select(*KEY, "position"), on=KEY)
     rows = positions(found["user_id"], users)
     found = found.filter(rows >= 0)
@@ -48,19 +48,19 @@ def matrix(
 
 
 def row_of(sparse: Sparse) -> NDArray[np.int32]:
-    """The row of each stored entry."""
+    """Return the row of each stored entry."""
     return np.repeat(np.arange(sparse.shape[0], dtype=np.int32), np.diff(sparse.indptr))
 
 
 def revalued(sparse: Sparse, values: NDArray[Any]) -> Sparse:
-    """The same entries with other values, less those that are now zero."""
+    """Return a copy of the matrix with other values, less the entries that are now zero."""
     result = csr_array((values, sparse.indices, sparse.indptr), sparse.shape, copy=True)
     result.eliminate_zeros()
     return result
 
 
 def heaviest(sparse: Sparse, limit: int) -> Sparse:
-    """At most `limit` entries of each row, so that a robot costs no more than a keen user."""
+    """Keep at most `limit` entries a row, so that a robot costs no more than a keen user."""
     values = sparse.data.copy()
     for row in np.flatnonzero(np.diff(sparse.indptr) > limit):
         start, end = sparse.indptr[row : row + 2]

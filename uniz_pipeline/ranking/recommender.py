@@ -28,7 +28,7 @@ TERM_WEIGHT = 0.3  # a term repeats what its query has said
 
 @dataclass(frozen=True)
 class UserFactors:
-    """Some users, a row each, as the recommender sees them."""
+    """What the recommender derives from the profiles of some users, with a row for each."""
 
     known: Sparse  # all that they have
     starts: Sparse  # where their walks start; within each type, a row sums to 1
@@ -37,7 +37,7 @@ class UserFactors:
 
 @dataclass(frozen=True)
 class Topics:
-    """p(item | z), from the topic space and each item's popularity. Rows are positions."""
+    """The topic model of the items, which gives p(item | z). Its arrays have a row a position."""
 
     counts: NDArray[np.float32]
     popularity: NDArray[np.float32]  # p(item) within its type
@@ -45,18 +45,18 @@ class Topics:
     sizes: Mapping[str, Doubles]  # by target type: the sum of p(item) p(z | item)
 
     def posteriors(self, items: NDArray[np.integer] | slice) -> Doubles:
-        """p(z | item)."""
+        """Return p(z | item), smoothed towards p(z)."""
         counts = self.counts[items] + ITEM_SMOOTHING * self.base
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
     def emissions(self, target: str, items: NDArray[np.integer] | slice) -> Doubles:
-        """p(item | z), by Bayes' rule."""
+        """Return p(item | z), from p(z | item) and the item's popularity by Bayes' rule."""
         return np.asarray(
             self.posteriors(items) * self.popularity[items, None] / self.sizes[target]
         )
 
     def fold_in(self, profiles: Sparse) -> Doubles:
-        """p(z | user) by EM, with the items' topics held fixed."""
+        """Estimate p(z | user) by EM, with the items' topics held fixed."""
         lifts = (self.posteriors(profiles.indices) / self.base).astype(np.float32)
         rows, entries = row_of(profiles), np.arange(profiles.nnz, dtype=np.int32)
         topics = np.tile(self.base, (profiles.shape[0], 1))
@@ -86,12 +86,12 @@ class Recommender:
         return {target: self.topics.emissions(target, self.heads[target]) for target in self.heads}
 
     def source_of(self, items: NDArray[np.integer]) -> NDArray[np.intp]:
-        """Each item's type, as its place in SOURCES."""
+        """Return each item's type, as its place in SOURCES."""
         within = [(items >= self.spans[s].start) & (items < self.spans[s].stop) for s in SOURCES]
         return np.asarray(np.argmax(within, axis=0))
 
     def user_factors(self, profiles: Sparse) -> UserFactors:
-        """Hidden items play no part, so an answer cannot tell who else has them."""
+        """Fold users in. Hidden items are left out, so no answer tells who else has them."""
         used = revalued(profiles, profiles.data * ~self.hidden[profiles.indices])
         used = heaviest(used, MAX_PROFILE)
         sources = self.source_of(used.indices)
@@ -105,7 +105,7 @@ class Recommender:
         return revalued(starts, starts.data * by_source[self.source_of(starts.indices)])
 
     def walks(self, starts: Sparse, target: str, weights: Mapping[str, float]) -> Sparse:
-        """The walks' part of the score, with a column for each item of the target type."""
+        """Return the walks' part of the score, with a column for each item of the target type."""
         total = csr_array((starts.shape[0], self.spans[target].stop - self.spans[target].start))
         for link in LINKS:
             weighted = self.weighted_starts(starts, link, weights).astype(np.float32)
@@ -113,14 +113,14 @@ class Recommender:
         return total
 
     def scores(self, factors: UserFactors, target: str) -> Doubles:
-        """Every item's score, for a few users. `ranking.top` finds the best without this."""
+        """Return every item's score for a few users. `top` finds the best without this."""
         weights, span = self.weights[target], self.spans[target]
         scores = weights[TOPICS] * factors.topics @ self.topics.emissions(target, span).T
         scores += weights[POPULARITY] * self.topics.popularity[span]
         return np.asarray(scores + self.walks(factors.starts, target, weights).toarray())
 
     def stored(self) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
-        """The arrays and the info that `load` needs beside those of the topic space."""
+        """Return the arrays and the info that `load` needs beside those of the topic space."""
         arrays: dict[str, NDArray[Any]] = {"popularity": self.topics.popularity}
         arrays |= {f"head_{target}": head for target, head in self.heads.items()}
         for (link, target), links in self.links.items():

@@ -21,7 +21,7 @@ RESCORED = 3  # items beyond the head that get a full score, for each one asked 
 
 
 def top(model: Recommender, factors: UserFactors, target: str, k: int) -> pl.DataFrame:
-    """RANKED, from the items that lead some topic (the head) and those that walks favour."""
+    """Return each user's k best new items as RANKED, from the head and what walks reach."""
     weights, span, head = model.weights[target], model.spans[target], model.heads[target]
     if not len(head):
         return pl.DataFrame(schema=RANKED)
@@ -80,7 +80,7 @@ class Reason:
 def reasons(
     model: Recommender, factors: UserFactors, target: str, items: NDArray[np.integer]
 ) -> list[Reason]:
-    """For one user: the part that adds most to each item's score, and its largest term."""
+    """Return, for one user, the part of the mixture and the term that most favour each item."""
     if not factors.starts.nnz or not len(items):
         return [Reason(POPULARITY)] * len(items)
     weights, span = model.weights[target], model.spans[target]

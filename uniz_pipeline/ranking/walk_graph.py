@@ -19,7 +19,7 @@ CHUNK = 2_000_000  # ids looked up at once; a join of all those of a click log t
 
 @dataclass(frozen=True)
 class SpaceEntities:
-    """The rows of a topic space."""
+    """The entities of a topic space, in the order of its arrays."""
 
     ids: pl.Series
     spans: Mapping[str, Sequence[int]]
@@ -28,7 +28,7 @@ class SpaceEntities:
 
     @classmethod
     def of(cls, counts: TopicCounts, shown: pl.DataFrame) -> Self:
-        """In the order of `build_space`. `shown` has entity_type and entity_id."""
+        """Stack the counts as `build_space` does. `shown` has entity_type and entity_id."""
         types = spans(counts)
         return cls(
             pl.concat([counts[t].ids for t in types]),
@@ -43,7 +43,7 @@ class SpaceEntities:
         )
 
     def table(self) -> pl.DataFrame:
-        """entity_type, entity_id and position."""
+        """Return a frame of entity_type, entity_id and position."""
         return pl.concat(
             self.ids[start:end]
             .to_frame("entity_id")
@@ -52,7 +52,7 @@ class SpaceEntities:
         )
 
     def find(self, entity_type: str, ids: pl.Series) -> Indices:
-        """The position of each id; -1 if it has none."""
+        """Return the position of each id; -1 if it has none."""
         start, end = self.spans.get(entity_type, (0, 0))
         parts = (ids[n : n + CHUNK] for n in range(0, max(len(ids), 1), CHUNK))
         found = np.concatenate([positions(part, self.ids[start:end]) for part in parts])
@@ -65,7 +65,7 @@ class SpaceEntities:
 
 @dataclass(frozen=True)
 class WalkGraph:
-    """Square matrices over positions, whose rows are the readers."""
+    """A log's edges, as square matrices over positions whose rows are the readers."""
 
     used: Sparse  # UQ and UD
     query_page: Sparse  # QD of the B-Log
@@ -73,7 +73,7 @@ class WalkGraph:
     words: Sparse  # QT
 
     def profiles(self) -> Sparse:
-        """As `recommend.profiles` forms them from a history."""
+        """Return the users' profiles, as `profiles` would form them from their histories."""
         both = self.used + self.used.astype(bool).astype(np.float32) @ self.words.astype(bool)
         both.sort_indices()
         return revalued(both, np.log2(1 + both.data))

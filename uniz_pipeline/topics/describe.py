@@ -14,7 +14,7 @@ LABEL_LENGTH = 40
 
 
 def ranked(counts: Floats, top: int = TOP) -> pl.DataFrame:
-    """The rows that best stand for each topic: frequent in it, and rare in the others."""
+    """Return the rows that best stand for each topic: frequent in it, and rare in the others."""
     totals = np.maximum(counts.sum(axis=1), 1e-30)
     parts = []
     for topic in range(counts.shape[1]):
@@ -47,8 +47,9 @@ def top_entities(
     given: Sequence[str] = (),
     unfit: Sequence[str] = (),
 ) -> pl.DataFrame:
-    """`score` is p(entity | topic) within the entity's type, and `share` is p(topic | entity).
+    """Return each topic's label and its top entities of every type.
 
+    `score` is p(entity | topic) within the entity's type, and `share` is p(topic | entity).
     The first topics have the `given` labels, and no label is made of the types that are `unfit`.
     """
     top = pl.concat(
@@ -70,7 +71,7 @@ def top_entities(
 
 
 def _label(names: Sequence[str]) -> str:
-    """The first few names, without near repeats such as query and queries."""
+    """Join the first few names, without other forms of one, such as query and queries."""
     chosen: dict[str, str] = {}
     for name in names:
         short = name if len(name) <= LABEL_LENGTH else name[:LABEL_LENGTH] + "…"
@@ -81,7 +82,7 @@ def _label(names: Sequence[str]) -> str:
 def _label_type(
     top: pl.DataFrame, spans: Mapping[str, Sequence[int]], text_types: Sequence[str], topics: int
 ) -> str:
-    """Terms if there are any; or else the type with enough entities and the shortest real names."""
+    """Choose the type that labels topics: terms, or else one with many short real names."""
     if text_types or top.is_empty():
         return next(iter(text_types), "")
     types = top.group_by("entity_type").agg(

@@ -75,7 +75,7 @@ def drop_default_stop_words(terms: pl.DataFrame) -> pl.DataFrame:
 
 
 def _other_languages(terms: pl.DataFrame, listed: pl.DataFrame, english: list[str]) -> pl.DataFrame:
-    """`text` and `language`, for texts with two or more stop words, and fewer in English."""
+    """Return `text` and `language` where two or more stop words outnumber the English."""
     in_english = terms.filter(_TERM.is_in(english)).unique().group_by("text").len("english")
     is_telling = ~_TERM.is_in([*english, *_ALSO_ENGLISH.split()])
     return (
@@ -92,7 +92,7 @@ def _other_languages(terms: pl.DataFrame, listed: pl.DataFrame, english: list[st
 
 
 def _listed(vocabulary: list[str], language: str) -> set[str]:
-    """The words that are in a language's Snowball list. tantivy applies it but does not show it."""
+    """Return the words that are on a Snowball stop list, which tantivy applies but hides."""
     builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
     analyzer = builder.filter(tantivy.Filter.stopword(language)).build()
     return set(vocabulary).difference(analyzer.analyze(" ".join(vocabulary)))

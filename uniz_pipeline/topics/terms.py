@@ -22,7 +22,7 @@ _TERM = pl.col("term")
 
 
 def tokenise(texts: pl.Series, *, stop_words: Collection[str] | None = None) -> pl.Series:
-    """Each text's terms, in order. `stop_words` replaces the default list; `()` keeps all."""
+    """Return each text's terms, in order. `stop_words` replaces the default list."""
     lists = _terms(texts, stop_words).group_by("text").agg("term")
     every = pl.DataFrame({"text": pl.int_range(len(texts), dtype=pl.UInt32, eager=True)})
     joined = every.join(lists, on="text", how="left", maintain_order="left")
@@ -36,7 +36,7 @@ def term_edges(
     extra_stop_words: Collection[str] = (),
     min_count: int | None = None,
 ) -> pl.DataFrame:
-    """Edges from `reader` to term, given `reader`, `writer` (a text) and `weight`.
+    """Return edges from `reader` to term, given `reader`, `writer` (a text) and `weight`.
 
     A term needs `min_count` distinct readers. By default that is 2, or 1 in a small corpus.
     """
@@ -55,7 +55,7 @@ def term_edges(
 
 
 def _terms(texts: pl.Series, stop_words: Collection[str] | None) -> pl.DataFrame:
-    """One row an occurrence: `text`, the text's index, and `term`."""
+    """Return a row for each occurrence of a term: `text`, the text's index, and `term`."""
     terms = (
         _normalise(texts)
         .str.extract_all(_WITH_ENDING)

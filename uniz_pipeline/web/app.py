@@ -26,7 +26,7 @@ TITLES = {404: "Not found", 500: "Something went wrong"}
 
 
 def create_app(root: Path | str, token: str | None = None) -> FastAPI:
-    """Without a token, it answers only requests that are addressed to this machine's loopback."""
+    """Build the web app. Without a token, it answers only requests addressed to loopback."""
     app = FastAPI(
         title="UniZ",
         version=version("uniz-pipeline"),

@@ -41,7 +41,7 @@ PageNumber = Annotated[int, Query(ge=1, le=100_000)]
 
 
 class Retrying(APIRoute):
-    """An erasure deletes old files at once. An answer that loses them starts again, on the new."""
+    """A route that answers again from the new version if the old one's files are deleted."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()

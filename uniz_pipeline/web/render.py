@@ -34,7 +34,7 @@ def address(path: str, **parameters: Any) -> str:
 
 
 def url(section: PublishedSection, page: str = "", /, **parameters: Any) -> str:
-    """Ids go in the query string, since they may hold slashes or be `..`."""
+    """Return a page's address. Ids go in the query string: they may hold slashes or be `..`."""
     return address(f"/in/{quote(section.name)}/{page}", **parameters)
 
 
@@ -45,7 +45,7 @@ def entity_url(section: PublishedSection, entity_type: str, entity_id: str) -> s
 
 
 def varied(request: Request, **changes: Any) -> str:
-    """This page's address, with some parameters changed."""
+    """Return this page's address, with some parameters changed."""
     return address(request.url.path, **{**request.query_params, **changes})
 
 
@@ -55,12 +55,12 @@ def type_class(section: PublishedSection, entity_type: str) -> str:
 
 
 def style_sheet() -> Markup:
-    """For a page that is saved as one file."""
+    """Return the style sheet's text, to embed in a page that is saved as one file."""
     return Markup(files(__package__).joinpath("static/app.css").read_text(encoding="utf-8"))
 
 
 def number(value: float | None) -> str:
-    """Three significant digits, and whole numbers whole."""
+    """Format a number with three significant digits, or with no decimals if it is whole."""
     if value is None:
         return "\N{EN DASH}"
     if isinstance(value, int) or abs(value) >= 100:

@@ -19,7 +19,7 @@ _AUTHOR_COMMA = re.compile(r",(?! ?(?:Jr|Sr|II|III|IV)\.? ?(?:,|$))")
 
 
 def read_papers(path: Path, encoding: str | None) -> Iterator[Publication | Fault]:
-    """The records of the file. Releases differ in which tag comes first, and in empty lines."""
+    """Yield the file's records. Releases differ in their first tag, and in empty lines."""
     fields: dict[str, list[str]] = {}
     start, tag = 0, ""
     for number, line in enumerate(read_lines(path, encoding), start=1):

@@ -72,7 +72,7 @@ def read_bibliography(
 
 
 class _Selection:
-    """The filters, and what they have seen, so as to explain one that matches nothing."""
+    """The filters on venue and year. It notes what it sees, to explain an empty result."""
 
     def __init__(self, venues: Sequence[str], years: tuple[int | None, int | None]) -> None:
         self.wanted = {fold(venue): venue for venue in venues}

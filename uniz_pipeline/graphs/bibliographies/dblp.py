@@ -28,7 +28,7 @@ _PART_NUMBER = re.compile(r" \(\d+\)$")  # "ECML/PKDD (2)" is the second volume 
 
 
 class _OnlyTheDtd(etree.Resolver):
-    """Answers every request itself, so that libxml2 never opens an address or a path."""
+    """A resolver that answers every request, so libxml2 never opens an address or a path."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
@@ -52,7 +52,7 @@ class _OnlyTheDtd(etree.Resolver):
 
 
 def read_papers(path: Path, encoding: str | None) -> Iterator[Publication]:
-    """The papers of the file. Home pages, people and whole volumes are skipped."""
+    """Yield the file's papers, and skip its home pages, people and whole volumes."""
     resolver = _OnlyTheDtd(path.parent)
     parser = _parser(resolver, encoding)
     pending = 0

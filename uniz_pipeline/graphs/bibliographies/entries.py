@@ -29,12 +29,12 @@ class Fault(NamedTuple):
 
 
 def squeeze(text: str) -> str:
-    """The text on one line, with single spaces."""
+    """Return the text on one line, with single spaces."""
     return " ".join(text.split())
 
 
 def unescape(text: str) -> str:
-    """The text with letters for `&ouml;` and the like."""
+    """Return the text with letters for `&ouml;` and the like."""
     try:
         return html.unescape(text)
     except ValueError:  # a character's number has thousands of digits
@@ -42,6 +42,6 @@ def unescape(text: str) -> str:
 
 
 def parse_year(text: str) -> int | None:
-    """The four-digit year that the text starts with, if any."""
+    """Return the four-digit year that the text starts with, if any."""
     match = re.match(r"\s*([12][0-9]{3})(?![0-9])", text)
     return int(match[1]) if match else None

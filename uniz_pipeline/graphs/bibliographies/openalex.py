@@ -19,7 +19,7 @@ _MARKUP = re.compile(r"</?(?:i|b|em|strong|sub|sup|scp|tt|u|p|span|(?:mml|jats):
 
 
 def read_papers(path: Path, encoding: str | None) -> Iterator[Publication | Fault]:
-    """The works of the file. A work in a page or list has the line on which that starts."""
+    """Yield the file's works. One in a page or list has the line on which that starts."""
     for number, value in read_json_values(path, encoding):
         line = number or 1
         if isinstance(value, Broken):

@@ -85,7 +85,7 @@ def _row(number: int, reference: Reference) -> Row:
 
 
 def _spans(text: str, marks: list[Mark]) -> list[tuple[int, int]]:
-    """The sentences, none of which ends inside a mark."""
+    """Return the sentences, none of which ends inside a mark."""
     starts = [mark.start for mark in marks]
     spans: list[tuple[int, int]] = []
     for start, end in split_sentences(text):

@@ -37,7 +37,7 @@ class _CitedAuthors:
 
 
 class AuthorYear:
-    """Finds the citations of one paper's references."""
+    """A finder of the author-year citations of one paper's references."""
 
     def __init__(self, references: Sequence[Reference]) -> None:
         self._entries: dict[tuple[str, int], list[_Entry]] = defaultdict(list)
@@ -86,7 +86,7 @@ class AuthorYear:
 
 
 def _readings(before: str) -> list[_CitedAuthors]:
-    """The ways to read the words before a year as authors, the fullest first."""
+    """Return the ways to read the words before a year as authors, the fullest first."""
     words = _WORD.findall(without_loose_accents(before))
     if words and words[-1] in "([":
         words.pop()

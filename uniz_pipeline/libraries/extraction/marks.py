@@ -37,7 +37,7 @@ _LEAST_SHARE = {"superscript": 0.3, "round": 0.5}
 
 
 def find_marks(texts: Sequence[str], references: Sequence[Reference]) -> list[list[Mark]]:
-    """The marks of each text, in the style that cites the most references."""
+    """Return the marks of each text, in the style that cites the most references."""
     labels = _labels(references)
     keys = {_key(label): place for label, place in labels.items() if not label.isdecimal()}
     styles: dict[str, Callable[[str], Iterator[Mark]]] = {
@@ -72,7 +72,7 @@ def find_marks(texts: Sequence[str], references: Sequence[Reference]) -> list[li
 
 
 def _labels(references: Sequence[Reference]) -> dict[str, int]:
-    """Places by label. A reference that lost its number follows the one before it."""
+    """Map each label to its reference's place. One with no number follows the one before."""
     labels = {ref.label: n for n, ref in reversed(list(enumerate(references))) if ref.label}
     number = 0
     for place, reference in enumerate(references):
@@ -84,7 +84,7 @@ def _labels(references: Sequence[Reference]) -> dict[str, int]:
 
 
 def _numbers(text: str) -> list[int]:
-    """The numbers of `1, 3-5` or `see 4, Theorem 2`; none if it is anything else."""
+    """Return the numbers of `1, 3-5` or `see 4, Theorem 2`; none if it is anything else."""
     if preamble := _PREAMBLE.match(text):
         text = text[preamble.end() :]
     numbers: list[int] = []
@@ -150,7 +150,7 @@ def _superscript(text: str, labels: dict[str, int]) -> Iterator[Mark]:
 
 
 def _key(label: str) -> str:
-    """ABC+19, ABC^{+}19 and ABC + 19 are one label."""
+    """Return a label's letters and digits, so that ABC+19 and ABC^{+}19 are one label."""
     return "".join(filter(str.isalnum, re.sub("</?sup>", "", label)))
 
 

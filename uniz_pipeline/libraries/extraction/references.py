@@ -58,7 +58,7 @@ _TRAILING_DATE = re.compile(
 
 
 def complete(reference: Reference) -> Reference:
-    """The reference, with what its format did not give taken from its text."""
+    """Return the reference, with what its format did not give taken from its text."""
     raw = " ".join(reference.raw[:_LONGEST].split())
     authors, title = "", None
     if not (reference.title and reference.surnames):
@@ -76,7 +76,7 @@ def complete(reference: Reference) -> Reference:
 
 
 def years(raw: str) -> list[tuple[int, str]]:
-    """Every year in a reference, with its letter: (2019, "a")."""
+    """Return every year in a reference, with its letter: (2019, "a")."""
     return [(int(year), letter) for year, letter in _YEARS.findall(raw[:_LONGEST])]
 
 
@@ -105,7 +105,7 @@ def _authors_and_title(raw: str) -> tuple[str, str | None]:
 
 
 def _end_of_authors(raw: str) -> tuple[int, bool]:
-    """Where the authors end, and whether the style puts commas between its fields."""
+    """Return where the authors end, and whether the style parts its fields by commas."""
     if (found := _VANCOUVER.match(raw)) and ("," in found[0] or _is_prose(raw[found.end() :])):
         return found.end(), False
     is_inverted = bool(_SURNAME_FIRST.match(raw)) and not _ONLY_FIRST_INVERTED.match(raw)

@@ -23,7 +23,7 @@ _NUMBERED_THING = re.compile(r"(?:Appendix|Section|Table|Figure|Algorithm|Assump
 
 
 def split_sentences(text: str) -> list[tuple[int, int]]:
-    """The start and end of each sentence of a paragraph."""
+    """Return the start and end of each sentence of a paragraph."""
     spans, start = [], 0
     for stop in _STOP.finditer(text):
         if text[stop.start()] != "." or _ends_sentence(text, stop.start(), stop.end()):
@@ -49,7 +49,7 @@ def _ends_sentence(text: str, stop: int, following: int) -> bool:
 
 
 def cites_algorithm(keywords: Sequence[str]) -> pl.Expr:
-    """Whether `sentence` holds a keyword as a whole word, singular or plural, in any case."""
+    """Test whether `sentence` has a keyword as a whole word, singular or plural."""
     forms = [form for keyword in keywords if keyword.strip() for form in _forms(keyword)]
     if not forms:
         return pl.col("sentence").is_null() & pl.lit(False)

@@ -25,7 +25,7 @@ _RANGE = re.compile(r"(\d+) ?(?:[\u2013-]|to) ?(\d+)")
 
 
 class Describer:
-    """Describes the algorithms of one paper, given its sentences and the paragraph of each."""
+    """An index of one paper's sentences, which gives its algorithms' mentions and synopses."""
 
     def __init__(self, sentences: Sequence[str], paragraphs: Sequence[int], listings: int) -> None:
         self._sentences, self._paragraphs = sentences, paragraphs
@@ -62,7 +62,7 @@ class Describer:
         return self._shown(self._referring(code))
 
     def synopsis(self, code: PseudoCode) -> str:
-        """Sentences score by the words that they share with it, and by standing near it."""
+        """Join the sentences that mention the algorithm, share its words or stand near it."""
         shared: dict[int, float] = defaultdict(float)
         weights = dict.fromkeys(_words(code.body), 0.25)
         weights |= dict.fromkeys(_words(code.caption), 1.0)
@@ -97,7 +97,7 @@ def _words(text: str) -> list[str]:
 
 
 def _labels(text: str) -> set[tuple[str, str]]:
-    """("alg", "1") and ("alg", "2") for "Algorithms 1 and 2"."""
+    """Return the labels in a text: ("alg", "1") and ("alg", "2") for "Algorithms 1 and 2"."""
     labels = set()
     for kind, plural, listed in _MENTION.findall(text):
         numbers = re.findall(_NUMBER, listed)

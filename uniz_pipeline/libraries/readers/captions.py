@@ -94,7 +94,7 @@ def parse_caption(line: str) -> Caption | None:
 
 
 def is_statement(line: str) -> bool:
-    """Whether one printed line reads like a step of pseudo-code."""
+    """Return whether one printed line reads like a step of pseudo-code."""
     return bool(_STATEMENT.search(line))
 
 
@@ -104,7 +104,7 @@ def count_statements(text: str) -> int:
 
 
 def split_caption(text: str) -> tuple[str, str]:
-    """A caption, and the start of the body if it ran on in the same line."""
+    """Split a line into the caption and the start of the body, if that ran on after it."""
     found = _BODY_START.search(text)
     return (text[: found.start()].strip(), text[found.start() :]) if found else (text, "")
 
@@ -115,7 +115,7 @@ def listing_body(lines: Iterable[str]) -> str:
 
 
 def _restore_lines(line: str) -> list[str]:
-    """Converters join the lines of a listing; numbered steps show where they were."""
+    """Split at its step numbers a listing whose lines a converter has joined."""
     cuts, last = [0], None
     for step in _STEP.finditer(line):
         number = int(step[1])

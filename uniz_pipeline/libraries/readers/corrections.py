@@ -15,7 +15,7 @@ COLUMNS = ("title", "authors", "year", "doi", "url")
 
 
 def read_metadata(files: Sequence[Path], *, root: Path, ids: Mapping[str, str]) -> Table:
-    """`ids` maps what the column `file` may hold to a paper's id. An empty cell changes nothing."""
+    """Read the corrections. `ids` maps each value of `file` to a paper's id."""
     tables = [_read(path, root) for path in files] or [read_table([], {"paper": "file"}, root=root)]
     rows = pl.concat((table.rows for table in tables), how="diagonal")
     rows = rows.with_columns(pl.lit(None, pl.String).alias(c) for c in COLUMNS if c not in rows)

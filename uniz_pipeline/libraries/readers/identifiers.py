@@ -19,11 +19,11 @@ def find_doi(text: str) -> str | None:
 
 
 def find_arxiv(text: str) -> str | None:
-    """In running text, where a word such as arXiv must announce it."""
+    """Return the first arXiv id in running text, where a word such as arXiv must precede it."""
     found = _ARXIV.search(text)
     return found[1].replace(" ", "") if found else None
 
 
 def as_arxiv(field: str) -> str | None:
-    """From a field that is meant to hold one."""
+    """Return the arXiv id in a field that is meant to hold one."""
     return find_arxiv(f"arXiv:{field}")

@@ -99,7 +99,7 @@ def _add_if_code(paper: Paper, part: Element) -> bool:
 
 
 def _add_listing_after(paper: Paper, paragraph: Element) -> int:
-    """Where a paragraph is the caption of the lines that follow, says how many it took."""
+    """Add the listing that a paragraph captions, and return how many elements it took."""
     caption = parse_caption(text_of(paragraph))
     if caption is None or (caption.is_float and not caption.names_code):
         return 0

@@ -10,7 +10,7 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def storable(text: str) -> str:
-    """Of the same length, so that offsets into it hold."""
+    """Replace what cannot be stored with spaces, so that offsets into the text still hold."""
     return _UNSTORABLE.sub(" ", text)
 
 
@@ -26,7 +26,7 @@ def as_text(value: object, field: str) -> str:
 
 
 def as_list(value: object, field: str, separators: str = ";") -> list[Any]:
-    """A list, or the parts of a text."""
+    """Return a list as it is, or a text split at the separators."""
     if isinstance(value, list):
         return value
     if isinstance(value, dict):
@@ -35,7 +35,7 @@ def as_list(value: object, field: str, separators: str = ";") -> list[Any]:
 
 
 def as_year(value: object) -> int | None:
-    """From 1999, "1999" or a date."""
+    """Return the year of a value such as 1999, "1999" or a date."""
     found = re.search(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)", as_text(value, "year"))
     return int(found[0]) if found else None
 

@@ -9,7 +9,7 @@ _FEWEST = 100  # different numbers, before a text counts as numbered
 
 
 def without_line_numbers(text: str) -> str:
-    """A number is a line's if the one before or after it stands about a line away."""
+    """Remove each number whose predecessor or successor stands about a line away."""
     last_seen: dict[int, tuple[int, int]] = {}
     spans: dict[tuple[int, int], int] = {}
     for found in _NUMBER.finditer(text):

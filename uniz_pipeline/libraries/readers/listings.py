@@ -24,7 +24,7 @@ _INNER_CAPTION = re.compile(r"(?<=\S) (?=Algorithm \d{1,2}(?: ?:)? [A-Z])")
 
 
 def take_listings(blocks: list[TextBlock]) -> list[TextBlock | PseudoCode]:
-    """The blocks, with each caption and its body replaced by their pseudo-code."""
+    """Return the blocks, with each caption and its body replaced by their pseudo-code."""
     taken: list[TextBlock | PseudoCode] = []
     place = 0
     while place < len(blocks):
@@ -46,7 +46,7 @@ def take_listings(blocks: list[TextBlock]) -> list[TextBlock | PseudoCode]:
 
 
 def _without_repeats(parts: list[TextBlock | PseudoCode]) -> list[TextBlock | PseudoCode]:
-    """Converters may write a caption twice, and a list of algorithms repeats their labels."""
+    """Keep the fullest listing of each caption, which converters may write twice."""
     fullest: dict[tuple[str, str], PseudoCode] = {}
     listings = [part for part in parts if isinstance(part, PseudoCode)]
     for code in sorted(listings, key=lambda code: len(code.body)):
@@ -68,7 +68,7 @@ def _take_algorithm(
     following: list[TextBlock],
     taken: list[TextBlock | PseudoCode],
 ) -> int:
-    """Adds the listing, or else the block, and says how many following blocks it used."""
+    """Add the listing, or else the block, and return how many following blocks it used."""
     text, start = split_caption(caption.text)
     rest = block.lines[1:]
     if not start and (more := list(takewhile(_continues_caption, rest))):
@@ -101,7 +101,7 @@ def _take_float(
     following: list[TextBlock],
     taken: list[TextBlock | PseudoCode],
 ) -> int:
-    """A figure's caption stands below its body, or less often above it."""
+    """As `_take_algorithm`, for a figure, whose body is more often above its caption."""
     if caption.names_code:
         text = join_lines([caption.text, *block.lines[1:]])
         if count_statements(body := "\n".join(block.lines[1:])) >= 3:
@@ -118,7 +118,7 @@ def _take_float(
 
 
 def _is_code(block: TextBlock, signs: int) -> bool:
-    """`signs` of pseudo-code are enough in a fence; other text needs more."""
+    """Return whether a block reads as code. A fenced one needs `signs` statements, others 3."""
     is_laid_out = block.kind == "code" or (block.kind == "text" and len(block.lines) > 2)
     return (
         is_laid_out
@@ -196,7 +196,7 @@ def _lines(block: TextBlock) -> list[str]:
 
 
 def _parts(lines: list[str]) -> list[list[str]]:
-    """The lines, cut before each caption that a converter left among them."""
+    """Return the lines, cut before each caption that a converter left among them."""
     parts: list[list[list[str]]] = [[]]  # each line in pieces
     for line in lines:
         for piece in _INNER_CAPTION.split(line) if len(line) > 200 else [line]:

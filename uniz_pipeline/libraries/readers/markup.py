@@ -22,7 +22,7 @@ _SPACE = re.compile(r"\s+")
 
 
 def parse_xml(data: bytes) -> Element:
-    """The root, with no namespaces. No DTD is loaded and no entity is expanded."""
+    """Return the root, with no namespaces. No DTD is loaded and no entity is expanded."""
     parser = etree.XMLParser(
         resolve_entities=False,
         load_dtd=False,
@@ -44,7 +44,7 @@ def parse_xml(data: bytes) -> Element:
 
 
 def outermost(parent: Element, tag: str) -> Iterator[Element]:
-    """Unlike `iter`, not those inside another, whose text would be read again for each level."""
+    """Yield the elements with this tag, except those inside another of them."""
     for child in parent.iterchildren(etree.Element):
         if child.tag == tag:
             yield child
@@ -53,7 +53,7 @@ def outermost(parent: Element, tag: str) -> Iterator[Element]:
 
 
 def paragraph_of(element: Element, section: str, link: str, places: Mapping[str, int]) -> Paragraph:
-    """`link` is the attribute in which a citation lists keys of `places`."""
+    """Return an element's text and marks. A citation's `link` lists keys of `places`."""
 
     def cited(node: Element) -> list[int]:
         return [places[key] for key in node.get(link, "").split() if key in places]
@@ -69,7 +69,7 @@ def text_of(element: Element | None) -> str:
 def _marked_text(
     element: Element, cited: Callable[[Element], Iterable[int]]
 ) -> tuple[str, list[Mark]]:
-    """The text on one line, and a mark wherever `cited` gives references for an element."""
+    """Return the text on one line, and a mark for each reference that `cited` gives."""
     parts: list[str] = []
     marks: list[Mark] = []
     length = 0
@@ -92,7 +92,7 @@ def _marked_text(
 
 
 def lines_of(element: Element) -> list[str]:
-    """The lines of a listing, with their indentation."""
+    """Return the lines of a listing, with their indentation."""
     is_verbatim = element.tag in ("preformat", "code")
     parts: list[str] = []
 

@@ -10,5 +10,5 @@ _INITIALS = re.compile(r"[^\W\d_](?:[.-]{1,2}[^\W\d_]){0,4}\.?")
 
 
 def is_initials(word: str) -> bool:
-    """A, A., A.B. or J.-p."""
+    """Return whether a word is initials, such as A, A., A.B. or J.-p."""
     return word[:1].isupper() and bool(_INITIALS.fullmatch(word))

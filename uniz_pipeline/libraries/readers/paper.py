@@ -30,7 +30,7 @@ class Paragraph:
 
 @dataclass
 class Reference:
-    """`raw` is the entry without its label. What a format does not give is found in it later."""
+    """An entry in a list of references. `raw` is its text, without its label."""
 
     raw: str
     label: str | None = None  # as citations spell it: 12, or ABC19

@@ -81,7 +81,7 @@ def _continues_title(before: str, line: str) -> bool:
 
 
 def _one_by_one(words: list[str]) -> list[str]:
-    """Names that stood in columns have nothing between them: take two words for each."""
+    """Split names that stood in columns, with nothing between them, into two words each."""
     full = [n for n, word in enumerate(words) if word not in PARTICLES and not is_initials(word)]
     if len(full) < 4:
         return [" ".join(words)]
@@ -117,7 +117,7 @@ def _end_of_front(blocks: list[TextBlock]) -> int:
 
 
 def _without_checklist(blocks: list[TextBlock]) -> list[TextBlock]:
-    """A conference's form runs from its heading to the first heading after its last answer."""
+    """Remove a conference's checklist, up to the first heading after its last answer."""
     headings = [place for place, block in enumerate(blocks) if block.kind == "heading"]
     start = next((n for n in headings if n and _opens_checklist(blocks[n : n + 2])), None)
     if start is None:
@@ -163,7 +163,7 @@ def _split_off_references(blocks: list[TextBlock]) -> tuple[list[TextBlock], lis
 
 
 def _split_off_unheaded(blocks: list[TextBlock]) -> tuple[list[TextBlock], list[TextBlock]]:
-    """With no heading, the references are the longest run of entries."""
+    """Split off references that have no heading, as the longest run of entries."""
     runs: list[list[int]] = []
     for place, block in enumerate(blocks):
         if block.kind != "heading" and looks_like_entry(block):
@@ -203,7 +203,7 @@ def _add_body(paper: Paper, parts: list[TextBlock | PseudoCode]) -> None:
 
 
 def _runs_on(before: str, text: str) -> bool:
-    """A page break, a figure or a numbered line cut a sentence in two."""
+    """Return whether `text` ends a sentence that a page break or a figure has cut in two."""
     if before[-1] in ".?!:" and not before.endswith(("et al.", "e.g.")):
         return False
     is_cut = before[-1] in ",;-" or (len(before) > 70 and before[-1].isalpha())

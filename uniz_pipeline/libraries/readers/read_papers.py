@@ -36,7 +36,7 @@ Papers = tuple[list[Paper], list[tuple[int, str]]]
 
 
 def read_papers(path: Path) -> Papers:
-    """The papers in a file, and the lines that it rejects, each with its reason."""
+    """Return the papers in a file, and the lines that it rejects, each with its reason."""
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"its name does not end in one of {', '.join(sorted(SUFFIXES))}.")
@@ -57,7 +57,7 @@ def read_papers(path: Path) -> Papers:
 
 @contextmanager
 def _without_name() -> Iterator[None]:
-    """A reject has its file in a column of its own."""
+    """Report errors without the file's name, which a reject has in a column of its own."""
     try:
         with naming(""):
             yield
@@ -88,13 +88,13 @@ def _read_xml(data: bytes) -> Paper:
 
 
 def _only_article(root: etree._Element) -> etree._Element | None:
-    """Archives wrap an article in an element of their own."""
+    """Return the one JATS article, which an archive may have wrapped in another element."""
     articles = [article for article in root.iter("article") if article.find("front") is not None]
     return articles[0] if len(articles) == 1 else None
 
 
 def _read_json(text: str) -> Papers:
-    """One object, a list of them, or one on each line."""
+    """Read the papers of one JSON object, a list of them, or one on each line."""
     try:
         whole = _load(text)
     except InputError:

@@ -28,7 +28,7 @@ _LONGEST_BODY = 20_000  # characters; after that, more paragraphs make another l
 
 
 def add_paragraph(paper: Paper, paragraph: Paragraph) -> None:
-    """Parsers of PDFs often leave a listing as a paragraph, or as a section of its own."""
+    """Add a paragraph, or a listing if it is one that a PDF parser took for text."""
     text = paragraph.text
     if not text.strip():
         return
@@ -51,7 +51,7 @@ def add_paragraph(paper: Paper, paragraph: Paragraph) -> None:
 
 
 def add_float(paper: Paper, heading: str, lines: list[str]) -> bool:
-    """Adds a figure, table or box if it is pseudo-code, and says whether it was."""
+    """Add a figure, table or box if it is pseudo-code, and return whether it was."""
     caption = parse_caption(heading)
     if caption is None:
         return False
@@ -74,7 +74,7 @@ def add_listing(paper: Paper, caption: Caption, lines: list[str]) -> None:
 
 
 def describe(reference: Reference, venue: str) -> Reference:
-    """Gives a reference that has only fields a text to show."""
+    """Return the reference with `raw` written from its fields, if it has no text."""
     parts = [", ".join(reference.surnames), reference.title, venue, str(reference.year or "")]
     written = " ".join(f"{part.rstrip('.')}." for part in dict.fromkeys(parts) if part)
     return replace(reference, raw=reference.raw or written)
@@ -95,7 +95,7 @@ def _body(lines: list[str]) -> str:
 
 
 def _with_ranges(text: str, marks: list[Mark]) -> list[Mark]:
-    """Of [3-6], formats link only the ends, or only the first."""
+    """Add marks for the inside of a range such as [3-6], where formats link only its ends."""
     spans = [
         (first.start, last.end, first.reference, last.reference)
         for first, last in pairwise(marks)

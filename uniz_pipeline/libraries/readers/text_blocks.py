@@ -38,7 +38,7 @@ class TextBlock:
 
     @property
     def text(self) -> str:
-        """On one line."""
+        """The block's text, on one line."""
         return join_lines(self.lines)
 
     @property
@@ -120,7 +120,7 @@ def _continues(block: TextBlock, kind: Kind, line: str) -> bool:
 
 
 def _plain(line: str) -> str:
-    """Each test spares most lines a search."""
+    """Remove Markdown's and HTML's inline marks. The quick tests spare most lines a search."""
     if "<" in line or "![" in line or "$^" in line:
         line = _SUPERSCRIPT.sub(lambda m: f"^{{{m[1] or m[2] or ''}}}", _COMMENT.sub("", line))
         line = _TAG.sub("", line)
@@ -134,7 +134,7 @@ def _plain(line: str) -> str:
 
 
 def _is_bare_number(link: re.Match[str]) -> bool:
-    """[3](#ref-3), whose brackets are also those of a citation."""
+    """Return whether a link such as [3](#ref-3) needs its brackets to be a citation."""
     before = link.string[max(link.start() - 2, 0) : link.start()]
     return link[1].isdecimal() and "#ref" in link[0] and not re.search(r"[\[,-]", before)
 

@@ -76,7 +76,7 @@ def _is_authors(text: str) -> bool:
 
 
 def _opens_entry(piece: str, before: str) -> bool:
-    """Or else it is the rest of an entry that a page or a line cut."""
+    """Return whether a piece starts an entry, rather than going on with the one before."""
     if _CONTINUATION.match(piece) or not piece[:1].isalpha():
         return False
     is_complete = bool(YEAR.search(before)) or "http" in before
@@ -89,7 +89,7 @@ def _opens_entry(piece: str, before: str) -> bool:
 
 
 def _split_run_on(reference: Reference) -> list[Reference]:
-    """Entries that were joined into one, where the next labels show it."""
+    """Split entries that were joined into one, at the labels that follow in number."""
     if not (reference.label or "").isdecimal():
         return [reference]
     entries, start, number = [], 0, int(reference.label or 0)

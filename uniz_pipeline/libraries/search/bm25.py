@@ -49,7 +49,7 @@ class Index:
         phrases: Sequence[tuple[str, str]] = (),
         depth: int = DEPTH,
     ) -> tuple[Scores, list[tantivy.DocAddress]]:
-        """Queries are built from terms, never parsed, so any text is a valid one."""
+        """Score documents for weighted terms. Nothing is parsed, so any text is a valid query."""
         query = tantivy.Query
         parts = [
             query.boost_query(query.term_query(self._schema, field, term, "freq"), weight * share)
@@ -70,7 +70,7 @@ class Index:
         return scores, addresses
 
     def default(self, words: Sequence[str], links: Links, depth: int = DEPTH) -> Scores:
-        """BM25 with phrases, widened by the best results' terms, and lifted by their neighbours."""
+        """Score by BM25 with phrases, add relevance feedback, and boost linked papers."""
         terms = {term: math.sqrt(count) for term, count in Counter(words).items()}
         first, addresses = self.bm25(terms, list(dict.fromkeys(pairwise(words))), depth)
         if not addresses:
@@ -84,7 +84,7 @@ class Index:
         return np.asarray(scores + LIFT * lift(scores / scores.max(), links), np.float32)
 
     def _shared_terms(self, leaders: list[tantivy.DocAddress], scores: Scores) -> dict[str, float]:
-        """The telling terms that at least two of the best results have."""
+        """Return the feedback terms: those that lead two or more of the best results."""
         weights: dict[str, list[float]] = {}
         for address, score in zip(leaders, scores.tolist(), strict=True):
             for rank, term in enumerate(self._searcher.doc(address)["telling"][0].decode().split()):
@@ -97,7 +97,7 @@ class Index:
 
 
 def lift(scores: Scores, links: Links) -> Scores:
-    """From 0 to 1: how close each document's paper is to the papers of the best results."""
+    """Return, from 0 to 1, how close each document's paper is to those of the best results."""
     of_paper = np.zeros(len(links.neighbours), np.float32)
     np.maximum.at(of_paper, links.paper_of, scores)
     matched = np.flatnonzero(of_paper)

@@ -18,7 +18,7 @@ def _joined(*parts: str | pl.Expr) -> pl.Expr:
 
 
 def paper_documents(papers: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
-    """`head` says what a document is about, and repeats what says it best; `body` is the rest."""
+    """Return each paper's fields: `head` has its title twice and summary, `body` its text."""
     lists = (pl.col(name).list.join(" . ") for name in ("keywords", "authors"))
     return papers.join(texts, on="paper_id", maintain_order="left").select(
         head=_joined("title", "title", "abstract", *lists),
@@ -66,7 +66,7 @@ def write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) ->
 
 
 def _tf_idf(terms: pl.Series) -> pl.DataFrame:
-    """term, position, idf and weight, with each document's weights of unit length."""
+    """Return term, position, idf and weight, with each document's weights of unit length."""
     counts = terms.to_frame().with_row_index("position").explode("term").drop_nulls()
     weight = pl.col("weight")
     return (
@@ -85,7 +85,7 @@ def paper_links(
     references: pl.DataFrame,
     clusters: pl.DataFrame,
 ) -> dict[str, NDArray[np.generic]]:
-    """Each paper's closest papers, by co-citation and citation, closer still within a cluster."""
+    """Return each paper's closest papers by co-citation and citation, doubled in a cluster."""
     position = papers.select(id="paper_id").with_row_index("at")
     pairs = pl.concat(
         [

@@ -84,7 +84,7 @@ def match(forms: Sequence[Form], counts: Sequence[int], groups: Groups) -> None:
 
 
 def _by_preprint(forms: Sequence[Form], members: list[int]) -> Iterable[list[int]]:
-    """A generic title with two arXiv ids is two works. Forms with none go with the most cited."""
+    """Split the forms of a generic title by arXiv id. Those with none join the most cited."""
     if not forms[members[0]].is_generic:
         return [members]
     ids = [next((i for i in forms[at].identifiers if i.startswith("arxiv:")), "") for at in members]
@@ -93,7 +93,7 @@ def _by_preprint(forms: Sequence[Form], members: list[int]) -> Iterable[list[int
 
 
 def _same_title(forms: Sequence[Form], members: list[int], groups: Groups) -> None:
-    """The shorter a title, the more else must agree: many books are called Deep Learning."""
+    """Join forms of one title. The shorter it is, the more their authors or years must agree."""
     first = forms[members[0]]
     if len(first.key) >= DISTINCT:
         groups.join_all(members)
@@ -118,7 +118,7 @@ def _same_title(forms: Sequence[Form], members: list[int], groups: Groups) -> No
 
 
 def _near_titles(forms: Sequence[Form], by_title: Mapping[str, list[int]], groups: Groups) -> None:
-    """Typos, lost small words, and a method's name that one version puts before its title."""
+    """Join titles that differ by a typo, a small word, or a method's name in front."""
     heads = {key: members[0] for key, members in by_title.items() if len(key) >= GENERIC}
 
     def join_if_same_authors(a: int, b: int) -> None:
@@ -149,7 +149,7 @@ def _near_titles(forms: Sequence[Form], by_title: Mapping[str, list[int]], group
 
 
 def _same_identifier(forms: Sequence[Form], counts: Sequence[int], groups: Groups) -> None:
-    """An identifier belongs to the work most often cited with it. Others must resemble that one."""
+    """Join the forms with an identifier that resemble the work most cited with it."""
     votes: dict[tuple[int, str], Counter[str]] = defaultdict(Counter)
     roots = [groups.find(at) for at in range(len(forms))]
     by_name = index((name, at) for at, form in enumerate(forms) for name in form.identifiers)

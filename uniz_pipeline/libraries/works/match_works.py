@@ -85,7 +85,7 @@ def match_works(
 def _forms(
     papers: pl.DataFrame, references: pl.DataFrame
 ) -> tuple[dict[str, Form], list[Form], dict[Form, str]]:
-    """The form of each paper and of each reference, and a title to show for each form."""
+    """Return the form of each paper and of each reference, and a title to show for each form."""
     split = cache(lambda title: (words(title), title_key((title or "").partition(":")[2])))
 
     def form(title: str | None, names: Iterable[str] | None, year: int | None, *ids: str) -> Form:
@@ -120,7 +120,7 @@ def _untidiness(title: str) -> tuple[bool, int, str]:
 
 
 def _usual(group: Sequence[Form], tally: Counter[Form]) -> Form:
-    """The most cited form of the most cited title."""
+    """Return the most cited form of the most cited title."""
     keys: Counter[str] = Counter()
     for form in group:
         keys[form.key] += tally[form]
@@ -128,7 +128,7 @@ def _usual(group: Sequence[Form], tally: Counter[Form]) -> Form:
 
 
 def _nearest_papers(group: Sequence[Form], library: Sequence[Form]) -> Iterator[tuple[Form, str]]:
-    """Papers of the library may share a title, and each is still a work of its own."""
+    """Pair each form with the nearest library paper, since several may share a title."""
 
     def traits(form: Form) -> list[Hashable]:
         return [*form.identifiers, (form.key, form.year), form.key, None]
@@ -157,7 +157,7 @@ def _fresh_id(form: Form, taken: set[str]) -> str:
 
 
 class _Overrides:
-    """Finds the forms that an override names, and notes the names that find none."""
+    """An index of the forms by the names that overrides use, which notes unknown names."""
 
     def __init__(self, forms: Sequence[Form]) -> None:
         self.unknown: dict[str, None] = {}
@@ -166,7 +166,7 @@ class _Overrides:
         self._titles = index((form.key, at) for at, form in enumerate(forms) if form.title)
 
     def find(self, name: str) -> tuple[int, set[int]]:
-        """How loose the name is, from 0 for a paper id to 2 for a title, and its forms."""
+        """Return how loose a name is, from 0 for a paper id to 2 for a title, and its forms."""
         ids = (*identifiers(name, name), f"record:{name}")
         by_id = [at for key in ids for at in self._ids.get(key, ())]
         kinds = (self._papers.get(name), by_id, self._titles.get(title_key(name)))
@@ -177,6 +177,6 @@ class _Overrides:
         return len(kinds), set()
 
     def sides(self, a: str, b: str) -> tuple[set[int], set[int]]:
-        """A form that has both names goes with the more exact one."""
+        """Return the forms of two names. A form that has both goes with the more exact name."""
         (_, exact), (_, loose) = sorted((self.find(a), self.find(b)), key=lambda found: found[0])
         return exact, loose - exact

@@ -21,13 +21,13 @@ def without_loose_accents(text: str) -> str:
 
 @lru_cache(maxsize=8192)
 def fold(name: str) -> str:
-    """Lower-case letters with no accents."""
+    """Return a name's letters in lower case, with no accents."""
     letters = unicodedata.normalize("NFKD", name[:_LONGEST_NAME].lower().translate(_LETTERS))
     return "".join(filter(str.isalpha, letters))
 
 
 def is_name(text: str) -> bool:
-    """Whether a piece of a reference between two commas can be one or two people."""
+    """Return whether a piece of a reference between two commas can be one or two people."""
     for person in _SEPARATOR.split(_OTHERS.sub("", text)):
         words = [word for word in person.split() if word not in PARTICLES]
         if sum(not is_initials(word) for word in words) > 5 or ":" in person:
@@ -38,7 +38,7 @@ def is_name(text: str) -> bool:
 
 
 def surnames(authors: str) -> list[str]:
-    """From `A. Smith and Bo Li`, `Smith, A., Li, B.` or `Smith A, Li B`."""
+    """Return the surnames in `A. Smith and Bo Li`, `Smith, A., Li, B.` or `Smith A, Li B`."""
     people = [part.split() for part in _SEPARATOR.split(_OTHERS.sub("", authors))]
     people = [[word for word in words if word.strip(".") not in _SUFFIXES] for words in people]
     people = [words for words in people if words]

@@ -21,7 +21,7 @@ Words = tuple[str, ...]
 
 
 def words(text: str | None) -> Words:
-    """Lower case, with no accent, ligature, punctuation or leading article."""
+    """Return a title's words, with no accents or leading article. Works' ids rest on these."""
     text = (text or "")[:LONGEST_TITLE]
     if not text.isascii():
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
@@ -30,19 +30,19 @@ def words(text: str | None) -> Words:
 
 
 def title_key(text: str | None) -> str:
-    """The words run together, so that hyphens and line breaks do not matter."""
+    """Return a title's words run together, so that hyphens and line breaks do not matter."""
     return "".join(words(text))
 
 
 @lru_cache(maxsize=100_000)
 def surname(name: str) -> str:
-    """The last word of `Laurens van der Maaten`, of `van der Maaten, L.` or of the surname."""
+    """Return a surname's last word, from `Laurens van der Maaten` or `van der Maaten, L.`."""
     found = words(name.split(",")[0])
     return found[-1] if found else ""
 
 
 def identifiers(doi: str | None, arxiv: str | None) -> Words:
-    """Each with its kind in front. An arXiv id loses its version, and may come from a DOI."""
+    """Return the ids as `doi:…` and `arxiv:…`, with no version. A DOI may give an arXiv id."""
     found = set()
     if doi and (match := _DOI.search(unquote(doi).lower())):
         if match[0].startswith("10.48550/"):
@@ -59,13 +59,13 @@ def content(title: Words) -> Words:
 
 
 def overlap(a: Words, b: Words) -> float:
-    """The share of content words that two titles have in common, of the one with fewer."""
+    """Return the share of the shorter title's content words that the other has too."""
     first, second = set(content(a)), set(content(b))
     return len(first & second) / max(min(len(first), len(second)), 1)
 
 
 def is_typo(a: Words, b: Words) -> bool:
-    """Whether the titles differ by one letter, one swap or one lost ligature."""
+    """Return whether the titles differ by one letter, one swap or one lost ligature."""
     first, second = "".join(a), "".join(b)
     if abs(len(first) - len(second)) > 3:
         return False

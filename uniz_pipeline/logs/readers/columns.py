@@ -1,4 +1,4 @@
-"""A log that is a table, to batches of its mapped roles. Values are not normalised here."""
+"""Reading a log that is a table into batches, with a column for each role, not yet normalised."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -15,7 +15,7 @@ _BRACKETED_SHARE = 0.9
 
 
 def read_columns(path: Path, layout: LogLayout) -> Iterator[pl.DataFrame]:
-    """Batches of `line`, `fault`, numeric `count` and `users`, and other roles as text."""
+    """Yield batches of `line`, `fault`, numeric `count` and `users`, and other roles as text."""
     fields = layout.fields()
     time_parts = [name for name in fields if name.startswith("time_")]
     decimal = layout.options.decimal
@@ -71,7 +71,7 @@ def _join_time(names: list[str]) -> pl.Expr:
 
 
 def _are_bracketed(queries: pl.Series) -> bool | None:
-    """Whether the log, like Sogou's, puts every query in [ ]. None if it has no query so far."""
+    """Return whether the log puts every query in [ ], as Sogou's does; None if unknown."""
     queries = queries.drop_nulls().head(1000)
     wrapped = queries.str.starts_with("[") & queries.str.ends_with("]")
     # One row may be a header.

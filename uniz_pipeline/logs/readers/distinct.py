@@ -6,7 +6,7 @@ import polars as pl
 
 
 def map_where(values: pl.Series, where: pl.Series, function: Callable[[str], str]) -> pl.Series:
-    """The values, with `function` applied once to each distinct one for which `where` holds."""
+    """Apply `function` to the values for which `where` holds, once for each distinct one."""
     at = where.arg_true()
     if at.is_empty():
         return values

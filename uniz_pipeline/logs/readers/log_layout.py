@@ -29,8 +29,9 @@ ROWS = pl.Schema(
 
 @dataclass(frozen=True)
 class LogLayout:
-    """`columns` maps roles to header names or numbers from 1, and is empty for UBI.
+    """How a log's rows are written in its files.
 
+    `columns` maps roles to header names or numbers from 1, and is empty for UBI.
     `time` may list a date and a time of day, or a year, a month and a day. `timezone` is the zone
     of times that carry none, and the zone in which days begin. `query_names` has the text of
     each query, by its id in lower case, for a log that holds ids.
@@ -63,7 +64,7 @@ class LogLayout:
             raise InputError("`columns` counts from 1.")
 
     def fields(self) -> dict[str, str | int]:
-        """One column a name. The parts of the time are `time_0`, `time_1` and `time_2`."""
+        """Map each role to one column. The time's parts are `time_0`, `time_1` and `time_2`."""
         fields: dict[str, str | int] = {}
         for role, given in self.columns.items():
             parts = [given] if isinstance(given, str | int) else given

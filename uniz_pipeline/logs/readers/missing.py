@@ -21,6 +21,6 @@ def is_missing(text: str) -> bool:
 
 
 def without_placeholders(values: pl.Series) -> pl.Series:
-    """The values, with null for each one that `is_missing`."""
+    """Return the values, with null for each one that `is_missing`."""
     missing = values.is_in(list(_AS_WRITTEN)) | values.str.to_lowercase().is_in(list(_ANY_CASE))
     return values.set(missing.fill_null(False), None)

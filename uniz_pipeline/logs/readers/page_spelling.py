@@ -44,7 +44,7 @@ _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}|[^A-Za-z0-9._~/:@!$&'()*+,;=-]")
 
 
 def normalise_pages(pages: pl.Series) -> pl.Series:
-    """URLs in one form, with no tracking, secret or personal detail. Other pages as they are."""
+    """Put URLs in one form, with no tracking, secret or personal detail. Keep other ids."""
     pages = without_placeholders(pages.cast(pl.String))
     is_doubtful = pages.str.contains(MAY_HOLD_TOKEN) | (
         pages.str.contains(_NO_PLAIN_ID) & pages.str.contains(MAY_HOLD_PERSONAL)
@@ -104,7 +104,7 @@ def _tidy_route(route: str) -> str:
 
 
 def _escape(match: re.Match[str]) -> str:
-    """RFC 3986: unreserved characters are written plainly, and escapes in upper case."""
+    """Write a character as RFC 3986 asks: plainly if unreserved, or as an upper-case escape."""
     return quote(unquote(match[0], errors="surrogateescape"), safe="", errors="surrogateescape")
 
 

@@ -21,7 +21,7 @@ _WORD = re.compile(r"[a-z]{0,19}(?:[A-Z][a-z]{2,19})*\d{0,4}[a-z]?|[A-Z]{1,12}\d
 
 
 def strip_path_tokens(text: str) -> str:
-    """The text with nothing in place of each token that a path announces."""
+    """Return the text with nothing in place of each token that a path announces."""
     if not re.search(MAY_HOLD_PATH_TOKEN, text):
         return text
     return re.sub(r"/[^\s?#&;\"'<>()]+", lambda path: _strip(path[0]), text)
@@ -40,7 +40,7 @@ def _strip(path: str) -> str:
 
 
 def _is_token(step: str) -> bool:
-    """Long, and not made of words, as `galaxy-s24-factory-settings` is."""
+    """Return whether a step is long and, unlike `galaxy-s24-settings`, not made of words."""
     return _TOKEN_CHARACTERS.fullmatch(step) is not None and not is_made_of_words(step)
 
 

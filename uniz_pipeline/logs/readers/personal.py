@@ -71,18 +71,18 @@ def _digits(text: str) -> str:
 
 
 def _is_bare_phone(digits: str) -> bool:
-    """One in eleven numbers has an ISBN's check digit, so that alone does not clear a phone's."""
+    """Return whether digits are a phone number. An ISBN's check digit may be chance."""
     is_isbn = len(digits) == 10 and sum(n * int(d) for n, d in enumerate(digits, 1)) % 11 == 0
     return not is_isbn or re.fullmatch(r"[2-9]\d\d[2-9]\d{6}", digits) is not None
 
 
 def _is_american_phone(text: str) -> bool:
-    """Part numbers come in the same groups, so with only spaces it must be a possible number."""
+    """Return whether it can be a phone number, since part numbers are grouped alike."""
     return not re.fullmatch(r"(?!555)\d{3} [01]\d\d \d{4}", text)
 
 
 def _is_grouped_card(text: str) -> bool:
-    """A mistyped card's number is as private. Round groups are a list of models or sizes."""
+    """Return whether it is a card's number, even mistyped. Round groups are sizes."""
     is_round = all(group.endswith("0") for group in re.findall(r"\d+", text))
     return not is_round and (text[0] in "45" or _passes_luhn(text))
 
@@ -142,7 +142,7 @@ _TYPED = [
 
 
 def strip_personal(text: str, *, typed: bool, depth: int = 0) -> str:
-    """The text without personal details. `typed` says that it is a query, not part of a URL."""
+    """Remove personal details. `typed` says that the text is a query, not part of a URL."""
     if not re.search(MAY_HOLD_PERSONAL, text):
         return text
     typed = typed or _SEARCH_PARAMETER.match(text) is not None
@@ -165,7 +165,7 @@ def _unless_a_product(rule: Rule, match: re.Match[str]) -> str:
 
 
 def _strip_encoded(typed: bool, depth: int, match: re.Match[str]) -> str:
-    """The same for a percent-encoded piece of a URL, which may be a whole URL itself."""
+    """Remove personal details from a percent-encoded piece of a URL, or a nested URL."""
     decoded = unquote_plus(match[0].lstrip("+"), errors="surrogateescape")
     if decoded == match[0].lstrip("+") or depth > MAX_NESTING:
         return match[0]

@@ -21,7 +21,7 @@ _PLAIN = r"^[!-~\u4e00-\u9fff]+(?: [!-~\u4e00-\u9fff]+)*$"
 
 
 def normalise_queries(queries: pl.Series) -> pl.Series:
-    """NFKC, case folded and single-spaced, with no secret or personal detail. Null if empty."""
+    """Fold case and spaces, and remove secrets and personal details. Empty becomes null."""
     queries = without_placeholders(queries.cast(pl.String))
     is_doubtful = queries.str.contains(f"{MAY_HOLD_SECRETS}|{MAY_HOLD_PERSONAL}")
     is_plain = queries.str.contains(_PLAIN) & ~is_doubtful

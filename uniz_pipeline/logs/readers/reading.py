@@ -1,4 +1,4 @@
-"""One log file to batches of rows and rejects: what makes a row usable, whatever its format.
+"""Reading one log file into batches of usable rows and rejects, whatever its format.
 
 Messages and reasons are shown in Dagster, so none of them quotes a cell.
 """
@@ -26,7 +26,7 @@ NO_USER, NO_ITEM, NEGATIVE = USUAL_REJECTS = "no user", "no query or page", "a n
 
 
 def read_log(path: Path, layout: LogLayout, *, root: Path) -> Iterator[Table]:
-    """The file's rows, with the columns of `ROWS`, in file order. There is at least one batch.
+    """Yield the file's rows in order, with the columns of `ROWS`, in at least one batch.
 
     `InputError` may come after some batches, so keep none until the last has been read.
     """
@@ -52,7 +52,7 @@ def read_log(path: Path, layout: LogLayout, *, root: Path) -> Iterator[Table]:
 
 
 def normalise_rows(rows: pl.DataFrame) -> pl.DataFrame:
-    """Stored `ROWS` as they would be read today, for when their file has gone."""
+    """Normalise stored `ROWS` by today's rules, for when their file has gone."""
     users = without_placeholders(rows["user_id"])
     rows = rows.with_columns(normalise_queries(rows["query"]), normalise_pages(rows["page"]))
     rows = rows.filter(users.is_not_null() | rows["user_id"].is_null())
@@ -60,7 +60,7 @@ def normalise_rows(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _finish(batch: pl.DataFrame, clock: TimeReader, needs_day: bool) -> Table:
-    """`batch` has `file`, `line`, `fault`, a numeric `count`, and the other mapped roles."""
+    """Normalise and check a batch of `file`, `line`, `fault`, `count` and the mapped roles."""
     faults = [pl.col("fault")]
     if "user" in batch:
         batch = batch.with_columns(user_id=without_placeholders(batch["user"].cast(pl.String)))

@@ -49,7 +49,7 @@ _PARAMETER = re.compile(r"([?&;#])([^\s?&;#=/]+)=([^\s?&;#]*)")
 
 
 def is_secret(name: str, value: str, *, signing_in: bool) -> bool:
-    """Whether a decoded parameter is a secret. See `is_sign_in`."""
+    """Return whether a decoded parameter is a secret. See `is_sign_in`."""
     name = _plain_name(name)
     if _is_secret_name(name) or _TOKEN.fullmatch(value):
         return True
@@ -61,7 +61,7 @@ def is_secret(name: str, value: str, *, signing_in: bool) -> bool:
 
 
 def _looks_random(value: str) -> bool:
-    """Whether a value is a token rather than a code, as `B08N5WRWNW` and `winter-sale-2026` are."""
+    """Return whether a value is a token, and no code like `B08N5WRWNW` or `winter-sale-26`."""
     if len(value) < 8 or not value.isascii() or is_made_of_words(value):
         return False
     is_one_case = value in (value.lower(), value.upper())
@@ -70,7 +70,7 @@ def _looks_random(value: str) -> bool:
 
 
 def is_sign_in(path: str, parameters: Mapping[str, str]) -> bool:
-    """Whether a URL is a step in signing in, where even a short `code` is a secret."""
+    """Return whether a URL is a step in signing in, where even a short `code` is a secret."""
     given = {_plain_name(name): value for name, value in parameters.items()}
     is_oauth = {"code", "state"} <= given.keys()
     if is_oauth:  # unless the state is a region, or the condition of a product
@@ -80,7 +80,7 @@ def is_sign_in(path: str, parameters: Mapping[str, str]) -> bool:
 
 
 def strip_secrets(text: str, depth: int = 0) -> str:
-    """The text without the secrets of any URL in it, and otherwise as it was."""
+    """Return the text without the secrets of any URL in it, and otherwise as it was."""
     for _ in range(MAX_PASSES):
         if not re.search(MAY_HOLD_SECRETS, text):
             return text
@@ -93,7 +93,7 @@ def strip_secrets(text: str, depth: int = 0) -> str:
 
 
 def strip_user_info(text: str) -> str:
-    """The text without `user:password@` before any host."""
+    """Return the text without `user:password@` before any host."""
     return _USER_INFO.sub("", text)
 
 

@@ -53,7 +53,7 @@ _CLOCK = (
 
 
 def split_times(texts: pl.Series, zones: Mapping[str, int]) -> pl.DataFrame:
-    """For each `text`, in any order: an `instant`, or else a `date`, `clock` and `offset`.
+    """Split each `text` into an `instant`, or a `date`, `clock` and `offset`, in any order.
 
     `clock` is microseconds since midnight, or null if unreadable. `offset` is minutes east of UTC,
     or null if none is given. `zones` gives the offsets of further names of zones.
@@ -91,7 +91,7 @@ def _split_iso(texts: pl.DataFrame) -> pl.DataFrame:
 
 
 def _split_epoch(texts: pl.DataFrame) -> pl.DataFrame:
-    """The size tells the unit: 10^11 is the year 5138 in seconds, and 1973 in milliseconds."""
+    """Read counts since 1970. The size tells the unit: 10^11 seconds would be the year 5138."""
     pieces = _TEXT.str.split_exact(".", 1).struct
     whole = _number(pieces[0])
     millionths = _millionths(pieces[1]) * whole.sign()

@@ -1,4 +1,4 @@
-"""Times in any usual spelling, to an instant in UTC and a day in the log's time zone."""
+"""Reading times in any usual spelling as an instant in UTC and a day in the log's time zone."""
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
@@ -17,7 +17,7 @@ _IS_DOTTED = pl.col("date").str.contains(r"\d\. ?\d+\.")
 
 
 class TimeReader:
-    """Reads the batches of one file, and remembers what they say about the order of dates.
+    """A reader of one file's times, which learns from each batch the order of its dates.
 
     `look_ahead` gives all the file's times again. It is called only if a batch has a date such as
     03/04/2026 before any that settles it.
@@ -42,7 +42,7 @@ class TimeReader:
         }
 
     def read(self, texts: pl.Series) -> pl.DataFrame:
-        """`day`, `time` and `is_readable`. A time of day alone is readable, and has neither."""
+        """Return `day`, `time` and `is_readable`. A time of day alone has only the last."""
         parts = split_times(texts.drop_nulls().unique(), self._zone_names)
         dates = self._choose(self._read_dates(parts))
         parts = parts.join(dates, on="date", how="left")
@@ -62,7 +62,7 @@ class TimeReader:
         return rows.drop("text")
 
     def _to_utc(self, wall: pl.Expr) -> pl.Expr:
-        """A time that came twice is the first. One that was skipped has the offset of before."""
+        """Convert local times to UTC. When clocks change, the offset from before is used."""
         if self._zone == "UTC":
             return wall
 

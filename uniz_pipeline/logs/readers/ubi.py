@@ -31,7 +31,7 @@ Record = dict[str, Any]
 
 
 def read_ubi(path: Path, layout: LogLayout) -> Iterator[pl.DataFrame]:
-    """Batches of `line`, `fault`, each role, `query_id` and `client_id`."""
+    """Yield batches of `line`, `fault`, each role, `query_id` and `client_id`."""
     rows = (
         (line, *map(fields.get, _FIELDS))
         for line, record in _records(path, layout.options.encoding)
@@ -50,7 +50,7 @@ def read_ubi(path: Path, layout: LogLayout) -> Iterator[pl.DataFrame]:
 
 
 def _name_users(frame: pl.DataFrame) -> pl.DataFrame:
-    """The schema gives `user_id` to events only, so a query takes it from its client's events."""
+    """Give each query the user of its client's events, since only events have `user_id`."""
     signed_in = frame.filter(pl.col("user").is_not_null())
     for keys in (["client", "query_id"], ["client"]):
         users = signed_in.select(*keys, known="user").unique().unique(keys, keep="none")
@@ -61,7 +61,7 @@ def _name_users(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _records(path: Path, encoding: str | None) -> Iterator[tuple[int, Record | None]]:
-    """Each record and its line, or its number in indented JSON. None stands for broken JSON."""
+    """Yield each record with its line, or its number in indented JSON; None if broken."""
     for line, value in read_json_values(path, encoding):
         for number, record in enumerate(_unwrap(value), start=1):
             yield line or number, record

@@ -22,7 +22,7 @@ class Axis:
     tight: bool = False  # it ends where the values do
 
     def ticks(self, values: Sequence[float]) -> list[float]:
-        """The first and the last enclose the values."""
+        """Return round ticks, of which the first and the last enclose the values."""
         low, high = min([*values, 0] if self.zero else values), max(values)
         if self.log:
             return [10.0**n for n in range(max(math.ceil(math.log10(high)), 1) + 1)]
@@ -44,7 +44,7 @@ Series = Mapping[str, Sequence[tuple[float, float]]]
 
 
 def chart(series: Series, x: Axis, y: Axis, width: int = 1100) -> list[Row]:
-    """Drawn twice, since type that is scaled down to a phone cannot be read."""
+    """Lay out a chart at full width and at a phone's, since scaled-down type cannot be read."""
     return [_drawn(series, x, y, each) for each in (width, PHONE) if any(series.values())]
 
 

@@ -14,7 +14,7 @@ LETTER, LINE = 6.6, 15  # the size of a label's type
 
 
 def embed(distances: Points) -> Points:
-    """Stress majorisation from classical scaling, with short distances weighing most."""
+    """Place points in the plane by stress majorisation, with short distances weighing most."""
     squares = distances**2
     centred = squares.mean(axis=0) + squares.mean(axis=1)[:, None] - squares - squares.mean()
     values, vectors = np.linalg.eigh(centred / 2)
@@ -31,14 +31,14 @@ def embed(distances: Points) -> Points:
 
 
 def fit(points: Points, width: float, height: float, margin: Sequence[float]) -> Points:
-    """Stretched to fill a box."""
+    """Stretch the points to fill a box, less its margin."""
     spread = np.ptp(points, axis=0)
     unit = np.where(spread > 0.1 * spread.max(), (points - points.min(0)) / (spread + 1e-12), 0.5)
     return np.asarray(margin + unit * (np.array([width, height]) - 2 * np.array(margin)))
 
 
 def honeycomb(width: float, height: float, step: float) -> Points:
-    """The centres of hexagons that fill a box."""
+    """Return the centres of hexagons that fill a box."""
     rows = enumerate(np.arange(step / 2, height - step / 2.01, step * 3**0.5 / 2))
     return np.array(
         [

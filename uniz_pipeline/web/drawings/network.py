@@ -12,7 +12,7 @@ LABELS = 24
 
 
 def _evened(points: Points) -> Points:
-    """As dense at the rim as in the middle, where the most cited works would crowd."""
+    """Spread the points to an even density, or the most cited works would crowd the middle."""
     offsets = points - np.median(points, axis=0)
     radii = np.linalg.norm(offsets, axis=1, keepdims=True) + 1e-9
     ranks = radii.argsort(axis=0).argsort(axis=0)

@@ -1,4 +1,4 @@
-"""The map: an island for each topic, beside its kin, with entities of every type on it."""
+"""The topic map: a cluster of dots, or island, for each topic, with similar topics close by."""
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -48,7 +48,7 @@ def topic_map(section: PublishedSection) -> Row:
 
 
 def _islands(likeness: Points, height: int) -> tuple[Points, float]:
-    """Evenly spaced centres in the order that their likeness suggests, and the space between."""
+    """Return evenly spaced centres, with similar topics adjacent, and their distance apart."""
     points = embed(np.sqrt(np.maximum(1 - likeness, 0.01)) * (1 - np.eye(len(likeness))))
     if len(points) <= 6:
         points = fit(points, WIDTH, height, (200, 115))

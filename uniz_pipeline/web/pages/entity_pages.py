@@ -63,7 +63,7 @@ def _recommended(section: PublishedSection, found: Row) -> dict[str, list[Row]]:
 
 
 def _meant(section: PublishedSection, text: str) -> Row:
-    """TYPE:ID, or else the best match of a name. The page shows which that is."""
+    """Return the entity that TYPE:ID stands for, or else the one whose name matches best."""
     entity_type, colon, rest = text.partition(":")
     if colon and entity_type in section.space.info["spans"]:
         with suppress(NotFound):

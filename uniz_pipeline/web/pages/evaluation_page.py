@@ -39,7 +39,7 @@ def evaluation(request: Request, section: Section, save: bool = False) -> Respon
 
 
 def pivot(metrics: Iterable[Row], column: Callable[[Row], str]) -> Row:
-    """A row a model and a column a score. The best cell of each column is marked."""
+    """Arrange metrics with a row for each model, and mark the best cell of each column."""
     rows: dict[str, dict[str, Row]] = defaultdict(dict)
     columns: dict[str, list[Row]] = defaultdict(list)
     for row in metrics:
@@ -61,7 +61,7 @@ def _dates(metrics: Iterable[Row]) -> str:
 
 
 def _by_type(metrics: Iterable[Row]) -> Row:
-    """In the order of the paper's Table 2, so that two tables can be read down."""
+    """Pivot the metrics, with the columns in the order of the paper's Table 2."""
     order = {task: n for n, task in enumerate(published.TASKS)}
     table = pivot(metrics, lambda row: f"{row['task']} {row['metric']}")
     table["columns"].sort(key=lambda name: (order.get(name.rpartition(" ")[0], -1), name))

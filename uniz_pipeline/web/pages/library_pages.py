@@ -89,7 +89,7 @@ def cluster(
 
 
 def _around(section: PublishedSection, kind: str, id: str, work_id: str) -> Row:
-    """What the pages of an algorithm and of a work have in common."""
+    """Gather the topics, cluster and related works for the page of an algorithm or a work."""
     library, found = section.library, documents.work(section, work_id)
     entity_type = "paper" if kind == "work" and found["paper_id"] else kind
     try:

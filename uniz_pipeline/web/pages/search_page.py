@@ -78,12 +78,12 @@ def search(
 
 @router.get("/in/{name}/go")
 def go(section: Section, type: Text, id: Text) -> Response:
-    """Where a completion leads."""
+    """Redirect from a completion to its entity's page."""
     return RedirectResponse(entity_url(section, type, id))
 
 
 def _kinds(section: PublishedSection, q: str) -> dict[str, int | None]:
-    """The types that have a match, with how many; rankings have no end, and so no number."""
+    """Return the number of matching names of each type, or None if the index ranks that type."""
     indexed = documents.TABLES if section.kind == "library" else ()
     ranked = [kind for kind in indexed if section.library.search(q, kind, 1, "bm25")]
     # The index knows only whole words, so a type that it does not rank may still match by name.
@@ -114,7 +114,7 @@ def _ranked(
 
 
 def _inferred(section: PublishedSection, q: str) -> Row | None:
-    """Where the words fall in the topic space, which finds things that do not have them."""
+    """Return the query's topics and its nearest entities, which need not have its words."""
     space = section.space
     with suppress(UniZError):  # it knows none of the words
         types = [t for t in space.info["spans"] if t not in space.info["text_types"]]

@@ -10,7 +10,7 @@ def label_of(row: Line) -> Caption | None:
 
 
 def is_caption(row: Line) -> bool:
-    """Whether a row has a numbered label that is set as only a caption's is."""
+    """Return whether a row has a numbered label in bold or with a colon, as captions do."""
     label = find_label(row.text)
     return label is not None and (row.starts_bold or label.stop == ":")
 
@@ -33,7 +33,7 @@ def has_prose(body: list[Line]) -> bool:
 
 
 def adjoining(start: Line, following: list[Line]) -> list[Line]:
-    """The rows next to a caption, up or down, as far as a gap or prose."""
+    """Return the rows next to a caption, up or down, as far as a gap or prose."""
     body: list[Line] = []
     for index, row in enumerate(following):
         gap = abs(row.baseline - (body[-1] if body else start).baseline) / start.size

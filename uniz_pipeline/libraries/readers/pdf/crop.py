@@ -18,7 +18,7 @@ SAME_WORDS = 0.6
 
 
 def crop(path: Path, page: int, box: Sequence[float], text: str) -> bytes | None:
-    """A PNG of the box. None if the file is gone, or no longer has `text` in that place."""
+    """Return a PNG of the box, or None if the file is gone or no longer has `text` there."""
     asked = json.dumps([str(path), page, list(box), text]).encode()
     command = [sys.executable, "-P", "-m", __name__]
     try:

@@ -1,4 +1,4 @@
-"""Opening a PDF and taking the lines and rules of its pages. Bad files end here."""
+"""Opening a PDF, refusing one that cannot be read, and taking its pages' lines and rules."""
 
 import ctypes
 from contextlib import closing

@@ -19,7 +19,7 @@ _ARXIV = re.compile(r"arXiv: ?((?:\d{4}\.\d{4,5})|[a-z-]{2,12}(?:\.[A-Z]{2})?/\d
 
 
 def take_front(page: Page, size: float, join: Joiner) -> Paper:
-    """Also takes the title and the block of authors off the page."""
+    """Read the front matter from the first page, and remove its lines from the page."""
     paper = Paper()
     lines = sorted(page.lines, key=lambda line: (round(line.baseline / 3), line.left))
     title = _title(lines, page, size)
@@ -48,7 +48,7 @@ def take_front(page: Page, size: float, join: Joiner) -> Paper:
 
 
 def _title(lines: list[Line], page: Page, size: float) -> list[Line]:
-    """The first run of the largest words in the upper half."""
+    """Return the first run of the largest words in the upper half."""
     upper = [line for line in lines if line.baseline < 0.55 * page.height]
     worded = [line for line in upper if sum(map(str.isalpha, line.text)) > 3]
     worded = [line for line in worded if not IMPRINT.match(line.text)] or worded
@@ -78,7 +78,7 @@ def _opens_text(line: Line, size: float) -> bool:
 
 
 def _authors(byline: list[Line]) -> list[str]:
-    """Names are set like the first of them; affiliations differ in weight, size or wording."""
+    """Return the names that are set like the first; affiliations differ in weight or size."""
     names: list[str] = []
     first = None
     plain = None  # the last line that held no name

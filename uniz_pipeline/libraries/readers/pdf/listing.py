@@ -7,7 +7,7 @@ _MAX_DEPTH = 12
 
 
 def listing(body: list[Line]) -> str:
-    """Two spaces for each level. The numbers of steps keep a column of their own."""
+    """Return the rows as text, two spaces a level, with step numbers in a column."""
     numbers = _step_numbers(body)
     texts = [row.text[len(number) :].strip() for row, number in zip(body, numbers, strict=True)]
     starts = [

@@ -17,7 +17,7 @@ class Box(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Line:
-    """Words on one baseline. Until `rows` joins them, a wide gap parts two lines."""
+    """A run of words on one baseline. A wide gap parts two lines, until `rows` joins them."""
 
     text: str
     left: float
@@ -68,7 +68,7 @@ class Page:
 
 
 def usual_size(lines: Iterable[Line]) -> float:
-    """The size in which most of the text is set."""
+    """Return the size in which most of the text is set."""
     sizes: Counter[float] = Counter()
     for line in lines:
         sizes[line.size] += len(line.text)
@@ -76,7 +76,7 @@ def usual_size(lines: Iterable[Line]) -> float:
 
 
 def rows(lines: Iterable[Line]) -> list[Line]:
-    """The lines of one column from the top down, with those that stand side by side joined."""
+    """Return a column's lines from the top down, joining those that stand side by side."""
     groups: list[list[Line]] = []
     longest: list[Line] = []
     for line in sorted(lines, key=lambda line: line.baseline):

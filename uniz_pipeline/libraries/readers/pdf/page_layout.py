@@ -16,7 +16,7 @@ _PAGE_NUMBER = re.compile(
 
 
 def strip_furniture(pages: list[Page]) -> None:
-    """Moves page numbers, and what recurs at one height at the edge of pages, to the stamps."""
+    """Move page numbers and running headers and footers to each page's `stamps`."""
     for page in pages:
         _strip_line_numbers(page)
     edges = [_edge_lines(page) for page in pages]
@@ -36,7 +36,7 @@ def strip_furniture(pages: list[Page]) -> None:
 
 
 def _strip_line_numbers(page: Page) -> None:
-    """A manuscript under review numbers its lines in the margin."""
+    """Remove the line numbers in the margin of a manuscript under review."""
     numbers = [line for line in page.lines if line.text.isdecimal()]
     words = [line for line in page.lines if len(line.text) > 30]
     if len(numbers) >= 20 and words:
@@ -56,7 +56,7 @@ def _is_outermost(line: Line, page: Page) -> bool:
 
 
 def _edge_lines(page: Page) -> list[Line]:
-    """The lines at the top and at the bottom that a gap parts from the text."""
+    """Return the lines at the top and at the bottom that a gap parts from the text."""
     found: list[Line] = []
     down = sorted(page.lines, key=lambda line: line.baseline)
     for lines in (down, down[::-1]):
@@ -73,7 +73,7 @@ def _edge_lines(page: Page) -> list[Line]:
 
 
 def set_columns(pages: list[Page]) -> None:
-    """Gives each line its page, band, column and margins."""
+    """Give each line its page, band, column and margins."""
     # Odd and even pages of a book have different margins.
     for side in (pages[::2], pages[1::2]):
         usual = _margins([line for page in side for line in page.lines], (0, pages[0].width))

@@ -28,7 +28,7 @@ _WIDE_GAP = 0.9  # in font sizes: less than any gutter, more than most spaces
 
 
 class _Characters:
-    """Questions about the character at an index of a page's text."""
+    """A page's text, with the position, size and font of the character at any index."""
 
     def __init__(self, handle: Any, left: float, top: float) -> None:
         self._handle, self._left, self._top = handle, left, top
@@ -69,7 +69,7 @@ class _Characters:
 
 
 class _Run:
-    """A line that is still growing."""
+    """A line to which words are still being added."""
 
     def __init__(self, left: float, baseline: float, size: float) -> None:
         self.left, self.right, self.baseline, self.size = left, left, baseline, size
@@ -81,7 +81,7 @@ class _Run:
 
 
 def read_lines(handle: Any, left: float, top: float) -> tuple[list[Line], str]:
-    """The upright lines of a text page, and its sideways text."""
+    """Return the upright lines of a text page, and its sideways text."""
     characters = _Characters(handle, left, top)
     runs: list[_Run] = []
     sideways = []
@@ -119,7 +119,7 @@ def read_lines(handle: Any, left: float, top: float) -> tuple[list[Line], str]:
 
 
 def _is_measured(line: Line) -> bool:
-    """Text that is scaled up far enough overflows pdfium's numbers."""
+    """Return whether a line's measures are finite. Huge text overflows pdfium's numbers."""
     return math.isfinite(line.left + line.right + line.baseline + line.size + line.text_left)
 
 
@@ -130,7 +130,7 @@ def _continues(run: _Run, x: float, y: float) -> bool:
 
 
 def _accented(characters: _Characters, run: _Run) -> str:
-    """TeX sets an accent apart from its letter, and pdfium may give it a few words later."""
+    """Return a line's text with each accent, which TeX sets apart, joined to its letter."""
     letters = {
         start + at: letter
         for word, start in zip(run.words, run.starts, strict=True)
@@ -169,7 +169,7 @@ def _letter_at(characters: _Characters, start: int, x: float) -> int | None:
 
 
 def _with_superscript(characters: _Characters, run: _Run, word: str, start: int) -> str:
-    """Raised numbers are marked after a word, but not after a symbol, where they are a power."""
+    """Mark raised numbers as ^{1,2} after a word, but not as the power of a symbol."""
     numbers = _NUMBERS.search(word)
     if not numbers:
         return word

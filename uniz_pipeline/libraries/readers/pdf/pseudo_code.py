@@ -17,7 +17,7 @@ _MOST_CAPTIONS = 50  # on a page; each is tried against all its lines
 
 
 def take_pseudo_code(pages: list[Page], join: Joiner) -> list[tuple[Place, PseudoCode]]:
-    """Finds the blocks, and takes their lines off the pages."""
+    """Find the blocks of pseudo-code, and take their lines off the pages."""
     found: list[tuple[Place, PseudoCode]] = []
     for page in pages:
         captions = [(line, label) for line in page.lines if (label := label_of(line))]
@@ -71,7 +71,7 @@ def _remove(page: Page, taken: list[Line]) -> None:
 
 
 def _continuation(pages: list[Page], block: Region) -> list[Line]:
-    """Takes the rest of a block that the end of a column cut off."""
+    """Take the rest of a block that the end of a column cut off."""
     last = block.body[-1]
     page = pages[last.page - 1]
     column = [

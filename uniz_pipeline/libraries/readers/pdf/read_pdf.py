@@ -21,7 +21,7 @@ from uniz_pipeline.libraries.readers.pdf.spelling import Joiner
 
 
 def read_pdf(path: Path) -> Paper:
-    """Raises InputError for a file that is scanned, encrypted, damaged or too long."""
+    """Read a paper. Raise InputError if the file is scanned, encrypted, damaged or too long."""
     pages = extract(path)
     strip_furniture(pages)
     lines = [line for page in pages for line in page.lines]
@@ -53,7 +53,7 @@ def read_pdf(path: Path) -> Paper:
 
 
 def _abstract(paragraphs: list[Paragraph]) -> str:
-    """Where no heading names it, the abstract is the first long paragraph before any section."""
+    """Return the abstract by its heading, or else the first long paragraph before a section."""
     named = [each.text for each in paragraphs if each.section.lower() == "abstract"]
     opening = [each.text for each in paragraphs[:5] if not each.section and len(each.text) > 150]
     return " ".join(named[:3] or opening[:1])

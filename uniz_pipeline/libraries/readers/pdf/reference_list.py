@@ -14,7 +14,7 @@ _LABEL_NOISE = re.compile(r"[\^{} ]")
 
 
 def split_references(lines: list[Line], join: Joiner) -> tuple[list[Reference], list[Line]]:
-    """The entries, and the lines of floats and of other text that stood among them."""
+    """Return the entries, and the lines of floats and of other text that stood among them."""
     size = usual_size(lines[:100])
     own = _without_floats(lines, size)
     starts = _bracketed(own) or _numbered(own) or _hanging(own, size) or _spaced(own)

@@ -37,7 +37,7 @@ class Region:
 
 
 def _between(page: Page, left: float, right: float) -> list[Line]:
-    """Numbers of steps may hang to the left of a block."""
+    """Return the rows between two edges, with any step numbers that hang to their left."""
     return rows(
         line
         for line in page.lines
@@ -67,12 +67,12 @@ def find_region(page: Page, line: Line, label: Caption) -> Region | None:
 
 
 def _stands_out(line: Line) -> bool:
-    """Whether a label is that of a caption, and not a mention in a sentence."""
+    """Return whether a label is that of a caption, and not a mention in a sentence."""
     return line.starts_bold or parse_caption(line.text) is not None
 
 
 def _split(page: Page, line: Line, left: float, right: float) -> tuple[list[Line], list[Line]]:
-    """The rows above a caption, nearest first, and the rows from the caption down."""
+    """Return the rows above a caption, nearest first, and the rows from the caption down."""
     column = _between(page, left, right)
     level = line.baseline - 0.62 * line.size
     above = [row for row in column if row.baseline < level]
@@ -88,7 +88,7 @@ def _alike(page: Page, rule: Box) -> list[Box]:
 
 
 def _ruled(page: Page, line: Line, label: Caption, rule: Box) -> Region | None:
-    """A rule stands just over the caption: it opens the block, or closes a body above it."""
+    """Return the region that a rule just over the caption opens, or closes from below."""
     above, below = _split(page, line, rule.left, rule.right)
     if not below or not label_of(below[0]) or (above and above[0].baseline > rule.top):
         return None
@@ -169,7 +169,7 @@ def _unruled(page: Page, line: Line, label: Caption, rules: list[Box]) -> Region
 
 
 def _caption(below: list[Line], right: float, limit: float) -> list[Line]:
-    """A caption goes on while its lines are full."""
+    """Return the rows of a caption, which goes on for as long as its lines are full."""
     caption = below[:1]
     for before, row in pairwise(below[:_CAPTION_LINES]):
         if row.baseline > limit or row.baseline - before.baseline > 1.5 * before.size:

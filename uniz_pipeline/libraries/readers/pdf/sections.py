@@ -20,7 +20,7 @@ _STATEMENT = re.compile(rf"{THEOREM.pattern} ?[\d.]")
 
 
 def heading(line: Line, size: float) -> str | None:
-    """The name of the section that a line opens, if it does. `size` is that of the text."""
+    """Return the name of the section that a line opens, if any. `size` is the body text's."""
     text = line.text
     if len(text) > 100 or line.size < 0.75 * size or not _WORD.search(text):
         return None
@@ -41,7 +41,7 @@ def heading(line: Line, size: float) -> str | None:
 
 
 def part_references(lines: list[Line], size: float) -> tuple[list[Line], list[list[Line]]]:
-    """The running text, and each list of references: a supplement may have its own."""
+    """Return the running text, and each list of references: a supplement may have its own."""
     text: list[Line] = []
     lists: list[list[Line]] = []
     inside = False
@@ -78,7 +78,7 @@ def _opens_appendix(line: Line) -> bool:
 
 
 def _unheaded(lines: list[Line], size: float) -> tuple[list[Line], list[list[Line]]]:
-    """Some journals print the numbered list with no heading."""
+    """Split off a numbered list of references that has no heading, as in some journals."""
     for form in _ENTRIES:
         found = [(i, int(m[1])) for i, line in enumerate(lines) if (m := form.match(line.text))]
         firsts = [place for place, (_, number) in enumerate(found) if number == 1]
@@ -98,7 +98,7 @@ def _unheaded(lines: list[Line], size: float) -> tuple[list[Line], list[list[Lin
 
 
 def _counting(numbered: list[tuple[int, int]]) -> list[int]:
-    """The indices of the lines that count 1, 2, 3 and on, not far apart."""
+    """Return the indices of the lines that count 1, 2, 3 and on, not far apart."""
     starts: list[int] = []
     for index, number in numbered:
         if number == len(starts) + 1 and (not starts or index - starts[-1] < 60):

@@ -46,7 +46,7 @@ def mend(text: str) -> str:
 
 
 class Joiner:
-    """Joins lines. A hyphen at a line's end stays if the paper spells the word so elsewhere."""
+    """A joiner of lines. It keeps a line's last hyphen if the paper has it elsewhere too."""
 
     def __init__(self, lines: Iterable[str]) -> None:
         self._words = {word.strip(_PUNCTUATION) for word in set(" ".join(lines).lower().split())}
