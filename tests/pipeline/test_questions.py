@@ -3,12 +3,12 @@ import csv
 import duckdb
 import polars as pl
 import pytest
-from projects import append, ask, build, uniz
+from projects import answer, append, ask, build, command, uniz
 
 from uniz_pipeline import UniZError, open_project
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def project(built_shop):
     return open_project(built_shop)
 
@@ -45,9 +45,9 @@ def test_compare_agrees_with_similar(project):
 
 
 def test_infer(project):
-    (answer,) = project.infer("shop", "Fresh DOUGH for the oven", "shelf", 1)
-    assert answer["known_terms"] == ["dough", "oven"]
-    assert answer["neighbours"][0]["name"] == "Bread Shelf"
+    (found,) = project.infer("shop", "Fresh DOUGH for the oven", "shelf", 1)
+    assert found["known_terms"] == ["dough", "oven"]
+    assert found["neighbours"][0]["name"] == "Bread Shelf"
 
 
 @pytest.mark.parametrize(
@@ -99,10 +99,10 @@ def test_commands_print_json_and_nothing_else(built_shop, project):
     assert ask(
         built_shop, "similar", "shop", "user:u1", "--type", "item", "-k", 3
     ) == project.similar("shop", "user:u1", "item", 3)
-    assert ask(built_shop, "sql", "SELECT 'nan'::DOUBLE AS x, 1.5 AS x") == [
+    assert answer(built_shop, "sql", "SELECT 'nan'::DOUBLE AS x, 1.5 AS x") == [
         {"x": None, "x_1": 1.5}
     ]
-    assert ask(built_shop, "topics", "shop") == project.topics("shop", 6)
+    assert answer(built_shop, "topics", "shop") == project.topics("shop", 6)
     assert uniz("-C", built_shop, "similar", "shop", "user:none", "--json", ok=False).stdout == ""
 
 
@@ -117,9 +117,9 @@ def test_commands_print_json_and_nothing_else(built_shop, project):
     ],
 )
 def test_commands_print_for_people(built_shop, arguments, expected):
-    assert expected in uniz("-C", built_shop, *arguments).stdout
+    assert expected in command(built_shop, *arguments)
 
 
 def test_a_question_is_cut_into_the_terms_that_training_saw(project):
-    (answer,) = project.infer("shop", "The comet's ＯＲＢＩＴ, 1 yeast-dough_oven")
-    assert answer["known_terms"] == ["comet", "dough", "orbit", "oven", "yeast"]
+    (found,) = project.infer("shop", "The comet's ＯＲＢＩＴ, 1 yeast-dough_oven")
+    assert found["known_terms"] == ["comet", "dough", "orbit", "oven", "yeast"]

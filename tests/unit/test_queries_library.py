@@ -1,14 +1,10 @@
-from random import Random
-
 import numpy as np
 import pytest
-from projects import build, write_settings
+import three_sections
 
 from uniz_pipeline import open_project
 from uniz_pipeline.errors import NotFound
 from uniz_pipeline.libraries.search import bm25 as ranking
-from uniz_pipeline.project import demo_library
-from uniz_pipeline.project.examples import write_new
 from uniz_pipeline.queries import related
 from uniz_pipeline.queries.library_search import KINDS, RANKINGS
 
@@ -16,17 +12,8 @@ TEXT = "shortest paths method"
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    root = tmp_path_factory.mktemp("library")
-    write_new(root, demo_library.library(Random(0)))
-    write_settings(root, {"libraries": {"ml": {"documents": "papers/**/*", "topics": 4}}})
-    build(root)
-    return root
-
-
-@pytest.fixture
-def library(built):
-    return open_project(built).section("ml").library
+def library(tmp_path_factory):
+    return open_project(three_sections.built(tmp_path_factory)).section("ml").library
 
 
 @pytest.mark.parametrize("name", RANKINGS)

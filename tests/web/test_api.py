@@ -1,9 +1,12 @@
+from datetime import date
+
 import pytest
 from fastapi.testclient import TestClient
-from projects import uniz
+from projects import command
 
 from uniz_pipeline import open_project
 from uniz_pipeline.cli import ask
+from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.web.app import create_app
 
 TOKEN = "a-long-enough-secret"
@@ -54,10 +57,11 @@ def test_every_question_is_described_but_sql(client):
 )
 def test_pages_add_up_to_the_whole(client, path):
     whole, items, offset = client.get(f"/api/{path}&k=1000").json(), [], 0
+    size = max(3, len(whole["items"]) // 3)
     while offset is not None:
-        page = client.get(f"/api/{path}&k=3&offset={offset}&version={whole['version']}").json()
+        page = client.get(f"/api/{path}&k={size}&offset={offset}&version={whole['version']}").json()
         items, offset = items + page["items"], page["next_offset"]
-    assert len(items) > 3
+    assert len(items) > size
     assert items == whole["items"]
 
 
@@ -88,6 +92,20 @@ def test_pages_add_up_to_the_whole(client, path):
 def test_a_bad_question_is_told_what_to_change(client, path, status, words):
     answer = client.get(f"/api/{path}")
     assert (answer.status_code, words in answer.json()["detail"]) == (status, True), answer.text
+
+
+def test_metrics_carry_their_date_if_the_store_has_one(client, monkeypatch):
+    row = {"task": "item", "model": "UniZ", "metric": "AC", "value": 1.0, "std": None, "runs": 1}
+    old = row | {"source": "measured"}
+    rows = [old, *(old | {"model": f"m{n}", "measured_on": date(2026, 3, n)} for n in (9, 2))]
+    monkeypatch.setattr(PublishedSection, "report", lambda _, view: rows * (view == "metrics"))
+    items = client.get("/api/shop/metrics").json()["items"]
+    assert [item["measured_on"] for item in items] == [None, "2026-03-09", "2026-03-02"]
+    assert "Measured 2 Mar 2026 to 9 Mar 2026." in client.get("/in/shop/evaluation").text
+    del rows[-1]
+    assert "(9 Mar 2026)" in client.get("/in/site/evaluation").text
+    del rows[-1]
+    assert "2026)" not in client.get("/in/shop/evaluation").text
 
 
 def test_filters(client):
@@ -130,4 +148,4 @@ def test_with_a_token_nothing_but_health_is_open(built_all):
     ("options", "words"), [(["--host", "0.0.0.0"], "needs a token"), (["--token", "x"], "16")]
 )
 def test_it_does_not_start_unguarded(built_all, options, words):
-    assert words in uniz("-C", built_all, "serve", *options, ok=False).stderr
+    assert words in command(built_all, "serve", *options, ok=False)

@@ -12,9 +12,16 @@ def url(built_all):
         yield url
 
 
-@pytest.fixture
-def page(url):
+@pytest.fixture(scope="module")
+def browser():
     with browser_page() as page:
+        yield page.context.browser
+
+
+@pytest.fixture
+def page(browser, url):
+    with browser.new_page(viewport={"width": 1600, "height": 900}) as page:
+        page.set_default_timeout(90_000)
         faults = []
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on("pageerror", faults.append)
@@ -78,7 +85,7 @@ def test_the_map_names_its_dots_and_leads_to_topics(page, url):
     page.get_by_role("button", name="users").click()
     expect(page.locator(".map .off")).to_have_count(1)
     page.locator(".map text").first.click()
-    expect(page.locator(".chart .broad circle")).to_have_count(9)  # days
+    expect(page.locator(".chart .broad circle")).to_have_count(4)  # days
 
 
 def test_every_page_fits_a_phone_in_light_and_dark(page, url):

@@ -28,7 +28,7 @@ def test_twenty_clients_get_whole_versions_while_runs_replace_and_delete_them(ro
         seen, last = [], False
         with httpx2.Client(base_url=url, timeout=120, trust_env=False) as client:
             while not last:
-                last = done.wait(1)
+                last = done.wait(1 + number / 10)
                 client.get(OTHERS[number % len(OTHERS)]).raise_for_status()
                 seen.append(client.get(SIMILAR).raise_for_status().json())
         return seen
@@ -60,4 +60,5 @@ def test_an_answer_whose_files_vanish_starts_again(root, monkeypatch):
         return find(*arguments)
 
     monkeypatch.setattr(Space, "find", after_a_run)
-    assert client.get(SIMILAR).json()["items"][0]["name"] == "Bread 1"
+    explained = client.get("/api/shop/explain?entity=shelf:s1")  # which reads files of the store
+    assert explained.json()["items"][0]["name"] == "Bread 1"

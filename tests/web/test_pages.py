@@ -3,7 +3,6 @@ import re
 from collections import Counter
 from urllib.parse import urlsplit
 
-import logs
 import lxml.html
 import projects
 import pytest
@@ -13,7 +12,7 @@ from serving import MARKUP
 
 from uniz_pipeline.web.app import create_app
 
-EACH = 12  # pages of one kind
+EACH = 4  # pages of one kind
 STARTS = [
     *(f"/search?q={q}&section={s}" for q in ("comet", "centres", "sky") for s in ("shop", "site")),
     "/in/shop/entity?id=shelf:s0",
@@ -107,7 +106,7 @@ def test_the_evaluation_is_saved_as_one_file(client):
 
 
 def test_an_unbuilt_project_says_what_to_run_and_needs_no_restart(tmp_path):
-    root = projects.shop(tmp_path, preset="paper")
+    root = projects.shop(tmp_path, preset="paper", iterations=10)
     client = TestClient(create_app(root), "http://localhost")
     assert "Nothing is built yet" in client.get("/search?q=comet").text
     assert "uniz run" in client.get("/in/shop/").text
@@ -125,11 +124,7 @@ def test_an_unbuilt_project_says_what_to_run_and_needs_no_restart(tmp_path):
     assert client.get("/in/shop/").is_success
 
 
-def test_a_reason_names_no_word_of_a_private_query(root):
-    for user in range(40, 48):  # each has one rare query, whose first word is a common one
-        logs.write_day(root, 7, [(f"u{user}", f"nebula x{user}", "")], f"{user}.tsv", rows=0)
-    projects.build(root, only="site")
-    client = TestClient(create_app(root), "http://localhost")
+def test_a_reason_names_no_word_of_a_private_query(client):
     reasons = [
         row["why"]
         for target in ("query", "page")

@@ -94,8 +94,9 @@ def _profile(space: Space, user: str | None, queries: Sequence[str]) -> tuple[Sp
     if user and not rows and user.startswith("user:"):
         rows = space.ask(asked, user=user.removeprefix("user:"))
     weights = Counter({(row["entity_type"], row["entity_id"]): row["weight"] for row in rows})
-    typed = normalise_queries(pl.Series(list(queries), dtype=pl.String)).drop_nulls()
-    weights.update(("query", query) for query in typed)
+    if queries:
+        typed = normalise_queries(pl.Series(list(queries), dtype=pl.String)).drop_nulls()
+        weights.update(("query", query) for query in typed)
     history = pl.DataFrame([("", *key, n) for key, n in weights.items()], HISTORY, orient="row")
     history = with_terms(history)
     entities = pl.from_dicts(space.with_ids(history["entity_id"].to_list(), SOURCES), _FOUND)

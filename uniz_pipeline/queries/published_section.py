@@ -58,9 +58,14 @@ class PublishedSection(Cached):
                 for name, (reader, writer) in self.stored.info["segments"].items()
             )
             queries["entity_topics"] = f"FROM ({queries['entity_topics']}) WHERE shown"
+        queries["entity_vectors"] = queries["entity_topics"]
         for view, query in queries.items():
-            kind = "TABLE" if view in copied else "VIEW"
-            con.execute(f"CREATE {kind} {sql.identifier(view)} AS {query}")
+            if view in copied:  # without the vectors, which are nearly all of its size
+                con.execute(
+                    f"CREATE TABLE {view} AS SELECT COLUMNS(c -> c <> 'topics') FROM ({query})"
+                )
+            else:
+                con.execute(f"CREATE VIEW {sql.identifier(view)} AS {query}")
         return hidden
 
     def changed_tables(

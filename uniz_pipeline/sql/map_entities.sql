@@ -4,7 +4,7 @@ WITH ranked AS (
         row_number() OVER (
             PARTITION BY top_topic, entity_type ORDER BY edges * topics[top_topic + 1] ^ 4 DESC, position
         ) AS rank
-    FROM entity_topics
+    FROM entity_vectors
     WHERE list_contains($topics::INT[], top_topic)
     QUALIFY rank <= $k
 )
