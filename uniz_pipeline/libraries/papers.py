@@ -1,4 +1,4 @@
-"""Parsed files to a library: one row a paper, with an id that lasts, and its parts by that id."""
+"""Turning parsed files into a library's tables: a row a paper, with a lasting id, and its parts."""
 
 import hashlib
 import re
@@ -10,6 +10,7 @@ import polars as pl
 
 from uniz_pipeline.libraries.extraction.frames import ALGORITHMS, MARKS, PAPERS, REFERENCES, STATED
 from uniz_pipeline.libraries.works.titles import LONGEST_TITLE
+from uniz_pipeline.topics.words import split_words
 
 SAME_TEXT = 0.6  # the share of the shorter copy's words that the other has too
 RIVALS = 20  # papers of the same title with which a text is compared
@@ -51,7 +52,7 @@ def identify(parsed: pl.DataFrame) -> pl.DataFrame:
 
     @lru_cache(maxsize=2 * RIVALS)
     def words(row: int) -> set[str]:
-        return set(re.findall(r"\w{4,}", parsed["text"][row].casefold()))
+        return {word for word in split_words(parsed["text"][row]) if len(word) > 3}
 
     for row, (title, record) in enumerate(zip(titles, parsed["record"], strict=True)):
         if record is not None:
@@ -69,7 +70,7 @@ def identify(parsed: pl.DataFrame) -> pl.DataFrame:
 
 
 def paper_table(papers: pl.DataFrame, corrections: pl.DataFrame) -> pl.DataFrame:
-    """`corrections` has `paper_id` and CORRECTABLE, null where a value stays."""
+    """Return the table PAPERS, with each value of `corrections` that is not null put in."""
     stem = pl.col("file").str.extract(r"([^/\\]+?)(?:\.\w+)*$")
     table = papers.with_columns(
         title=pl.when(pl.col("title") != "").then("title").otherwise(stem),
@@ -80,7 +81,7 @@ def paper_table(papers: pl.DataFrame, corrections: pl.DataFrame) -> pl.DataFrame
 
 
 def parts(papers: pl.DataFrame) -> dict[str, pl.DataFrame]:
-    """The references, marks, algorithms and stated co-citations of identified papers."""
+    """Return the references, marks, algorithms and stated co-citations of identified papers."""
 
     def rows(column: str) -> pl.DataFrame:
         lists = papers.select("paper_id", column).filter(pl.col(column).list.len() > 0)

@@ -1,14 +1,12 @@
-"""The algorithms and works that address the same problem as one, with the evidence."""
+"""Finding the algorithms and works that address the same problem as a given one."""
 
 from functools import partial
 
-import numpy as np
-
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
-from uniz_pipeline.queries.library_search import Library
+from uniz_pipeline.queries.library_search import LibrarySearch
 from uniz_pipeline.queries.paging import paged
-from uniz_pipeline.queries.space import Row
+from uniz_pipeline.queries.space import Row, check_k, cosine
 
 KINDS = ("algorithm", "work")
 KEYS = (
@@ -28,11 +26,10 @@ CANDIDATES = 200
 ALIKE, CITED = 0.7, 0.5
 
 
-def related(library: Library, asked: str, k: int = 10, kind: str | None = None) -> list[Row]:
+def related(library: LibrarySearch, asked: str, k: int = 10, kind: str | None = None) -> list[Row]:
     if kind not in (None, *KINDS):
         raise UniZError(f"Related things are of no type `{kind}`. {suggest(str(kind), KINDS)}")
-    if k < 1:
-        raise UniZError(f"k must be at least 1, not {k}.")
+    check_k(k)
     own = _find(library, asked)
     best = paged(partial(_best, library, own, kind), _identity, CANDIDATES, k)
     others = [row["work_id"] for row in best]
@@ -50,7 +47,7 @@ def related(library: Library, asked: str, k: int = 10, kind: str | None = None) 
     ]
 
 
-def _best(library: Library, own: Row, kind: str | None, k: int) -> list[Row]:
+def _best(library: LibrarySearch, own: Row, kind: str | None, k: int) -> list[Row]:
     works = _works(library, own, k)
     found = [] if kind == "algorithm" else works
     if kind != "work":
@@ -62,7 +59,7 @@ def _identity(row: Row) -> tuple[str | None, str]:
     return row.get("algorithm_id"), row["work_id"]
 
 
-def _find(library: Library, asked: str) -> Row:
+def _find(library: LibrarySearch, asked: str) -> Row:
     kind, _, rest = asked.partition(":")
     text = rest if kind in ("algorithm", "paper", "work") and rest else asked
     for query in (
@@ -77,8 +74,8 @@ def _find(library: Library, asked: str) -> Row:
     )
 
 
-def _works(library: Library, own: Row, k: int) -> list[Row]:
-    """Those cited with it, and those that its own paper cites, which even a new paper has."""
+def _works(library: LibrarySearch, own: Row, k: int) -> list[Row]:
+    """Return the works cited with this one, and those that it cites, which a new paper has too."""
     ask, works = library.space.ask, {}
     mentions = own.get("mentions") or []
     cited = ask(sql.source("related_cited"), paper=own["work_id"], mentions=mentions, k=k)
@@ -93,8 +90,8 @@ def _works(library: Library, own: Row, k: int) -> list[Row]:
     return list(works.values())
 
 
-def _algorithms(library: Library, own: Row, works: list[Row], k: int) -> list[Row]:
-    """Those of other papers that are alike in words and topics, or whose papers are related."""
+def _algorithms(library: LibrarySearch, own: Row, works: list[Row], k: int) -> list[Row]:
+    """Return other papers' algorithms that are alike in words, or are in related `works`."""
     space = library.space
     if not library.indexes["algorithm"].size:
         return []
@@ -115,17 +112,11 @@ def _algorithms(library: Library, own: Row, works: list[Row], k: int) -> list[Ro
     rows = library.hits("algorithm", candidates, k)
 
     entities = [own.get("algorithm_id") or own["work_id"], *(row["algorithm_id"] for row in rows)]
-    placed = space.ask(
-        "SELECT entity_id, position FROM entity_topics WHERE entity_type IN "
-        "('algorithm', 'paper', 'work') AND list_contains($ids::VARCHAR[], entity_id)",
-        ids=entities,
-    )
+    placed = space.with_ids(entities, ("algorithm", "paper", "work"))
     vectors = {row["entity_id"]: space.vectors[row["position"]] for row in placed}
     for row in rows:
         a, b = vectors.get(entities[0]), vectors.get(row["algorithm_id"])
-        topical = (
-            0.0 if a is None or b is None else float(a @ b / np.linalg.norm(a) / np.linalg.norm(b))
-        )
+        topical = 0.0 if a is None or b is None else cosine(a, b)
         work = by_paper.get(row["paper_id"])
         likeness = ALIKE * (row["score"] - 2 * bool(work)) * (1 + topical) / 2
         why = "alike in words" + " and in topics" * (topical >= 0.5)

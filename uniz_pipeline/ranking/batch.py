@@ -18,14 +18,14 @@ def recommend_all(
     k: int,
     progress: Callable[[str], None] = lambda _: None,
 ) -> pl.DataFrame:
-    """`entities` has KEY for each position, in order."""
+    """Return each user's top k of each target type. `entities` has KEY for each position."""
     shown = entities.select(KEY).with_row_index("position").filter(~model.hidden)
     everyone = profiles(with_terms(history), users, shown, entities.height)
     blocks = [pl.DataFrame(schema=RANKED)]
     for start in range(0, len(users), BLOCK):
         progress(f"{start:,} of {len(users):,} users")
-        tastes = model.tastes(everyone[start : start + BLOCK])
-        both = [top(model, tastes, target, k) for target in model.targets]
+        factors = model.user_factors(everyone[start : start + BLOCK])
+        both = [top(model, factors, target, k) for target in model.targets]
         blocks += [ranked.with_columns(pl.col("row") + start) for ranked in both]
     ranked = pl.concat(blocks).sort("row", maintain_order=True)
     return pl.DataFrame(

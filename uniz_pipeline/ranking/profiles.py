@@ -1,6 +1,5 @@
 """What users have done, as a sparse matrix with a column for each position of the topic space."""
 
-from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -33,22 +32,12 @@ def with_terms(history: pl.DataFrame) -> pl.DataFrame:
 
 
 def profiles(history: pl.DataFrame, users: pl.Series, entities: pl.DataFrame, size: int) -> Sparse:
-    """A row for each of `users`, over those `entities` (KEY and position) that they have."""
+    """Return a matrix of `users` by positions. `entities` has KEY and position."""
     found = history.join(entities.select(*KEY, "position"), on=KEY)
     rows = positions(found["user_id"], users)
     found = found.filter(rows >= 0)
-    weights = _damped(found["weight"].to_numpy())
+    weights = np.log2(1 + found["weight"].to_numpy())
     return matrix(weights, rows[rows >= 0], found["position"].to_numpy(), (len(users), size))
-
-
-def one_profile(weights: Mapping[int, float], size: int) -> Sparse:
-    """`profiles` for one user, from the weight at each position."""
-    values, columns = _damped(np.array(list(weights.values()))), np.array(list(weights))
-    return matrix(values, np.zeros(len(columns)), columns, (1, size))
-
-
-def _damped(weights: NDArray[Any]) -> NDArray[Any]:
-    return np.asarray(np.log2(1 + weights))
 
 
 def matrix(
@@ -59,29 +48,19 @@ def matrix(
 
 
 def row_of(sparse: Sparse) -> NDArray[np.int32]:
-    """The row of each stored entry."""
+    """Return the row of each stored entry."""
     return np.repeat(np.arange(sparse.shape[0], dtype=np.int32), np.diff(sparse.indptr))
 
 
-def rows_of(
-    sparse: Sparse, rows: NDArray[np.integer]
-) -> tuple[NDArray[np.intp], NDArray[np.integer], NDArray[Any]]:
-    """The entries of a few rows: for each, its row's place in `rows`, its column and its value."""
-    starts = sparse.indptr[rows]
-    sizes = sparse.indptr[rows + 1] - starts
-    entries = np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
-    return np.repeat(np.arange(len(rows)), sizes), sparse.indices[entries], sparse.data[entries]
-
-
 def revalued(sparse: Sparse, values: NDArray[Any]) -> Sparse:
-    """The same entries with other values, less those that are now zero."""
+    """Return a copy of the matrix with other values, less the entries that are now zero."""
     result = csr_array((values, sparse.indices, sparse.indptr), sparse.shape, copy=True)
     result.eliminate_zeros()
     return result
 
 
 def heaviest(sparse: Sparse, limit: int) -> Sparse:
-    """At most `limit` entries of each row, so that a robot costs no more than a keen user."""
+    """Keep at most `limit` entries a row, so that a robot costs no more than a keen user."""
     values = sparse.data.copy()
     for row in np.flatnonzero(np.diff(sparse.indptr) > limit):
         start, end = sparse.indptr[row : row + 2]

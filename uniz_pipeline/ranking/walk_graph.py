@@ -18,8 +18,8 @@ CHUNK = 2_000_000  # ids looked up at once; a join of all those of a click log t
 
 
 @dataclass(frozen=True)
-class Entities:
-    """The rows of a topic space."""
+class SpaceEntities:
+    """The entities of a topic space, in the order of its arrays."""
 
     ids: pl.Series
     spans: Mapping[str, Sequence[int]]
@@ -28,7 +28,7 @@ class Entities:
 
     @classmethod
     def of(cls, counts: TopicCounts, shown: pl.DataFrame) -> Self:
-        """In the order of `build_space`. `shown` has entity_type and entity_id."""
+        """Stack the counts as `build_space` does. `shown` has entity_type and entity_id."""
         types = spans(counts)
         return cls(
             pl.concat([counts[t].ids for t in types]),
@@ -43,7 +43,7 @@ class Entities:
         )
 
     def table(self) -> pl.DataFrame:
-        """entity_type, entity_id and position."""
+        """Return a frame of entity_type, entity_id and position."""
         return pl.concat(
             self.ids[start:end]
             .to_frame("entity_id")
@@ -52,7 +52,7 @@ class Entities:
         )
 
     def find(self, entity_type: str, ids: pl.Series) -> Indices:
-        """The position of each id; -1 if it has none."""
+        """Return the position of each id; -1 if it has none."""
         start, end = self.spans.get(entity_type, (0, 0))
         parts = (ids[n : n + CHUNK] for n in range(0, max(len(ids), 1), CHUNK))
         found = np.concatenate([positions(part, self.ids[start:end]) for part in parts])
@@ -64,8 +64,8 @@ class Entities:
 
 
 @dataclass(frozen=True)
-class Graph:
-    """Square matrices over positions, whose rows are the readers."""
+class WalkGraph:
+    """A log's edges, as square matrices over positions whose rows are the readers."""
 
     used: Sparse  # UQ and UD
     query_page: Sparse  # QD of the B-Log
@@ -73,13 +73,13 @@ class Graph:
     words: Sparse  # QT
 
     def profiles(self) -> Sparse:
-        """As `recommend.profiles` forms them from a history."""
+        """Return the users' profiles, as `profiles` would form them from their histories."""
         both = self.used + self.used.astype(bool).astype(np.float32) @ self.words.astype(bool)
         both.sort_indices()
         return revalued(both, np.log2(1 + both.data))
 
 
-def log_graph(entities: Entities, segments: Mapping[str, Segment]) -> Graph:
+def log_graph(entities: SpaceEntities, segments: Mapping[str, Segment]) -> WalkGraph:
     def edges(name: str) -> Sparse:
         if name not in segments:
             return entities.edges(np.empty(0), np.empty(0, np.int32), np.empty(0, np.int32))
@@ -89,12 +89,12 @@ def log_graph(entities: Entities, segments: Mapping[str, Segment]) -> Graph:
         return entities.edges(segment.weights, readers, writers)
 
     used = edges("user_query") + edges("user_page")
-    return Graph(used, edges("query_page"), edges("clicks"), edges("query_term"))
+    return WalkGraph(used, edges("query_page"), edges("clicks"), edges("query_term"))
 
 
 def validation_split(
-    entities: Entities, graph: Graph, events: sql.Rows, seed: int
-) -> tuple[Sparse, Graph]:
+    entities: SpaceEntities, graph: WalkGraph, events: sql.Rows, seed: int
+) -> tuple[Sparse, WalkGraph]:
     """Some users' held-out pairs, and the graph without the events that made them.
 
     A page goes with the query that led to it, or that query would give the page away.
@@ -120,7 +120,7 @@ def validation_split(
     clicked = entities.edges(gone, queries, pages)
     # A click log may have counted the same events.
     rest = _less(graph.used, used), _less(graph.query_page, clicked), _less(graph.clicks, clicked)
-    return held, Graph(*rest, graph.words)
+    return held, WalkGraph(*rest, graph.words)
 
 
 def _less(edges: Sparse, taken: Sparse) -> Sparse:

@@ -26,7 +26,7 @@ TITLES = {404: "Not found", 500: "Something went wrong"}
 
 
 def create_app(root: Path | str, token: str | None = None) -> FastAPI:
-    """Without a token, it answers only requests that are addressed to this machine's loopback."""
+    """Build the web app. Without a token, it answers only requests addressed to loopback."""
     app = FastAPI(
         title="UniZ",
         version=version("uniz-pipeline"),
@@ -35,7 +35,7 @@ def create_app(root: Path | str, token: str | None = None) -> FastAPI:
         redoc_url=None,
         telemetry={"auto_configure": False},
     )
-    app.state.project = open_project(root)
+    app.state.project = open_project(root, in_memory=True)
     for kind in (UniZError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _failure)
     app.add_middleware(Guard, token=token)

@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from uniz_pipeline.libraries.readers.captions import CODE_KINDS, FLOAT_KINDS, FLOAT_NUMBER
 from uniz_pipeline.libraries.readers.paper import PseudoCode
-from uniz_pipeline.libraries.readers.wording import FLOAT_NUMBER
+from uniz_pipeline.topics.words import split_words
 
 SYNOPSIS_SENTENCES = 5
 LONGEST_SENTENCE = 2000  # characters that are kept; each mark and each mention holds a copy
@@ -17,16 +18,14 @@ _REACH = 50_000  # sentences for each word, shared among a paper's listings to k
 _SHORTEST, _LONGEST = 30, 600  # characters of a sentence worth showing
 _NUMBER = rf"{FLOAT_NUMBER}\b|[IVX]{{1,4}}\b|[A-Z]\b"
 _MENTION = re.compile(
-    r"\b((?i:alg(?:o|orithm)?|proc(?:edure)?|fig(?:ure)?|listing|protocol|(?:sub)?routine"
-    rf"|pseudo-?code|table|box))(s?)\.? ?\(?((?:{_NUMBER})"
+    rf"\b((?i:{CODE_KINDS}|{FLOAT_KINDS}|algo?|proc))(s?)\.? ?\(?((?:{_NUMBER})"
     rf"(?:(?:,? (?:and|or|&|to) |, | ?[\u2013-] ?)(?:{_NUMBER})){{0,12}})"
 )
 _RANGE = re.compile(r"(\d+) ?(?:[\u2013-]|to) ?(\d+)")
-_WORD = re.compile(r"[^\W\d_]{3,}")
 
 
 class Describer:
-    """Describes the algorithms of one paper, given its sentences and the paragraph of each."""
+    """An index of one paper's sentences, which gives its algorithms' mentions and synopses."""
 
     def __init__(self, sentences: Sequence[str], paragraphs: Sequence[int], listings: int) -> None:
         self._sentences, self._paragraphs = sentences, paragraphs
@@ -44,7 +43,7 @@ class Describer:
     def _holding(self) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {}
         for number, sentence in enumerate(self._sentences):
-            for word in set(_WORD.findall(sentence.lower())):
+            for word in set(_words(sentence)):
                 found.setdefault(word, []).append(number)
         return found
 
@@ -63,10 +62,10 @@ class Describer:
         return self._shown(self._referring(code))
 
     def synopsis(self, code: PseudoCode) -> str:
-        """Sentences score by the words that they share with it, and by standing near it."""
+        """Join the sentences that mention the algorithm, share its words or stand near it."""
         shared: dict[int, float] = defaultdict(float)
-        weights = dict.fromkeys(_WORD.findall(code.body.lower()), 0.25)
-        weights |= dict.fromkeys(_WORD.findall(code.caption.lower()), 1.0)
+        weights = dict.fromkeys(_words(code.body), 0.25)
+        weights |= dict.fromkeys(_words(code.caption), 1.0)
         for word, weight in weights.items():
             holding = self._holding.get(word, [])
             rarity = math.log((len(self._sentences) + 1) / (len(holding) + 0.5))
@@ -92,8 +91,13 @@ class Describer:
         return " ".join(self._shown(sorted(best)))
 
 
+def _words(text: str) -> list[str]:
+    """Return the words of a text, without its numbers and the short names of its variables."""
+    return [word for word in split_words(text) if len(word) > 2 and word.isalpha()]
+
+
 def _labels(text: str) -> set[tuple[str, str]]:
-    """("alg", "1") and ("alg", "2") for "Algorithms 1 and 2"."""
+    """Return the labels in a text: ("alg", "1") and ("alg", "2") for "Algorithms 1 and 2"."""
     labels = set()
     for kind, plural, listed in _MENTION.findall(text):
         numbers = re.findall(_NUMBER, listed)

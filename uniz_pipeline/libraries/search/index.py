@@ -7,7 +7,7 @@ import polars as pl
 import tantivy
 from numpy.typing import NDArray
 
-from uniz_pipeline.libraries.search.analysis import analyzer, plain
+from uniz_pipeline.topics.words import searchable, stemmer
 
 TELLING_TERMS = 30
 NEIGHBOURS = 20
@@ -18,7 +18,7 @@ def _joined(*parts: str | pl.Expr) -> pl.Expr:
 
 
 def paper_documents(papers: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
-    """`head` says what a document is about, and repeats what says it best; `body` is the rest."""
+    """Return each paper's fields: `head` has its title twice and summary, `body` its text."""
     lists = (pl.col(name).list.join(" . ") for name in ("keywords", "authors"))
     return papers.join(texts, on="paper_id", maintain_order="left").select(
         head=_joined("title", "title", "abstract", *lists),
@@ -38,8 +38,8 @@ def algorithm_documents(algorithms: pl.DataFrame, papers: pl.DataFrame) -> pl.Da
 
 def write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) -> pl.DataFrame:
     """Index the documents by their position, and return their heads' TF-IDF weights."""
-    words = analyzer(stop_words)
-    heads = [words.analyze(plain(head)) for head in documents["head"]]
+    words = stemmer(stop_words)
+    heads = [words.analyze(searchable(head)) for head in documents["head"]]
     weights = _tf_idf(pl.Series("term", heads, pl.List(pl.String)))
     best = weights.sort("weight", "term", descending=[True, False]).group_by("position")
     telling = dict(best.agg(pl.col("term").head(TELLING_TERMS).str.join(" ")).iter_rows())
@@ -54,7 +54,7 @@ def write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) ->
     index.register_tokenizer("words", words)
     writer = index.writer(256_000_000, num_threads=1)  # one, so that ties fall the same way
     for position, (head, body) in enumerate(zip(heads, documents["body"], strict=True)):
-        document = tantivy.Document(head=" ".join(head), body=plain(body))
+        document = tantivy.Document(head=" ".join(head), body=searchable(body))
         document.add_unsigned("position", position)
         document.add_bytes("telling", telling.get(position, "").encode())
         writer.add_document(document)
@@ -66,7 +66,7 @@ def write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) ->
 
 
 def _tf_idf(terms: pl.Series) -> pl.DataFrame:
-    """term, position, idf and weight, with each document's weights of unit length."""
+    """Return term, position, idf and weight, with each document's weights of unit length."""
     counts = terms.to_frame().with_row_index("position").explode("term").drop_nulls()
     weight = pl.col("weight")
     return (
@@ -85,7 +85,7 @@ def paper_links(
     references: pl.DataFrame,
     clusters: pl.DataFrame,
 ) -> dict[str, NDArray[np.generic]]:
-    """Each paper's closest papers, by co-citation and citation, closer still within a cluster."""
+    """Return each paper's closest papers by co-citation and citation, doubled in a cluster."""
     position = papers.select(id="paper_id").with_row_index("at")
     pairs = pl.concat(
         [

@@ -21,7 +21,7 @@ from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.ranking.fit_recommender import fit_recommender
 from uniz_pipeline.ranking.profiles import profiles, with_terms
 from uniz_pipeline.ranking.recommender import Recommender
-from uniz_pipeline.ranking.walk_graph import Entities, log_graph
+from uniz_pipeline.ranking.walk_graph import SpaceEntities, log_graph
 from uniz_pipeline.topics.segment import EDGES, Segment
 
 MAX_CELLS = 10_000_000  # entities times topics, for two fits to share the memory
@@ -65,7 +65,7 @@ def compare(
     half_life, seed = settings.half_life_days, settings.seed
     aged = split.train.segments(half_life) if half_life else segments
     try:
-        entities = Entities.of(
+        entities = SpaceEntities.of(
             train(settings, aged, threads, names=names).refined.learnt.counts, shown
         )
     except UniZError as error:  # such as that the split has left out all seeds of a topic
@@ -108,7 +108,7 @@ def held_out_tasks(
 
 
 def uniz_predictors(
-    model: Recommender, entities: Entities, history: pl.DataFrame, task: Task
+    model: Recommender, entities: SpaceEntities, history: pl.DataFrame, task: Task
 ) -> dict[str, Predictor]:
     """What is served, and its topics alone."""
     target = task.segment.writer_type
@@ -116,9 +116,9 @@ def uniz_predictors(
     items = entities.find(target, task.items)
     theta = np.zeros((len(task.users), entities.counts.shape[1]))
     for users in task.blocks():
-        theta[users] = model.tastes(known[users]).topics
+        theta[users] = model.user_factors(known[users]).topics
     columns = items - model.spans[target].start
     return {
-        "UniZ": lambda users: model.scores(model.tastes(known[users]), target)[:, columns],
+        "UniZ": lambda users: model.scores(model.user_factors(known[users]), target)[:, columns],
         "UniZ topics": by_topics(theta, model.topics.emissions(target, items)),
     }

@@ -1,12 +1,18 @@
 """Telling rows of pseudo-code from rows of prose."""
 
-from uniz_pipeline.libraries.readers.pdf.caption_wording import (
-    STEP_NUMBER,
-    is_caption,
-    is_statement,
-)
+from uniz_pipeline.libraries.readers.captions import STEP_NUMBER, Caption, find_label, is_statement
 from uniz_pipeline.libraries.readers.pdf.page import Line
 from uniz_pipeline.libraries.readers.wording import THEOREM
+
+
+def label_of(row: Line) -> Caption | None:
+    return find_label(row.text, is_bold=row.starts_bold)
+
+
+def is_caption(row: Line) -> bool:
+    """Return whether a row has a numbered label in bold or with a colon, as captions do."""
+    label = find_label(row.text)
+    return label is not None and (row.starts_bold or label.stop == ":")
 
 
 def _words(row: Line) -> int:
@@ -27,7 +33,7 @@ def has_prose(body: list[Line]) -> bool:
 
 
 def adjoining(start: Line, following: list[Line]) -> list[Line]:
-    """The rows next to a caption, up or down, as far as a gap or prose."""
+    """Return the rows next to a caption, up or down, as far as a gap or prose."""
     body: list[Line] = []
     for index, row in enumerate(following):
         gap = abs(row.baseline - (body[-1] if body else start).baseline) / start.size

@@ -1,13 +1,13 @@
 """The text of a block of pseudo-code, with its indentation as spaces."""
 
-from uniz_pipeline.libraries.readers.pdf.caption_wording import STEP_NUMBER
+from uniz_pipeline.libraries.readers.captions import STEP_NUMBER
 from uniz_pipeline.libraries.readers.pdf.page import Line
 
 _MAX_DEPTH = 12
 
 
 def listing(body: list[Line]) -> str:
-    """Two spaces for each level. The numbers of steps keep a column of their own."""
+    """Return the rows as text, two spaces a level, with step numbers in a column."""
     numbers = _step_numbers(body)
     texts = [row.text[len(number) :].strip() for row, number in zip(body, numbers, strict=True)]
     starts = [

@@ -3,29 +3,24 @@
 import re
 
 from uniz_pipeline.libraries.readers.pdf.page import Line
+from uniz_pipeline.libraries.readers.wording import (
+    REFERENCES,
+    SECTION_NAME,
+    SECTION_NUMBER,
+    THEOREM,
+    YEAR,
+)
 
-_NUMBER = re.compile(
-    r"(?:(?:Appendix|APPENDIX) [A-Z\d]{1,2}[.:]?|[IVX]{1,5}\."
-    r"|(?:\d{1,2}|[A-Z])(?:\.\d{1,2}){0,3}\.?)"
-    r" (?=[^\W\d])"
-)
-_NAMED = re.compile(
-    r"abstract|introduction|conclusions?|acknowledge?ments?|appendix(?: [a-z\d])?|appendices"
-    r"|supplementary materials?",
-    re.I,
-)
-_REFERENCES = re.compile(
-    r"(?:\d{1,2}\.?|[IVX]{1,5}\.)?"
-    r"(?i:references?(?:andnotes|cited|list)?|bibliography|(?:literature|works)cited)[:.]?"
-)
+_NUMBER = re.compile(rf"(?:(?:Appendix|APPENDIX) [A-Z\d]{{1,2}}[.:]?|{SECTION_NUMBER}) (?=[^\W\d])")
+_NAMED = re.compile(SECTION_NAME, re.I)
+_REFERENCES = re.compile(rf"(?:\d{{1,2}}\.?|[IVX]{{1,5}}\.)?(?i:{REFERENCES})[:.]?")
 _WORD = re.compile(r"[^\W\d_]{4}")
-_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _ENTRIES = re.compile(r"\[(\d{1,3})\] "), re.compile(r"(\d{1,3})\.? ?(?=[A-Z])")
-_STATEMENT = re.compile(r"(?:Theorem|Lemma|Proof|Proposition|Corollary|Definition|Remark) ?[\d.]")
+_STATEMENT = re.compile(rf"{THEOREM.pattern} ?[\d.]")
 
 
 def heading(line: Line, size: float) -> str | None:
-    """The name of the section that a line opens, if it does. `size` is that of the text."""
+    """Return the name of the section that a line opens, if any. `size` is the body text's."""
     text = line.text
     if len(text) > 100 or line.size < 0.75 * size or not _WORD.search(text):
         return None
@@ -46,7 +41,7 @@ def heading(line: Line, size: float) -> str | None:
 
 
 def part_references(lines: list[Line], size: float) -> tuple[list[Line], list[list[Line]]]:
-    """The running text, and each list of references: a supplement may have its own."""
+    """Return the running text, and each list of references: a supplement may have its own."""
     text: list[Line] = []
     lists: list[list[Line]] = []
     inside = False
@@ -66,7 +61,7 @@ def part_references(lines: list[Line], size: float) -> tuple[list[Line], list[li
 
 
 def _is_dated(lines: list[Line]) -> bool:
-    return sum(bool(_YEAR.search(line.text)) for line in lines) > len(lines) / 20
+    return sum(bool(YEAR.search(line.text)) for line in lines) > len(lines) / 20
 
 
 def _is_references_heading(line: Line) -> bool:
@@ -83,7 +78,7 @@ def _opens_appendix(line: Line) -> bool:
 
 
 def _unheaded(lines: list[Line], size: float) -> tuple[list[Line], list[list[Line]]]:
-    """Some journals print the numbered list with no heading."""
+    """Split off a numbered list of references that has no heading, as in some journals."""
     for form in _ENTRIES:
         found = [(i, int(m[1])) for i, line in enumerate(lines) if (m := form.match(line.text))]
         firsts = [place for place, (_, number) in enumerate(found) if number == 1]
@@ -95,7 +90,7 @@ def _unheaded(lines: list[Line], size: float) -> tuple[list[Line], list[list[Lin
             end = next((i for i in after if heading(lines[i], size)), len(lines))
             # The end of the text may stand over the list in the second column.
             own = [line for line in lines[starts[0] : end] if not heading(line, size)]
-            dated = sum(bool(_YEAR.search(line.text)) for line in own)
+            dated = sum(bool(YEAR.search(line.text)) for line in own)
             if dated > len(starts) / 2 and len(own) < 10 * len(starts):
                 taken = set(own)
                 return [line for line in lines if line not in taken], [own]
@@ -103,7 +98,7 @@ def _unheaded(lines: list[Line], size: float) -> tuple[list[Line], list[list[Lin
 
 
 def _counting(numbered: list[tuple[int, int]]) -> list[int]:
-    """The indices of the lines that count 1, 2, 3 and on, not far apart."""
+    """Return the indices of the lines that count 1, 2, 3 and on, not far apart."""
     starts: list[int] = []
     for index, number in numbered:
         if number == len(starts) + 1 and (not starts or index - starts[-1] < 60):

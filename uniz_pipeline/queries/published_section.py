@@ -1,9 +1,10 @@
 """One published version of one section. Whatever is read through it belongs together."""
 
 import zlib
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal
 
 import duckdb
 import numpy as np
@@ -11,21 +12,21 @@ from numpy.typing import NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound
-from uniz_pipeline.queries.space import Row, Space, rows
-from uniz_pipeline.queries.views import create_views
+from uniz_pipeline.queries.library_search import LibrarySearch
+from uniz_pipeline.queries.space import Cached, Row, Space, rows
 from uniz_pipeline.store.warehouse import Stored
 
 if TYPE_CHECKING:
     from uniz_pipeline.logs.privacy import Policy
-    from uniz_pipeline.queries.library_search import Library
 
 Kind = Literal["graph", "log", "library"]
-T = TypeVar("T")
+LOOKED_UP = ("entity_topics", "history")  # nearly every question searches these for a few rows
 
 
-class Edition:
-    def __init__(self, stored: Stored, policy: "Policy | None" = None) -> None:
-        """A log's `policy` hides more than its stored results do."""
+class PublishedSection(Cached):
+    def __init__(self, stored: Stored, policy: "Policy | None", in_memory: bool) -> None:
+        """Open a stored topic space. A log's `policy` hides more than it was built to."""
+        super().__init__()
         self.stored, self.policy, entry = stored, policy, stored.entry
         self.name, self.version, self.built = entry.section, entry.version, entry.built
         self.kind: Kind = (
@@ -34,21 +35,43 @@ class Edition:
         self.reports: list[Stored] = []  # evaluations and experiments, which come in later
         self.con = sql.connect()
         arrays = {array: stored.array(array) for array in entry.arrays}
-        arrays["hidden"] = self.create_views(self.con)
+        arrays["hidden"] = self.create_views(self.con, LOOKED_UP if in_memory else ())
         if policy:  # so that the pages of one list all have one policy
             self.version += f"-{zlib.crc32(repr(policy).encode()):x}"
         self.space = Space(self.con, arrays, stored.info)
 
-    def create_views(self, con: duckdb.DuckDBPyConnection) -> NDArray[np.bool_]:
+    def create_views(
+        self, con: duckdb.DuckDBPyConnection, copied: Collection[str] = ()
+    ) -> NDArray[np.bool_]:
         """Show the tables on a connection, less what is private; return the hidden positions."""
         changed, hidden = self.changed_tables(con)
-        create_views(con, self.stored, changed, bool(hidden.any()))
+        files: dict[str, list[Path]] = defaultdict(list)
+        for table in self.stored.entry.tables:
+            files[self.stored.entry.views.get(table, table)].append(self.stored.path(table))
+        queries = {view: sql.scan(paths) for view, paths in files.items()} | changed
+        if hidden.any():
+            private = f"SELECT entity_id FROM ({queries['entity_topics']}) WHERE NOT shown"
+            queries["edges"] = " UNION ALL ".join(
+                f"({sql.scan([self.stored.path(f'edges_{name}')])} "
+                f"WHERE reader NOT IN ({private} AND entity_type = {sql.literal(reader)}) "
+                f"AND writer NOT IN ({private} AND entity_type = {sql.literal(writer)}))"
+                for name, (reader, writer) in self.stored.info["segments"].items()
+            )
+            queries["entity_topics"] = f"FROM ({queries['entity_topics']}) WHERE shown"
+        queries["entity_vectors"] = queries["entity_topics"]
+        for view, query in queries.items():
+            if view in copied:  # without the vectors, which are nearly all of its size
+                con.execute(
+                    f"CREATE TABLE {view} AS SELECT COLUMNS(c -> c <> 'topics') FROM ({query})"
+                )
+            else:
+                con.execute(f"CREATE VIEW {sql.identifier(view)} AS {query}")
         return hidden
 
     def changed_tables(
         self, con: duckdb.DuckDBPyConnection
     ) -> tuple[dict[str, str], NDArray[np.bool_]]:
-        """The queries that take the place of stored tables under the policy, and what is hidden."""
+        """Return the queries that replace stored tables under the policy, and what is hidden."""
         if self.policy is None:
             return {}, self.stored.array("hidden")
         from uniz_pipeline.logs.concealing import concealed  # other questions need no Polars
@@ -56,12 +79,8 @@ class Edition:
         arrays = {name: self.stored.array(name) for name in ("counts", "hidden")}
         return concealed(con, self.stored.files(), self.stored.info, arrays, self.policy)
 
-    def once(self, work: Callable[["Edition"], T]) -> T:
-        """What `work` gives for this version, which is done once however many threads ask."""
-        return self.space.memory.always(work.__qualname__, lambda: work(self))
-
     @property
-    def library(self) -> "Library":
+    def library(self) -> LibrarySearch:
         if self.kind != "library":
             raise NotFound(f"{self.name} is not a library, so it has no search index.")
         return self.once(_library)
@@ -80,13 +99,11 @@ class Edition:
         ]
 
     def report(self, view: str) -> list[Row]:
-        """The rows of `metrics` or of an experiment's table; none if it has not been made."""
+        """Return the rows of `metrics` or of an experiment's table, if it has been made."""
         files = [file for file in self.report_files(view) if file.exists()]
         with self.con.cursor() as cursor:
             return rows(cursor.sql(sql.scan(files))) if files else []
 
 
-def _library(edition: Edition) -> "Library":
-    from uniz_pipeline.queries.library_search import Library  # other questions need no tantivy
-
-    return Library(edition.space, edition.stored.files())
+def _library(section: PublishedSection) -> LibrarySearch:
+    return LibrarySearch(section.space, section.stored.files())
