@@ -13,7 +13,7 @@ from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.ranking.batch import recommend_all
 from uniz_pipeline.ranking.fit_recommender import fit_recommender
-from uniz_pipeline.ranking.walk_graph import Entities, log_graph
+from uniz_pipeline.ranking.walk_graph import SpaceEntities, log_graph
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.topics.segment import KEY
@@ -35,7 +35,7 @@ def recommend_to_all(
         glob=False,
         hive_partitioning=False,
     ).sort("position")
-    entities = Entities(
+    entities = SpaceEntities(
         ids["entity_id"], vectors.info["spans"], vectors.array("counts"), vectors.array("hidden")
     )
     graph = log_graph(entities, load_segments(segments))
