@@ -4,22 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from uniz_pipeline.clustering import markov_cluster
-    from uniz_pipeline.definitions import UniZComponent, build_defs
-    from uniz_pipeline.errors import UniZError
-    from uniz_pipeline.estimator import UniZ
-    from uniz_pipeline.queries.open_project import open_project
-    from uniz_pipeline.topics.gibbs import fit_segment
-
-__all__ = [
-    "UniZ",
-    "UniZComponent",
-    "UniZError",
-    "build_defs",
-    "fit_segment",
-    "markov_cluster",
-    "open_project",
-]
+    from uniz_pipeline.clustering import markov_cluster as markov_cluster
+    from uniz_pipeline.definitions import UniZComponent as UniZComponent
+    from uniz_pipeline.definitions import build_defs as build_defs
+    from uniz_pipeline.errors import UniZError as UniZError
+    from uniz_pipeline.estimator import UniZ as UniZ
+    from uniz_pipeline.queries.open_project import open_project as open_project
+    from uniz_pipeline.topics.gibbs import fit_segment as fit_segment
 
 _MODULES = {
     "UniZ": "estimator",
@@ -30,6 +21,7 @@ _MODULES = {
     "markov_cluster": "clustering",
     "open_project": "queries.open_project",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:

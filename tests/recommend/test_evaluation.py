@@ -76,6 +76,7 @@ def test_the_split_by_time_trains_on_the_past(log, events):
 
 def test_a_large_log_is_sampled_by_whole_users(events, monkeypatch):
     monkeypatch.setattr(splits, "MAX_EVENTS", 8)
+    monkeypatch.setattr(splits, "SAMPLED_EVENTS", 8)
     part = sample(Log(events, as_clicks(events)), seed=0)
     (user,) = part.events["user_id"].unique()
     assert part.events.height == events.filter(user_id=user).height

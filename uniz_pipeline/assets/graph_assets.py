@@ -1,7 +1,7 @@
 """The assets of a graph: raw tables, segments, models, the topic space and its evaluation."""
 
 from uniz_pipeline import code_versions as code
-from uniz_pipeline.assets.metadata import Materialized, materialized, space_metadata
+from uniz_pipeline.assets.metadata import Materialized, materialized
 from uniz_pipeline.assets.section import EXPERIMENTS, SectionAssets
 from uniz_pipeline.assets.topic_assets import (
     EDGES_OF,
@@ -19,6 +19,9 @@ from uniz_pipeline.graphs.evaluation.variants import run_study
 from uniz_pipeline.graphs.inputs import graph_inputs, load_names
 from uniz_pipeline.graphs.publishing import SPACE_TABLES, check_dangling, publish, space_content
 from uniz_pipeline.graphs.segments import build_segment, check_not_empty, noted_densities, raw_name
+from uniz_pipeline.graphs.summaries import (
+    space_summary,
+)
 from uniz_pipeline.project.graph_settings import Edges, Graph
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.manifest import SPACE
@@ -54,7 +57,7 @@ def graph_assets(section: SectionAssets[Graph]) -> None:
         space, predicts = space_content(model, segments, known, list(graph.seeded_topics))
         of_named_types = space.tables["entity_topics"].join(known, on="entity_type", how="semi")
         dangling = check_dangling(of_named_types, known, "in the edges but not in the names file")
-        return materialized(publish(space), predicts, dangling, **space_metadata(space))
+        return materialized(publish(space), predicts, dangling, **space_summary(space))
 
     section.tables(SPACE, SPACE_TABLES)
 

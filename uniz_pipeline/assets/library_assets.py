@@ -3,7 +3,7 @@
 import polars as pl
 
 from uniz_pipeline import code_versions as code
-from uniz_pipeline.assets.metadata import Materialized, materialized, space_metadata
+from uniz_pipeline.assets.metadata import Materialized, materialized
 from uniz_pipeline.assets.section import EXPERIMENTS, SectionAssets
 from uniz_pipeline.assets.sources import SourceFiles
 from uniz_pipeline.assets.topic_assets import (
@@ -17,6 +17,9 @@ from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.guards import keep_rejects
 from uniz_pipeline.graphs.inputs import load_names
 from uniz_pipeline.graphs.publishing import SPACE_TABLES, publish, space_content
+from uniz_pipeline.graphs.summaries import (
+    space_summary,
+)
 from uniz_pipeline.libraries.cluster_reports import library_metrics, sheet_pattern, write_sheet
 from uniz_pipeline.libraries.cluster_studies import figure_2, table_1
 from uniz_pipeline.libraries.library_segments import FROM_WORKS, library_names, library_segment
@@ -168,7 +171,7 @@ def _space_assets(section: SectionAssets[Library]) -> None:
         space.links |= {table: part.path(table) for part in parts for table in PUBLISHED[part.name]}
         space.links |= index.files()
         space.info |= index.info
-        return materialized(publish(space, tables), predicts, **space_metadata(space))
+        return materialized(publish(space, tables), predicts, **space_summary(space))
 
     section.tables(SPACE, [*SPACE_TABLES, *tables])
 

@@ -8,13 +8,7 @@ import dagster as dg
 import polars as pl
 
 from uniz_pipeline import code_versions as code
-from uniz_pipeline.assets.metadata import (
-    ROW_COUNT,
-    Materialized,
-    materialized,
-    refinement_metadata,
-    space_metadata,
-)
+from uniz_pipeline.assets.metadata import ROW_COUNT, Materialized, materialized
 from uniz_pipeline.assets.raw_days import raw_asset
 from uniz_pipeline.assets.section import EXPERIMENTS, SectionAssets
 from uniz_pipeline.assets.topic_assets import (
@@ -28,6 +22,10 @@ from uniz_pipeline.assets.topic_assets import (
 from uniz_pipeline.graphs.inputs import load_names
 from uniz_pipeline.graphs.publishing import SPACE_TABLES, space_content
 from uniz_pipeline.graphs.segments import check_not_empty
+from uniz_pipeline.graphs.summaries import (
+    refinement_summary,
+    space_summary,
+)
 from uniz_pipeline.logs.days import oldest_kept
 from uniz_pipeline.logs.evaluation.figures import FIGURES, figure_plot
 from uniz_pipeline.logs.evaluation.reports import evaluate_log, run_figures
@@ -158,7 +156,7 @@ def _result_assets(
             *findings,
             **content.origin,
             **shown,
-            **(refinement_metadata(fit) if fit else {}),
+            **(refinement_summary(fit) if fit else {}),
         )
 
     @section.asset(
@@ -176,7 +174,7 @@ def _result_assets(
         )
         space.links["clicked"] = shown.path("clicked")
         space.info |= shown.info | {"drift": model.info["drift"], "fit": model.info["run"]["fit"]}
-        return materialized(space, predicts, **space_metadata(space, with_names=False))
+        return materialized(space, predicts, **space_summary(space, with_names=False))
 
     @section.asset(
         code_version=code.RANKER,

@@ -1,21 +1,13 @@
 """The assets that every kind of section has: raw tables, and the training of a graph or library."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
 import polars as pl
 
 from uniz_pipeline import code_versions as code
-from uniz_pipeline.assets.metadata import (
-    GAIN,
-    Materialized,
-    materialized,
-    metrics_table,
-    refinement_metadata,
-    top_ids,
-)
+from uniz_pipeline.assets.metadata import Materialized, materialized
 from uniz_pipeline.assets.section import SectionAssets
 from uniz_pipeline.assets.sources import SourceFiles
 from uniz_pipeline.findings import Finding
@@ -31,6 +23,13 @@ from uniz_pipeline.graphs.models import (
     refined_content,
 )
 from uniz_pipeline.graphs.segments import load_segment, load_segments, segment_content
+from uniz_pipeline.graphs.summaries import (
+    GAIN,
+    metrics_table,
+    model_summary,
+    refinement_summary,
+    top_ids,
+)
 from uniz_pipeline.graphs.training import count_topics, train
 from uniz_pipeline.project.graph_settings import Sampling, Section
 from uniz_pipeline.project.workspace import REPORTS, Workspace
@@ -126,7 +125,7 @@ def training_assets(
             *([check_seeds(trained.unknown_seeds)] if settings.seeded_topics else []),
             order=" > ".join(trained.order),
             top_entities=top_ids(counts),
-            **refinement_metadata(trained.refined),
+            **refinement_summary(trained.refined),
         )
 
 
@@ -193,18 +192,8 @@ def _model_asset(section: SectionAssets[Any], place: Place) -> None:
         choice = choose(edges, upstream, work.settings.wishes(place.name), topics)
         sampler = work.sampler(edges.edges.height)
         fit = choice.fit(work.settings.seed, work.threads, work.progress, sampler)
-        weights = [(name, *p.weights, choice.reasons[name]) for name, p in choice.priors.items()]
-        shown: dict[str, Any] = {"place_in_order": place.reason, "recipe": asdict(choice.recipe)}
-        if weights:
-            columns = ["prior", "on_readers", "on_writers", "why"]
-            shown["priors"] = pl.DataFrame(weights, columns, orient="row")
-        if fit.curve:
-            plot = LinePlot("Likelihood", "sweep", "log-likelihood an edge", {"": fit.curve})
-            shown |= {"log_likelihood": float(fit.curve[-1][1]), "likelihood_curve": plot}
-        findings = [check_collapse(fit.counts), *overlap]
-        return materialized(
-            model_content(fit), *findings, top_entities=top_ids(fit.counts), **shown
-        )
+        shown = {"place_in_order": place.reason} | model_summary(choice, fit)
+        return materialized(model_content(fit), check_collapse(fit.counts), *overlap, **shown)
 
 
 def experiment_result(

@@ -1,219 +1,123 @@
-"""Commands that answer a question from the published results."""
+"""Commands that answer a question. Each calls the method of `open_project` that has its name."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any
 
 import click
+from click import Argument, Option
 
-from uniz_pipeline.cli.output import (
-    Rows,
-    note,
-    print_json,
-    print_related,
-    print_table,
-    print_topics,
-    printable,
-)
-
-if TYPE_CHECKING:
-    from uniz_pipeline.queries.open_project import OpenProject
+from uniz_pipeline.cli import output
+from uniz_pipeline.cli.output import Rows
 
 commands = click.Group()
 
-Command = TypeVar("Command", bound=Callable[..., None])
-NAME = click.argument("name")
-OF_TYPE = click.option("--type", "of_type", metavar="TYPE", help="Only entities of this type.")
-JSON = click.option("--json", "as_json", is_flag=True, help="Print a JSON array of objects.")
+NAME = Argument(["name"])
+ENTITY = Argument(["entity"], metavar="TYPE:ID")
+OF_TYPE = Option(["--type"], metavar="TYPE", help="Only entities of this type.")
+JSON = Option(["--json", "as_json"], is_flag=True, help="Print a JSON array of objects.")
+BY_TOPICS = ("similar", "compare", "infer", "recommend")  # their scores rest on the topics
 
 
-def top(default: int = 10) -> Callable[[Command], Command]:
-    return click.option("-k", type=click.IntRange(1), default=default, help="How many.")
+def top(default: int = 10) -> Option:
+    return Option(["-k"], type=click.IntRange(1), default=default, help="How many.")
 
 
-def opened(project_dir: Path) -> "OpenProject":
-    from uniz_pipeline.queries.open_project import open_project
-
-    return open_project(project_dir)
-
-
-def comparing(project_dir: Path, name: str) -> "OpenProject":
-    """The project, for an answer that rests on the topics; with a warning if they mean nothing."""
-    project = opened(project_dir)
-    if not project.space(name).info.get("predicts", True):
-        note(f"Warning: the topics of {name} predict nothing, so these scores mean nothing.")
-    return project
-
-
-def show(rows: Rows, as_json: bool) -> None:
-    (print_json if as_json else print_table)(rows)
-
-
-@commands.command()
-@click.argument("query")
-@JSON
-@click.pass_obj
-def sql(project_dir: Path, query: str, as_json: bool) -> None:
-    """Run a read-only query on the warehouse."""
-    show(opened(project_dir).sql(query), as_json)
-
-
-@commands.command()
-@NAME
-@top(6)
-@JSON
-@click.pass_obj
-def topics(project_dir: Path, name: str, k: int, as_json: bool) -> None:
-    """Show each topic's top entities of every type."""
-    (print_json if as_json else print_topics)(opened(project_dir).topics(name, k))
-
-
-@commands.command()
-@NAME
-@click.argument("entity", metavar="TYPE:ID")
-@OF_TYPE
-@top()
-@JSON
-@click.pass_obj
-def similar(
-    project_dir: Path, name: str, entity: str, of_type: str | None, k: int, as_json: bool
+def question(
+    command: str,
+    help: str,
+    *parameters: click.Parameter,
+    show: Callable[[Rows], None] = output.print_table,
 ) -> None:
-    """List the entities nearest to one. A name works in place of ID."""
-    show(comparing(project_dir, name).similar(name, entity, of_type, k), as_json)
+    """Add a command. `show` prints its answer for people."""
+
+    @commands.command(command, help=help, params=[*parameters, JSON])
+    @click.pass_obj
+    def ask(project_dir: Path, /, as_json: bool, **given: Any) -> None:
+        from uniz_pipeline.queries.open_project import open_project
+
+        project, name = open_project(project_dir), given.get("name", "")
+        if command in BY_TOPICS and not project.space(name).info.get("predicts", True):
+            warning = f"the topics of {name} predict nothing, so these scores mean nothing."
+            output.note(f"Warning: {warning}")
+        (output.print_json if as_json else show)(getattr(project, command)(**given))
 
 
-@commands.command()
-@NAME
-@click.argument("first", metavar="TYPE:ID")
-@click.argument("second", metavar="TYPE:ID")
-@JSON
-@click.pass_obj
-def compare(project_dir: Path, name: str, first: str, second: str, as_json: bool) -> None:
-    """Give two entities' similarity and shared topics."""
-    rows = comparing(project_dir, name).compare(name, first, second)
-    if as_json:
-        return print_json(rows)
-    (row,) = rows
-    print(printable(f"{row['a_name']} and {row['b_name']}: similarity {row['similarity']:.3f}"))
-    return print_table(row["shared_topics"], "Shared topics")
-
-
-@commands.command()
-@NAME
-@click.argument("text")
-@OF_TYPE
-@top()
-@JSON
-@click.pass_obj
-def infer(
-    project_dir: Path, name: str, text: str, of_type: str | None, k: int, as_json: bool
-) -> None:
-    """Give the topics and neighbours of a new text."""
-    rows = comparing(project_dir, name).infer(name, text, of_type, k)
-    if as_json:
-        return print_json(rows)
-    (row,) = rows
-    print_table(row["main_topics"], f"Topics, from the words {', '.join(row['known_terms'])}")
-    return print_table(row["neighbours"], "Neighbours")
-
-
-@commands.command()
-@NAME
-@click.argument("entity", metavar="TYPE:ID")
-@top()
-@JSON
-@click.pass_obj
-def explain(project_dir: Path, name: str, entity: str, k: int, as_json: bool) -> None:
-    """Say which priors and which edges gave an entity its topics."""
-    rows = opened(project_dir).explain(name, entity, k)
-    if as_json:
-        return print_json(rows)
-    (row,) = rows
-    print_table(row["main_topics"], f"Topics of {row['name']}")
-    sources = [
-        source
-        | {
-            "main_topics": "; ".join(
-                f"{t['topic']} ({t['share']:.0%})" for t in source["main_topics"][:3]
-            )
-        }
-        for source in row["sources"]
-    ]
-    print_table(sources, "Sources")
-    return print_table(row["edges"], "The edges that bear them out most")
-
-
-@commands.command()
-@NAME
-@click.option("--type", "of_type", required=True, help="For a log: query or page.")
-@click.argument("user", required=False, metavar="[USER]")
-@click.option(
-    "--query", "queries", multiple=True, help="What a new user has searched for; repeats."
+question("sql", "Run a read-only query on the warehouse.", Argument(["query"]))
+question(
+    "topics",
+    "Show each topic's top entities of every type.",
+    NAME,
+    top(6),
+    show=output.print_topics,
 )
-@top()
-@JSON
-@click.pass_obj
-def recommend(
-    project_dir: Path,
-    name: str,
-    of_type: str,
-    user: str | None,
-    queries: tuple[str, ...],
-    k: int,
-    as_json: bool,
-) -> None:
-    """Recommend what a user has no edge to yet, and say why."""
-    show(comparing(project_dir, name).recommend(name, user, of_type, k, queries), as_json)
+question(
+    "similar",
+    "List the entities nearest to one. A name works in place of ID.",
+    NAME,
+    ENTITY,
+    OF_TYPE,
+    top(),
+)
+question(
+    "compare",
+    "Give two entities' similarity and shared topics.",
+    NAME,
+    Argument(["first"], metavar="TYPE:ID"),
+    Argument(["second"], metavar="TYPE:ID"),
+    show=output.print_comparison,
+)
+question(
+    "infer",
+    "Give the topics and neighbours of a new text.",
+    NAME,
+    Argument(["text"]),
+    OF_TYPE,
+    top(),
+    show=output.print_inference,
+)
+question(
+    "explain",
+    "Say which priors and which edges gave an entity its topics.",
+    NAME,
+    ENTITY,
+    top(),
+    show=output.print_explanation,
+)
+question(
+    "recommend",
+    "Recommend what a user has no edge to yet, and say why.",
+    NAME,
+    Option(["--type"], required=True, help="For a log: query or page."),
+    Argument(["user"], required=False, metavar="[USER]"),
+    Option(["--query", "queries"], multiple=True, help="A query of a new user. May be repeated."),
+    top(),
+)
+question("trends", "List the topics of a log whose share has risen most.", NAME, top())
+question(
+    "search",
+    "Search a library's algorithms or papers.",
+    NAME,
+    Argument(["text"]),
+    Option(["--type"], default="algorithm", help="algorithm or paper."),
+    top(),
+    Option(["--ranking"], default="default", help="default, bm25, tfidf or expansion."),
+    show=output.print_matches,
+)
+question(
+    "related",
+    "List algorithms and works that address the same problem, with the evidence.\n\n"
+    "ID is that of an algorithm, paper or work; or a title.",
+    NAME,
+    Argument(["id"]),
+    Option(["--type"], help="algorithm or work."),
+    top(),
+    show=output.print_related,
+)
 
 
 @commands.command()
-@NAME
-@top()
-@JSON
-@click.pass_obj
-def trends(project_dir: Path, name: str, k: int, as_json: bool) -> None:
-    """List the topics of a log whose share has risen most."""
-    show(opened(project_dir).trends(name, k), as_json)
-
-
-@commands.command()
-@NAME
-@click.argument("text")
-@click.option("--type", "of_type", default="algorithm", help="algorithm or paper.")
-@top()
-@click.option("--ranking", default="default", help="default, bm25, tfidf or expansion.")
-@JSON
-@click.pass_obj
-def search(
-    project_dir: Path, name: str, text: str, of_type: str, k: int, ranking: str, as_json: bool
-) -> None:
-    """Search a library's algorithms or papers."""
-    rows = opened(project_dir).search(name, text, of_type, k, ranking)
-    keys = ("algorithm_id", "caption") if of_type == "algorithm" else ("paper_id",)
-    brief = [{key: row[key] for key in (*keys, "title", "year", "score")} for row in rows]
-    show(rows if as_json else brief, as_json)
-
-
-@commands.command()
-@NAME
-@click.argument("asked", metavar="ID")
-@click.option("--type", "of_type", help="algorithm or work.")
-@top()
-@JSON
-@click.pass_obj
-def related(
-    project_dir: Path, name: str, asked: str, of_type: str | None, k: int, as_json: bool
-) -> None:
-    """List algorithms and works that address the same problem, with the evidence.
-
-    ID is that of an algorithm, paper or work; or a title.
-    """
-    rows = opened(project_dir).related(name, asked, k, of_type)
-    (print_json if as_json else print_related)(rows)
-
-
-@commands.command()
-@NAME
+@click.argument("name")
 @click.option(
     "-o", "path", type=Path, required=True, help="A .parquet, .csv or .duckdb file, or a folder."
 )
@@ -222,5 +126,6 @@ def related(
 @click.pass_obj
 def export(project_dir: Path, name: str, path: Path, format: str | None, force: bool) -> None:
     """Write vectors and tables as Parquet, CSV or a DuckDB file."""
-    for file in opened(project_dir).export(name, path, format, force=force):
-        print(file)
+    from uniz_pipeline.queries.open_project import open_project
+
+    print(*open_project(project_dir).export(name, path, format, force=force), sep="\n")

@@ -84,3 +84,31 @@ def print_related(rows: Rows) -> None:
         print(*map(printable, lines), sep="\n")
     if not rows:
         print("Nothing is related to it.")
+
+
+def print_comparison(rows: Rows) -> None:
+    (row,) = rows
+    print(printable(f"{row['a_name']} and {row['b_name']}: similarity {row['similarity']:.3f}"))
+    print_table(row["shared_topics"], "Shared topics")
+
+
+def print_inference(rows: Rows) -> None:
+    (row,) = rows
+    print_table(row["main_topics"], f"Topics, from the words {', '.join(row['known_terms'])}")
+    print_table(row["neighbours"], "Neighbours")
+
+
+def print_explanation(rows: Rows) -> None:
+    def brief(topics: Rows) -> str:
+        return "; ".join(f"{each['topic']} ({each['share']:.0%})" for each in topics[:3])
+
+    (row,) = rows
+    print_table(row["main_topics"], f"Topics of {row['name']}")
+    print_table([s | {"main_topics": brief(s["main_topics"])} for s in row["sources"]], "Sources")
+    print_table(row["edges"], "The edges that bear them out most")
+
+
+def print_matches(rows: Rows) -> None:
+    """Print the algorithms or papers that a search has found, without their text."""
+    keys = ("algorithm_id", "caption") if rows and rows[0]["algorithm_id"] else ("paper_id",)
+    print_table([{key: row[key] for key in (*keys, "title", "year", "score")} for row in rows])

@@ -1,7 +1,6 @@
 """Models in the store: topic counts by entity, and what training found out about them."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -10,10 +9,8 @@ from uniz_pipeline.errors import InputError
 from uniz_pipeline.findings import Finding
 from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.topics.incorporate import SegmentModel
+from uniz_pipeline.topics.refine.refine import Refined
 from uniz_pipeline.topics.segment import Counts, Learnt, TopicCounts
-
-if TYPE_CHECKING:
-    from uniz_pipeline.topics.refine.refine import Refined
 
 OWN = ""  # the part that is a model's own counts; no segment has this name
 NOT_COLLAPSED = "topics_not_collapsed"
@@ -55,7 +52,7 @@ def load_model(stored: Stored) -> SegmentModel:
     return SegmentModel(load_counts(stored).counts, stored.info["weights"])
 
 
-def refined_content(refined: "Refined") -> Content:
+def refined_content(refined: Refined) -> Content:
     """Store the final counts, with the `report` that the topic space hands on to its evaluation."""
     gains = refined.fit.gains if refined.fit else {}
     content = counts_content(refined.learnt.counts, refined.learnt.sources)

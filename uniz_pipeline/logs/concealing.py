@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from uniz_pipeline import sql
 from uniz_pipeline.logs.privacy import HASHED, Policy, click_evidence
 from uniz_pipeline.logs.readers import normalise_pages, normalise_queries
+from uniz_pipeline.store.warehouse import scan
 from uniz_pipeline.topics.describe import top_entities
 from uniz_pipeline.topics.segment import EDGES, KEY
 from uniz_pipeline.topics.topic_space import shown_degrees
@@ -28,8 +29,7 @@ def concealed(
     """A query for each table that changes, which runs on `con`; and which positions are hidden."""
 
     def read(table: str, *columns: str) -> pl.DataFrame:
-        rows = pl.scan_parquet(files[table], glob=False, hive_partitioning=False)
-        return rows.select(columns or pl.all()).collect()
+        return scan(files[table]).select(columns or pl.all()).collect()
 
     def kept(frame: pl.DataFrame) -> str:
         """As a table, which unlike a registered frame is seen by every cursor."""

@@ -22,7 +22,7 @@ from uniz_pipeline.logs.pruning import COLUMNS, pruned_space
 from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.manifest import SPACE, Provenance
-from uniz_pipeline.store.warehouse import Content, Stored, Warehouse, is_intact, stage
+from uniz_pipeline.store.warehouse import Content, Stored, Warehouse, is_intact, scan, stage
 from uniz_pipeline.topics.segment import Counts
 
 REFINED = "refined"
@@ -136,7 +136,7 @@ class _Days:
         return found
 
     def _rewrite(self, path: Path, day: str) -> Path | None:
-        rows = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+        rows = scan(path)
         goes = pl.col("user_id").is_in(self.users).fill_null(False) | (day < self.oldest)
         removed = rows.filter(goes).select(ROWS.names()).collect()
         if removed.is_empty():

@@ -32,7 +32,7 @@ from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.manifest import Provenance
-from uniz_pipeline.store.warehouse import Content, Stored, Warehouse
+from uniz_pipeline.store.warehouse import Content, Stored, Warehouse, scan
 from uniz_pipeline.tables.rejects import REJECTS
 
 LEDGERS = ("raw_events", "raw_clicks")
@@ -230,8 +230,8 @@ def _rejects(
     for key, file in files.items():
         name = pl.lit(file.name)
         if file.rejected:
-            yield pl.read_parquet(file.tables["rejects"], glob=False).with_columns(file=name)
+            yield scan(file.tables["rejects"]).with_columns(file=name).collect()
         if off := [day for day in stray if key in parts[day]]:
-            rows = pl.scan_parquet(file.tables["file"], glob=False).filter(DAY.is_in(off))
+            rows = scan(file.tables["file"]).filter(DAY.is_in(off))
             reason = pl.format("its date, {}, is far from the rest of the log", "day")
             yield rows.select(file=name, line="line", reason=reason).collect()

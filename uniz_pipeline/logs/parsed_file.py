@@ -15,7 +15,7 @@ from uniz_pipeline.logs.privacy import HASHED, hashed_counts
 from uniz_pipeline.logs.readers import ROWS, USUAL_REJECTS, normalise_rows
 from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.erased import Erased
-from uniz_pipeline.store.warehouse import Stored, is_intact
+from uniz_pipeline.store.warehouse import Stored, is_intact, scan
 from uniz_pipeline.tables.read import Table
 from uniz_pipeline.tables.rejects import REJECTS
 
@@ -125,7 +125,7 @@ class Sieve:
         return self._store(key, rows, file)
 
     def _leaves_out_any(self, file: Parsed) -> bool:
-        ids = pl.read_parquet(file.tables["file"], columns=["user_id", "client_id"], glob=False)
+        ids = scan(file.tables["file"]).select("user_id", "client_id").collect()
         users = pl.concat(ids.get_columns()).drop_nulls().unique()
         return any(day < self.oldest for day in file.days) or bool(self.erased.among(users))
 

@@ -8,7 +8,7 @@ from uniz_pipeline import sql
 from uniz_pipeline.logs.concealing import concealed
 from uniz_pipeline.logs.privacy import Policy
 from uniz_pipeline.project.log_settings import Privacy
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.warehouse import Content, Stored, scan
 from uniz_pipeline.topics.segment import KEY
 
 COLUMNS = {"user": "user_id", "query": "query", "page": "page"}  # of ROWS, by entity type
@@ -22,8 +22,8 @@ def pruned_space(
 
     Every other entity keeps its position and its topics. What is now below the floor is hidden.
     """
-    rows = pl.concat(_scan(path).select(*COLUMNS.values()) for path in left).collect().lazy()
-    tables = {name: _scan(space.path(name)) for name in space.entry.tables}
+    rows = pl.concat(scan(path).select(*COLUMNS.values()) for path in left).collect().lazy()
+    tables = {name: scan(space.path(name)) for name in space.entry.tables}
     # The results may have rows of theirs that are older than the stored days.
     theirs = tables["history"].filter(pl.col("user_id").is_in(users)).collect()
     removed = pl.concat([removed, _as_rows(theirs)], how="diagonal")
@@ -77,10 +77,6 @@ def pruned_space(
             con.sql(query).write_parquet(str(files[name]))
     kept = {name: path for name, path in files.items() if name not in arrays}
     return Content(arrays=arrays, info=space.info, links=kept)
-
-
-def _scan(path: Path) -> pl.LazyFrame:
-    return pl.scan_parquet(path, glob=False, hive_partitioning=False)
 
 
 def _without(table: pl.LazyFrame, column: str, ids: pl.LazyFrame) -> pl.LazyFrame:

@@ -15,7 +15,7 @@ from uniz_pipeline.ranking.batch import recommend_all
 from uniz_pipeline.ranking.fit_recommender import fit_recommender
 from uniz_pipeline.ranking.walk_graph import SpaceEntities, log_graph
 from uniz_pipeline.store.manifest import SPACE
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.warehouse import Content, Stored, scan
 from uniz_pipeline.topics.segment import KEY
 
 LOG_TABLES = ("recommendations", "topic_trends", "trending")
@@ -29,12 +29,7 @@ def recommend_to_all(
     segments: Sequence[Stored],
 ) -> tuple[Content, pl.DataFrame]:
     """Fit the recommender and rank for every user. Also return the weights of its mixture."""
-    ids = pl.read_parquet(
-        vectors.path("entity_topics"),
-        columns=[*KEY, "position"],
-        glob=False,
-        hive_partitioning=False,
-    ).sort("position")
+    ids = scan(vectors.path("entity_topics")).select(*KEY, "position").sort("position").collect()
     entities = SpaceEntities(
         ids["entity_id"], vectors.info["spans"], vectors.array("counts"), vectors.array("hidden")
     )

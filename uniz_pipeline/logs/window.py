@@ -18,7 +18,7 @@ from uniz_pipeline.project.log_settings import LogSettings, Robots
 from uniz_pipeline.project.values import Source
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.erased import Erased
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.warehouse import Content, Stored, scan
 from uniz_pipeline.topics.segment import EDGES
 
 KINDS = ("events", "clicks")
@@ -97,7 +97,7 @@ def shown_items(
     if raw.days.keys() == set(KINDS):
         files = Parsed.all_of(raw.stored["events"]).values()
         gone = [file.tables["gone"] for file in files if file.ingested and "gone" in file.tables]
-        left_out = (pl.read_parquet(path, glob=False, hive_partitioning=False) for path in gone)
+        left_out = (scan(path).collect() for path in gone)
         known = pl.concat([hashed_counts(raw.rows("events"), salt), *left_out])
     clicked = click_evidence(log.clicks, known, salt)
     query_term = [each.path("edges") for each in terms] or EDGES.to_frame()

@@ -8,7 +8,7 @@ import polars as pl
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.resources.failures import failing_clearly
 from uniz_pipeline.store.manifest import published
-from uniz_pipeline.store.warehouse import Stored, Warehouse
+from uniz_pipeline.store.warehouse import Stored, Warehouse, scan
 
 PROJECT = "uniz/project"  # the metadata in which an asset names its project's folder
 
@@ -55,10 +55,7 @@ def read_frame(warehouse: Warehouse, section: str, name: str) -> pl.LazyFrame:
         stored = stored_input(warehouse, section, name)
         first = stored.entry.tables[0]
         paths = stored.paths(stored.entry.views.get(first, first)) or [stored.path(first)]
-    return pl.concat(
-        (pl.scan_parquet(path, glob=False, hive_partitioning=False) for path in paths),
-        how="diagonal_relaxed",
-    )
+    return pl.concat(map(scan, paths), how="diagonal_relaxed")
 
 
 def _warehouse(context: dg.OutputContext) -> Warehouse:

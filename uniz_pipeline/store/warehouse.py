@@ -18,14 +18,7 @@ from numpy.typing import NDArray
 
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.store.access import Access
-from uniz_pipeline.store.atomic import (
-    link,
-    locked,
-    read_cache,
-    replacing,
-    sync,
-    write_json,
-)
+from uniz_pipeline.store.atomic import link, locked, read_cache, replacing, sync, write_json
 from uniz_pipeline.store.catalogue import write_catalogue
 from uniz_pipeline.store.collect import SCRATCH, collect
 from uniz_pipeline.store.manifest import (
@@ -84,10 +77,7 @@ class Stored:
         return [self.path(table) for table, name in self.entry.views.items() if name == view]
 
     def table(self, name: str) -> pl.DataFrame:
-        import polars as pl  # query commands start sooner without it
-
-        paths = [self.path(name)] if name in self.entry.tables else self.paths(name)
-        return pl.read_parquet(paths, glob=False, hive_partitioning=False)
+        return scan(self.path(name) if name in self.entry.tables else self.paths(name)).collect()
 
     def array(self, name: str) -> NDArray[Any]:
         return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))
@@ -257,6 +247,13 @@ class Warehouse:
     def _fingerprint(self, manifest: Manifest) -> dict[str, str]:
         folders = " ".join(sorted(entry.folder for entry in published(manifest) if entry.views))
         return {"root": str(self.root), "folders": hashlib.sha256(folders.encode()).hexdigest()}
+
+
+def scan(files: Path | list[Path]) -> pl.LazyFrame:
+    """Scan stored tables, whatever characters their paths hold."""
+    import polars as pl  # query commands start sooner without it
+
+    return pl.scan_parquet(files, glob=False, hive_partitioning=False)
 
 
 def is_intact(table: Path) -> bool:

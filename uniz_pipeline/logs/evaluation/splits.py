@@ -44,9 +44,7 @@ def sample(log: Log, seed: int) -> Sample:
     with sql.over({"events": log.events, "clicks": log.clicks}) as con:
         users = con.sql(sql.source("recommend_users")).pl()
         shuffled = users[np.random.default_rng([seed, 0]).permutation(users.height)]
-        most = MAX_EVENTS
-        if users["events"].sum() > MAX_EVENTS:
-            most = min(SAMPLED_EVENTS, MAX_EVENTS)
+        most = SAMPLED_EVENTS if users["events"].sum() > MAX_EVENTS else MAX_EVENTS
         share = 1.0
         while True:
             kept = shuffled.filter(pl.col("events").cum_sum() - pl.col("events") < share * most)
