@@ -1,101 +1,303 @@
-"""The manual's examples are run."""
+"""The manual's examples run, and what it names is what the code has."""
 
 import re
 import shlex
-import subprocess
 import sys
+from fnmatch import fnmatch
 from pathlib import Path
+from pkgutil import resolve_name
 
+import dagster as dg
+import projects
 import pytest
 import yaml
 from fastapi.testclient import TestClient
-from projects import uniz
 
+from uniz_pipeline import build_defs, open_project
+from uniz_pipeline.assets import checks, graph_assets
+from uniz_pipeline.assets.project_assets import section_assets, section_definitions
 from uniz_pipeline.cli import app
-from uniz_pipeline.project.loading import ProjectSettings
+from uniz_pipeline.project.graph_settings import Edges, Graph
+from uniz_pipeline.project.library_settings import Library
+from uniz_pipeline.project.loading import ProjectSettings, load_project
+from uniz_pipeline.project.log_settings import LogSettings, Robots
+from uniz_pipeline.resources.run_options import RunOptions
 from uniz_pipeline.web.app import create_app
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PACKAGE = ROOT / "uniz_pipeline"
+FILES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {name: path.read_text("utf-8") for name, path in FILES.items()}
+FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+# Between them, these sections have every asset. Definitions open none of their files.
+EVERY_ASSET = """
+graphs:
+  graph:
+    schedule: "0 3 * * *"
+    bibliography: {file: a, format: dblp}
+    entities: {paper: {names: a, labels: a}}
+    edges: {liked: {from: user, to: paper, file: a}}
+  outside: {matrix: {paper: a}, edges: {liked: {from: user, to: paper, file: a}}}
+logs:
+  log:
+    events: {files: a, format: ubi}
+    clicks: {files: a, columns: {query: 1, page: 2}}
+    page_names: a
+libraries:
+  library: {documents: a}
+"""
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+def blocks(language, pages=PAGES):
+    found = (block for page in pages for block in FENCE.findall(PAGES[page]))
+    return [text for kind, text in found if kind == language]
 
 
-def commands(start):
-    lines = (line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines())
-    return [shlex.split(line, comments=True) for line in lines if line.startswith(start)]
+def code(text):
+    """Return what stands between backticks, outside of blocks."""
+    return re.findall(r"`([^`]+)`", FENCE.sub("", text))
+
+
+def rows(page, heading=None):
+    """Return the cells of the tables on a page, or under one of its headings."""
+    text = PAGES[page]
+    if heading:
+        text = re.search(rf"^#+ {heading}\n(.*?)(?=^#|\Z)", text, re.DOTALL | re.MULTILINE)[1]
+    lines = re.findall(r"^\| (.*)\|$(?!\n\|-)", text, re.MULTILINE)
+    assert lines, (page, heading)
+    return [[cell.strip() for cell in re.split(r"(?<!\\)\|", line)] for line in lines]
+
+
+def listed(page, heading, column=0):
+    return {name for row in rows(page, heading) for name in code(row[column])}
+
+
+def shell_lines(program):
+    lines = (line for block in blocks("sh") for line in block.splitlines())
+    found = [words for line in lines if (words := shlex.split(line, comments=True))]
+    return [words[1:] for words in found if Path(words[0]).name == program]
+
+
+def options(command):
+    return {name for parameter in command.params for name in parameter.opts if name[0] == "-"}
+
+
+def options_in(text):
+    return set(re.findall(r"(?<![\w-])--?[A-Za-z][\w-]*", text))
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
+    """The folder that holds the built demo, and what `uniz demo` printed."""
     folder = tmp_path_factory.mktemp("manual")
-    return folder, uniz("-C", folder, "demo").stdout
+    return folder, projects.command(folder, "demo", until=None)
+
+
+@pytest.fixture
+def beside_demo(demo, monkeypatch):
+    """Work where the examples do. A YAML block that starts with a path is written to it."""
+    monkeypatch.chdir(demo[0])
+    for text in blocks("yaml"):
+        if named := re.match(r"# (\S+\.yaml)\n", text):
+            Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
+            Path(named[1]).write_text(text)
+
+
+@pytest.fixture(scope="module")
+def every_asset(tmp_path_factory):
+    root = tmp_path_factory.mktemp("assets")
+    (root / "uniz.yaml").write_text(EVERY_ASSET)
+    project = load_project(root)
+    return {name: section_assets(project, name) for name in project.names()}
+
+
+def test_links_lead_somewhere_and_the_readme_leads_to_every_page():
+    reached = set()
+    for page in [*FILES.values(), ROOT / "CHANGELOG.md"]:
+        for link in re.findall(r"\]\((?!https?:)(.*?)\)", page.read_text("utf-8")):
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, link)
+            reached |= {target.name} if page.name == "README.md" else set()
+            if anchor:
+                text = FENCE.sub("", target.read_text("utf-8")).lower()
+                headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+                assert anchor in anchors, (page.name, link)
+    assert PAGES.keys() - reached == {"README.md"}
+
+
+def test_the_files_and_make_targets_that_are_named_exist():
+    manual = "".join(PAGES.values())
+    paths = set(re.findall(r"(?<![\w/*.])\w[\w/]*\.py\b", manual))
+    paths |= {name for name in code(PAGES["architecture.md"]) if re.fullmatch(r"[\w/]*/\w*", name)}
+    assert [p for p in paths if not ((ROOT / p).exists() or (PACKAGE / p).exists())] == []
+    parts = {path.name for path in PACKAGE.iterdir() if not path.match("__*")} - {"py.typed"}
+    assert {name.rstrip("/") for name in listed("architecture.md", "Layout")} == parts
+    targets = re.findall(r"^(\w+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
+    assert set(re.findall(r"(?:^|`)make (\w+)[\s`]", manual, re.MULTILINE)) <= set(targets)
+
+
+def test_the_python_names_that_are_named_exist():
+    for name in re.findall(r"\buniz_pipeline(?:\.\w+)+", "".join(PAGES.values())):
+        resolve_name(name)
+    source = "".join(path.read_text("utf-8") for path in PACKAGE.rglob("*.py"))
+    defined = set(re.findall(r"^ *(?:def |class )?(\w+)(?:[(:]| =)", source, re.MULTILINE))
+    names = [name for name in code(PAGES["architecture.md"]) if name.isidentifier()]
+    assert set(names) - defined == {"mcl", "chromium"}
+
+
+def test_the_commands_and_their_options_are_those_of_the_reference():
+    usages = [code(row[0])[0] for row in rows("commands.md") if re.match("`[a-z]", row[0])]
+    documented = {usage.split()[0]: options_in(usage) for usage in usages}
+    assert documented == {name: options(each) - {"--json"} for name, each in app.commands.items()}
+
+
+def test_command_lines_are_valid():
+    for words in shell_lines("uniz"):
+        name, *arguments = words[2:] if words[0] == "-C" else words
+        app.commands[name].make_context(name, arguments)
+    for text in code("".join(PAGES.values())):
+        if found := re.match(r"uniz ([a-z]+)", text):
+            assert options_in(text) <= options(app.commands[found[1]]), text
 
 
 @pytest.mark.parametrize(
-    "text", [block for page in PAGES for block in blocks(page, "yaml")], ids=len
+    ("page", "heading", "model"),
+    [
+        ("settings.md", "uniz.yaml", ProjectSettings),
+        ("settings.md", "A graph", Graph),
+        ("settings.md", "An edge type", Edges),
+        ("settings.md", "A log", LogSettings),
+        ("settings.md", "A library", Library),
+        ("dagster.md", "The Launchpad", RunOptions),
+    ],
 )
-def test_project_files_are_valid(text):
-    assert ProjectSettings.model_validate(yaml.safe_load(text)).sections
+def test_settings_exist_and_have_the_defaults_that_are_given(page, heading, model):
+    fields = {field.alias or name: field for name, field in model.model_fields.items()}
+    table = rows(page, heading) + (rows("logs.md", "Robots")[3:] if model is LogSettings else [])
+    fields |= Robots.model_fields if model is LogSettings else {}
+    for keys, default, _ in table:
+        assert set(code(keys)) <= fields.keys()
+        real = fields[code(keys)[0]].default
+        if type(real) in (bool, int, float) and len(code(keys)) == 1:
+            assert yaml.safe_load(default) == real, keys
 
 
-def test_links_lead_somewhere():
-    for page in PAGES:
-        for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
-            target = page.parent / path if path else page
-            assert target.exists(), (page.name, path)
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
-                anchors = [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
-                assert anchor in anchors, (page.name, path, anchor)
-
-
-def test_every_command_and_setting_is_in_its_reference():
-    listed = (ROOT / "docs/commands.md").read_text()
-    assert [name for name in app.commands if f"| `{name}" not in listed] == []
-    manual, schema = (
-        "".join(page.read_text() for page in PAGES),
-        ProjectSettings.model_json_schema(),
-    )
+def test_every_setting_is_in_the_manual():
+    schema = ProjectSettings.model_json_schema()
     keys = {key for part in (schema, *schema["$defs"].values()) for key in part["properties"]}
-    assert [key for key in keys if not re.search(rf"[`{{ ]{key}[`:,}}]", manual)] == []
+    named = re.findall(r"\w+", " ".join([*code("".join(PAGES.values())), *blocks("yaml")]))
+    assert keys - set(named) == set()
+    assert RunOptions.model_fields.keys() == listed("dagster.md", "The Launchpad")
 
 
-def test_the_demo_shows_planted_topics_and_its_next_steps_work(demo):
+@pytest.mark.parametrize("text", blocks("yaml"), ids=len)
+def test_yaml_examples_load(text, every_asset):
+    given = yaml.safe_load(text)
+    if "resources" in given:
+        job = section_definitions(every_asset["outside"]).resolve_job_def("outside_job")
+        dg.validate_run_config(job, given)
+    elif "attributes" in given:
+        resolve_name(given["type"]).model_validate(given["attributes"])
+    else:
+        ProjectSettings.model_validate(given)
+
+
+@pytest.mark.parametrize("kind", ["graph", "log", "library"])
+def test_the_assets_are_those_of_the_reference(every_asset, kind):
+    patterns = {name.replace("EDGE", "*") for name in listed("dagster.md", f"A {kind}")}
+    stored = set(every_asset[kind].stored_specs) - {"experiment_tables"}
+    stored |= {"outside_matrix"} & set(every_asset["outside"].stored_specs) if kind == "graph" else set()
+    assert [name for name in stored if not any(fnmatch(name, each) for each in patterns)] == []
+    assert [each for each in patterns if not any(fnmatch(name, each) for name in stored)] == []
+    tables = {of: code(names) for of, names in rows("dagster.md", "Published tables")}
+    published = {table for names in every_asset[kind].published.values() for table in names}
+    assert published == {*tables["Any"], *tables.get(f"A {kind}", ())}
+
+
+def test_the_jobs_sensors_and_checks_are_those_of_the_reference(every_asset):
+    defs = section_definitions(every_asset["log"])
+    names = {each.name.replace("log", "NAME") for each in [*defs.jobs, *defs.schedules, *defs.sensors]}
+    assert names == listed("dagster.md", "Jobs, schedules and sensors")
+    assert set(re.findall(r"`(NAME_\w+)`", "".join(PAGES.values()))) == {*names, "NAME_experiments"}
+    stops = {code(name)[0]: bool(when) for name, _, when in rows("dagster.md", "Checks")}
+    assert stops == dict.fromkeys(checks.BLOCKING, True) | dict.fromkeys(checks.WARNING, False)
+
+
+def test_the_tables_and_columns_are_those_of_the_reference(demo):
+    query = "SELECT table_name, list(column_name) FROM information_schema.columns GROUP BY 1"
+    real = dict(row.values() for row in open_project(demo[0] / "demo").sql(query))
+    documented = set()
+    for names, about in rows("warehouse.md"):
+        documented |= {name.replace("EDGE", "*") for name in code(names)}
+        if about.startswith(("`", "The top", "What")):
+            columns = {column for name in code(names) for column in real.get(name, ())}
+            words = {word for word in code(about) if word.isidentifier()}
+            assert columns <= words, names
+            assert words - columns <= {"measured", "published", "clicks", "users", "repeated"}, names
+    assert [name for name in real if not any(fnmatch(name, each) for each in documented)] == []
+    # The demo has no click log, no bibliography and no experiments.
+    source = "".join(path.read_text("utf-8") for path in PACKAGE.rglob("*.py"))
+    absent = [each for each in documented if not any(fnmatch(name, each) for name in real)]
+    assert [name for name in absent if f'"{name}"' not in source] == []
+
+
+def test_the_api_is_that_of_the_reference(demo):
+    client = TestClient(create_app(demo[0] / "demo"), "http://127.0.0.1")
+    real = {
+        path.removeprefix("/api/{name}/"): {each["name"] for each in about["get"]["parameters"]}
+        for path, about in client.get("/openapi.json").json()["paths"].items()
+        if "{name}" in path
+    }
+    assert listed("web.md", "API") == real.keys()
+    for names, parameters in rows("web.md", "API"):
+        known = set().union(*(real[name] for name in code(names)))
+        assert known - {"name", "version", "k", "offset"} <= set(code(parameters)), names
+        assert set(code(parameters)) <= known | real.keys(), names
+    (address,), *_ = shell_lines("curl")
+    assert client.get(address).json()["items"]
+
+
+def test_the_demo_shows_planted_topics(demo):
     _, output = demo
     nearest = output.split("Venues nearest to a word")[1].splitlines()[2:5]
     assert "generated" in output
-    assert all("Sky" in line for line in nearest)
-    for line in output.split("Try next:")[1].strip().splitlines():
-        if line.split()[-1] not in ("serve", "dev"):
-            assert uniz(*shlex.split(line)[1:]).stdout.strip()
+    assert ["Sky" in line for line in nearest] == [True] * 3
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
-def test_python_examples(demo, page, monkeypatch):
-    monkeypatch.chdir(demo[0])
-    for block in blocks(page, "python"):
-        names = {}
-        exec(block, names)
-        assert len(names) > 1
+def test_shell_examples_and_the_demo_s_next_steps_have_answers(demo):
+    folder, output = demo
+    next_steps = [shlex.split(line)[1:] for line in output.split("Try next:\n")[1].splitlines()]
+    examples = [words for words in shell_lines("uniz") if words[:2] == ["-C", "demo"]]
+    assert min(len(next_steps), len(examples)) > 3
+    for _, _, *words in [*next_steps, *examples]:
+        if words[0] not in ("serve", "dev"):
+            assert projects.answer(folder / "demo", *words), words
 
 
-def test_shell_examples_on_the_demo(demo):
-    on_demo = [words for words in commands("uniz -C demo") if words[3] not in ("serve", "dev")]
-    assert len(on_demo) > 3
-    for words in on_demo:
-        done = subprocess.run(
-            [sys.executable, "-m", "uniz_pipeline", *words[1:]], cwd=demo[0], capture_output=True
-        )
-        assert (done.returncode, bool(done.stdout)) == (0, True), (words, done.stderr)
-    client = TestClient(create_app(demo[0] / "demo"), "http://127.0.0.1")
-    for _, address in commands("curl "):
-        assert client.get(address).json()["items"]
+@pytest.mark.usefixtures("beside_demo")
+@pytest.mark.parametrize("text", blocks("python", PAGES.keys() - {"architecture.md"}), ids=len)
+def test_python_examples_run(text):
+    exec(text, names := {})
+    if defs := names.get("defs"):
+        dg.Definitions.validate_loadable(defs)
+    for asset in (each for each in names.values() if isinstance(each, dg.AssetsDefinition)):
+        job = defs.resolve_job_def(f"{asset.get_asset_spec().tags['uniz/section']}_job")
+        readers = [key for key in job.asset_layer.asset_graph.get(asset.key).child_keys]
+        run = job.execute_in_process(QUIET, asset_selection=[asset.key, *readers])
+        assert run.success
 
 
-def test_other_shell_examples_parse():
-    for words in commands("uniz "):
-        arguments = words[3:] if words[1] == "-C" else words[1:]
-        assert app.commands[arguments[0]].make_context(arguments[0], arguments[1:])
+@pytest.mark.usefixtures("beside_demo")
+def test_the_asset_that_the_architecture_adds():
+    section = section_assets(load_project("demo"), "science")
+    given = {"section": section, "segments": ["segment_paper_lab"], "pl": sys.modules["polars"]}
+    (text,) = blocks("python", ["architecture.md"])
+    exec(text, vars(graph_assets) | given)
+    added = section.assets[-1].key
+    job = section_definitions(section).resolve_job_def("science_job")
+    job.execute_in_process(QUIET, asset_selection=[added])
+    assert len(open_project("demo").sql(f"FROM science.{added.path[-1]}")) == 10
+    section_assets(load_project("demo"), "science").drop_leftovers()
