@@ -2,12 +2,12 @@
 
 import re
 import shlex
-import sys
 from fnmatch import fnmatch
 from pathlib import Path
 from pkgutil import resolve_name
 
 import dagster as dg
+import polars as pl
 import projects
 import pytest
 import yaml
@@ -209,7 +209,8 @@ def test_yaml_examples_load(text, every_asset):
 def test_the_assets_are_those_of_the_reference(every_asset, kind):
     patterns = {name.replace("EDGE", "*") for name in listed("dagster.md", f"A {kind}")}
     stored = set(every_asset[kind].stored_specs) - {"experiment_tables"}
-    stored |= {"outside_matrix"} & set(every_asset["outside"].stored_specs) if kind == "graph" else set()
+    if kind == "graph":
+        stored |= every_asset["outside"].stored_specs.keys()
     assert [name for name in stored if not any(fnmatch(name, each) for each in patterns)] == []
     assert [each for each in patterns if not any(fnmatch(name, each) for name in stored)] == []
     tables = {of: code(names) for of, names in rows("dagster.md", "Published tables")}
@@ -278,22 +279,22 @@ def test_shell_examples_and_the_demo_s_next_steps_have_answers(demo):
 
 
 @pytest.mark.usefixtures("beside_demo")
-@pytest.mark.parametrize("text", blocks("python", PAGES.keys() - {"architecture.md"}), ids=len)
+@pytest.mark.parametrize("text", blocks("python", sorted(PAGES.keys() - {"architecture.md"})), ids=len)
 def test_python_examples_run(text):
     exec(text, names := {})
     if defs := names.get("defs"):
         dg.Definitions.validate_loadable(defs)
     for asset in (each for each in names.values() if isinstance(each, dg.AssetsDefinition)):
         job = defs.resolve_job_def(f"{asset.get_asset_spec().tags['uniz/section']}_job")
-        readers = [key for key in job.asset_layer.asset_graph.get(asset.key).child_keys]
-        run = job.execute_in_process(QUIET, asset_selection=[asset.key, *readers])
-        assert run.success
+        children = dg.AssetSelection.assets(asset).downstream(depth=2).materializable()
+        keys = children.resolve(defs.resolve_asset_graph())
+        assert job.execute_in_process(QUIET, asset_selection=list(keys)).success
 
 
 @pytest.mark.usefixtures("beside_demo")
 def test_the_asset_that_the_architecture_adds():
     section = section_assets(load_project("demo"), "science")
-    given = {"section": section, "segments": ["segment_paper_lab"], "pl": sys.modules["polars"]}
+    given = {"section": section, "segments": ["segment_paper_lab"], "pl": pl}
     (text,) = blocks("python", ["architecture.md"])
     exec(text, vars(graph_assets) | given)
     added = section.assets[-1].key
