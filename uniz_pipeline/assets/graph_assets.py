@@ -19,9 +19,7 @@ from uniz_pipeline.graphs.evaluation.variants import run_study
 from uniz_pipeline.graphs.inputs import graph_inputs, load_names
 from uniz_pipeline.graphs.publishing import SPACE_TABLES, check_dangling, publish, space_content
 from uniz_pipeline.graphs.segments import build_segment, check_not_empty, noted_densities, raw_name
-from uniz_pipeline.graphs.summaries import (
-    space_summary,
-)
+from uniz_pipeline.graphs.summaries import space_summary
 from uniz_pipeline.project.graph_settings import Edges, Graph
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.manifest import SPACE
@@ -35,26 +33,26 @@ def graph_assets(section: SectionAssets[Graph]) -> None:
     graph = section.settings
     inputs = {files.name: files for files in graph_inputs(graph)}
     names = [name for name in ("names", "bibliography") if name in inputs]
+    section.groups = {
+        "segments": [f"segment_{name}" for name in sorted(graph.edges)],
+        "names": names,
+        "seed_names": names if graph.seeded_topics else [],
+    }
     labels = ["labels"] if "labels" in inputs else []
-    segments = [f"segment_{name}" for name in sorted(graph.edges)]
     for files in inputs.values():
         input_asset(section, files)
     for name, edges in graph.edges.items():
         _segment_asset(section, name, edges)
     densities = noted_densities(section.project.warehouse, section.name)
-    training_assets(section, graph.places_by_density(densities), names)
+    training_assets(section, graph.places_by_density(densities))
 
-    @section.asset(
-        uses={"seeded_topics"},
-        inputs={"model": "refined", "segments": segments, "names": names},
-        checks=["topics_predict", "no_dangling_ids"],
-    )
+    @section.asset(uses={"seeded_topics"}, checks=["topics_predict", "no_dangling_ids"])
     def topic_space(
-        work: Work, model: Stored, segments: list[Stored], names: list[Stored]
+        work: Work, refined: Stored, segments: list[Stored], names: list[Stored]
     ) -> Materialized:
         """Every entity's topics, in one space. Readers see a new version only once this has run."""
         known = load_names(names)
-        space, predicts = space_content(model, segments, known, list(graph.seeded_topics))
+        space, predicts = space_content(refined, segments, known, list(graph.seeded_topics))
         of_named_types = space.tables["entity_topics"].join(known, on="entity_type", how="semi")
         dangling = check_dangling(of_named_types, known, "in the edges but not in the names file")
         return materialized(publish(space), predicts, dangling, **space_summary(space))
@@ -63,23 +61,20 @@ def graph_assets(section: SectionAssets[Graph]) -> None:
 
     @section.asset(
         code_version=code.METRICS,
-        inputs={"space": SPACE, "labels": labels},
+        inputs={"labels": labels},
         checks=["no_dangling_ids"] if labels else [],
         kind="numpy",
     )
-    def evaluation(work: Work, space: Stored, labels: list[Stored]) -> Materialized:
+    def evaluation(work: Work, topic_space: Stored, labels: list[Stored]) -> Materialized:
         """Measures of the topic space, with AC and NMI for each entity type that has labels."""
-        scores, findings = quality_scores(space), []
+        scores, findings = quality_scores(topic_space), []
         for known in (each.table("rows") for each in labels):
-            entities, where = (
-                space.table("entity_topics"),
-                "labelled but in no edge, and so not scored",
-            )
+            entities = topic_space.table("entity_topics")
             scores += label_scores(entities, known)
+            where = "labelled but in no edge, and so not scored"
             findings.append(check_dangling(known, entities, where))
-        return evaluation_result(
-            Content({"metrics": dated(summarise("UniZ", [scores]))}), *findings
-        )
+        metrics = dated(summarise("UniZ", [scores]))
+        return evaluation_result(Content({"metrics": metrics}), *findings)
 
     section.tables("evaluation", ["metrics"])
     if labels:
@@ -90,7 +85,6 @@ def graph_assets(section: SectionAssets[Graph]) -> None:
             uses=SAMPLING
             | dict.fromkeys(["topics", "order", "experiments"], True)
             | {"edges": {"__all__": {"priors", "method"}}},
-            inputs={"segments": segments, "labels": "labels", "names": names},
             kind="numba",
         )
         def study(

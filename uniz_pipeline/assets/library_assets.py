@@ -17,9 +17,7 @@ from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.guards import keep_rejects
 from uniz_pipeline.graphs.inputs import load_names
 from uniz_pipeline.graphs.publishing import SPACE_TABLES, publish, space_content
-from uniz_pipeline.graphs.summaries import (
-    space_summary,
-)
+from uniz_pipeline.graphs.summaries import space_summary
 from uniz_pipeline.libraries.cluster_reports import library_metrics, sheet_pattern, write_sheet
 from uniz_pipeline.libraries.cluster_studies import figure_2, table_1
 from uniz_pipeline.libraries.library_segments import FROM_WORKS, library_names, library_segment
@@ -38,10 +36,13 @@ PUBLISHED = {  # by the asset that makes them
     "cocitation_network": ("citations", "cocitations"),
     "markov_clusters": ("clusters", "cluster_keywords"),
 }
-PAPERS_AND_WORKS = {"papers": "distinct_papers", "works": "matched_works"}
 
 
 def library_assets(section: SectionAssets[Library]) -> None:
+    section.groups = {
+        "segments": [f"segment_{name}" for name in sorted(LIBRARY_EDGES)],
+        "seed_names": ["names"] if section.settings.seeded_topics else [],
+    }
     _paper_assets(section)
     _network_assets(section)
     _space_assets(section)
@@ -67,7 +68,6 @@ def _paper_assets(section: SectionAssets[Library]) -> None:
         return materialized(content, *findings, rejected=rejects.height)
 
     @section.asset(
-        inputs={"documents": "documents"},
         files=SourceFiles(library.metadata, library.upstream) if library.metadata else None,
         checks=["corrections_apply"],
     )
@@ -75,11 +75,12 @@ def _paper_assets(section: SectionAssets[Library]) -> None:
         """Each paper once, with your corrections, its algorithms and its citation marks."""
         return materialized(*keep_distinct(work, documents))
 
-    @section.asset(uses={"matches"}, inputs={"papers": "distinct_papers"}, checks=["matches_apply"])
-    def matched_works(work: Work, papers: Stored) -> Materialized:
+    @section.asset(uses={"matches"}, checks=["matches_apply"])
+    def matched_works(work: Work, distinct_papers: Stored) -> Materialized:
         """References matched across papers: one row a work, however it was spelled."""
+        papers, references = map(distinct_papers.table, ["papers", "references"])
         same, different = library.matches.same, library.matches.different
-        found = match_works(papers.table("papers"), papers.table("references"), same, different)
+        found = match_works(papers, references, same, different)
         message = f"In `matches`, these name no work: {'; '.join(found.unknown) or 'none'}."
         most_cited = found.works.sort("cited_by", "work_id", descending=[True, False]).head(20)
         return materialized(
@@ -90,45 +91,46 @@ def _paper_assets(section: SectionAssets[Library]) -> None:
 
 
 def _network_assets(section: SectionAssets[Library]) -> None:
-    @section.asset(uses={"keywords", "preset"}, inputs=PAPERS_AND_WORKS)
-    def cocitation_network(work: Work, papers: Stored, works: Stored) -> Materialized:
+    @section.asset(uses={"keywords", "preset"})
+    def cocitation_network(
+        work: Work, distinct_papers: Stored, matched_works: Stored
+    ) -> Materialized:
         """Each citation with its sentence, and the pairs of works that papers cite together."""
-        content = cocitation_tables(work.settings, papers, works)
+        content = cocitation_tables(work.settings, distinct_papers, matched_works)
         of_algorithms = int(content.tables["citations"]["cites_algorithm"].sum())
         return materialized(content, citations_of_algorithms=of_algorithms)
 
-    @section.asset(
-        code_version=code.TOKENISER,
-        uses={"inflation", "cluster_memory"},
-        inputs={"network": "cocitation_network", "works": "matched_works"},
-        kind="numba",
-    )
-    def markov_clusters(work: Work, network: Stored, works: Stored) -> Materialized:
+    @section.asset(code_version=code.TOKENISER, uses={"inflation", "cluster_memory"}, kind="numba")
+    def markov_clusters(
+        work: Work, cocitation_network: Stored, matched_works: Stored
+    ) -> Materialized:
         """Markov clusters of the co-citation network at each inflation, with five keywords each."""
-        content = cluster_network(work, network, works)
+        content = cluster_network(work, cocitation_network, matched_works)
         named = content.tables["cluster_keywords"].filter("is_default")
         largest = named.head(20).select("size", pl.col("keywords").list.join(", "))
         return materialized(content, clusters=named.height, largest=largest, **content.info)
 
-    @section.asset(
-        code_version=code.TOKENISER,
-        inputs=PAPERS_AND_WORKS | {"network": "cocitation_network", "clusters": "markov_clusters"},
-        kind="python",
-    )
+    @section.asset(code_version=code.TOKENISER, kind="python")
     def search_index(
-        work: Work, papers: Stored, works: Stored, network: Stored, clusters: Stored
+        work: Work,
+        distinct_papers: Stored,
+        matched_works: Stored,
+        cocitation_network: Stored,
+        markov_clusters: Stored,
     ) -> Materialized:
         """A tantivy index of the algorithms and one of the papers, with the papers' neighbours."""
-        return materialized(build_index(work, papers, works, network, clusters))
+        return materialized(
+            build_index(work, distinct_papers, matched_works, cocitation_network, markov_clusters)
+        )
 
 
 def _space_assets(section: SectionAssets[Library]) -> None:
     library = section.settings
 
-    @section.asset(inputs=PAPERS_AND_WORKS)
-    def names(work: Work, papers: Stored, works: Stored) -> Materialized:
+    @section.asset()
+    def names(work: Work, distinct_papers: Stored, matched_works: Stored) -> Materialized:
         """The titles and captions under which entities are shown."""
-        rows = library_names(works.table("works"), papers.table("algorithms"))
+        rows = library_names(matched_works.table("works"), distinct_papers.table("algorithms"))
         return materialized(Content({"rows": rows}))
 
     for name, types in LIBRARY_EDGES.items():
@@ -142,35 +144,26 @@ def _space_assets(section: SectionAssets[Library]) -> None:
         def segment(work: Work, source: Stored, name: str = name) -> Materialized:
             return segment_result(library_segment(name, source.table))
 
-    training_assets(section, library.places({}), ["names"])
+    training_assets(section, library.places({}))
     tables = [table for of_asset in PUBLISHED.values() for table in of_asset]
 
     @section.asset(
-        uses={"seeded_topics"},
-        inputs={
-            "model": "refined",
-            "segments": [f"segment_{name}" for name in sorted(LIBRARY_EDGES)],
-            "names": ["names"],
-            "parts": list(PUBLISHED),
-            "index": "search_index",
-        },
-        checks=["topics_predict"],
+        uses={"seeded_topics"}, inputs={"parts": list(PUBLISHED)}, checks=["topics_predict"]
     )
     def topic_space(
         work: Work,
-        model: Stored,
+        refined: Stored,
         segments: list[Stored],
-        names: list[Stored],
+        names: Stored,
         parts: list[Stored],
-        index: Stored,
+        search_index: Stored,
     ) -> Materialized:
         """Publishes the library's tables, index and topic space as one consistent set."""
-        space, predicts = space_content(
-            model, segments, load_names(names), [*library.seeded_topics]
-        )
+        seeded = list(library.seeded_topics)
+        space, predicts = space_content(refined, segments, load_names([names]), seeded)
         space.links |= {table: part.path(table) for part in parts for table in PUBLISHED[part.name]}
-        space.links |= index.files()
-        space.info |= index.info
+        space.links |= search_index.files()
+        space.info |= search_index.info
         return materialized(publish(space, tables), predicts, **space_summary(space))
 
     section.tables(SPACE, [*SPACE_TABLES, *tables])
@@ -183,19 +176,18 @@ def _evaluation_assets(section: SectionAssets[Library]) -> None:
     @section.asset(
         code_version=code.METRICS,
         uses={"groups"},
-        inputs={"space": SPACE},
         files=SourceFiles(patterns, groups.upstream if groups else ()),
         kind="numpy",
     )
-    def evaluation(work: Work, space: Stored) -> Materialized:
+    def evaluation(work: Work, topic_space: Stored) -> Materialized:
         """Measures of the topics, and of the clusters against `groups` and a filled-in sheet."""
-        return evaluation_result(Content({"metrics": library_metrics(work, space)}))
+        return evaluation_result(Content({"metrics": library_metrics(work, topic_space)}))
 
     section.tables("evaluation", ["metrics"])
 
-    @section.asset(EXPERIMENTS, uses={"sheet_sizes", "seed"}, inputs={"space": SPACE})
-    def study(work: Work, space: Stored) -> Materialized:
+    @section.asset(EXPERIMENTS, uses={"sheet_sizes", "seed"})
+    def study(work: Work, topic_space: Stored) -> Materialized:
         """The paper's Table 1 and Figure 2, and a sheet of clusters for its precision study."""
-        clusters = space.table("clusters")
-        content = Content({"table_1": table_1(clusters)}, info={"note": write_sheet(work, space)})
+        clusters, note = topic_space.table("clusters"), write_sheet(work, topic_space)
+        content = Content({"table_1": table_1(clusters)}, info={"note": note})
         return experiment_result(work, content, {"figure_2": figure_2(clusters)})

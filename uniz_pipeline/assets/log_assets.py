@@ -22,10 +22,7 @@ from uniz_pipeline.assets.topic_assets import (
 from uniz_pipeline.graphs.inputs import load_names
 from uniz_pipeline.graphs.publishing import SPACE_TABLES, space_content
 from uniz_pipeline.graphs.segments import check_not_empty
-from uniz_pipeline.graphs.summaries import (
-    refinement_summary,
-    space_summary,
-)
+from uniz_pipeline.graphs.summaries import refinement_summary, space_summary
 from uniz_pipeline.logs.days import oldest_kept
 from uniz_pipeline.logs.evaluation.figures import FIGURES, figure_plot
 from uniz_pipeline.logs.evaluation.reports import evaluate_log, run_figures
@@ -51,9 +48,13 @@ Work = Workspace[LogSettings]
 
 def log_assets(section: SectionAssets[LogSettings]) -> None:
     log = section.settings
-    raw = [f"raw_{kind}" for kind in log.sources]
-    segments = [f"segment_{name}" for name in sorted(log.segments)]
-    names = ["names"] if log.page_names else []
+    section.groups = {
+        "raw": [f"raw_{kind}" for kind in log.sources],
+        "segments": [f"segment_{name}" for name in sorted(log.segments)],
+        "terms": ["segment_query_term"] if "query_term" in log.segments else [],
+        "names": ["names"] if log.page_names else [],
+        "seed_names": ["names"] if log.page_names and log.seeded_topics else [],
+    }
 
     @dg.failure_hook(name=f"{section.label}_expire_old_days")
     def expire_old_days(context: dg.HookContext) -> None:
@@ -66,20 +67,16 @@ def log_assets(section: SectionAssets[LogSettings]) -> None:
         raw_asset(section, kind)
     if log.page_names:
         input_asset(section, page_names(log.page_names))
-    _row_assets(section, raw)
-    _result_assets(section, raw, segments, names)
-    _evaluation_assets(section, names)
+    _row_assets(section)
+    _result_assets(section)
+    _evaluation_assets(section)
 
 
-def _row_assets(section: SectionAssets[LogSettings], raw: list[str]) -> None:
+def _row_assets(section: SectionAssets[LogSettings]) -> None:
     """Add the assets that follow from the rows alone."""
     log = section.settings
 
-    @section.asset(
-        uses={"window_days", "blocklist", "robots"},
-        inputs={"raw": raw},
-        checks=["not_empty", "few_robots"],
-    )
+    @section.asset(uses={"window_days", "blocklist", "robots"}, checks=["not_empty", "few_robots"])
     def window(work: Work, raw: list[Stored]) -> Materialized:
         """The rows that train the model: those of the window, less robots and the blocklist."""
         content, findings = cut_window(work, RawDays(raw))
@@ -93,7 +90,6 @@ def _row_assets(section: SectionAssets[LogSettings], raw: list[str]) -> None:
             f"segment_{name}",
             code_version=code.TOKENISER,
             uses={"half_life_days"},
-            inputs={"window": "window"},
             checks=["not_empty"],
             description=EDGES_OF.format(*LOG_EDGES[name]),
         )
@@ -101,16 +97,12 @@ def _row_assets(section: SectionAssets[LogSettings], raw: list[str]) -> None:
             built = load_log(window).segment(name, log.half_life_days)
             return segment_result(built, check_not_empty(built))
 
-    terms = ["segment_query_term"] if "query_term" in log.segments else []
-
-    @section.asset(
-        uses=set(Privacy.model_fields), inputs={"raw": raw, "window": "window", "terms": terms}
-    )
+    @section.asset(uses=set(Privacy.model_fields))
     def shown(work: Work, raw: list[Stored], window: Stored, terms: list[Stored]) -> Materialized:
         """The queries, terms and pages that enough people produced for them to be shown."""
         return materialized(shown_items(work, RawDays(raw), window, terms))
 
-    @section.asset(uses={"half_life_days"}, inputs={"raw": raw[:1]})
+    @section.asset(uses={"half_life_days"}, inputs={"raw": section.groups["raw"][:1]})
     def history(work: Work, raw: list[Stored]) -> Materialized:
         """Every user's queries and pages, over the whole log."""
         rows = Log(RawDays(raw).rows("events")).history(log.half_life_days)
@@ -118,21 +110,13 @@ def _row_assets(section: SectionAssets[LogSettings], raw: list[str]) -> None:
         return materialized(Content({"history": rows, "users": users}))
 
 
-def _result_assets(
-    section: SectionAssets[LogSettings], raw: list[str], segments: list[str], names: list[str]
-) -> None:
+def _result_assets(section: SectionAssets[LogSettings]) -> None:
     """Add the model, what is made of it, and the asset that publishes it all."""
     seeded = list(section.settings.seeded_topics)
 
     @section.asset(
         code_version=f"{code.REFINEMENT}.{training_version(section)}",
         uses={*TRAINING, "max_worsening"},
-        inputs={
-            "raw": raw,
-            "window": "window",
-            "segments": segments,
-            "names": names if seeded else [],
-        },
         checks=["topics_not_collapsed", "not_far_worse", *(["seeds_found"] if seeded else [])],
         kind="numba",
     )
@@ -143,48 +127,33 @@ def _result_assets(
         raw: list[Stored],
         window: Stored,
         segments: list[Stored],
-        names: list[Stored],
+        seed_names: list[Stored],
     ) -> Materialized:
         """The last model updated with the new edges, or a full fit under its topic numbers."""
         refit = context.resources.uniz_run.refit
         content, findings, fit = next_model(
-            work, last, RawDays(raw), window, segments, names, refit
+            work, last, RawDays(raw), window, segments, seed_names, refit
         )
         shown = {ROW_COUNT: sum(size for part, _, size in content.info["blocks"] if not part)}
-        return materialized(
-            content,
-            *findings,
-            **content.origin,
-            **shown,
-            **(refinement_summary(fit) if fit else {}),
-        )
+        shown |= refinement_summary(fit) if fit else {}
+        return materialized(content, *findings, **content.origin, **shown)
 
-    @section.asset(
-        uses={"seeded_topics"},
-        inputs={"model": "refined", "shown": "shown", "segments": segments, "names": names},
-        checks=["topics_predict"],
-        kind="numpy",
-    )
+    @section.asset(uses={"seeded_topics"}, checks=["topics_predict"], kind="numpy")
     def vectors(
-        work: Work, model: Stored, shown: Stored, segments: list[Stored], names: list[Stored]
+        work: Work, refined: Stored, shown: Stored, segments: list[Stored], names: list[Stored]
     ) -> Materialized:
         """Every entity's topics, and which entities may be shown."""
         space, predicts = space_content(
-            model, segments, load_names(names), seeded, shown.table("shown")
+            refined, segments, load_names(names), seeded, shown.table("shown")
         )
         space.links["clicked"] = shown.path("clicked")
-        space.info |= shown.info | {"drift": model.info["drift"], "fit": model.info["run"]["fit"]}
+        space.info |= shown.info
+        space.info |= {"drift": refined.info["drift"], "fit": refined.info["run"]["fit"]}
         return materialized(space, predicts, **space_summary(space, with_names=False))
 
     @section.asset(
         code_version=code.RANKER,
         uses={"recommendations", "seed"},
-        inputs={
-            "vectors": "vectors",
-            "history": "history",
-            "window": "window",
-            "segments": segments,
-        },
         checks=["not_empty"],
         kind="numba",
     )
@@ -202,7 +171,7 @@ def _result_assets(
             mixture=mixture,
         )
 
-    @section.asset(inputs={name: name for name in ("vectors", "history", "recommender", "window")})
+    @section.asset()
     def topic_space(
         work: Work, vectors: Stored, history: Stored, recommender: Stored, window: Stored
     ) -> Materialized:
@@ -213,22 +182,21 @@ def _result_assets(
     section.tables(SPACE, [*SPACE_TABLES, *LOG_TABLES])
 
 
-def _evaluation_assets(section: SectionAssets[LogSettings], names: list[str]) -> None:
+def _evaluation_assets(section: SectionAssets[LogSettings]) -> None:
     @section.asset(
         code_version=f"{code.METRICS}.{code.RANKER}",
         uses={*TRAINING, *Privacy.model_fields},
-        inputs={
-            "space": SPACE,
-            "window": "window",
-            "names": names if section.settings.seeded_topics else [],
-        },
         kind="numba",
     )
     def evaluation(
-        work: Work, last: Stored | None, space: Stored, window: Stored, names: list[Stored]
+        work: Work,
+        last: Stored | None,
+        topic_space: Stored,
+        window: Stored,
+        seed_names: list[Stored],
     ) -> Materialized:
         """Perplexity, recall and nDCG of the last full fit and its baselines, on held-out pairs."""
-        content = evaluate_log(work, last, space, window, load_names(names))
+        content = evaluate_log(work, last, topic_space, window, load_names(seed_names))
         return evaluation_result(
             content, sample=content.info["sample"], scored=content.info["scored"]
         )
@@ -239,11 +207,10 @@ def _evaluation_assets(section: SectionAssets[LogSettings], names: list[str]) ->
         EXPERIMENTS,
         code_version=f"{code.SAMPLER}.{code.METRICS}",
         uses={"seed", "experiments"},
-        inputs={"window": "window", "model": "refined"},
         kind="numba",
     )
-    def figures(work: Work, window: Stored, model: Stored) -> Materialized:
+    def figures(work: Work, window: Stored, refined: Stored) -> Materialized:
         """The paper's Figures 6, 7 and 8, as measured on this log."""
-        content = run_figures(work, window, model.info["run"]["topics"])
+        content = run_figures(work, window, refined.info["run"]["topics"])
         plots = {figure: figure_plot(figure, content.tables[figure]) for figure in FIGURES}
         return experiment_result(work, content, plots)

@@ -28,6 +28,7 @@ from uniz_pipeline.store.warehouse import Stored, stage
 S = TypeVar("S", bound=Section)
 AssetFunction = Callable[..., Materialized | Iterator[Materialized]]
 EXPERIMENTS = "experiment_tables"
+GIVEN = ("context", "last")  # the parameters that name no input
 terminal = logging.getLogger("uniz")  # `uniz run` prints it
 terminal.addHandler(logging.NullHandler())
 
@@ -41,6 +42,7 @@ class SectionAssets(Generic[S]):
         self.label = "_".join(self.path)  # of its group, and the start of its jobs' names
         self.freshness: dg.FreshnessPolicy | None = None  # of what it publishes
         self.hooks: set[dg.HookDefinition] = set()
+        self.groups: dict[str, Sequence[str]] = {}  # lists of assets, which a parameter may name
         self.assets: list[dg.AssetsDefinition] = []
         self.stored_specs: dict[str, dg.AssetSpec] = {}  # those with an entry in the manifest
         self.published: dict[str, Sequence[str]] = {}  # tables, by the asset that publishes them
@@ -65,25 +67,28 @@ class SectionAssets(Generic[S]):
     ) -> Callable[[AssetFunction], None]:
         """Like `dg.asset`, for a function whose result is stored under a version of its own.
 
-        The function takes a Workspace, its `inputs`, and if it asks for them, Dagster's `context`
-        and its own `last` version. If it is a generator, it goes on once its result is stored.
+        The function takes a Workspace, and then its inputs: a parameter names an asset of this
+        section, or one of its `groups`. It may also take Dagster's `context` and its own `last`
+        version. If it is a generator, it goes on once its result is stored.
 
         Args:
             name: The asset's name, if it is not the function's. EXPERIMENTS has a job of its own.
             code_version: Raise it when the same inputs and settings give another result.
             uses: The settings that the result depends on, as pydantic's `include`.
-            inputs: For each parameter, the name of an asset of this section, or a list of names.
+            inputs: The asset, or the list of assets, of each parameter that has another name.
             files: The user's files that it reads.
             checks: The names of its checks. If one blocks, the result is not stored.
         """
-        groups = inputs or {}
-        needed = [n for of in groups.values() for n in ([of] if isinstance(of, str) else of)]
 
         def version_of(settings: S) -> str:
             return f"{code_version}-{fingerprint(settings.model_dump_json(include=uses))[:8]}"
 
         def define(function: AssetFunction) -> None:
             own = name or function.__name__
+            parameters = list(inspect.signature(function).parameters.values())[1:]
+            asked = [p.name for p in parameters if p.default is p.empty and p.name not in GIVEN]
+            groups = {p: {**self.groups, **(inputs or {})}.get(p, p) for p in asked}
+            needed = [n for of in groups.values() for n in ([of] if isinstance(of, str) else of)]
             if files:
                 self.sources[f"files_{own}"] = files
 
@@ -179,17 +184,13 @@ class SectionAssets(Generic[S]):
             # Files and not frames, since `execute_in_process` keeps every output until it returns.
             staged = stage(own_key, content, provenance, work.scratch)
             # Dagster has noted the source's version from before this step looked at the files.
-            tags = {
-                f"dagster/input_data_version/{self.key(source).to_user_string()}": versions.get(
-                    source, ""
-                )
-            }
+            tag = f"dagster/input_data_version/{self.key(source).to_user_string()}"
             yield dg.MaterializeResult(
                 value=staged,
                 metadata=result.metadata,
                 check_results=result.check_results,
                 data_version=dg.DataVersion(version),
-                tags=tags if files else None,
+                tags={tag: versions[source]} if files else None,
             )
             next(results, None)
         warehouse.collect()

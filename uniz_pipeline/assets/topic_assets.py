@@ -32,8 +32,7 @@ from uniz_pipeline.graphs.summaries import (
 )
 from uniz_pipeline.graphs.training import count_topics, train
 from uniz_pipeline.project.graph_settings import Sampling, Section
-from uniz_pipeline.project.workspace import REPORTS, Workspace
-from uniz_pipeline.store.atomic import replacing
+from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.topics.order import MATRIX, Place
 from uniz_pipeline.topics.ordered import check_overlap
@@ -79,39 +78,32 @@ def training_version(section: SectionAssets[Any]) -> str:
     return f"{code.SAMPLER}.{dask.shard_edges}" if dask else str(code.SAMPLER)
 
 
-def training_assets(
-    section: SectionAssets[Any], places: Sequence[Place], names: Sequence[str]
-) -> None:
-    """Add `topic_count`, a model for each place, and `refined`. `names` are the assets of names."""
+def training_assets(section: SectionAssets[Any], places: Sequence[Place]) -> None:
+    """Add `topic_count`, a model for each place in the incorporation order, and `refined`."""
     settings: Section = section.settings
-    segments = [f"segment_{place.name}" for place in places if place.name != MATRIX]
     if places[0].name == MATRIX:
         _matrix_asset(section)
     else:
-        _topic_count_asset(section, [] if settings.fixed_topics else segments)
+        _topic_count_asset(section)
     for place in (place for place in places if place.name != MATRIX):
         _model_asset(section, place)
 
     @section.asset(
         code_version=f"{code.REFINEMENT}.{training_version(section)}",
         uses={"seed", "preset", "seeded_topics", "order"},
-        inputs={
-            "models": [f"model_{place.name}" for place in places],
-            "segments": segments,
-            "names": names if settings.seeded_topics else [],
-        },
+        inputs={"models": [f"model_{place.name}" for place in places]},
         checks=["topics_not_collapsed", *(["seeds_found"] if settings.seeded_topics else [])],
         kind="numba",
     )
     def refined(
-        work: Work, models: list[Stored], segments: list[Stored], names: list[Stored]
+        work: Work, models: list[Stored], segments: list[Stored], seed_names: list[Stored]
     ) -> Materialized:
         """Every entity's topic counts. By default all segments are fitted together for them."""
         trained = train(
             work.settings,
             load_segments(segments),
             work.threads,
-            names=load_names(names),
+            names=load_names(seed_names),
             fitted={model.name.removeprefix("model_"): load_model(model) for model in models},
             sampler=work.sampler,
             progress=work.progress,
@@ -129,7 +121,9 @@ def training_assets(
         )
 
 
-def _topic_count_asset(section: SectionAssets[Any], segments: list[str]) -> None:
+def _topic_count_asset(section: SectionAssets[Any]) -> None:
+    segments = [] if section.settings.fixed_topics else section.groups["segments"]
+
     @section.asset(
         code_version=code.REFINEMENT,
         uses={"topics", "seed", "seeded_topics"} if segments else {"topics"},
@@ -151,15 +145,10 @@ def _topic_count_asset(section: SectionAssets[Any], segments: list[str]) -> None
 
 
 def _matrix_asset(section: SectionAssets[Any]) -> None:
-    @section.asset(
-        uses={"topics"},
-        inputs={"matrix": "outside_matrix"},
-        checks=["topics_not_collapsed"],
-        kind="numpy",
-    )
-    def model_matrix(work: Work, matrix: Stored) -> Materialized:
+    @section.asset(uses={"topics"}, checks=["topics_not_collapsed"], kind="numpy")
+    def model_matrix(work: Work, outside_matrix: Stored) -> Materialized:
         """The outside matrix as a first model, whose columns are the topics."""
-        model = matrix_model(matrix.table("rows"), work.settings.fixed_topics)
+        model = matrix_model(outside_matrix.table("rows"), work.settings.fixed_topics)
         content, collapse = model_content(model), check_collapse(model.counts)
         return materialized(content, collapse, top_entities=top_ids(model.counts))
 
@@ -201,11 +190,8 @@ def experiment_result(
 ) -> Materialized:
     """Publish every table of an experiment, and save its plots in reports/."""
     drawn = {name: plot for name, plot in plots.items() if plot}
-    access = work.warehouse.access(work.section)
     for name, plot in drawn.items():
-        (folder := work.root / REPORTS / work.section).mkdir(parents=True, exist_ok=True)
-        with replacing(folder / f"{name}.png", work.scratch, access) as file:
-            file.write_bytes(plot.png())
+        work.save_report(f"{name}.png", plot.png())
     content.views = {name: name for name in content.tables}
     content.origin = str(datetime.now(UTC).date())  # its metrics say when they were measured
     tables = {

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from uniz_pipeline.assets.in_process import execute, materialize
-from uniz_pipeline.assets.project_assets import section_assets
-from uniz_pipeline.assets.section import EXPERIMENTS
+from uniz_pipeline.assets.project_assets import section_assets, section_definitions
+from uniz_pipeline.assets.section import EXPERIMENTS, SectionAssets
 from uniz_pipeline.assets.staleness import stale_assets, stale_bases
 from uniz_pipeline.errors import FULL_DISK, UniZError, disk_is_full
 from uniz_pipeline.graphs.segments import note_densities
 from uniz_pipeline.project.loading import Project
+from uniz_pipeline.resources.in_process import execute, fail_killed_runs
 from uniz_pipeline.resources.instance import purge_log_items
 from uniz_pipeline.store.atomic import is_locked, locked
 from uniz_pipeline.store.manifest import SPACE
@@ -47,6 +47,16 @@ def run(project: Project, only: str | None = None, *, experiments: bool = False)
             logging.getLogger("uniz").warning("Dropped the %s.", name)
     warehouse.collect()
     return done
+
+
+def materialize(section: SectionAssets[Any], names: list[str]) -> int:
+    """Materialize these assets in one run, and return their number."""
+    if names:
+        job = section_definitions(section).resolve_job_def(f"{section.label}_job")
+        execute(section.project, job, list(map(section.key, names)))
+    else:
+        fail_killed_runs(section.project)
+    return len(names)
 
 
 def current_inputs(project: Project, name: str) -> set[str]:
@@ -115,9 +125,7 @@ def _run_section(project: Project, name: str, experiments: bool) -> int:
     if graph := project.settings.graphs.get(name):
         # The segments have a run of their own, since their densities decide the models' order.
         early = ("raw_", "bibliography", "segment_")
-        done = materialize(
-            section, [each for each in stale_assets(section) if each.startswith(early)]
-        )
+        done = materialize(section, [n for n in stale_assets(section) if n.startswith(early)])
         stored = warehouse.section(name)
         note_densities(
             warehouse, name, {e: stored[f"segment_{e}"].info["density"] for e in graph.edges}
@@ -125,7 +133,8 @@ def _run_section(project: Project, name: str, experiments: bool) -> int:
         section = section_assets(project, name)
     done += materialize(section, stale_assets(section))
     if experiments and section.experiments and EXPERIMENTS in stale_bases(section):
-        execute(section, section.experiments.name)
+        job = section_definitions(section).resolve_job_def(section.experiments.name)
+        execute(project, job)
         done += 1
     section.drop_leftovers()
     if is_upgrade:

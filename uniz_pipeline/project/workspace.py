@@ -12,6 +12,7 @@ from uniz_pipeline.machine import cores
 from uniz_pipeline.project.graph_settings import Section
 from uniz_pipeline.project.loading import Project
 from uniz_pipeline.sql import spilling_to
+from uniz_pipeline.store.atomic import replacing
 from uniz_pipeline.store.warehouse import Warehouse
 from uniz_pipeline.tables.files import find_files, present_files
 from uniz_pipeline.topics.incorporate import Sampler
@@ -53,6 +54,12 @@ class Workspace(Generic[S]):
     def files(self, patterns: Sequence[str], optional: bool = False) -> list[Path]:
         """Return the files that match. Unless they are `optional`, each pattern must match one."""
         return (present_files if optional else find_files)(self.root, patterns)
+
+    def save_report(self, name: str, content: bytes) -> None:
+        """Write a file to the section's folder in reports/, as readable as the section is."""
+        (folder := self.root / REPORTS / self.section).mkdir(parents=True, exist_ok=True)
+        with replacing(folder / name, self.scratch, self.warehouse.access(self.section)) as file:
+            file.write_bytes(content)
 
     def progress(self, message: str) -> None:
         """Like `say`, but at most once in a few seconds."""

@@ -1,54 +1,41 @@
-"""Running a section's jobs in this process and in the project's own instance, for `uniz run`."""
+"""Running a job in this process and in the project's own instance, for `uniz run`."""
 
 import uuid
 from collections.abc import Sequence
-from typing import Any
 
 import dagster as dg
 
-from uniz_pipeline.assets.project_assets import section_definitions
-from uniz_pipeline.assets.section import SectionAssets
 from uniz_pipeline.errors import FULL_DISK, UniZError, disk_is_full
+from uniz_pipeline.project.loading import Project
 from uniz_pipeline.resources import instance as instances
 from uniz_pipeline.resources.history import alive, tidy
 
 
-def materialize(section: SectionAssets[Any], names: Sequence[str]) -> int:
-    """Materialize these assets, and return their number. With none, only fail killed runs."""
-    if names or any(section.project.warehouse.state.glob("running/*")):
-        execute(section, f"{section.label}_job" if names else None, names)
-    return len(names)
-
-
-def execute(section: SectionAssets[Any], job: str | None, names: Sequence[str] = ()) -> None:
-    """Tidy the project's Dagster instance, and run a job in it, if one is named."""
-    project, run_id = section.project, str(uuid.uuid4())
-    keys = list(map(section.key, names))
+def execute(project: Project, job: dg.JobDefinition, keys: Sequence[dg.AssetKey] = ()) -> None:
+    """Run a job, or only these of its assets. Raise the error that made it fail."""
+    run_id = str(uuid.uuid4())
     config = {
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
         "resources": {"uniz_run": {"config": {"allow_shrink": project.allow_shrink}}},
     }
     with instances.open_instance(project.warehouse.state) as instance:
         tidy(instance, project.settings.keep_runs)
-        if job is None:
-            return
         with alive(instance, run_id):
-            result = (
-                section_definitions(section)
-                .resolve_job_def(job)
-                .execute_in_process(
-                    config,
-                    instance,
-                    asset_selection=keys or None,
-                    raise_on_error=False,
-                    run_id=run_id,
-                )
+            result = job.execute_in_process(
+                config, instance, asset_selection=keys or None, raise_on_error=False, run_id=run_id
             )
     if not result.success:
-        raise _why(result)
+        raise _error_of(result)
 
 
-def _why(result: dg.ExecuteInProcessResult) -> BaseException:
+def fail_killed_runs(project: Project) -> None:
+    """Mark them in the history, at no cost where there are none."""
+    if any(project.warehouse.state.glob("running/*")):
+        with instances.open_instance(project.warehouse.state) as instance:
+            tidy(instance, project.settings.keep_runs)
+
+
+def _error_of(result: dg.ExecuteInProcessResult) -> BaseException:
     """Return the error of a failed run. One that is a fault of ours keeps its traceback."""
     reasons = []
     for event in result.get_step_failure_events():
