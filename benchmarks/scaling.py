@@ -113,7 +113,7 @@ def main():
             "real papers" if args.papers else "papers",
         ),
     }
-    print("| Input | CPU seconds | Ratio (target 12) | Peak GB | Ratio (target 10) |")
+    print("| Input | CPU seconds | Ratio | Peak GB | Ratio |")
     print("|---|---|---|---|---|")
     for write, size, unit in [cases[args.only]] if args.only else cases.values():
         cost(write, max(size // 10, 2))  # compiles the kernels
