@@ -13,7 +13,7 @@ import pytest
 import yaml
 from fastapi.testclient import TestClient
 
-from uniz_pipeline import build_defs, open_project
+from uniz_pipeline import open_project
 from uniz_pipeline.assets import checks, graph_assets
 from uniz_pipeline.assets.project_assets import section_assets, section_definitions
 from uniz_pipeline.cli import app
@@ -220,7 +220,9 @@ def test_the_assets_are_those_of_the_reference(every_asset, kind):
 
 def test_the_jobs_sensors_and_checks_are_those_of_the_reference(every_asset):
     defs = section_definitions(every_asset["log"])
-    names = {each.name.replace("log", "NAME") for each in [*defs.jobs, *defs.schedules, *defs.sensors]}
+    names = {
+        each.name.replace("log", "NAME") for each in [*defs.jobs, *defs.schedules, *defs.sensors]
+    }
     assert names == listed("dagster.md", "Jobs, schedules and sensors")
     assert set(re.findall(r"`(NAME_\w+)`", "".join(PAGES.values()))) == {*names, "NAME_experiments"}
     stops = {code(name)[0]: bool(when) for name, _, when in rows("dagster.md", "Checks")}
@@ -237,7 +239,9 @@ def test_the_tables_and_columns_are_those_of_the_reference(demo):
             columns = {column for name in code(names) for column in real.get(name, ())}
             words = {word for word in code(about) if word.isidentifier()}
             assert columns <= words, names
-            assert words - columns <= {"measured", "published", "clicks", "users", "repeated"}, names
+            assert words - columns <= {"measured", "published", "clicks", "users", "repeated"}, (
+                names
+            )
     assert [name for name in real if not any(fnmatch(name, each) for each in documented)] == []
     # The demo has no click log, no bibliography and no experiments.
     source = "".join(path.read_text("utf-8") for path in PACKAGE.rglob("*.py"))
@@ -279,7 +283,9 @@ def test_shell_examples_and_the_demo_s_next_steps_have_answers(demo):
 
 
 @pytest.mark.usefixtures("beside_demo")
-@pytest.mark.parametrize("text", blocks("python", sorted(PAGES.keys() - {"architecture.md"})), ids=len)
+@pytest.mark.parametrize(
+    "text", blocks("python", sorted(PAGES.keys() - {"architecture.md"})), ids=len
+)
 def test_python_examples_run(text):
     exec(text, names := {})
     if defs := names.get("defs"):
@@ -294,11 +300,10 @@ def test_python_examples_run(text):
 @pytest.mark.usefixtures("beside_demo")
 def test_the_asset_that_the_architecture_adds():
     section = section_assets(load_project("demo"), "science")
-    given = {"section": section, "segments": ["segment_paper_lab"], "pl": pl}
     (text,) = blocks("python", ["architecture.md"])
-    exec(text, vars(graph_assets) | given)
+    exec(text, vars(graph_assets) | {"section": section, "pl": pl})
     added = section.assets[-1].key
     job = section_definitions(section).resolve_job_def("science_job")
     job.execute_in_process(QUIET, asset_selection=[added])
-    assert len(open_project("demo").sql(f"FROM science.{added.path[-1]}")) == 10
+    assert len(open_project("demo").sql(f"FROM science.{added.path[-1]}")) == 30
     section_assets(load_project("demo"), "science").drop_leftovers()
