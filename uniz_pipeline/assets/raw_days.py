@@ -10,7 +10,7 @@ from uniz_pipeline.assets.metadata import Materialized, materialized, table_meta
 from uniz_pipeline.assets.section import SectionAssets
 from uniz_pipeline.assets.sources import SourceFiles
 from uniz_pipeline.logs.days import oldest_kept, today
-from uniz_pipeline.logs.ledger import Ledger, stored_span
+from uniz_pipeline.logs.raw_table import RawTable, stored_span
 from uniz_pipeline.project.log_settings import Kind, LogSettings
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.erased import Erased
@@ -61,15 +61,17 @@ def raw_asset(section: SectionAssets[LogSettings], kind: Kind) -> None:
         newest = partitions.get_last_partition_key() if partitions else None
         with_window = section.key("window") in context.job_def.asset_layer.executable_asset_keys
         only_those = bool(asked) and not with_window and asked[-1] < str(newest)
-        ledger = Ledger(work, kind, last)
-        content, findings = ledger.update(asked, only_those=only_those)
+        raw_table = RawTable(work, kind, last)
+        content, findings = raw_table.update(asked, only_those=only_those)
         days, before = content.info.get("days", {}), last.info["days"] if last else {}
         rows = {day: table["rows"] for day, table in days.items()}
         for day in asked:
             context.add_asset_metadata({DAY_ROWS: rows.get(day, 0)}, partition_key=day)
         changed = {day for day in days.keys() | before if days.get(day) != before.get(day)}
         work.say(f"{len(changed):,} of {len(days):,} days changed")
-        yield materialized(content, *findings, **table_metadata(sum(rows.values()), ledger.schema))
+        yield materialized(
+            content, *findings, **table_metadata(sum(rows.values()), raw_table.schema)
+        )
 
         if partitions and not only_those:
             key, every = context.asset_key, set(daily_partitions(section).get_partition_keys())

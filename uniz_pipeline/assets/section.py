@@ -200,7 +200,7 @@ class SectionAssets(Generic[S]):
     def _add_experiment(
         self, spec: dg.AssetSpec, compute: Callable[..., Iterator[Any]], needed: Sequence[str]
     ) -> None:
-        """Show it as an external asset, since "Materialize all" starts every other kind."""
+        """Add the experiments as a job and an external asset, which "Materialize all" skips."""
         group, warehouse = f"{self.label}_experiments", self.project.warehouse
         description = f"{spec.description} The job {group}_job builds it."
         self.stored_specs[EXPERIMENTS] = spec.replace_attributes(

@@ -52,7 +52,7 @@ def _build(project: "Project", name: str | None = None, experiments: bool = Fals
 
 
 def _command(root: Path) -> str:
-    """How to call this UniZ on that project, as the user has just called it."""
+    """Return the shell command that runs this installation of UniZ on a project."""
     program = (
         "uniz" if shutil.which("uniz") else os.path.relpath(Path(sys.executable).with_name("uniz"))
     )

@@ -12,7 +12,7 @@ from uniz_pipeline.graphs.segments import (
     noted_densities,
     raw_name,
 )
-from uniz_pipeline.logs.ledger import Ledger, stored_span
+from uniz_pipeline.logs.raw_table import RawTable, stored_span
 from uniz_pipeline.project.loading import Project
 from uniz_pipeline.project.workspace import open_workspace
 from uniz_pipeline.tables.files import find_files
@@ -63,5 +63,5 @@ def _inspect_log(project: Project, name: str) -> Iterator[tuple[str, Finding]]:
             warehouse.lock(f"{name}_{asset}"),
             open_workspace(project, name, log, source.patterns) as work,
         ):
-            _, findings = Ledger(work, kind, warehouse.section(name).get(asset)).update(dry=True)
+            _, findings = RawTable(work, kind, warehouse.section(name).get(asset)).update(dry=True)
         yield from ((asset, finding) for finding in findings)

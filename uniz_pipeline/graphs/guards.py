@@ -1,4 +1,4 @@
-"""The checks that stand between input files and the tables made of them: rejects and losses."""
+"""The checks that input files must pass: for rejected rows, and for rows that have gone."""
 
 from collections.abc import Collection, Mapping
 from typing import Any

@@ -52,7 +52,7 @@ def publish(content: Content, tables: Iterable[str] = ()) -> Content:
 
 
 def _check_signal(segments: Sequence[Segment], beats_popularity: bool) -> Finding:
-    """Join refinement's verdict, if it had held-out edges, with that of the graph's shape."""
+    """Check that the graph has a structure, and, if it is known, that topics beat popularity."""
     if not has_structure(segments):
         why = "hardly any edge joins two entities that both have another"
     elif not beats_popularity:

@@ -14,13 +14,13 @@ _SCHEME_AND_WWW = r"(?:(?:[a-z][a-z0-9+.-]*:)?//)?(?:www\.)?"
 
 
 def query_pattern(entries: Sequence[str]) -> str:
-    """Whole queries, in any case, spelled as the log or as the user does; * is any text."""
+    """Return a pattern for these whole queries, in any letter case. A * stands for any text."""
     spelled = _spellings(entries, normalise_queries, may_shorten=lambda entry: False)
     return f"(?is){_any_of(map(_wildcards, spelled))}"
 
 
 def page_pattern(entries: Sequence[str]) -> str:
-    """The same for pages, each with any scheme, `www.`, a trailing slash and more parameters."""
+    """Return a pattern for these pages, with any scheme, `www.`, last slash or extra parameters."""
     # What all plain entries share is written once, or a long list would not compile.
     pages, sites, others = list[str](), list[str](), list[str]()
     for entry in _spellings(entries, normalise_pages, may_shorten=lambda entry: "*" not in entry):
@@ -41,7 +41,7 @@ def _spellings(
     normalise: Callable[[pl.Series], pl.Series],
     may_shorten: Callable[[str], bool],
 ) -> set[str]:
-    """The entries as written and as they would be stored.
+    """Return the entries both as the user wrote them and as a log would store them.
 
     Normalising also removes secrets and personal details, which would make `*` of `*?token=*`.
     """
@@ -66,7 +66,7 @@ def _wildcards(text: str) -> str:
 
 
 def _address(text: str) -> str:
-    """A path and at least these parameters, which a stored page has in the order of their names."""
+    """Match this path with at least these parameters. A stored page has them sorted by name."""
     path, _, query = text.partition("?")
     start = _wildcards(path.rstrip("/")) + "/*"
     if not query:

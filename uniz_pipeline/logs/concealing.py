@@ -1,4 +1,4 @@
-"""A log's published tables under a stricter privacy policy than they were built with."""
+"""Applying a stricter privacy policy to a log's published tables, without building them again."""
 
 import uuid
 from collections.abc import Mapping
@@ -26,13 +26,13 @@ def concealed(
     arrays: Mapping[str, NDArray[Any]],
     policy: Policy,
 ) -> tuple[dict[str, str], NDArray[np.bool_]]:
-    """A query for each table that changes, which runs on `con`; and which positions are hidden."""
+    """Return a query on `con` for each table that changes, and which entities are now hidden."""
 
     def read(table: str, *columns: str) -> pl.DataFrame:
         return scan(files[table]).select(columns or pl.all()).collect()
 
     def kept(frame: pl.DataFrame) -> str:
-        """As a table, which unlike a registered frame is seen by every cursor."""
+        """Copy a frame into a table and return its name. Other cursors cannot see a frame."""
         name = f"memory.main.concealed_{uuid.uuid4().hex}"
         con.from_arrow(frame.to_arrow()).query("frame", f"CREATE TABLE {name} AS FROM frame")
         return name
@@ -82,7 +82,7 @@ def concealed(
 
 
 def _events(edges: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
-    """A row for each pair of a user and an item, which is all that the floor counts."""
+    """Turn edges back into one event for each user and item, which is all that the floor counts."""
     parts = (
         edges.get(f"user_{item}", EDGES.to_frame()).select(user_id="reader", **{item: "writer"})
         for item in ("query", "page")
@@ -91,7 +91,7 @@ def _events(edges: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
 
 
 def _personal(entities: pl.DataFrame) -> pl.DataFrame:
-    """The queries and pages that store format 1 kept, and that today's readers would cut."""
+    """Return the queries and pages with personal details, which store format 1 did not remove."""
     found = []
     for entity_type, normalise in (("query", normalise_queries), ("page", normalise_pages)):
         own = entities.filter(entity_type=entity_type).select(KEY)
@@ -100,7 +100,7 @@ def _personal(entities: pl.DataFrame) -> pl.DataFrame:
 
 
 def _clicked(edges: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
-    """The evidence of a click log in store format 1, which has only its edges."""
+    """Derive `click_evidence` from a click log's edges, since store format 1 did not keep it."""
     clicks = edges.get("clicks", EDGES.to_frame())
     rows = clicks.select(query="reader", page="writer", count="weight")
     return click_evidence(rows, HASHED.to_frame(), "")

@@ -1,4 +1,4 @@
-"""The checks that stand between a log's files and its days: losses, rejects and damaged days."""
+"""The checks that new log files must pass: for lost rows, rejected rows and damaged days."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -11,9 +11,9 @@ from uniz_pipeline import sql
 from uniz_pipeline.errors import some_of
 from uniz_pipeline.findings import ACCEPT, Finding
 from uniz_pipeline.graphs.guards import check_loss, check_rejects
+from uniz_pipeline.logs.damaged_days import Day, Ids, broken_days
 from uniz_pipeline.logs.days import UNDATED, first_day, newest_day, oldest_kept, today
-from uniz_pipeline.logs.health import Day, Ids, broken_days
-from uniz_pipeline.logs.parsed_file import Parsed
+from uniz_pipeline.logs.parsed_file import ParsedFile
 from uniz_pipeline.logs.readers import USUAL_REJECTS
 from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.project.workspace import Workspace
@@ -27,6 +27,8 @@ EMPTY_FILE = 50  # rows; a file of so many, of which none is usable, has lost a 
 
 @dataclass(frozen=True)
 class DayTable:
+    """The Parquet file of one day's rows."""
+
     version: str
     rows: int
     path: Path | None  # none if a backfill did not ask for it; `rows` then counts repeats too
@@ -40,8 +42,8 @@ class DayTable:
 class Change:
     """A raw table's files and days as they are stored, and as the files on disk would make them."""
 
-    old_files: dict[str, Parsed]
-    files: dict[str, Parsed]
+    old_files: dict[str, ParsedFile]
+    files: dict[str, ParsedFile]
     before: dict[str, DayTable]
     days: dict[str, DayTable]
     rejects: pl.DataFrame
@@ -52,8 +54,8 @@ class Change:
         return {day: table for day, table in self.before.items() if table.is_stored}
 
     @property
-    def ingested_files(self) -> dict[str, Parsed]:
-        """The files that the stored days were made of."""
+    def ingested_files(self) -> dict[str, ParsedFile]:
+        """Return the files that the stored days were made from."""
         old = {key: file.salvaged() for key, file in self.old_files.items() if file.ingested}
         return {key: file for key, file in old.items() if file}
 
@@ -62,8 +64,8 @@ class Change:
         return [day for day, new in self.days.items() if new.path and new != self.before.get(day)]
 
     @property
-    def replaced(self) -> list[Parsed]:
-        """The files that the last run had, and that have since changed or gone."""
+    def replaced(self) -> list[ParsedFile]:
+        """Return the files that the last run had, and that have since changed or gone."""
         contents = {file.digest for file in self.files.values()}
         old = (file for key, file in self.old_files.items() if key not in self.files)
         return [file for file in old if file.ingested and file.digest not in contents]
@@ -184,9 +186,9 @@ def _judge(change: Change, today: date, max_rejected: float) -> dict[str, str]:
 
 
 def _rows_before(change: Change) -> dict[str, int]:
-    """What each day had whose files have changed, but are all still there.
+    """Return the last run's number of rows for each day whose files were edited.
 
-    To delete a file is a choice, and an export of the last so many days drops its oldest.
+    Days of deleted files are left out, as are those that a rolling export drops: both are meant.
     """
     names = {file.name for file in change.files.values()}
     changed = {day for file in change.replaced if file.name in names for day in file.days}

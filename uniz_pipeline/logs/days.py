@@ -1,4 +1,4 @@
-"""Which days of a log count."""
+"""A log's calendar: today, its newest day, the start of a window, and days with a wrong clock."""
 
 from collections.abc import Mapping
 from datetime import date, datetime, timedelta
@@ -10,7 +10,7 @@ from uniz_pipeline.project.log_settings import LogSettings
 UNDATED = "undated"
 GAP = timedelta(days=730)
 STRAY_SHARE = 0.05
-REAL_ROWS, REAL_DAYS = 10, 3  # so many, far from the rest, are another period of the log
+REAL_ROWS, REAL_DAYS = 10, 3  # with this many, days far from the rest are a real period of the log
 # What a log's last days must hold, before the window and the half-life count back from them.
 NEWEST = {"voices": 5, "share": 0.25, "real_rows": REAL_ROWS}
 
@@ -25,7 +25,7 @@ def oldest_kept(log: LogSettings) -> str:
 
 
 def stray_days(rows: Mapping[str, int], today: date) -> set[str]:
-    """Days with a wrong clock: a few rows years from the rest, or any that cannot be true."""
+    """Return the days that a wrong clock made: impossible ones, or few rows far from the rest."""
     days = sorted(date.fromisoformat(day) for day in rows if day != UNDATED)
     total = sum(rows[str(day)] for day in days)
     future = [day for day in days if day > today + timedelta(days=2)]
@@ -48,11 +48,11 @@ def stray_days(rows: Mapping[str, int], today: date) -> set[str]:
 
 
 def newest_day(rows: sql.Rows) -> date | None:
-    """The log's last day, but for a few rows beyond it. None if it has no dates."""
+    """Return the log's last day, ignoring a few stray rows after it, or None if it has no dates."""
     day: date | None = sql.run("log_newest", {"log": rows}, **NEWEST).item()
     return day
 
 
 def first_day(newest: date, days: int | None) -> str:
-    """The first of the `days` days up to `newest`. It compares with days as text; "" is none."""
+    """Return the first of the `days` days up to `newest` as an ISO date, or "" for no limit."""
     return "" if days is None or days > newest.toordinal() else str(newest - timedelta(days - 1))

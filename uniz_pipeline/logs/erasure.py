@@ -7,7 +7,7 @@ from pathlib import Path
 from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, some_of
 from uniz_pipeline.logs.forgetting import day_tables, forget
-from uniz_pipeline.logs.ledger import Ledger
+from uniz_pipeline.logs.raw_table import RawTable
 from uniz_pipeline.project.loading import Project
 from uniz_pipeline.project.workspace import open_workspace
 from uniz_pipeline.store.erased import Erased
@@ -57,7 +57,7 @@ def _parsed_files(entries: dict[str, Stored]) -> list[Path]:
 
 
 def _places(entries: dict[str, Stored]) -> list[list[Path]]:
-    """Where a user may be in the store; the place whose count is the most exact comes first."""
+    """Return the groups of stored files that may hold a user, those with the truest count first."""
     return [
         _existing(entries.get("raw_events"), lambda s: list(day_tables(s))),
         _parsed_files(entries),
@@ -67,17 +67,17 @@ def _places(entries: dict[str, Stored]) -> list[list[Path]]:
 
 
 def _rows_in_new_files(project: Project, name: str, users: list[str]) -> dict[str, int]:
-    """For a user who came after the last run. Nothing is stored, and a bad file is no obstacle."""
+    """Count users' rows in the files that no run has read. Store nothing, and ignore bad files."""
     log, last = project.settings.logs[name], project.warehouse.section(name).get("raw_events")
     if log.events:
         with suppress(UniZError, OSError), open_workspace(project, name, log, log.patterns) as work:
-            files = Ledger(work, "events", last).parse().values()
+            files = RawTable(work, "events", last).parse().values()
             return _rows([[file.tables["file"] for file in files]], users)
     return {}
 
 
 def _rows(places: list[list[Path]], users: list[str]) -> dict[str, int]:
-    """How many rows each user has, in the first place to have any. Strangers are left out."""
+    """Count each user's rows in the first group of files that has any. Leave out unknown users."""
     found: dict[str, int] = {}
     query = "SELECT user_id, count(*) FROM log WHERE list_contains($users, user_id) GROUP BY ALL"
     for files in filter(None, places):
@@ -86,6 +86,6 @@ def _rows(places: list[list[Path]], users: list[str]) -> dict[str, int]:
 
 
 def _clients(entries: dict[str, Stored], users: list[str]) -> list[str]:
-    """The UBI clients that only these users signed in on. What they did before is under those."""
+    """Return the UBI clients that only these users signed in on. Earlier events are under them."""
     files = _parsed_files(entries)
     return list(sql.run("log_clients", {"log": files}, users=users)["client_id"]) if files else []

@@ -15,10 +15,10 @@ from pyarrow.parquet import read_metadata
 
 from uniz_pipeline import sql
 from uniz_pipeline.graphs.models import counts_content, load_counts
-from uniz_pipeline.logs.ledger import LEDGERS
 from uniz_pipeline.logs.log_segments import ROWS, Log
-from uniz_pipeline.logs.parsed_file import Parsed, Sieve, links
+from uniz_pipeline.logs.parsed_file import ParsedFile, RowFilter, links
 from uniz_pipeline.logs.pruning import COLUMNS, pruned_space
+from uniz_pipeline.logs.raw_table import RAW_TABLES
 from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.manifest import SPACE, Provenance
@@ -30,7 +30,7 @@ HOLD_NO_ROWS = ("names", "evaluation")
 
 
 def day_tables(stored: Stored) -> dict[str, str]:
-    """The day of each table of an entry that is a day's rows."""
+    """Return the stored tables that each hold one day's rows, with that day."""
     parts = (table.partition("_") for table in stored.entry.tables)
     return {
         f"{kind}_{day}": day
@@ -52,14 +52,14 @@ def forget(warehouse: Warehouse, section: str, users: list[str], oldest: str = "
     with _working(warehouse, section) as scratch:
         entries = warehouse.section(section)
         erased = Erased.read(warehouse.root, section)
-        has_both = all(name in entries for name in LEDGERS)
+        has_both = all(name in entries for name in RAW_TABLES)
         if has_both and not erased.salt:
             erased = erased.add(warehouse.root, section, [])
         days = _Days(users, oldest, scratch, {}, [])
         contents: dict[str, Content] = {}
-        for name in (name for name in LEDGERS if name in entries):
-            sieve = Sieve(erased, oldest, has_both and name == "raw_events", scratch)
-            contents[name] = _ledger(entries[name], days, sieve)
+        for name in (name for name in RAW_TABLES if name in entries):
+            row_filter = RowFilter(erased, oldest, has_both and name == "raw_events", scratch)
+            contents[name] = _raw_table(entries[name], days, row_filter)
         if REFINED in entries:
             days.kept_of(entries[REFINED])  # it has the rows that the last model was made from
         left = [
@@ -83,7 +83,7 @@ def forget(warehouse: Warehouse, section: str, users: list[str], oldest: str = "
 def _replace_all(
     warehouse: Warehouse, section: str, contents: Mapping[str, Content], without: Any, scratch: Path
 ) -> None:
-    """Make `contents` all that the section has, under new versions for what they are `without`."""
+    """Replace all the section's assets by `contents`. `without` enters their new versions."""
     entries, staged = warehouse.section(section), []
     space = f"{section}/{SPACE}"
     for name, content in contents.items():
@@ -98,7 +98,7 @@ def _replace_all(
 
 
 def _is_sound(stored: Stored, *tables: str) -> bool:
-    """Whether its arrays are there, and these tables, or else all, can be read."""
+    """Return whether the arrays exist and the named tables, by default all, can be read."""
     arrays = (stored.files()[name].exists() for name in stored.entry.arrays)
     return all(arrays) and all(is_intact(stored.path(t)) for t in tables or stored.entry.tables)
 
@@ -106,7 +106,7 @@ def _is_sound(stored: Stored, *tables: str) -> bool:
 @contextmanager
 def _working(warehouse: Warehouse, section: str) -> Iterator[Path]:
     with ExitStack() as stack:
-        for name in LEDGERS:
+        for name in RAW_TABLES:
             stack.enter_context(warehouse.lock(f"{section}_{name}"))
         scratch = stack.enter_context(warehouse.scratch(section))
         stack.enter_context(sql.spilling_to(scratch))
@@ -116,7 +116,7 @@ def _working(warehouse: Warehouse, section: str) -> Iterator[Path]:
 
 @dataclass(frozen=True)
 class _Days:
-    """Rewrites the tables of days; each once, however many entries link to it."""
+    """Rewrites day tables without some rows. A file that several assets link to is done once."""
 
     users: list[str]
     oldest: str
@@ -147,9 +147,9 @@ class _Days:
         return new if read_metadata(new).num_rows else None
 
 
-def _ledger(stored: Stored, days: _Days, sieve: Sieve) -> Content:
-    salvaged = {key: file.salvaged() for key, file in Parsed.all_of(stored).items()}
-    files = {key: sieve.rewrite(key, file) for key, file in salvaged.items() if file}
+def _raw_table(stored: Stored, days: _Days, row_filter: RowFilter) -> Content:
+    salvaged = {key: file.salvaged() for key, file in ParsedFile.all_of(stored).items()}
+    files = {key: row_filter.rewrite(key, file) for key, file in salvaged.items() if file}
     tables = days.kept_of(stored)
     sizes = {table.removeprefix("day_"): read_metadata(p).num_rows for table, p in tables.items()}
     others = {t: stored.path(t) for t in ("no_rows", "rejects") if is_intact(stored.path(t))}

@@ -37,7 +37,7 @@ class Log:
     clicks: sql.Rows = field(default_factory=lambda: pl.DataFrame(schema=ROWS))
 
     def segment(self, name: str, half_life: float | None = None) -> Segment:
-        """With a `half_life` in days, old rows count for less in training. Words do not age."""
+        """Build a segment. With a `half_life` in days, old rows count for less. Terms never do."""
         if name == "query_term":
             queries = sql.run("log_queries", {"events": self.events, "clicks": self.clicks})
             terms = term_edges(queries, min_count=1)
@@ -50,17 +50,17 @@ class Log:
         return Segment(name, *LOG_EDGES[name], pairs.drop("recent"), recency=recency, optional=True)
 
     def history(self, half_life: float | None = None) -> pl.DataFrame:
-        """The weight of each user's queries and pages."""
+        """Return the weight of each user's queries and pages."""
         return sql.run("log_history", {"log": self.events}, half_life=half_life or inf)
 
     def shown(self, query_term: sql.Rows, policy: Policy) -> pl.DataFrame:
-        """What may be shown, if these rows are all that the log has."""
+        """Return the entities that may be shown, taking these rows for the whole log."""
         clicked = click_evidence(self.clicks, hashed_counts(self.events, ""), "")
         return policy.shown(self.events, clicked, query_term)
 
 
 def _recency(pairs: pl.DataFrame) -> NDArray[np.float64]:
-    """A factor on each pair's weight. The total stays, or a long log would lose to its priors."""
+    """Return a factor for each pair's weight. The total is kept, or priors would outweigh it."""
     weight, recent = pairs["weight"].to_numpy(), pairs["recent"].to_numpy()
     factors = np.maximum(recent / weight * weight.sum() / recent.sum(), LEAST_RECENCY)
     # In steps of 9%, so that a short log keeps whole weights, which are sampled faster.

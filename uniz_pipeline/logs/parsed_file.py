@@ -24,7 +24,9 @@ STORED = pl.Schema({**ROWS, "source": pl.String()})
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedFile:
+    """The stored tables of one log file, and what is known of its days and its rejects."""
+
     name: str
     tables: dict[str, Path]  # file, rejects, and maybe gone: the rows left out, as hashed counts
     digest: str = ""  # of the file's bytes
@@ -40,14 +42,14 @@ class Parsed:
     sound: bool = False  # whether only other files' damaged days have kept a run from it
 
     @classmethod
-    def all_of(cls, ledger: Stored | None) -> dict[str, Self]:
-        if ledger is None:
+    def all_of(cls, raw_table: Stored | None) -> dict[str, Self]:
+        if raw_table is None:
             return {}
         return {
             key: cls(
-                **record | {"tables": {t: ledger.path(f"{t}_{key}") for t in record["tables"]}}
+                **record | {"tables": {t: raw_table.path(f"{t}_{key}") for t in record["tables"]}}
             )
-            for key, record in ledger.info["files"].items()
+            for key, record in raw_table.info["files"].items()
         }
 
     @property
@@ -55,7 +57,7 @@ class Parsed:
         return all(map(is_intact, self.tables.values()))
 
     def salvaged(self) -> Self | None:
-        """Without those tables that were deleted or damaged; None if that is its rows."""
+        """Return this file without its deleted or damaged tables, or None if its rows are lost."""
         tables = {name: path for name, path in self.tables.items() if is_intact(path)}
         whole = self if "rejects" in tables else replace(self, rejected=0, usual_rejects=0)
         return replace(whole, tables=tables) if "file" in tables else None
@@ -65,13 +67,13 @@ class Parsed:
         return asdict(self) | {"tables": list(self.tables)}
 
 
-def links(files: dict[str, Parsed]) -> dict[str, Path]:
+def links(files: dict[str, ParsedFile]) -> dict[str, Path]:
     return {f"{t}_{key}": path for key, file in files.items() for t, path in file.tables.items()}
 
 
 @dataclass(frozen=True)
-class Sieve:
-    """Writes a file's rows, without those that must not be kept."""
+class RowFilter:
+    """Stores a log file's rows, leaving out those of erased users and of expired days."""
 
     erased: Erased
     oldest: str  # the first day that is kept; "" for all
@@ -82,14 +84,14 @@ class Sieve:
     def _erased(self) -> str:
         return fingerprint([self.erased.hashes, self.count_gone and self.erased.salt])
 
-    def fits(self, file: Parsed) -> bool:
-        """Whether it would leave out just the rows that the file is without."""
+    def fits(self, file: ParsedFile) -> bool:
+        """Return whether the stored file lacks exactly the rows that this filter leaves out."""
         too_old = any(day < self.oldest for day in file.days)
         no_longer = file.expired and file.expired >= self.oldest
         return file.erased == self._erased and not too_old and not no_longer
 
-    def write(self, key: str, batches: Iterable[Table], file: Parsed) -> Parsed:
-        """`file` with the rows and the rejects of a first reading."""
+    def write(self, key: str, batches: Iterable[Table], file: ParsedFile) -> ParsedFile:
+        """Store the rows and rejects of a newly read file, and return `file` with their details."""
         rejects, unreadable, read = [REJECTS.to_frame()], Counter[str](), 0
 
         def rows() -> Iterator[pl.DataFrame]:
@@ -112,8 +114,8 @@ class Sieve:
             usual_rejects=int(every["reason"].is_in(USUAL_REJECTS).sum()),
         )
 
-    def rewrite(self, key: str, file: Parsed, reading: str | None = None) -> Parsed:
-        """The same from the store alone. Another `reading` normalises the rows as today's does."""
+    def rewrite(self, key: str, file: ParsedFile, reading: str | None = None) -> ParsedFile:
+        """Filter a stored file again. Given a new `reading`, also normalise its rows again."""
         stored = pq.ParquetFile(file.tables["file"])
         frames = (pl.DataFrame(batch) for batch in stored.iter_batches())
         rows = (pl.concat([STORED.to_frame(), f], how="diagonal_relaxed") for f in frames)
@@ -124,12 +126,12 @@ class Sieve:
             return replace(file, erased=self._erased)
         return self._store(key, rows, file)
 
-    def _leaves_out_any(self, file: Parsed) -> bool:
+    def _leaves_out_any(self, file: ParsedFile) -> bool:
         ids = scan(file.tables["file"]).select("user_id", "client_id").collect()
         users = pl.concat(ids.get_columns()).drop_nulls().unique()
         return any(day < self.oldest for day in file.days) or bool(self.erased.among(users))
 
-    def _store(self, key: str, batches: Iterable[pl.DataFrame], file: Parsed) -> Parsed:
+    def _store(self, key: str, batches: Iterable[pl.DataFrame], file: ParsedFile) -> ParsedFile:
         tables = file.tables | {"file": self.scratch / f"file_{key}.parquet"}
         gone, expired = [self._gone(file)], file.expired
         unsorted = tables["file"].with_suffix(".unsorted")
@@ -159,7 +161,7 @@ class Sieve:
         days = {day: (size, signature) for day, size, signature in signed.rows()}
         return replace(file, tables=tables, days=days, expired=expired, erased=self._erased)
 
-    def _gone(self, file: Parsed) -> pl.DataFrame:
+    def _gone(self, file: ParsedFile) -> pl.DataFrame:
         if "gone" not in file.tables:
             return HASHED.to_frame()
         tables: dict[str, sql.Rows] = {"gone": [file.tables["gone"]]}
@@ -170,7 +172,7 @@ class Sieve:
 
 
 def _unreadable_by_day(batch: Table) -> dict[str, int]:
-    """A row whose time cannot be read is taken to be of the same day as the row nearest to it."""
+    """Count the unreadable rows of each day. Each takes the day of the nearest readable row."""
     bad = batch.rejects.filter(~pl.col("reason").is_in(USUAL_REJECTS)).drop_nulls("line")
     if bad.is_empty() or batch.rows.is_empty():
         return {}

@@ -13,7 +13,7 @@ from uniz_pipeline.errors import UniZError
 from uniz_pipeline.findings import ACCEPT
 from uniz_pipeline.graphs.inputs import read_pairs
 from uniz_pipeline.logs.days import UNDATED
-from uniz_pipeline.logs.parsed_file import Parsed, Sieve
+from uniz_pipeline.logs.parsed_file import ParsedFile, RowFilter
 from uniz_pipeline.logs.readers import LogLayout, read_log
 from uniz_pipeline.project.log_settings import LogFiles, LogSettings
 from uniz_pipeline.project.workspace import Workspace
@@ -23,8 +23,10 @@ from uniz_pipeline.tables.read import Table
 
 @dataclass(frozen=True)
 class LogParser:
+    """Parses the files of a log's `events` or `clicks`."""
+
     source: LogFiles
-    sieve: Sieve
+    row_filter: RowFilter
     work: Workspace[LogSettings]
 
     @cached_property
@@ -33,29 +35,29 @@ class LogParser:
         work, names = self.work, self.source.query_names
         lookups = digests(work.root, work.files(names.file)) if names else {}
         layout, timezone = self.source.model_dump(exclude={"files"}), work.settings.timezone
-        return fingerprint([LOG_READER, layout, lookups, timezone, bool(self.sieve.oldest)])
+        return fingerprint([LOG_READER, layout, lookups, timezone, bool(self.row_filter.oldest)])
 
-    def parse_all(self, stored: Mapping[str, Parsed]) -> dict[str, Parsed]:
-        """The files that make up the log, by a hash of their content and of how they are read."""
+    def parse_all(self, stored: Mapping[str, ParsedFile]) -> dict[str, ParsedFile]:
+        """Return the log's files, keyed by a hash of their content and of how they are read."""
         keeps = self.work.settings.keep_ingested
         paths = self.work.files(self.source.files, optional=keeps)
-        found: dict[str, Parsed] = {}
+        found: dict[str, ParsedFile] = {}
         for path, (name, digest) in zip(paths, digests(self.work.root, paths).items(), strict=True):
             key = fingerprint([self.reading, digest])
             if key in found:
                 continue
-            if key in stored and stored[key].is_whole and self.sieve.fits(stored[key]):
+            if key in stored and stored[key].is_whole and self.row_filter.fits(stored[key]):
                 found[key] = replace(stored[key], name=name)
             else:
                 was_ingested = key in stored and stored[key].ingested
-                file = Parsed(name, {}, digest, self.reading, ingested=was_ingested)
-                found[key] = self.sieve.write(key, self._batches(path, name), file)
+                file = ParsedFile(name, {}, digest, self.reading, ingested=was_ingested)
+                found[key] = self.row_filter.write(key, self._batches(path, name), file)
         return found | (self._outlasting(stored, found) if keeps else {})
 
     def _outlasting(
-        self, stored: Mapping[str, Parsed], present: Mapping[str, Parsed]
-    ) -> dict[str, Parsed]:
-        """The accepted files that have gone, as opposed to those that grew or were corrected."""
+        self, stored: Mapping[str, ParsedFile], present: Mapping[str, ParsedFile]
+    ) -> dict[str, ParsedFile]:
+        """Return the accepted files that have left the disk, but none that was only edited."""
         contents, kept = {file.digest for file in present.values()}, {}
         for key, stored_file in stored.items():
             # Rows with no time could not be told from their own repeats.
@@ -72,13 +74,13 @@ class LogParser:
                 )
             if any(self._replaces(new, old) for new in present.values()):
                 continue
-            if old.reading != self.reading or not self.sieve.fits(old):
-                old = self.sieve.rewrite(key, old, self.reading)
+            if old.reading != self.reading or not self.row_filter.fits(old):
+                old = self.row_filter.rewrite(key, old, self.reading)
             if old.days or "gone" in old.tables:
                 kept[key] = old
         return kept
 
-    def _replaces(self, new: Parsed, old: Parsed) -> bool:
+    def _replaces(self, new: ParsedFile, old: ParsedFile) -> bool:
         read_alike = old.reading == self.reading
         if new.days.keys().isdisjoint(old.days) or (read_alike and new.name != old.name):
             return False
@@ -96,7 +98,7 @@ class LogParser:
             source.date_order,
             source.read_options,
             self._query_names,
-            needs_day=bool(self.sieve.oldest),
+            needs_day=bool(self.row_filter.oldest),
         )
         for batch in read_log(path, layout, root=self.work.root):
             read += batch.rows.height

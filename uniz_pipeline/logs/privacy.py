@@ -34,17 +34,17 @@ class Policy:
         return {"queries": query_pattern(self.queries), "pages": page_pattern(self.pages)}
 
     def shown(self, events: sql.Rows, clicked: sql.Rows, query_term: sql.Rows) -> pl.DataFrame:
-        """entity_type and entity_id of all that may be shown. `clicked` is `click_evidence`."""
+        """Return the type and id of all that may be shown. `clicked` is from `click_evidence`."""
         tables = {"events": events, "clicked": clicked, "query_term": query_term}
         floor = {"min_users": self.min_users, "min_clicks": self.min_clicks}
         return sql.run("log_shown", tables, **floor, **self.blocked)
 
 
 def hashed_counts(rows: sql.Rows, salt: str) -> pl.DataFrame:
-    """HASHED: the number of rows of each query and page, which only the salt's holder can tell."""
+    """Count the rows of each query and page, with a salted hash in place of its text."""
     return sql.run("log_hashed", {"log": rows}, salt=salt)
 
 
 def click_evidence(clicks: sql.Rows, known: pl.DataFrame, salt: str) -> pl.DataFrame:
-    """The clicks and users of each query and page in a click log, beyond the `known` HASHED."""
+    """Count each query's and page's clicks and users, less the clicks `known` from the events."""
     return sql.run("log_clicked", {"clicks": clicks, "known": known}, salt=salt)

@@ -1,4 +1,4 @@
-"""A log's published results without some of the rows that they were built on."""
+"""Removing erased or expired rows from a log's published results, without training again."""
 
 from pathlib import Path
 
@@ -18,7 +18,7 @@ PAIR = ["reader", "writer"]
 def pruned_space(
     space: Stored, users: list[str], removed: pl.DataFrame, left: list[Path], scratch: Path
 ) -> Content:
-    """Without `users`, and without what the `removed` rows have and those `left` do not.
+    """Return the space without `users`, and without all that occurs only in the `removed` rows.
 
     Every other entity keeps its position and its topics. What is now below the floor is hidden.
     """

@@ -31,7 +31,7 @@ def daily_shares(log: sql.Rows, entity_topics: sql.Rows, counts: Floats) -> pl.D
 
 
 def trending(shares: pl.DataFrame, topics: pl.DataFrame) -> pl.DataFrame:
-    """`topics`, with their share of the latest days, that of the days before, and the change.
+    """Add to `topics` their share of the latest days, that of the days before, and the change.
 
     A day weighs by its activity, so one that has only just begun changes next to nothing.
     """
@@ -41,7 +41,7 @@ def trending(shares: pl.DataFrame, topics: pl.DataFrame) -> pl.DataFrame:
     recent = min(RECENT, max(round(days["length"].sum()) // 2, 1))
 
     def weight(start: int, end: int) -> pl.Expr:
-        """The activity of each day's part that is between so many days old."""
+        """Return the part of each day's activity that is from `start` to `end` full days old."""
         age, length = pl.col("length").cum_sum(), pl.col("length")
         return activity * (age.clip(start, end) - (age - length).clip(start, end)) / length
 

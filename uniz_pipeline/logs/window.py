@@ -1,4 +1,4 @@
-"""The rows that train a log's model, and what follows from the rows alone."""
+"""A log's window, which is the rows that train its model, and the items that may be shown."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,7 +10,7 @@ from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.inputs import InputFiles, names_input
 from uniz_pipeline.logs.days import first_day, newest_day
 from uniz_pipeline.logs.log_segments import ROWS, Log
-from uniz_pipeline.logs.parsed_file import Parsed
+from uniz_pipeline.logs.parsed_file import ParsedFile
 from uniz_pipeline.logs.privacy import HASHED, Policy, click_evidence, hashed_counts
 from uniz_pipeline.logs.readers import normalise_pages
 from uniz_pipeline.logs.robots import ROBOTS, find_robots
@@ -95,7 +95,7 @@ def shown_items(
     log, known = load_log(window), HASHED.to_frame()
     salt = Erased.read(work.root, work.section).salt
     if raw.days.keys() == set(KINDS):
-        files = Parsed.all_of(raw.stored["events"]).values()
+        files = ParsedFile.all_of(raw.stored["events"]).values()
         gone = [file.tables["gone"] for file in files if file.ingested and "gone" in file.tables]
         left_out = (scan(path).collect() for path in gone)
         known = pl.concat([hashed_counts(raw.rows("events"), salt), *left_out])

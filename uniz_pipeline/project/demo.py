@@ -56,7 +56,7 @@ def write_demo(root: Path) -> Path:
 
 
 def words(random: Random, field: str, count: int) -> list[str]:
-    """Mostly the field's own words, the first ones more often, and a few from anywhere."""
+    """Draw words: mostly the field's own, its first ones more often, and a few from anywhere."""
     own = FIELDS[field].split()
     stray = " ".join([COMMON] * 8 + list(FIELDS.values())).split()
     weights = [1 / (rank + 3) for rank in range(len(own))]
@@ -88,7 +88,7 @@ def _graph(random: Random) -> dict[str, bytes]:
 
 
 def search_log(random: Random, days: int = 14, users: int = 240) -> dict[str, bytes]:
-    """A file a day. Each user has a field or two, and Food becomes the fashion at the end."""
+    """Generate a file a day. Each user has a field or two, and Food is the fashion at the end."""
     interests = {
         f"user{n}": random.sample(list(FIELDS), random.randint(1, 2)) for n in range(1, users + 1)
     }

@@ -208,7 +208,7 @@ class Graph(Section):
 
     @property
     def refines(self) -> bool:
-        """Weights that are given by hand are final, so refinement must not choose others."""
+        """Whether to refine. Not if `priors` are given by hand, since it would choose others."""
         return super().refines and not any(edges.priors for edges in self.edges.values())
 
     def places(self, segments: Mapping[str, Segment]) -> list[Place]:

@@ -106,7 +106,7 @@ def load_project(root: Path | str, seed: int | None = None) -> Project:
 
 
 def validated(model: type[Model], settings: dict[str, Any]) -> Model:
-    """Settings that are given in Python, with the same messages as those in the file."""
+    """Validate settings that are given in Python, with the same messages as for the file."""
     try:
         return model.model_validate(settings)
     except ValidationError as error:
@@ -139,7 +139,7 @@ def _explain(details: ErrorDetails) -> tuple[list[Any], str]:
 
 
 def _locate(node: yaml.Node | None, where: Sequence[Any]) -> tuple[int, list[str]]:
-    """The line of the deepest of the keys that the file really has, and the keys down to it."""
+    """Follow a path of keys as far as the file has them. Return that line and those keys."""
     line, keys = 0, []
     for step in where:
         pairs = node.value if isinstance(node, yaml.MappingNode) else []

@@ -138,7 +138,7 @@ class LogSettings(Section, Privacy):
         return [name for name, can in can_exist.items() if can]
 
     def places(self, segments: Mapping[str, Segment]) -> list[Place]:
-        """The paper starts from the text. By default the pages do, since queries are so short."""
+        """Order the segments. Text is first only in the paper's preset, since queries are short."""
         order = [name for name in LOG_EDGES if name in (segments or self.segments)]
         if self.preset == "paper":
             order.sort(key=lambda name: name != "query_term")

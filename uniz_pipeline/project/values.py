@@ -91,7 +91,7 @@ def _from_path(value: Any) -> Any:
 
 
 def distinct_names(names: list[str]) -> None:
-    """DuckDB does not tell names apart by letter case."""
+    """Refuse names that differ only in letter case, since DuckDB cannot tell them apart."""
     seen: set[str] = set()
     for name in names:
         if name.lower() in seen:

@@ -27,6 +27,8 @@ REPORTS = "reports"
 
 @dataclass
 class Workspace(Generic[S]):
+    """What a step needs to do its work, without knowing Dagster."""
+
     project: Project
     section: str
     settings: S

@@ -16,7 +16,7 @@ MAX_DEPTH = 50
 
 
 def read_document(path: Path) -> tuple[yaml.Node | None, Any]:
-    """The file's nodes, which know their lines, and its values."""
+    """Return the file's nodes, which know their lines, and its values."""
     try:
         loader = _Loader(_read(path))
         tree = loader.get_single_node()
@@ -53,7 +53,7 @@ def _read(path: Path) -> str:
 
 
 def _check_nodes(tree: yaml.Node | None) -> None:
-    """Visit an alias as often as it is used, since everything that follows will."""
+    """Refuse repeated keys, and a file that is too large or deep once its aliases are expanded."""
     pending, size = [(tree, 0)] if tree else [], 0
     while pending:
         node, depth = pending.pop()

@@ -29,7 +29,7 @@ def execute(project: Project, job: dg.JobDefinition, keys: Sequence[dg.AssetKey]
 
 
 def fail_killed_runs(project: Project) -> None:
-    """Mark them in the history, at no cost where there are none."""
+    """Mark the runs whose process was killed as failed. With none, do not open the instance."""
     if any(project.warehouse.state.glob("running/*")):
         with instances.open_instance(project.warehouse.state) as instance:
             tidy(instance, project.settings.keep_runs)

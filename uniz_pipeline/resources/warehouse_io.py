@@ -14,7 +14,7 @@ PROJECT = "uniz/project"  # the metadata in which an asset names its project's f
 
 
 class WarehouseIOManager(dg.IOManager):
-    """It holds no project of its own, so one serves all the projects of a code location."""
+    """Stores and loads assets. Each asset names its project, so one manager serves them all."""
 
     def handle_output(self, context: dg.OutputContext, obj: Stored) -> None:
         with failing_clearly(obj.entry.key, context.step_context.previous_attempt_count):

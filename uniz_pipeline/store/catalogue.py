@@ -23,7 +23,7 @@ def write_catalogue(path: Path, entries: Iterable[Entry], data: Path) -> None:
 def create_catalogue(
     con: duckdb.DuckDBPyConnection, database: str, entries: Iterable[Entry], data: Path
 ) -> None:
-    """Tables that several assets publish under one name, such as rejects, become one view."""
+    """Create the views. Tables that several assets publish under one name become one view."""
     views: dict[tuple[str, str], list[Path]] = defaultdict(list)
     for entry in entries:
         for table, view in entry.views.items():

@@ -11,7 +11,7 @@ SCRATCH = "scratch-"
 
 
 def collect(state: Path, current: Collection[str], grace: float, *, spare_steps: bool) -> None:
-    """The caller holds the store's lock, under which all else in `state` is written."""
+    """Delete old versions and leftover files in `state`. The caller must hold the store's lock."""
     now, versions = time.time(), []
     replaced_before = now - grace
     for path in (state / "data").iterdir():

@@ -17,7 +17,7 @@ def fingerprint(value: Any) -> str:
 
 
 def digests(root: Path, files: Sequence[Path]) -> dict[str, str]:
-    """The SHA-256 of each file, by its path relative to the project."""
+    """Return the SHA-256 of each file, by its path relative to the project."""
     path = root / STATE / "digests.json"
     known = read_cache(path)
     found = {}

@@ -70,7 +70,7 @@ def write_manifest(path: Path, manifest: Manifest) -> None:
 
 
 def merge_lineage(inputs: Iterable[Entry]) -> dict[str, str]:
-    """The ancestors of something built from `inputs`, which must agree on every version."""
+    """Return the ancestors of something built from `inputs`, which must agree on every version."""
     lineage: dict[str, str] = {}
     used_by: dict[str, str] = {}
     for entry in inputs:
@@ -86,7 +86,7 @@ def merge_lineage(inputs: Iterable[Entry]) -> dict[str, str]:
 
 
 def published(manifest: Manifest) -> list[Entry]:
-    """The entries that readers see: none that was built on other versions than the topic space."""
+    """Return the entries that readers see, which are those consistent with the topic space."""
     versions = {key: entry.version for key, entry in manifest.items()}
     spaces = [entry for key, entry in manifest.items() if key.endswith(f"/{SPACE}")]
     upstream = {key: version for space in spaces for key, version in space.lineage.items()}

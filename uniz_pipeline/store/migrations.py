@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 
 def from_format_1(entry: "Entry") -> "Entry":
-    """Format 2 knows which files of a log were ingested, and the policy that it was built with."""
+    """Add what format 1 lacks: which files of a log were ingested, and its privacy policy."""
     name, info = entry.key.partition("/")[2], entry.info
     if name in ("raw_events", "raw_clicks") and "files" in info:
         files = {key: _parsed_file(record) for key, record in info["files"].items()}

@@ -25,12 +25,12 @@ class Permissions:
 
     @property
     def of_index(self) -> Access:
-        """For the manifest and the catalogue, which hold no rows and which every reader needs."""
+        """Who may read the manifest and the catalogue: any section's readers. They hold no rows."""
         return reduce(Access.__or__, self.sections.values(), OWNER if self.sections else EVERYONE)
 
     @property
     def of_history(self) -> Access:
-        """For Dagster's history, which holds some rows of every section."""
+        """Who may read Dagster's history: only readers of all sections. It holds rows of each."""
         return reduce(Access.__and__, self.sections.values(), EVERYONE)
 
     def change(
@@ -72,7 +72,7 @@ class Permissions:
             restrict([history, *history.rglob("*")], self.of_history, history_mode)
 
     def _usual_mode(self) -> int:
-        """That of a new folder. The umask cannot be read without changing it for all threads."""
+        """Return a new folder's mode. The umask cannot be read without changing it for a moment."""
         probe = self._state / "probe"
         probe.mkdir(exist_ok=True)
         mode = probe.stat().st_mode & 0o777

@@ -92,6 +92,8 @@ class Stored:
 
 
 class Warehouse:
+    """A project's store: immutable files, a manifest of the current ones, and views over them."""
+
     def __init__(self, root: Path, grace_hours: float = 1.0) -> None:
         self.root = root.resolve()
         self.state = self.root / STATE
@@ -102,12 +104,12 @@ class Warehouse:
         self._stamp = self.state / "catalogue.json"
 
     def snapshot(self) -> dict[str, Stored]:
-        """Every asset as of one moment."""
+        """Return the current version of every asset, all as of one moment."""
         manifest = read_manifest(self._manifest)
         return {key: Stored(entry, self.data / entry.folder) for key, entry in manifest.items()}
 
     def stamp(self) -> bytes:
-        """Differs whenever the snapshot does, and costs far less."""
+        """Return bytes that change whenever the snapshot does, and are far cheaper to read."""
         try:
             return self._manifest.read_bytes()
         except FileNotFoundError:
@@ -195,7 +197,7 @@ class Warehouse:
 
     @contextmanager
     def scratch(self, section: str) -> Iterator[Path]:
-        """A folder beside the data, so that what a step writes there is stored by a link.
+        """Yield a temporary folder beside the data, from which files can be stored by a link.
 
         While it is open, no version that was current at its start is collected.
         """

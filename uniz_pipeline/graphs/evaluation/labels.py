@@ -18,7 +18,7 @@ def _joint(labels: ArrayLike, topics: ArrayLike) -> NDArray[np.float64]:
 
 
 def accuracy(labels: ArrayLike, topics: ArrayLike) -> float:
-    """The share that is right under the best one-to-one map of topics to labels."""
+    """Return the share that is right under the best one-to-one map of topics to labels."""
     from scipy.optimize import linear_sum_assignment
 
     joint = _joint(labels, topics)

@@ -20,7 +20,7 @@ METRICS = pl.Schema(
 
 
 def summarise(model: str, runs: Iterable[Sequence[Score]]) -> pl.DataFrame:
-    """The mean and standard deviation of each score over the runs; of one run, no deviation."""
+    """Return each score's mean over the runs, and its standard deviation if there are several."""
     schema = {name: METRICS[name] for name in ("task", "metric", "value")}
     scores = pl.DataFrame([score for run in runs for score in run], schema, orient="row")
     return (
@@ -39,7 +39,7 @@ def dated(metrics: pl.DataFrame) -> pl.DataFrame:
 
 
 def wide(metrics: pl.DataFrame) -> pl.DataFrame:
-    """A row a model and a column a score, each cell as `mean ± std`, for people to read."""
+    """Lay metrics out for people: a row for each model, and `mean ± std` for each score."""
     rows: dict[str, dict[str, str]] = {}
     ordered = metrics.sort(pl.col("task") == "average", "task", maintain_order=True)
     for model in metrics["model"]:

@@ -15,7 +15,7 @@ LEAST_LINKED = 0.02  # of the edges
 
 
 def has_structure(segments: Sequence[Segment]) -> bool:
-    """Whether some edges join entities that both have another, as one that topics predict must."""
+    """Return whether enough edges can be predicted, by joining entities that have other edges."""
     edges = sum(segment.edges.height for segment in segments)
     entities = sum(len(ids) for segment in segments for ids in segment.ids.values())
     if edges / 2 - entities > LEAST_LINKED * edges:  # each entity spoils at most one pair

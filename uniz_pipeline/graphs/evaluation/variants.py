@@ -67,7 +67,7 @@ def run_study(
 
 
 def _variants(order: Sequence[str], types: Mapping[str, frozenset[str]]) -> list[Variant]:
-    """The baselines see only the first segment, as they do in Table 2."""
+    """Return the models to compare. The baselines see only the first segment, as in Table 2."""
     orders = islice(_orders([], sorted(order), types), MAX_ORDERS)
     return [
         Variant("UniZ-dual", order, {"model": "dual"}),
@@ -82,7 +82,7 @@ def _variants(order: Sequence[str], types: Mapping[str, frozenset[str]]) -> list
 def _orders(
     start: list[str], rest: list[str], types: Mapping[str, frozenset[str]]
 ) -> Iterator[list[str]]:
-    """The orders in which each segment is joined to one before it."""
+    """Yield the orders in which each segment shares an entity type with one before it."""
     if not rest:
         yield start
     for name in rest:

@@ -50,14 +50,14 @@ def by_topics(theta: Doubles, phi: Doubles) -> Predictor:
 
 
 def most_popular(task: Task) -> Predictor:
-    """By distinct users, smoothed as the recommender's own popularity is."""
+    """Predict items by their number of users, smoothed as the recommender's popularity is."""
     users = np.bincount(task.known.indices, minlength=len(task.items))
     chances = popularity(users, np.zeros(len(users)))
     return lambda rows: np.tile(chances, (len(rows), 1))
 
 
 def validation_task(segment: Segment, seed: int) -> Task:
-    """A tenth of the training pairs, to be predicted from the others."""
+    """Return the task of predicting a tenth of the training pairs from the others."""
     chosen = np.random.default_rng([seed, 2]).random(segment.edges.height) < VALIDATION_SHARE
     return Task.of(
         replace(segment, edges=segment.edges.filter(~chosen)), segment.edges.filter(chosen)

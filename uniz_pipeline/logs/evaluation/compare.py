@@ -54,7 +54,7 @@ def evaluate(
 def compare(
     split: Split, name: str, settings: LogSettings, threads: int, names: pl.DataFrame | None = None
 ) -> Comparison:
-    """Tasks are called `query, NAME` and `page, NAME`. Too few pairs give no task."""
+    """Score every model on the tasks `query, NAME` and `page, NAME`, if they have enough pairs."""
     segments = split.train.segments()
     terms = segments["query_term"].edges if "query_term" in segments else EDGES.to_frame()
     log = Log(split.train.events, split.train.clicks)
@@ -94,7 +94,7 @@ def compare(
 def held_out_tasks(
     split: Split, segments: Mapping[str, Segment], shown: pl.DataFrame | None = None
 ) -> dict[str, Task]:
-    """By target type."""
+    """Return a task for each type of item that has enough held-out pairs."""
     tasks = {
         target: Task.of(
             segments[f"user_{target}"],
@@ -110,7 +110,7 @@ def held_out_tasks(
 def uniz_predictors(
     model: Recommender, entities: SpaceEntities, history: pl.DataFrame, task: Task
 ) -> dict[str, Predictor]:
-    """What is served, and its topics alone."""
+    """Return the recommender as it is served, and a predictor that uses only its topics."""
     target = task.segment.writer_type
     known = profiles(with_terms(history), task.users, entities.table(), len(entities.ids))
     items = entities.find(target, task.items)

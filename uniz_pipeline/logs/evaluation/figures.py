@@ -32,7 +32,7 @@ RUNS = pl.Schema(
 
 
 def figure_table(figure: str, runs: pl.DataFrame) -> pl.DataFrame:
-    """Means over the seeds. `change` is in percent of LDA's perplexity on the same split."""
+    """Average the runs over seeds. `change` is in percent of LDA's perplexity on the same split."""
     value = pl.col("perplexity")
     lda = value.filter(pl.col("model") == LDA).first().over("task", "topics", "seed")
     measured = (
@@ -57,7 +57,7 @@ def figure_table(figure: str, runs: pl.DataFrame) -> pl.DataFrame:
 
 
 def figure_metrics(figure: str, table: pl.DataFrame) -> pl.DataFrame:
-    """The same figures as rows of METRICS."""
+    """Return a figure's table as rows of METRICS."""
     task = pl.format("{}, {}", "task", pl.lit(figure.replace("_", " ")))
     model = pl.format("{}, {} topics", "model", "topics") if figure == "figure_7" else "model"
     parts = (
@@ -95,7 +95,7 @@ class Bars(Plot):
 
 
 def figure_plot(figure: str, table: pl.DataFrame) -> Plot | None:
-    """None if no model could be set beside LDA."""
+    """Return a figure's plot, or None if no model could be compared with LDA."""
     others = table.filter(pl.col("model") != LDA, source="measured")
     if others.is_empty():
         return None

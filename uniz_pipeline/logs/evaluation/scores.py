@@ -76,7 +76,7 @@ def measure(task: Task, predict: Predictor) -> dict[str, float]:
 
 
 def ranking_scores(task: Task, predict: Predictor) -> dict[str, float]:
-    """For a model whose scores are not probabilities."""
+    """Return recall and nDCG alone, for a model whose scores are not probabilities."""
     hits = [_hits(task, users, predict(users)) for users in task.blocks()]
     return _ranking_scores(task, np.concatenate(hits))
 
@@ -86,7 +86,7 @@ def _equation_8(logs: list[Doubles]) -> float:
 
 
 def _log_chances(task: Task, users: NDArray[np.intp], scores: Doubles) -> Doubles:
-    """A held-out item is new to its user, so every model's mass is spread over the new ones."""
+    """Return the log probability of each held-out item, among the items new to its user."""
     known, held = task.known[users], task.held_out[users]
     rows = row_of(known)
     mass = scores.sum(axis=1) - np.bincount(rows, scores[rows, known.indices], len(users))
@@ -108,7 +108,7 @@ def _hits(task: Task, users: NDArray[np.intp], scores: Doubles) -> NDArray[np.bo
 
 
 def _ranking_scores(task: Task, hits: NDArray[np.bool_]) -> dict[str, float]:
-    """Means over users. A held-out item that is hidden counts as a miss."""
+    """Return recall and nDCG as means over users. A hidden held-out item counts as a miss."""
     wanted = np.diff(task.held_out.indptr)
     wanted = wanted[wanted > 0]
     gains = 1 / np.log2(np.arange(max(CUTOFFS)) + 2)

@@ -21,14 +21,14 @@ PAIR = ["query", "page"]
 
 @dataclass(frozen=True)
 class Sample:
-    """As much of a log as can be trained on many times over, as ROWS in a fixed order."""
+    """A part of a log that is small enough to train on many times, as ROWS in a fixed order."""
 
     events: pl.DataFrame
     clicks: pl.DataFrame
     note: str = ""
 
     def segments(self, half_life: float | None = None) -> dict[str, Segment]:
-        """Those that have edges."""
+        """Return the segments that have edges."""
         every = (Log(self.events, self.clicks).segment(name, half_life) for name in LOG_EDGES)
         return {segment.name: segment for segment in every if segment.edges.height}
 
@@ -40,7 +40,7 @@ class Split:
 
 
 def sample(log: Log, seed: int) -> Sample:
-    """Whole users, and the heaviest pairs of the click log that touch their queries or pages."""
+    """Sample whole users, and the click log's heaviest pairs that touch their queries or pages."""
     with sql.over({"events": log.events, "clicks": log.clicks}) as con:
         users = con.sql(sql.source("recommend_users")).pl()
         shuffled = users[np.random.default_rng([seed, 0]).permutation(users.height)]
@@ -66,7 +66,7 @@ def sample(log: Log, seed: int) -> Sample:
 
 
 def as_clicks(rows: pl.DataFrame) -> pl.DataFrame:
-    """ROWS of a C-Log: one for each query and page, with no user and no time."""
+    """Sum rows into a C-Log, which has one for each query and page, with no user and no time."""
     pairs = rows.drop_nulls(PAIR).group_by(PAIR).agg(pl.col("count").sort().sum()).sort(PAIR)
     return pairs.with_columns(day=None, time=None, user_id=None).select(ROWS.names()).cast(ROWS)
 
@@ -110,7 +110,7 @@ def _pairs(events: pl.DataFrame, target: str) -> pl.DataFrame:
 
 
 def _less(clicks: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
-    """A click log may have counted the held-out events too."""
+    """Subtract the held-out events from a click log, which may have counted them too."""
     taken = as_clicks(events).select(*PAIR, taken="count")
     left = clicks.join(taken, on=PAIR, how="left", maintain_order="left")
     left = left.with_columns(pl.col("count") - pl.col("taken").fill_null(0))

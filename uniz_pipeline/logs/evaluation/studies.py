@@ -85,7 +85,7 @@ def study(
 
 
 def with_click_log(events: pl.DataFrame, seed: int) -> Sample:
-    """Some users' events, and the clicks of all the others."""
+    """Make a B-Log of some users' events, and a C-Log of the clicks of all the others."""
     users = events["user_id"].unique().sort()
     kept = users.filter(np.random.default_rng([seed, 3]).random(len(users)) < B_LOG_SHARE)
     in_b_log = pl.col("user_id").is_in(kept.implode())

@@ -25,7 +25,7 @@ from uniz_pipeline.logs.day_guards import (
 )
 from uniz_pipeline.logs.days import UNDATED, oldest_kept, stray_days, today
 from uniz_pipeline.logs.log_segments import CLICK_ROWS, ROWS
-from uniz_pipeline.logs.parsed_file import DAY, STORED, Parsed, Sieve, links
+from uniz_pipeline.logs.parsed_file import DAY, STORED, ParsedFile, RowFilter, links
 from uniz_pipeline.logs.parsing import LogParser
 from uniz_pipeline.project.log_settings import Kind, LogFiles, LogSettings
 from uniz_pipeline.project.workspace import Workspace
@@ -35,11 +35,11 @@ from uniz_pipeline.store.manifest import Provenance
 from uniz_pipeline.store.warehouse import Content, Stored, Warehouse, scan
 from uniz_pipeline.tables.rejects import REJECTS
 
-LEDGERS = ("raw_events", "raw_clicks")
+RAW_TABLES = ("raw_events", "raw_clicks")
 
 
 @dataclass(frozen=True)
-class Ledger:
+class RawTable:
     """A log's `raw_events` or `raw_clicks`, while it is brought up to date with its files."""
 
     work: Workspace[LogSettings]
@@ -75,15 +75,15 @@ class Ledger:
             self._keep_parsed(change, damaged if sound.blocks and not readable.blocks else [])
         return Content(), findings
 
-    def parse(self) -> dict[str, Parsed]:
+    def parse(self) -> dict[str, ParsedFile]:
         """Return all the log's files, parsed. Those that the store lacks are only in scratch."""
         work, oldest = self.work, oldest_kept(self.work.settings)
         erased = Erased.read(work.root, work.section)
         count_gone = self.kind == "events" and work.settings.clicks is not None
         if count_gone and oldest and not erased.salt:
             erased = erased.add(work.root, work.section, [])
-        sieve = Sieve(erased, oldest, count_gone, work.scratch)
-        return LogParser(self.source, sieve, work).parse_all(Parsed.all_of(self.last))
+        row_filter = RowFilter(erased, oldest, count_gone, work.scratch)
+        return LogParser(self.source, row_filter, work).parse_all(ParsedFile.all_of(self.last))
 
     def _refuse_lost_source(self) -> None:
         work, stored = self.work, self.work.warehouse.section(self.work.section)
@@ -119,7 +119,7 @@ class Ledger:
             else:
                 days[day] = DayTable(version, sizes[day], None)
         accepted = self.last.info["accepted"] if self.last else []
-        return Change(Parsed.all_of(self.last), files, before, days, rejects, accepted)
+        return Change(ParsedFile.all_of(self.last), files, before, days, rejects, accepted)
 
     def _with_new_days(
         self, change: Change, only: Collection[str] | None, damaged: list[str]
@@ -137,7 +137,7 @@ class Ledger:
         return replace(content, origin=content.info["days"], is_complete=days == change.days)
 
     def _keep_parsed(self, change: Change, damaged: list[str]) -> None:
-        """Change no day. The rejects say why, and the files need not be parsed again."""
+        """Store a blocked run's parsed files, to save parsing, and its rejects. Change no day."""
         files = {
             key: replace(file, sound=file.days.keys().isdisjoint(damaged))
             for key, file in change.files.items()
@@ -152,7 +152,7 @@ class Ledger:
     def _content(
         self,
         change: Change,
-        files: dict[str, Parsed],
+        files: dict[str, ParsedFile],
         days: Mapping[str, DayTable],
         accepted: list[str],
     ) -> Content:
@@ -174,14 +174,19 @@ class Ledger:
         )
 
     def _near(self, day: str, parts: Mapping[str, list[str]]) -> dict[str, list[str]]:
-        """The days and files that make a day's table: a UBI event's query may be a day away."""
+        """Return the files that a day needs, by day. A UBI event's query may be a day away."""
         if self.source.format != "ubi" or day == UNDATED:
             return {day: parts[day]}
         around = (str(date.fromisoformat(day) + timedelta(n)) for n in (-1, 0, 1))
         return {other: parts[other] for other in around if other in parts}
 
     def _write_day(
-        self, path: Path, day: str, files: Mapping[str, Parsed], parts: list[str], near: set[str]
+        self,
+        path: Path,
+        day: str,
+        files: Mapping[str, ParsedFile],
+        parts: list[str],
+        near: set[str],
     ) -> int:
         near = near if self.source.format == "ubi" else set()
         tables: dict[str, sql.Rows] = {
@@ -203,19 +208,21 @@ class Ledger:
 def stored_span(warehouse: Warehouse, section: str) -> tuple[date, date] | None:
     """Return the first and last day of a log's files, as they were last read."""
     stored = warehouse.section(section)
-    days = [day for name in LEDGERS if name in stored for day in stored[name].info.get("span", ())]
+    days = [
+        day for name in RAW_TABLES if name in stored for day in stored[name].info.get("span", ())
+    ]
     return (date.fromisoformat(min(days)), date.fromisoformat(max(days))) if days else None
 
 
-def _day_tables(ledger: Stored | None) -> dict[str, DayTable]:
-    if ledger is None:
+def _day_tables(raw_table: Stored | None) -> dict[str, DayTable]:
+    if raw_table is None:
         return {}
-    days = ledger.info["days"].items()
-    return {day: DayTable(**table, path=ledger.path(f"day_{day}")) for day, table in days}
+    days = raw_table.info["days"].items()
+    return {day: DayTable(**table, path=raw_table.path(f"day_{day}")) for day, table in days}
 
 
-def _parts(files: Mapping[str, Parsed]) -> dict[str, list[str]]:
-    """The files that make up each day. The same rows of a day, however wrapped, count once."""
+def _parts(files: Mapping[str, ParsedFile]) -> dict[str, list[str]]:
+    """Return the files that make up each day. Of those with the same rows that day, keep one."""
     distinct: dict[str, dict[str, str]] = defaultdict(dict)
     for key in sorted(files):
         for day, (_, signature) in files[key].days.items():
@@ -224,7 +231,7 @@ def _parts(files: Mapping[str, Parsed]) -> dict[str, list[str]]:
 
 
 def _rejects(
-    files: Mapping[str, Parsed], parts: Mapping[str, list[str]], stray: set[str]
+    files: Mapping[str, ParsedFile], parts: Mapping[str, list[str]], stray: set[str]
 ) -> Iterator[pl.DataFrame]:
     yield pl.DataFrame(schema=REJECTS)
     for key, file in files.items():

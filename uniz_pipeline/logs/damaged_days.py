@@ -26,6 +26,8 @@ class Ids:
 
 @dataclass(frozen=True)
 class Day:
+    """The figures by which one day of a log is judged."""
+
     day: date
     rows: int
     seconds: float = 0  # from its first row to its last
@@ -40,7 +42,7 @@ class Day:
 def broken_days(
     days: Sequence[Day], judged: Collection[date], today: date, max_rejected: float
 ) -> dict[date, str]:
-    """What is wrong with each damaged one of the `judged` days. `days` are in order."""
+    """Return the `judged` days that look damaged, each with the reason. `days` must be sorted."""
     found, start = {}, 0
     for place, day in enumerate(days):
         if place and (day.day - days[place - 1].day).days > LONG_GAP:
