@@ -1,11 +1,13 @@
 """The ways into Dagster: `build_defs`, a Component, and the code location of `uniz dev`."""
 
 import os
+import re
 from pathlib import Path
 
 import dagster as dg
 
 from uniz_pipeline.assets.project_assets import section_assets, section_definitions
+from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.demo import write_demo
 from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.project.yaml_file import FILE
@@ -19,6 +21,8 @@ def build_defs(
     This opens no input file and writes nothing. A `prefix` goes before every asset key and name,
     for projects whose sections are called alike.
     """
+    if prefix and not re.fullmatch(r"\w+", prefix, re.ASCII):
+        raise UniZError("A `prefix` holds only letters, digits and underscores.")
     project = load_project(project_dir, seed)
     sections = (section_assets(project, name, prefix) for name in project.names())
     return dg.Definitions.merge(*map(section_definitions, sections))

@@ -205,7 +205,7 @@ class SectionAssets(Generic[S]):
         description = f"{spec.description} The job {group}_job builds it."
         self.stored_specs[EXPERIMENTS] = spec.replace_attributes(
             group_name=group, description=description, tags={}
-        )
+        ).with_io_manager_key("uniz")
 
         @dg.op(name=group, required_resource_keys={"uniz_run"})
         def run(context: dg.OpExecutionContext) -> None:

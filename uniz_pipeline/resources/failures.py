@@ -18,7 +18,7 @@ PASSING = [  # what a network drive or a busy machine reports for a while
 
 
 @contextmanager
-def failing_clearly(asset: str, attempt: int) -> Iterator[None]:
+def failing_clearly(asset: str, attempt: int | None) -> Iterator[None]:
     """Turn the errors that a user can act on into Dagster's. Any other keeps its traceback.
 
     A RetryPolicy would also retry a mistake in uniz.yaml, and a run that the user has stopped.
@@ -26,7 +26,7 @@ def failing_clearly(asset: str, attempt: int) -> Iterator[None]:
     try:
         yield
     except (UniZError, OSError, duckdb.IOException) as error:
-        if attempt < len(RETRY_SECONDS) and _may_pass(error):
+        if attempt is not None and attempt < len(RETRY_SECONDS) and _may_pass(error):
             raise dg.RetryRequested(len(RETRY_SECONDS), RETRY_SECONDS[attempt]) from error
         raise dg.Failure(f"{asset}: {error}", allow_retries=False) from None
 

@@ -27,7 +27,11 @@ class WarehouseIOManager(dg.IOManager):
         assert context.upstream_output
         warehouse, wanted = _warehouse(context.upstream_output), context.dagster_type.typing_type
         section, name = context.asset_key.path[-2:]
-        with failing_clearly(context.op_def.name, context.step_context.previous_attempt_count):
+        # `Definitions.load_asset_value` calls this outside a run, where nothing can be retried.
+        reader, attempt = name, None
+        if context.has_input_name:
+            reader, attempt = context.op_def.name, context.step_context.previous_attempt_count
+        with failing_clearly(reader, attempt):
             if wanted is Stored:
                 return stored_input(warehouse, section, name)
             rows = read_frame(warehouse, section, name)

@@ -29,7 +29,7 @@ MIN_PAIRS = 20  # held out; a score on fewer says nothing
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SplitScores:
     metrics: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=METRICS))
     notes: dict[str, str] = field(default_factory=dict)  # by task
     tasks: dict[str, Task] = field(default_factory=dict)
@@ -37,7 +37,7 @@ class Comparison:
 
 def evaluate(
     whole: Sample, settings: LogSettings, threads: int = 1, names: pl.DataFrame | None = None
-) -> Comparison:
+) -> SplitScores:
     """Compare on held-out pairs and, if the log has dates, by time. `topics` must be a number."""
     both = {"held-out pairs": by_pairs(whole, settings.seed), "by time": by_time(whole)}
     splits = {name: split for name, split in both.items() if split}
@@ -48,12 +48,12 @@ def evaluate(
     with threadpool_limits(threads // workers), ThreadPoolExecutor(workers) as pool:
         found = list(pool.map(each, splits.values(), splits))
     notes = {task: note for comparison in found for task, note in comparison.notes.items()}
-    return Comparison(pl.concat(comparison.metrics for comparison in found), notes)
+    return SplitScores(pl.concat(comparison.metrics for comparison in found), notes)
 
 
 def compare(
     split: Split, name: str, settings: LogSettings, threads: int, names: pl.DataFrame | None = None
-) -> Comparison:
+) -> SplitScores:
     """Score every model on the tasks `query, NAME` and `page, NAME`, if they have enough pairs."""
     segments = split.train.segments()
     terms = segments["query_term"].edges if "query_term" in segments else EDGES.to_frame()
@@ -61,7 +61,7 @@ def compare(
     shown = log.shown(terms, Policy.of(settings))
     tasks = held_out_tasks(split, segments, shown)
     if not tasks:
-        return Comparison()
+        return SplitScores()
     half_life, seed = settings.half_life_days, settings.seed
     aged = split.train.segments(half_life) if half_life else segments
     try:
@@ -69,7 +69,7 @@ def compare(
             train(settings, aged, threads, names=names).refined.learnt.counts, shown
         )
     except UniZError as error:  # such as that the split has left out all seeds of a topic
-        return Comparison(notes={name: f"not scored: {error}"})
+        return SplitScores(notes={name: f"not scored: {error}"})
     graph = log_graph(entities, segments)
     model = fit_recommender(entities, graph, split.train.events, seed)
     fitting = int(settings.topics), seed, threads
@@ -88,7 +88,7 @@ def compare(
         notes[f"{target}, {name}"] = (
             f"{task.held_out.nnz:,} of {split.test[target].height:,} pairs; tuned LDA has {tuned}"
         )
-    return Comparison(pl.concat(metrics), notes, tasks)
+    return SplitScores(pl.concat(metrics), notes, tasks)
 
 
 def held_out_tasks(
