@@ -9,6 +9,7 @@ from functools import lru_cache
 import polars as pl
 
 from uniz_pipeline.libraries.extraction.frames import ALGORITHMS, MARKS, PAPERS, REFERENCES, STATED
+from uniz_pipeline.libraries.readers.paper import METADATA
 from uniz_pipeline.libraries.works.titles import LONGEST_TITLE
 from uniz_pipeline.topics.words import split_words
 
@@ -25,10 +26,7 @@ def _part(schema: pl.Schema) -> pl.List:
 PARSED = pl.Schema(
     {
         "digest": pl.String(),
-        **{
-            k: PAPERS[k]
-            for k in ("title", "authors", "year", "abstract", "keywords", "doi", "arxiv")
-        },
+        **{name: PAPERS[name] for name in METADATA},
         "record": pl.String(),
         "text": pl.String(),
         "cocited": pl.List(pl.Struct({"id": pl.String, "weight": pl.Float64})),

@@ -12,7 +12,7 @@ from uniz_pipeline.code_versions import PAPER_PARSER
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.guards import check_input_loss, check_rejects
-from uniz_pipeline.libraries.extraction.parser_pool import Answer, parse_files
+from uniz_pipeline.libraries.extraction.parser_pool import ParseResult, parse_files
 from uniz_pipeline.libraries.papers import CORRECTABLE, PARSED, identify, paper_table, parts
 from uniz_pipeline.libraries.readers.corrections import read_metadata
 from uniz_pipeline.libraries.readers.read_papers import SUFFIXES
@@ -28,10 +28,11 @@ BATCH = 50  # files; their answers are large until they are frames
 
 
 def parse_documents(work: Workspace[Library], last: Stored | None) -> tuple[Content, list[Finding]]:
-    """Parse the files whose content the `last` version does not know.
+    """Parse the files whose content is not among those that the `last` version has parsed.
 
-    A file that timed out or crashed the parser is parsed again whenever this runs. The first time
-    that it does, the result is left incomplete, so that the very next run tries it again.
+    A file that timed out, crashed the parser or met an I/O error is parsed again whenever this
+    runs. After its first such failure the result is marked incomplete, so that the very next run
+    tries again.
     """
     paths = work.files(work.settings.documents)
     named = digests(work.root, paths)
@@ -88,7 +89,7 @@ def parse_documents(work: Workspace[Library], last: Stored | None) -> tuple[Cont
     return content, [_check_unread_files(rejects, papers.height, work.section), *loss]
 
 
-def _answers(work: Workspace[Library], paths: list[Path]) -> Iterable[Answer]:
+def _answers(work: Workspace[Library], paths: list[Path]) -> Iterable[ParseResult]:
     seconds = work.settings.seconds_per_file
     if work.workers is None or not paths:
         return parse_files(paths, work.threads, seconds)
@@ -96,9 +97,9 @@ def _answers(work: Workspace[Library], paths: list[Path]) -> Iterable[Answer]:
     return chain.from_iterable(work.workers.map(partial(_parse_some, seconds), tasks))
 
 
-def _parse_some(seconds: float, paths: list[Path]) -> list[Answer]:
+def _parse_some(seconds: float, paths: list[Path]) -> list[ParseResult]:
     for path in paths:
-        if not path.exists():  # or it would be remembered as a file that cannot be read
+        if not path.exists():  # a fault of the cluster, which a reject would hide
             raise UniZError(f"A Dask worker cannot see {path}. Share it at the same path.")
     return list(parse_files(paths, 1, seconds))
 

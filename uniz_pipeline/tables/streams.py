@@ -20,16 +20,17 @@ EXPANSION_ALLOWANCE = 128 * MIB  # below this, any ratio is harmless
 
 
 @contextmanager
-def naming(file: str) -> Iterator[None]:
-    """Put the file's name before any error in reading it, so that parsers need not know it."""
+def naming(file: str = "") -> Iterator[None]:
+    """Turn an error in reading a file into an InputError that starts with its name, if given."""
+    name = f"{file}: " if file else ""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{file}: {error}") from error
+        raise InputError(f"{name}{error}") from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{file}: the gzip data is damaged or cut short ({error}).") from error
+        raise InputError(f"{name}the gzip data is damaged or cut short ({error}).") from error
     except OSError as error:
-        raise InputError(f"{file}: cannot be read ({error.strerror or error}).") from error
+        raise InputError(f"{name}cannot be read ({error.strerror or error}).") from error
 
 
 def check_expansion(size: int, stored: int) -> None:

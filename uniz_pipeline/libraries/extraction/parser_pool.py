@@ -3,44 +3,47 @@
 import json
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from queue import SimpleQueue
-from threading import Event, Timer
+from threading import Timer
 from typing import Any
 
 from uniz_pipeline.errors import UniZError
 
-Answer = dict[str, Any]  # papers and rejects, as the worker gives them; `retry` if it gave none
+# A file's `papers` and `rejects`. With `retry`, the failure is not to be cached as the file's own.
+ParseResult = dict[str, Any]
 
 
-class Worker:
+def failure(reason: str, *, retry: bool) -> ParseResult:
+    return {"papers": [], "rejects": [(None, reason)], "retry": retry}
+
+
+class ParserProcess:
+    """A subprocess that parses one file at a time. It is started anew after a crash or timeout."""
+
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
 
-    def parse(self, path: Path, seconds: float) -> Answer:
+    def parse(self, path: Path, seconds: float) -> ParseResult:
         process = self._process or self._start()
         assert process.stdin
         assert process.stdout
-        late = Event()
-
-        def give_up() -> None:
-            late.set()
-            process.kill()
-
-        timer = Timer(seconds, give_up)
+        deadline = time.monotonic() + seconds
+        timer = Timer(seconds, process.kill)
         timer.start()
         process.stdin.write(json.dumps([str(path), seconds]).encode() + b"\n")
         process.stdin.flush()
         line = process.stdout.readline()
         timer.cancel()
-        if line.endswith(b"\n") and not late.is_set():
+        is_late = time.monotonic() >= deadline
+        if line.endswith(b"\n") and not is_late:
             return dict(json.loads(line))
         self.stop()
         slow = f"it took more than {seconds:g} seconds (`seconds_per_file`)"
-        reason = slow if late.is_set() else "it crashed the parser"
-        return {"papers": [], "rejects": [(None, reason)], "retry": True}
+        return failure(slow if is_late else "it crashed the parser", retry=True)
 
     def stop(self) -> None:
         if process := self._process:
@@ -57,14 +60,14 @@ class Worker:
         return self._process
 
 
-def parse_files(paths: Sequence[Path], processes: int, seconds: float) -> Iterator[Answer]:
+def parse_files(paths: Sequence[Path], processes: int, seconds: float) -> Iterator[ParseResult]:
     """An answer for each file, in order."""
-    workers = [Worker() for _ in range(processes)]
-    idle: SimpleQueue[Worker] = SimpleQueue()
+    workers = [ParserProcess() for _ in range(processes)]
+    idle: SimpleQueue[ParserProcess] = SimpleQueue()
     for worker in workers:
         idle.put(worker)
 
-    def parse(path: Path) -> Answer:
+    def parse(path: Path) -> ParseResult:
         worker = idle.get()
         try:
             return worker.parse(path, seconds)

@@ -9,31 +9,41 @@ from typing import Any
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.libraries.extraction.annotate import annotate
+from uniz_pipeline.libraries.extraction.parser_pool import ParseResult, failure
+from uniz_pipeline.libraries.readers.paper import METADATA, Paper
 from uniz_pipeline.libraries.readers.read_papers import read_papers
 
-KEPT = ("title", "authors", "year", "abstract", "keywords", "doi", "arxiv", "record")
 MAX_GIB = 4  # a small PDF can unpack to more objects than any machine holds
 
 
-def parse(path: Path) -> dict[str, Any]:
+def parse(path: Path) -> ParseResult:
+    """Return the `papers` of a file and its `rejects`, with `retry` if it may be read next time."""
     try:
         papers, rejects = read_papers(path)
-        parsed = [
-            {name: getattr(paper, name) for name in KEPT}
-            | {
-                "text": "\n".join(paragraph.text for paragraph in paper.paragraphs),
-                "cocited": [{"id": other, "weight": n} for other, n in paper.cocited.items()],
-            }
-            | vars(annotate(paper))
-            for paper in papers
-        ]
-    except InputError as error:
-        return {"papers": [], "rejects": [(None, str(error))]}
+        return {"papers": [_as_row(paper) for paper in papers], "rejects": rejects}
     except MemoryError:
-        return {"papers": [], "rejects": [(None, f"it needs over {MAX_GIB} GiB of memory")]}
+        return failure(f"it needs over {MAX_GIB} GiB of memory", retry=False)
+    except InputError as error:
+        return failure(str(error), retry=_is_system_error(error))
     except Exception as error:  # one odd file must not stop a library
-        return {"papers": [], "rejects": [(None, f"it could not be parsed ({error!r:.100})")]}
-    return {"papers": parsed, "rejects": rejects}
+        return failure(f"it could not be parsed ({error!r:.100})", retry=_is_system_error(error))
+
+
+def _as_row(paper: Paper) -> dict[str, Any]:
+    return {
+        **{name: getattr(paper, name) for name in METADATA},
+        "record": paper.record,
+        "text": "\n".join(paragraph.text for paragraph in paper.paragraphs),
+        "cocited": [{"id": other, "weight": n} for other, n in paper.cocited.items()],
+        **vars(annotate(paper)),
+    }
+
+
+def _is_system_error(error: BaseException) -> bool:
+    """Return whether a system call failed, which says nothing about the file's content."""
+    while error.__cause__:
+        error = error.__cause__
+    return isinstance(error, OSError) and error.errno is not None  # damaged gzip has no errno
 
 
 def _cap_memory() -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 LONGEST_RANGE = 40  # references in a citation such as [3-6]
 LONGEST_SECTION = 300  # characters of a heading; each of its paragraphs and marks holds a copy
+METADATA = ("title", "authors", "year", "abstract", "keywords", "doi", "arxiv")  # of a Paper
 
 
 @dataclass

@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -40,12 +39,11 @@ def read_papers(path: Path) -> Papers:
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"its name does not end in one of {', '.join(sorted(SUFFIXES))}.")
-    with _without_name():
+    with naming():  # a reject has the file's name in a column of its own
         _check_size(path.stat().st_size, suffix)
-    if suffix == ".pdf":
-        return [read_pdf(path)], []
-    data = bytearray()
-    with _without_name():
+        if suffix == ".pdf":
+            return [read_pdf(path)], []
+        data = bytearray()
         for block in read_blocks(path):  # it may be gzipped
             data += block
             _check_size(len(data), suffix)
@@ -53,16 +51,6 @@ def read_papers(path: Path) -> Papers:
         return [_read_xml(bytes(data))], []
     text = _decode(bytes(data))
     return _read_json(text) if suffix in _JSON else ([read_text(text)], [])
-
-
-@contextmanager
-def _without_name() -> Iterator[None]:
-    """Report errors without the file's name, which a reject has in a column of its own."""
-    try:
-        with naming(""):
-            yield
-    except InputError as error:
-        raise InputError(str(error).removeprefix(": ")) from error
 
 
 def _check_size(size: int, suffix: str) -> None:

@@ -20,7 +20,8 @@ _LETTERS_A_PAGE = 30  # a scan may still carry a stamp or a page number as text
 
 def extract(path: Path) -> list[Page]:
     try:
-        with closing(pypdfium2.PdfDocument(path)) as document:
+        # pdfium would report a failed read as a damaged file, or leave a page out in silence.
+        with closing(pypdfium2.PdfDocument(path.read_bytes())) as document:
             if len(document) > MAX_PAGES:
                 raise InputError(f"too long: {len(document)} pages, and the limit is {MAX_PAGES}")
             pages = [_page(document, index) for index in range(len(document))]
