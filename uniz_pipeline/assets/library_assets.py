@@ -22,9 +22,11 @@ from uniz_pipeline.graphs.summaries import (
 )
 from uniz_pipeline.libraries.cluster_reports import library_metrics, sheet_pattern, write_sheet
 from uniz_pipeline.libraries.cluster_studies import figure_2, table_1
+from uniz_pipeline.libraries.cocitation import cocitation_tables
 from uniz_pipeline.libraries.library_segments import FROM_WORKS, library_names, library_segment
-from uniz_pipeline.libraries.library_tables import build_index, cluster_network, cocitation_tables
 from uniz_pipeline.libraries.parsed_papers import keep_distinct, parse_documents
+from uniz_pipeline.libraries.search.index import build_index
+from uniz_pipeline.libraries.work_clusters import cluster_network
 from uniz_pipeline.libraries.works.match_works import match_works
 from uniz_pipeline.project.library_settings import LIBRARY_EDGES, Library
 from uniz_pipeline.project.workspace import Workspace

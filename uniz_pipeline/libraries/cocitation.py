@@ -6,11 +6,26 @@ import polars as pl
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.libraries.extraction.sentences import cites_algorithm
+from uniz_pipeline.project.library_settings import Library
+from uniz_pipeline.store.warehouse import Content, Stored
 
 CLOSENESS = {"bracket": 1.0, "sentence": 0.25, "paragraph": 0.02}
 CROWD = 20  # works; a longer list is an inventory, and says little about any two of them
 USUAL = 100  # works that a paper may cite at full weight
 PULL = 0.2  # an edge is multiplied by the total weight of each of its works to this power
+
+
+def cocitation_tables(library: Library, papers: Stored, works: Stored) -> Content:
+    """Return each citation with its sentence, and the pairs of works that are cited together."""
+    references = works.table("paper_references")
+    citations = papers.table("marks").join(
+        references.drop("raw"), on=["paper_id", "reference"], maintain_order="left"
+    )
+    citations = citations.with_columns(cites_algorithm=cites_algorithm(library.keywords))
+    links = references.join(papers.table("papers").filter("is_record"), on="paper_id", how="semi")
+    pairs = cocitations(citations, links, papers.table("stated"), library.preset)
+    return Content({"cocitations": pairs, "citations": citations})
 
 
 def cocitations(

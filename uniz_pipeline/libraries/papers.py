@@ -15,7 +15,6 @@ from uniz_pipeline.topics.words import split_words
 
 SAME_TEXT = 0.6  # the share of the shorter copy's words that the other has too
 RIVALS = 20  # papers of the same title with which a text is compared
-CORRECTABLE = ("title", "authors", "year", "doi", "url")
 
 
 def _part(schema: pl.Schema) -> pl.List:

@@ -13,8 +13,8 @@ from uniz_pipeline.errors import UniZError
 from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.guards import check_input_loss, check_rejects
 from uniz_pipeline.libraries.extraction.parser_pool import ParseResult, parse_files
-from uniz_pipeline.libraries.papers import CORRECTABLE, PARSED, identify, paper_table, parts
-from uniz_pipeline.libraries.readers.corrections import read_metadata
+from uniz_pipeline.libraries.papers import PARSED, identify, paper_table, parts
+from uniz_pipeline.libraries.readers.corrections import CORRECTABLE, read_metadata
 from uniz_pipeline.libraries.readers.read_papers import SUFFIXES
 from uniz_pipeline.project.library_settings import Library
 from uniz_pipeline.project.workspace import Workspace

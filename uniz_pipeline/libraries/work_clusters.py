@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 import polars as pl
 
+from uniz_pipeline.project.library_settings import Library
+from uniz_pipeline.project.workspace import Workspace
+from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.topics.terms import tokenise
 from uniz_pipeline.topics.words import stem
 
@@ -14,6 +17,25 @@ class WorkClusters(NamedTuple):
     table: pl.DataFrame
     dropped: float  # the largest share of the flow that the memory budget took in one round
     note: str | None  # says so, if it took any
+
+
+def cluster_network(work: Workspace[Library], network: Stored, works: Stored) -> Content:
+    """Cluster the co-citation network at each inflation, and name each cluster by keywords."""
+    library, pairs = work.settings, network.table("cocitations")
+    parts: dict[str, list[pl.DataFrame]] = {"clusters": [], "cluster_keywords": []}
+    dropped = 0.0
+    for inflation in library.inflations:
+        found = work_clusters(pairs, inflation, work.threads, library.cluster_memory)
+        if found.note:
+            work.say(f"{found.note} The setting is `cluster_memory`.")
+        dropped = max(dropped, found.dropped)
+        keywords = cluster_keywords(found.table, works.table("works"))
+        for of_name, table in zip(parts.values(), (found.table, keywords), strict=True):
+            first, is_default = pl.lit(inflation).alias("inflation"), inflation == library.inflation
+            of_name.append(table.select(first, pl.all(), is_default=is_default))
+    tables = {name: pl.concat(of_name) for name, of_name in parts.items()}
+    # The default budget is a share of the machine's memory, so the settings do not decide this.
+    return Content(tables, info={"dropped_mass": dropped}, origin=dropped)
 
 
 def work_clusters(

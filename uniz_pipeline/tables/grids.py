@@ -3,8 +3,7 @@
 A role is the caller's name for a column that it wants, such as `reader` or `weight`.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 
 import polars as pl
 
@@ -27,27 +26,18 @@ def tidy(grid: pl.DataFrame) -> pl.DataFrame:
     return grid.filter(_CELLS.list.eval(pl.element() != "").list.any())
 
 
-@dataclass(frozen=True)
-class Picker:
-    """The expressions that select a grid's data rows and each role's cell, found from its top."""
-
-    keep: pl.Expr
-    roles: Mapping[str, pl.Expr]
-    fault: pl.Expr
-
-    def pick(self, grid: pl.DataFrame) -> pl.DataFrame:
-        """Return a column for each role, `line`, and a `fault` for each row that is not data."""
-        return grid.filter(self.keep).select("line", **self.roles, fault=self.fault)
-
-
-def find_picker(
+def column_selector(
     grid: pl.DataFrame,
     columns: Mapping[str, str | int],
     separator: str | None,
     *,
     private: bool = False,
-) -> Picker:
-    """Find the header and the columns. If the rows are `private`, no message quotes one."""
+) -> Callable[[pl.DataFrame], pl.DataFrame]:
+    """Find the header in a file's first grid, and return a function for that grid and later ones.
+
+    The function selects `line`, a column for each role, and a `fault` for each row that is not
+    data. If the rows are `private`, no error message quotes one.
+    """
     names = [column for column in columns.values() if isinstance(column, str)]
     if names:
         at: int | None = headers.find_named_header(grid["cells"], names)
@@ -82,7 +72,8 @@ def find_picker(
             )
     if separator is not None:
         fault = pl.coalesce(fault, _too_wide(width, separator))
-    return Picker(keep, {role: _cell(place) for role, place in places.items()}, fault)
+    roles = {role: _cell(place) for role, place in places.items()}
+    return lambda batch: batch.filter(keep).select("line", **roles, fault=fault)
 
 
 def _cell(place: int) -> pl.Expr:

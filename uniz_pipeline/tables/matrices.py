@@ -8,6 +8,7 @@ from uniz_pipeline.errors import InputError
 from uniz_pipeline.tables.formats import ReadOptions, parse
 from uniz_pipeline.tables.headers import MAX_TITLE_ROWS, is_column_name
 from uniz_pipeline.tables.numbers import parse_numbers
+from uniz_pipeline.tables.rejects import add_faults
 
 _TOPICS = pl.col("topics")
 
@@ -26,13 +27,9 @@ def read_rows(path: Path, options: ReadOptions) -> pl.DataFrame:
     topics = flat.with_columns(topics=numbers).group_by("line").agg("topics")
     rows = rows.drop("topics").join(topics, on="line", how="left", maintain_order="left")
     is_sound = (pl.element().is_finite() & (pl.element() >= 0)).fill_null(False)
-    fault = (
-        pl.when(pl.col("id").fill_null("") == "")
-        .then(pl.lit("no id"))
-        .when(~_TOPICS.list.eval(is_sound).list.all().fill_null(False))
-        .then(pl.lit("a topic's value is missing, negative or not a number"))
-    )
-    return rows.with_columns(fault=pl.coalesce("fault", fault))
+    is_unsound = ~_TOPICS.list.eval(is_sound).list.all().fill_null(False)
+    rows = add_faults(rows, {"no id": pl.col("id").fill_null("") == ""})
+    return add_faults(rows, {"a topic's value is missing, negative or not a number": is_unsound})
 
 
 def _from_grid(grid: pl.DataFrame) -> pl.DataFrame:

@@ -14,7 +14,7 @@ from uniz_pipeline.tables import grids, matrices
 from uniz_pipeline.tables.files import display_name
 from uniz_pipeline.tables.formats import ReadOptions, parse
 from uniz_pipeline.tables.numbers import parse_numbers
-from uniz_pipeline.tables.rejects import merge_rejects, split_rejects
+from uniz_pipeline.tables.rejects import add_faults, merge_rejects, split_rejects
 from uniz_pipeline.tables.streams import naming
 
 __all__ = ["ReadOptions", "Table", "read_edges", "read_matrix", "read_table", "read_values"]
@@ -140,8 +140,8 @@ def _read_roles(
     if parsed.frame.is_empty():
         schema = {**dict.fromkeys([*columns, "fault"], pl.String), "line": pl.Int64}
         return pl.DataFrame(schema=schema), None
-    picker = grids.find_picker(parsed.frame, columns, parsed.separator)
-    return picker.pick(parsed.frame), parsed.separator
+    select = grids.column_selector(parsed.frame, columns, parsed.separator)
+    return select(parsed.frame), parsed.separator
 
 
 def explode_lists(rows: pl.DataFrame) -> pl.DataFrame:
@@ -151,22 +151,18 @@ def explode_lists(rows: pl.DataFrame) -> pl.DataFrame:
         return rows
     lengths = [pl.col(name).list.len().fill_null(1) for name in lists]
     uneven = pl.min_horizontal(lengths) != pl.max_horizontal(lengths)
-    return rows.with_columns(
-        *(pl.when(~uneven).then(name).alias(name) for name in lists),
-        fault=pl.coalesce("fault", pl.when(uneven).then(pl.lit("its lists differ in length"))),
-    ).explode(lists, empty_as_null=False)
+    rows = add_faults(rows, {"its lists differ in length": uneven})
+    rows = rows.with_columns(pl.when(~uneven).then(name).alias(name) for name in lists)
+    return rows.explode(lists, empty_as_null=False)
 
 
 def _require(
     rows: pl.DataFrame, columns: Mapping[str, str | int], optional: Collection[str]
 ) -> pl.DataFrame:
     rows = rows.with_columns(pl.when(pl.col(role) != "").then(role).alias(role) for role in columns)
-    gaps = (
-        pl.when(pl.col(role).is_null()).then(pl.lit(f"no value in column {column!r}"))
-        for role, column in columns.items()
-        if role not in optional
-    )
-    return rows.with_columns(fault=pl.coalesce("fault", *gaps))
+    required = [role for role in columns if role not in optional]
+    gaps = {f"no value in column {columns[role]!r}": pl.col(role).is_null() for role in required}
+    return add_faults(rows, gaps)
 
 
 def _allow_empty_texts(rows: pl.DataFrame) -> pl.DataFrame:
@@ -174,8 +170,8 @@ def _allow_empty_texts(rows: pl.DataFrame) -> pl.DataFrame:
     has_text = pl.col("writer").is_not_null()
     is_prose = pl.col("reader").str.contains(r"\s|^#|^```")
     is_stray = ~has_text & is_prose & ~(has_text & is_prose).any()
-    reason = pl.when(is_stray).then(pl.lit("a line of text with no id before it"))
-    return rows.with_columns(pl.col("writer").fill_null(""), fault=pl.coalesce("fault", reason))
+    rows = add_faults(rows, {"a line of text with no id before it": is_stray})
+    return rows.with_columns(pl.col("writer").fill_null(""))
 
 
 def _weigh(rows: pl.DataFrame, decimal: str | None, separator: str | None) -> pl.DataFrame:

@@ -1,8 +1,16 @@
 """The frame of rows that could not be used, which every reader returns beside its result."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
 REJECTS = pl.Schema({"file": pl.String, "line": pl.Int64, "reason": pl.String})
+
+
+def add_faults(rows: pl.DataFrame, conditions: Mapping[str, pl.Expr]) -> pl.DataFrame:
+    """Give each row that has no `fault` yet the first reason whose condition holds for it."""
+    faults = (pl.when(holds).then(pl.lit(reason)) for reason, holds in conditions.items())
+    return rows.with_columns(fault=pl.coalesce("fault", *faults))
 
 
 def split_rejects(rows: pl.DataFrame, reason: pl.Expr) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from uniz_pipeline.libraries.extraction.references import years
-from uniz_pipeline.libraries.readers.name_particles import PARTICLES
 from uniz_pipeline.libraries.readers.paper import Mark, Reference
-from uniz_pipeline.libraries.works.surnames import fold, without_loose_accents
+from uniz_pipeline.libraries.works.surnames import PARTICLES, fold, without_loose_accents
 
 _YEAR = re.compile(r"([12]\d{3})(?<![\d.]\d{4})((?:[a-z](?: ?[,;] ?[a-z]\b(?![. ]\w))*+)?)(?!\w)")
 _WORD = re.compile(r"[^\W\d_][\w'\u2019-]*|[&;()\[\]]")

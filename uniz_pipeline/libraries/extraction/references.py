@@ -4,9 +4,14 @@ import re
 from dataclasses import replace
 
 from uniz_pipeline.libraries.readers.identifiers import find_arxiv, find_doi
-from uniz_pipeline.libraries.readers.name_particles import PARTICLES, is_initials
 from uniz_pipeline.libraries.readers.paper import Reference
-from uniz_pipeline.libraries.works.surnames import is_name, surnames, without_loose_accents
+from uniz_pipeline.libraries.works.surnames import (
+    PARTICLES,
+    is_initials,
+    is_name,
+    surnames,
+    without_loose_accents,
+)
 
 _LONGEST = 12_000  # characters; some reports list hundreds of authors
 _YEAR = r"(?:1[6-9]|20)\d\d"

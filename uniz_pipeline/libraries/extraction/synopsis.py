@@ -9,6 +9,7 @@ from functools import cached_property
 
 from uniz_pipeline.libraries.readers.captions import CODE_KINDS, FLOAT_KINDS, FLOAT_NUMBER
 from uniz_pipeline.libraries.readers.paper import PseudoCode
+from uniz_pipeline.libraries.works.grouping import grouped
 from uniz_pipeline.topics.words import split_words
 
 SYNOPSIS_SENTENCES = 5
@@ -32,23 +33,17 @@ class Describer:
         self._reach = _REACH // max(listings, 1)
 
     @cached_property
-    def _mentioning(self) -> dict[tuple[str, str], list[int]]:
-        found: dict[tuple[str, str], list[int]] = {}
-        for number, sentence in enumerate(self._sentences):
-            for label in _labels(sentence):
-                found.setdefault(label, []).append(number)
-        return found
+    def _by_label(self) -> dict[tuple[str, str], list[int]]:
+        numbered = enumerate(self._sentences)
+        return grouped((label, n) for n, text in numbered for label in _labels(text))
 
     @cached_property
-    def _holding(self) -> dict[str, list[int]]:
-        found: dict[str, list[int]] = {}
-        for number, sentence in enumerate(self._sentences):
-            for word in set(_words(sentence)):
-                found.setdefault(word, []).append(number)
-        return found
+    def _by_word(self) -> dict[str, list[int]]:
+        numbered = enumerate(self._sentences)
+        return grouped((word, n) for n, text in numbered for word in set(_words(text)))
 
     def _referring(self, code: PseudoCode) -> list[int]:
-        lists = (self._mentioning.get(label, []) for label in _labels(code.label))
+        lists = (self._by_label.get(label, []) for label in _labels(code.label))
         return sorted({number for numbers in lists for number in numbers[: self._reach]})
 
     def _nearest(self, numbers: list[int], code: PseudoCode) -> list[int]:
@@ -67,7 +62,7 @@ class Describer:
         weights = dict.fromkeys(_words(code.body), 0.25)
         weights |= dict.fromkeys(_words(code.caption), 1.0)
         for word, weight in weights.items():
-            holding = self._holding.get(word, [])
+            holding = self._by_word.get(word, [])
             rarity = math.log((len(self._sentences) + 1) / (len(holding) + 0.5))
             for number in self._nearest(holding, code):
                 shared[number] += weight * rarity

@@ -11,14 +11,14 @@ from uniz_pipeline.tables.headers import MissingColumn
 from uniz_pipeline.tables.read import Table, read_table
 from uniz_pipeline.tables.rejects import merge_rejects, split_rejects
 
-COLUMNS = ("title", "authors", "year", "doi", "url")
+CORRECTABLE = ("title", "authors", "year", "doi", "url")
 
 
 def read_metadata(files: Sequence[Path], *, root: Path, ids: Mapping[str, str]) -> Table:
     """Read the corrections. `ids` maps each value of `file` to a paper's id."""
     tables = [_read(path, root) for path in files] or [read_table([], {"paper": "file"}, root=root)]
     rows = pl.concat((table.rows for table in tables), how="diagonal")
-    rows = rows.with_columns(pl.lit(None, pl.String).alias(c) for c in COLUMNS if c not in rows)
+    rows = rows.with_columns(pl.lit(None, pl.String).alias(c) for c in CORRECTABLE if c not in rows)
     # macOS stores an accent in a file's name as a character of its own, and people type it joined.
     ids = {unicodedata.normalize("NFC", name): paper_id for name, paper_id in ids.items()}
     paper = pl.col("paper").str.normalize("NFC").str.replace_all(r"\\", "/").str.strip_prefix("./")
@@ -44,14 +44,14 @@ def read_metadata(files: Sequence[Path], *, root: Path, ids: Mapping[str, str]) 
 def _read(path: Path, root: Path) -> Table:
     read_table([path], {"paper": "file"}, root=root)  # so that its own faults are reported
     columns = {"paper": "file"}
-    for name in COLUMNS:
+    for name in CORRECTABLE:
         try:
-            read_table([path], {"paper": "file", name: name}, root=root, optional=COLUMNS)
+            read_table([path], {"paper": "file", name: name}, root=root, optional=CORRECTABLE)
         except InputError as error:
             if not isinstance(error.__cause__, MissingColumn):  # it need not have them all
                 raise
         else:
             columns[name] = name
     if len(columns) == 1:
-        raise InputError(f"{path.name} has none of the columns {', '.join(COLUMNS)}.")
-    return read_table([path], columns, root=root, optional=COLUMNS)
+        raise InputError(f"{path.name} has none of the columns {', '.join(CORRECTABLE)}.")
+    return read_table([path], columns, root=root, optional=CORRECTABLE)

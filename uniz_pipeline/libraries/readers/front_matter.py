@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from uniz_pipeline.libraries.readers.name_particles import PARTICLES
 from uniz_pipeline.libraries.readers.wording import KEYWORDS
+from uniz_pipeline.libraries.works.surnames import PARTICLES
 
 NOTE_MARKS = re.compile(r"\^\{[^{}]{0,30}\}|[*\u2217\u2020\u2021\u00a7\u00b6\u22c6\u266f\u22c4]")
 IMPRINT = re.compile(

@@ -2,7 +2,8 @@
 
 import html
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from itertools import accumulate
 
 from lxml import etree
 
@@ -10,6 +11,7 @@ from uniz_pipeline.errors import InputError
 from uniz_pipeline.libraries.readers.paper import Mark, Paragraph
 
 Element = etree._Element
+_Span = tuple[Element, int, int]  # an element, and the slice of the pieces of text that it covers
 
 # Their text is not part of the sentence that they stand in.
 _APART = frozenset(
@@ -17,7 +19,7 @@ _APART = frozenset(
     | {"fn", "note", "annotation", "object-id", "disp-formula", "preformat", "statement"}
 )
 _SPACED = frozenset({"p", "s", "title", "label", "td", "th", "cell", "item", "list-item"})
-_BREAKS = frozenset({"break", "lb"})
+_LINE_BREAK = "\f"  # white space that XML cannot hold, so it differs from the source's line ends
 _SPACE = re.compile(r"\s+")
 
 
@@ -52,83 +54,63 @@ def outermost(parent: Element, tag: str) -> Iterator[Element]:
             yield from outermost(child, tag)
 
 
-def paragraph_of(element: Element, section: str, link: str, places: Mapping[str, int]) -> Paragraph:
-    """Return an element's text and marks. A citation's `link` lists keys of `places`."""
-
-    def cited(node: Element) -> list[int]:
-        return [places[key] for key in node.get(link, "").split() if key in places]
-
-    text, marks = _marked_text(element, cited)
-    return Paragraph(text, section, marks=marks)
-
-
 def text_of(element: Element | None) -> str:
-    return "" if element is None else _marked_text(element, lambda _: ())[0]
+    """Return an element's text on one line, or "" for no element."""
+    pieces: list[str] = []
+    if element is not None:
+        _collect(element, pieces, [])
+    return " ".join("".join(pieces).split())
 
 
-def _marked_text(
-    element: Element, cited: Callable[[Element], Iterable[int]]
-) -> tuple[str, list[Mark]]:
-    """Return the text on one line, and a mark for each reference that `cited` gives."""
-    parts: list[str] = []
-    marks: list[Mark] = []
-    length = 0
-
-    def write(text: str) -> None:
-        nonlocal length
-        text = _SPACE.sub(" ", text)
-        if text := text.lstrip(" ") if not parts or parts[-1].endswith(" ") else text:
-            parts.append(text)
-            length += len(text)
-
-    def close(node: Element, start: int) -> None:
-        if node.tag in _BREAKS:
-            write(" ")
-        marks.extend(Mark(start, length, reference) for reference in cited(node))
-
-    _walk(element, write, lambda: length, close)
-    text = "".join(parts).rstrip()
-    return text, [Mark(m.start, min(m.end, len(text)), m.reference) for m in marks if text]
+def paragraph_of(element: Element, section: str, link: str, places: Mapping[str, int]) -> Paragraph:
+    """Return an element's text, with a mark for each key of `places` in an attribute `link`."""
+    pieces: list[str] = []
+    spans: list[_Span] = []
+    _collect(element, pieces, spans)
+    follows_space = True
+    for number, piece in enumerate(pieces):
+        pieces[number] = piece = _SPACE.sub(" ", piece.lstrip() if follows_space else piece)
+        follows_space = piece.endswith(" ") if piece else follows_space
+    text, offsets = "".join(pieces).rstrip(), [0, *accumulate(map(len, pieces))]
+    marks = [
+        Mark(offsets[start], min(offsets[end], len(text)), places[key])
+        for node, start, end in spans
+        for key in node.get(link, "").split()
+        if text and key in places
+    ]
+    return Paragraph(text, section, marks=marks)
 
 
 def lines_of(element: Element) -> list[str]:
     """Return the lines of a listing, with their indentation."""
-    is_verbatim = element.tag in ("preformat", "code")
-    parts: list[str] = []
-
-    def write(text: str) -> None:
-        # A line end in the source is only its layout.
-        parts.append(text if is_verbatim else re.sub(r"\n[\n\t ]*", " ", text))
-
-    def close(node: Element, _: int) -> None:
-        if node.tag in _BREAKS:
-            parts.append("\n")
-
-    _walk(element, write, lambda: 0, close)
-    return re.sub(r"[^\S\n]", " ", "".join(parts).expandtabs(4)).rstrip().split("\n")
+    pieces: list[str] = []
+    _collect(element, pieces, [])
+    if element.tag not in ("preformat", "code"):  # a line end in the source is only its layout
+        pieces = [re.sub(r"\n[\n\t ]*", " ", piece) for piece in pieces]
+    text = "".join(pieces).replace(_LINE_BREAK, "\n").expandtabs(4)
+    return re.sub(r"[^\S\n]", " ", text).rstrip().split("\n")
 
 
-def _walk(
-    node: Element,
-    write: Callable[[str], None],
-    position: Callable[[], int],
-    close: Callable[[Element, int], None],
-) -> None:
-    start = position()
-    write(node.text or "")
+def _collect(node: Element, pieces: list[str], spans: list[_Span]) -> None:
+    """Append an element's text to `pieces`, and each element that has attributes to `spans`."""
+    start = len(pieces)
+    pieces.append(node.text or "")
     children = list(node)
     if node.tag == "alternatives":
         children = [child for child in node if child.tag == "math"][:1] or children[-1:]
     for child in children:
         if isinstance(child, etree._Entity):
-            write(html.unescape(child.text or ""))  # the names that journals' DTDs define
+            pieces.append(html.unescape(child.text or ""))  # the names that journals' DTDs define
         elif child.tag == "sup":
-            write("^{")
-            _walk(child, write, position, close)
-            write("}")
+            pieces.append("^{")
+            _collect(child, pieces, spans)
+            pieces.append("}")
         elif child.tag not in _APART:
-            _walk(child, write, position, close)
+            _collect(child, pieces, spans)
         if child.tag in _SPACED or child.tag in _APART:
-            write(" ")
-        write(child.tail or "")
-    close(node, start)
+            pieces.append(" ")
+        pieces.append(child.tail or "")
+    if node.tag in ("break", "lb"):
+        pieces.append(_LINE_BREAK)
+    if node.attrib:
+        spans.append((node, start, len(pieces)))

@@ -13,11 +13,11 @@ from uniz_pipeline.libraries.readers.front_matter import (
 from uniz_pipeline.libraries.readers.identifiers import find_arxiv, find_doi
 from uniz_pipeline.libraries.readers.line_numbers import without_line_numbers
 from uniz_pipeline.libraries.readers.listings import take_listings
-from uniz_pipeline.libraries.readers.name_particles import PARTICLES, is_initials
 from uniz_pipeline.libraries.readers.paper import LONGEST_SECTION, Paper, Paragraph, PseudoCode
 from uniz_pipeline.libraries.readers.text_blocks import TextBlock, join_lines, split_blocks
 from uniz_pipeline.libraries.readers.text_references import looks_like_entry, read_references
 from uniz_pipeline.libraries.readers.wording import ABSTRACT, REFERENCES
+from uniz_pipeline.libraries.works.surnames import PARTICLES, is_initials
 
 _REFERENCES = re.compile(  # the numbers may be those of a manuscript's lines
     rf"(?:(?:\d{{1,4}}|[IVX]{{1,4}}|[A-Z])\.? )?(?:\w{{1,15}} )?(?:{REFERENCES}):?(?: \d{{1,4}})?",

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from lxml import etree
-
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.libraries.readers.jats import read_jats
 from uniz_pipeline.libraries.readers.json_records import read_record
@@ -70,15 +68,11 @@ def _read_xml(data: bytes) -> Paper:
     root = parse_xml(data)
     if root.tag == "TEI":
         return read_tei(root)
-    if (article := _only_article(root)) is not None:
-        return read_jats(article)
-    raise InputError("it is XML, but neither a TEI document nor one JATS article.")
-
-
-def _only_article(root: etree._Element) -> etree._Element | None:
-    """Return the one JATS article, which an archive may have wrapped in another element."""
+    # An archive may have wrapped the article in another element.
     articles = [article for article in root.iter("article") if article.find("front") is not None]
-    return articles[0] if len(articles) == 1 else None
+    if len(articles) == 1:
+        return read_jats(articles[0])
+    raise InputError("it is XML, but neither a TEI document nor one JATS article.")
 
 
 def _read_json(text: str) -> Papers:

@@ -7,17 +7,47 @@ import polars as pl
 import tantivy
 from numpy.typing import NDArray
 
+from uniz_pipeline.project.library_settings import Library
+from uniz_pipeline.project.workspace import Workspace
+from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.topics.segment import positions
+from uniz_pipeline.topics.stopwords import english_words
 from uniz_pipeline.topics.words import searchable, stemmer
 
 TELLING_TERMS = 30
 NEIGHBOURS = 20
 
 
+def build_index(
+    work: Workspace[Library], papers: Stored, works: Stored, network: Stored, clusters: Stored
+) -> Content:
+    """Index the algorithms and the papers, and note each paper's neighbours."""
+    table, algorithms = papers.table("papers"), papers.table("algorithms")
+    documents = {
+        "algorithm": _algorithm_documents(algorithms, table),
+        "paper": _paper_documents(table, papers.table("texts")),
+    }
+    stop_words = sorted(english_words())
+    weights = pl.concat(
+        _write_index(work.scratch / kind, rows, stop_words).with_columns(kind=pl.lit(kind))
+        for kind, rows in documents.items()
+    )
+    arrays = _paper_links(
+        table,
+        network.table("cocitations"),
+        works.table("paper_references"),
+        clusters.table("clusters").filter("is_default"),
+    )
+    arrays["algorithm_papers"] = positions(algorithms["paper_id"], table["paper_id"])
+    folders = {f"{kind}_index": work.scratch / kind for kind in documents}
+    return Content({"term_weights": weights}, arrays, {"stop_words": stop_words}, folders)
+
+
 def _joined(*parts: str | pl.Expr) -> pl.Expr:
     return pl.concat_str(*parts, separator=" . ", ignore_nulls=True)
 
 
-def paper_documents(papers: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
+def _paper_documents(papers: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
     """Return each paper's fields: `head` has its title twice and summary, `body` its text."""
     lists = (pl.col(name).list.join(" . ") for name in ("keywords", "authors"))
     return papers.join(texts, on="paper_id", maintain_order="left").select(
@@ -26,7 +56,7 @@ def paper_documents(papers: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def algorithm_documents(algorithms: pl.DataFrame, papers: pl.DataFrame) -> pl.DataFrame:
+def _algorithm_documents(algorithms: pl.DataFrame, papers: pl.DataFrame) -> pl.DataFrame:
     known = algorithms.join(
         papers.select("paper_id", "title", "abstract"), on="paper_id", maintain_order="left"
     )
@@ -36,7 +66,7 @@ def algorithm_documents(algorithms: pl.DataFrame, papers: pl.DataFrame) -> pl.Da
     )
 
 
-def write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) -> pl.DataFrame:
+def _write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) -> pl.DataFrame:
     """Index the documents by their position, and return their heads' TF-IDF weights."""
     words = stemmer(stop_words)
     heads = [words.analyze(searchable(head)) for head in documents["head"]]
@@ -79,7 +109,7 @@ def _tf_idf(terms: pl.Series) -> pl.DataFrame:
     )
 
 
-def paper_links(
+def _paper_links(
     papers: pl.DataFrame,
     cocitations: pl.DataFrame,
     references: pl.DataFrame,

@@ -65,7 +65,7 @@ class Groups:
                 heads.append(form)
 
 
-def index(pairs: Iterable[tuple[Key, int]]) -> dict[Key, list[int]]:
+def grouped(pairs: Iterable[tuple[Key, int]]) -> dict[Key, list[int]]:
     lists = defaultdict(list)
     for key, form in pairs:
         lists[key].append(form)
@@ -74,7 +74,7 @@ def index(pairs: Iterable[tuple[Key, int]]) -> dict[Key, list[int]]:
 
 def match(forms: Sequence[Form], counts: Sequence[int], groups: Groups) -> None:
     """Join the forms of each work. They come with the most cited first."""
-    by_title = index((form.key, at) for at, form in enumerate(forms) if form.title)
+    by_title = grouped((form.key, at) for at, form in enumerate(forms) if form.title)
     for members in by_title.values():
         if len(members) > 1:
             for part in _by_preprint(forms, members):
@@ -89,7 +89,7 @@ def _by_preprint(forms: Sequence[Form], members: list[int]) -> Iterable[list[int
         return [members]
     ids = [next((i for i in forms[at].identifiers if i.startswith("arxiv:")), "") for at in members]
     usual = next(filter(None, ids), "")
-    return index((name or usual, at) for name, at in zip(ids, members, strict=True)).values()
+    return grouped((name or usual, at) for name, at in zip(ids, members, strict=True)).values()
 
 
 def _same_title(forms: Sequence[Form], members: list[int], groups: Groups) -> None:
@@ -98,16 +98,16 @@ def _same_title(forms: Sequence[Form], members: list[int], groups: Groups) -> No
     if len(first.key) >= DISTINCT:
         groups.join_all(members)
         return
-    for shared in index((name, at) for at in members for name in forms[at].surnames).values():
+    for shared in grouped((name, at) for at in members for name in forms[at].surnames).values():
         groups.join_all(shared)
     signed = [at for at in members if forms[at].surnames]
     unsigned = [at for at in members if not forms[at].surnames]
     if not first.is_generic:
         # A team's name in one list is its members' in another.
-        for shared in index((forms[at].year, at) for at in members).values():
+        for shared in grouped((forms[at].year, at) for at in members).values():
             groups.join_all(shared)
-    years = index((forms[at].year, at) for at in signed)
-    for year, shared in index((forms[at].year, at) for at in unsigned).items():
+    years = grouped((forms[at].year, at) for at in signed)
+    for year, shared in grouped((forms[at].year, at) for at in unsigned).items():
         rivals = years.get(year, signed if year is None or not first.is_generic else [])
         if not first.is_generic:
             groups.join_all([*(rivals or unsigned)[:1], *shared])
@@ -135,7 +135,7 @@ def _near_titles(forms: Sequence[Form], by_title: Mapping[str, list[int]], group
                     continue
                 if is_typo(forms[heads[key]].title, forms[heads[near]].title):
                     join_if_same_authors(heads[key], heads[near])
-    for first, *rest in index(
+    for first, *rest in grouped(
         ("".join(content(forms[at].title)), at) for at in heads.values()
     ).values():
         for at in rest:
@@ -152,7 +152,7 @@ def _same_identifier(forms: Sequence[Form], counts: Sequence[int], groups: Group
     """Join the forms with an identifier that resemble the work most cited with it."""
     votes: dict[tuple[int, str], Counter[str]] = defaultdict(Counter)
     roots = [groups.find(at) for at in range(len(forms))]
-    by_name = index((name, at) for at, form in enumerate(forms) for name in form.identifiers)
+    by_name = grouped((name, at) for at, form in enumerate(forms) for name in form.identifiers)
     for name, members in by_name.items():
         for at in members:
             votes[roots[at], name.partition(":")[0]][name] += counts[at]

@@ -8,7 +8,7 @@ from functools import cache
 
 import polars as pl
 
-from uniz_pipeline.libraries.works.grouping import Form, Groups, index, match
+from uniz_pipeline.libraries.works.grouping import Form, Groups, grouped, match
 from uniz_pipeline.libraries.works.titles import identifiers, surname, title_key, words
 
 WORKS = pl.Schema(
@@ -58,7 +58,7 @@ def match_works(
     rows = list(papers.select("paper_id", "title", "year", own="paper_id").iter_rows())
     work_of: dict[Form, str] = {}
     taken = set(own)
-    for members in index((groups.find(at), at) for at in range(len(forms))).values():
+    for members in grouped((groups.find(at), at) for at in range(len(forms))).values():
         group = [forms[at] for at in members]
         if library := [form for form in group if form.paper_id]:
             work_of.update(_nearest_papers(group, library))
@@ -134,7 +134,7 @@ def _nearest_papers(group: Sequence[Form], library: Sequence[Form]) -> Iterator[
         return [*form.identifiers, (form.key, form.year), form.key, None]
 
     papers = sorted(library, key=lambda paper: paper.paper_id or "")
-    alike = index((trait, at) for at, paper in enumerate(papers) for trait in traits(paper))
+    alike = grouped((trait, at) for at, paper in enumerate(papers) for trait in traits(paper))
     for form in group:
         rivals = {at for trait in traits(form) for at in alike.get(trait, [])[:RIVALS]}
         yield form, form.paper_id or min(_distance(form, papers[at]) for at in rivals)[-1]
@@ -161,9 +161,11 @@ class _Overrides:
 
     def __init__(self, forms: Sequence[Form]) -> None:
         self.unknown: dict[str, None] = {}
-        self._papers = index((form.paper_id, at) for at, form in enumerate(forms))
-        self._ids = index((name, at) for at, form in enumerate(forms) for name in form.identifiers)
-        self._titles = index((form.key, at) for at, form in enumerate(forms) if form.title)
+        self._papers = grouped((form.paper_id, at) for at, form in enumerate(forms))
+        self._ids = grouped(
+            (name, at) for at, form in enumerate(forms) for name in form.identifiers
+        )
+        self._titles = grouped((form.key, at) for at, form in enumerate(forms) if form.title)
 
     def find(self, name: str) -> tuple[int, set[int]]:
         """Return how loose a name is, from 0 for a paper id to 2 for a title, and its forms."""

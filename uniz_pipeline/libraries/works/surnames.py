@@ -4,7 +4,11 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from uniz_pipeline.libraries.readers.name_particles import PARTICLES, is_initials
+PARTICLES = frozenset(
+    {"van", "von", "der", "den", "de", "del", "della", "di", "da", "do", "dos", "du", "la", "le"}
+    | {"el", "al", "ten", "ter", "bin", "ben", "zu", "y", "e", "i", "af", "op", "des", "las"}
+)
+_INITIALS = re.compile(r"[^\W\d_](?:[.-]{1,2}[^\W\d_]){0,4}\.?")
 
 # Text taken from a PDF often has an accent before its letter, as a character of its own.
 _LOOSE_ACCENT = re.compile(r"[\u00a8\u00af\u00b4\u00b8\u02c6\u02c7\u02d8-\u02dd] ?|(?<=\w)` ")
@@ -13,6 +17,11 @@ _SEPARATOR = re.compile(r"[,;&]|\band\b")
 _OTHERS = re.compile(r"\bet\.? al\b\.?|\bothers\b|\((?:[Ee]ds?|[Ee]ditors?)\.?\)|\beditors?\b")
 _LONGEST_NAME = 200  # normalising a long run of accents takes quadratic time
 _SUFFIXES = frozenset({"Jr", "Sr", "II", "III", "IV"})
+
+
+def is_initials(word: str) -> bool:
+    """Return whether a word is initials, such as A, A., A.B. or J.-p."""
+    return word[:1].isupper() and bool(_INITIALS.fullmatch(word))
 
 
 def without_loose_accents(text: str) -> str:

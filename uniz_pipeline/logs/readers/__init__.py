@@ -1,8 +1,7 @@
 """Search and click logs to frames of normalised rows, a file and a batch at a time."""
 
 from uniz_pipeline.logs.readers.log_layout import ROWS, LogLayout
-from uniz_pipeline.logs.readers.page_spelling import normalise_pages
-from uniz_pipeline.logs.readers.query_spelling import normalise_queries
+from uniz_pipeline.logs.readers.normalisation import normalise_pages, normalise_queries
 from uniz_pipeline.logs.readers.reading import USUAL_REJECTS, normalise_rows, read_log
 
 __all__ = [

@@ -10,6 +10,7 @@ from uniz_pipeline.tables import grids
 from uniz_pipeline.tables.formats import ReadOptions, parse_batches
 from uniz_pipeline.tables.numbers import evident_decimal, parse_numbers
 from uniz_pipeline.tables.read import explode_lists
+from uniz_pipeline.tables.rejects import add_faults
 
 _BRACKETED_SHARE = 0.9
 
@@ -37,20 +38,22 @@ def read_columns(path: Path, layout: LogLayout) -> Iterator[pl.DataFrame]:
             rows = rows.with_columns(pl.when(users.is_finite() & (users >= 0)).then(users))
         if "count" not in fields:
             rows = rows.with_columns(count="users" if "users" in fields else 1.0)
-        yield _check_counts(rows)
+        is_number = pl.col("count").is_finite().fill_null(False)
+        rows = add_faults(rows, {"the count is missing or not a number": ~is_number})
+        yield rows.filter(pl.col("fault").is_not_null() | (pl.col("count") != 0))
 
 
 def _read_fields(
     path: Path, fields: Mapping[str, str | int], options: ReadOptions
 ) -> Iterator[tuple[pl.DataFrame, str | None]]:
-    picker = None
+    select = None
     for parsed in parse_batches(path, fields, options):
         rows = parsed.frame
         if rows.is_empty():
             continue
         if parsed.is_grid:
-            picker = picker or grids.find_picker(rows, fields, parsed.separator, private=True)
-            rows = picker.pick(rows)
+            select = select or grids.column_selector(rows, fields, parsed.separator, private=True)
+            rows = select(rows)
         # An empty list of clicks is still a query.
         lists = [pl.col(name) for name, dtype in rows.schema.items() if dtype == pl.List]
         rows = explode_lists(rows.with_columns(pl.when(c.list.len() > 0).then(c) for c in lists))
@@ -81,11 +84,3 @@ def _are_bracketed(queries: pl.Series) -> bool | None:
 def _unwrap(query: pl.Expr) -> pl.Expr:
     # These logs also write a space as "+".
     return query.str.strip_prefix("[").str.strip_suffix("]").str.replace_all(r"\b\+\b", " ")
-
-
-def _check_counts(rows: pl.DataFrame) -> pl.DataFrame:
-    count = pl.col("count")
-    is_sound = count.is_finite().fill_null(False)
-    fault = pl.when(~is_sound).then(pl.lit("the count is missing or not a number"))
-    rows = rows.with_columns(fault=pl.coalesce("fault", fault))
-    return rows.filter(pl.col("fault").is_not_null() | (count != 0))

@@ -11,13 +11,12 @@ import polars as pl
 from uniz_pipeline.logs.readers.columns import read_columns
 from uniz_pipeline.logs.readers.log_layout import ROWS, LogLayout
 from uniz_pipeline.logs.readers.missing import without_placeholders
-from uniz_pipeline.logs.readers.page_spelling import normalise_pages
-from uniz_pipeline.logs.readers.query_spelling import normalise_queries
+from uniz_pipeline.logs.readers.normalisation import normalise_pages, normalise_queries
 from uniz_pipeline.logs.readers.times import TimeReader
 from uniz_pipeline.logs.readers.ubi import read_ubi
 from uniz_pipeline.tables.files import display_name
 from uniz_pipeline.tables.read import Table
-from uniz_pipeline.tables.rejects import merge_rejects, split_rejects
+from uniz_pipeline.tables.rejects import add_faults, merge_rejects, split_rejects
 from uniz_pipeline.tables.streams import naming
 
 MAX_CHARACTERS = 16_384  # of a query or page; web servers refuse a URL of half this length
@@ -61,34 +60,29 @@ def normalise_rows(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _finish(batch: pl.DataFrame, clock: TimeReader, needs_day: bool) -> Table:
     """Normalise and check a batch of `file`, `line`, `fault`, `count` and the mapped roles."""
-    faults = [pl.col("fault")]
+    faults: dict[str, pl.Expr] = {}
     if "user" in batch:
         batch = batch.with_columns(user_id=without_placeholders(batch["user"].cast(pl.String)))
     for role, normalise in [("query", normalise_queries), ("page", normalise_pages)]:
         if role in batch:
             is_long = (batch[role].str.len_chars() > MAX_CHARACTERS).fill_null(False)
-            faults.append(
-                _fault(pl.lit(is_long), f"the {role} has over {MAX_CHARACTERS:,} characters")
-            )
+            faults[f"the {role} has over {MAX_CHARACTERS:,} characters"] = pl.lit(is_long)
             batch = batch.with_columns(normalise(batch[role].set(is_long, None)))
     if "time" in batch:
-        faults.append(_fault(pl.col("time").is_null(), "no time"))
-        faults.append(_fault(~pl.col("is_readable"), "the time cannot be read"))
+        faults["no time"] = pl.col("time").is_null()
+        faults["the time cannot be read"] = ~pl.col("is_readable")
         times = clock.read(batch["time"].set(batch["fault"].is_not_null(), None))
         batch = batch.with_columns(times["day"], times["is_readable"], utc=times["time"])
         if needs_day:
-            faults.append(_fault(pl.col("day").is_null(), "no date, so it would never expire"))
+            faults["no date, so it would never expire"] = pl.col("day").is_null()
     # Last, so that a damaged row does not pass for a usual one.
-    faults.append(_fault(pl.col("count") < 0, NEGATIVE))
+    faults[NEGATIVE] = pl.col("count") < 0
     if "user" in batch:
-        faults.append(_fault(pl.col("user_id").is_null(), NO_USER))
-    faults.append(_fault(pl.col("query").is_null() & pl.col("page").is_null(), NO_ITEM))
+        faults[NO_USER] = pl.col("user_id").is_null()
+    faults[NO_ITEM] = pl.col("query").is_null() & pl.col("page").is_null()
     absent = {name: pl.lit(None, dtype) for name, dtype in ROWS.items() if name not in batch}
-    rows, rejects = split_rejects(batch.with_columns(**absent), pl.coalesce(faults))
+    batch = add_faults(batch.with_columns(**absent), faults)
+    rows, rejects = split_rejects(batch, pl.col("fault"))
     if "utc" in rows:
         rows = rows.with_columns(time="utc")
     return Table(rows.select(ROWS.names()), merge_rejects(rejects))
-
-
-def _fault(condition: pl.Expr, reason: str) -> pl.Expr:
-    return pl.when(condition).then(pl.lit(reason))

@@ -5,14 +5,16 @@ from collections.abc import Mapping
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
-from uniz_pipeline.logs.readers.path_tokens import (
-    MAY_HOLD_PATH_TOKEN,
-    is_made_of_words,
-    strip_path_tokens,
+# A path such as /password-reset/<token> names an action, and then carries its token.
+_ACTIONS = (
+    "reset|verif(?:y|ication)|confirm(?:ation)?|invit(?:e|ation)|token|activat(?:e|ion)"
+    "|recover|unsubscribe|magic[_-]?link"
 )
+_QUALIFIERS = "password|e?mail|account|user|accept|access|auth|api|link|code|key"
 
-# These two are for Polars too.
-MAY_HOLD_TOKEN = rf"(?i:eyj|\(s\()|{MAY_HOLD_PATH_TOKEN}"
+# Quick tests, which Polars runs too: text that does not match them needs no closer look.
+_MAY_HOLD_PATH_TOKEN = rf"(?i:(?:/|%2f)[a-z_-]{{0,40}}(?:{_ACTIONS}))"
+MAY_HOLD_TOKEN = rf"(?i:eyj|\(s\()|{_MAY_HOLD_PATH_TOKEN}"
 MAY_HOLD_SECRETS = rf"[=@]|(?i:%3d|%40|%25)|{MAY_HOLD_TOKEN}"
 MAX_NESTING = 4
 MAX_PASSES = 10
@@ -47,6 +49,16 @@ _TOKEN = re.compile(
 )
 _PARAMETER = re.compile(r"([?&;#])([^\s?&;#=/]+)=([^\s?&;#]*)")
 
+# Tokens in a path.
+_ACTION = re.compile(
+    rf"(?i)(?:(?:{_QUALIFIERS})[_-]?){{0,2}}(?:{_ACTIONS})s?"
+    rf"(?:[_-]?(?:{_QUALIFIERS}|{_ACTIONS})){{0,2}}"
+)
+# What may stand between the action and its token: a user's id or address, or a word such as email.
+_BETWEEN = re.compile(rf"(?i:{_QUALIFIERS})|.{{0,3}}|[^A-Z0-9@]*[A-Z0-9@].*")
+_TOKEN_CHARACTERS = re.compile(r"(?!0x)(?:[A-Za-z0-9_.~=:+-]|%(?i:3[ad]|2[bf])){16,}")
+_WORD = re.compile(r"[a-z]{0,19}(?:[A-Z][a-z]{2,19})*\d{0,4}[a-z]?|[A-Z]{1,12}\d{0,4}|\d{1,12}")
+
 
 def is_secret(name: str, value: str, *, signing_in: bool) -> bool:
     """Return whether a decoded parameter is a secret. See `is_sign_in`."""
@@ -62,7 +74,7 @@ def is_secret(name: str, value: str, *, signing_in: bool) -> bool:
 
 def _looks_random(value: str) -> bool:
     """Return whether a value is a token, and no code like `B08N5WRWNW` or `winter-sale-26`."""
-    if len(value) < 8 or not value.isascii() or is_made_of_words(value):
+    if len(value) < 8 or not value.isascii() or _is_made_of_words(value):
         return False
     is_one_case = value in (value.lower(), value.upper())
     is_in_short_parts = len(value) <= 24 and re.fullmatch(r"\w{1,10}(?:[.-]\w{1,10})+", value)
@@ -84,7 +96,7 @@ def strip_secrets(text: str, depth: int = 0) -> str:
     for _ in range(MAX_PASSES):
         if not re.search(MAY_HOLD_SECRETS, text):
             return text
-        stripped = _TOKEN.sub("", strip_path_tokens(strip_user_info(text)))
+        stripped = _TOKEN.sub("", _strip_path_tokens(strip_user_info(text)))
         stripped = re.sub(r"\S+", lambda word: _strip_parameters(word[0], depth), stripped)
         if stripped == text:
             return text
@@ -130,3 +142,31 @@ def _plain_name(name: str) -> str:
 @lru_cache(maxsize=4096)
 def _is_secret_name(name: str) -> bool:
     return _SECRET_NAME.fullmatch(name) is not None
+
+
+def _strip_path_tokens(text: str) -> str:
+    """Return the text with nothing in place of each token that a path announces."""
+    if not re.search(_MAY_HOLD_PATH_TOKEN, text):
+        return text
+    return re.sub(r"/[^\s?#&;\"'<>()]+", lambda path: _strip_path(path[0]), text)
+
+
+def _strip_path(path: str) -> str:
+    steps, is_announced = path.split("/"), False
+    for place, step in enumerate(steps):
+        if is_announced and _is_token(step.rstrip(",!")):
+            steps[place] = ""
+        elif _ACTION.fullmatch(step):
+            is_announced = True
+        elif not _BETWEEN.fullmatch(step):
+            is_announced = False
+    return "/".join(steps)
+
+
+def _is_token(step: str) -> bool:
+    """Return whether a step is long and, unlike `galaxy-s24-settings`, not made of words."""
+    return _TOKEN_CHARACTERS.fullmatch(step) is not None and not _is_made_of_words(step)
+
+
+def _is_made_of_words(text: str) -> bool:
+    return all(_WORD.fullmatch(part) for part in re.split(r"[_.+ -]", text))

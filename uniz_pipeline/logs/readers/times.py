@@ -1,19 +1,29 @@
 """Reading times in any usual spelling as an instant in UTC and a day in the log's time zone."""
 
+import re
 from collections.abc import Callable, Iterable
-from datetime import datetime
+from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 import polars as pl
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.logs.readers.dates import read_date
 from uniz_pipeline.logs.readers.time_spellings import MICROS, split_times
 
 _DAY = 86_400 * MICROS
 _DMY, _MDY = pl.col("dmy"), pl.col("mdy")
 _READINGS = pl.Schema({"date": pl.String(), "dmy": pl.Date(), "mdy": pl.Date()})
 _IS_DOTTED = pl.col("date").str.contains(r"\d\. ?\d+\.")
+
+_MONTH_NAMES = (
+    "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER"
+)
+_MONTHS = {
+    name[:length]: number
+    for number, name in enumerate(_MONTH_NAMES.split(), start=1)
+    for length in range(3, len(name) + 1)
+}
+_FILLER = re.compile(r"(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*|ST|ND|RD|TH|OF|AT|T|[年月日년월일]")
 
 
 class TimeReader:
@@ -76,8 +86,9 @@ class TimeReader:
         return convert(wall).fill_null(convert(wall - day) + day)
 
     def _read_dates(self, parts: pl.DataFrame) -> pl.DataFrame:
+        # A log has few distinct dates, so Python can read them one at a time.
         texts = parts["date"].drop_nulls().unique()
-        readings = [(text, *read_date(text)) for text in texts]
+        readings = [(text, *_read_date(text)) for text in texts]
         dates = pl.DataFrame(readings, schema=_READINGS, orient="row")
         dates = dates.with_columns(dotted=_IS_DOTTED)
         for _, dmy, mdy, dotted in dates.filter(_DMY.ne_missing(_MDY)).iter_rows():
@@ -111,3 +122,27 @@ class TimeReader:
                 "Set `date_order` to dmy or mdy."
             )
         return pl.coalesce(_MDY, _DMY) if orders == {"mdy"} else pl.coalesce(_DMY, _MDY)
+
+
+def _read_date(text: str) -> tuple[date | None, date | None]:
+    """Read an upper-case date day first, and month first. Only the likes of 03/04/2026 differ."""
+    compact = re.fullmatch(r"\W*((?:19|20)\d\d)(\d\d)(\d\d)[\WT_]*", text)
+    words = [w for w in re.findall(r"[0-9]+|[^\W0-9_]+", text) if not _FILLER.fullmatch(w)]
+    if not compact and len(words) != 3:
+        return None, None
+    first, second, third = compact.groups() if compact else words
+    if len(first) == 4 and first.isdigit():
+        return _date(first, second, third), _date(first, second, third)
+    dmy, mdy = _date(third, second, first), _date(third, first, second)
+    if first in _MONTHS:
+        return mdy, mdy
+    return (dmy, dmy) if second in _MONTHS else (dmy, mdy)
+
+
+def _date(year: str, month: str, day: str) -> date | None:
+    try:
+        century = {2: 1900 if int(year) >= 69 else 2000, 4: 0}[len(year)]  # as POSIX has it
+        result = date(century + int(year), _MONTHS.get(month) or int(month), int(day))
+    except (KeyError, ValueError, OverflowError):
+        return None
+    return result if 1900 <= result.year < 2200 else None  # 0001 and 9999 stand for "unknown"

@@ -9,9 +9,9 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.libraries.readers.pdf.code_rows import label_of
 from uniz_pipeline.libraries.readers.pdf.page import Box, Page
 from uniz_pipeline.libraries.readers.pdf.page_lines import read_lines
+from uniz_pipeline.libraries.readers.pdf.regions import label_of
 
 MAX_PAGES = 500
 _MAX_OBJECTS = 20_000  # a page with more holds a plot of very many points

@@ -6,14 +6,20 @@ from dataclasses import replace
 
 from uniz_pipeline.libraries.readers.captions import STEP_NUMBER, find_label
 from uniz_pipeline.libraries.readers.paper import PseudoCode
-from uniz_pipeline.libraries.readers.pdf.code_rows import adjoining, count_statements, label_of
-from uniz_pipeline.libraries.readers.pdf.listing import listing
 from uniz_pipeline.libraries.readers.pdf.page import Line, Page, Place, rows
-from uniz_pipeline.libraries.readers.pdf.regions import Region, find_region
+from uniz_pipeline.libraries.readers.pdf.regions import (
+    Region,
+    adjoining,
+    count_code_rows,
+    find_region,
+    label_of,
+)
 from uniz_pipeline.libraries.readers.pdf.spelling import Joiner
 
 _CONTINUED = re.compile(r"\bcont(?:inued|'?d|\.)", re.I)
 _MOST_CAPTIONS = 50  # on a page; each is tried against all its lines
+
+_MAX_DEPTH = 12
 
 
 def take_pseudo_code(pages: list[Page], join: Joiner) -> list[tuple[Place, PseudoCode]]:
@@ -34,7 +40,7 @@ def take_pseudo_code(pages: list[Page], join: Joiner) -> list[tuple[Place, Pseud
             code = PseudoCode(
                 label=label.label,
                 caption=(find_label(caption, is_bold=True) or label).text,
-                body=listing(block.body + rest),
+                body=_indented_text(block.body + rest),
                 page=page.number,
                 box=_box(page, own),
             )
@@ -94,8 +100,48 @@ def _continuation(pages: list[Page], block: Region) -> list[Line]:
             ):
                 body = [row for row in body if row.baseline < rule.top]
                 break
-    if not body or not (count_statements(body) >= len(body) / 3 or STEP_NUMBER.match(body[0].text)):
+    if not body or not (count_code_rows(body) >= len(body) / 3 or STEP_NUMBER.match(body[0].text)):
         return []
     _remove(page, body)
     shift = last.margins[0] - body[0].margins[0]
     return [replace(row, left=row.left + shift, text_left=row.text_left + shift) for row in body]
+
+
+def _indented_text(body: list[Line]) -> str:
+    """Return the rows as text, two spaces a level, with step numbers in a column."""
+    numbers = _step_numbers(body)
+    texts = [row.text[len(number) :].strip() for row, number in zip(body, numbers, strict=True)]
+    starts = [
+        row.text_left if number else row.left for row, number in zip(body, numbers, strict=True)
+    ]
+    # What stands left of the numbered steps, such as their inputs, is at the first level.
+    floor = min((x for x, number in zip(starts, numbers, strict=True) if number), default=0.0)
+    edge = max(min(starts), floor)
+    width = max(map(len, numbers))
+    levels: list[float] = []
+    lines = []
+    for row, number, text, start in zip(body, numbers, texts, starts, strict=True):
+        start, tolerance = max(start, floor), 0.4 * row.size
+        while levels and levels[-1] > start + tolerance:
+            levels.pop()
+        if not levels and start > edge + tolerance:
+            levels.append(edge)
+        if not levels or start > levels[-1] + tolerance:
+            levels.append(start)
+        indent = "  " * min(len(levels) - 1, _MAX_DEPTH)
+        margin = f"{number:>{width}} " if width else ""
+        lines.append(f"{margin}{indent}{text}".rstrip())
+    return "\n".join(lines)
+
+
+def _step_numbers(body: list[Line]) -> list[str]:
+    found = [STEP_NUMBER.match(row.text) for row in body]
+    lefts = [row.left for row, number in zip(body, found, strict=True) if number]
+    if len(lefts) < 2:
+        return [""] * len(body)
+    edge = min(lefts)
+    # Further right, a number belongs to a formula.
+    return [
+        number[0].strip() if number and row.left < edge + row.size else ""
+        for row, number in zip(body, found, strict=True)
+    ]

@@ -8,22 +8,69 @@ from uniz_pipeline.libraries.readers.captions import (
     NAMES_CODE,
     STEP_NUMBER,
     Caption,
+    find_label,
     is_statement,
     parse_caption,
 )
-from uniz_pipeline.libraries.readers.pdf.code_rows import (
-    adjoining,
-    count_statements,
-    has_prose,
-    is_caption,
-    is_step,
-    label_of,
-    reads_as_code,
-)
 from uniz_pipeline.libraries.readers.pdf.page import Box, Line, Page, rows
+from uniz_pipeline.libraries.readers.wording import THEOREM
 
 _CAPTION_LINES = 8
 _MOST_RULES = 12  # tried as the edge of one block; a plot or a table may have thousands
+
+
+def label_of(row: Line) -> Caption | None:
+    return find_label(row.text, is_bold=row.starts_bold)
+
+
+def _is_caption(row: Line) -> bool:
+    """Return whether a row has a numbered label in bold or with a colon, as captions do."""
+    label = find_label(row.text)
+    return label is not None and (row.starts_bold or label.stop == ":")
+
+
+def _words(row: Line) -> int:
+    return sum(word.isalpha() for word in row.text.split())
+
+
+def _is_step(row: Line) -> bool:
+    return is_statement(row.text) or STEP_NUMBER.match(row.text) is not None
+
+
+def _is_prose(row: Line) -> bool:
+    full = abs(row.indent) < 2 * row.size and row.slack < row.size
+    return full and _words(row) > 5 and not _is_step(row)
+
+
+def _has_prose(body: list[Line]) -> bool:
+    return sum(map(_is_prose, body)) > len(body) / 3
+
+
+def adjoining(start: Line, following: list[Line]) -> list[Line]:
+    """Return the rows next to a caption, up or down, as far as a gap or prose."""
+    body: list[Line] = []
+    for index, row in enumerate(following):
+        gap = abs(row.baseline - (body[-1] if body else start).baseline) / start.size
+        if gap > (2.9 if body else 4.5) or _is_caption(row) or THEOREM.match(row.text):
+            break
+        near = following[index : index + 2]
+        if len(near) == 2 and all(map(_is_prose, near)) and row.indent < 2:
+            break
+        apart = bool(body) and gap > 1.7 and not is_statement(row.text)
+        wordy = row.indent < 2 * row.size and not _is_step(row) and _words(row) > 7
+        if apart and (row.bold or wordy):
+            break
+        body.append(row)
+    return body
+
+
+def count_code_rows(body: list[Line]) -> int:
+    return sum(is_statement(row.text) for row in body)
+
+
+def _reads_as_code(body: list[Line]) -> bool:
+    count = count_code_rows(body)
+    return count >= 2 and count >= len(body) / 6
 
 
 @dataclass
@@ -34,16 +81,6 @@ class Region:
     right: float
     closed: bool = True  # or else it may go on in the next column
     rule: Box | None = None
-
-
-def _between(page: Page, left: float, right: float) -> list[Line]:
-    """Return the rows between two edges, with any step numbers that hang to their left."""
-    return rows(
-        line
-        for line in page.lines
-        if line.left < right - 2
-        and (line.right > left + 2 or (line.right > left - 9 and line.text.isdecimal()))
-    )
 
 
 def find_region(page: Page, line: Line, label: Caption) -> Region | None:
@@ -58,7 +95,7 @@ def find_region(page: Page, line: Line, label: Caption) -> Region | None:
     over = [rule for rule in rules if 0 < line.baseline - rule.top < 3.2 * line.size]
     block = _ruled(page, line, label, over[-1]) if over else None
     if not label.number:
-        return block if block and block.closed and reads_as_code(block.body) else None
+        return block if block and block.closed and _reads_as_code(block.body) else None
     if block is None or not _is_code(block, label, ruled=True):
         block = _unruled(page, line, label, rules) if _stands_out(line) else None
         if block is None or not _is_code(block, label, ruled=block.rule is not None):
@@ -73,18 +110,28 @@ def _stands_out(line: Line) -> bool:
 
 def _split(page: Page, line: Line, left: float, right: float) -> tuple[list[Line], list[Line]]:
     """Return the rows above a caption, nearest first, and the rows from the caption down."""
-    column = _between(page, left, right)
+    column = rows(
+        other
+        for other in page.lines
+        if other.left < right - 2
+        # Step numbers may hang to the left of the block.
+        and (other.right > left + 2 or (other.right > left - 9 and other.text.isdecimal()))
+    )
     level = line.baseline - 0.62 * line.size
     above = [row for row in column if row.baseline < level]
     return above[::-1], column[len(above) :]
 
 
-def _alike(page: Page, rule: Box) -> list[Box]:
-    return [
-        other
-        for other in page.rules
-        if abs(other.left - rule.left) < 4 and abs(other.right - rule.right) < 4
-    ]
+def _matching_rules(page: Page, rule: Box) -> list[float]:
+    """Return the heights of the rules that start and end where this one does."""
+    starting = (other for other in page.rules if abs(other.left - rule.left) < 4)
+    return [other.top for other in starting if abs(other.right - rule.right) < 4]
+
+
+def _framed_above(page: Page, rule: Box, above: list[Line]) -> list[Line]:
+    """Return, from the top down, the rows between a rule and the matching rule above it."""
+    over = [top for top in _matching_rules(page, rule) if top < rule.top]
+    return [row for row in above[::-1] if over and row.baseline > over[-1]]
 
 
 def _ruled(page: Page, line: Line, label: Caption, rule: Box) -> Region | None:
@@ -95,22 +142,20 @@ def _ruled(page: Page, line: Line, label: Caption, rule: Box) -> Region | None:
     tight = line.baseline - rule.top < 1.6 * line.size and line.left - rule.left < line.size
     if not (_stands_out(line) or tight):
         return None
-    alike = _alike(page, rule)
-    over = [other.top for other in alike if other.top < rule.top]
-    under = [other.top for other in alike if other.top > line.baseline]
+    under = [top for top in _matching_rules(page, rule) if top > line.baseline]
     caption = _caption(below, rule.right, under[0] if under else page.height)
-    upper = [row for row in above[::-1] if over and row.baseline > over[-1]]
+    upper = _framed_above(page, rule, above)
     fenced = bool(under) and under[0] - caption[-1].baseline < 1.3 * line.size
     if under and not fenced and not label.is_float:
         head = [row for row in below if row.baseline < under[0]]
         # A long caption has a second rule under it, with the body close beneath.
-        if len(head) <= _CAPTION_LINES and len(under) > 1 and not count_statements(head[1:]):
+        if len(head) <= _CAPTION_LINES and len(under) > 1 and not count_code_rows(head[1:]):
             caption, fenced = head, True
     closes_body = bool(upper) and rule.top - upper[-1].baseline < 2.5 * line.size
-    if closes_body and not any(is_caption(row) for row in upper) and reads_as_code(upper):
+    if closes_body and not any(_is_caption(row) for row in upper) and _reads_as_code(upper):
         lower = below[len(caption) :][:1]
         opens = fenced and lower and lower[0].top - under[0] < 0.9 * line.size
-        if not (opens and not label.is_float) and (label.is_float or not has_prose(upper)):
+        if not (opens and not label.is_float) and (label.is_float or not _has_prose(upper)):
             return Region(caption, upper, rule.left, rule.right, rule=rule)
     if label.is_float and not fenced:
         return None
@@ -118,11 +163,11 @@ def _ruled(page: Page, line: Line, label: Caption, rule: Box) -> Region | None:
     ends = (under[1:] if fenced else under)[:_MOST_RULES]
     for end in ends:
         body = [row for row in rest if row.baseline < end]
-        if any(is_caption(row) for row in body):
+        if any(_is_caption(row) for row in body):
             break
         # Some styles rule off the inputs as well.
         after = rest[len(body) :][:1]
-        goes_on = after and after[0].top - end < 0.7 * line.size and is_step(after[0])
+        goes_on = after and after[0].top - end < 0.7 * line.size and _is_step(after[0])
         if goes_on and end != ends[-1]:
             continue
         return Region(caption, body, rule.left, rule.right, rule=rule)
@@ -145,25 +190,24 @@ def _unruled(page: Page, line: Line, label: Caption, rules: list[Box]) -> Region
     gap = [rule for rule in page.rules if level < rule.top < line.top]
     frames = [rule for rule in gap if rule.left < line.right and rule.right > line.left]
     for rule in frames[:_MOST_RULES]:
-        over = [other.top for other in _alike(page, rule) if other.top < rule.top]
-        body = [row for row in above[::-1] if over and row.baseline > over[-1]]
-        if reads_as_code(body) and not any(is_caption(row) for row in body):
+        body = _framed_above(page, rule, above)
+        if _reads_as_code(body) and not any(_is_caption(row) for row in body):
             return Region(caption, body, left, right, rule=rule)
     for rule in [rule for rule in rules if rule.top > below[0].baseline][:_MOST_RULES]:
         # A table's caption has its number on a line of its own.
         head = [row for row in below if row.baseline < rule.top]
         if head and len(head) <= len(caption) + 2 and rule.top - head[-1].baseline < 3 * line.size:
-            under = [other.top for other in _alike(page, rule) if other.top > rule.top]
+            under = [top for top in _matching_rules(page, rule) if top > rule.top]
             for end in under[:2]:
                 body = [row for row in below[len(head) :] if row.baseline < end]
-                if reads_as_code(body) and not any(is_caption(row) for row in body):
+                if _reads_as_code(body) and not any(_is_caption(row) for row in body):
                     return Region(head, body, left, right, rule=rule)
     upper = adjoining(line, above)[::-1]
     lower = adjoining(caption[-1], rest)
     # What follows a figure's caption after a gap is the text, or another float.
     if lower and label.is_float and lower[0].top - caption[-1].baseline > line.size:
         lower = []
-    if count_statements(upper) > count_statements(lower):
+    if count_code_rows(upper) > count_code_rows(lower):
         return Region(caption, upper, left, right)
     return Region(caption, lower, left, right, closed=len(lower) < len(rest))
 
@@ -187,10 +231,10 @@ def _is_code(block: Region, label: Caption, ruled: bool) -> bool:
         return False
     steps = sum(bool(STEP_NUMBER.match(row.text)) and len(row.text) > 12 for row in body)
     if not label.is_float:
-        return ruled or reads_as_code(body) or steps >= 2
-    count = count_statements(body)
+        return ruled or _reads_as_code(body) or steps >= 2
+    count = count_code_rows(body)
     if any(HEADER.match(row.text) for row in body[:3]) and count >= 4:
         return True
     if NAMES_CODE.search(" ".join(row.text for row in [*block.caption, body[0]])):
-        return reads_as_code(body) and (ruled or count >= 3) and not has_prose(body)
-    return count >= 3 and count >= len(body) / 3 and not has_prose(body)
+        return _reads_as_code(body) and (ruled or count >= 3) and not _has_prose(body)
+    return count >= 3 and count >= len(body) / 3 and not _has_prose(body)

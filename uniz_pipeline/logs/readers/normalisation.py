@@ -1,22 +1,33 @@
 """The one spelling under which a page is stored, blocked and looked up."""
 
 import re
+import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 import polars as pl
 
-from uniz_pipeline.logs.readers.distinct import map_where
 from uniz_pipeline.logs.readers.missing import without_placeholders
 from uniz_pipeline.logs.readers.personal import MAY_HOLD_PERSONAL, strip_personal
 from uniz_pipeline.logs.readers.secrets import (
     MAX_PASSES,
+    MAY_HOLD_SECRETS,
     MAY_HOLD_TOKEN,
     is_secret,
     is_sign_in,
     strip_secrets,
     strip_user_info,
 )
+
+# Controls that are not spaces, soft hyphens, zero-width spaces and direction marks.
+# The zero-width joiners stay: Persian and Indic words are spelled with them.
+_INVISIBLE = re.compile(
+    r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u061c\u200b\u200e\u200f\u202a-\u202e"
+    r"\u2060-\u2069\ufeff]"
+)
+# Single-spaced printable ASCII and common Chinese characters, which need only lower case.
+_PLAIN_QUERY = r"^[!-~\u4e00-\u9fff]+(?: [!-~\u4e00-\u9fff]+)*$"
 
 _DEFAULT_PORTS = {"http://": "80", "https://": "443", "ftp://": "21"}
 _TRACKING = re.compile(
@@ -32,7 +43,7 @@ _WITHOUT_SCHEME = re.compile(
     rf"(//|)((?:{_DOMAIN})(?::\d+)?(?=/)|(?i:www)(?:\.[\w-]+){{2,}}(?::\d+)?|(?=/))((?:[/?#]\S*)?)"
 )
 # Most pages match this, and never reach Python: tidy URLs, and ids with no sign of a URL.
-_CANONICAL = (
+_PLAIN_PAGE = (
     r"^(?:https?://)?[a-z0-9.-]+/[A-Za-z0-9._~/,+-]*(?:\?(?:id|p|q|v|page)=[A-Za-z0-9_-]+)?$"
     r"|^[^/.=@%\s]+$"
 )
@@ -43,17 +54,40 @@ _NO_PLAIN_ID = r"[/?;#@%]|^(?i:tel|sms):"  # a lone id may look like a token or 
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}|[^A-Za-z0-9._~/:@!$&'()*+,;=-]")
 
 
+def normalise_queries(queries: pl.Series) -> pl.Series:
+    """Fold case and spaces, and remove secrets and personal details. Empty becomes null."""
+    queries = without_placeholders(queries.cast(pl.String))
+    is_doubtful = queries.str.contains(f"{MAY_HOLD_SECRETS}|{MAY_HOLD_PERSONAL}")
+    is_plain = queries.str.contains(_PLAIN_QUERY) & ~is_doubtful
+    queries = _map_where(queries, ~is_plain, _normalise_query)
+    queries = queries.str.to_lowercase().zip_with(is_plain.fill_null(False), queries)
+    return without_placeholders(queries)
+
+
+def _normalise_query(query: str) -> str:
+    query = strip_secrets(query)  # before folding: case helps to tell a token from a word
+    # Each step can make work for another: folding undoes NFKC, and NFKC makes spaces.
+    for _ in range(MAX_PASSES):
+        folded = unicodedata.normalize("NFKC", _INVISIBLE.sub("", query)).casefold()
+        result = strip_secrets(" ".join(unicodedata.normalize("NFKC", folded).split()))
+        result = strip_personal(result, typed=True)
+        if result == query:
+            return result
+        query = result
+    return ""  # no real query hides one detail behind so many others
+
+
 def normalise_pages(pages: pl.Series) -> pl.Series:
     """Put URLs in one form, with no tracking, secret or personal detail. Keep other ids."""
     pages = without_placeholders(pages.cast(pl.String))
     is_doubtful = pages.str.contains(MAY_HOLD_TOKEN) | (
         pages.str.contains(_NO_PLAIN_ID) & pages.str.contains(MAY_HOLD_PERSONAL)
     )
-    pages = map_where(pages, ~pages.str.contains(_CANONICAL) | is_doubtful, _normalise)
+    pages = _map_where(pages, ~pages.str.contains(_PLAIN_PAGE) | is_doubtful, _normalise_page)
     return without_placeholders(pages)
 
 
-def _normalise(page: str) -> str:
+def _normalise_page(page: str) -> str:
     # The same pages come back in every batch. Long ones are mostly signed, and come once.
     return _settle(page) if len(page) <= 300 else _settle.__wrapped__(page)
 
@@ -132,3 +166,14 @@ def _decode(text: str) -> str:
 
 def _encode(text: str) -> str:
     return quote_plus(text, safe="/:,", errors="surrogateescape")
+
+
+def _map_where(values: pl.Series, where: pl.Series, function: Callable[[str], str]) -> pl.Series:
+    """Apply `function` to the values for which `where` holds, once for each distinct one."""
+    at = where.arg_true()
+    if at.is_empty():
+        return values
+    chosen = values.gather(at)
+    old = chosen.unique()
+    new = pl.Series([function(value) for value in old.to_list()], dtype=pl.String)
+    return values.clone().scatter(at, chosen.replace_strict(old, new))
