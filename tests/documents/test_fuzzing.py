@@ -10,7 +10,7 @@ from uniz_pipeline.libraries.extraction.frames import PAPERS, REFERENCES
 from uniz_pipeline.libraries.extraction.marks import MOST_MARKS
 from uniz_pipeline.libraries.extraction.references import complete
 from uniz_pipeline.libraries.extraction.synopsis import LONGEST_SENTENCE, MOST_LISTINGS
-from uniz_pipeline.libraries.papers import PARSED, identify
+from uniz_pipeline.libraries.paper_tables import PARSED, identify
 from uniz_pipeline.libraries.readers.jats import read_jats
 from uniz_pipeline.libraries.readers.markup import parse_xml
 from uniz_pipeline.libraries.readers.paper import (
@@ -24,7 +24,7 @@ from uniz_pipeline.libraries.readers.pdf.spelling import mend
 from uniz_pipeline.libraries.readers.plain_text import read_text
 from uniz_pipeline.libraries.readers.structured import add_paragraph
 from uniz_pipeline.libraries.readers.tei import read_tei
-from uniz_pipeline.libraries.works.grouping import Form, Groups, match
+from uniz_pipeline.libraries.works.grouping import CitedForm, DisjointSets, match
 from uniz_pipeline.libraries.works.match_works import match_works
 from uniz_pipeline.libraries.works.surnames import fold
 from uniz_pipeline.libraries.works.titles import identifiers, title_key
@@ -141,8 +141,8 @@ def test_nested_elements_are_read_once():
 
 
 def test_one_work_with_very_many_dois():
-    forms = [Form(("sand" * 8,), "", (), None, (f"doi:{n}",)) for n in range(50_000)]
-    groups = Groups(len(forms), [])
+    forms = [CitedForm(("sand" * 8,), "", (), None, (f"doi:{n}",)) for n in range(50_000)]
+    groups = DisjointSets(len(forms), [])
     match(forms, [1] * len(forms), groups)
     assert groups.find(len(forms) - 1) == 0
 

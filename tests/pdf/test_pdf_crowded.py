@@ -4,7 +4,7 @@ import pytest
 
 from uniz_pipeline.libraries.readers.pdf.page import Box, Line, Page
 from uniz_pipeline.libraries.readers.pdf.pseudo_code import take_pseudo_code
-from uniz_pipeline.libraries.readers.pdf.spelling import Joiner
+from uniz_pipeline.libraries.readers.pdf.spelling import LineJoiner
 
 
 def line(text, baseline):
@@ -17,7 +17,7 @@ def steps(count):
 
 def blocks(lines, rules=()):
     page = Page(1, 612, lines[-1].baseline + 50, lines, rules=list(rules))
-    return [code for _, code in take_pseudo_code([page], Joiner([]))]
+    return [code for _, code in take_pseudo_code([page], LineJoiner([]))]
 
 
 def test_a_page_of_captions():

@@ -25,7 +25,7 @@ from uniz_pipeline.libraries.cluster_studies import figure_2, table_1
 from uniz_pipeline.libraries.cocitation import cocitation_tables
 from uniz_pipeline.libraries.library_segments import FROM_WORKS, library_names, library_segment
 from uniz_pipeline.libraries.parsed_papers import keep_distinct, parse_documents
-from uniz_pipeline.libraries.search.index import build_index
+from uniz_pipeline.libraries.search.indexing import build_index
 from uniz_pipeline.libraries.work_clusters import cluster_network
 from uniz_pipeline.libraries.works.match_works import match_works
 from uniz_pipeline.project.library_settings import LIBRARY_EDGES, Library

@@ -1,1 +1,1 @@
-"""From papers to algorithms, citations, works and the co-citation network."""
+"""This package turns papers into algorithms, citations, works and a co-citation network."""

@@ -1,4 +1,4 @@
-"""A library's stored evaluation, and the sheet on which its user judges clusters."""
+"""Compute a library's stored metrics, and write the sheet on which its user judges clusters."""
 
 import polars as pl
 
@@ -16,7 +16,7 @@ from uniz_pipeline.tables.writing import copy
 
 
 def sheet_pattern(section: str) -> str:
-    """The user may save the sheet in another format."""
+    """Return the glob for the sheet, which the user may have saved in any format of tables."""
     return f"{REPORTS}/{section}/precision_sheet.*"
 
 

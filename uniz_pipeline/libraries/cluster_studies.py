@@ -1,6 +1,6 @@
-"""Judging clusters of works: the paper's Table 1, Figure 2 and precision study, and pair scores.
+"""Evaluate clusters of works as the co-citation paper does, and against the user's own groups.
 
-Frames of clusters here have inflation, cluster_id and work_id.
+Each frame of clusters here has the columns inflation, cluster_id and work_id.
 """
 
 import hashlib
@@ -28,7 +28,7 @@ _CLUSTER = ("inflation", "cluster_id")
 
 
 def table_1(clusters: pl.DataFrame) -> pl.DataFrame:
-    """The number of clusters and their mean size at each inflation, above the paper's."""
+    """Return the number of clusters and their mean size at each inflation, ours and the paper's."""
     schema = pl.Schema({"inflation": pl.Float64, "clusters": pl.Int64, "mean_size": pl.Float64})
     measured = (
         _sizes(clusters)
@@ -71,7 +71,7 @@ class SizePlot(Plot):
 
 
 def figure_2(clusters: pl.DataFrame) -> SizePlot:
-    """How many clusters there are of each size."""
+    """Return a plot of how many clusters there are of each size."""
     points: dict[float, list[tuple[int, int]]] = {}
     counts = _sizes(clusters).group_by("inflation", "size").len().sort("inflation", "size")
     for inflation, size, count in counts.iter_rows():
@@ -86,7 +86,7 @@ def precision_sheet(
     band: tuple[int, int] = (40, 60),
     seed: int = 0,
 ) -> pl.DataFrame:
-    """A row for each work of ten clusters an inflation, for a person to fill in `related`.
+    """Sample ten clusters at each inflation, and list their works with `related` left empty.
 
     `keywords` has inflation, cluster_id and keywords. Clusters come from the band of sizes, and
     if it has too few, from the nearest sizes.
@@ -118,7 +118,7 @@ def precision_sheet(
 
 
 def sheet_scores(filled_sheet: pl.DataFrame, clusters: pl.DataFrame) -> pl.DataFrame:
-    """The mean over clusters of the percentage of judged works that are related (Tables 2 to 4).
+    """Return the mean over clusters of the percentage of works judged related (Tables 2 to 4).
 
     Clusters are renumbered when the library changes, so one is known by its works: it still
     exists if more than half of them are in one cluster now. Only those count.
@@ -162,7 +162,7 @@ def _read_sheet(sheet: pl.DataFrame) -> pl.DataFrame:
 def grouping_scores(
     clusters: pl.DataFrame, works: pl.DataFrame, groups: pl.DataFrame
 ) -> pl.DataFrame:
-    """Pair precision and recall in percent, over the clustered works that are in some group.
+    """Return pair precision and recall in percent, over the clustered works that have a group.
 
     `groups` has `id` (a title, a paper id or a work id) and `value`, the group. A pair is
     right if its works share a group. A score that has no pairs to count is left out.
@@ -180,7 +180,7 @@ def grouping_scores(
 
 
 def _labels(works: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
-    """The work_id and value of each row that names a work. A title names its most cited work."""
+    """Return the work_id and group of each row that names a work. A title names its most cited."""
     ranked = works.sort("cited_by", "work_id")
     by_title = {title_key(title): work for work, title in ranked["work_id", "title"].iter_rows()}
     by_title.pop("", None)
@@ -192,7 +192,7 @@ def _labels(works: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
 
 
 def _pairs(labelled: pl.DataFrame) -> tuple[int, int]:
-    """How many pairs share a group and a cluster, and how many share a group."""
+    """Count the pairs of works that share a group and a cluster, and those that share a group."""
     works = labelled.group_by("work_id", "cluster_id").agg(pl.col("value").sort())
 
     def sharing(*within: str) -> int:
@@ -210,7 +210,7 @@ def _sizes(clusters: pl.DataFrame) -> pl.DataFrame:
 
 
 def _metrics(task: str, names: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> pl.DataFrame:
-    """From rows of an inflation and a value for each name."""
+    """Turn rows that hold an inflation, and then a value for each name, into a METRICS frame."""
     frames = [pl.DataFrame(schema=METRICS)]
     for inflation, *values in sorted(rows):
         scores: list[Score] = [

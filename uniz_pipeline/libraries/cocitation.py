@@ -1,4 +1,4 @@
-"""The co-citation network (section 4.2): which works are cited together, and how strongly."""
+"""Build the co-citation network (section 4.2): which works are cited together, how strongly."""
 
 from typing import Literal
 
@@ -10,10 +10,11 @@ from uniz_pipeline.libraries.extraction.sentences import cites_algorithm
 from uniz_pipeline.project.library_settings import Library
 from uniz_pipeline.store.warehouse import Content, Stored
 
+# The weights of the preset `auto`, which sql/cocitation_auto.sql applies.
 CLOSENESS = {"bracket": 1.0, "sentence": 0.25, "paragraph": 0.02}
-CROWD = 20  # works; a longer list is an inventory, and says little about any two of them
-USUAL = 100  # works that a paper may cite at full weight
-PULL = 0.2  # an edge is multiplied by the total weight of each of its works to this power
+LONG_LIST = 20  # works; a longer list is an inventory, and says little about any two of them
+USUAL_CITATIONS = 100  # a paper that cites more works has its weights scaled down to this many
+HUB_EXPONENT = 0.2  # an edge is multiplied by each end's total weight to this power
 
 
 def cocitation_tables(library: Library, papers: Stored, works: Stored) -> Content:
@@ -34,7 +35,7 @@ def cocitations(
     stated: pl.DataFrame,
     preset: Literal["auto", "paper"],
 ) -> pl.DataFrame:
-    """Edges work_a < work_b, with their weight and the number of papers that give it.
+    """Return the edges work_a < work_b, each with its weight and its number of citing papers.
 
     Args:
         citations: Citation marks, with work_id and cites_algorithm.
@@ -51,7 +52,7 @@ def cocitations(
         "citations": citations.select("paper_id", "work_id", *places).filter(other),
         "links": references.select("paper_id", "work_id").filter(other),
     }
-    auto = {**CLOSENESS, "crowd": CROWD, "usual": USUAL, "pull": PULL}
+    auto = {**CLOSENESS, "crowd": LONG_LIST, "usual": USUAL_CITATIONS, "pull": HUB_EXPONENT}
     settings = auto if preset == "auto" else {}
     counted = sql.run(f"cocitation_{preset}", tables, **settings)
     return sql.run("cocitation_stated", {"counted": counted, "stated": stated})

@@ -1,4 +1,4 @@
-"""A library as a graph of papers, algorithms, terms, authors and cited works."""
+"""Turn a library into the segments of a graph: papers, algorithms, terms, authors and works."""
 
 from collections.abc import Callable
 
@@ -44,6 +44,7 @@ def _rows(name: str, table: Callable[[str], pl.DataFrame]) -> pl.DataFrame:
 
 
 def library_names(works: pl.DataFrame, algorithms: pl.DataFrame) -> pl.DataFrame:
+    """Return the name to show for each paper, work and algorithm of the graph."""
     kind = pl.when(pl.col("paper_id").is_null()).then(pl.lit("work")).otherwise(pl.lit("paper"))
     titled = algorithms.join(works.select("paper_id", "title"), on="paper_id", how="left")
     caption = (

@@ -1,4 +1,4 @@
-"""From a library's files to its papers: each file parsed once, and each paper kept once."""
+"""Parse a library's files, reusing the last run's results, and keep one copy of each paper."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -13,7 +13,7 @@ from uniz_pipeline.errors import UniZError
 from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.guards import check_input_loss, check_rejects
 from uniz_pipeline.libraries.extraction.parser_pool import ParseResult, parse_files
-from uniz_pipeline.libraries.papers import PARSED, identify, paper_table, parts
+from uniz_pipeline.libraries.paper_tables import PARSED, identify, paper_table, parts
 from uniz_pipeline.libraries.readers.corrections import CORRECTABLE, read_metadata
 from uniz_pipeline.libraries.readers.read_papers import SUFFIXES
 from uniz_pipeline.project.library_settings import Library
@@ -23,8 +23,8 @@ from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.tables.rejects import REJECTS
 
 FAULTS = pl.Schema({"digest": pl.String(), "line": pl.Int64(), "reason": pl.String()})
-TASK = 16  # files, which share the start of one parser
-BATCH = 50  # files; their answers are large until they are frames
+FILES_PER_TASK = 16  # a Dask task starts one parser process for them all
+FILES_PER_FRAME = 50  # results take far more memory as Python objects than as a frame
 
 
 def parse_documents(work: Workspace[Library], last: Stored | None) -> tuple[Content, list[Finding]]:
@@ -36,7 +36,7 @@ def parse_documents(work: Workspace[Library], last: Stored | None) -> tuple[Cont
     """
     paths = work.files(work.settings.documents)
     named = digests(work.root, paths)
-    # The ending decides how a file is read, so it is part of what is known of it.
+    # The suffix chooses the reader, so it is part of the cache key.
     keys = [
         fingerprint([PAPER_PARSER, digest, path.suffix.lower()])
         for digest, path in zip(named.values(), paths, strict=True)
@@ -51,17 +51,16 @@ def parse_documents(work: Workspace[Library], last: Stored | None) -> tuple[Cont
 
     new = {key: path for key, path in zip(keys, paths, strict=True) if key not in known}
     others = [key for key, path in new.items() if path.suffix.lower() not in SUFFIXES]
-    rejected: list[tuple[str, int | None, str]] = [
-        (key, None, "it is in no format of papers") for key in others
-    ]
+    rejected = [(key, None, "it is in no format of papers") for key in others]
     new = {key: path for key, path in new.items() if path.suffix.lower() in SUFFIXES}
     rows: list[dict[str, Any]] = []
-    for done, (key, answer) in enumerate(zip(new, _answers(work, [*new.values()]), strict=True), 1):
-        rows += [paper | {"digest": key} for paper in answer["papers"]]
-        rejected += [(key, line, reason) for line, reason in answer["rejects"]]
-        if not answer.get("retry"):
+    results = _parse_all(work, [*new.values()])
+    for done, (key, result) in enumerate(zip(new, results, strict=True), 1):
+        rows += [paper | {"digest": key} for paper in result["papers"]]
+        rejected += [(key, line, reason) for line, reason in result["rejects"]]
+        if not result.get("retry"):
             known.add(key)
-        if done % BATCH == 0 or done == len(new):
+        if done % FILES_PER_FRAME == 0 or done == len(new):
             parsed.append(pl.DataFrame(rows, PARSED))
             rows = []
         work.progress(f"{done:,} of {len(new):,} files parsed")
@@ -89,11 +88,11 @@ def parse_documents(work: Workspace[Library], last: Stored | None) -> tuple[Cont
     return content, [_check_unread_files(rejects, papers.height, work.section), *loss]
 
 
-def _answers(work: Workspace[Library], paths: list[Path]) -> Iterable[ParseResult]:
+def _parse_all(work: Workspace[Library], paths: list[Path]) -> Iterable[ParseResult]:
     seconds = work.settings.seconds_per_file
     if work.workers is None or not paths:
         return parse_files(paths, work.threads, seconds)
-    tasks = [paths[start : start + TASK] for start in range(0, len(paths), TASK)]
+    tasks = [paths[at : at + FILES_PER_TASK] for at in range(0, len(paths), FILES_PER_TASK)]
     return chain.from_iterable(work.workers.map(partial(_parse_some, seconds), tasks))
 
 
@@ -105,7 +104,7 @@ def _parse_some(seconds: float, paths: list[Path]) -> list[ParseResult]:
 
 
 def _check_unread_files(rejects: pl.DataFrame, papers: int, section: str) -> Finding:
-    """Report the files that failed. However many did, the rest go on."""
+    """Report the files that could not be read. Block the run only if no paper could."""
     message = check_rejects(rejects, papers, section, 1).message
     message = message.replace(" rows.", " files or records.")
     message = message if papers else f"No paper could be read. {message}"

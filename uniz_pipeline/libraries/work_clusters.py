@@ -1,4 +1,4 @@
-"""Clusters of works in the co-citation network (section 4.3), and their keywords (section 5)."""
+"""Cluster the co-citation network (section 4.3), and find each cluster's keywords (section 5)."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ KEYWORDS = 5
 class WorkClusters(NamedTuple):
     table: pl.DataFrame
     dropped: float  # the largest share of the flow that the memory budget took in one round
-    note: str | None  # says so, if it took any
+    note: str | None  # a warning for the user, if the budget took any
 
 
 def cluster_network(work: Workspace[Library], network: Stored, works: Stored) -> Content:
@@ -34,7 +34,7 @@ def cluster_network(work: Workspace[Library], network: Stored, works: Stored) ->
             first, is_default = pl.lit(inflation).alias("inflation"), inflation == library.inflation
             of_name.append(table.select(first, pl.all(), is_default=is_default))
     tables = {name: pl.concat(of_name) for name, of_name in parts.items()}
-    # The default budget is a share of the machine's memory, so the settings do not decide this.
+    # `dropped` enters the version, since the default budget differs from machine to machine.
     return Content(tables, info={"dropped_mass": dropped}, origin=dropped)
 
 
@@ -60,7 +60,7 @@ def work_clusters(
 
 
 def cluster_keywords(clusters: pl.DataFrame, works: pl.DataFrame) -> pl.DataFrame:
-    """Each cluster's size and five keywords, or fewer if its titles have fewer terms.
+    """Return each cluster's size and five keywords, or fewer if its titles have fewer terms.
 
     A term scores the number of the cluster's titles that hold it, times its inverse frequency
     in all titles. The paper's plain count would name most clusters after the field.

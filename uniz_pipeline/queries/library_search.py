@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
-from uniz_pipeline.libraries.search.bm25 import Index, Links, Scores
+from uniz_pipeline.libraries.search.bm25 import Bm25Index, PaperLinks, Scores
 from uniz_pipeline.queries.space import Row, Space, top_k
 from uniz_pipeline.topics.words import searchable, stemmer
 
@@ -27,7 +27,7 @@ HITS = {
 class LibrarySearch:
     def __init__(self, space: Space, folders: Mapping[str, Path]) -> None:
         self.space = space
-        self.indexes = {kind: Index(folders[f"{kind}_index"]) for kind in KINDS}
+        self.indexes = {kind: Bm25Index(folders[f"{kind}_index"]) for kind in KINDS}
         self._stemmer = stemmer(space.info["stop_words"])
 
     def words(self, text: str) -> list[str]:
@@ -67,7 +67,7 @@ class LibrarySearch:
                 else np.arange(index.size, dtype=np.int32)
             )
             return index.default(
-                words, Links(arrays["neighbours"], arrays["strengths"], paper_of), depth
+                words, PaperLinks(arrays["neighbours"], arrays["strengths"], paper_of), depth
             )
         if ranking == "tfidf":
             scores = np.zeros(index.size, np.float32)

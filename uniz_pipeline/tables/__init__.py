@@ -1,1 +1,1 @@
-"""The readers that turn files into Polars frames. They know nothing of Dagster or projects."""
+"""This package reads files into Polars frames. It knows nothing of Dagster or projects."""

@@ -1,4 +1,4 @@
-"""The parser of delimited text, which finds its separator and splits it into a grid of cells.
+"""Find the separator of delimited text, such as CSV, and split the text into a grid of cells.
 
 Stock CSV readers either honour every quote or none, and do not say on which line a row began.
 Real files mix quoted fields with bare quotes, so a quote counts here only if it encloses a field.
@@ -73,6 +73,7 @@ def split_texts(
 
 
 def _find_separator(lines: pl.Series, names: Collection[str], width: int) -> str:
+    """Return the separator that splits a header into `names`, or else the most regular one."""
     head = lines.head(10 * SAMPLE_LINES)
     sample: list[str] = head.filter(head.str.contains(r"\S")).head(SAMPLE_LINES).to_list()
     sample = [line[:100_000] for line in sample]
@@ -158,7 +159,7 @@ def _join_continued(lines: pl.DataFrame, separator: str) -> pl.DataFrame:
 
 
 def _looks_like_a_row(text: pl.Series) -> pl.Series:
-    """Mark the lines that have as many tabs as short rows do, and no sign of deliberate quotes."""
+    """Mark the lines that look like whole rows: they have enough tabs, and no quoted cells."""
     tabs = text.str.count_matches("\t", literal=True)
     few = tabs.filter((tabs > 0) & ~text.str.contains('"', literal=True)).quantile(0.1, "lower")
     return (tabs >= (few or 1)) & ~text.str.contains('"\t"', literal=True)

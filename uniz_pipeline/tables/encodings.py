@@ -1,4 +1,8 @@
-"""The detection of a file's encoding, by showing charset-normalizer a telling sample of it."""
+"""Detect a file's encoding with charset-normalizer.
+
+It is shown only the words that are not ASCII. Given a whole table, which is mostly ids and
+punctuation, it often guesses wrong.
+"""
 
 import itertools
 import math
@@ -51,6 +55,7 @@ def _may_be_accents(match: charset_normalizer.CharsetMatch) -> bool:
 
 
 def _opening(data: bytes) -> bytes:
+    """Return the start of UTF-16 data, cut between two characters."""
     # Two ASCII bytes at an even offset end a character.
     ends = range(min(len(data), 16_384) & ~1, 0, -2)
     return data[: next((n for n in ends if data[n - 2 : n].isascii()), len(data))]

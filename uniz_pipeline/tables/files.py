@@ -1,4 +1,4 @@
-"""The search for the files that paths and globs name, and how messages name a file."""
+"""Find the files that paths and globs name, and spell their names for messages."""
 
 import difflib
 import glob
@@ -40,7 +40,7 @@ def _each_once(matches: Iterable[list[Path]]) -> list[Path]:
 
 
 def is_own_file(path: Path, root: Path) -> bool:
-    """Return whether UniZ keeps this file, for the project in `root` or for one nearby."""
+    """Return whether UniZ itself writes this file, for the project in `root` or another."""
     path = Path(os.path.normpath(path))
     folders = path.parents if ".uniz" in path.parts else path.parents[:3]
     return any(

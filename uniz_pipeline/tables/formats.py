@@ -1,4 +1,4 @@
-"""The choice of a table's parser, by the file's content rather than its name."""
+"""Parse a table with the parser for its format, which its content shows better than its name."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -37,7 +37,7 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class ParsedTable:
-    """A file's rows: a grid of `line` and `cells`, or else `line`, `fault` and the columns."""
+    """A file's rows. A grid has `line` and `cells`; any other has `line`, `fault` and each role."""
 
     frame: pl.DataFrame
     is_grid: bool

@@ -1,4 +1,4 @@
-"""The choice of columns from a grid, which is delimited text or a sheet as `line` and `cells`.
+"""Select the wanted columns from a grid: delimited text or a sheet, as `line` and `cells`.
 
 A role is the caller's name for a column that it wants, such as `reader` or `weight`.
 """
@@ -95,7 +95,8 @@ def _usual_width(grid: pl.DataFrame, needed: int, separator: str | None) -> int:
     """Return how many fields a row should have, in a file with no header."""
     whole = grid.filter(_CELLS.list.len() >= needed)
     counts = whole.group_by(width=_CELLS.list.len()).len().sort("width")
-    # Text often holds commas, so the narrower rows are the sound ones. It seldom holds tabs.
+    # Unquoted commas in text make rows too wide, so take the narrowest common width. Text seldom
+    # holds tabs, so with those take the commonest.
     most = pl.col("len").max()
     common = pl.col("len") >= (most if separator == "\t" else _COMMON_SHARE * most)
     width: int = counts.filter(common)["width"][0]

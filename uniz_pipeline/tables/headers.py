@@ -1,4 +1,4 @@
-"""The rules that find a grid's header row, and the column that a name or a number means."""
+"""Find a grid's header row, and the column that a name or a number refers to."""
 
 import re
 import unicodedata
@@ -30,7 +30,7 @@ class MissingColumn(InputError):
     """No column has the name that was asked for."""
 
 
-def fold(name: str) -> str:
+def fold_name(name: str) -> str:
     """Normalise a name for comparison, so that case, spacing and Unicode form do not matter."""
     start = name.strip()[:1000]  # normalising a long run of accents takes quadratic time
     return " ".join(unicodedata.normalize("NFKC", start).casefold().split())
@@ -43,7 +43,7 @@ def is_column_name(cell: str) -> bool:
 
 def positions(columns: Mapping[str, str | int], header: Sequence[str]) -> dict[str, int]:
     """Return the position of each role's column in the header, counted from 0."""
-    folded = [fold(name) for name in header]
+    folded = [fold_name(name) for name in header]
     found = ", ".join(repr(name[:60]) for name in header[:30] if name)
     places = {}
     for role, column in columns.items():
@@ -53,9 +53,9 @@ def positions(columns: Mapping[str, str | int], header: Sequence[str]) -> dict[s
             places[role] = column - 1
         elif header.count(column) == 1:
             places[role] = header.index(column)
-        elif folded.count(fold(column)) == 1:
-            places[role] = folded.index(fold(column))
-        elif fold(column) in folded:
+        elif folded.count(fold_name(column)) == 1:
+            places[role] = folded.index(fold_name(column))
+        elif fold_name(column) in folded:
             raise InputError(f"two columns are named {column!r}. Rename one, or use numbers.")
         else:
             setting = "weight" if role == "weight" else "columns"
@@ -69,16 +69,16 @@ def positions(columns: Mapping[str, str | int], header: Sequence[str]) -> dict[s
 
 def find_named_header(cells: pl.Series, names: Collection[str]) -> int:
     """Return the index of the row that holds most of the names, or else of the first full row."""
-    wanted = {fold(name) for name in names}
+    wanted = {fold_name(name) for name in names}
     rows = cells.head(MAX_TITLE_ROWS + 1).to_list()
-    merits = [(len(wanted & set(map(fold, row))), sum(map(bool, row))) for row in rows]
+    merits = [(len(wanted & set(map(fold_name, row))), sum(map(bool, row))) for row in rows]
     return merits.index(max(merits))
 
 
 def check_is_header(row: Sequence[str], names: Collection[str]) -> None:
     """Refuse, without quoting it, a row that lacks some of the names and so may be data."""
-    cells = set(map(fold, row))
-    missing = [name for name in names if fold(name) not in cells]
+    cells = set(map(fold_name, row))
+    missing = [name for name in names if fold_name(name) not in cells]
     if missing and len(names) - len(missing) < 2:
         raise InputError(
             f"no header row has {' or '.join(map(repr, missing))}. Correct `columns` or "

@@ -1,4 +1,4 @@
-"""The reader of a file that is either JSON Lines or one indented JSON document."""
+"""Read a file that is either JSON Lines or one indented JSON document."""
 
 import itertools
 from collections.abc import Iterator
@@ -11,8 +11,8 @@ from uniz_pipeline.errors import InputError
 from uniz_pipeline.tables.streams import decode, read_bytes, read_lines
 
 
-class Broken(NamedTuple):
-    """A stand-in for a line that is not JSON. Its reason quotes nothing of the line."""
+class InvalidJson(NamedTuple):
+    """The value of a line that is not JSON. Lines may be private, so `reason` quotes none."""
 
     reason: str
 
@@ -22,7 +22,7 @@ def parse_line(line: str) -> Any:
     try:
         return from_json(line)
     except ValueError as error:
-        return Broken(f"not JSON ({str(error).replace('line 1 ', '')})")
+        return InvalidJson(f"not JSON ({str(error).replace('line 1 ', '')})")
 
 
 def read_json_values(path: Path, encoding: str | None) -> Iterator[tuple[int | None, Any]]:
@@ -43,8 +43,9 @@ def read_json_values(path: Path, encoding: str | None) -> Iterator[tuple[int | N
 def _is_indented(head: list[str]) -> bool:
     if not head or not head[0].lstrip().startswith(("{", "[")):
         return False
-    if not isinstance(parse_line(head[0]), Broken):
+    if not isinstance(parse_line(head[0]), InvalidJson):
         return False
     # Otherwise the first of many lines may merely be damaged.
-    has_record = head[-1].startswith(("{", "[")) and not isinstance(parse_line(head[-1]), Broken)
+    is_whole = not isinstance(parse_line(head[-1]), InvalidJson)
+    has_record = is_whole and head[-1].startswith(("{", "["))
     return head[0].strip() in ("{", "[") or not has_record

@@ -1,4 +1,4 @@
-"""The reader of an outside topic matrix, whose rows are an id and a number for each topic."""
+"""Read a topic matrix made by another tool: each row is an id and a number for each topic."""
 
 from pathlib import Path
 

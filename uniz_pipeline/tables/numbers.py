@@ -1,4 +1,4 @@
-"""The parser of numbers that have a decimal point or comma, and maybe grouped thousands."""
+"""Parse numbers that have a decimal point or a decimal comma, and maybe grouped thousands."""
 
 import polars as pl
 
@@ -47,7 +47,7 @@ def _find_decimal(cells: pl.Series, lines: pl.Series, separator: str | None) -> 
         return decimal
     point, comma = _read(cells, "."), _read(cells, ",")
     differ = (point != comma).fill_null(False)
-    # 1.234 is taken at its word, but not beside semicolons, which go with decimal commas.
+    # 1.234 is read with a decimal point, except in files with semicolons, which often use commas.
     unclear = differ if separator == ";" else differ & cells.str.contains(",", literal=True)
     if unclear.any():
         at = unclear.arg_true()[0]

@@ -1,4 +1,4 @@
-"""Tables in any supported format, read as edges, as names or labels, or as a topic matrix.
+"""Read tables of any supported format as edges, as names or labels, or as a topic matrix.
 
 A file that cannot be read raises `InputError`. A row that cannot be used becomes a reject.
 """
@@ -159,6 +159,7 @@ def explode_lists(rows: pl.DataFrame) -> pl.DataFrame:
 def _require(
     rows: pl.DataFrame, columns: Mapping[str, str | int], optional: Collection[str]
 ) -> pl.DataFrame:
+    """Turn empty cells into nulls, and give a fault to each row that lacks a required role."""
     rows = rows.with_columns(pl.when(pl.col(role) != "").then(role).alias(role) for role in columns)
     required = [role for role in columns if role not in optional]
     gaps = {f"no value in column {columns[role]!r}": pl.col(role).is_null() for role in required}
@@ -175,6 +176,7 @@ def _allow_empty_texts(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _weigh(rows: pl.DataFrame, decimal: str | None, separator: str | None) -> pl.DataFrame:
+    """Parse the weights. Give a fault to rows with an unusable one, and drop rows that weigh 0."""
     cells = rows["weight"].set(rows["fault"].is_not_null(), None)
     numbers = parse_numbers(cells, rows["line"], decimal=decimal, separator=separator)
     number = pl.col("number")

@@ -1,4 +1,4 @@
-"""The readers of Parquet and JSON Lines, which turn typed fields into text or lists of text."""
+"""Read Parquet and JSON Lines, and turn their typed fields into text or lists of text."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,9 +9,9 @@ import polars as pl
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.tables.headers import positions
-from uniz_pipeline.tables.json_files import Broken, parse_line
+from uniz_pipeline.tables.json_files import InvalidJson, parse_line
 
-_MAX_CELLS_A_CHARACTER = 10  # a table with no gaps has under 1
+_MAX_CELLS_A_CHARACTER = 10  # if all lines have the same keys, there is less than one
 
 
 def read_parquet(
@@ -112,7 +112,7 @@ def _as_text(column: pl.Expr, dtype: Any, name: str) -> pl.Expr:
 
 def _parse(line: str) -> tuple[dict[str, Any], str | None]:
     value = parse_line(line)
-    if isinstance(value, Broken):
+    if isinstance(value, InvalidJson):
         return {}, value.reason
     if isinstance(value, dict):
         return value, None

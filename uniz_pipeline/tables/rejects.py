@@ -1,4 +1,7 @@
-"""The frame of rows that could not be used, which every reader returns beside its result."""
+"""Keep account of the rows that cannot be used, which every reader returns as its rejects.
+
+While a file is read, the column `fault` holds the reason to reject a row, or null.
+"""
 
 from collections.abc import Mapping
 

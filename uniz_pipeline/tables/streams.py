@@ -1,4 +1,4 @@
-"""The reading of files as bytes and text, with gzip and the size limits that all readers share."""
+"""Read files as bytes or text, with the gzip support and size limits that all readers share."""
 
 import codecs
 import gzip
@@ -153,5 +153,5 @@ def _decode(
         raise InputError(
             f"line {line} holds a zero byte, so this is not text, or `encoding` must be set."
         )
-    # Files that were joined end to end have marks in the middle too.
+    # Files that were joined end to end have byte-order marks in the middle too.
     return text.replace("\ufeff", "")

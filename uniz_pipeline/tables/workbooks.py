@@ -1,4 +1,4 @@
-"""The reader of xlsx workbooks, which turns a sheet into a grid of cells."""
+"""Read a sheet of an xlsx workbook into a grid of cells."""
 
 import functools
 import io
@@ -13,12 +13,12 @@ import polars as pl
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.tables.files import did_you_mean
-from uniz_pipeline.tables.headers import MAX_TITLE_ROWS, fold
+from uniz_pipeline.tables.headers import MAX_TITLE_ROWS, fold_name
 from uniz_pipeline.tables.streams import MIB, check_expansion, check_size
 
 MAX_SHEET_CELLS = 200_000_000
 
-# Of a row or cell that holds something. The size that a sheet declares may be absent or wrong.
+# The address of a row or cell that holds something. A sheet's declared size may be absent or wrong.
 _PLACE = re.compile(rb"""r=(?<=\sr=)["']([A-Za-z]{0,9})(\d{1,20})["'][^<>/]{0,500}>""")
 _STRING_COUNT = re.compile(rb"""uniqueCount=["'](\d{1,20})""")
 _DAMAGE = (
@@ -48,7 +48,7 @@ def read_sheet(data: bytes, sheet: str | None, names: Collection[str], width: in
                 line=pl.int_range(1, pl.len() + 1), cells=pl.concat_list(pl.all())
             )
             top = grid["cells"].head(2 * MAX_TITLE_ROWS).explode().drop_nulls()
-            if loaded.width >= width and set(map(fold, names)) <= set(map(fold, top)):
+            if loaded.width >= width and set(map(fold_name, names)) <= set(map(fold_name, top)):
                 return grid
             misfits.append(grid)
     except InputError:
@@ -102,7 +102,7 @@ def _column_number(letters: bytes) -> int:
 def _candidates(names: list[str], sheet: str | None) -> list[str]:
     if sheet is None:
         return names
-    if matches := [name for name in names if fold(name) == fold(sheet)]:
+    if matches := [name for name in names if fold_name(name) == fold_name(sheet)]:
         return matches
     raise InputError(
         f"there is no sheet {sheet!r}. Its sheets are {', '.join(map(repr, names))}."

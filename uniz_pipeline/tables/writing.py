@@ -1,4 +1,4 @@
-"""Writing a table to a file that people will open."""
+"""Write the rows of a query to a file that people will open."""
 
 from pathlib import Path
 

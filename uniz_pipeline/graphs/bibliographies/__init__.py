@@ -1,6 +1,6 @@
-"""Bibliographies to tables of papers, authors, venues and citations.
+"""This package reads bibliographies into tables of papers, authors, venues and citations.
 
-Each format is a module whose `read_papers` yields `Publication`s. `collection` does the rest.
+Each format has a module whose `read_publications` yields them, and `collection` does the rest.
 """
 
 from uniz_pipeline.graphs.bibliographies.collection import BibliographyTables, read_bibliography

@@ -1,4 +1,4 @@
-"""AMiner's citation format, in which each line of a record starts with a tag such as `#*`."""
+"""Read AMiner's citation format, in which each line of a record starts with a tag like `#*`."""
 
 import re
 from collections.abc import Iterator
@@ -6,8 +6,8 @@ from pathlib import Path
 
 from uniz_pipeline.graphs.bibliographies.entries import (
     AuthorOrVenue,
-    Fault,
     Publication,
+    RejectedRecord,
     parse_year,
     squeeze,
     unescape,
@@ -18,7 +18,7 @@ _TAG = re.compile(r"\s*#(index|year|arnetid|citation(?=-?\d*\s*$)|[*@tco%!])(.*)
 _AUTHOR_COMMA = re.compile(r",(?! ?(?:Jr|Sr|II|III|IV)\.? ?(?:,|$))")
 
 
-def read_papers(path: Path, encoding: str | None) -> Iterator[Publication | Fault]:
+def read_publications(path: Path, encoding: str | None) -> Iterator[Publication | RejectedRecord]:
     """Yield the file's records. Releases differ in their first tag, and in empty lines."""
     fields: dict[str, list[str]] = {}
     start, tag = 0, ""
@@ -31,7 +31,7 @@ def read_papers(path: Path, encoding: str | None) -> Iterator[Publication | Faul
             elif tag in ("*", "!"):
                 fields[tag].append(line)
             elif start:  # the first line of some releases is a count
-                yield Fault(number, "the line has no AMiner tag, such as #* or #index")
+                yield RejectedRecord(number, "the line has no AMiner tag, such as #* or #index")
             continue
         is_new = match[1] != "%" and match[1] in fields
         if is_new or (not tag and match[1] in ("*", "index")):
@@ -50,7 +50,7 @@ def _paper(line: int, fields: dict[str, list[str]]) -> Publication:
     def field(tag: str) -> str:
         return squeeze(unescape(" ".join(fields.get(tag, []))))
 
-    # The releases that write #year also write #conf.
+    # The releases that write #year also write #conf, which is matched as the tag #c and then "onf".
     venue = field("c").removeprefix("onf").strip() if "year" in fields else field("c")
     authors = field("@")
     names = authors.split(";") if ";" in authors else _AUTHOR_COMMA.split(authors)

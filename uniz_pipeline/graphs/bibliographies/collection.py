@@ -1,4 +1,4 @@
-"""Papers of any format to tables: the filters on venue and year, duplicates, and citations."""
+"""Collect publications of any format into tables, filtered by venue and year, each once."""
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,19 +11,19 @@ import polars as pl
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.graphs.bibliographies import aminer, dblp, openalex
-from uniz_pipeline.graphs.bibliographies.entries import AuthorOrVenue, Fault, Publication
+from uniz_pipeline.graphs.bibliographies.entries import AuthorOrVenue, Publication, RejectedRecord
 from uniz_pipeline.tables.files import did_you_mean, display_name
-from uniz_pipeline.tables.headers import fold
+from uniz_pipeline.tables.headers import fold_name
 from uniz_pipeline.tables.rejects import REJECTS
 from uniz_pipeline.tables.streams import naming
 
 PROGRESS_STEP = 50_000
 
 _BATCH = 50_000  # papers held as Python objects, which take many times the room of a frame
-_READERS: dict[str, Callable[[Path, str | None], Iterator[Publication | Fault]]] = {
-    "dblp": dblp.read_papers,
-    "openalex": openalex.read_papers,
-    "aminer": aminer.read_papers,
+_READERS: dict[str, Callable[[Path, str | None], Iterator[Publication | RejectedRecord]]] = {
+    "dblp": dblp.read_publications,
+    "openalex": openalex.read_publications,
+    "aminer": aminer.read_publications,
 }
 
 
@@ -55,7 +55,7 @@ def read_bibliography(
     `progress` is called now and then, and at the end, with the number of records read so far.
     """
     rejects: list[tuple[str, int, str]] = []
-    selection = _Selection(venues, years)
+    selection = _PaperFilter(venues, years)
     kept = filter(selection.keeps, _papers(files, root, format, encoding, rejects, progress))
     batches = [_frame([])]
     while batch := list(islice(kept, _BATCH)):
@@ -71,11 +71,11 @@ def read_bibliography(
     return _tables(papers, pl.DataFrame(rejects, schema=REJECTS, orient="row"))
 
 
-class _Selection:
+class _PaperFilter:
     """The filters on venue and year. It notes what it sees, to explain an empty result."""
 
     def __init__(self, venues: Sequence[str], years: tuple[int | None, int | None]) -> None:
-        self.wanted = {fold(venue): venue for venue in venues}
+        self.wanted = {fold_name(venue): venue for venue in venues}
         self.first, self.last = years
         self.records = 0
         self.venues_seen: dict[AuthorOrVenue | None, bool] = {None: not venues}
@@ -84,7 +84,7 @@ class _Selection:
     def keeps(self, paper: Publication) -> bool:
         self.records += 1
         if paper.venue and paper.venue not in self.venues_seen:
-            is_wanted = not self.wanted or any(fold(key) in self.wanted for key in paper.venue)
+            is_wanted = not self.wanted or any(fold_name(key) in self.wanted for key in paper.venue)
             self.venues_seen[paper.venue] = is_wanted
         if not self.venues_seen[paper.venue]:
             return False
@@ -95,7 +95,7 @@ class _Selection:
 
     def check(self, kept: int) -> None:
         seen = [venue for venue in self.venues_seen if venue]
-        known = {fold(key) for venue in seen for key in venue}
+        known = {fold_name(key) for venue in seen for key in venue}
         names = sorted({venue.name for venue in seen})
         if unknown := [venue for key, venue in self.wanted.items() if key not in known]:
             hints = " ".join(f"No venue is named {v!r}.{_near_venues(v, names)}" for v in unknown)
@@ -108,7 +108,7 @@ class _Selection:
 
 def _near_venues(venue: str, names: list[str]) -> str:
     # "SIGMOD" is far from "SIGMOD Conference" by edit distance.
-    longer = sorted((name for name in names if fold(venue) in fold(name)), key=len)
+    longer = sorted((name for name in names if fold_name(venue) in fold_name(name)), key=len)
     if longer:
         return f" Did you mean {' or '.join(map(repr, longer[:3]))}?"
     return did_you_mean(venue, names) or f" Some that are: {', '.join(map(repr, names[:5]))}."
@@ -130,7 +130,7 @@ def _papers(
                 count += 1
                 if progress and count % PROGRESS_STEP == 0:
                     progress(count)
-                if isinstance(record, Fault):
+                if isinstance(record, RejectedRecord):
                     rejects.append((name, *record))
                 elif not record.id:
                     rejects.append((name, record.line, "the record has no id"))

@@ -1,4 +1,4 @@
-"""dblp.xml, streamed a record at a time.
+"""Read dblp.xml as a stream, one record at a time.
 
 libxml2 bounds nesting and entity expansion. The only other file that it may load is the DTD.
 """
@@ -27,7 +27,7 @@ _OTHERS = ("proceedings", "www", "person", "data")
 _PART_NUMBER = re.compile(r" \(\d+\)$")  # "ECML/PKDD (2)" is the second volume of one venue
 
 
-class _OnlyTheDtd(etree.Resolver):
+class _DtdResolver(etree.Resolver):
     """A resolver that answers every request, so libxml2 never opens an address or a path."""
 
     def __init__(self, folder: Path) -> None:
@@ -51,9 +51,9 @@ class _OnlyTheDtd(etree.Resolver):
         return self.resolve_string(content, context, base_url=None)
 
 
-def read_papers(path: Path, encoding: str | None) -> Iterator[Publication]:
+def read_publications(path: Path, encoding: str | None) -> Iterator[Publication]:
     """Yield the file's papers, and skip its home pages, people and whole volumes."""
-    resolver = _OnlyTheDtd(path.parent)
+    resolver = _DtdResolver(path.parent)
     parser = _parser(resolver, encoding)
     pending = 0
     try:
@@ -79,7 +79,7 @@ def read_papers(path: Path, encoding: str | None) -> Iterator[Publication]:
         raise InputError(_explain(error.msg, error.lineno or 1, resolver)) from error
 
 
-def _parser(resolver: _OnlyTheDtd, encoding: str | None) -> Any:
+def _parser(resolver: _DtdResolver, encoding: str | None) -> Any:
     try:
         parser: Any = etree.XMLPullParser(
             events=("end",),
@@ -102,12 +102,12 @@ def _parser(resolver: _OnlyTheDtd, encoding: str | None) -> Any:
     return parser
 
 
-def _check_requests(resolver: _OnlyTheDtd) -> None:
+def _check_requests(resolver: _DtdResolver) -> None:
     if resolver.refused is not None:
         raise InputError(f"it refers to {resolver.refused!r}. Only the DTD beside it is opened.")
 
 
-def _explain(message: str, line: int, resolver: _OnlyTheDtd) -> str:
+def _explain(message: str, line: int, resolver: _DtdResolver) -> str:
     cause = f"line {line}: {re.split(', (?:line|see|use|try) ', message)[0].strip()}."
     if "not defined" not in message:
         return f"{cause} Check that the file is whole, and check `format` and `encoding`."

@@ -1,4 +1,4 @@
-"""What every bibliography format yields: a paper, or the reason why a record is not one."""
+"""These are the records that every bibliography reader yields, and helpers for their fields."""
 
 import html
 import re
@@ -23,7 +23,7 @@ class Publication(NamedTuple):
     cited: list[str]
 
 
-class Fault(NamedTuple):
+class RejectedRecord(NamedTuple):
     line: int
     reason: str
 

@@ -1,4 +1,4 @@
-"""OpenAlex works: pages saved from the API, lists of works, and parts of the snapshot."""
+"""Read OpenAlex works: pages saved from the API, lists of works, and parts of the snapshot."""
 
 import re
 from collections.abc import Iterator
@@ -7,30 +7,30 @@ from typing import Any
 
 from uniz_pipeline.graphs.bibliographies.entries import (
     AuthorOrVenue,
-    Fault,
     Publication,
+    RejectedRecord,
     parse_year,
     squeeze,
     unescape,
 )
-from uniz_pipeline.tables.json_files import Broken, read_json_values
+from uniz_pipeline.tables.json_files import InvalidJson, read_json_values
 
 _MARKUP = re.compile(r"</?(?:i|b|em|strong|sub|sup|scp|tt|u|p|span|(?:mml|jats):\w+)(?: [^<>]*)?>")
 
 
-def read_papers(path: Path, encoding: str | None) -> Iterator[Publication | Fault]:
-    """Yield the file's works. One in a page or list has the line on which that starts."""
+def read_publications(path: Path, encoding: str | None) -> Iterator[Publication | RejectedRecord]:
+    """Yield the file's works. Those in a page or a list get the line on which it starts."""
     for number, value in read_json_values(path, encoding):
         line = number or 1
-        if isinstance(value, Broken):
-            yield Fault(line, value.reason)
+        if isinstance(value, InvalidJson):
+            yield RejectedRecord(line, value.reason)
             continue
         works = value.get("results", value) if isinstance(value, dict) else value
         for work in works if isinstance(works, list) else [works]:
             try:
                 yield _paper(line, work)
             except (AttributeError, TypeError, ValueError):
-                yield Fault(line, "not an OpenAlex work")
+                yield RejectedRecord(line, "not an OpenAlex work")
 
 
 def _paper(line: int, work: dict[str, Any]) -> Publication:

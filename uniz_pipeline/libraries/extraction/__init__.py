@@ -1,1 +1,1 @@
-"""Finding the algorithms, references and citation sentences in a parsed paper."""
+"""This package finds the citations and algorithms in papers, in separate processes."""

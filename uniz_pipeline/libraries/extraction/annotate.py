@@ -1,4 +1,4 @@
-"""From a paper to the rows of its references, citation marks and algorithms."""
+"""Turn a paper into the rows of its references, citation marks and algorithms."""
 
 import re
 from bisect import bisect_right
@@ -8,7 +8,11 @@ from typing import Any
 from uniz_pipeline.libraries.extraction.marks import MOST_MARKS, find_marks
 from uniz_pipeline.libraries.extraction.references import complete
 from uniz_pipeline.libraries.extraction.sentences import split_sentences
-from uniz_pipeline.libraries.extraction.synopsis import LONGEST_SENTENCE, MOST_LISTINGS, Describer
+from uniz_pipeline.libraries.extraction.synopsis import (
+    LONGEST_SENTENCE,
+    MOST_LISTINGS,
+    SentenceIndex,
+)
 from uniz_pipeline.libraries.readers.paper import Mark, Paper, Reference
 
 Row = dict[str, Any]
@@ -18,15 +22,16 @@ _LONGEST_ASIDE = 40  # characters between two marks in one bracket: "; see also"
 
 
 @dataclass
-class Annotated:
-    """Rows with the columns of REFERENCES, MARKS and ALGORITHMS, less the ids."""
+class PaperRows:
+    """One paper's rows of REFERENCES, MARKS and ALGORITHMS, without the columns of ids."""
 
     references: list[Row]
     marks: list[Row]
     algorithms: list[Row]
 
 
-def annotate(paper: Paper) -> Annotated:
+def annotate(paper: Paper) -> PaperRows:
+    """Complete a paper's references, find its citations' sentences, and describe its listings."""
     references = [complete(reference) for reference in paper.references]
     unmarked = [paragraph.text for paragraph in paper.paragraphs if paragraph.marks is None]
     found = iter(find_marks(unmarked, references))
@@ -64,7 +69,7 @@ def annotate(paper: Paper) -> Annotated:
         sentences += [text[start:end] for start, end in spans]
         paragraph_of += [number] * len(spans)
     listings = paper.pseudo_code[:MOST_LISTINGS]
-    describer = Describer(sentences, paragraph_of, len(listings))
+    index = SentenceIndex(sentences, paragraph_of, len(listings))
     algorithms = [
         {
             "label": code.label,
@@ -72,12 +77,12 @@ def annotate(paper: Paper) -> Annotated:
             "body": code.body,
             "page": code.page,
             "box": list(code.box) if code.box else None,
-            "mentions": describer.mentions(code),
-            "synopsis": describer.synopsis(code),
+            "mentions": index.mentions(code),
+            "synopsis": index.synopsis(code),
         }
         for code in listings
     ]
-    return Annotated([_row(*entry) for entry in enumerate(references)], rows, algorithms)
+    return PaperRows([_row(*entry) for entry in enumerate(references)], rows, algorithms)
 
 
 def _row(number: int, reference: Reference) -> Row:
@@ -98,12 +103,14 @@ def _spans(text: str, marks: list[Mark]) -> list[tuple[int, int]]:
 
 
 def _around(text: str, span: tuple[int, int], mark: Mark) -> str:
+    """Return the sentence, or if it is too long the part of it around the mark."""
     start, end = span
     start = max(start, min(mark.start - LONGEST_SENTENCE // 2, end - LONGEST_SENTENCE))
     return text[start : min(end, start + LONGEST_SENTENCE)]
 
 
 def _stand_together(text: str, first: Mark, second: Mark) -> bool:
+    """Return whether two marks are in one bracket, as in [1, 2] or (Li 2019; see Ng 2020)."""
     if second.start <= first.end or _ONLY_PUNCTUATION.fullmatch(text, first.end, second.start):
         return True
     gap = text[first.end : second.start]

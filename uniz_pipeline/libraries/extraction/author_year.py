@@ -1,4 +1,4 @@
-"""Citations by name and year: Smith et al. (2019), (Li and Wu, 2019a,b; Ng 2020)."""
+"""Find citations by name and year, such as Smith et al. (2019) or (Li, 2019a,b; Ng 2020)."""
 
 import re
 from collections import defaultdict
@@ -19,7 +19,9 @@ _MOST_NAMESAKES = 100  # references of one first author and year
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _Candidate:
+    """A reference that a citation with its first author and one of its years may mean."""
+
     reference: int
     coauthors: frozenset[str]
     count: int  # of authors, up to _MANY
@@ -29,17 +31,19 @@ class _Entry:
 
 @dataclass(frozen=True)
 class _CitedAuthors:
+    """The authors that a citation names: the first, the last if given, and how many."""
+
     first: str
     last: str | None
     count: int
     word: str  # the first name, as the text spells it
 
 
-class AuthorYear:
+class AuthorYearFinder:
     """A finder of the author-year citations of one paper's references."""
 
     def __init__(self, references: Sequence[Reference]) -> None:
-        self._entries: dict[tuple[str, int], list[_Entry]] = defaultdict(list)
+        self._entries: dict[tuple[str, int], list[_Candidate]] = defaultdict(list)
         for number, reference in enumerate(references):
             names = tuple(fold(name.rpartition(" ")[2]) for name in reference.surnames)
             if not names:
@@ -53,7 +57,8 @@ class AuthorYear:
             for year, letter in letters.items():
                 entries = self._entries[names[0], year]
                 if len(entries) < _MOST_NAMESAKES:
-                    entries.append(_Entry(number, coauthors, count, letter, year == reference.year))
+                    is_own_year = year == reference.year
+                    entries.append(_Candidate(number, coauthors, count, letter, is_own_year))
 
     def find(self, text: str) -> Iterator[Mark]:
         readings: list[_CitedAuthors] = []

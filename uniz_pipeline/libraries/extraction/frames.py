@@ -1,4 +1,4 @@
-"""The frames that a library's steps pass on. Numbers of references and sentences start at 0."""
+"""These are the schemas of a library's tables. References and sentences are numbered from 0."""
 
 import polars as pl
 

@@ -1,11 +1,11 @@
-"""Citation marks in running text: the styles that use labels, and the choice of a paper's style."""
+"""Find the citation marks in a paper's text, by trying each style of citation on it."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
-from uniz_pipeline.libraries.extraction.author_year import AuthorYear
+from uniz_pipeline.libraries.extraction.author_year import AuthorYearFinder
 from uniz_pipeline.libraries.readers.paper import LONGEST_RANGE, Mark, Reference
 
 MOST_MARKS = 20_000  # in a paper; a few characters can cite forty references
@@ -32,7 +32,8 @@ _BEFORE_EQUATION = re.compile(
 _BASE_OF_POWER = re.compile(
     r"(?:(?<![\w-])(?:[^\W\d]|[a-z]m|log|sin|cos)|(?<![A-Za-z\d-])\d+|[|}=+]|\b\w\)|^) ?$"
 )
-# Footnotes and equations are numbered too, but few of them beside a list of references.
+# Footnotes and equations are marked the same way, so these styles count only if they cite this
+# share of the references.
 _LEAST_SHARE = {"superscript": 0.3, "round": 0.5}
 
 
@@ -43,7 +44,7 @@ def find_marks(texts: Sequence[str], references: Sequence[Reference]) -> list[li
     styles: dict[str, Callable[[str], Iterator[Mark]]] = {
         "square": partial(_square, labels=labels),
         "alpha": partial(_alpha, keys=keys),
-        "author-year": AuthorYear(references).find,
+        "author-year": AuthorYearFinder(references).find,
         "superscript": partial(_superscript, labels=labels),
         "round": partial(_round, labels=labels),
     }
@@ -72,7 +73,7 @@ def find_marks(texts: Sequence[str], references: Sequence[Reference]) -> list[li
 
 
 def _labels(references: Sequence[Reference]) -> dict[str, int]:
-    """Map each label to its reference's place. One with no number follows the one before."""
+    """Map each label to its reference's index. An unlabelled one takes the next number."""
     labels = {ref.label: n for n, ref in reversed(list(enumerate(references))) if ref.label}
     number = 0
     for place, reference in enumerate(references):
@@ -100,7 +101,7 @@ def _numbers(text: str) -> list[int]:
 
 def _marks(found: re.Match[str], numbers: list[int], labels: dict[str, int]) -> Iterator[Mark]:
     known = [labels[str(number)] for number in dict.fromkeys(numbers) if str(number) in labels]
-    # One entry that is missing from the references does not undo a long list.
+    # A long list is still a citation if a few of its numbers are not among the references.
     if 3 * len(known) >= 2 * len(numbers):
         yield from (Mark(found.start(), found.end(), place) for place in known)
 
@@ -117,6 +118,7 @@ def _square(text: str, labels: dict[str, int]) -> Iterator[Mark]:
 
 
 def _is_mathematics(found: re.Match[str], numbers: list[int]) -> bool:
+    """Return whether numbers in square brackets are an interval, an index or a vector."""
     before = _before(found)
     if _VARIABLE.search(before) or _AFTER_VALUES.match(found.string, found.end()):
         return True
@@ -132,21 +134,15 @@ def _is_mathematics(found: re.Match[str], numbers: list[int]) -> bool:
 
 
 def _round(text: str, labels: dict[str, int]) -> Iterator[Mark]:
-    return (
-        mark
-        for found in _ROUND.finditer(text)
-        if _before(found).endswith(" ") and not _BEFORE_EQUATION.search(_before(found))
-        for mark in _marks(found, _numbers(found[1]), labels)
-    )
+    for found in _ROUND.finditer(text):
+        if _before(found).endswith(" ") and not _BEFORE_EQUATION.search(_before(found)):
+            yield from _marks(found, _numbers(found[1]), labels)
 
 
 def _superscript(text: str, labels: dict[str, int]) -> Iterator[Mark]:
-    return (
-        mark
-        for found in _SUPERSCRIPT.finditer(text)
-        if not _BASE_OF_POWER.search(_before(found))
-        for mark in _marks(found, _numbers((found[1] or found[2]).strip("[]()")), labels)
-    )
+    for found in _SUPERSCRIPT.finditer(text):
+        if not _BASE_OF_POWER.search(_before(found)):
+            yield from _marks(found, _numbers((found[1] or found[2]).strip("[]()")), labels)
 
 
 def _key(label: str) -> str:
@@ -155,11 +151,6 @@ def _key(label: str) -> str:
 
 
 def _alpha(text: str, keys: dict[str, int]) -> Iterator[Mark]:
-    if not keys:
-        return
-    yield from (
-        Mark(found.start(), found.end(), keys[key])
-        for found in _SQUARE.finditer(text)
-        for key in dict.fromkeys(map(_key, re.split("[,;]", _PREAMBLE.sub("", found[1]))))
-        if key in keys
-    )
+    for found in _SQUARE.finditer(text) if keys else ():
+        cited = dict.fromkeys(map(_key, re.split("[,;]", _PREAMBLE.sub("", found[1]))))
+        yield from (Mark(found.start(), found.end(), keys[key]) for key in cited if key in keys)

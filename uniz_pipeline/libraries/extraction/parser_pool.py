@@ -1,4 +1,4 @@
-"""Parsing files in worker processes, so that one that crashes or never ends costs only itself."""
+"""Parse files in subprocesses, so that a file that crashes or hangs stops no other."""
 
 import json
 import subprocess
@@ -61,7 +61,7 @@ class ParserProcess:
 
 
 def parse_files(paths: Sequence[Path], processes: int, seconds: float) -> Iterator[ParseResult]:
-    """An answer for each file, in order."""
+    """Yield each file's result in order, from `processes` parsers that get `seconds` a file."""
     workers = [ParserProcess() for _ in range(processes)]
     idle: SimpleQueue[ParserProcess] = SimpleQueue()
     for worker in workers:

@@ -1,4 +1,7 @@
-"""The process that parses papers. It reads a path and a time limit, and answers in JSON."""
+"""This is the program that `parser_pool` runs to parse papers.
+
+Each line of its input is a path and a time limit, and it answers with a line. Both are JSON.
+"""
 
 import faulthandler
 import json

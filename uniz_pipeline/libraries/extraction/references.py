@@ -1,4 +1,4 @@
-"""The title, surnames, year, DOI and arXiv id in the text of a reference, whatever its style."""
+"""Find the title, surnames, year, DOI and arXiv id in the text of a reference, in any style."""
 
 import re
 from dataclasses import replace
@@ -18,7 +18,7 @@ _YEAR = r"(?:1[6-9]|20)\d\d"
 _YEARS = re.compile(rf"(?<![\w/.:-])({_YEAR})([a-z]?)(?![\w/]|[.:\u2013-]\d|\(\d)")
 _ADDRESS = re.compile(r"(?:\bURL |https?: ?//|\b(?:doi|DOI|ISSN|ISBN|Accessed|Retrieved)\b)")
 
-# The spaces in "Li , Y ." and "Net2. 5", and an author who is only a colon.
+# Debris from conversion: the spaces in "Li , Y ." and "Net2. 5", and a colon listed as an author.
 _STRAY = re.compile(
     r" (?:(?<=\b[A-Z] )(?=\.)|(?=, [A-Z] ?\.)|(?<=\w\d\. )(?=\d{1,2}[ :-])|:,(?<=, :,))"
 )
@@ -63,7 +63,7 @@ _TRAILING_DATE = re.compile(
 
 
 def complete(reference: Reference) -> Reference:
-    """Return the reference, with what its format did not give taken from its text."""
+    """Return the reference, with each empty field filled in from its text where possible."""
     raw = " ".join(reference.raw[:_LONGEST].split())
     authors, title = "", None
     if not (reference.title and reference.surnames):
@@ -110,7 +110,7 @@ def _authors_and_title(raw: str) -> tuple[str, str | None]:
 
 
 def _end_of_authors(raw: str) -> tuple[int, bool]:
-    """Return where the authors end, and whether the style parts its fields by commas."""
+    """Return where the authors end, and whether the style separates its fields with commas."""
     if (found := _VANCOUVER.match(raw)) and ("," in found[0] or _is_prose(raw[found.end() :])):
         return found.end(), False
     is_inverted = bool(_SURNAME_FIRST.match(raw)) and not _ONLY_FIRST_INVERTED.match(raw)

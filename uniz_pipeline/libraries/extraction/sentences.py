@@ -1,4 +1,4 @@
-"""Where sentences end, and the paper's rule for an algorithm-citation sentence."""
+"""Split text into sentences, and tell which of them cite an algorithm by the paper's rule."""
 
 import re
 from collections.abc import Sequence
@@ -49,7 +49,7 @@ def _ends_sentence(text: str, stop: int, following: int) -> bool:
 
 
 def cites_algorithm(keywords: Sequence[str]) -> pl.Expr:
-    """Test whether `sentence` has a keyword as a whole word, singular or plural."""
+    """Return an expression that is true where `sentence` holds a keyword or its plural."""
     forms = [form for keyword in keywords if keyword.strip() for form in _forms(keyword)]
     if not forms:
         return pl.col("sentence").is_null() & pl.lit(False)

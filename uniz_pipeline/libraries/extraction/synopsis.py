@@ -1,4 +1,4 @@
-"""The sentences that refer to an algorithm, and the few that describe it best (section 3)."""
+"""Find the sentences that mention an algorithm, and those that describe it best (section 3)."""
 
 import math
 import re
@@ -15,7 +15,8 @@ from uniz_pipeline.topics.words import split_words
 SYNOPSIS_SENTENCES = 5
 LONGEST_SENTENCE = 2000  # characters that are kept; each mark and each mention holds a copy
 MOST_LISTINGS = 1000  # in a paper
-_REACH = 50_000  # sentences for each word, shared among a paper's listings to keep the time linear
+# Sentences looked at for each word. A paper's listings share them, to keep the time linear.
+_REACH = 50_000
 _SHORTEST, _LONGEST = 30, 600  # characters of a sentence worth showing
 _NUMBER = rf"{FLOAT_NUMBER}\b|[IVX]{{1,4}}\b|[A-Z]\b"
 _MENTION = re.compile(
@@ -25,7 +26,7 @@ _MENTION = re.compile(
 _RANGE = re.compile(r"(\d+) ?(?:[\u2013-]|to) ?(\d+)")
 
 
-class Describer:
+class SentenceIndex:
     """An index of one paper's sentences, which gives its algorithms' mentions and synopses."""
 
     def __init__(self, sentences: Sequence[str], paragraphs: Sequence[int], listings: int) -> None:

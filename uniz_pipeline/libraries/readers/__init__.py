@@ -1,1 +1,1 @@
-"""Papers in any supported format, read into one model."""
+"""This package reads papers of any supported format into one model, `Paper`."""

@@ -1,11 +1,12 @@
-"""What is a caption and what is pseudo-code, in any format."""
+"""Recognise captions and pseudo-code. The readers of every format share these rules."""
 
 import re
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-# The words that open a caption. Only some floats hold pseudo-code, so theirs must read as code.
+# The words that open a caption. A float, such as a figure or a table, may hold anything, so it
+# counts as pseudo-code only if its body reads as code.
 CODE_KINDS = r"algorithm|alg\.|procedure|protocol|(?:sub)?routine|pseudo-?code|mechanism"
 FLOAT_KINDS = r"figure|fig\.?|listing|table|box|function|method|scheme"
 FLOAT_NUMBER = r"(?:[A-Z]\.?)?\d{1,3}(?:\.\d{1,2}){0,2}[a-z]?"  # 2, 3.1, A.2, 4b
@@ -37,7 +38,7 @@ _ASSIGNMENT = r"←|<-|:=|\\gets|\\leftarrow"
 
 HEADER = re.compile(rf"(?i:{_HEADER}) ?:")
 STEP_NUMBER = re.compile(r"\d{1,3}(?: ?:|\.(?!\d)|\)|(?= |$)) ?")
-# A start that no sentence has, and so no capital letter in a keyword.
+# How a step starts. Its keywords are in lower case only, since "For" and "If" also open sentences.
 STEP_START = re.compile(rf"\d{{1,3}} ?:|Step \d|//|[▷#]|{HEADER.pattern}|(?:{_CONTROL})\b")
 _STATEMENT = re.compile(
     rf"^(?:{STEP_NUMBER.pattern})?+(?:[\u2022\u2013-] ?|\(?[a-z]\) )?"
@@ -69,7 +70,7 @@ class Caption:
 
     @property
     def is_set_off(self) -> bool:
-        """Whether a mark that ends no sentence parts the label from the text."""
+        """Whether a colon, bar or dash follows the label, as it would not in a sentence."""
         return self.stop not in (None, ".")
 
     @property
@@ -78,7 +79,7 @@ class Caption:
 
 
 def find_label(line: str, *, is_bold: bool = False) -> Caption | None:
-    """Read a line that starts with a label, even in a sentence. A bold one needs no number."""
+    """Read the label at the start of a line, even in prose. A bold one needs no number."""
     if found := _LABEL.match(line):
         text = line[found.end() :].strip()
         return Caption(found["kind"], found["number"], found["stop"], text, bool(found["float"]))
@@ -110,6 +111,7 @@ def split_caption(text: str) -> tuple[str, str]:
 
 
 def listing_body(lines: Iterable[str]) -> str:
+    """Join the lines of a listing, with one step a line and no common indentation."""
     body = "\n".join(part for line in lines for part in _restore_lines(line))
     return textwrap.dedent(body).strip("\n")
 

@@ -1,4 +1,4 @@
-"""A user's corrections to papers: a table of `file`, and any of title, authors, year, doi, url."""
+"""Read the user's table of corrections to papers: `file`, and any of the CORRECTABLE columns."""
 
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -42,7 +42,8 @@ def read_metadata(files: Sequence[Path], *, root: Path, ids: Mapping[str, str]) 
 
 
 def _read(path: Path, root: Path) -> Table:
-    read_table([path], {"paper": "file"}, root=root)  # so that its own faults are reported
+    """Read `file`, and those of the correctable columns that this table has."""
+    read_table([path], {"paper": "file"}, root=root)  # fails if `file` itself is missing
     columns = {"paper": "file"}
     for name in CORRECTABLE:
         try:

@@ -1,4 +1,4 @@
-"""The rules for a paper's authors, year and keywords, whether it comes as PDF or as text."""
+"""Find a paper's authors, year and keywords. The PDF and text readers share these rules."""
 
 import re
 from collections.abc import Sequence
@@ -45,7 +45,7 @@ def find_people(line: str) -> list[str]:
 
 
 def as_authors(people: Sequence[str]) -> list[str]:
-    """Keep the names that are in capitals only if the first is: others are acronyms or places."""
+    """Return the names that match the first in being all capitals or not; others are no people."""
     in_capitals = bool(people) and people[0].isupper()
     names = (name for name in people if name.isupper() == in_capitals)
     return list(dict.fromkeys(name.title() if in_capitals else name for name in names))

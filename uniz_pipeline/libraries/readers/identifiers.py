@@ -1,4 +1,4 @@
-"""DOIs and arXiv ids in text, where a line end may have left a space in them."""
+"""Find DOIs and arXiv ids in text, even where a line break has left a space in them."""
 
 import re
 

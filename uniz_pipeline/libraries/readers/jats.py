@@ -1,4 +1,4 @@
-"""JATS, the XML of PubMed Central and of many journals."""
+"""Read JATS, the XML format of PubMed Central and of many journals."""
 
 from itertools import takewhile
 
@@ -17,8 +17,8 @@ from uniz_pipeline.libraries.readers.structured import (
     add_float,
     add_listing,
     add_paragraph,
-    describe,
-    finish,
+    finish_paper,
+    with_raw_text,
 )
 
 _FLOATS = ("fig", "table-wrap", "boxed-text", "statement")
@@ -47,14 +47,14 @@ def read_jats(article: Element) -> Paper:
         references=[_reference(entry) for entry in entries],
     )
     abstracts = article.findall(f"{meta}/abstract")
-    # The others are summaries for lay readers.
+    # An abstract with a type is a summary for lay readers, so prefer one that has none.
     for abstract in sorted(abstracts, key=lambda part: "abstract-type" in part.attrib)[:1]:
         for part in list(outermost(abstract, "p")) or [abstract]:
             add_paragraph(paper, paragraph_of(part, "Abstract", "rid", places))
     for part in article:
         if part.tag in ("body", "back", "floats-group"):
             _add_parts(paper, part, "", places)
-    return finish(paper)
+    return finish_paper(paper)
 
 
 def _entries(article: Element, tag: str) -> list[Element]:
@@ -143,4 +143,4 @@ def _reference(entry: Element) -> Reference:
         year=as_year(text_of(citation.find(".//year"))),
         doi=find_doi(text_of(citation.find("pub-id[@pub-id-type='doi']"))),
     )
-    return describe(reference, source)
+    return with_raw_text(reference, source)

@@ -1,4 +1,4 @@
-"""Records in JSON: a title, an abstract and links to other records, but no full text."""
+"""Read a JSON record, which has a title, an abstract and links to others, but no full text."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""The values of a JSON paper or record as text, lists, names and years."""
+"""Convert the values of a JSON paper or record to text, lists, names and years."""
 
 import re
 from typing import Any

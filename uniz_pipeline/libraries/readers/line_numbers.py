@@ -1,4 +1,4 @@
-"""The line numbers of a manuscript under review, which converters mix into its text."""
+"""Remove the line numbers of a manuscript under review, which converters mix into its text."""
 
 import re
 

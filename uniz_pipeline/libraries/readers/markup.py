@@ -1,4 +1,4 @@
-"""XML for the TEI and JATS readers: safe parsing, and an element's text with its citations."""
+"""Parse XML safely, and extract an element's text and citations, for the TEI and JATS readers."""
 
 import html
 import re
@@ -13,7 +13,7 @@ from uniz_pipeline.libraries.readers.paper import Mark, Paragraph
 Element = etree._Element
 _Span = tuple[Element, int, int]  # an element, and the slice of the pieces of text that it covers
 
-# Their text is not part of the sentence that they stand in.
+# The text of these elements is not part of the sentence around them.
 _APART = frozenset(
     {"fig", "fig-group", "figure", "table-wrap", "boxed-text", "supplementary-material", "media"}
     | {"fn", "note", "annotation", "object-id", "disp-formula", "preformat", "statement"}

@@ -1,4 +1,4 @@
-"""A paper as every reader gives it, whatever its format."""
+"""This is the model of a paper that every reader returns, whatever the file's format."""
 
 from dataclasses import dataclass, field
 
@@ -45,11 +45,13 @@ class Reference:
 
 @dataclass
 class PseudoCode:
+    """A listing of pseudo-code with its caption, and where it stands in the paper."""
+
     label: str  # Algorithm 1, Procedure 2, Figure 3
     caption: str  # without the label
     body: str  # with its lines and indentation
     page: int | None = None
-    box: tuple[float, float, float, float] | None = None  # left, top, right, bottom; page shares
+    box: tuple[float, float, float, float] | None = None  # left, top, right, bottom; 0 to 1
     after: int = 0  # how many paragraphs come before it
 
 

@@ -1,4 +1,4 @@
-"""Markdown and plain text papers: which blocks are the front, the text and the references."""
+"""Read a Markdown or plain text paper, and divide it into front matter, body and references."""
 
 import re
 from itertools import pairwise
@@ -12,9 +12,9 @@ from uniz_pipeline.libraries.readers.front_matter import (
 )
 from uniz_pipeline.libraries.readers.identifiers import find_arxiv, find_doi
 from uniz_pipeline.libraries.readers.line_numbers import without_line_numbers
-from uniz_pipeline.libraries.readers.listings import take_listings
 from uniz_pipeline.libraries.readers.paper import LONGEST_SECTION, Paper, Paragraph, PseudoCode
 from uniz_pipeline.libraries.readers.text_blocks import TextBlock, join_lines, split_blocks
+from uniz_pipeline.libraries.readers.text_listings import take_listings
 from uniz_pipeline.libraries.readers.text_references import looks_like_entry, read_references
 from uniz_pipeline.libraries.readers.wording import ABSTRACT, REFERENCES
 from uniz_pipeline.libraries.works.surnames import PARTICLES, is_initials
@@ -66,7 +66,7 @@ def _read_front(head: list[TextBlock]) -> Paper:
     rest = [*lines[length:], *(line for block in head[place + 1 :] for line in block.lines)]
     byline = [line for line in rest[:60] if not line.endswith(".")]
     runs = (run.split() for line in byline for run in find_people(line))
-    paper.authors = as_authors([name for run in runs for name in _one_by_one(run)])
+    paper.authors = as_authors([name for run in runs for name in _split_names(run)])
     texts = [block.text for block in head if len(block.text) < 400]
     paper.doi, paper.arxiv = find_doi("\n".join(texts)), find_arxiv("\n".join(texts))
     paper.year = find_year(texts)
@@ -80,8 +80,8 @@ def _continues_title(before: str, line: str) -> bool:
     return last.islower() or before.endswith(":") or all(map(str.isupper, find_people(line)))
 
 
-def _one_by_one(words: list[str]) -> list[str]:
-    """Split names that stood in columns, with nothing between them, into two words each."""
+def _split_names(words: list[str]) -> list[str]:
+    """Split names that ran together from columns, taking each to be two full words."""
     full = [n for n, word in enumerate(words) if word not in PARTICLES and not is_initials(word)]
     if len(full) < 4:
         return [" ".join(words)]
@@ -98,6 +98,7 @@ def _apply_metadata(paper: Paper, fields: dict[str, str]) -> None:
 
 
 def _end_of_front(blocks: list[TextBlock]) -> int:
+    """Return the index of the first block after the front matter."""
     texts = [block.text for block in blocks[:_LONGEST_FRONT]]
     for place, text in enumerate(texts):
         if ABSTRACT.match(text) and (place or len(text) == len("abstract")):

@@ -1,4 +1,4 @@
-"""Which files are papers, and which reader takes each."""
+"""Read a file of papers with the reader for its format, within that format's size limit."""
 
 import json
 import re

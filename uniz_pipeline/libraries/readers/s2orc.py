@@ -1,4 +1,4 @@
-"""S2ORC's JSON: the parses of the 2020 release, and what doc2json writes."""
+"""Read S2ORC's JSON, as its 2020 release and the doc2json tool write it."""
 
 from typing import Any
 
@@ -12,7 +12,12 @@ from uniz_pipeline.libraries.readers.json_values import (
     storable,
 )
 from uniz_pipeline.libraries.readers.paper import Mark, Paper, Paragraph, Reference
-from uniz_pipeline.libraries.readers.structured import add_float, add_paragraph, describe, finish
+from uniz_pipeline.libraries.readers.structured import (
+    add_float,
+    add_paragraph,
+    finish_paper,
+    with_raw_text,
+)
 
 Json = dict[str, Any]
 
@@ -47,7 +52,7 @@ def read_s2orc(record: Json) -> Paper:
         if isinstance(text := _object(entry, "ref_entries").get("text"), str):
             caption, *lines = storable(text).split("\n")
             add_float(paper, caption, lines)
-    return finish(paper)
+    return finish_paper(paper)
 
 
 def _object(value: object, field: str) -> Json:
@@ -86,4 +91,4 @@ def _reference(entry: Json) -> Reference:
         doi=find_doi(doi),
         arxiv=as_arxiv(arxiv),
     )
-    return describe(reference, as_text(entry.get("venue"), "venue"))
+    return with_raw_text(reference, as_text(entry.get("venue"), "venue"))

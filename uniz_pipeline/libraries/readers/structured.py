@@ -1,4 +1,4 @@
-"""What the readers of TEI, JATS and S2ORC share: adding paragraphs, floats and references."""
+"""Assemble a paper from the paragraphs, floats and references of TEI, JATS or S2ORC."""
 
 import re
 from collections import Counter
@@ -73,14 +73,15 @@ def add_listing(paper: Paper, caption: Caption, lines: list[str]) -> None:
     paper.pseudo_code.append(code)
 
 
-def describe(reference: Reference, venue: str) -> Reference:
+def with_raw_text(reference: Reference, venue: str) -> Reference:
     """Return the reference with `raw` written from its fields, if it has no text."""
     parts = [", ".join(reference.surnames), reference.title, venue, str(reference.year or "")]
     written = " ".join(f"{part.rstrip('.')}." for part in dict.fromkeys(parts) if part)
     return replace(reference, raw=reference.raw or written)
 
 
-def finish(paper: Paper) -> Paper:
+def finish_paper(paper: Paper) -> Paper:
+    """Refuse an empty paper, set its abstract, and note if its citations are still to be found."""
     if not (paper.title or paper.paragraphs):
         raise InputError("it has neither a title nor any text.")
     paper.abstract = " ".join(p.text for p in paper.paragraphs if p.section == "Abstract")

@@ -1,4 +1,4 @@
-"""TEI as GROBID writes it."""
+"""Read TEI, the XML format into which GROBID converts PDFs."""
 
 from uniz_pipeline.libraries.readers.identifiers import as_arxiv, find_doi
 from uniz_pipeline.libraries.readers.json_values import as_year
@@ -10,7 +10,12 @@ from uniz_pipeline.libraries.readers.markup import (
     text_of,
 )
 from uniz_pipeline.libraries.readers.paper import Paper, Reference
-from uniz_pipeline.libraries.readers.structured import add_float, add_paragraph, describe, finish
+from uniz_pipeline.libraries.readers.structured import (
+    add_float,
+    add_paragraph,
+    finish_paper,
+    with_raw_text,
+)
 
 _ID = "{http://www.w3.org/XML/1998/namespace}id"
 
@@ -20,7 +25,7 @@ def read_tei(root: Element) -> Paper:
         entry
         for text in root.iterfind("text")
         for entry in outermost(text, "biblStruct")
-        if _is_listed(entry)
+        if (parent := entry.getparent()) is not None and parent.tag == "listBibl"
     ]
     places = {f"#{entry.get(_ID)}": place for place, entry in enumerate(entries)}
     headers = root.findall("teiHeader")
@@ -46,12 +51,7 @@ def read_tei(root: Element) -> Paper:
             add_paragraph(paper, paragraph_of(part, "Abstract", "target", places))
     for part in root.findall("text"):
         _add_parts(paper, part, "", places)
-    return finish(paper)
-
-
-def _is_listed(entry: Element) -> bool:
-    parent = entry.getparent()
-    return parent is not None and parent.tag == "listBibl"
+    return finish_paper(paper)
 
 
 def _add_parts(paper: Paper, parent: Element, section: str, places: dict[str, int]) -> None:
@@ -92,7 +92,7 @@ def _reference(entry: Element) -> Reference:
         doi=find_doi(text_of(entry.find(".//idno[@type='DOI']"))),
         arxiv=as_arxiv(text_of(entry.find(".//idno[@type='arXiv']"))),
     )
-    return describe(reference, venue)
+    return with_raw_text(reference, venue)
 
 
 def _year(parent: Element | None) -> int | None:

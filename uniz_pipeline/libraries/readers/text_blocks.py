@@ -1,4 +1,4 @@
-"""Markdown and plain text as a list of blocks: headings, list items, text, code and tables."""
+"""Split Markdown or plain text into blocks: headings, list items, text, code and tables."""
 
 import html
 import re
@@ -43,12 +43,13 @@ class TextBlock:
 
     @property
     def rows(self) -> list[list[str]]:
-        """A table's cells. One that spans columns is written in each, and given once."""
+        """A table's cells by row, without the repeats that converters write for a wide cell."""
         cells = (map(str.strip, line[1:-1].split("|")) for line in self.lines if line.strip("|-: "))
         return [list(dict.fromkeys(row)) for row in cells]
 
 
 def join_lines(lines: list[str]) -> str:
+    """Join lines into one, and mend the words that a hyphen broke at a line's end."""
     if len(lines) == 1:
         return " ".join(lines[0].split())
     return " ".join(_BROKEN_WORD.sub("", "\n".join(line.strip() for line in lines)).split())
@@ -56,7 +57,7 @@ def join_lines(lines: list[str]) -> str:
 
 def split_blocks(text: str) -> list[TextBlock]:
     lines = [line.rstrip() for line in text.replace("\f", "\n").expandtabs(4).split("\n")]
-    # Where headings are marked, a short line is not one.
+    # If the text marks its headings with #, an unmarked short line is not a heading.
     is_plain = sum(line.startswith("#") and bool(_HEADING.match(line)) for line in lines) < 2
     blocks: list[TextBlock] = []
     fence, is_open = "", False

@@ -1,4 +1,4 @@
-"""The entries and labels of a list of references in Markdown or plain text."""
+"""Split a list of references in Markdown or plain text into entries and their labels."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""How papers word their headings and other parts, whether they come as PDF or as text."""
+"""These patterns match headings and other stock phrases, for the PDF and text readers alike."""
 
 import re
 

@@ -1,1 +1,1 @@
-"""The search index of a library, and its rankings."""
+"""This package builds a library's search index, and ranks documents with it."""

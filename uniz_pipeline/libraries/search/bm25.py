@@ -1,4 +1,4 @@
-"""BM25 over one index, and the default ranking that builds on it."""
+"""Rank a library's papers or algorithms by BM25, and by the default ranking that builds on it."""
 
 import math
 from collections import Counter
@@ -14,23 +14,25 @@ from numpy.typing import NDArray
 
 Scores = NDArray[np.float32]  # one for each document; 0 is no match
 
-DEPTH = 1000
-BODY = 0.3  # a match there, against one in the head
-PHRASE = 0.3
-FEEDBACK_DOCUMENTS, FEEDBACK_TERMS, FEEDBACK = 20, 30, 0.3
-LIFTERS, LIFT = 100, 0.25
+DEPTH = 1000  # the fewest hits that a query fetches
+BODY_WEIGHT = 0.3  # of a match in a document's body, where one in its head has 1
+PHRASE_WEIGHT = 0.3  # of two neighbouring words of the query that are neighbours in the head
+FEEDBACK_DOCUMENTS, FEEDBACK_TERMS, FEEDBACK_WEIGHT = 20, 30, 0.3
+LINK_SOURCES, LINK_WEIGHT = 100, 0.25  # so many of the best papers boost those linked to them
 
 
 @dataclass(frozen=True)
-class Links:
-    """Each paper's closest papers, and the paper of each document."""
+class PaperLinks:
+    """The papers closest to each paper by citation, and the paper that each document is from."""
 
     neighbours: NDArray[np.int32]
     strengths: NDArray[np.float32]
     paper_of: NDArray[np.int32]
 
 
-class Index:
+class Bm25Index:
+    """A read-only tantivy index of one kind of document: papers or algorithms."""
+
     def __init__(self, folder: Path) -> None:
         # Even to read, tantivy writes a lock file beside the index. So it is shown a folder of
         # links, and the store may be read-only or another account's. The files stay mapped.
@@ -54,10 +56,10 @@ class Index:
         parts = [
             query.boost_query(query.term_query(self._schema, field, term, "freq"), weight * share)
             for term, weight in terms.items()
-            for field, share in (("head", 1.0), ("body", BODY))
+            for field, share in (("head", 1.0), ("body", BODY_WEIGHT))
         ]
         parts += [
-            query.boost_query(query.phrase_query(self._schema, "head", list(p)), PHRASE)
+            query.boost_query(query.phrase_query(self._schema, "head", list(p)), PHRASE_WEIGHT)
             for p in phrases
         ]
         scores = np.zeros(self.size, np.float32)
@@ -69,24 +71,23 @@ class Index:
         scores[self._positions(addresses)] = [score for score, _ in hits]
         return scores, addresses
 
-    def default(self, words: Sequence[str], links: Links, depth: int = DEPTH) -> Scores:
+    def default(self, words: Sequence[str], links: PaperLinks, depth: int = DEPTH) -> Scores:
         """Score by BM25 with phrases, add relevance feedback, and boost linked papers."""
         terms = {term: math.sqrt(count) for term, count in Counter(words).items()}
         first, addresses = self.bm25(terms, list(dict.fromkeys(pairwise(words))), depth)
         if not addresses:
             return first
         first /= first.max()
-        leaders = addresses[:FEEDBACK_DOCUMENTS]
-        wider, _ = self.bm25(
-            self._shared_terms(leaders, first[self._positions(leaders)]), (), depth
-        )
-        scores = first + FEEDBACK * wider / max(wider.max(), 1e-9)
-        return np.asarray(scores + LIFT * lift(scores / scores.max(), links), np.float32)
+        best = addresses[:FEEDBACK_DOCUMENTS]
+        wider, _ = self.bm25(self._feedback_terms(best, first[self._positions(best)]), (), depth)
+        scores = first + FEEDBACK_WEIGHT * wider / max(wider.max(), 1e-9)
+        linked = _link_scores(scores / scores.max(), links)
+        return np.asarray(scores + LINK_WEIGHT * linked, np.float32)
 
-    def _shared_terms(self, leaders: list[tantivy.DocAddress], scores: Scores) -> dict[str, float]:
-        """Return the feedback terms: those that lead two or more of the best results."""
+    def _feedback_terms(self, best: list[tantivy.DocAddress], scores: Scores) -> dict[str, float]:
+        """Weigh the terms that are among the top terms of two or more of the best results."""
         weights: dict[str, list[float]] = {}
-        for address, score in zip(leaders, scores.tolist(), strict=True):
+        for address, score in zip(best, scores.tolist(), strict=True):
             for rank, term in enumerate(self._searcher.doc(address)["telling"][0].decode().split()):
                 weights.setdefault(term, []).append(score**2 / (1 + rank / 10))
         shared = Counter({term: sum(each) for term, each in weights.items() if len(each) > 1})
@@ -96,14 +97,14 @@ class Index:
         return np.array(self._searcher.fast_field_values("position", addresses), np.intp)
 
 
-def lift(scores: Scores, links: Links) -> Scores:
+def _link_scores(scores: Scores, links: PaperLinks) -> Scores:
     """Return, from 0 to 1, how close each document's paper is to those of the best results."""
     of_paper = np.zeros(len(links.neighbours), np.float32)
     np.maximum.at(of_paper, links.paper_of, scores)
     matched = np.flatnonzero(of_paper)
-    best = matched[np.argsort(-of_paper[matched], kind="stable")[:LIFTERS]]
+    best = matched[np.argsort(-of_paper[matched], kind="stable")[:LINK_SOURCES]]
     strengths = links.strengths[best]
-    # A paper with many neighbours says less of each.
+    # A paper with many neighbours gives less to each.
     shares = (
         strengths / np.sqrt(strengths.sum(axis=1, keepdims=True) + 1) * of_paper[best, None] ** 2
     )

@@ -1,1 +1,1 @@
-"""Matching references across papers, so that each cited work has one id."""
+"""This package matches references across papers, so that each cited work has one id."""

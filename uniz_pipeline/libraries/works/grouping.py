@@ -1,10 +1,13 @@
-"""Grouping the forms in which works are cited. No rule compares all pairs."""
+"""Decide which forms of a citation name the same work.
+
+Every rule looks its candidates up by a key or in sorted order, so none compares all pairs.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from uniz_pipeline.libraries.works.titles import Words, content, is_typo, overlap
+from uniz_pipeline.libraries.works.titles import Words, content_words, is_typo, overlap
 
 GENERIC = 16  # letters; a shorter title, or one of two words, needs an author in common
 DISTINCT = 32  # letters; a longer title is enough by itself
@@ -12,8 +15,8 @@ NEIGHBOURS = 3  # how far apart two spellings of a title may stand in sorted ord
 Key = TypeVar("Key", bound=Hashable)
 
 
-class Form(NamedTuple):
-    """One way in which a work is cited, or a paper of the library."""
+class CitedForm(NamedTuple):
+    """A normalised reference, or paper of the library. One work is cited in many such forms."""
 
     title: Words
     subtitle: str  # the key of what follows a name and a colon
@@ -31,8 +34,8 @@ class Form(NamedTuple):
         return len(self.key) < GENERIC or (len(self.title) <= 2 and len(self.key) < DISTINCT)
 
 
-class Groups:
-    """Disjoint sets of forms, which refuse to join what the user has told apart."""
+class DisjointSets:
+    """A union-find over forms, which never joins two that the user has declared `different`."""
 
     def __init__(self, size: int, apart: Iterable[tuple[set[int], set[int]]]) -> None:
         self._parents = list(range(size))
@@ -50,6 +53,7 @@ class Groups:
         return form
 
     def join(self, a: int, b: int) -> bool:
+        """Join the sets of two forms. Return False if they must stay apart."""
         a, b = sorted((self.find(a), self.find(b)))
         if a != b and b in self._sides:
             if any(-side in self._sides.get(a, ()) for side in self._sides[b]):
@@ -66,14 +70,15 @@ class Groups:
 
 
 def grouped(pairs: Iterable[tuple[Key, int]]) -> dict[Key, list[int]]:
+    """Return the numbers that come with each key, in their order."""
     lists = defaultdict(list)
     for key, form in pairs:
         lists[key].append(form)
     return dict(lists)
 
 
-def match(forms: Sequence[Form], counts: Sequence[int], groups: Groups) -> None:
-    """Join the forms of each work. They come with the most cited first."""
+def match(forms: Sequence[CitedForm], counts: Sequence[int], groups: DisjointSets) -> None:
+    """Join the forms of each work in `groups`. `forms` must be sorted with the most cited first."""
     by_title = grouped((form.key, at) for at, form in enumerate(forms) if form.title)
     for members in by_title.values():
         if len(members) > 1:
@@ -83,7 +88,7 @@ def match(forms: Sequence[Form], counts: Sequence[int], groups: Groups) -> None:
     _same_identifier(forms, counts, groups)
 
 
-def _by_preprint(forms: Sequence[Form], members: list[int]) -> Iterable[list[int]]:
+def _by_preprint(forms: Sequence[CitedForm], members: list[int]) -> Iterable[list[int]]:
     """Split the forms of a generic title by arXiv id. Those with none join the most cited."""
     if not forms[members[0]].is_generic:
         return [members]
@@ -92,7 +97,7 @@ def _by_preprint(forms: Sequence[Form], members: list[int]) -> Iterable[list[int
     return grouped((name or usual, at) for name, at in zip(ids, members, strict=True)).values()
 
 
-def _same_title(forms: Sequence[Form], members: list[int], groups: Groups) -> None:
+def _same_title(forms: Sequence[CitedForm], members: list[int], groups: DisjointSets) -> None:
     """Join forms of one title. The shorter it is, the more their authors or years must agree."""
     first = forms[members[0]]
     if len(first.key) >= DISTINCT:
@@ -100,34 +105,36 @@ def _same_title(forms: Sequence[Form], members: list[int], groups: Groups) -> No
         return
     for shared in grouped((name, at) for at in members for name in forms[at].surnames).values():
         groups.join_all(shared)
-    signed = [at for at in members if forms[at].surnames]
-    unsigned = [at for at in members if not forms[at].surnames]
+    with_authors = [at for at in members if forms[at].surnames]
+    anonymous = [at for at in members if not forms[at].surnames]
     if not first.is_generic:
-        # A team's name in one list is its members' in another.
+        # One reference may name a team and another its members, so the same year is enough.
         for shared in grouped((forms[at].year, at) for at in members).values():
             groups.join_all(shared)
-    years = grouped((forms[at].year, at) for at in signed)
-    for year, shared in grouped((forms[at].year, at) for at in unsigned).items():
-        rivals = years.get(year, signed if year is None or not first.is_generic else [])
+    years = grouped((forms[at].year, at) for at in with_authors)
+    for year, shared in grouped((forms[at].year, at) for at in anonymous).items():
+        candidates = years.get(year, with_authors if year is None or not first.is_generic else [])
         if not first.is_generic:
-            groups.join_all([*(rivals or unsigned)[:1], *shared])
-        elif len({groups.find(at) for at in rivals}) == 1:
-            groups.join_all([rivals[0], *shared])
+            groups.join_all([*(candidates or anonymous)[:1], *shared])
+        elif len({groups.find(at) for at in candidates}) == 1:
+            groups.join_all([candidates[0], *shared])
         else:
             groups.join_all(at for at in shared if not forms[at].identifiers)
 
 
-def _near_titles(forms: Sequence[Form], by_title: Mapping[str, list[int]], groups: Groups) -> None:
+def _near_titles(
+    forms: Sequence[CitedForm], by_title: Mapping[str, list[int]], groups: DisjointSets
+) -> None:
     """Join titles that differ by a typo, a small word, or a method's name in front."""
     heads = {key: members[0] for key, members in by_title.items() if len(key) >= GENERIC}
 
     def join_if_same_authors(a: int, b: int) -> None:
         one, other = forms[a], forms[b]
-        unsigned = not (one.surnames and other.surnames) and len(one.key) >= DISTINCT
-        if unsigned or set(one.surnames) & set(other.surnames):
+        anonymous = not (one.surnames and other.surnames) and len(one.key) >= DISTINCT
+        if anonymous or set(one.surnames) & set(other.surnames):
             groups.join(a, b)
 
-    # One typo leaves a long start or a long end as it was, so one of two orders has them close.
+    # A typo leaves a long prefix or suffix intact, so sorting by one or the other finds the pair.
     for order in (sorted(heads), sorted(heads, key=lambda key: key[::-1])):
         for place, key in enumerate(order):
             for near in order[place + 1 : place + 1 + NEIGHBOURS]:
@@ -136,7 +143,7 @@ def _near_titles(forms: Sequence[Form], by_title: Mapping[str, list[int]], group
                 if is_typo(forms[heads[key]].title, forms[heads[near]].title):
                     join_if_same_authors(heads[key], heads[near])
     for first, *rest in grouped(
-        ("".join(content(forms[at].title)), at) for at in heads.values()
+        ("".join(content_words(forms[at].title)), at) for at in heads.values()
     ).values():
         for at in rest:
             join_if_same_authors(first, at)
@@ -148,8 +155,10 @@ def _near_titles(forms: Sequence[Form], by_title: Mapping[str, list[int]], group
                 groups.join(at, heads[subtitle])
 
 
-def _same_identifier(forms: Sequence[Form], counts: Sequence[int], groups: Groups) -> None:
-    """Join the forms with an identifier that resemble the work most cited with it."""
+def _same_identifier(
+    forms: Sequence[CitedForm], counts: Sequence[int], groups: DisjointSets
+) -> None:
+    """Join the forms that share a DOI or other id, if they resemble the work most cited with it."""
     votes: dict[tuple[int, str], Counter[str]] = defaultdict(Counter)
     roots = [groups.find(at) for at in range(len(forms))]
     by_name = grouped((name, at) for at, form in enumerate(forms) for name in form.identifiers)
@@ -180,7 +189,7 @@ def _same_identifier(forms: Sequence[Form], counts: Sequence[int], groups: Group
         groups.join_all(at for at in bare if forms[at].title or forms[at].identifiers[0] == name)
 
 
-def _resembles(a: Form, b: Form) -> bool:
+def _resembles(a: CitedForm, b: CitedForm) -> bool:
     shared = overlap(a.title, b.title)
     if a.key == b.key or not (a.surnames and b.surnames):
         return a.key in b.key or b.key in a.key or shared >= 0.6

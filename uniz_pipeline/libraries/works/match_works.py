@@ -1,4 +1,4 @@
-"""From references to works: one id for everything that cites the same paper."""
+"""Match references to works, so that all references to one paper get the same work id."""
 
 import hashlib
 from collections import Counter
@@ -8,7 +8,7 @@ from functools import cache
 
 import polars as pl
 
-from uniz_pipeline.libraries.works.grouping import Form, Groups, grouped, match
+from uniz_pipeline.libraries.works.grouping import CitedForm, DisjointSets, grouped, match
 from uniz_pipeline.libraries.works.titles import identifiers, surname, title_key, words
 
 WORKS = pl.Schema(
@@ -20,13 +20,15 @@ WORKS = pl.Schema(
         "cited_by": pl.Int32(),  # papers of the library
     }
 )
-SURNAMES = 3  # lists are cut short at different lengths, but start alike
-RIVALS = 20  # papers of one title or identifier among which the nearest is sought
-RAW_TITLE = 200  # characters of an entry that stand in for a title not found
+SURNAMES = 3  # compared for each reference; styles cut lists of authors at different lengths
+MAX_CANDIDATES = 20  # papers of one title or identifier among which the nearest is sought
+RAW_TITLE = 200  # characters of a reference that are shown if no title was found in it
 
 
 @dataclass(frozen=True)
-class Works:
+class MatchedWorks:
+    """The works of a library, and the work that each reference cites."""
+
     works: pl.DataFrame  # WORKS: each cited work, and each paper of the library
     references: pl.DataFrame  # paper_id, reference, work_id, raw
     unknown: list[str]  # the overrides that name nothing
@@ -37,7 +39,7 @@ def match_works(
     references: pl.DataFrame,
     same: Sequence[tuple[str, str]] = (),
     different: Sequence[tuple[str, str]] = (),
-) -> Works:
+) -> MatchedWorks:
     """Match references to each other and to the library's papers.
 
     `same` and `different` hold pairs of titles, DOIs, arXiv ids or paper ids. Where the two
@@ -49,22 +51,22 @@ def match_works(
     forms = sorted(tally, key=lambda form: (-tally[form], repr(form)))
     counts = [tally[form] for form in forms]
     names = _Overrides(forms if same or different else [])
-    groups = Groups(len(forms), [names.sides(a, b) for a, b in different])
+    groups = DisjointSets(len(forms), [names.sides(a, b) for a, b in different])
     for a, b in same:
         if all(sides := (names.find(a)[1], names.find(b)[1])):
             groups.join_all(sorted(sides[0] | sides[1]))
     match(forms, counts, groups)
 
     rows = list(papers.select("paper_id", "title", "year", own="paper_id").iter_rows())
-    work_of: dict[Form, str] = {}
+    work_of: dict[CitedForm, str] = {}
     taken = set(own)
     for members in grouped((groups.find(at), at) for at in range(len(forms))).values():
         group = [forms[at] for at in members]
         if library := [form for form in group if form.paper_id]:
             work_of.update(_nearest_papers(group, library))
             continue
-        best = _usual(group, tally)
-        work_id = _fresh_id(best, taken)
+        best = _most_cited(group, tally)
+        work_id = _new_work_id(best, taken)
         work_of.update(dict.fromkeys(group, work_id))
         year = next((form.year for form in group if form.year), None)
         rows.append((work_id, spellings[best], year, None))
@@ -79,26 +81,28 @@ def match_works(
         .cast(WORKS)
         .sort("work_id")
     )
-    return Works(works, matched, list(names.unknown))
+    return MatchedWorks(works, matched, list(names.unknown))
 
 
 def _forms(
     papers: pl.DataFrame, references: pl.DataFrame
-) -> tuple[dict[str, Form], list[Form], dict[Form, str]]:
+) -> tuple[dict[str, CitedForm], list[CitedForm], dict[CitedForm, str]]:
     """Return the form of each paper and of each reference, and a title to show for each form."""
     split = cache(lambda title: (words(title), title_key((title or "").partition(":")[2])))
 
-    def form(title: str | None, names: Iterable[str] | None, year: int | None, *ids: str) -> Form:
+    def form(
+        title: str | None, names: Iterable[str] | None, year: int | None, *ids: str
+    ) -> CitedForm:
         surnames = (surname(name) for name in list(names or ())[:SURNAMES] if name)
-        return Form(*split(title), tuple(filter(None, surnames)), year, identifiers(*ids))
+        return CitedForm(*split(title), tuple(filter(None, surnames)), year, identifiers(*ids))
 
     details = ("year", "doi", "arxiv")
     own = {
         paper_id: form(*rest)._replace(paper_id=paper_id)
         for paper_id, *rest in papers.select("paper_id", "title", "authors", *details).iter_rows()
     }
-    cited: list[Form] = []
-    spellings: dict[Form, str] = {}
+    cited: list[CitedForm] = []
+    spellings: dict[CitedForm, str] = {}
     columns = ("paper_id", "reference", "record", "raw", "title", "surnames", *details)
     for paper_id, number, record, raw, title, *rest in references.select(columns).iter_rows():
         found = own.get(record) or form(title, *rest)
@@ -119,7 +123,7 @@ def _untidiness(title: str) -> tuple[bool, int, str]:
     return title.isupper() or title.islower(), len(title), title
 
 
-def _usual(group: Sequence[Form], tally: Counter[Form]) -> Form:
+def _most_cited(group: Sequence[CitedForm], tally: Counter[CitedForm]) -> CitedForm:
     """Return the most cited form of the most cited title."""
     keys: Counter[str] = Counter()
     for form in group:
@@ -127,26 +131,29 @@ def _usual(group: Sequence[Form], tally: Counter[Form]) -> Form:
     return max(group, key=lambda form: (bool(form.title), keys[form.key]))
 
 
-def _nearest_papers(group: Sequence[Form], library: Sequence[Form]) -> Iterator[tuple[Form, str]]:
+def _nearest_papers(
+    group: Sequence[CitedForm], library: Sequence[CitedForm]
+) -> Iterator[tuple[CitedForm, str]]:
     """Pair each form with the nearest library paper, since several may share a title."""
 
-    def traits(form: Form) -> list[Hashable]:
+    def traits(form: CitedForm) -> list[Hashable]:
         return [*form.identifiers, (form.key, form.year), form.key, None]
 
     papers = sorted(library, key=lambda paper: paper.paper_id or "")
     alike = grouped((trait, at) for at, paper in enumerate(papers) for trait in traits(paper))
     for form in group:
-        rivals = {at for trait in traits(form) for at in alike.get(trait, [])[:RIVALS]}
-        yield form, form.paper_id or min(_distance(form, papers[at]) for at in rivals)[-1]
+        candidates = {at for trait in traits(form) for at in alike.get(trait, [])[:MAX_CANDIDATES]}
+        yield form, form.paper_id or min(_distance(form, papers[at]) for at in candidates)[-1]
 
 
-def _distance(form: Form, paper: Form) -> tuple[bool, bool, int, str]:
+def _distance(form: CitedForm, paper: CitedForm) -> tuple[bool, bool, int, str]:
     shares = bool(set(paper.identifiers) & set(form.identifiers))
     years = abs((paper.year or 0) - (form.year or 0))
     return not shares, paper.key != form.key, years, paper.paper_id or ""
 
 
-def _fresh_id(form: Form, taken: set[str]) -> str:
+def _new_work_id(form: CitedForm, taken: set[str]) -> str:
+    """Return an id that is a hash of the form's title, and add it to those `taken`."""
     name = form.key or form.identifiers[0]
     if form.is_generic and form.title:
         name += f" {form.surnames[:1]}"
@@ -157,9 +164,9 @@ def _fresh_id(form: Form, taken: set[str]) -> str:
 
 
 class _Overrides:
-    """An index of the forms by the names that overrides use, which notes unknown names."""
+    """An index of forms by paper id, identifier and title, to resolve `same` and `different`."""
 
-    def __init__(self, forms: Sequence[Form]) -> None:
+    def __init__(self, forms: Sequence[CitedForm]) -> None:
         self.unknown: dict[str, None] = {}
         self._papers = grouped((form.paper_id, at) for at, form in enumerate(forms))
         self._ids = grouped(

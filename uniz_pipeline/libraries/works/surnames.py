@@ -1,9 +1,10 @@
-"""People's names: the surnames in a list of authors, and the form in which they are compared."""
+"""Find the surnames in a list of authors, and normalise them for comparison."""
 
 import re
 import unicodedata
 from functools import lru_cache
 
+# The words of a name that are neither a given name nor a surname.
 PARTICLES = frozenset(
     {"van", "von", "der", "den", "de", "del", "della", "di", "da", "do", "dos", "du", "la", "le"}
     | {"el", "al", "ten", "ter", "bin", "ben", "zu", "y", "e", "i", "af", "op", "des", "las"}

@@ -1,4 +1,4 @@
-"""When two spellings name one work: normal forms of titles, surnames and identifiers."""
+"""Normalise titles, surnames and identifiers, and measure how alike two titles are."""
 
 import re
 import unicodedata
@@ -21,7 +21,7 @@ Words = tuple[str, ...]
 
 
 def words(text: str | None) -> Words:
-    """Return a title's words, with no accents or leading article. Works' ids rest on these."""
+    """Return a title's words, with no accents or leading article. Work ids are hashes of them."""
     text = (text or "")[:LONGEST_TITLE]
     if not text.isascii():
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
@@ -54,13 +54,13 @@ def identifiers(doi: str | None, arxiv: str | None) -> Words:
     return tuple(sorted(found))
 
 
-def content(title: Words) -> Words:
+def content_words(title: Words) -> Words:
     return tuple(word for word in title if word not in _SMALL)
 
 
 def overlap(a: Words, b: Words) -> float:
     """Return the share of the shorter title's content words that the other has too."""
-    first, second = set(content(a)), set(content(b))
+    first, second = set(content_words(a)), set(content_words(b))
     return len(first & second) / max(min(len(first), len(second)), 1)
 
 

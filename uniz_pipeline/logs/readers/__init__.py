@@ -1,8 +1,8 @@
-"""Search and click logs to frames of normalised rows, a file and a batch at a time."""
+"""This package reads search and click logs into normalised rows, a batch at a time."""
 
+from uniz_pipeline.logs.readers.log_batches import USUAL_REJECTS, normalise_rows, read_log
 from uniz_pipeline.logs.readers.log_layout import ROWS, LogLayout
 from uniz_pipeline.logs.readers.normalisation import normalise_pages, normalise_queries
-from uniz_pipeline.logs.readers.reading import USUAL_REJECTS, normalise_rows, read_log
 
 __all__ = [
     "ROWS",

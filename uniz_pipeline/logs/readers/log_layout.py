@@ -1,4 +1,4 @@
-"""How a log is laid out in its files, and the columns that every log is read into."""
+"""Describe how a log is laid out in its files, and the columns that every log is read into."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""The one spelling under which a page is stored, blocked and looked up."""
+"""Normalise queries and pages to the one spelling that is stored, blocked and looked up."""
 
 import re
 import unicodedata
@@ -8,9 +8,9 @@ from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 import polars as pl
 
-from uniz_pipeline.logs.readers.missing import without_placeholders
-from uniz_pipeline.logs.readers.personal import MAY_HOLD_PERSONAL, strip_personal
-from uniz_pipeline.logs.readers.secrets import (
+from uniz_pipeline.logs.readers.personal_details import MAY_HOLD_PERSONAL, strip_personal
+from uniz_pipeline.logs.readers.placeholders import without_placeholders
+from uniz_pipeline.logs.readers.url_secrets import (
     MAX_PASSES,
     MAY_HOLD_SECRETS,
     MAY_HOLD_TOKEN,
@@ -88,12 +88,12 @@ def normalise_pages(pages: pl.Series) -> pl.Series:
 
 
 def _normalise_page(page: str) -> str:
-    # The same pages come back in every batch. Long ones are mostly signed, and come once.
-    return _settle(page) if len(page) <= 300 else _settle.__wrapped__(page)
+    # Cache the pages, which recur in every batch, but not long ones: most are signed and unique.
+    return _tidy_fully(page) if len(page) <= 300 else _tidy_fully.__wrapped__(page)
 
 
 @lru_cache(maxsize=2**19)
-def _settle(page: str) -> str:
+def _tidy_fully(page: str) -> str:
     # Decoding can bring a secret to light, and removing one can leave a URL to be tidied.
     for _ in range(MAX_PASSES):
         if (result := _tidy(page)) == page:

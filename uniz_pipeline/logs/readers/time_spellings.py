@@ -1,4 +1,4 @@
-"""The spellings of a time, taken apart into the text of a date, a time of day and an offset."""
+"""Split times in any usual spelling into the text of a date, a time of day and an offset."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""Reading times in any usual spelling as an instant in UTC and a day in the log's time zone."""
+"""Read times in any usual spelling as an instant in UTC and a day in the log's time zone."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -52,7 +52,7 @@ class TimeReader:
         }
 
     def read(self, texts: pl.Series) -> pl.DataFrame:
-        """Return `day`, `time` and `is_readable`. A time of day alone has only the last."""
+        """Return `day` and `time`, which are null if a text has no date, and `is_readable`."""
         parts = split_times(texts.drop_nulls().unique(), self._zone_names)
         dates = self._choose(self._read_dates(parts))
         parts = parts.join(dates, on="date", how="left")
@@ -86,6 +86,7 @@ class TimeReader:
         return convert(wall).fill_null(convert(wall - day) + day)
 
     def _read_dates(self, parts: pl.DataFrame) -> pl.DataFrame:
+        """Read each distinct date both ways, and note what it shows of the file's date order."""
         # A log has few distinct dates, so Python can read them one at a time.
         texts = parts["date"].drop_nulls().unique()
         readings = [(text, *_read_date(text)) for text in texts]
@@ -99,6 +100,7 @@ class TimeReader:
         return dates
 
     def _choose(self, dates: pl.DataFrame) -> pl.DataFrame:
+        """Return the reading `chosen` for each date. Look ahead if the order is still unknown."""
         if self._date_order:
             return dates.select("date", chosen=self._date_order)
         if not self._is_settled() and not self._has_looked_ahead:

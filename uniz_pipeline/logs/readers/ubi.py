@@ -1,4 +1,4 @@
-"""User Behavior Insights exports: which records are queries or clicks, and whose they are."""
+"""Read a User Behavior Insights (UBI) export: its queries and clicks, and the user of each."""
 
 import itertools
 import re
@@ -11,7 +11,7 @@ import polars as pl
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.logs.readers.log_layout import LogLayout
-from uniz_pipeline.logs.readers.missing import is_missing
+from uniz_pipeline.logs.readers.placeholders import is_missing
 from uniz_pipeline.tables import formats
 from uniz_pipeline.tables.json_files import read_json_values
 from uniz_pipeline.tables.records import json_text

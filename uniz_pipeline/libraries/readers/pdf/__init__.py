@@ -1,4 +1,4 @@
-"""The PDF reader: from the positions of words on pages to a paper."""
+"""This package reads a PDF into a paper, from the positions and fonts of its words."""
 
 from uniz_pipeline.libraries.readers.pdf.read_pdf import read_pdf
 

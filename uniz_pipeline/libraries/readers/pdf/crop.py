@@ -1,4 +1,4 @@
-"""A part of a page as a picture. It is drawn in a process of its own, which may crash or hang."""
+"""Render part of a PDF's page as a picture, in a subprocess, since pdfium may crash or hang."""
 
 import json
 import subprocess
@@ -14,7 +14,7 @@ SCALE = 2.5  # pixels a point
 MAX_PIXELS = 2000  # on a side
 MARGIN = 3  # points
 SECONDS = 20
-SAME_WORDS = 0.6
+SAME_WORDS = 0.6  # the share of the box's words that must be in the expected text
 
 
 def crop(path: Path, page: int, box: Sequence[float], text: str) -> bytes | None:

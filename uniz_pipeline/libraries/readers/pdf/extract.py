@@ -1,4 +1,4 @@
-"""Opening a PDF, refusing one that cannot be read, and taking its pages' lines and rules."""
+"""Open a PDF, and extract the lines of text and the horizontal rules of each page."""
 
 import ctypes
 from contextlib import closing
@@ -19,6 +19,7 @@ _LETTERS_A_PAGE = 30  # a scan may still carry a stamp or a page number as text
 
 
 def extract(path: Path) -> list[Page]:
+    """Return the pages. Raise InputError if the file is scanned, encrypted, damaged or too long."""
     try:
         # pdfium would report a failed read as a damaged file, or leave a page out in silence.
         with closing(pypdfium2.PdfDocument(path.read_bytes())) as document:

@@ -1,11 +1,11 @@
-"""What stands on a page. Lengths are in points, from the top left corner."""
+"""This is the model of a PDF's page. Lengths are in points, from the top left corner."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-Place = tuple[int, int, int, float]  # page, band, column, baseline: sorts into reading order
+ReadingPosition = tuple[int, int, int, float]  # page, band, column, baseline
 
 
 class Box(NamedTuple):
@@ -17,14 +17,14 @@ class Box(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Line:
-    """A run of words on one baseline. A wide gap parts two lines, until `rows` joins them."""
+    """A run of words on one baseline, up to a wide gap. `rows` joins lines across such gaps."""
 
     text: str
     left: float
     right: float
     baseline: float
     size: float
-    text_left: float  # of the second word: the first may be the number of a step
+    text_left: float  # where the second word starts, since the first may be a step's number
     starts_bold: bool = False
     ends_bold: bool = False
     page: int = 0
@@ -49,11 +49,11 @@ class Line:
         return self.left - self.margins[0]
 
     @property
-    def slack(self) -> float:
+    def right_gap(self) -> float:
         return self.margins[1] - self.right
 
     @property
-    def place(self) -> Place:
+    def place(self) -> ReadingPosition:
         return self.page, self.band, self.column, self.baseline
 
 
@@ -63,8 +63,8 @@ class Page:
     width: float
     height: float
     lines: list[Line]
-    stamps: list[str] = field(default_factory=list)  # sideways text, headers and footers
-    rules: list[Box] = field(default_factory=list)  # from the top down; only beside a caption
+    margin_texts: list[str] = field(default_factory=list)  # sideways text, headers and footers
+    rules: list[Box] = field(default_factory=list)  # from the top; only on pages with a caption
 
 
 def usual_size(lines: Iterable[Line]) -> float:

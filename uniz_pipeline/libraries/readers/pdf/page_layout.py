@@ -1,4 +1,4 @@
-"""The layout of pages: running headers and footers, columns, and reading order."""
+"""Work out the layout of pages: running headers and footers, columns, and reading order."""
 
 import re
 from bisect import bisect
@@ -15,24 +15,24 @@ _PAGE_NUMBER = re.compile(
 )
 
 
-def strip_furniture(pages: list[Page]) -> None:
-    """Move page numbers and running headers and footers to each page's `stamps`."""
+def strip_running_heads(pages: list[Page]) -> None:
+    """Move page numbers and running headers and footers to each page's `margin_texts`."""
     for page in pages:
         _strip_line_numbers(page)
     edges = [_edge_lines(page) for page in pages]
     seen = Counter(key for lines in edges for key in {_key(line) for line in lines})
     for page, lines in zip(pages, edges, strict=True):
-        furniture = set()
+        running = set()
         for line in lines:
             text, height = _key(line)
             repeats = sum(seen[text, height + step] for step in (-1, 0, 1))
             if _PAGE_NUMBER.fullmatch(line.text):
                 if repeats >= min(len(pages) / 3, 4) and _is_outermost(line, page):
-                    furniture.add(line)
+                    running.add(line)
             elif len(text) > 3 and repeats >= (2 if len(pages) < 8 else 3):
-                furniture.add(line)
-        page.stamps += [line.text for line in lines if line in furniture]
-        page.lines = [line for line in page.lines if line not in furniture]
+                running.add(line)
+        page.margin_texts += [line.text for line in lines if line in running]
+        page.lines = [line for line in page.lines if line not in running]
 
 
 def _strip_line_numbers(page: Page) -> None:
@@ -56,7 +56,7 @@ def _is_outermost(line: Line, page: Page) -> bool:
 
 
 def _edge_lines(page: Page) -> list[Line]:
-    """Return the lines at the top and at the bottom that a gap parts from the text."""
+    """Return the lines at the top and bottom of a page that a gap separates from its text."""
     found: list[Line] = []
     down = sorted(page.lines, key=lambda line: line.baseline)
     for lines in (down, down[::-1]):
@@ -92,6 +92,7 @@ def _margins(lines: Iterable[Line], default: tuple[float, float]) -> tuple[float
 
 
 def _set_columns(page: Page, margins: tuple[float, float]) -> None:
+    """Assign a page's lines to bands and columns, if it is set in two columns."""
     left, right = margins
     middle, width = (left + right) / 2, right - left
     sides: tuple[list[Line], list[Line]] = [], []

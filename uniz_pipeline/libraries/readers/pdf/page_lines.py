@@ -1,4 +1,7 @@
-"""The lines of a page, from pdfium. Calls are the cost, so it asks about words, not characters."""
+"""Group the characters that pdfium finds on a page into lines.
+
+Calls to pdfium take most of the time, so positions are asked for by word, not by character.
+"""
 
 import ctypes
 import math
@@ -15,7 +18,8 @@ from uniz_pipeline.libraries.readers.pdf.spelling import ACCENTS, mend
 _WORD = re.compile(r"[^ \r\n\t\x02]+\x02?")
 _NUMBERS = re.compile(r"(?<!\d)[1-9]\d{0,2}(?:[,\u2013\u2212-]\d{1,3}){0,20},?(?=[.,;:)]?$)")
 _ACCENT = re.compile(f"[{''.join(ACCENTS)}]")
-# A word, but no function, nor a norm, whose bars TeX's fonts spell as k; or the end of a clause.
+# What a raised citation may follow: a word, or the end of a clause. After a function such as log,
+# or a norm (whose bars come out of TeX's fonts as the letter k), a raised number is a power.
 _CITABLE = re.compile(
     r"(?:^|[-(\u201c])(?!(?:log|sin|cos|tan|exp|max|min|k\w{1,4}k|\w[^aeioucnrs\W]k)$)"
     r"(?:[^\W\d_][a-z]{2,30}|[A-Z][A-Za-z]{1,12}[A-Z]s?)[)\u201d\"]?$"
@@ -68,7 +72,7 @@ class _Characters:
         return _BOLD.search(self._name.value.rpartition(b"+")[2]) is not None
 
 
-class _Run:
+class _OpenLine:
     """A line to which words are still being added."""
 
     def __init__(self, left: float, baseline: float, size: float) -> None:
@@ -77,13 +81,13 @@ class _Run:
         self.starts: list[int] = []
         self.lefts: list[float] = []
         self.accents: list[int] = []  # their indices
-        self.settled = False  # on a real word, not on a symbol or a footnote's mark
+        self.settled = False  # whether baseline and size come from a word, not from a symbol
 
 
 def read_lines(handle: Any, left: float, top: float) -> tuple[list[Line], str]:
     """Return the upright lines of a text page, and its sideways text."""
     characters = _Characters(handle, left, top)
-    runs: list[_Run] = []
+    runs: list[_OpenLine] = []
     sideways = []
     run = None
     for found in _WORD.finditer(characters.text):
@@ -102,7 +106,7 @@ def read_lines(handle: Any, left: float, top: float) -> tuple[list[Line], str]:
                 sideways.append(word)
                 run = None
                 continue
-            run = _Run(x, y, characters.size(start))
+            run = _OpenLine(x, y, characters.size(start))
             runs.append(run)
         if not run.settled and len(word) > 2 and word[:3].isalpha():
             run.baseline, run.size, run.settled = y, characters.size(start), True
@@ -115,21 +119,21 @@ def read_lines(handle: Any, left: float, top: float) -> tuple[list[Line], str]:
         run.lefts.append(x)
         run.right = max(run.right, characters.right(end - 1))
     lines = [_line(characters, run) for run in runs]
-    return [line for line in lines if line.text and _is_measured(line)], mend(" ".join(sideways))
+    return [line for line in lines if line.text and _is_finite(line)], mend(" ".join(sideways))
 
 
-def _is_measured(line: Line) -> bool:
+def _is_finite(line: Line) -> bool:
     """Return whether a line's measures are finite. Huge text overflows pdfium's numbers."""
     return math.isfinite(line.left + line.right + line.baseline + line.size + line.text_left)
 
 
-def _continues(run: _Run, x: float, y: float) -> bool:
+def _continues(run: _OpenLine, x: float, y: float) -> bool:
     rise, gap = abs(y - run.baseline) / run.size, (x - run.right) / run.size
     # A fraction or a subscript steps back a little; the next line goes back to the start.
     return rise < 0.9 and -4 < gap < _WIDE_GAP and (x > run.left + 1 or rise < 0.3)
 
 
-def _accented(characters: _Characters, run: _Run) -> str:
+def _accented(characters: _Characters, run: _OpenLine) -> str:
     """Return a line's text with each accent, which TeX sets apart, joined to its letter."""
     letters = {
         start + at: letter
@@ -168,7 +172,7 @@ def _letter_at(characters: _Characters, start: int, x: float) -> int | None:
     return None
 
 
-def _with_superscript(characters: _Characters, run: _Run, word: str, start: int) -> str:
+def _with_superscript(characters: _Characters, run: _OpenLine, word: str, start: int) -> str:
     """Mark raised numbers as ^{1,2} after a word, but not as the power of a symbol."""
     numbers = _NUMBERS.search(word)
     if not numbers:
@@ -185,7 +189,7 @@ def _with_superscript(characters: _Characters, run: _Run, word: str, start: int)
     return f"{word[:at]}^{{{numbers[0]}}}{word[numbers.end() :]}"
 
 
-def _line(characters: _Characters, run: _Run) -> Line:
+def _line(characters: _Characters, run: _OpenLine) -> Line:
     text = _accented(characters, run) if run.accents else " ".join(run.words)
     if "^{" in text:
         text = _SPLIT_SUPERSCRIPT.sub("", text).replace(" ^{", "^{")

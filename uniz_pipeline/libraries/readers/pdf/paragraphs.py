@@ -1,4 +1,4 @@
-"""Joining lines into paragraphs, across columns and pages and around floats and footnotes."""
+"""Join a PDF's lines into paragraphs, across columns and pages and around floats and notes."""
 
 import re
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from statistics import median
 
 from uniz_pipeline.libraries.readers.captions import find_label
 from uniz_pipeline.libraries.readers.paper import LONGEST_SECTION, Paragraph
-from uniz_pipeline.libraries.readers.pdf.page import Line, Place
+from uniz_pipeline.libraries.readers.pdf.page import Line, ReadingPosition
 from uniz_pipeline.libraries.readers.pdf.sections import heading
-from uniz_pipeline.libraries.readers.pdf.spelling import Joiner
+from uniz_pipeline.libraries.readers.pdf.spelling import LineJoiner
 from uniz_pipeline.libraries.readers.wording import ABSTRACT, KEYWORDS
 
 _SENTENCE_END = re.compile(r"[.?!\u220e\u25a1][)\u201d\"]?(?:\^\{[^{}]{1,30}\}| \(\d{1,3}\))?$")
@@ -17,18 +17,21 @@ _WORD = re.compile(r"[^\W\d_]{3}")
 
 
 @dataclass
-class _Draft:
+class _OpenParagraph:
     lines: list[Line]
     section: str
 
 
-def build_paragraphs(lines: list[Line], size: float, join: Joiner) -> list[tuple[Place, Paragraph]]:
+def build_paragraphs(
+    lines: list[Line], size: float, join: LineJoiner
+) -> list[tuple[ReadingPosition, Paragraph]]:
+    """Return each paragraph with where it starts. `size` is the font size of the body text."""
     leading = _leading(lines, size)
-    drafts: list[_Draft] = []
+    drafts: list[_OpenParagraph] = []
     section = ""
     # Captions, footnotes and other small print interrupt a paragraph without ending it.
-    main: _Draft | None = None
-    aside: _Draft | None = None
+    main: _OpenParagraph | None = None
+    aside: _OpenParagraph | None = None
     title: Line | None = None
     for before, line in zip([None, *lines], lines, strict=False):
         close = before is not None and 0 < line.baseline - before.baseline < 1.45 * line.size
@@ -49,13 +52,13 @@ def build_paragraphs(lines: list[Line], size: float, join: Joiner) -> list[tuple
         if aside and close and not caption and abs(line.size - aside.lines[-1].size) < 0.6:
             aside.lines.append(line)
         elif caption or (line.size < 0.93 * size and not (main and close and not aside)):
-            aside = _Draft([line], section)
+            aside = _OpenParagraph([line], section)
             drafts.append(aside)
         elif main and not _breaks(main.lines[-1], line, leading):
             main.lines.append(line)
             aside = None
         else:
-            main, aside = _Draft([line], section), None
+            main, aside = _OpenParagraph([line], section), None
             drafts.append(main)
     found = []
     for draft in drafts:
@@ -72,15 +75,17 @@ def _continues_heading(title: Line, line: Line) -> bool:
 
 
 def _leading(lines: list[Line], size: float) -> float:
+    """Return the usual distance between the baselines of a paragraph."""
     gaps = [
         line.baseline - before.baseline
         for before, line in pairwise(lines)
-        if before.slack < size and size < line.baseline - before.baseline < 3 * size
+        if before.right_gap < size and size < line.baseline - before.baseline < 3 * size
     ]
     return median(gaps) if gaps else 1.2 * size
 
 
 def _breaks(before: Line, line: Line, leading: float) -> bool:
+    """Return whether `line` starts a new paragraph after the line `before`."""
     gap = line.baseline - before.baseline if line.place[:3] == before.place[:3] else 0.0
     if not _SENTENCE_END.search(before.text[-40:]):
         return (gap > 1.3 * leading and line.starts_bold) or (
@@ -89,4 +94,5 @@ def _breaks(before: Line, line: Line, leading: float) -> bool:
     if line.text[:1].islower():
         return False
     indented = line.indent - max(before.indent, 0) > 0.6 * line.size
-    return indented or gap > 1.2 * leading or before.slack - max(before.indent, 0) > 3 * line.size
+    ends_short = before.right_gap - max(before.indent, 0) > 3 * line.size
+    return indented or ends_short or gap > 1.2 * leading

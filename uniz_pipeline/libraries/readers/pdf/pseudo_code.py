@@ -1,4 +1,4 @@
-"""Taking blocks of pseudo-code off the pages, with the parts that run on in another column."""
+"""Extract the listings of pseudo-code from a PDF's pages, as text with its indentation."""
 
 import re
 from bisect import bisect
@@ -6,15 +6,15 @@ from dataclasses import replace
 
 from uniz_pipeline.libraries.readers.captions import STEP_NUMBER, find_label
 from uniz_pipeline.libraries.readers.paper import PseudoCode
-from uniz_pipeline.libraries.readers.pdf.page import Line, Page, Place, rows
+from uniz_pipeline.libraries.readers.pdf.page import Line, Page, ReadingPosition, rows
 from uniz_pipeline.libraries.readers.pdf.regions import (
-    Region,
+    CodeRegion,
     adjoining,
     count_code_rows,
     find_region,
     label_of,
 )
-from uniz_pipeline.libraries.readers.pdf.spelling import Joiner
+from uniz_pipeline.libraries.readers.pdf.spelling import LineJoiner
 
 _CONTINUED = re.compile(r"\bcont(?:inued|'?d|\.)", re.I)
 _MOST_CAPTIONS = 50  # on a page; each is tried against all its lines
@@ -22,9 +22,11 @@ _MOST_CAPTIONS = 50  # on a page; each is tried against all its lines
 _MAX_DEPTH = 12
 
 
-def take_pseudo_code(pages: list[Page], join: Joiner) -> list[tuple[Place, PseudoCode]]:
+def take_pseudo_code(
+    pages: list[Page], join: LineJoiner
+) -> list[tuple[ReadingPosition, PseudoCode]]:
     """Find the blocks of pseudo-code, and take their lines off the pages."""
-    found: list[tuple[Place, PseudoCode]] = []
+    found: list[tuple[ReadingPosition, PseudoCode]] = []
     for page in pages:
         captions = [(line, label) for line in page.lines if (label := label_of(line))]
         # A heading with no number may belong to a block that has a numbered caption too.
@@ -76,7 +78,7 @@ def _remove(page: Page, taken: list[Line]) -> None:
     page.lines = [line for line in page.lines if not is_taken(line)]
 
 
-def _continuation(pages: list[Page], block: Region) -> list[Line]:
+def _continuation(pages: list[Page], block: CodeRegion) -> list[Line]:
     """Take the rest of a block that the end of a column cut off."""
     last = block.body[-1]
     page = pages[last.page - 1]

@@ -1,4 +1,4 @@
-"""The order of the steps from a PDF to a paper."""
+"""Run the steps that turn a PDF into a paper."""
 
 from bisect import bisect
 from pathlib import Path
@@ -6,34 +6,34 @@ from pathlib import Path
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.libraries.readers.paper import Paper, Paragraph
 from uniz_pipeline.libraries.readers.pdf.extract import extract
-from uniz_pipeline.libraries.readers.pdf.front import take_front
+from uniz_pipeline.libraries.readers.pdf.first_page import take_front
 from uniz_pipeline.libraries.readers.pdf.page import usual_size
 from uniz_pipeline.libraries.readers.pdf.page_layout import (
     reading_order,
     set_columns,
-    strip_furniture,
+    strip_running_heads,
 )
 from uniz_pipeline.libraries.readers.pdf.paragraphs import build_paragraphs
 from uniz_pipeline.libraries.readers.pdf.pseudo_code import take_pseudo_code
 from uniz_pipeline.libraries.readers.pdf.reference_list import split_references
-from uniz_pipeline.libraries.readers.pdf.sections import part_references
-from uniz_pipeline.libraries.readers.pdf.spelling import Joiner
+from uniz_pipeline.libraries.readers.pdf.sections import locate_references
+from uniz_pipeline.libraries.readers.pdf.spelling import LineJoiner
 
 
 def read_pdf(path: Path) -> Paper:
     """Read a paper. Raise InputError if the file is scanned, encrypted, damaged or too long."""
     pages = extract(path)
-    strip_furniture(pages)
+    strip_running_heads(pages)
     lines = [line for page in pages for line in page.lines]
     if not lines:
         raise InputError("scanned: its only text is in headers and footers")
     # The references, in smaller print, may outweigh the text of a short paper.
     size = usual_size(lines[: max(2 * len(lines) // 3, 1)])
-    join = Joiner(line.text for line in lines)
+    join = LineJoiner(line.text for line in lines)
     paper = take_front(next(page for page in pages if page.lines), size, join)
     set_columns(pages)
     blocks = take_pseudo_code(pages, join)
-    text, lists = part_references([line for page in pages for line in reading_order(page)], size)
+    text, lists = locate_references([line for page in pages for line in reading_order(page)], size)
     for found in lists:
         references, others = split_references(found, join)
         paper.references += references

@@ -1,4 +1,4 @@
-"""Cutting a list of references into entries, by their labels, indents or gaps."""
+"""Split a PDF's list of references into entries, by their labels, indents or gaps."""
 
 import re
 from itertools import groupby, pairwise
@@ -6,14 +6,14 @@ from itertools import groupby, pairwise
 from uniz_pipeline.libraries.readers.captions import find_label
 from uniz_pipeline.libraries.readers.paper import Reference
 from uniz_pipeline.libraries.readers.pdf.page import Line, usual_size
-from uniz_pipeline.libraries.readers.pdf.spelling import Joiner
+from uniz_pipeline.libraries.readers.pdf.spelling import LineJoiner
 
 _BRACKETED = re.compile(r"\[([^\[\]]{1,60})\] ?")
 _NUMBERED = re.compile(r"\(?(\d{1,4})(?:[.)] ?| |(?=[A-Z]))")
 _LABEL_NOISE = re.compile(r"[\^{} ]")
 
 
-def split_references(lines: list[Line], join: Joiner) -> tuple[list[Reference], list[Line]]:
+def split_references(lines: list[Line], join: LineJoiner) -> tuple[list[Reference], list[Line]]:
     """Return the entries, and the lines of floats and of other text that stood among them."""
     size = usual_size(lines[:100])
     own = _without_floats(lines, size)
@@ -54,10 +54,10 @@ def _until_gap(entry: list[Line]) -> list[Line]:
     return entry
 
 
-Starts = dict[int, re.Match[str] | None]  # the first lines of entries, with their labels
+EntryStarts = dict[int, re.Match[str] | None]  # the first lines of entries, with their labels
 
 
-def _bracketed(lines: list[Line]) -> Starts:
+def _bracketed(lines: list[Line]) -> EntryStarts:
     labels = {i: label for i, line in enumerate(lines) if (label := _BRACKETED.match(line.text))}
     if not labels or min(labels) > 2 or len(labels) < min(len(lines) / 15, 3):
         return {}
@@ -73,8 +73,8 @@ def _bracketed(lines: list[Line]) -> Starts:
     }
 
 
-def _numbered(lines: list[Line]) -> Starts:
-    starts: Starts = {}
+def _numbered(lines: list[Line]) -> EntryStarts:
+    starts: EntryStarts = {}
     expected = 1
     for index, line in enumerate(lines):
         label = _NUMBERED.match(line.text)
@@ -88,7 +88,8 @@ def _numbered(lines: list[Line]) -> Starts:
     return starts if starts and min(starts) <= 2 and len(starts) > len(lines) / 12 else {}
 
 
-def _hanging(lines: list[Line], size: float) -> Starts:
+def _hanging(lines: list[Line], size: float) -> EntryStarts:
+    """Find the starts of entries by their hanging indents."""
     outer: list[bool] = []
     hanging = 0
     for _, group in groupby(lines, lambda line: (line.page, line.margins)):
@@ -105,15 +106,16 @@ def _hanging(lines: list[Line], size: float) -> Starts:
     return {index: None for index, flush in enumerate(outer) if flush == outer[0]}
 
 
-def _spaced(lines: list[Line]) -> Starts:
+def _spaced(lines: list[Line]) -> EntryStarts:
+    """Find the starts of entries by the gaps between them, or by a short line before."""
     gaps = [line.baseline - before.baseline for before, line in pairwise(lines)]
     down = sorted(gap for gap in gaps if gap > 0)
     leading = min(down[len(down) // 5], 1.5 * lines[0].size) if down else 0.0
     spaced = sum(gap > leading + 1.5 for gap in down) > len(down) / 10
-    starts: Starts = {0: None} if lines else {}
+    starts: EntryStarts = {0: None} if lines else {}
     for index, gap in enumerate(gaps, 1):
         before = lines[index - 1]
-        ended = before.text.endswith(".") and before.slack > before.size
+        ended = before.text.endswith(".") and before.right_gap > before.size
         if gap > leading + 1.5 if spaced and gap > 0 else ended:
             starts[index] = None
     return starts

@@ -1,4 +1,8 @@
-"""The extent of the block that a caption names: between rules, or as far as white space."""
+"""Find the rows of pseudo-code that belong to a caption on a PDF's page.
+
+A rule is a horizontal line drawn on the page. Most listings stand between rules; the others end at
+white space or where prose begins.
+"""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -38,7 +42,7 @@ def _is_step(row: Line) -> bool:
 
 
 def _is_prose(row: Line) -> bool:
-    full = abs(row.indent) < 2 * row.size and row.slack < row.size
+    full = abs(row.indent) < 2 * row.size and row.right_gap < row.size
     return full and _words(row) > 5 and not _is_step(row)
 
 
@@ -74,16 +78,19 @@ def _reads_as_code(body: list[Line]) -> bool:
 
 
 @dataclass
-class Region:
+class CodeRegion:
+    """The rows of one listing and of its caption, with the edges that they stand between."""
+
     caption: list[Line]
     body: list[Line]
     left: float
     right: float
-    closed: bool = True  # or else it may go on in the next column
+    closed: bool = True  # False if the listing may go on in the next column
     rule: Box | None = None
 
 
-def find_region(page: Page, line: Line, label: Caption) -> Region | None:
+def find_region(page: Page, line: Line, label: Caption) -> CodeRegion | None:
+    """Return the listing that the caption on this line belongs to, or None if there is none."""
     # Rules wider than the caption's first line, so not fraction bars or underlines.
     rules = [
         rule
@@ -108,7 +115,9 @@ def _stands_out(line: Line) -> bool:
     return line.starts_bold or parse_caption(line.text) is not None
 
 
-def _split(page: Page, line: Line, left: float, right: float) -> tuple[list[Line], list[Line]]:
+def _rows_around(
+    page: Page, line: Line, left: float, right: float
+) -> tuple[list[Line], list[Line]]:
     """Return the rows above a caption, nearest first, and the rows from the caption down."""
     column = rows(
         other
@@ -134,9 +143,9 @@ def _framed_above(page: Page, rule: Box, above: list[Line]) -> list[Line]:
     return [row for row in above[::-1] if over and row.baseline > over[-1]]
 
 
-def _ruled(page: Page, line: Line, label: Caption, rule: Box) -> Region | None:
-    """Return the region that a rule just over the caption opens, or closes from below."""
-    above, below = _split(page, line, rule.left, rule.right)
+def _ruled(page: Page, line: Line, label: Caption, rule: Box) -> CodeRegion | None:
+    """Find the listing when a rule lies just over its caption. The body may be on either side."""
+    above, below = _rows_around(page, line, rule.left, rule.right)
     if not below or not label_of(below[0]) or (above and above[0].baseline > rule.top):
         return None
     tight = line.baseline - rule.top < 1.6 * line.size and line.left - rule.left < line.size
@@ -156,7 +165,7 @@ def _ruled(page: Page, line: Line, label: Caption, rule: Box) -> Region | None:
         lower = below[len(caption) :][:1]
         opens = fenced and lower and lower[0].top - under[0] < 0.9 * line.size
         if not (opens and not label.is_float) and (label.is_float or not _has_prose(upper)):
-            return Region(caption, upper, rule.left, rule.right, rule=rule)
+            return CodeRegion(caption, upper, rule.left, rule.right, rule=rule)
     if label.is_float and not fenced:
         return None
     rest = below[len(caption) :]
@@ -170,14 +179,15 @@ def _ruled(page: Page, line: Line, label: Caption, rule: Box) -> Region | None:
         goes_on = after and after[0].top - end < 0.7 * line.size and _is_step(after[0])
         if goes_on and end != ends[-1]:
             continue
-        return Region(caption, body, rule.left, rule.right, rule=rule)
+        return CodeRegion(caption, body, rule.left, rule.right, rule=rule)
     body = adjoining(caption[-1], rest)
-    return Region(caption, body, rule.left, rule.right, len(body) < len(rest), rule)
+    return CodeRegion(caption, body, rule.left, rule.right, len(body) < len(rest), rule)
 
 
-def _unruled(page: Page, line: Line, label: Caption, rules: list[Box]) -> Region | None:
+def _unruled(page: Page, line: Line, label: Caption, rules: list[Box]) -> CodeRegion | None:
+    """Find the listing when no rule lies just over its caption: by a frame, or by white space."""
     left, right = line.margins
-    above, below = _split(page, line, left - 4, right)
+    above, below = _rows_around(page, line, left - 4, right)
     if not below or not label_of(below[0]):
         return None
     crowded = bool(above) and line.baseline - above[0].baseline < 1.45 * line.size
@@ -192,7 +202,7 @@ def _unruled(page: Page, line: Line, label: Caption, rules: list[Box]) -> Region
     for rule in frames[:_MOST_RULES]:
         body = _framed_above(page, rule, above)
         if _reads_as_code(body) and not any(_is_caption(row) for row in body):
-            return Region(caption, body, left, right, rule=rule)
+            return CodeRegion(caption, body, left, right, rule=rule)
     for rule in [rule for rule in rules if rule.top > below[0].baseline][:_MOST_RULES]:
         # A table's caption has its number on a line of its own.
         head = [row for row in below if row.baseline < rule.top]
@@ -201,15 +211,15 @@ def _unruled(page: Page, line: Line, label: Caption, rules: list[Box]) -> Region
             for end in under[:2]:
                 body = [row for row in below[len(head) :] if row.baseline < end]
                 if _reads_as_code(body) and not any(_is_caption(row) for row in body):
-                    return Region(head, body, left, right, rule=rule)
+                    return CodeRegion(head, body, left, right, rule=rule)
     upper = adjoining(line, above)[::-1]
     lower = adjoining(caption[-1], rest)
     # What follows a figure's caption after a gap is the text, or another float.
     if lower and label.is_float and lower[0].top - caption[-1].baseline > line.size:
         lower = []
     if count_code_rows(upper) > count_code_rows(lower):
-        return Region(caption, upper, left, right)
-    return Region(caption, lower, left, right, closed=len(lower) < len(rest))
+        return CodeRegion(caption, upper, left, right)
+    return CodeRegion(caption, lower, left, right, closed=len(lower) < len(rest))
 
 
 def _caption(below: list[Line], right: float, limit: float) -> list[Line]:
@@ -225,7 +235,7 @@ def _caption(below: list[Line], right: float, limit: float) -> list[Line]:
     return caption
 
 
-def _is_code(block: Region, label: Caption, ruled: bool) -> bool:
+def _is_code(block: CodeRegion, label: Caption, ruled: bool) -> bool:
     body = block.body
     if not body:
         return False

@@ -1,4 +1,4 @@
-"""Headings, and the parting of the references from the rest of the text."""
+"""Recognise a PDF's headings, and separate its lists of references from the running text."""
 
 import re
 
@@ -40,7 +40,7 @@ def heading(line: Line, size: float) -> str | None:
     return name if words and (large or stressed) else None
 
 
-def part_references(lines: list[Line], size: float) -> tuple[list[Line], list[list[Line]]]:
+def locate_references(lines: list[Line], size: float) -> tuple[list[Line], list[list[Line]]]:
     """Return the running text, and each list of references: a supplement may have its own."""
     text: list[Line] = []
     lists: list[list[Line]] = []

@@ -1,4 +1,4 @@
-"""Mending what typesetting did to words: ligatures, detached accents and hyphens."""
+"""Repair what typesetting did to words: ligatures, detached accents and hyphenation."""
 
 import re
 import unicodedata
@@ -18,26 +18,16 @@ _CODED = dict(
 _CODED_LIGATURE = re.compile(
     r"(?<=[A-Za-z])[\x0b\x0c\x0e\x0f\x1b-\x1f](?=[a-z])|[\x0c\x1c\x1d](?=[a-z]{2})|(?<=[a-z])\x1b"
 )
-ACCENTS = {
-    "\u00b4": "\u0301",
-    "`": "\u0300",
-    "\u00a8": "\u0308",
-    "\u02c6": "\u0302",
-    "\u02dc": "\u0303",
-    "\u02c7": "\u030c",
-    "\u02d8": "\u0306",
-    "\u02dd": "\u030b",
-    "\u02da": "\u030a",
-    "\u02d9": "\u0307",
-    "\u00af": "\u0304",
-    "\u00b8": "\u0327",
-    "\u02db": "\u0328",
-}
+# The combining form of each accent that stands alone. Unicode decomposes all but the last three.
+_DECOMPOSABLE = "\u00b4\u00a8\u02dc\u02d8\u02dd\u02da\u02d9\u00af\u00b8\u02db"
+ACCENTS = {accent: unicodedata.normalize("NFKD", accent)[1] for accent in _DECOMPOSABLE}
+ACCENTS |= {"`": "\u0300", "\u02c6": "\u0302", "\u02c7": "\u030c"}
 _LONGEST_LINE = 5000  # characters; normalising a long run of accents takes quadratic time
 _PUNCTUATION = ".,;:()[]\"'?!\u201c\u201d"
 
 
 def mend(text: str) -> str:
+    """Return the text with ligatures spelled out, accents composed and control codes removed."""
     if text.isascii() and text.isprintable():
         return text
     text = text[:_LONGEST_LINE].encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
@@ -45,8 +35,11 @@ def mend(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text.translate(_CHARACTERS)).split())
 
 
-class Joiner:
-    """A joiner of lines. It keeps a line's last hyphen if the paper has it elsewhere too."""
+class LineJoiner:
+    """A function that joins a paper's lines, and decides which hyphens at their ends to remove.
+
+    It looks at how the rest of the paper spells each word: with the hyphen, or without.
+    """
 
     def __init__(self, lines: Iterable[str]) -> None:
         self._words = {word.strip(_PUNCTUATION) for word in set(" ".join(lines).lower().split())}

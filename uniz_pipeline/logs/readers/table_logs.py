@@ -1,4 +1,4 @@
-"""Reading a log that is a table into batches, with a column for each role, not yet normalised."""
+"""Read a log that is a table into batches with a column for each role, not yet normalised."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path

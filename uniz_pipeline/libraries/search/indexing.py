@@ -1,4 +1,4 @@
-"""Building the index: tantivy for BM25, term weights for TF-IDF, and the links between papers."""
+"""Build the search index: tantivy for BM25, term weights for TF-IDF, and links between papers."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from uniz_pipeline.topics.segment import positions
 from uniz_pipeline.topics.stopwords import english_words
 from uniz_pipeline.topics.words import searchable, stemmer
 
-TELLING_TERMS = 30
+TOP_TERMS = 30  # by TF-IDF; each document stores them in the field "telling", for feedback
 NEIGHBOURS = 20
 
 
@@ -72,7 +72,7 @@ def _write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) -
     heads = [words.analyze(searchable(head)) for head in documents["head"]]
     weights = _tf_idf(pl.Series("term", heads, pl.List(pl.String)))
     best = weights.sort("weight", "term", descending=[True, False]).group_by("position")
-    telling = dict(best.agg(pl.col("term").head(TELLING_TERMS).str.join(" ")).iter_rows())
+    top_terms = dict(best.agg(pl.col("term").head(TOP_TERMS).str.join(" ")).iter_rows())
 
     builder = tantivy.SchemaBuilder()
     builder.add_unsigned_field("position", fast=True)
@@ -86,7 +86,7 @@ def _write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) -
     for position, (head, body) in enumerate(zip(heads, documents["body"], strict=True)):
         document = tantivy.Document(head=" ".join(head), body=searchable(body))
         document.add_unsigned("position", position)
-        document.add_bytes("telling", telling.get(position, "").encode())
+        document.add_bytes("telling", top_terms.get(position, "").encode())
         writer.add_document(document)
     writer.commit()
     writer.wait_merging_threads()
@@ -115,7 +115,7 @@ def _paper_links(
     references: pl.DataFrame,
     clusters: pl.DataFrame,
 ) -> dict[str, NDArray[np.generic]]:
-    """Return each paper's closest papers by co-citation and citation, doubled in a cluster."""
+    """Return each paper's closest papers by citation and co-citation, with their strengths."""
     position = papers.select(id="paper_id").with_row_index("at")
     pairs = pl.concat(
         [
@@ -126,6 +126,7 @@ def _paper_links(
     pairs = pl.concat([pairs, pairs.select(a="b", b="a", weight="weight")])
     known = position.join(clusters, left_on="id", right_on="work_id", how="left")
     both = pairs.join(known, left_on="a", right_on="id").join(known, left_on="b", right_on="id")
+    # A link within a cluster counts twice.
     together = (pl.col("cluster_id") == pl.col("cluster_id_right")).fill_null(False)
     links = (
         both.group_by("at", "at_right")

@@ -1,4 +1,4 @@
-"""Pseudo-code among the blocks of a Markdown or plain text paper."""
+"""Find the listings of pseudo-code among the blocks of a Markdown or plain text paper."""
 
 import re
 from itertools import takewhile, zip_longest
@@ -68,7 +68,10 @@ def _take_algorithm(
     following: list[TextBlock],
     taken: list[TextBlock | PseudoCode],
 ) -> int:
-    """Add the listing, or else the block, and return how many following blocks it used."""
+    """Add to `taken` the listing under a caption like "Algorithm 1", or else the block as it is.
+
+    Return how many of the following blocks the listing used.
+    """
     text, start = split_caption(caption.text)
     rest = block.lines[1:]
     if not start and (more := list(takewhile(_continues_caption, rest))):
@@ -101,7 +104,7 @@ def _take_float(
     following: list[TextBlock],
     taken: list[TextBlock | PseudoCode],
 ) -> int:
-    """As `_take_algorithm`, for a figure, whose body is more often above its caption."""
+    """Do as `_take_algorithm` does for a figure or table, whose body may be above its caption."""
     if caption.names_code:
         text = join_lines([caption.text, *block.lines[1:]])
         if count_statements(body := "\n".join(block.lines[1:])) >= 3:
@@ -128,6 +131,7 @@ def _is_code(block: TextBlock, signs: int) -> bool:
 
 
 def _take_code_above(taken: list[TextBlock | PseudoCode], signs: int) -> list[str]:
+    """Remove the code at the end of `taken` and return its lines, or none if it is not code."""
     if taken and isinstance(above := taken[-1], TextBlock) and _is_code(above, signs):
         taken.pop()
         return above.lines
@@ -149,7 +153,8 @@ def _continues_caption(line: str) -> bool:
 
 
 def _length_of_body(blocks: list[TextBlock], *, has_begun: bool) -> int:
-    is_closed = has_begun  # then only what is plainly a step belongs to it
+    """Count the blocks after a caption that belong to its listing."""
+    is_closed = has_begun  # once the listing looks complete, only a clear step extends it
     for place, block in enumerate(blocks):
         text = block.text
         caption = parse_caption(text)
@@ -196,25 +201,23 @@ def _lines(block: TextBlock) -> list[str]:
 
 
 def _parts(lines: list[str]) -> list[list[str]]:
-    """Return the lines, cut before each caption that a converter left among them."""
+    """Return the lines in groups, cut before each caption that a converter left among them."""
     parts: list[list[list[str]]] = [[]]  # each line in pieces
     for line in lines:
         for piece in _INNER_CAPTION.split(line) if len(line) > 200 else [line]:
             caption = parse_caption(piece)
-            if caption and not caption.is_float and _opens_listing(piece, line):
+            starts_line = line.startswith(piece)
+            if caption and not caption.is_float and (starts_line or split_caption(piece[:160])[1]):
                 parts.append([[piece]])
-            elif piece is line or line.startswith(piece) or not parts[-1]:
+            elif starts_line or not parts[-1]:
                 parts[-1].append([piece])
             else:
                 parts[-1][-1].append(piece)
     return [[" ".join(pieces) for pieces in part] for part in parts]
 
 
-def _opens_listing(piece: str, line: str) -> bool:
-    return line.startswith(piece) or bool(split_caption(piece[:160])[1])
-
-
 def _captioned_inside(lines: list[str]) -> list[PseudoCode]:
+    """Return the listings whose captions stand inside a table or a block of code."""
     listings = []
     for first, *rest in _parts(lines)[1:]:
         if caption := parse_caption(first):

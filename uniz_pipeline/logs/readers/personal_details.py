@@ -1,4 +1,4 @@
-"""Removing e-mail addresses and phone, card and identity numbers from queries and URLs.
+"""Remove e-mail addresses and phone, card and identity numbers from queries and URLs.
 
 A number is known by its layout, its check digit or the word before it. Product codes look much
 the same, so a number that follows a word such as `sku` stays, and so does a valid ISBN.
@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from urllib.parse import quote, unquote_plus
 
-from uniz_pipeline.logs.readers.secrets import MAX_NESTING
+from uniz_pipeline.logs.readers.url_secrets import MAX_NESTING
 
 _IDENTITY_WORDS = (
     "ssn|social.?security|passport|national.?(?:id|insurance)|id.?card|identity|tax.?id|nino|nhs"
@@ -23,7 +23,7 @@ _PRODUCT_WORDS = (
     "|barcode|dp|pid|itm|listing|(?<=/)p(?=/)|code(?==)"
 )
 
-# For Polars: whatever does not match this needs no further look.
+# A quick test, which Polars runs too: text that does not match it needs no closer look.
 MAY_HOLD_PERSONAL = (
     r"@|%(?:25)*40|\d/\d{6}|(?:\d(?:[ ().+_-]|%(?:25)*2[089bBdD]){0,3}){8}"
     rf"|(?i:(?:{_IDENTITY_WORDS}|{_PHONE_WORDS}|card|mob).{{0,24}}\d)"
@@ -48,8 +48,8 @@ _EMAIL = re.compile(
     r"(?<![\w.+'-])[\w.+'-]{1,64}@(?!\d+\.\d)(?:[\w-]{1,63}\.){1,8}"
     r"(?!(?i:png|jpe?g|gif|svg|webp|avif|m?js|css)\b)[^\W\d_]{2,24}(?![^\W\d_])"
 )
-# Each keeps its first group, the word that announces the number.
-_ANNOUNCED = [
+# Numbers after a word such as "passport". The word is the first group, and is kept.
+_AFTER_KEYWORD = [
     re.compile(rf"(?i)((?<![a-z])(?:{before})){number}{_END}")
     for before, number in [
         (
@@ -71,7 +71,7 @@ def _digits(text: str) -> str:
 
 
 def _is_bare_phone(digits: str) -> bool:
-    """Return whether digits are a phone number. An ISBN's check digit may be chance."""
+    """Return whether digits are a phone number: no ISBN, or one that is also a valid US number."""
     is_isbn = len(digits) == 10 and sum(n * int(d) for n, d in enumerate(digits, 1)) % 11 == 0
     return not is_isbn or re.fullmatch(r"[2-9]\d\d[2-9]\d{6}", digits) is not None
 
@@ -82,7 +82,7 @@ def _is_american_phone(text: str) -> bool:
 
 
 def _is_grouped_card(text: str) -> bool:
-    """Return whether it is a card's number, even mistyped. Round groups are sizes."""
+    """Return whether it is a card's number, even mistyped, and no list of round sizes."""
     is_round = all(group.endswith("0") for group in re.findall(r"\d+", text))
     return not is_round and (text[0] in "45" or _passes_luhn(text))
 
@@ -149,17 +149,18 @@ def strip_personal(text: str, *, typed: bool, depth: int = 0) -> str:
     text = _EMAIL.sub("", text)
     for rule in [_IBAN, _GROUPED_CARD, *_LAYOUTS, _CARD, *(_TYPED if typed else ())]:
         text = rule[0].sub(partial(_unless_a_product, rule), text)
-    for pattern in _ANNOUNCED:
+    for pattern in _AFTER_KEYWORD:
         text = pattern.sub(r"\1", text)
     return re.sub(r"[^\s?&;#=/]+", partial(_strip_encoded, typed, depth), text)
 
 
 def _unless_a_product(rule: Rule, match: re.Match[str]) -> str:
+    """Return "" for a match that is personal, or the match if it is a product code or an id."""
     before = match.string[max(match.start() - 30, 0) : match.start()]
     is_product = _AFTER_PRODUCT_WORD.search(before) or (
         match[0].isdigit() and _AS_AN_ID.search(before)
     )
-    if rule is _GROUPED_CARD and _passes_luhn(match[0]):  # no product's code is so like a card's
+    if rule is _GROUPED_CARD and _passes_luhn(match[0]):  # a card, whatever precedes it
         is_product = None
     return "" if rule[1](match[0]) and not is_product else match[0]
 

@@ -1,4 +1,4 @@
-"""What counts as a credential or token in a URL, and its removal from text that holds URLs."""
+"""Recognise credentials and tokens in URLs, and remove them from any text that holds URLs."""
 
 import re
 from collections.abc import Mapping
@@ -30,7 +30,8 @@ _SECRET_NAME = re.compile(
     r"|googleaccessid|relaystate|codechallenge|rlkey"
 )
 _SESSION_NAMES = {"sid", "sess", "session"}
-_PUBLIC_SESSION = re.compile(r"\d{1,7}|(?:[A-Za-z]+-)?(?:19|20)\d\d(?:-\d{2,4})?")  # story, sitting
+# A `sid` or `session` may also be the number of a story, or the year of a parliament's sitting.
+_PUBLIC_SESSION = re.compile(r"\d{1,7}|(?:[A-Za-z]+-)?(?:19|20)\d\d(?:-\d{2,4})?")
 _TOKEN_LENGTH = 16  # product codes are shorter, unless they are made of short parts
 _DOUBTFUL_NAMES = {"code", "key", "sign", "ticket"}  # also of products, countries and issues
 _SIGN_IN = re.compile(
@@ -110,7 +111,7 @@ def strip_user_info(text: str) -> str:
 
 
 def _strip_encoded(value: str, depth: int) -> str:
-    """As `strip_secrets`, for text that may be a percent-encoded URL, such as a redirect."""
+    """Strip the secrets from text that may be a percent-encoded URL, such as a redirect."""
     decoded = unquote(value, errors="surrogateescape")
     if decoded == value:
         return value
@@ -145,7 +146,7 @@ def _is_secret_name(name: str) -> bool:
 
 
 def _strip_path_tokens(text: str) -> str:
-    """Return the text with nothing in place of each token that a path announces."""
+    """Remove each token that follows an action in a path, as in /reset/<token>."""
     if not re.search(_MAY_HOLD_PATH_TOKEN, text):
         return text
     return re.sub(r"/[^\s?#&;\"'<>()]+", lambda path: _strip_path(path[0]), text)

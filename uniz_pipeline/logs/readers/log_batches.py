@@ -1,4 +1,4 @@
-"""Reading one log file into batches of usable rows and rejects, whatever its format.
+"""Read one log file of any format into batches of usable rows and rejects.
 
 Messages and reasons are shown in Dagster, so none of them quotes a cell.
 """
@@ -8,10 +8,10 @@ from pathlib import Path
 
 import polars as pl
 
-from uniz_pipeline.logs.readers.columns import read_columns
 from uniz_pipeline.logs.readers.log_layout import ROWS, LogLayout
-from uniz_pipeline.logs.readers.missing import without_placeholders
 from uniz_pipeline.logs.readers.normalisation import normalise_pages, normalise_queries
+from uniz_pipeline.logs.readers.placeholders import without_placeholders
+from uniz_pipeline.logs.readers.table_logs import read_columns
 from uniz_pipeline.logs.readers.times import TimeReader
 from uniz_pipeline.logs.readers.ubi import read_ubi
 from uniz_pipeline.tables.files import display_name
@@ -32,7 +32,7 @@ def read_log(path: Path, layout: LogLayout, *, root: Path) -> Iterator[Table]:
     layout.check()
     name = display_name(path, root)
     read = read_ubi if layout.format == "ubi" else read_columns
-    clock = TimeReader(
+    time_reader = TimeReader(
         layout.timezone,
         layout.date_order,
         look_ahead=lambda: (batch["time"] for batch in read(path, layout)),
@@ -45,20 +45,20 @@ def read_log(path: Path, layout: LogLayout, *, root: Path) -> Iterator[Table]:
                 texts = pl.col("query").str.to_lowercase()
                 texts = texts.replace_strict(layout.query_names, default=pl.col("query"))
                 batch = batch.with_columns(query=texts)
-            yield _finish(batch.with_columns(file=pl.lit(name)), clock, layout.needs_day)
+            yield _finish(batch.with_columns(file=pl.lit(name)), time_reader, layout.needs_day)
     if is_empty:
         yield Table(ROWS.to_frame(), merge_rejects())
 
 
 def normalise_rows(rows: pl.DataFrame) -> pl.DataFrame:
-    """Normalise stored `ROWS` by today's rules, for when their file has gone."""
+    """Normalise stored `ROWS` again by the current rules, when their file is no longer there."""
     users = without_placeholders(rows["user_id"])
     rows = rows.with_columns(normalise_queries(rows["query"]), normalise_pages(rows["page"]))
     rows = rows.filter(users.is_not_null() | rows["user_id"].is_null())
     return rows.filter(pl.col("query").is_not_null() | pl.col("page").is_not_null())
 
 
-def _finish(batch: pl.DataFrame, clock: TimeReader, needs_day: bool) -> Table:
+def _finish(batch: pl.DataFrame, time_reader: TimeReader, needs_day: bool) -> Table:
     """Normalise and check a batch of `file`, `line`, `fault`, `count` and the mapped roles."""
     faults: dict[str, pl.Expr] = {}
     if "user" in batch:
@@ -71,11 +71,11 @@ def _finish(batch: pl.DataFrame, clock: TimeReader, needs_day: bool) -> Table:
     if "time" in batch:
         faults["no time"] = pl.col("time").is_null()
         faults["the time cannot be read"] = ~pl.col("is_readable")
-        times = clock.read(batch["time"].set(batch["fault"].is_not_null(), None))
+        times = time_reader.read(batch["time"].set(batch["fault"].is_not_null(), None))
         batch = batch.with_columns(times["day"], times["is_readable"], utc=times["time"])
         if needs_day:
             faults["no date, so it would never expire"] = pl.col("day").is_null()
-    # Last, so that a damaged row does not pass for a usual one.
+    # The USUAL_REJECTS come last, so that a damaged row is reported as damaged.
     faults[NEGATIVE] = pl.col("count") < 0
     if "user" in batch:
         faults[NO_USER] = pl.col("user_id").is_null()

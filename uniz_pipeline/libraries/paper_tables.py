@@ -1,4 +1,4 @@
-"""Turning parsed files into a library's tables: a row a paper, with a lasting id, and its parts."""
+"""Give each parsed paper a stable id, drop its duplicates, and split it into tables."""
 
 import hashlib
 import re
@@ -14,14 +14,14 @@ from uniz_pipeline.libraries.works.titles import LONGEST_TITLE
 from uniz_pipeline.topics.words import split_words
 
 SAME_TEXT = 0.6  # the share of the shorter copy's words that the other has too
-RIVALS = 20  # papers of the same title with which a text is compared
+MAX_CANDIDATES = 20  # papers of the same title with which a text is compared
 
 
 def _part(schema: pl.Schema) -> pl.List:
     return pl.List(pl.Struct({k: v for k, v in schema.items() if not k.endswith("_id")}))
 
 
-# A row for each paper of a file, as the worker gives it.
+# A row for each paper of a file, as the parser process returns it.
 PARSED = pl.Schema(
     {
         "digest": pl.String(),
@@ -37,9 +37,9 @@ PARSED = pl.Schema(
 
 
 def identify(parsed: pl.DataFrame) -> pl.DataFrame:
-    """Add `paper_id`, and keep the fullest copy of each paper. `parsed` has `file` too.
+    """Add `paper_id` to rows of PARSED and `file`, and keep the fullest copy of each paper.
 
-    An id follows the title, so it outlasts a move, a new version and another format.
+    The id is a hash of the title, so it stays when a file is moved, revised or converted.
     """
     fullest = [pl.col("algorithms").list.len() > 0, pl.col("marks").list.len()]
     parsed = parsed.sort(*fullest, "digest", descending=[True, True, False], maintain_order=True)
@@ -47,7 +47,7 @@ def identify(parsed: pl.DataFrame) -> pl.DataFrame:
     kept: dict[str, list[int]] = defaultdict(list)  # rows, by title or record id
     ids: dict[int, str] = {}
 
-    @lru_cache(maxsize=2 * RIVALS)
+    @lru_cache(maxsize=2 * MAX_CANDIDATES)
     def words(row: int) -> set[str]:
         return {word for word in split_words(parsed["text"][row]) if len(word) > 3}
 
@@ -59,7 +59,7 @@ def identify(parsed: pl.DataFrame) -> pl.DataFrame:
             continue
         text = parsed["text"][row]
         key = title or _hash(text)
-        if not any(_same_text(words(row), words(other)) for other in kept[key][:RIVALS]):
+        if not any(_same_text(words(row), words(other)) for other in kept[key][:MAX_CANDIDATES]):
             ids[row] = "p" + _hash(key + text if kept[key] else key)
             kept[key].append(row)
     found = parsed[list(ids)].with_columns(paper_id=pl.Series(list(ids.values()), dtype=pl.String))

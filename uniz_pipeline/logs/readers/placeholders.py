@@ -1,4 +1,4 @@
-"""What databases, web servers and analytics tools write in place of a missing value."""
+"""Recognise what databases, web servers and analytics tools write for a missing value."""
 
 import polars as pl
 

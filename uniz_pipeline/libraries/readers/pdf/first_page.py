@@ -1,4 +1,4 @@
-"""What the first page says of the paper itself: title, authors, year and identifiers."""
+"""Read a paper's title, authors, year and identifiers from the first page of its PDF."""
 
 import re
 
@@ -12,13 +12,13 @@ from uniz_pipeline.libraries.readers.front_matter import (
 from uniz_pipeline.libraries.readers.identifiers import find_doi
 from uniz_pipeline.libraries.readers.paper import Paper
 from uniz_pipeline.libraries.readers.pdf.page import Line, Page, rows
-from uniz_pipeline.libraries.readers.pdf.spelling import Joiner
+from uniz_pipeline.libraries.readers.pdf.spelling import LineJoiner
 from uniz_pipeline.libraries.readers.wording import ABSTRACT
 
 _ARXIV = re.compile(r"arXiv: ?((?:\d{4}\.\d{4,5})|[a-z-]{2,12}(?:\.[A-Z]{2})?/\d{7})v\d{1,2} ?\[")
 
 
-def take_front(page: Page, size: float, join: Joiner) -> Paper:
+def take_front(page: Page, size: float, join: LineJoiner) -> Paper:
     """Read the front matter from the first page, and remove its lines from the page."""
     paper = Paper()
     lines = sorted(page.lines, key=lambda line: (round(line.baseline / 3), line.left))
@@ -30,7 +30,7 @@ def take_front(page: Page, size: float, join: Joiner) -> Paper:
         byline = [line for line in under if end is None or line.baseline < end.top][:80]
         paper.authors = _authors(byline)
         above = [line for line in lines if line.baseline < title[0].top]
-        page.stamps += [line.text for line in above] + [line.text for line in byline if end]
+        page.margin_texts += [line.text for line in above] + [line.text for line in byline if end]
         taken = {*above, *title, *(byline if end else [])}
         page.lines = [line for line in page.lines if line not in taken]
     notes = [
@@ -38,7 +38,7 @@ def take_front(page: Page, size: float, join: Joiner) -> Paper:
         for line in lines
         if line.size < 0.95 * size or line.baseline > max(lines[-1].top - 1, 0.85 * page.height)
     ]
-    imprint = page.stamps + notes[::-1]
+    imprint = page.margin_texts + notes[::-1]
     if arxiv := _ARXIV.search(" ".join(imprint)):
         paper.arxiv = arxiv[1]
     named = [line.text for line in lines if line.text.lower().startswith(("doi", "https://doi"))]
@@ -48,7 +48,7 @@ def take_front(page: Page, size: float, join: Joiner) -> Paper:
 
 
 def _title(lines: list[Line], page: Page, size: float) -> list[Line]:
-    """Return the first run of the largest words in the upper half."""
+    """Return the lines of the title: the first run of the largest type in the page's upper half."""
     upper = [line for line in lines if line.baseline < 0.55 * page.height]
     worded = [line for line in upper if sum(map(str.isalpha, line.text)) > 3]
     worded = [line for line in worded if not IMPRINT.match(line.text)] or worded
@@ -78,7 +78,7 @@ def _opens_text(line: Line, size: float) -> bool:
 
 
 def _authors(byline: list[Line]) -> list[str]:
-    """Return the names that are set like the first; affiliations differ in weight or size."""
+    """Return the names in the first name's font, since affiliations differ in weight or size."""
     names: list[str] = []
     first = None
     plain = None  # the last line that held no name
