@@ -1,13 +1,10 @@
-"""Which files are papers, and which reader takes each."""
+"""Read a file of papers with the reader for its format, within that format's size limit."""
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
-
-from lxml import etree
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.libraries.readers.jats import read_jats
@@ -40,12 +37,11 @@ def read_papers(path: Path) -> Papers:
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"its name does not end in one of {', '.join(sorted(SUFFIXES))}.")
-    with _without_name():
+    with naming():  # a reject has the file's name in a column of its own
         _check_size(path.stat().st_size, suffix)
-    if suffix == ".pdf":
-        return [read_pdf(path)], []
-    data = bytearray()
-    with _without_name():
+        if suffix == ".pdf":
+            return [read_pdf(path)], []
+        data = bytearray()
         for block in read_blocks(path):  # it may be gzipped
             data += block
             _check_size(len(data), suffix)
@@ -53,16 +49,6 @@ def read_papers(path: Path) -> Papers:
         return [_read_xml(bytes(data))], []
     text = _decode(bytes(data))
     return _read_json(text) if suffix in _JSON else ([read_text(text)], [])
-
-
-@contextmanager
-def _without_name() -> Iterator[None]:
-    """Report errors without the file's name, which a reject has in a column of its own."""
-    try:
-        with naming(""):
-            yield
-    except InputError as error:
-        raise InputError(str(error).removeprefix(": ")) from error
 
 
 def _check_size(size: int, suffix: str) -> None:
@@ -82,15 +68,11 @@ def _read_xml(data: bytes) -> Paper:
     root = parse_xml(data)
     if root.tag == "TEI":
         return read_tei(root)
-    if (article := _only_article(root)) is not None:
-        return read_jats(article)
-    raise InputError("it is XML, but neither a TEI document nor one JATS article.")
-
-
-def _only_article(root: etree._Element) -> etree._Element | None:
-    """Return the one JATS article, which an archive may have wrapped in another element."""
+    # An archive may have wrapped the article in another element.
     articles = [article for article in root.iter("article") if article.find("front") is not None]
-    return articles[0] if len(articles) == 1 else None
+    if len(articles) == 1:
+        return read_jats(articles[0])
+    raise InputError("it is XML, but neither a TEI document nor one JATS article.")
 
 
 def _read_json(text: str) -> Papers:

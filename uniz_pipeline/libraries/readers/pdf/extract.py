@@ -1,4 +1,4 @@
-"""Opening a PDF, refusing one that cannot be read, and taking its pages' lines and rules."""
+"""Open a PDF, and extract the lines of text and the horizontal rules of each page."""
 
 import ctypes
 from contextlib import closing
@@ -9,9 +9,9 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.libraries.readers.pdf.code_rows import label_of
 from uniz_pipeline.libraries.readers.pdf.page import Box, Page
 from uniz_pipeline.libraries.readers.pdf.page_lines import read_lines
+from uniz_pipeline.libraries.readers.pdf.regions import label_of
 
 MAX_PAGES = 500
 _MAX_OBJECTS = 20_000  # a page with more holds a plot of very many points
@@ -19,8 +19,10 @@ _LETTERS_A_PAGE = 30  # a scan may still carry a stamp or a page number as text
 
 
 def extract(path: Path) -> list[Page]:
+    """Return the pages. Raise InputError if the file is scanned, encrypted, damaged or too long."""
     try:
-        with closing(pypdfium2.PdfDocument(path)) as document:
+        # pdfium would report a failed read as a damaged file, or leave a page out in silence.
+        with closing(pypdfium2.PdfDocument(path.read_bytes())) as document:
             if len(document) > MAX_PAGES:
                 raise InputError(f"too long: {len(document)} pages, and the limit is {MAX_PAGES}")
             pages = [_page(document, index) for index in range(len(document))]

@@ -1,4 +1,4 @@
-"""Building the index: tantivy for BM25, term weights for TF-IDF, and the links between papers."""
+"""Build the search index: tantivy for BM25, term weights for TF-IDF, and links between papers."""
 
 from pathlib import Path
 
@@ -7,17 +7,47 @@ import polars as pl
 import tantivy
 from numpy.typing import NDArray
 
+from uniz_pipeline.project.library_settings import Library
+from uniz_pipeline.project.workspace import Workspace
+from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.topics.segment import positions
+from uniz_pipeline.topics.stopwords import english_words
 from uniz_pipeline.topics.words import searchable, stemmer
 
-TELLING_TERMS = 30
+TOP_TERMS = 30  # by TF-IDF; each document stores them in the field "telling", for feedback
 NEIGHBOURS = 20
+
+
+def build_index(
+    work: Workspace[Library], papers: Stored, works: Stored, network: Stored, clusters: Stored
+) -> Content:
+    """Index the algorithms and the papers, and note each paper's neighbours."""
+    table, algorithms = papers.table("papers"), papers.table("algorithms")
+    documents = {
+        "algorithm": _algorithm_documents(algorithms, table),
+        "paper": _paper_documents(table, papers.table("texts")),
+    }
+    stop_words = sorted(english_words())
+    weights = pl.concat(
+        _write_index(work.scratch / kind, rows, stop_words).with_columns(kind=pl.lit(kind))
+        for kind, rows in documents.items()
+    )
+    arrays = _paper_links(
+        table,
+        network.table("cocitations"),
+        works.table("paper_references"),
+        clusters.table("clusters").filter("is_default"),
+    )
+    arrays["algorithm_papers"] = positions(algorithms["paper_id"], table["paper_id"])
+    folders = {f"{kind}_index": work.scratch / kind for kind in documents}
+    return Content({"term_weights": weights}, arrays, {"stop_words": stop_words}, folders)
 
 
 def _joined(*parts: str | pl.Expr) -> pl.Expr:
     return pl.concat_str(*parts, separator=" . ", ignore_nulls=True)
 
 
-def paper_documents(papers: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
+def _paper_documents(papers: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
     """Return each paper's fields: `head` has its title twice and summary, `body` its text."""
     lists = (pl.col(name).list.join(" . ") for name in ("keywords", "authors"))
     return papers.join(texts, on="paper_id", maintain_order="left").select(
@@ -26,7 +56,7 @@ def paper_documents(papers: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def algorithm_documents(algorithms: pl.DataFrame, papers: pl.DataFrame) -> pl.DataFrame:
+def _algorithm_documents(algorithms: pl.DataFrame, papers: pl.DataFrame) -> pl.DataFrame:
     known = algorithms.join(
         papers.select("paper_id", "title", "abstract"), on="paper_id", maintain_order="left"
     )
@@ -36,13 +66,13 @@ def algorithm_documents(algorithms: pl.DataFrame, papers: pl.DataFrame) -> pl.Da
     )
 
 
-def write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) -> pl.DataFrame:
+def _write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) -> pl.DataFrame:
     """Index the documents by their position, and return their heads' TF-IDF weights."""
     words = stemmer(stop_words)
     heads = [words.analyze(searchable(head)) for head in documents["head"]]
     weights = _tf_idf(pl.Series("term", heads, pl.List(pl.String)))
     best = weights.sort("weight", "term", descending=[True, False]).group_by("position")
-    telling = dict(best.agg(pl.col("term").head(TELLING_TERMS).str.join(" ")).iter_rows())
+    top_terms = dict(best.agg(pl.col("term").head(TOP_TERMS).str.join(" ")).iter_rows())
 
     builder = tantivy.SchemaBuilder()
     builder.add_unsigned_field("position", fast=True)
@@ -56,7 +86,7 @@ def write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) ->
     for position, (head, body) in enumerate(zip(heads, documents["body"], strict=True)):
         document = tantivy.Document(head=" ".join(head), body=searchable(body))
         document.add_unsigned("position", position)
-        document.add_bytes("telling", telling.get(position, "").encode())
+        document.add_bytes("telling", top_terms.get(position, "").encode())
         writer.add_document(document)
     writer.commit()
     writer.wait_merging_threads()
@@ -79,13 +109,13 @@ def _tf_idf(terms: pl.Series) -> pl.DataFrame:
     )
 
 
-def paper_links(
+def _paper_links(
     papers: pl.DataFrame,
     cocitations: pl.DataFrame,
     references: pl.DataFrame,
     clusters: pl.DataFrame,
 ) -> dict[str, NDArray[np.generic]]:
-    """Return each paper's closest papers by co-citation and citation, doubled in a cluster."""
+    """Return each paper's closest papers by citation and co-citation, with their strengths."""
     position = papers.select(id="paper_id").with_row_index("at")
     pairs = pl.concat(
         [
@@ -96,6 +126,7 @@ def paper_links(
     pairs = pl.concat([pairs, pairs.select(a="b", b="a", weight="weight")])
     known = position.join(clusters, left_on="id", right_on="work_id", how="left")
     both = pairs.join(known, left_on="a", right_on="id").join(known, left_on="b", right_on="id")
+    # A link within a cluster counts twice.
     together = (pl.col("cluster_id") == pl.col("cluster_id_right")).fill_null(False)
     links = (
         both.group_by("at", "at_right")
