@@ -21,8 +21,8 @@ from uniz_pipeline.graphs.evaluation.metrics import summarise, wide
 from uniz_pipeline.graphs.segments import load_segment
 from uniz_pipeline.store.warehouse import Warehouse
 from uniz_pipeline.topics.incorporate import final_counts
-from uniz_pipeline.topics.ordered import default_order, ordered_pass
-from uniz_pipeline.topics.presets import Wishes
+from uniz_pipeline.topics.ordered_pass import default_order, ordered_pass
+from uniz_pipeline.topics.presets import SegmentSettings
 from uniz_pipeline.topics.refine.joint_graph import joint_graph
 from uniz_pipeline.topics.refine.model_search import effort_for
 from uniz_pipeline.topics.refine.refine import refine
@@ -60,20 +60,20 @@ def measure(task):
     def fit(used, preset="auto"):
         by_name, order = {s.name: s for s in used}, default_order(used)
         return ordered_pass(
-            by_name, order, lambda _: Wishes(preset), topics=topics, seed=seed, threads=1
+            by_name, order, lambda _: SegmentSettings(preset), topics=topics, seed=seed, threads=1
         )
 
     models = fit(segments)
-    found = {"auto": refine(segments, models, seed=seed).learnt}
+    found = {"auto": refine(segments, models, seed=seed).final}
     found["ordered pass only"] = final_counts(models)
     found["preset: paper, weights 1"] = final_counts(fit(segments, "paper"))
     if ablate:
         full = effort_for(joint_graph(segments), topics)
         for name, change in WITHOUT.items():
-            found[name] = refine(segments, models, seed=seed, effort=replace(full, **change)).learnt
+            found[name] = refine(segments, models, seed=seed, effort=replace(full, **change)).final
     elif labels["entity_type"].n_unique() == 1:
         for s in segments:
-            found[f"{s.name} alone"] = refine([s], fit([s]), seed=seed).learnt
+            found[f"{s.name} alone"] = refine([s], fit([s]), seed=seed).final
     return {name: label_scores(top_topics(learnt.counts), labels) for name, learnt in found.items()}
 
 

@@ -61,17 +61,17 @@ def main():
 
     segments = until(days[0])
     first = train(settings, segments, 1).refined
-    counts, costs = first.learnt.counts, []
+    counts, costs = first.final.counts, []
     for day in days[1:]:
         segments, start = until(day), time.process_time()
         counts = update(list(segments.values()), counts, first.fit.parameters, first.frozen).counts
         costs.append(time.process_time() - start)
 
     start = time.process_time()
-    anew = train(settings, segments, 1).refined.learnt.counts
+    anew = train(settings, segments, 1).refined.final.counts
     cost = time.process_time() - start
     print(f"An update costs {np.median(costs) / cost:.3f} of a fresh fit ({cost:.1f} s of CPU).")
-    print(f"Median drift over all nights: {np.median(drift(first.learnt.counts, counts)):.3f}")
+    print(f"Median drift over all nights: {np.median(drift(first.final.counts, counts)):.3f}")
     ours, theirs = (perplexities(each, split, half_life) for each in (counts, anew))
     for task, value in ours.items():
         print(f"{task}: {value:.0f} against {theirs[task]:.0f} ({value / theirs[task] - 1:+.1%})")

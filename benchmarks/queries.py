@@ -24,13 +24,13 @@ from uniz_pipeline.ranking.recommender import (
     LINKS,
     PARTS,
     TARGETS,
+    ItemTopics,
     Recommender,
-    Topics,
     source_spans,
 )
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.warehouse import Content, Warehouse
-from uniz_pipeline.topics.segment import Counts, Learnt, Segment
+from uniz_pipeline.topics.segment import Counts, FinalCounts, Segment
 from uniz_pipeline.topics.topic_space import build_space
 
 SHARES = {"page": 0.5, "query": 0.25, "term": 0.05, "user": 0.2}
@@ -59,7 +59,7 @@ def generate_space(random, entities):
         writers = ids[target].gather(skewed(random, sizes[target], len(readers)))
         edges = pl.DataFrame({"reader": readers, "writer": writers, "weight": 1.0})
         segments.append(Segment(target, "user", target, edges.unique(maintain_order=True)))
-    learnt = Learnt(counts, {"query": {"term": counts["term"]}})
+    learnt = FinalCounts(counts, {"query": {"term": counts["term"]}})
     return build_space(learnt, segments), segments
 
 
@@ -81,7 +81,7 @@ def generate_recommender(random, space):
             columns = skewed(random, size, len(rows))
             links[link, target] = matrix(chances, rows, columns, (len(counts), size))
     even = np.full(TOPICS, 1 / TOPICS)
-    topics = Topics(counts, popularity, even, dict.fromkeys(TARGETS, even))
+    topics = ItemTopics(counts, popularity, even, dict.fromkeys(TARGETS, even))
     weights = dict.fromkeys(TARGETS, dict.fromkeys(PARTS, 1 / len(PARTS)))
     return Recommender(topics, spans, space.arrays["hidden"], links, weights, heads)
 

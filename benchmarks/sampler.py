@@ -21,8 +21,8 @@ from sampler_corpus import Corpus, generate_corpus, read_corpus
 from sampler_peers import ALPHA, BETA, SWEEPS, HeldOut, clock, joint
 
 from uniz_pipeline.topics.gibbs import SegmentFit, fit_segment
+from uniz_pipeline.topics.gibbs.arguments import GibbsModel, check_edges
 from uniz_pipeline.topics.gibbs.chain import Assignment, Chain
-from uniz_pipeline.topics.gibbs.inputs import Model, check_edges
 from uniz_pipeline.topics.gibbs.slots import lay_out
 from uniz_pipeline.topics.gibbs.start import start
 
@@ -53,7 +53,7 @@ def sweeps_to(
 ) -> list[int | None]:  # fmt: skip
     """When the chain that `fit_segment` runs for this seed first reaches each score."""
     random, edges = np.random.default_rng(seed), check_edges(*corpus)
-    model = Model(topics, ALPHA, BETA)
+    model = GibbsModel(topics, ALPHA, BETA)
     assignment = start(lay_out(edges), model, edges.shape[1], random)
     chain, scores = Chain(assignment, model, edges.shape[1], random), {}
     for sweep in range(1, most + 1):

@@ -18,7 +18,7 @@ from scipy.sparse import csr_array, csr_matrix
 from sklearn.decomposition import LatentDirichletAllocation
 from threadpoolctl import threadpool_limits
 
-from uniz_pipeline.topics.gibbs.inputs import Model
+from uniz_pipeline.topics.gibbs.arguments import GibbsModel
 from uniz_pipeline.topics.gibbs.reference import count, log_joint
 
 ALPHA = BETA = 0.1
@@ -54,7 +54,7 @@ def remembered(run: Callable[..., Result]) -> Callable[..., Result]:
 def joint(R: NDArray[np.float64], W: NDArray[np.float64]) -> float:
     """The joint log-likelihood a token."""
     R, W = (counts.astype(np.float64, copy=False) for counts in (R, W))
-    return log_joint(R, W, Model(R.shape[1], ALPHA, BETA)) / R.sum()
+    return log_joint(R, W, GibbsModel(R.shape[1], ALPHA, BETA)) / R.sum()
 
 
 @remembered

@@ -89,7 +89,7 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
             raise UniZError(f"{empty[0]} has no edges.")
         trained = train(graph, segments, self.threads or cores())
         listed = [segments[name] for name in sorted(segments)]
-        self.space_ = build_space(trained.refined.learnt, listed, labels=list(graph.seeded_topics))
+        self.space_ = build_space(trained.refined.final, listed, labels=list(graph.seeded_topics))
         self.order_, self.topics_ = trained.order, self.space_.info["topics"]
         self.space_.tables["edges"] = pl.concat(
             s.edges.with_columns(edge_type=pl.lit(s.name)) for s in listed

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from uniz_pipeline.topics.factorise import fit_nmf, fit_plsa
 from uniz_pipeline.topics.gibbs import fit, fit_segment
-from uniz_pipeline.topics.gibbs.inputs import check_edges
+from uniz_pipeline.topics.gibbs.arguments import check_edges
 from uniz_pipeline.topics.gibbs.slots import lay_out
 
 each_fit = pytest.mark.parametrize("fit", [fit_segment, fit_plsa, fit_nmf])

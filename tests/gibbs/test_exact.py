@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from uniz_pipeline.topics.gibbs import fit_segment, reference
+from uniz_pipeline.topics.gibbs.arguments import GibbsModel, check_edges
 from uniz_pipeline.topics.gibbs.chain import Assignment, Chain
-from uniz_pipeline.topics.gibbs.inputs import Model, check_edges
 from uniz_pipeline.topics.gibbs.kernel import sample_block
 from uniz_pipeline.topics.gibbs.slots import lay_out
 
@@ -16,9 +16,9 @@ READERS, WRITERS, SHAPE = np.array([0, 0, 0, 1]), np.array([0, 0, 1, 1]), (2, 3)
 A = np.array([[2.0, 0.0], [0.5, 1.0]])
 B = np.array([[0.0, 1.5], [1.0, 0.0], [4.0, 0.5]])
 MODELS = {
-    "equation 3": Model(2, 0.5, 0.3),
-    "equation 5": Model(2, 0.5, 0.3, A, B),
-    "equation 5, writers only": Model(2, 0.5, 0.3, None, B),
+    "equation 3": GibbsModel(2, 0.5, 0.3),
+    "equation 5": GibbsModel(2, 0.5, 0.3, A, B),
+    "equation 5, writers only": GibbsModel(2, 0.5, 0.3, None, B),
 }
 each_model = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 
@@ -156,7 +156,7 @@ EQUATION_4 = {
 )
 def test_equation_4_gives_the_worked_values(conditional, tolerance, case):
     others, reader_prior, writer_prior, weights, p = case
-    model = Model(2, 1.0, 1.0, reader_prior, writer_prior, "mixture", weights)
+    model = GibbsModel(2, 1.0, 1.0, reader_prior, writer_prior, "mixture", weights)
     assert conditional(others, model, (2, 5)) == pytest.approx(np.divide(p, sum(p)), abs=tolerance)
 
 
@@ -166,7 +166,9 @@ def test_equation_4_gives_the_worked_values(conditional, tolerance, case):
 def test_kernel_draws_every_topic_of_every_vector_at_its_rate(topics, kind):
     random = np.random.default_rng(1)
     others = [(a, b, random.integers(topics)) for a, b in product(range(3), range(4)) if a or b]
-    model = Model(topics, 0.1, 0.2, random.random((3, topics)), random.random((6, topics)), kind)
+    model = GibbsModel(
+        topics, 0.1, 0.2, random.random((3, topics)), random.random((6, topics)), kind
+    )
     p = reference_conditional(others, model, (3, 6))
     error = kernel_conditional(others, model, (3, 6), draws=40_000) - p
     assert np.abs(error / np.sqrt(p * (1 - p) / 40_000)).max() < 4.5  # standard errors

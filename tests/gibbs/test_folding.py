@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from uniz_pipeline.topics.gibbs import chain, fit_segment
-from uniz_pipeline.topics.gibbs.inputs import Model, check_edges
+from uniz_pipeline.topics.gibbs.arguments import GibbsModel, check_edges
 from uniz_pipeline.topics.gibbs.slots import lay_out
 
 
@@ -34,7 +34,7 @@ def test_folding_gives_the_same_bits_on_two_threads(fit):
 def test_old_topics_leave_w_when_a_topic_gets_small(plant, monkeypatch):
     graph, random = plant(8000, (200, 120)), np.random.default_rng(0)
     assignment = chain.Assignment(lay_out(check_edges(*graph.edges), groups=2), 4, random)
-    model = Model(4, 0.1, 0.1, None, random.random((120, 4)), "mixture")
+    model = GibbsModel(4, 0.1, 0.1, None, random.random((120, 4)), "mixture")
     sampler = chain.Chain(assignment, model, 120, random)
     sampler.sweep()
     assert sampler.state.W.sum() == pytest.approx(2 * 8000, rel=0.01)

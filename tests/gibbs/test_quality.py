@@ -9,11 +9,11 @@ import pytest
 
 from uniz_pipeline.topics.factorise import fit_nmf, fit_plsa
 from uniz_pipeline.topics.gibbs import fit_segment, reference, start
+from uniz_pipeline.topics.gibbs.arguments import GibbsModel, check_edges
 from uniz_pipeline.topics.gibbs.chain import Assignment, Chain
-from uniz_pipeline.topics.gibbs.inputs import Model, check_edges
 from uniz_pipeline.topics.gibbs.slots import lay_out
 
-MODEL = Model(4, 0.1, 0.1)
+MODEL = GibbsModel(4, 0.1, 0.1)
 SWEEPS = 60
 REFERENCE_SWEEPS = 20  # it is slow, and has converged by then
 SEEDS = range(5)

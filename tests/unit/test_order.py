@@ -1,11 +1,11 @@
 import pytest
 
 from uniz_pipeline.errors import ProjectError
-from uniz_pipeline.topics.order import Link, incorporation_order
+from uniz_pipeline.topics.order import SegmentTraits, incorporation_order
 
 
 def link(types, **rest):
-    return Link(frozenset(types), **rest)
+    return SegmentTraits(frozenset(types), **rest)
 
 
 DBLP = {  # the densities of the paper's footnote 11

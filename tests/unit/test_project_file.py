@@ -63,8 +63,8 @@ def test_a_mistake_gets_its_line_key_and_fix(tmp_path, old, new, expected):
 def test_weights_may_differ_by_side_and_edges_override_the_graph(tmp_path):
     text = GOOD.replace("{dt: 0.1}", "{dt: {writer: 3}}, alpha: 2").replace("topics: 4", "alpha: 5")
     graph = load(tmp_path, text).settings.graphs["g"]
-    assert graph.wishes("vd").weights == {"dt": (0, 3)}
-    assert [graph.wishes(name).recipe["alpha"] for name in ("dt", "vd")] == [5, 2]
+    assert graph.segment_settings("vd").weights == {"dt": (0, 3)}
+    assert [graph.segment_settings(name).recipe["alpha"] for name in ("dt", "vd")] == [5, 2]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

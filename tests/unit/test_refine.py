@@ -7,16 +7,16 @@ from planted import SHAPES, Kind, Shape, planted_graph
 
 from uniz_pipeline.graphs.evaluation.labels import label_scores, top_topics
 from uniz_pipeline.graphs.evaluation.quality import coherence
-from uniz_pipeline.topics.ordered import default_order, ordered_pass
-from uniz_pipeline.topics.presets import Wishes
+from uniz_pipeline.topics.ordered_pass import default_order, ordered_pass
+from uniz_pipeline.topics.presets import SegmentSettings
 from uniz_pipeline.topics.refine import refine as refining
-from uniz_pipeline.topics.refine.count import choose_topic_count
 from uniz_pipeline.topics.refine.final_fit import anneal, converge, read_out
 from uniz_pipeline.topics.refine.joint_graph import joint_graph
+from uniz_pipeline.topics.refine.joint_model import JointModel, posterior, starting_parameters
 from uniz_pipeline.topics.refine.local_fit import random_start
 from uniz_pipeline.topics.refine.matching import average, stability
 from uniz_pipeline.topics.refine.model_search import Effort
-from uniz_pipeline.topics.refine.state import JointModel, posterior, starting_parameters
+from uniz_pipeline.topics.refine.number_of_topics import choose_topic_count
 from uniz_pipeline.topics.refine.update import drift, update
 from uniz_pipeline.topics.segment import Segment
 
@@ -26,13 +26,13 @@ SMALL = Shape({"term": Kind(200, 8, 0.7, text=True), "author": Kind(80, 2, 0.9)}
 def auto(segments, topics, **options):
     by_name = {segment.name: segment for segment in segments}
     models = ordered_pass(
-        by_name, default_order(segments), lambda _: Wishes(), topics=topics, seed=0
+        by_name, default_order(segments), lambda _: SegmentSettings(), topics=topics, seed=0
     )
     return refining.refine(segments, models, **options)
 
 
 def accuracy(refined, labels):
-    return label_scores(top_topics(refined.learnt.counts), labels)[0][2]
+    return label_scores(top_topics(refined.final.counts), labels)[0][2]
 
 
 @pytest.mark.parametrize("focused", [None, "item"])
@@ -108,22 +108,22 @@ def parent():
 def test_an_update_places_new_items_under_the_old_numbers(parent, frozen):
     segments, labels = planted_graph(SMALL, 0)
     weights = parent.fit.parameters if len(frozen) < 2 else None
-    counts = update(segments, parent.learnt.counts, weights, frozen).counts
+    counts = update(segments, parent.final.counts, weights, frozen).counts
     new = labels.filter(pl.col("entity_id").cast(int) >= 350)
     assert label_scores(top_topics(counts), new)[0][2] > 80
-    assert max(drift(parent.learnt.counts, counts)) < 0.15
+    assert max(drift(parent.final.counts, counts)) < 0.15
 
 
 def test_the_result_does_not_depend_on_the_threads():
     segments, _ = planted_graph(SMALL, 0)
-    one, two = (auto(segments, 3, threads=n).learnt.counts["item"].values for n in (1, 2))
+    one, two = (auto(segments, 3, threads=n).final.counts["item"].values for n in (1, 2))
     assert np.array_equal(one, two)
 
 
 def test_the_result_does_not_depend_on_where_arrays_lie_in_memory():
     tiny = Shape({"term": Kind(20, 3, 0.9, text=True), "author": Kind(9, 1, 0.9)}, (1, 1), 40)
     segments, _ = planted_graph(tiny, 1)
-    results = {auto(segments, 6).learnt.counts["item"].values.tobytes() for _ in range(6)}
+    results = {auto(segments, 6).final.counts["item"].values.tobytes() for _ in range(6)}
     assert len(results) == 1
 
 
@@ -132,7 +132,7 @@ def test_a_segment_too_large_to_refine_still_counts(monkeypatch):
     monkeypatch.setattr(refining, "MAX_CELLS", 3 * (segments[1].edges.height + 3 * 700))
     refined = auto(segments, 3)
     assert refined.frozen == ["term"]
-    assert refined.learnt.counts["term"].values.sum(axis=1).min() > 0
+    assert refined.final.counts["term"].values.sum(axis=1).min() > 0
     assert accuracy(refined, labels) > 93
 
 

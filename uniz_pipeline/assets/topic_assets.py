@@ -35,9 +35,9 @@ from uniz_pipeline.project.graph_settings import Sampling, Section
 from uniz_pipeline.project.workspace import REPORTS, Workspace
 from uniz_pipeline.store.atomic import replacing
 from uniz_pipeline.store.warehouse import Content, Stored
-from uniz_pipeline.topics.order import MATRIX, Place
-from uniz_pipeline.topics.ordered import check_overlap
-from uniz_pipeline.topics.presets import choose
+from uniz_pipeline.topics.order import MATRIX, OrderedSegment
+from uniz_pipeline.topics.ordered_pass import check_overlap
+from uniz_pipeline.topics.presets import plan_fit
 from uniz_pipeline.topics.segment import Segment
 
 Work = Workspace[Section]
@@ -80,7 +80,7 @@ def training_version(section: SectionAssets[Any]) -> str:
 
 
 def training_assets(
-    section: SectionAssets[Any], places: Sequence[Place], names: Sequence[str]
+    section: SectionAssets[Any], places: Sequence[OrderedSegment], names: Sequence[str]
 ) -> None:
     """Add `topic_count`, a model for each place, and `refined`. `names` are the assets of names."""
     settings: Section = section.settings
@@ -118,7 +118,7 @@ def training_assets(
         )
         if trained.order != [place.name for place in places]:
             work.say("the models were fitted again in order of density; `uniz check` notes it")
-        counts = trained.refined.learnt.counts
+        counts = trained.refined.final.counts
         return materialized(
             refined_content(trained.refined),
             check_collapse(counts),
@@ -164,7 +164,7 @@ def _matrix_asset(section: SectionAssets[Any]) -> None:
         return materialized(content, collapse, top_entities=top_ids(model.counts))
 
 
-def _model_asset(section: SectionAssets[Any], place: Place) -> None:
+def _model_asset(section: SectionAssets[Any], place: OrderedSegment) -> None:
     with_priors = f"with {', '.join(place.priors)} as priors" if place.priors else "with no prior"
 
     @section.asset(
@@ -189,7 +189,7 @@ def _model_asset(section: SectionAssets[Any], place: Place) -> None:
         if any(finding.blocks for finding in overlap):
             return materialized(Content(), *overlap)
         topics = count[0].info["topics"] if count else 0
-        choice = choose(edges, upstream, work.settings.wishes(place.name), topics)
+        choice = plan_fit(edges, upstream, work.settings.segment_settings(place.name), topics)
         sampler = work.sampler(edges.edges.height)
         fit = choice.fit(work.settings.seed, work.threads, work.progress, sampler)
         shown = {"place_in_order": place.reason} | model_summary(choice, fit)

@@ -10,7 +10,7 @@ from uniz_pipeline.findings import Finding
 from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.topics.incorporate import SegmentModel
 from uniz_pipeline.topics.refine.refine import Refined
-from uniz_pipeline.topics.segment import Counts, Learnt, TopicCounts
+from uniz_pipeline.topics.segment import Counts, FinalCounts, TopicCounts
 
 OWN = ""  # the part that is a model's own counts; no segment has this name
 NOT_COLLAPSED = "topics_not_collapsed"
@@ -31,7 +31,7 @@ def counts_content(
     )
 
 
-def load_counts(stored: Stored) -> Learnt:
+def load_counts(stored: Stored) -> FinalCounts:
     ids, values = stored.table("entities")["entity_id"], stored.array("counts")
     parts: dict[str, TopicCounts] = {}
     start = 0
@@ -39,7 +39,7 @@ def load_counts(stored: Stored) -> Learnt:
         rows = slice(start, start + size)
         parts.setdefault(part, {})[entity_type] = Counts(ids[rows], values[rows])
         start += size
-    return Learnt(parts.pop(OWN), parts)
+    return FinalCounts(parts.pop(OWN), parts)
 
 
 def model_content(model: SegmentModel) -> Content:
@@ -55,7 +55,7 @@ def load_model(stored: Stored) -> SegmentModel:
 def refined_content(refined: Refined) -> Content:
     """Store the final counts, with the `report` that the topic space hands on to its evaluation."""
     gains = refined.fit.gains if refined.fit else {}
-    content = counts_content(refined.learnt.counts, refined.learnt.sources)
+    content = counts_content(refined.final.counts, refined.final.sources)
     content.info["report"] = {
         "scores": [(name, "held-out gain", gain.mean) for name, gain in gains.items()],
         "stability": list(refined.stability),

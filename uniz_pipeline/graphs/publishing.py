@@ -31,11 +31,11 @@ def space_content(
 
     `labels` and `shown` are those of `build_space`.
     """
-    learnt, report = load_counts(model), model.info["report"]
-    if not any(len(of_type.ids) for of_type in learnt.counts.values()):
+    final, report = load_counts(model), model.info["report"]
+    if not any(len(of_type.ids) for of_type in final.counts.values()):
         raise UniZError("Every segment is empty.")
     loaded = list(load_segments(segments).values())
-    space = build_space(learnt, loaded, names, labels, shown)
+    space = build_space(final, loaded, names, labels, shown)
     predicts = _check_signal(loaded, report["predicts"])
     # So that these views are there even while no asset has rows for them.
     empty = {"metrics": dated(METRICS.to_frame()), "rejects": REJECTS.to_frame()}

@@ -9,7 +9,7 @@ from uniz_pipeline.graphs.evaluation.plots import LinePlot
 from uniz_pipeline.store.warehouse import Content
 from uniz_pipeline.topics.describe import ranked
 from uniz_pipeline.topics.incorporate import SegmentModel
-from uniz_pipeline.topics.presets import Choice
+from uniz_pipeline.topics.presets import FitPlan
 from uniz_pipeline.topics.refine.refine import Refined
 from uniz_pipeline.topics.segment import TopicCounts
 
@@ -74,7 +74,7 @@ def refinement_summary(refined: Refined) -> dict[str, Any]:
     }
 
 
-def model_summary(choice: Choice, model: SegmentModel) -> dict[str, Any]:
+def model_summary(choice: FitPlan, model: SegmentModel) -> dict[str, Any]:
     """Return how a segment's model was fitted, with the weight of each prior and its reason."""
     shown: dict[str, Any] = {"recipe": asdict(choice.recipe), "top_entities": top_ids(model.counts)}
     if rows := [(name, *p.weights, choice.reasons[name]) for name, p in choice.priors.items()]:

@@ -11,8 +11,8 @@ import polars as pl
 
 from uniz_pipeline.project.graph_settings import Section
 from uniz_pipeline.topics.incorporate import Sampler, SegmentModel, final_counts
-from uniz_pipeline.topics.ordered import ordered_pass
-from uniz_pipeline.topics.refine.count import TopicCount, choose_topic_count
+from uniz_pipeline.topics.ordered_pass import ordered_pass
+from uniz_pipeline.topics.refine.number_of_topics import NumberOfTopics, choose_topic_count
 from uniz_pipeline.topics.refine.refine import Refined, refine
 from uniz_pipeline.topics.seeds import find_seeds
 from uniz_pipeline.topics.segment import Segment, topic_count
@@ -30,10 +30,10 @@ def count_topics(
     segments: Mapping[str, Segment],
     threads: int,
     progress: Callable[[str], None] = lambda _: None,
-) -> TopicCount:
+) -> NumberOfTopics:
     """Return the number of topics that the user gave, or else the one that the data supports."""
     if settings.fixed_topics:
-        return TopicCount(settings.fixed_topics, [], "it is given")
+        return NumberOfTopics(settings.fixed_topics, [], "it is given")
     least = max(len(settings.seeded_topics), 2)
     return choose_topic_count(
         _by_name(segments), least=least, seed=settings.seed, threads=threads, say=progress
@@ -63,7 +63,7 @@ def train(
     models = ordered_pass(
         segments,
         places,
-        settings.wishes,
+        settings.segment_settings,
         topics=topics or count_topics(settings, segments, threads, progress).topics,
         seed=settings.seed,
         threads=threads,

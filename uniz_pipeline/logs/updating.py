@@ -23,8 +23,8 @@ from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.topics.refine.joint_model import Parameters
 from uniz_pipeline.topics.refine.refine import Refined
-from uniz_pipeline.topics.refine.state import Parameters
 from uniz_pipeline.topics.refine.update import drift, renumbered, update
 from uniz_pipeline.topics.seeds import find_seeds
 
@@ -61,7 +61,7 @@ def next_model(
     refined = None
     if parent and mode == "update":
         seeds, unknown = find_seeds(log.seeded_topics, [*segments.values()], load_names(names))
-        learnt = update(
+        final = update(
             list(segments.values()),
             old,
             before["parameters"] and Parameters(**before["parameters"]),
@@ -71,7 +71,7 @@ def next_model(
             threads=work.threads,
             sampler=work.sampler,
         )
-        content = counts_content(learnt.counts, learnt.sources)
+        content = counts_content(final.counts, final.sources)
         content.info["report"], run = parent.info["report"], before | run
     else:
         settings = log.overridden(None, topics_for(log, run, before))
@@ -83,8 +83,8 @@ def next_model(
             sampler=work.sampler,
             progress=work.progress,
         )
-        learnt = renumbered(trained.refined.learnt, old, len(log.seeded_topics))
-        refined = replace(trained.refined, learnt=learnt)
+        final = renumbered(trained.refined.final, old, len(log.seeded_topics))
+        refined = replace(trained.refined, final=final)
         content, unknown, fit = refined_content(refined), trained.unknown_seeds, refined.fit
         run |= {
             "fit": fingerprint([run["inputs"], origin]),
@@ -96,10 +96,10 @@ def next_model(
             "rows_when_fitted": run["rows"],
         }
 
-    moved = drift(old, learnt.counts)
+    moved = drift(old, final.counts)
     # Whoever accepts that much of the data has gone accepts the model that is left.
     limit = 1 if work.allow_shrink else log.max_worsening
-    findings = [check_collapse(learnt.counts), _check_not_far_worse(limit, before, run, moved)]
+    findings = [check_collapse(final.counts), _check_not_far_worse(limit, before, run, moved)]
     findings += [check_seeds(unknown)] if log.seeded_topics else []
     content.info |= {"run": run, "drift": moved, "origin": origin}
     content.info["findings"] = list(map(astuple, findings))

@@ -22,8 +22,8 @@ from uniz_pipeline.project.values import (
     Texts,
     distinct_names,
 )
-from uniz_pipeline.topics.order import MATRIX, Link, Place, incorporation_order
-from uniz_pipeline.topics.presets import Preset, Wishes
+from uniz_pipeline.topics.order import MATRIX, OrderedSegment, SegmentTraits, incorporation_order
+from uniz_pipeline.topics.presets import Preset, SegmentSettings
 from uniz_pipeline.topics.segment import Segment
 
 MAX_TOPICS = 10_000
@@ -137,13 +137,13 @@ class Section(Sampling):
     def refines(self) -> bool:
         return self.preset == "auto"
 
-    def places(self, segments: Mapping[str, Segment]) -> list[Place]:
+    def places(self, segments: Mapping[str, Segment]) -> list[OrderedSegment]:
         """Return the incorporation order of these segments, and the priors of each."""
         raise NotImplementedError
 
-    def wishes(self, name: str) -> Wishes:
+    def segment_settings(self, name: str) -> SegmentSettings:
         """Return what the user has fixed for the segment of that name."""
-        return Wishes(self.preset, self.fixed())
+        return SegmentSettings(self.preset, self.fixed())
 
     def overridden(self, seed: int | None, topics: int | None) -> Self:
         """Return these settings with another seed or number of topics, where one is given."""
@@ -211,14 +211,14 @@ class Graph(Section):
         """Weights that are given by hand are final, so refinement must not choose others."""
         return super().refines and not any(edges.priors for edges in self.edges.values())
 
-    def places(self, segments: Mapping[str, Segment]) -> list[Place]:
+    def places(self, segments: Mapping[str, Segment]) -> list[OrderedSegment]:
         return self.places_by_density({name: each.density for name, each in segments.items()})
 
-    def places_by_density(self, densities: Mapping[str, float]) -> list[Place]:
+    def places_by_density(self, densities: Mapping[str, float]) -> list[OrderedSegment]:
         """Return the incorporation order. With no densities, ties follow the order in the file."""
-        links = {MATRIX: Link(frozenset(self.matrix), leads=True)} if self.matrix else {}
+        links = {MATRIX: SegmentTraits(frozenset(self.matrix), leads=True)} if self.matrix else {}
         for name, edges in self.edges.items():
-            links[name] = Link(
+            links[name] = SegmentTraits(
                 types=frozenset((edges.reader, edges.writer)),
                 text=edges.text,
                 density=densities.get(name),
@@ -227,10 +227,12 @@ class Graph(Section):
             )
         return incorporation_order(links, self.order)
 
-    def wishes(self, name: str) -> Wishes:
+    def segment_settings(self, name: str) -> SegmentSettings:
         edges = self.edges[name]
         weights = {prior: weight.sides for prior, weight in (edges.priors or {}).items()}
-        return Wishes(self.preset, self.fixed() | edges.fixed() | {"method": edges.method}, weights)
+        return SegmentSettings(
+            self.preset, self.fixed() | edges.fixed() | {"method": edges.method}, weights
+        )
 
     def sources(self, kind: Literal["names", "labels"]) -> dict[str, Source]:
         found = {name: getattr(entities, kind) for name, entities in self.entities.items()}

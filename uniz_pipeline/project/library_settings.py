@@ -17,7 +17,7 @@ from uniz_pipeline.project.values import (
     SourceOrPath,
     Texts,
 )
-from uniz_pipeline.topics.order import Place, given_order
+from uniz_pipeline.topics.order import OrderedSegment, given_order
 from uniz_pipeline.topics.segment import Segment
 
 INFLATIONS = (1.4, 3.0, 5.0)  # those that the co-citation paper compares
@@ -58,7 +58,7 @@ class Library(Section, Produced):
     def inflations(self) -> list[float]:
         return sorted({*INFLATIONS, self.inflation})
 
-    def places(self, segments: Mapping[str, Segment]) -> list[Place]:
+    def places(self, segments: Mapping[str, Segment]) -> list[OrderedSegment]:
         return given_order(LIBRARY_EDGES)
 
     @model_validator(mode="after")

@@ -18,8 +18,8 @@ from uniz_pipeline.project.values import (
     SourceOrPath,
     Texts,
 )
-from uniz_pipeline.topics.order import Place, given_order
-from uniz_pipeline.topics.presets import Wishes
+from uniz_pipeline.topics.order import OrderedSegment, given_order
+from uniz_pipeline.topics.presets import SegmentSettings
 from uniz_pipeline.topics.segment import Segment
 
 Kind = Literal["events", "clicks"]
@@ -137,17 +137,19 @@ class LogSettings(Section, Privacy):
         }
         return [name for name, can in can_exist.items() if can]
 
-    def places(self, segments: Mapping[str, Segment]) -> list[Place]:
+    def places(self, segments: Mapping[str, Segment]) -> list[OrderedSegment]:
         """The paper starts from the text. By default the pages do, since queries are so short."""
         order = [name for name in LOG_EDGES if name in (segments or self.segments)]
         if self.preset == "paper":
             order.sort(key=lambda name: name != "query_term")
         return given_order({name: LOG_EDGES[name] for name in order})
 
-    def wishes(self, name: str) -> Wishes:
+    def segment_settings(self, name: str) -> SegmentSettings:
         if self.preset == "auto":
-            return super().wishes(name)
-        return Wishes(self.preset, PAPER | self.fixed(), {"clicks": (PAPER_CLICK_WEIGHT,) * 2})
+            return super().segment_settings(name)
+        return SegmentSettings(
+            self.preset, PAPER | self.fixed(), {"clicks": (PAPER_CLICK_WEIGHT,) * 2}
+        )
 
     @model_validator(mode="after")
     def _has_what_it_needs(self) -> Self:

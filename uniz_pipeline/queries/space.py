@@ -235,8 +235,8 @@ class Space(Cached):
         topics = base = (totals + 1e-9).sum(axis=0) / (totals + 1e-9).sum()
         for _ in range(FOLD_IN_ROUNDS):
             joint = likelihood * topics
-            learnt = (joint / joint.sum(axis=1, keepdims=True)).sum(axis=0)
-            topics = (learnt + 0.5 * base) / (len(known) + 0.5)
+            expected = (joint / joint.sum(axis=1, keepdims=True)).sum(axis=0)
+            topics = (expected + 0.5 * base) / (len(known) + 0.5)
         return topics, list(dict.fromkeys(row["entity_id"] for row in known))
 
     def listed(self, shares: NDArray[Any]) -> list[Row]:

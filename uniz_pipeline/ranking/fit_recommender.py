@@ -19,8 +19,8 @@ from uniz_pipeline.ranking.recommender import (
     TOPICS,
     WALKS,
     Doubles,
+    ItemTopics,
     Recommender,
-    Topics,
     UserFactors,
     source_spans,
 )
@@ -63,12 +63,12 @@ def _unweighted(entities: SpaceEntities, graph: WalkGraph, targets: Sequence[str
     return Recommender(topics, spans, hidden, walks, {}, {})
 
 
-def _topics(counts: Floats, graph: WalkGraph, spans: Mapping[str, slice]) -> Topics:
+def _topics(counts: Floats, graph: WalkGraph, spans: Mapping[str, slice]) -> ItemTopics:
     users = np.bincount(graph.used.indices, minlength=len(counts))
     clicks = graph.clicks.sum(axis=0, dtype=np.float64) + graph.clicks.sum(axis=1, dtype=np.float64)
     popular = np.zeros(len(counts), np.float32)
     base = counts.sum(axis=0, dtype=np.float64) + 1e-9
-    topics = Topics(counts, popular, 0.98 * base / base.sum() + 0.02 / len(base), {})
+    topics = ItemTopics(counts, popular, 0.98 * base / base.sum() + 0.02 / len(base), {})
     sizes = {}
     for target, span in spans.items():
         popular[span] = popularity(users[span], clicks[span])

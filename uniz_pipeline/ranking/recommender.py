@@ -36,7 +36,7 @@ class UserFactors:
 
 
 @dataclass(frozen=True)
-class Topics:
+class ItemTopics:
     """The topic model of the items, which gives p(item | z). Its arrays have a row a position."""
 
     counts: NDArray[np.float32]
@@ -70,7 +70,7 @@ class Topics:
 
 @dataclass(frozen=True)
 class Recommender:
-    topics: Topics
+    topics: ItemTopics
     spans: Mapping[str, slice]  # every type of SOURCES; empty if the log has none
     hidden: NDArray[np.bool_]
     links: Mapping[tuple[str, str], Sparse]  # by link and target: p(item | any position)
@@ -145,7 +145,7 @@ class Recommender:
             for link in LINKS
             for target in sizes
         }
-        topics = Topics(counts, arrays["popularity"], np.array(info["base"]), sizes)
+        topics = ItemTopics(counts, arrays["popularity"], np.array(info["base"]), sizes)
         heads = {target: arrays[f"head_{target}"] for target in sizes}
         return cls(topics, slices, arrays["hidden"], links, info["weights"], heads)
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from uniz_pipeline.jit import compiled
-from uniz_pipeline.topics.gibbs.inputs import MAX_TOPICS, SegmentEdges, check_edges, whole_number
+from uniz_pipeline.topics.gibbs.arguments import MAX_TOPICS, SegmentEdges, check_edges, whole_number
 from uniz_pipeline.topics.gibbs.segment_fit import Callback, Curve, SegmentFit
 
 Factor = NDArray[np.float64]

@@ -10,8 +10,8 @@ import polars as pl
 
 from uniz_pipeline.topics.segment import (
     Counts,
+    FinalCounts,
     Floats,
-    Learnt,
     Segment,
     TopicCounts,
     positions,
@@ -127,8 +127,8 @@ def fit_model(
     counts = {t: np.zeros((len(ids), topics), np.float32) for t, ids in segment.ids.items()}
     weights = {name: dict.fromkeys(counts, 0.0) for name in priors}
     sides = (reader_type, readers, fit.reader_counts), (writer_type, writers, fit.writer_counts)
-    for side, (entity_type, ids, learnt) in enumerate(sides):
-        counts[entity_type] += learnt[positions(segment.ids[entity_type], ids)]
+    for side, (entity_type, ids, fitted) in enumerate(sides):
+        counts[entity_type] += fitted[positions(segment.ids[entity_type], ids)]
         for name, prior in priors.items():
             weights[name][entity_type] += prior.weights[side]
     by_type = {t: Counts(segment.ids[t], values) for t, values in counts.items()}
@@ -154,7 +154,7 @@ def overlap(segment: Segment, upstream: TopicCounts) -> float:
     return float(known.mean()) if len(known) else 0.0
 
 
-def final_counts(models: Mapping[str, SegmentModel]) -> Learnt:
+def final_counts(models: Mapping[str, SegmentModel]) -> FinalCounts:
     """Each entity's counts in the last segment that has it, plus its weighted priors there."""
     final: TopicCounts = {}
     sources: dict[str, TopicCounts] = {name: {} for name in models}
@@ -173,4 +173,4 @@ def final_counts(models: Mapping[str, SegmentModel]) -> Learnt:
             sources[name][entity_type] = Counts(ids, said).without_zeros()
             total += said
         final[entity_type] = Counts(ids, total)
-    return Learnt(final, sources)
+    return FinalCounts(final, sources)

@@ -13,7 +13,7 @@ Preset = Literal["auto", "paper"]
 
 
 @dataclass(frozen=True)
-class Wishes:
+class SegmentSettings:
     """What the user fixed for one segment."""
 
     preset: Preset = "auto"
@@ -22,7 +22,7 @@ class Wishes:
 
 
 @dataclass(frozen=True)
-class Choice:
+class FitPlan:
     """Everything that is needed to fit one segment, with the reason for each prior's weight."""
 
     segment: Segment
@@ -54,23 +54,23 @@ class Choice:
         )
 
 
-def choose(
-    segment: Segment, upstream: Mapping[str, TopicCounts], wishes: Wishes, topics: int
-) -> Choice:
+def plan_fit(
+    segment: Segment, upstream: Mapping[str, TopicCounts], settings: SegmentSettings, topics: int
+) -> FitPlan:
     """Choose a segment's recipe and prior weights. With priors, it takes their number of topics."""
     topics = next(map(topic_count, upstream.values()), topics)
     recipe = Recipe()
-    segment = segment.damped() if wishes.preset == "auto" else segment.aged()
-    if wishes.preset == "auto":
+    segment = segment.damped() if settings.preset == "auto" else segment.aged()
+    if settings.preset == "auto":
         recipe = Recipe(alpha=0.8 / topics**0.5, beta=0.1, average=20)
     priors, reasons = {}, {}
     for name, counts in upstream.items():
         weight, reasons[name] = 1.0, "the paper's weight of 1"
-        if name in wishes.weights:
+        if name in settings.weights:
             reasons[name] = "given"
-        elif wishes.preset == "auto":
+        elif settings.preset == "auto":
             theirs = sum(float(c.values.sum(dtype=np.float64)) for c in counts.values()) / 2
             weight = float(segment.weights.sum() / theirs) ** 0.5 if theirs else 0.0
             reasons[name] = "the square root of the ratio of the two segments' edges"
-        priors[name] = Prior(counts, wishes.weights.get(name, (weight, weight)))
-    return Choice(segment, topics, replace(recipe, **wishes.recipe), priors, reasons)
+        priors[name] = Prior(counts, settings.weights.get(name, (weight, weight)))
+    return FitPlan(segment, topics, replace(recipe, **settings.recipe), priors, reasons)

@@ -91,7 +91,7 @@ TopicCounts = dict[str, Counts]  # by entity type
 
 
 @dataclass(frozen=True)
-class Learnt:
+class FinalCounts:
     """Every entity's final counts, and the weighted counts that each source gave it."""
 
     counts: TopicCounts

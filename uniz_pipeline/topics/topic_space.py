@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.topics.describe import top_entities
-from uniz_pipeline.topics.segment import KEY, Floats, Learnt, Segment, spans
+from uniz_pipeline.topics.segment import KEY, FinalCounts, Floats, Segment, spans
 
 NAMES = pl.Schema({"entity_type": pl.String, "entity_id": pl.String, "value": pl.String})
 
@@ -31,7 +31,7 @@ def proportions(counts: Floats) -> Floats:
 
 
 def build_space(
-    learnt: Learnt,
+    final: FinalCounts,
     segments: Sequence[Segment],
     names: pl.DataFrame | None = None,
     labels: Sequence[str] = (),
@@ -41,7 +41,7 @@ def build_space(
 
     If `shown` is given, it lists all that may be shown, apart from users.
     """
-    counts = learnt.counts
+    counts = final.counts
     types = spans(counts)
     stacked = np.concatenate([counts[t].values for t in types])
     topics = proportions(stacked)
@@ -84,7 +84,7 @@ def build_space(
             "topics": top_entities(
                 entity_topics, visible, types, text_types, labels, () if shown is None else ["user"]
             ),
-            "topic_sources": _sources(learnt),
+            "topic_sources": _sources(final),
         },
         arrays={
             "counts": stacked,
@@ -120,7 +120,7 @@ def shown_degrees(
     )
 
 
-def _sources(learnt: Learnt) -> pl.DataFrame:
+def _sources(final: FinalCounts) -> pl.DataFrame:
     return pl.concat(
         counts.ids.to_frame("entity_id").select(
             pl.lit(entity_type).alias("entity_type"),
@@ -129,7 +129,7 @@ def _sources(learnt: Learnt) -> pl.DataFrame:
             weight=pl.Series(counts.values.sum(axis=1)),
             topics=pl.Series(proportions(counts.values)).arr.to_list(),
         )
-        for source, by_type in learnt.sources.items()
+        for source, by_type in final.sources.items()
         for entity_type, counts in by_type.items()
         if len(counts.ids)
     )

@@ -17,11 +17,11 @@ from uniz_pipeline.queries.recommend import recommend as recommendations
 from uniz_pipeline.queries.related import related as related_to
 from uniz_pipeline.queries.space import Row
 from uniz_pipeline.web import schemas
-from uniz_pipeline.web.asking import (
+from uniz_pipeline.web.dependencies import (
     MAX_DEPTH,
     MAX_TEXT,
     Inflation,
-    Retrying,
+    RetryingRoute,
     Section,
     Text,
     project_of,
@@ -36,7 +36,7 @@ DESCRIPTION = (
 )
 Route = TypeVar("Route", bound=Callable[..., Row])
 router = APIRouter(
-    route_class=Retrying,
+    route_class=RetryingRoute,
     dependencies=[Depends(HTTPBearer(auto_error=False))],  # for OpenAPI; the guard checks it
     responses={"4XX": {"model": schemas.Failure, "description": "`detail` says what to change."}},
 )

@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from uniz_pipeline.errors import NotFound, UniZError
 from uniz_pipeline.queries.open_project import open_project
 from uniz_pipeline.web import api
-from uniz_pipeline.web.guard import Guard
+from uniz_pipeline.web.guard import AccessGuard
 from uniz_pipeline.web.pages import entity_pages as entities
 from uniz_pipeline.web.pages import evaluation_page as evaluation
 from uniz_pipeline.web.pages import home
@@ -38,7 +38,7 @@ def create_app(root: Path | str, token: str | None = None) -> FastAPI:
     app.state.project = open_project(root, in_memory=True)
     for kind in (UniZError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _failure)
-    app.add_middleware(Guard, token=token)
+    app.add_middleware(AccessGuard, token=token)
     app.include_router(api.router)
     for pages in (home, search, entities, topics, library, evaluation):
         app.include_router(pages.router, include_in_schema=False)

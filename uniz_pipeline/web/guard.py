@@ -43,7 +43,7 @@ def check_exposure(host: str, token: str | None) -> None:
         raise UniZError(f"A token has at least {MIN_TOKEN} characters; {make}.")
 
 
-class Guard:
+class AccessGuard:
     def __init__(self, app: ASGIApp, token: str | None) -> None:
         self._app, self._token = app, token
 

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from uniz_pipeline.queries.published_section import PublishedSection
-from uniz_pipeline.web.asking import project_of
+from uniz_pipeline.web.dependencies import project_of
 
 TYPE_COLOURS = 6  # as many as the style sheet has
 

@@ -16,9 +16,9 @@ from uniz_pipeline.project.graph_settings import Graph
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.topics.incorporate import final_counts
-from uniz_pipeline.topics.order import MATRIX, Place
-from uniz_pipeline.topics.ordered import ordered_pass
-from uniz_pipeline.topics.presets import Wishes
+from uniz_pipeline.topics.order import MATRIX, OrderedSegment
+from uniz_pipeline.topics.ordered_pass import ordered_pass
+from uniz_pipeline.topics.presets import SegmentSettings
 from uniz_pipeline.topics.segment import KEY
 
 MAX_ORDERS = 24
@@ -106,8 +106,11 @@ def _fit(
     classes = known.group_by("entity_type").agg(pl.col("value").n_unique())["value"]
     models = ordered_pass(
         {name: replace(each, optional=True) for name, each in load_segments(segments).items()},
-        [Place(name, tuple(variant.order[:n]), "") for n, name in enumerate(variant.order)],
-        lambda _: Wishes("paper", graph.fixed() | variant.recipe, sides),
+        [
+            OrderedSegment(name, tuple(variant.order[:n]), "")
+            for n, name in enumerate(variant.order)
+        ],
+        lambda _: SegmentSettings("paper", graph.fixed() | variant.recipe, sides),
         topics=graph.fixed_topics or max(classes, default=1),  # one for each class, as in the paper
         seed=graph.seed + seed,
         threads=threads,

@@ -66,7 +66,7 @@ def compare(
     aged = split.train.segments(half_life) if half_life else segments
     try:
         entities = SpaceEntities.of(
-            train(settings, aged, threads, names=names).refined.learnt.counts, shown
+            train(settings, aged, threads, names=names).refined.final.counts, shown
         )
     except UniZError as error:  # such as that the split has left out all seeds of a topic
         return Comparison(notes={name: f"not scored: {error}"})

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uniz_pipeline.simd import DRAWS, aligned_zeros
-from uniz_pipeline.topics.gibbs.inputs import MIN_MIXTURE_WEIGHT, Model
+from uniz_pipeline.topics.gibbs.arguments import MIN_MIXTURE_WEIGHT, GibbsModel
 from uniz_pipeline.topics.gibbs.kernel import BatchBuffers, ChainState, sample_block
 from uniz_pipeline.topics.gibbs.kernel_tables import (
     Table,
@@ -18,12 +18,12 @@ from uniz_pipeline.topics.gibbs.kernel_tables import (
     tally,
     totals,
 )
-from uniz_pipeline.topics.gibbs.segment_fit import Counts
+from uniz_pipeline.topics.gibbs.segment_fit import CountMatrix
 from uniz_pipeline.topics.gibbs.slots import Side, Slots
 from uniz_pipeline.topics.training_memory import row_width
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
-Term = tuple[Counts, float, NDArray[np.float64]]  # counts by entity, smoothing, scale by row
+Term = tuple[CountMatrix, float, NDArray[np.float64]]  # counts by entity, smoothing, scale by row
 
 MAX_UNROLLED_TOPICS = 128
 SWEEPS_BETWEEN_RECOUNTS = 25
@@ -43,7 +43,7 @@ class Assignment:
         self.topic_count = topics
         self.topics = random.integers(topics, size=len(slots.weights), dtype=np.uint16)
 
-    def tally(self, side: Side, group: int, counts: Counts) -> None:
+    def tally(self, side: Side, group: int, counts: CountMatrix) -> None:
         """Add a group's slots to `counts`, which has that group's rows."""
         slots, first = self.slots, side.group_starts[group]
         for start, end in slots.blocks[group] if side is slots.readers else slots.blocks[:, group]:
@@ -58,7 +58,7 @@ class Assignment:
             self.tally(side, group, counts)
             yield rows, counts
 
-    def add_to(self, reader_counts: Counts, writer_counts: Counts) -> None:
+    def add_to(self, reader_counts: CountMatrix, writer_counts: CountMatrix) -> None:
         """Add R and W to tables that have a row for every entity, which is not checked."""
         for side, out in (self.slots.readers, reader_counts), (self.slots.writers, writer_counts):
             for rows, counts in self.tallies(side):
@@ -71,10 +71,10 @@ class Chain:
     def __init__(
         self,
         assignment: Assignment,
-        model: Model,
+        model: GibbsModel,
         writers: int,
         random: np.random.Generator,
-        merged: Counts | None = None,
+        merged: CountMatrix | None = None,
     ) -> None:
         """Build the tables. For a shard, `merged` is W summed over all the shards."""
         self._merged = merged

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from uniz_pipeline.machine import cores
+from uniz_pipeline.topics.gibbs.arguments import check_edges, check_model, whole_number
 from uniz_pipeline.topics.gibbs.chain import Chain, Mapper
-from uniz_pipeline.topics.gibbs.inputs import check_edges, check_model, whole_number
 from uniz_pipeline.topics.gibbs.segment_fit import Callback, Curve, SegmentFit
 from uniz_pipeline.topics.gibbs.slots import lay_out, slots_of_edges
 from uniz_pipeline.topics.gibbs.start import start

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uniz_pipeline.jit import compiled
-from uniz_pipeline.topics.gibbs.segment_fit import Counts
+from uniz_pipeline.topics.gibbs.segment_fit import CountMatrix
 
 Table = NDArray[np.float32]
 
@@ -17,7 +17,7 @@ def tally(
     topics: NDArray[np.uint16],
     weights: NDArray[np.float32],
     first_row: int,
-    counts: Counts,
+    counts: CountMatrix,
 ) -> None:
     """Add each slot's weight to its cell of `counts`, which starts at `first_row`."""
     for i in range(len(rows)):
@@ -34,7 +34,7 @@ def totals(keys: NDArray[Any], weights: NDArray[np.float32], length: int) -> NDA
 
 
 @compiled
-def add_rows(out: Counts, entities: NDArray[np.integer], counts: Counts) -> None:
+def add_rows(out: CountMatrix, entities: NDArray[np.integer], counts: CountMatrix) -> None:
     """Do `out[entities] += counts`, where an entity may repeat."""
     for row in range(len(entities)):
         source, target = counts[row], out[entities[row]]
@@ -44,8 +44,8 @@ def add_rows(out: Counts, entities: NDArray[np.integer], counts: Counts) -> None
 
 @compiled
 def add_prior(
-    counts: Counts,
-    prior: Counts,
+    counts: CountMatrix,
+    prior: CountMatrix,
     entities: NDArray[np.intp],
     smoothing: float,
     scales: NDArray[np.float64],

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from uniz_pipeline.topics.gibbs.inputs import MIN_MIXTURE_WEIGHT, Model
-from uniz_pipeline.topics.gibbs.segment_fit import Counts
+from uniz_pipeline.topics.gibbs.arguments import MIN_MIXTURE_WEIGHT, GibbsModel
+from uniz_pipeline.topics.gibbs.segment_fit import CountMatrix
 
 Indices = NDArray[np.intp]
 
 
-def conditional(R: Counts, W: Counts, a: int, b: int, model: Model) -> Counts:
+def conditional(R: CountMatrix, W: CountMatrix, a: int, b: int, model: GibbsModel) -> CountMatrix:
     """Return p(z | all else) for an edge from reader a to writer b, which R and W leave out."""
     A, B, alpha, beta = model.reader_prior, model.writer_prior, model.alpha, model.beta
     lambda_a, lambda_b = (max(weight, MIN_MIXTURE_WEIGHT) for weight in model.mixture_weights)
@@ -34,12 +34,12 @@ def conditional(R: Counts, W: Counts, a: int, b: int, model: Model) -> Counts:
     else:
         writer = _phi(W + B + beta, b)
 
-    p: Counts = reader * writer
+    p: CountMatrix = reader * writer
     return p / float(p.sum())
 
 
 def sweeps(
-    readers: Indices, writers: Indices, shape: tuple[int, int], model: Model, seed: int
+    readers: Indices, writers: Indices, shape: tuple[int, int], model: GibbsModel, seed: int
 ) -> Iterator[Indices]:
     """Yield the topic of every edge after each sweep, without end."""
     random = np.random.default_rng(seed)
@@ -57,14 +57,14 @@ def sweeps(
         yield topics.copy()
 
 
-def count(entities: Indices, edge_topics: Indices, rows: int, topics: int) -> Counts:
+def count(entities: Indices, edge_topics: Indices, rows: int, topics: int) -> CountMatrix:
     """Return the association counts of one side."""
     counts = np.zeros((rows, topics))
     np.add.at(counts, (entities, edge_topics), 1)
     return counts
 
 
-def log_joint(R: Counts, W: Counts, model: Model) -> float:
+def log_joint(R: CountMatrix, W: CountMatrix, model: GibbsModel) -> float:
     """Return log p(writers, topics | readers), whose conditionals are equations 3 and 5."""
     A = 0 if model.reader_prior is None else model.reader_prior
     B = 0 if model.writer_prior is None else model.writer_prior
@@ -72,20 +72,20 @@ def log_joint(R: Counts, W: Counts, model: Model) -> float:
     return _log_polya(R, alpha) + _log_polya(W.T, beta.T)
 
 
-def _theta(counts: Counts, a: int) -> Counts:
+def _theta(counts: CountMatrix, a: int) -> CountMatrix:
     return _fraction(counts[a], counts[a].sum())
 
 
-def _phi(counts: Counts, b: int) -> Counts:
+def _phi(counts: CountMatrix, b: int) -> CountMatrix:
     return _fraction(counts[b], counts.sum(axis=0))
 
 
-def _fraction(top: Counts, bottom: Counts) -> Counts:
+def _fraction(top: CountMatrix, bottom: CountMatrix) -> CountMatrix:
     """Divide, taking 0 / 0 as 0: in equation 4, a reader or a topic may have no other edge."""
     return top / np.where(bottom > 0, bottom, 1)
 
 
-def _log_polya(counts: Counts, prior: Counts) -> float:
+def _log_polya(counts: CountMatrix, prior: CountMatrix) -> float:
     """Return the log-probability of each row's draws, with its Dirichlet integrated out."""
     cells = gammaln(counts + prior) - gammaln(prior)
     rows = gammaln((counts + prior).sum(axis=1)) - gammaln(prior.sum(axis=1))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Counts = NDArray[np.floating[Any]]
+CountMatrix = NDArray[np.floating[Any]]
 Callback = Callable[[int, float], None]
 
 CHECKPOINTS = 20
@@ -21,8 +21,8 @@ class SegmentFit:
     p(writer | reader) a unit of weight) at each checkpoint.
     """
 
-    reader_counts: Counts
-    writer_counts: Counts
+    reader_counts: CountMatrix
+    writer_counts: CountMatrix
     curve: list[tuple[int, float]]
 
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from uniz_pipeline.topics.gibbs.arguments import GibbsModel, SegmentEdges
 from uniz_pipeline.topics.gibbs.chain import Assignment, Chain, Mapper
-from uniz_pipeline.topics.gibbs.inputs import Model, SegmentEdges
 from uniz_pipeline.topics.gibbs.kernel_tables import totals
-from uniz_pipeline.topics.gibbs.segment_fit import Counts
+from uniz_pipeline.topics.gibbs.segment_fit import CountMatrix
 from uniz_pipeline.topics.gibbs.slots import Slots, lay_out
 
 # A pilot needs this much of the data to find the topics, and pays only as a small share of it.
@@ -23,7 +23,7 @@ PILOT_SWEEPS = 400
 
 
 def start(
-    slots: Slots, model: Model, writers: int, random: np.random.Generator, mapper: Mapper = map
+    slots: Slots, model: GibbsModel, writers: int, random: np.random.Generator, mapper: Mapper = map
 ) -> Assignment:
     """Return a uniform start if a prior tells the topics apart, and otherwise an uneven one."""
     assignment = Assignment(slots, model.topics, random)
@@ -44,7 +44,7 @@ def _start_from_writers(assignment: Assignment, random: np.random.Generator) -> 
     move_to_writers_topics(assignment, deal_writers(load, assignment.topic_count, random), random)
 
 
-def deal_writers(load: Counts, topics: int, random: np.random.Generator) -> NDArray[np.uint16]:
+def deal_writers(load: CountMatrix, topics: int, random: np.random.Generator) -> NDArray[np.uint16]:
     """Give each writer a topic, heaviest first and in turns, so that topics are of one size."""
     rounds = np.tile(np.arange(topics, dtype=np.uint16), (-(-len(load) // topics), 1))
     dealt = np.empty(len(load), np.uint16)
@@ -72,8 +72,8 @@ def pilot_share(slots: int, readers: int, writers: int, topics: int) -> float:
 
 def follow_pilot(
     assignment: Assignment,
-    found: Counts,
-    model: Model,
+    found: CountMatrix,
+    model: GibbsModel,
     random: np.random.Generator,
     mapper: Mapper = map,
 ) -> None:
@@ -97,8 +97,8 @@ def _some_readers(
 
 
 def pilot(
-    edges: SegmentEdges, model: Model, random: np.random.Generator, mapper: Mapper = map
-) -> Counts:
+    edges: SegmentEdges, model: GibbsModel, random: np.random.Generator, mapper: Mapper = map
+) -> CountMatrix:
     """Run a long chain on the edges of a few readers, and return its W."""
     assignment = Assignment(lay_out(edges), model.topics, random)
     _start_from_writers(assignment, random)

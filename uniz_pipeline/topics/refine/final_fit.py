@@ -8,15 +8,15 @@ import scipy.sparse
 from uniz_pipeline.topics.gibbs.kernel_tables import add_rows
 from uniz_pipeline.topics.refine import constants
 from uniz_pipeline.topics.refine.joint_graph import JointGraph
-from uniz_pipeline.topics.refine.matching import is_same_optimum
-from uniz_pipeline.topics.refine.state import (
+from uniz_pipeline.topics.refine.joint_model import (
     Beliefs,
     JointModel,
     Parameters,
     posterior,
     topic_prior,
 )
-from uniz_pipeline.topics.segment import Counts, Floats, Learnt, TopicCounts
+from uniz_pipeline.topics.refine.matching import is_same_optimum
+from uniz_pipeline.topics.segment import Counts, FinalCounts, Floats, TopicCounts
 
 
 def converge(
@@ -30,25 +30,25 @@ def converge(
 
     Topics stay about as even in size as in the `validated` fit, which is `start` by default.
     """
-    state = JointModel(graph, parameters, start)
+    model = JointModel(graph, parameters, start)
     before = start
     even = {t: _perplexity(topic_prior(rows)) for t, rows in (validated or start).items()}
     for _ in range(rounds):
-        state.sweep(constants.SWEEPS)
-        bases = state.base
-        state.set_parameters(parameters)
+        model.sweep(constants.SWEEPS)
+        bases = model.base
+        model.set_parameters(parameters)
         # No held-out edges are left to notice one topic swallowing the others.
-        state.base |= {
+        model.base |= {
             t: bases[t]
             for t in bases
-            if _perplexity(state.base[t]) < constants.MIN_EVENNESS * even[t]
+            if _perplexity(model.base[t]) < constants.MIN_EVENNESS * even[t]
         }
-        now = state.beliefs()
+        now = model.beliefs()
         moved = sum(float(np.abs(now[t] - before[t]).sum(dtype=np.float64)) / 2 for t in now)
         before = now
         if moved < constants.CONVERGED * sum(map(len, now.values())):
             break
-    return state
+    return model
 
 
 def _perplexity(base: Floats) -> float:
@@ -71,47 +71,47 @@ def anneal(graph: JointGraph, parameters: Parameters, start: Beliefs, rounds: in
     return converge(graph, parameters, start, rounds)
 
 
-def read_out(state: JointModel) -> Learnt:
+def read_out(model: JointModel) -> FinalCounts:
     """Return each entity's topic counts, and the weighted part of them from each source."""
-    graph, parameters = state.graph, state.parameters
+    graph, parameters = model.graph, model.parameters
     focused = parameters.focused
-    beliefs = state.beliefs()[focused] if focused else None
+    beliefs = model.beliefs()[focused] if focused else None
     counts: TopicCounts = {}
     sources: dict[str, TopicCounts] = {}
     for entity_type, ids in graph.ids.items():
         weights = parameters.weights_on(graph, entity_type)
-        total = np.zeros((len(ids), state.topics), np.float32)
-        for name, evidence in state.sources(entity_type).items():
+        total = np.zeros((len(ids), model.topics), np.float32)
+        for name, evidence in model.sources(entity_type).items():
             if name in graph.anchors:
                 given = evidence
             elif entity_type == focused:
                 alone = posterior(
-                    weights[name] * evidence, state.base[focused], parameters, focused
+                    weights[name] * evidence, model.base[focused], parameters, focused
                 )
                 given = alone * graph.edges[name].degrees(entity_type, len(ids))[:, None]
             else:
-                given = _edge_counts(state, name, entity_type, beliefs)
+                given = _edge_counts(model, name, entity_type, beliefs)
             given = given * np.maximum(weights[name], constants.MIN_WEIGHT)
             sources.setdefault(name, {})[entity_type] = Counts(ids, given).without_zeros()
             total += given
         if beliefs is not None and entity_type == focused:
             total = beliefs * total.sum(axis=1, keepdims=True)
         counts[entity_type] = Counts(ids, total)
-    return Learnt(counts, sources)
+    return FinalCounts(counts, sources)
 
 
-def _edge_counts(state: JointModel, name: str, entity_type: str, focused: Floats | None) -> Floats:
+def _edge_counts(model: JointModel, name: str, entity_type: str, focused: Floats | None) -> Floats:
     """Count a segment's edges by topic. An edge to a focused entity has that entity's topic."""
-    edges, size = state.graph.edges[name], len(state.graph.ids[entity_type])
-    total = np.zeros((size, state.topics), np.float32)
+    edges, size = model.graph.edges[name], len(model.graph.ids[entity_type])
+    total = np.zeros((size, model.topics), np.float32)
     for side in (0, 1):
         if edges.types[side] != entity_type:
             continue
         own, other = edges.ends[side], edges.ends[1 - side]
-        if focused is not None and edges.types[1 - side] == state.parameters.focused:
+        if focused is not None and edges.types[1 - side] == model.parameters.focused:
             links = scipy.sparse.csr_array((edges.weights, (own, other)), (size, len(focused)))
             total += links @ focused
         else:
-            counts = state.counts[name]
+            counts = model.counts[name]
             add_rows(total, own, counts * (edges.weights / (counts.sum(axis=1) + 1e-30))[:, None])
     return total

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from uniz_pipeline.topics.refine import constants
 from uniz_pipeline.topics.refine.joint_graph import JointGraph
-from uniz_pipeline.topics.refine.state import Beliefs, JointModel, Parameters
+from uniz_pipeline.topics.refine.joint_model import Beliefs, JointModel, Parameters
 from uniz_pipeline.topics.refine.validation import Gain, Validation
 
 
 @dataclass(frozen=True)
-class Fit:
+class LocalOptimum:
     """A local optimum. `coupling` is how often held-out edges join each pair of topics."""
 
     beliefs: Beliefs
@@ -41,23 +41,23 @@ def local_fit(
     warm_up: int = 0,
     rounds: int = constants.MAX_TUNING_ROUNDS,
     tune: bool = True,
-) -> Fit:
+) -> LocalOptimum:
     """Sweep and tune the parameters by turns, until the held-out score stops rising."""
-    state = JointModel(graph, parameters, start)
-    state.sweep(warm_up)  # topics must have formed before parameters can be judged by them
+    model = JointModel(graph, parameters, start)
+    model.sweep(warm_up)  # topics must have formed before parameters can be judged by them
     curve: list[tuple[int, float]] = []
     for done in range(1, rounds + 1):
-        state.sweep(constants.SWEEPS)
-        validation = Validation(state)
+        model.sweep(constants.SWEEPS)
+        validation = Validation(model)
         parameters, score = (
             validation.tune(parameters) if tune else (parameters, validation.score(parameters))
         )
-        state.set_parameters(parameters)
+        model.set_parameters(parameters)
         curve.append((warm_up + done * constants.SWEEPS, score))
         if done > 2 and score - curve[-3][1] <= constants.TOLERANCE * abs(score):
             break
     gains, coupling = validation.by_segment(parameters), validation.coupling(parameters)
-    return Fit(state.beliefs(), parameters, score, gains, coupling, curve)
+    return LocalOptimum(model.beliefs(), parameters, score, gains, coupling, curve)
 
 
 def split(beliefs: Beliefs, random: np.random.Generator) -> Beliefs:
@@ -66,7 +66,7 @@ def split(beliefs: Beliefs, random: np.random.Generator) -> Beliefs:
     return {t: np.hstack([rows * halves[t], rows * (1 - halves[t])]) for t, rows in beliefs.items()}
 
 
-def merge(fit: Fit, topics: int) -> Beliefs:
+def merge(fit: LocalOptimum, topics: int) -> Beliefs:
     """Merge the two topics that held-out edges tell apart least, until `topics` are left."""
     members = np.eye(fit.topics, dtype=np.float32)
     table = fit.coupling + 1e-12
@@ -90,7 +90,7 @@ def merging_costs(coupling: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(cost)
 
 
-def move_half(halves: Fit, half: int) -> Beliefs:
+def move_half(halves: LocalOptimum, half: int) -> Beliefs:
     """Undo a split, except that one half joins the nearest other topic instead of its own."""
     topics = halves.topics // 2
     costs = merging_costs(halves.coupling)[half]
@@ -101,7 +101,7 @@ def move_half(halves: Fit, half: int) -> Beliefs:
     return {entity_type: rows @ members for entity_type, rows in halves.beliefs.items()}
 
 
-def misplaced_halves(halves: Fit) -> list[int]:
+def misplaced_halves(halves: LocalOptimum) -> list[int]:
     """Sort the halves of a split by how much nearer they are to another topic than their own."""
     topics = halves.topics // 2
     costs, each = merging_costs(halves.coupling), np.arange(halves.topics)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from uniz_pipeline.topics.refine.constants import SAME_OPTIMUM
-from uniz_pipeline.topics.refine.state import Beliefs
+from uniz_pipeline.topics.refine.joint_model import Beliefs
 
 
 def correlations(ours: Beliefs, theirs: Beliefs) -> NDArray[np.float64]:

@@ -10,8 +10,9 @@ import numpy as np
 
 from uniz_pipeline.topics.refine import constants
 from uniz_pipeline.topics.refine.joint_graph import JointGraph
+from uniz_pipeline.topics.refine.joint_model import Beliefs, starting_parameters
 from uniz_pipeline.topics.refine.local_fit import (
-    Fit,
+    LocalOptimum,
     local_fit,
     merge,
     misplaced_halves,
@@ -20,7 +21,6 @@ from uniz_pipeline.topics.refine.local_fit import (
     split,
 )
 from uniz_pipeline.topics.refine.matching import is_same_optimum
-from uniz_pipeline.topics.refine.state import Beliefs, starting_parameters
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -60,10 +60,10 @@ class ModelSearch:
     seed: int
     threads: int
     say: Callable[[str], None]
-    tried: list[tuple[str, Fit]] = field(default_factory=list)
+    tried: list[tuple[str, LocalOptimum]] = field(default_factory=list)
     optima: list[Beliefs] = field(default_factory=list)  # where each start led
 
-    def run(self, ordered: Beliefs | None) -> Fit:
+    def run(self, ordered: Beliefs | None) -> LocalOptimum:
         drafts = self._drafts(ordered)
         first = max(drafts, key=lambda name: drafts[name].score)
         fits = {first: self.choose_focus(drafts.pop(first))}
@@ -82,7 +82,7 @@ class ModelSearch:
                 break
         return self._drop_noise(best)
 
-    def finalists(self, best: Fit) -> list[list[Fit]]:
+    def finalists(self, best: LocalOptimum) -> list[list[LocalOptimum]]:
         """Return the fits that score nearly as well as the best, grouped by optimum."""
         least = best.score - constants.FINALIST_MARGIN * abs(best.score)
         near = [fit for _, fit in self.tried if fit.score >= least]
@@ -95,14 +95,14 @@ class ModelSearch:
                 groups.append([fit])
         return groups[: self.effort.finalists]
 
-    def draft(self, stream: int, start: Beliefs | None = None) -> Fit:
+    def draft(self, stream: int, start: Beliefs | None = None) -> LocalOptimum:
         """Make a short fit in which every entity mixes topics, since those move most freely."""
         parameters = starting_parameters(self.graph, self.topics, stream)
         warm_up = constants.WARM_UP if start is None else constants.WARM_UP // 3
         start = start or random_start(self.graph, self.topics, self._random(stream))
         return local_fit(self.graph, parameters, start, warm_up=warm_up, rounds=1, tune=False)
 
-    def choose_focus(self, draft: Fit) -> Fit:
+    def choose_focus(self, draft: LocalOptimum) -> LocalOptimum:
         """Fit with no focused type and with each main joining type focused, and return the best."""
         types = [None, *(self.graph.joining_types()[:2] if self.effort.try_focus else ())]
         plain = starting_parameters(self.graph, self.topics)
@@ -112,7 +112,7 @@ class ModelSearch:
         names = [f"each {t} has one topic" if t else "every entity mixes topics" for t in types]
         return self._best(dict(zip(names, fits, strict=True)))
 
-    def _drafts(self, ordered: Beliefs | None) -> dict[str, Fit]:
+    def _drafts(self, ordered: Beliefs | None) -> dict[str, LocalOptimum]:
         count = max(self.effort.random_starts, ordered is None)
         starts: dict[str, tuple[int, Beliefs | None]] = (
             {"the ordered pass": (0, ordered)} if ordered else {}
@@ -120,7 +120,7 @@ class ModelSearch:
         starts |= {f"random start {n + 1}": (n, None) for n in range(count)}
         return dict(zip(starts, self.each(lambda s: self.draft(*s), starts.values()), strict=True))
 
-    def _split_and_merge(self, fit: Fit, stream: int) -> dict[str, Fit]:
+    def _split_and_merge(self, fit: LocalOptimum, stream: int) -> dict[str, LocalOptimum]:
         # Mixed, since focused entities are too sure of their topic to move as a group.
         halves = split(fit.beliefs, self._random(stream))
         loose = replace(
@@ -139,7 +139,7 @@ class ModelSearch:
             for name, start in starts.items()
         }
 
-    def _drop_noise(self, fit: Fit) -> Fit:
+    def _drop_noise(self, fit: LocalOptimum) -> LocalOptimum:
         """Set the weight to 0 for segments whose held-out edges the topics do not predict."""
         helps = {
             n: g.mean > constants.SIGNIFICANT * g.error
@@ -153,7 +153,7 @@ class ModelSearch:
         without = local_fit(self.graph, replace(fit.parameters, weights=weights), fit.beliefs)
         return self._best({f"without {', '.join(noise)}": without})
 
-    def _best(self, fits: dict[str, Fit]) -> Fit:
+    def _best(self, fits: dict[str, LocalOptimum]) -> LocalOptimum:
         for name, fit in fits.items():
             self.tried.append((name, fit))
             self.say(f"{name}: {fit.score:.4f} nats an edge on held-out edges")

@@ -10,12 +10,12 @@ from uniz_pipeline.topics.incorporate import SegmentModel, final_counts
 from uniz_pipeline.topics.refine import constants
 from uniz_pipeline.topics.refine.final_fit import anneal, converge, read_out
 from uniz_pipeline.topics.refine.joint_graph import Anchor, JointGraph, joint_graph
-from uniz_pipeline.topics.refine.local_fit import Fit
+from uniz_pipeline.topics.refine.joint_model import Beliefs, JointModel
+from uniz_pipeline.topics.refine.local_fit import LocalOptimum
 from uniz_pipeline.topics.refine.matching import average, stability
 from uniz_pipeline.topics.refine.model_search import Effort, ModelSearch, effort_for
-from uniz_pipeline.topics.refine.state import Beliefs, JointModel
 from uniz_pipeline.topics.seeds import Seed
-from uniz_pipeline.topics.segment import Learnt, Segment, TopicCounts, topic_count
+from uniz_pipeline.topics.segment import FinalCounts, Segment, TopicCounts, topic_count
 
 MAX_CELLS = 200_000_000  # (edges + 3 entities) times topics; refinement keeps a few bytes for each
 SEEDS = "seeded topics"
@@ -23,8 +23,8 @@ SEEDS = "seeded topics"
 
 @dataclass(frozen=True)
 class Refined:
-    learnt: Learnt
-    fit: Fit | None = None  # none if every segment is too large
+    final: FinalCounts
+    fit: LocalOptimum | None = None  # none if every segment is too large
     tried: Sequence[tuple[str, float]] = ()
     stability: Sequence[float] = ()
     frozen: Sequence[str] = ()
@@ -67,16 +67,16 @@ def refine(
     say("fitting all edges")
     rounds = constants.FINAL_ROUNDS if effort.random_starts else constants.SHORT_FINAL_ROUNDS
 
-    def finish(group: Sequence[Fit]) -> JointModel:
+    def finish(group: Sequence[LocalOptimum]) -> JointModel:
         start = group[0].beliefs
         if effort.average:
             start = average(start, [other.beliefs for other in group])
         return (anneal if effort.anneal else converge)(graph, fit.parameters, start, rounds)
 
     # Ten times as many edges settle what the held-out ones could not.
-    learnt = read_out(max(search.each(finish, search.finalists(fit)), key=JointModel.score))
+    final = read_out(max(search.each(finish, search.finalists(fit)), key=JointModel.score))
     tried = [(name, other.score) for name, other in search.tried]
-    return Refined(learnt, fit, tried, stability(search.optima), frozen)
+    return Refined(final, fit, tried, stability(search.optima), frozen)
 
 
 def anchored(

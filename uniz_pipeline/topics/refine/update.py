@@ -15,11 +15,11 @@ from uniz_pipeline.topics.incorporate import (
 from uniz_pipeline.topics.refine import constants
 from uniz_pipeline.topics.refine.final_fit import converge, read_out
 from uniz_pipeline.topics.refine.joint_graph import joint_graph
+from uniz_pipeline.topics.refine.joint_model import Beliefs, Parameters
 from uniz_pipeline.topics.refine.matching import correlations, match
 from uniz_pipeline.topics.refine.refine import anchored, beliefs_from
-from uniz_pipeline.topics.refine.state import Beliefs, Parameters
 from uniz_pipeline.topics.seeds import Seed
-from uniz_pipeline.topics.segment import Counts, Learnt, Segment, TopicCounts, topic_count
+from uniz_pipeline.topics.segment import Counts, FinalCounts, Segment, TopicCounts, topic_count
 
 FROZEN = Recipe(alpha=0.01, beta=0.01, iterations=8, average=3)  # the parent does the smoothing
 
@@ -34,7 +34,7 @@ def update(
     seed: int = 0,
     threads: int = 1,
     sampler: Callable[[int], Sampler | None] = lambda edges: None,
-) -> Learnt:
+) -> FinalCounts:
     """Run a few sweeps from the parent's topics, with the parent's parameters.
 
     The `frozen` segments are sampled with the parent as their prior. If all are frozen, then
@@ -69,12 +69,12 @@ def update(
     )
 
 
-def renumbered(learnt: Learnt, parent: TopicCounts, keep: int = 0) -> Learnt:
+def renumbered(final: FinalCounts, parent: TopicCounts, keep: int = 0) -> FinalCounts:
     """Give each topic the number of the parent's most similar one. The first `keep` stay."""
-    old, new = _common(parent, learnt.counts)
-    topics = topic_count(learnt.counts)
+    old, new = _common(parent, final.counts)
+    topics = topic_count(final.counts)
     if not old or min(topics, topic_count(parent)) <= keep:
-        return learnt
+        return final
     matched, _ = match(
         {t: r[:, keep:topics] for t, r in old.items()}, {t: r[:, keep:] for t, r in new.items()}
     )
@@ -83,7 +83,7 @@ def renumbered(learnt: Learnt, parent: TopicCounts, keep: int = 0) -> Learnt:
     def moved(counts: TopicCounts) -> TopicCounts:
         return {t: Counts(c.ids, c.values[:, order]) for t, c in counts.items()}
 
-    return Learnt(moved(learnt.counts), {name: moved(c) for name, c in learnt.sources.items()})
+    return FinalCounts(moved(final.counts), {name: moved(c) for name, c in final.sources.items()})
 
 
 def drift(parent: TopicCounts, counts: TopicCounts) -> list[float | None]:

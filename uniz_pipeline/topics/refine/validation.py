@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uniz_pipeline.topics.refine import constants
-from uniz_pipeline.topics.refine.state import JointModel, Parameters, posterior
+from uniz_pipeline.topics.refine.joint_model import JointModel, Parameters, posterior
 from uniz_pipeline.topics.segment import Floats
 
 
@@ -23,10 +23,10 @@ class Gain:
 class Validation:
     """A scorer of trial parameters, which keeps the evidence that a model has now."""
 
-    def __init__(self, state: JointModel) -> None:
-        self._state = state
-        self._held_out = {name: edges for name, edges in state.graph.held_out.items() if len(edges)}
-        sources = {entity_type: state.sources(entity_type) for entity_type in state.graph.ids}
+    def __init__(self, model: JointModel) -> None:
+        self._model = model
+        self._held_out = {name: edges for name, edges in model.graph.held_out.items() if len(edges)}
+        sources = {entity_type: model.sources(entity_type) for entity_type in model.graph.ids}
         self._evidence = {
             name: [
                 {source: table[end] for source, table in sources[entity_type].items()}
@@ -35,17 +35,17 @@ class Validation:
             for name, edges in self._held_out.items()
         }
         self._seen: dict[tuple[object, ...], Floats] = {}
-        self._shares = {n: s for n, s in state.graph.shares().items() if n in self._held_out}
+        self._shares = {n: s for n, s in model.graph.shares().items() if n in self._held_out}
 
     def ends(self, name: str, side: int, parameters: Parameters) -> Floats:
         """Return p(z | entity) at one end of each held-out edge."""
         entity_type, sources = self._held_out[name].types[side], self._evidence[name][side]
-        weights = parameters.weights_on(self._state.graph, entity_type)
+        weights = parameters.weights_on(self._model.graph, entity_type)
         key = (name, side, parameters.smoothing[entity_type], *weights.values())
         if key not in self._seen:
             evidence = sum(weights[source] * table for source, table in sources.items())
             self._seen[key] = posterior(
-                np.asarray(evidence), self._state.base[entity_type], parameters, entity_type
+                np.asarray(evidence), self._model.base[entity_type], parameters, entity_type
             )
         return self._seen[key]
 
@@ -71,7 +71,7 @@ class Validation:
 
     def coupling(self, parameters: Parameters) -> NDArray[np.float64]:
         """Return how often held-out edges join each pair of topics."""
-        table = np.zeros((self._state.topics,) * 2)
+        table = np.zeros((self._model.topics,) * 2)
         for name, share in self._shares.items():
             a, b = (self.ends(name, side, parameters) for side in (0, 1))
             table += share / len(a) * (a.T @ b)
@@ -91,7 +91,7 @@ class Validation:
 
     def _free(self, parameters: Parameters) -> Iterator[tuple[str, list[str]]]:
         """Yield each field that may be tuned, with the keys in it that move together."""
-        graph = self._state.graph
+        graph = self._model.graph
         segments = [name for name in graph.edges if parameters.weights[name]]
         if parameters.focused:
             # Together: tuned apart, they reward tight cliques, such as co-authors, over topics.

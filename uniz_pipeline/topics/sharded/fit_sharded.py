@@ -9,8 +9,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from uniz_pipeline.topics.gibbs.inputs import Model, SegmentEdges, check_edges, check_model
-from uniz_pipeline.topics.gibbs.segment_fit import Callback, Counts, Curve, SegmentFit
+from uniz_pipeline.topics.gibbs.arguments import GibbsModel, SegmentEdges, check_edges, check_model
+from uniz_pipeline.topics.gibbs.segment_fit import Callback, CountMatrix, Curve, SegmentFit
 from uniz_pipeline.topics.gibbs.slots import slots_of_edges
 from uniz_pipeline.topics.gibbs.start import deal_writers, pilot, pilot_share
 from uniz_pipeline.topics.sharded.shards import Shard, ShardFiles, count_readers, load_shard, sweep
@@ -30,8 +30,8 @@ def fit_sharded(
     seed: int = 0,
     weights: NDArray[np.floating] | None = None,
     shape: tuple[int, int] | None = None,
-    reader_prior: Counts | None = None,
-    writer_prior: Counts | None = None,
+    reader_prior: CountMatrix | None = None,
+    writer_prior: CountMatrix | None = None,
     model: Literal["dual", "mixture"] = "dual",
     mixture_weights: tuple[float, float] = (1.0, 1.0),
     average: int = 0,
@@ -66,7 +66,7 @@ def fit_sharded(
 
 
 def _write_start(
-    files: ShardFiles, edges: SegmentEdges, model: Model, random: np.random.Generator
+    files: ShardFiles, edges: SegmentEdges, model: GibbsModel, random: np.random.Generator
 ) -> None:
     """Save the pilot's W or the writers' topics, so that all shards number the topics alike."""
     sizes = slots_of_edges(edges.weights)
@@ -83,7 +83,7 @@ def _write_start(
 
 
 def _write_shards(
-    files: ShardFiles, edges: SegmentEdges, model: Model, shard_edges: int, seed: int
+    files: ShardFiles, edges: SegmentEdges, model: GibbsModel, shard_edges: int, seed: int
 ) -> tuple[list[Shard], NDArray[np.float64]]:
     """Save runs of readers with about as many slots each. Return them, and their weight shares."""
     order = np.argsort(edges.readers, kind="stable")
@@ -114,7 +114,7 @@ def _on_each(workers: Workers, loaded: list[Any], work: Any, *arguments: Any) ->
     return [workers.result(future) for future in sent]
 
 
-def _merge(files: ShardFiles, shards: int, number: int, shape: tuple[int, ...]) -> Counts:
+def _merge(files: ShardFiles, shards: int, number: int, shape: tuple[int, ...]) -> CountMatrix:
     """Sum and save the shards' parts of W, in a fixed order so that it always rounds alike."""
     merged = np.zeros(shape, np.float32)
     for shard in range(shards):

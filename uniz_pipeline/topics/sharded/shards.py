@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uniz_pipeline.store.atomic import replacing
+from uniz_pipeline.topics.gibbs.arguments import GibbsModel, SegmentEdges
 from uniz_pipeline.topics.gibbs.chain import Assignment, Chain
 from uniz_pipeline.topics.gibbs.fit import thread_mapper
-from uniz_pipeline.topics.gibbs.inputs import Model, SegmentEdges
 from uniz_pipeline.topics.gibbs.slots import Slots, lay_out
 from uniz_pipeline.topics.gibbs.start import follow_pilot, move_to_writers_topics
 
@@ -47,10 +47,10 @@ class Shard:
     files: ShardFiles
     number: int
     shape: tuple[int, int]
-    model: Model  # without its priors, which are in files
+    model: GibbsModel  # without its priors, which are in files
     seed: int
 
-    def with_priors(self) -> Model:
+    def with_priors(self) -> GibbsModel:
         return replace(
             self.model,
             reader_prior=self.files.load_any("reader_prior", self.number),

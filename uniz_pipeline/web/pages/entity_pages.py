@@ -10,10 +10,10 @@ from uniz_pipeline.queries.name_search import complete
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.recommend import recommend
 from uniz_pipeline.queries.space import Row
-from uniz_pipeline.web.asking import Retrying, Section, Text
+from uniz_pipeline.web.dependencies import RetryingRoute, Section, Text
 from uniz_pipeline.web.render import render
 
-router = APIRouter(route_class=Retrying)
+router = APIRouter(route_class=RetryingRoute)
 LISTED = 6
 
 

@@ -10,11 +10,11 @@ from uniz_pipeline.logs.evaluation.figures import FIGURES, LDA
 from uniz_pipeline.queries.clusters import inflations
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.space import Row
-from uniz_pipeline.web.asking import Retrying, Section
+from uniz_pipeline.web.dependencies import RetryingRoute, Section
 from uniz_pipeline.web.drawings.charts import Axis, chart
 from uniz_pipeline.web.render import render
 
-router = APIRouter(route_class=Retrying)
+router = APIRouter(route_class=RetryingRoute)
 UNLABELLED = ("coherence", "diversity", "stability", "held-out gain")
 
 

@@ -5,10 +5,10 @@ import shlex
 from fastapi import APIRouter, Request, Response
 
 from uniz_pipeline.queries import overview
-from uniz_pipeline.web.asking import Retrying, project_of
+from uniz_pipeline.web.dependencies import RetryingRoute, project_of
 from uniz_pipeline.web.render import render
 
-router = APIRouter(route_class=Retrying)
+router = APIRouter(route_class=RetryingRoute)
 
 
 @router.get("/")

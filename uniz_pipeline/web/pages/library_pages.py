@@ -12,11 +12,18 @@ from uniz_pipeline.queries import documents
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.related import OWN_CITATION, related
 from uniz_pipeline.queries.space import Row
-from uniz_pipeline.web.asking import Inflation, PageNumber, Retrying, Section, Text, project_of
+from uniz_pipeline.web.dependencies import (
+    Inflation,
+    PageNumber,
+    RetryingRoute,
+    Section,
+    Text,
+    project_of,
+)
 from uniz_pipeline.web.drawings.network import draw_network
 from uniz_pipeline.web.render import render
 
-router = APIRouter(route_class=Retrying)
+router = APIRouter(route_class=RetryingRoute)
 CLUSTERS, MEMBERS = 24, 50  # on a page
 
 

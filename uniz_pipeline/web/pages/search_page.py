@@ -13,18 +13,18 @@ from uniz_pipeline.queries.name_search import match_names
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.related import related
 from uniz_pipeline.queries.space import Row
-from uniz_pipeline.web.asking import (
+from uniz_pipeline.web.dependencies import (
     MAX_DEPTH,
     MAX_TEXT,
     Number,
-    Retrying,
+    RetryingRoute,
     Section,
     Text,
     project_of,
 )
 from uniz_pipeline.web.render import entity_url, render
 
-router = APIRouter(route_class=Retrying)
+router = APIRouter(route_class=RetryingRoute)
 PAGE, NAMES = 10, 25  # results on a page
 BRIEF = 4  # names of each type, at least, where all types are shown
 

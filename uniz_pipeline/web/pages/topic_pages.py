@@ -5,12 +5,12 @@ from itertools import groupby
 from fastapi import APIRouter, Request, Response
 
 from uniz_pipeline.queries import overview
-from uniz_pipeline.web.asking import Retrying, Section
+from uniz_pipeline.web.dependencies import RetryingRoute, Section
 from uniz_pipeline.web.drawings.charts import DAYS, Axis, chart
 from uniz_pipeline.web.drawings.topic_map import topic_map
 from uniz_pipeline.web.render import render
 
-router = APIRouter(route_class=Retrying)
+router = APIRouter(route_class=RetryingRoute)
 SHARE = Axis("Share of activity", lambda share: f"{share * 100:.3g}%", zero=True)
 
 

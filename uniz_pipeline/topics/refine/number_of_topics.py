@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from uniz_pipeline.topics.refine import constants
 from uniz_pipeline.topics.refine.joint_graph import joint_graph
-from uniz_pipeline.topics.refine.local_fit import Fit, local_fit, merge
+from uniz_pipeline.topics.refine.local_fit import LocalOptimum, local_fit, merge
 from uniz_pipeline.topics.refine.model_search import Effort, ModelSearch
 from uniz_pipeline.topics.segment import Segment
 
 
 @dataclass(frozen=True)
-class TopicCount:
+class NumberOfTopics:
     topics: int
     curve: list[tuple[int, float]]
     reason: str
@@ -24,15 +24,15 @@ def choose_topic_count(
     seed: int = 0,
     threads: int = 1,
     say: Callable[[str], None] = lambda _: None,
-) -> TopicCount:
+) -> NumberOfTopics:
     """Double the topics while the score rises enough, then merge them while it hardly falls."""
     whole = joint_graph(segments)
     if whole.size < constants.MIN_EDGES:
-        return TopicCount(least, [], "there are too few edges to hold any out")
+        return NumberOfTopics(least, [], "there are too few edges to hold any out")
     graph = whole.sample(constants.MAX_SAMPLE_EDGES, seed).split(seed)
     curve: dict[int, float] = {}
 
-    def note(fit: Fit) -> Fit:
+    def note(fit: LocalOptimum) -> LocalOptimum:
         curve[fit.topics] = max(fit.score, curve.get(fit.topics, fit.score))
         say(f"{fit.topics} topics: {fit.score:.4f} nats an edge on held-out edges")
         return fit
@@ -53,7 +53,7 @@ def choose_topic_count(
             break
     assert best is not None
     if not any(gain.mean > constants.SIGNIFICANT * gain.error for gain in best.gains.values()):
-        return TopicCount(least, sorted(curve.items()), "no number predicts held-out edges")
+        return NumberOfTopics(least, sorted(curve.items()), "no number predicts held-out edges")
 
     margin = constants.MAX_MERGING_LOSS
     while best.topics > least:
@@ -65,4 +65,4 @@ def choose_topic_count(
     reason = f"the fewest that score within {margin:.1%} of the best on held-out edges"
     if max(curve, key=curve.__getitem__) == constants.TOPIC_COUNTS[-1]:
         reason += f"; more than {constants.TOPIC_COUNTS[-1]} were not tried"
-    return TopicCount(best.topics, sorted(curve.items()), reason)
+    return NumberOfTopics(best.topics, sorted(curve.items()), reason)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from uniz_pipeline.findings import Finding, raise_if_blocked
 from uniz_pipeline.topics.incorporate import Sampler, SegmentModel, overlap
-from uniz_pipeline.topics.order import Place
-from uniz_pipeline.topics.presets import Wishes, choose
+from uniz_pipeline.topics.order import OrderedSegment
+from uniz_pipeline.topics.presets import SegmentSettings, plan_fit
 from uniz_pipeline.topics.segment import Segment, TopicCounts
 
 LITTLE_OVERLAP = 0.05
@@ -13,8 +13,8 @@ LITTLE_OVERLAP = 0.05
 
 def ordered_pass(
     segments: Mapping[str, Segment],
-    places: Sequence[Place],
-    wishes: Callable[[str], Wishes],
+    order: Sequence[OrderedSegment],
+    settings: Callable[[str], SegmentSettings],
     *,
     topics: int,
     seed: int,
@@ -25,14 +25,14 @@ def ordered_pass(
 ) -> dict[str, SegmentModel]:
     """Return a model of each segment, in order. Those that are `fitted` already are not again."""
     models: dict[str, SegmentModel] = {}
-    for place in places:
-        if model := (fitted or {}).get(place.name):
-            models[place.name] = model
+    for step in order:
+        if model := (fitted or {}).get(step.name):
+            models[step.name] = model
             continue
-        segment, upstream = segments[place.name], {n: models[n].counts for n in place.priors}
+        segment, upstream = segments[step.name], {n: models[n].counts for n in step.priors}
         raise_if_blocked([check_overlap(segment, upstream)])
-        choice = choose(segment, upstream, wishes(place.name), topics)
-        models[place.name] = choice.fit(seed, threads, progress, sampler(segment.edges.height))
+        plan = plan_fit(segment, upstream, settings(step.name), topics)
+        models[step.name] = plan.fit(seed, threads, progress, sampler(segment.edges.height))
     return models
 
 

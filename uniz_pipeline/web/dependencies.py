@@ -40,7 +40,7 @@ Inflation = Annotated[float | None, Query(description="By default, the library's
 PageNumber = Annotated[int, Query(ge=1, le=100_000)]
 
 
-class Retrying(APIRoute):
+class RetryingRoute(APIRoute):
     """A route that answers again from the new version if the old one's files are deleted."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from uniz_pipeline.errors import UniZError
-from uniz_pipeline.topics.gibbs.segment_fit import Counts
+from uniz_pipeline.topics.gibbs.segment_fit import CountMatrix
 from uniz_pipeline.topics.training_memory import require_memory, training_bytes
 
 MAX_TOPICS = 2**16 - 1
@@ -41,14 +41,14 @@ class SegmentEdges:
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class GibbsModel:
     """The settings and priors of equations 3 to 5, which is all but the counts R and W."""
 
     topics: int
     alpha: float
     beta: float
-    reader_prior: Counts | None = None
-    writer_prior: Counts | None = None
+    reader_prior: CountMatrix | None = None
+    writer_prior: CountMatrix | None = None
     kind: Literal["dual", "mixture"] = "dual"
     mixture_weights: tuple[float, float] = (1.0, 1.0)
 
@@ -74,7 +74,7 @@ def check_model(
     writer_prior: ArrayLike | None,
     kind: Literal["dual", "mixture"],
     mixture_weights: tuple[float, float],
-) -> Model:
+) -> GibbsModel:
     topics = whole_number("topics", topics, 1, MAX_TOPICS)
     if kind not in ("dual", "mixture"):
         raise UniZError(f"model must be 'dual' or 'mixture', not {kind!r}.")
@@ -82,7 +82,7 @@ def check_model(
         _setting("mixture_weights", weight, 0.0)
         for weight in _pair("mixture_weights", mixture_weights)
     )
-    return Model(
+    return GibbsModel(
         topics,
         _setting("alpha", alpha, MIN_SMOOTHING),
         _setting("beta", beta, MIN_SMOOTHING),
@@ -98,8 +98,8 @@ def check_edges(
     writers: ArrayLike,
     weights: ArrayLike | None = None,
     shape: tuple[int, int] | None = None,
-    reader_prior: Counts | None = None,
-    writer_prior: Counts | None = None,
+    reader_prior: CountMatrix | None = None,
+    writer_prior: CountMatrix | None = None,
 ) -> SegmentEdges:
     readers, writers = _indices("readers", readers), _indices("writers", writers)
     if len(readers) != len(writers):
@@ -176,7 +176,7 @@ def _check_amounts(name: str, array: NDArray[Any]) -> None:
         raise UniZError(f"{name} must hold numbers from 0 to {MAX_WEIGHT:g}, and no NaN.")
 
 
-def _prior(name: str, values: ArrayLike | None, topics: int) -> Counts | None:
+def _prior(name: str, values: ArrayLike | None, topics: int) -> CountMatrix | None:
     if values is None:
         return None
     array = _numbers(name, values)
@@ -186,7 +186,7 @@ def _prior(name: str, values: ArrayLike | None, topics: int) -> Counts | None:
     return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
 
 
-def _rows(side: str, indices: NDArray[np.int32], given: object, prior: Counts | None) -> int:
+def _rows(side: str, indices: NDArray[np.int32], given: object, prior: CountMatrix | None) -> int:
     highest = int(indices.max())
     if given is None:
         rows = highest + 1 if prior is None else len(prior)
