@@ -62,7 +62,7 @@ class PublishedSection(Cached):
         for view, query in queries.items():
             if view in copied:  # without the vectors, which are nearly all of its size
                 con.execute(
-                    f"CREATE TABLE {view} AS SELECT COLUMNS(c -> c <> 'topics') FROM ({query})"
+                    f"CREATE TABLE {view} AS SELECT COLUMNS(lambda c: c <> 'topics') FROM ({query})"
                 )
             else:
                 con.execute(f"CREATE VIEW {sql.identifier(view)} AS {query}")
