@@ -100,9 +100,7 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
     def transform(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """p(topic | text), a row for each text; uniform for a text with no known word."""
         space = self._space()
-        return np.array([space.fold_in(text)[0] for text in texts]).reshape(
-            -1, space.info["topics"]
-        )
+        return np.array([space.fold_in(text)[0] for text in texts]).reshape(-1, self.topics_)
 
     def similar(self, entity: str, type: str | None = None, k: int = 10) -> list[Row]:
         return self._space().similar(entity, type, k)
@@ -134,9 +132,8 @@ def _rows(name: str, frame: pl.DataFrame, text: bool) -> pl.DataFrame:
     )
     if text:
         rows = rows.with_columns(pl.col("writer").fill_null(""))
-    usable = pl.all_horizontal(pl.all().is_not_null()) & pl.col("weight").is_between(
-        0, np.inf, "left"
-    )
+    is_count = pl.col("weight").is_between(0, np.inf, "left")
+    usable = pl.all_horizontal(pl.all().is_not_null()) & is_count
     if (bad := rows.with_row_index().filter(~usable)).height:
         raise UniZError(
             f"{name}, row {bad['index'][0]}: an id is missing or the weight is no count."

@@ -230,9 +230,8 @@ class Graph(Section):
     def segment_settings(self, name: str) -> SegmentSettings:
         edges = self.edges[name]
         weights = {prior: weight.sides for prior, weight in (edges.priors or {}).items()}
-        return SegmentSettings(
-            self.preset, self.fixed() | edges.fixed() | {"method": edges.method}, weights
-        )
+        recipe = self.fixed() | edges.fixed() | {"method": edges.method}
+        return SegmentSettings(self.preset, recipe, weights)
 
     def sources(self, kind: Literal["names", "labels"]) -> dict[str, Source]:
         found = {name: getattr(entities, kind) for name, entities in self.entities.items()}

@@ -147,9 +147,7 @@ class LogSettings(Section, Privacy):
     def segment_settings(self, name: str) -> SegmentSettings:
         if self.preset == "auto":
             return super().segment_settings(name)
-        return SegmentSettings(
-            self.preset, PAPER | self.fixed(), {"clicks": (PAPER_CLICK_WEIGHT,) * 2}
-        )
+        return SegmentSettings("paper", PAPER | self.fixed(), {"clicks": (PAPER_CLICK_WEIGHT,) * 2})
 
     @model_validator(mode="after")
     def _has_what_it_needs(self) -> Self:

@@ -1,6 +1,6 @@
 """A library's algorithms and works in full, and search results with the words that matched."""
 
-from collections.abc import Collection
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,10 +36,8 @@ def work(section: PublishedSection, work_id: str) -> Row:
     )
     if not found:
         raise NotFound(f"No paper or work has the id {work_id}. A search gives ids.")
-    own = (
-        "SELECT algorithm_id, label, caption FROM algorithms WHERE paper_id = $id ORDER BY position"
-    )
-    return found[0] | {"algorithms": ask(own, id=work_id)}
+    own = "SELECT algorithm_id, label, caption FROM algorithms WHERE paper_id = $id"
+    return found[0] | {"algorithms": ask(f"{own} ORDER BY position", id=work_id)}
 
 
 def citing(section: PublishedSection, work_id: str, k: int) -> list[Row]:
@@ -100,32 +98,25 @@ def _facets(section: PublishedSection) -> dict[str, NDArray[np.float64]]:
 def with_matches(section: PublishedSection, hits: list[Row], kind: str, text: str) -> list[Row]:
     """Return each hit with its caption, title, a snippet and lines of its code as Marked texts."""
     library = section.library
-    words = set(library.words(text))
+    mark = partial(_marked, library, set(library.words(text)))
     about = "synopsis AS about, body" if kind == "algorithm" else "abstract AS about, '' AS body"
     texts = library.space.ask(
         f"SELECT {kind}_id AS id, {about} FROM {TABLES[kind]} "
         f"WHERE list_contains($ids::VARCHAR[], {kind}_id)",
         ids=[hit[f"{kind}_id"] for hit in hits],
     )
-    by_id, found = {row["id"]: row for row in texts}, []
+    by_id = {row["id"]: row for row in texts}
     for hit in hits:
         own = by_id[hit[f"{kind}_id"]]
-        lines = (
-            marked(library, line.strip()[:SNIPPET], words) for line in own["body"].splitlines()
-        )
-        found.append(
-            hit
-            | {
-                "marked_caption": marked(library, hit["caption"] or hit.get("label") or "", words),
-                "marked_title": marked(library, hit["title"], words),
-                "snippet": _around_match(marked(library, (own["about"] or "")[:5000], words)),
-                "lines": [line for line in lines if any(m for _, m in line)][:CODE_LINES],
-            }
-        )
-    return found
+        lines = [line.strip()[:SNIPPET] for line in own["body"].splitlines()]
+        hit["marked_caption"] = mark(hit["caption"] or hit.get("label") or "")
+        hit["marked_title"] = mark(hit["title"])
+        hit["snippet"] = _around_match(mark((own["about"] or "")[:5000]))
+        hit["lines"] = [line for line in map(mark, lines) if any(m for _, m in line)][:CODE_LINES]
+    return hits
 
 
-def marked(library: LibrarySearch, text: str, words: Collection[str]) -> Marked:
+def _marked(library: LibrarySearch, words: set[str], text: str) -> Marked:
     """Mark the words of a text whose stems are in `words`, so `clustered` for `clustering`."""
     parts = list(filter(None, pieces(text)))
     matched = {part: any(w in words for w in library.words(part)) for part in set(parts)}

@@ -1,6 +1,7 @@
 """Why an entity has its topics: what each source says of it, and which edges bear that out."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from uniz_pipeline.queries.space import Row, Space, top_k
 
@@ -17,32 +18,18 @@ def explain(space: Space, entity: str, k: int = 10) -> list[Row]:
     counts = space.counts[found["position"]].astype(np.float64)
     topics = counts / max(counts.sum(), 1e-30)
 
-    listed = []
     for source in sources:
         of_source = [edge for edge in edges if edge["edge_type"] == source["source"]]
         for edge in of_source:  # a source's share, spread over its edges
             edge["share"] = source["share"] * np.log1p(edge["weight"]) / len(of_source)
-        listed.append(
-            {
-                "source": source["source"],
-                "share": round(source["share"], 6),
-                "edges": len(of_source),
-                "main_topics": space.listed(np.array(source["topics"])),
-            }
-        )
-    return [
-        {key: found[key] for key in ("entity_type", "entity_id", "name")}
-        | {
-            "main_topics": space.listed(topics),
-            "sources": listed,
-            "edges": _strongest(space, [e for e in edges if "share" in e], topics, k),
-        }
-    ]
+        source["share"], source["edges"] = round(source["share"], 6), len(of_source)
+        source["main_topics"] = space.listed(np.array(source.pop("topics")))
+    answer = {key: found[key] for key in ("entity_type", "entity_id", "name")}
+    strongest = _strongest(space, [edge for edge in edges if "share" in edge], topics, k)
+    return [answer | {"main_topics": space.listed(topics), "sources": sources, "edges": strongest}]
 
 
-def _strongest(
-    space: Space, edges: list[Row], topics: np.typing.NDArray[np.float64], k: int
-) -> list[Row]:
+def _strongest(space: Space, edges: list[Row], topics: NDArray[np.float64], k: int) -> list[Row]:
     """Return the k edges that best support the topics, each with its ends' commonest topic."""
     if not edges:
         return []

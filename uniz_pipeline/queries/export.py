@@ -1,14 +1,17 @@
 """A section's tables as Parquet, CSV or a DuckDB file that needs no project."""
 
-from collections.abc import Callable
 from pathlib import Path
 
-import duckdb
+from duckdb import DuckDBPyConnection
 
+from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
-from uniz_pipeline.sql import identifier, literal
+from uniz_pipeline.project.loading import load_project
+from uniz_pipeline.project.yaml_file import FILE
+from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.store.access import Access
 from uniz_pipeline.store.atomic import replacing
+from uniz_pipeline.tables.files import is_own_file, present_files, would_match
 from uniz_pipeline.tables.writing import copy
 
 FORMATS = {"parquet": "parquet", "csv": "csv", "duckdb": "duckdb", "db": "duckdb"}
@@ -20,17 +23,32 @@ TABLES = (
 
 
 def export(
-    con: duckdb.DuckDBPyConnection,
-    name: str,
-    path: Path,
-    format: str | None,
-    access: Access,
-    check: Callable[[Path], None],
+    root: Path, section: PublishedSection, path: Path, format: str | None, force: bool
 ) -> list[Path]:
-    """Write the vectors to FILE.parquet or FILE.csv, or all tables to a DuckDB file or folder.
+    """Write the vectors to FILE.parquet or FILE.csv, or all tables to a DuckDB file or folder."""
+    format, is_one_file = _format(path, format)
+    with sql.connect() as con:
+        section.create_views(con)
+        metrics = sql.scan(section.report_files("metrics"))
+        con.execute(f"CREATE OR REPLACE VIEW metrics AS {metrics}")
+        views = {view for (view,) in con.sql("SELECT view_name FROM duckdb_views()").fetchall()}
+        tables = [table for table in TABLES if table in views]
+        files = {TABLES[0]: path} if is_one_file else {t: path / f"{t}.{format}" for t in tables}
+        patterns = _check_targets(root, list(files.values()), force)
+        inputs = present_files(root, patterns.get(section.name, ()))
+        # Only those who can read both the results and their inputs may read an export.
+        access = Access.of([section.stored.path("entity_topics"), *inputs], path.parent)
+        for table, file in files.items():
+            with replacing(file, access=access) as partial:
+                if format == "duckdb":
+                    _write_database(con, section.name, tables, partial)
+                else:
+                    copy(con, f"SELECT * FROM {table}", partial, format)
+    return list(files.values())
 
-    `check` sees each file before any is written, and raises if it must not be.
-    """
+
+def _format(path: Path, format: str | None) -> tuple[str, bool]:
+    """Return the format to write, and whether `path` names one file rather than a folder."""
     ending = "" if path.is_dir() else path.suffix.lower().lstrip(".")
     if ending[:1].isalpha() and ending not in FORMATS:
         raise UniZError(
@@ -44,26 +62,37 @@ def export(
     format = FORMATS[format]
     if suffix not in (None, format):
         raise UniZError(f"{path.name} is no name for a {format} file.")
-    there = {view for (view,) in con.sql("SELECT view_name FROM duckdb_views()").fetchall()}
-    queries = {table: f"SELECT * FROM {table}" for table in TABLES if table in there}
-    is_one_file = suffix or format == "duckdb"
-    files = {TABLES[0]: path} if is_one_file else {t: path / f"{t}.{format}" for t in queries}
-    for file in files.values():
-        check(file)
-    for table, file in files.items():
-        with replacing(file, access=access) as partial:
-            if format == "duckdb":
-                _database(con, name, queries, partial)
-            else:
-                copy(con, queries[table], partial, format)
-    return list(files.values())
+    return format, suffix is not None or format == "duckdb"
 
 
-def _database(
-    con: duckdb.DuckDBPyConnection, name: str, queries: dict[str, str], path: Path
-) -> None:
-    con.execute(f"ATTACH {literal(str(path))} AS copy (STORAGE_VERSION 'v1.0.0')")
-    con.execute(f"CREATE SCHEMA copy.{identifier(name)}")
-    for table, query in queries.items():
-        con.execute(f"CREATE TABLE copy.{identifier(name)}.{table} AS {query}")
+def _check_targets(root: Path, files: list[Path], force: bool) -> dict[str, list[str]]:
+    """Refuse to write over data, or where a run would read it. Return each section's patterns."""
+    try:
+        sections, problem = load_project(root).settings.sections, None
+    except UniZError as error:  # a store that is served without uniz.yaml has no inputs
+        sections, problem = {}, error if (root / FILE).exists() else None
+    for file in files:
+        if is_own_file(file, root):
+            raise UniZError(f"{file} belongs to the warehouse. Export somewhere else.")
+        for name, section in sections.items():
+            inputs = present_files(root, section.patterns) if file.exists() else []
+            if file.resolve() in map(Path.resolve, inputs):
+                raise UniZError(f"{file} is an input of {name}. Export somewhere else.")
+            for pattern in (p for p in section.patterns if would_match(file, root, p)):
+                raise UniZError(
+                    f"{file} matches {pattern!r}, so the next run would read it as an input of "
+                    f"{name}. Export somewhere else."
+                )
+        if file.exists() and not force:
+            raise UniZError(f"{file} exists. Choose another path, or replace it with --force.")
+        if file.exists() and problem:
+            raise UniZError(f"{problem} Until it is mended, {file} might be an input.")
+    return {name: section.patterns for name, section in sections.items()}
+
+
+def _write_database(con: DuckDBPyConnection, name: str, tables: list[str], path: Path) -> None:
+    con.execute(f"ATTACH {sql.literal(str(path))} AS copy (STORAGE_VERSION 'v1.0.0')")
+    con.execute(f"CREATE SCHEMA copy.{sql.identifier(name)}")
+    for table in tables:
+        con.execute(f"CREATE TABLE copy.{sql.identifier(name)}.{table} AS FROM {table}")
     con.execute("DETACH copy")

@@ -61,14 +61,11 @@ class LibrarySearch:
     def _scores(self, words: list[str], kind: str, ranking: str, depth: int) -> Scores:
         index, arrays = self.indexes[kind], self.space.arrays
         if ranking == "default":
-            paper_of = (
-                arrays["algorithm_papers"]
-                if kind == "algorithm"
-                else np.arange(index.size, dtype=np.int32)
-            )
-            return index.default(
-                words, Links(arrays["neighbours"], arrays["strengths"], paper_of), depth
-            )
+            paper_of = arrays["algorithm_papers"]
+            if kind == "paper":
+                paper_of = np.arange(index.size, dtype=np.int32)
+            links = Links(arrays["neighbours"], arrays["strengths"], paper_of)
+            return index.default(words, links, depth)
         if ranking == "tfidf":
             scores = np.zeros(index.size, np.float32)
             for row in self.space.ask(sql.source("search_tf_idf"), terms=words, kind=kind):

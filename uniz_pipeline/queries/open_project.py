@@ -1,17 +1,15 @@
 """A project's published results, opened for questions."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING
 
 import duckdb
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
 from uniz_pipeline.queries.explain import explain
-from uniz_pipeline.queries.export import export
 from uniz_pipeline.queries.policies import stricter_policy
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.recommend import recommend
@@ -22,9 +20,6 @@ from uniz_pipeline.store.access import is_readable
 from uniz_pipeline.store.catalogue import create_catalogue
 from uniz_pipeline.store.manifest import SPACE, published
 from uniz_pipeline.store.warehouse import Stored, Warehouse
-
-if TYPE_CHECKING:
-    from uniz_pipeline.logs.privacy import Policy
 
 
 class OpenProject:
@@ -43,8 +38,12 @@ class OpenProject:
 
     def sql(self, query: str) -> list[Row]:
         """Return the rows of one read-only query on the warehouse."""
-        with self._connection() as con:
-            return run_read_only(con, query)
+        try:
+            with sql.connect() as con:
+                self._attach_warehouse(con)
+                return run_read_only(con, query)
+        except duckdb.Error as error:
+            raise UniZError(str(error)) from None
 
     def topics(self, name: str, k: int = 8) -> list[Row]:
         """Return each topic's top k entities of every type."""
@@ -70,15 +69,9 @@ class OpenProject:
         self, name: str, path: Path | str, format: str | None = None, *, force: bool = False
     ) -> list[Path]:
         """Write vectors and tables as Parquet, CSV or a DuckDB file, and return the files."""
-        from uniz_pipeline.queries.export_guard import ExportGuard  # it validates uniz.yaml
+        from uniz_pipeline.queries.export import export  # other questions need no Pydantic
 
-        target, section = Path(path).resolve(), self.section(name)
-        guard = ExportGuard(self.warehouse, section.stored, force)
-        with sql.connect() as con:
-            section.create_views(con)
-            metrics = sql.scan(section.report_files("metrics"))
-            con.execute(f"CREATE OR REPLACE VIEW metrics AS {metrics}")
-            return export(con, name, target, format, guard.access(target), guard.check)
+        return export(self.warehouse.root, self.section(name), Path(path).resolve(), format, force)
 
     def recommend(
         self, name: str, user: str | None, type: str, k: int = 10, queries: Sequence[str] = ()
@@ -128,16 +121,11 @@ class OpenProject:
                 space, seen = self._published[name][0], self._seen
                 if space.folder.exists() and not is_readable(space.folder):
                     raise NotFound(f"{name} was built from files that this account cannot read.")
-            policy = self._stricter_policy(space)
+            policy = stricter_policy(self.warehouse.root, space)
             if name not in self._sections or self._sections[name].policy != policy:
                 self._sections[name] = PublishedSection(space, policy, self._in_memory)
             self._sections[name].reports = self._published[name]
             return self._sections[name]
-
-    def _stricter_policy(self, space: Stored) -> "Policy | None":
-        if "privacy" not in space.info:
-            return None
-        return stricter_policy(self.warehouse.root, space.entry.section, space.info["privacy"])
 
     def _follow(self) -> None:
         """Read the manifest again if it has changed, and let go of what it has replaced."""
@@ -159,33 +147,27 @@ class OpenProject:
         }
         self._seen = stamp
 
-    @contextmanager
-    def _connection(self) -> Iterator[duckdb.DuckDBPyConnection]:
-        """Connect to the warehouse, with each log's results under today's privacy settings."""
+    def _attach_warehouse(self, con: duckdb.DuckDBPyConnection) -> None:
+        """Show the warehouse on a connection, with each log under today's privacy settings."""
         with self._lock:
             self._follow()
             spaces = [of[0] for of in self._published.values() if is_readable(of[0].folder)]
-            stricter = [space.entry.section for space in spaces if self._stricter_policy(space)]
+            stricter = [s.entry.section for s in spaces if stricter_policy(self.warehouse.root, s)]
         manifest = {key: stored.entry for key, stored in self.warehouse.snapshot().items()}
         if not manifest:
             raise UniZError("Nothing is built yet. Run `uniz run` first.")
-        with sql.connect() as con:
-            try:
-                if self.warehouse.has_current_catalogue() and not stricter:
-                    # DuckDB caches a file that it connects to, and would miss its replacement.
-                    path = sql.literal(str(self.warehouse.catalogue))
-                    con.execute(f"ATTACH {path} AS warehouse (READ_ONLY)")
-                else:  # also for a project that was moved to a read-only disk
-                    con.execute("ATTACH ':memory:' AS warehouse")
-                    create_catalogue(con, "warehouse", published(manifest), self.warehouse.data)
-                    for name in stricter:
-                        for table, query in self.section(name).changed_tables(con)[0].items():
-                            view = f"warehouse.{sql.identifier(name)}.{table}"
-                            con.execute(f"CREATE OR REPLACE VIEW {view} AS {query}")
-                con.execute("USE warehouse")
-                yield con
-            except duckdb.Error as error:
-                raise UniZError(str(error)) from None
+        if self.warehouse.has_current_catalogue() and not stricter:
+            # DuckDB caches a file that it connects to, and would miss its replacement.
+            path = sql.literal(str(self.warehouse.catalogue))
+            con.execute(f"ATTACH {path} AS warehouse (READ_ONLY)")
+        else:  # also for a project that was moved to a read-only disk
+            con.execute("ATTACH ':memory:' AS warehouse")
+            create_catalogue(con, "warehouse", published(manifest), self.warehouse.data)
+            for name in stricter:
+                for table, query in self.section(name).changed_tables(con)[0].items():
+                    view = f"warehouse.{sql.identifier(name)}.{table}"
+                    con.execute(f"CREATE OR REPLACE VIEW {view} AS {query}")
+        con.execute("USE warehouse")
 
 
 def open_project(path: Path | str = ".", *, in_memory: bool = False) -> OpenProject:

@@ -1,6 +1,6 @@
 """What a project holds, what it still lacks, and each section's topics at a glance."""
 
-from dataclasses import dataclass, field
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,33 +15,21 @@ from uniz_pipeline.queries.space import Row
 NEAR_TOPICS = 6
 
 
-@dataclass
-class Contents:
-    sections: list[PublishedSection] = field(default_factory=list)
-    waiting: dict[str, int] = field(default_factory=dict)  # unpublished: how many assets it has
-    problem: str | None = None  # with uniz.yaml
-
-
 def sections(project: OpenProject) -> list[PublishedSection]:
+    """Return the published sections that can be opened."""
     found = []
     for name in project.names():
-        try:
+        # Its files may be gone or private, or uniz.yaml may be unable to say what to hide.
+        with suppress(UniZError):
             found.append(project.section(name))
-        except UniZError:  # its files are gone or private, or uniz.yaml cannot say what to hide
-            continue
     return found
 
 
-def contents(project: OpenProject) -> Contents:
-    found = Contents(sections(project))
-    try:
-        declared = load_project(project.warehouse.root).names()
-    except UniZError as error:
-        found.problem, declared = str(error), []
+def asset_counts(project: OpenProject) -> dict[str, int]:
+    """Return how many assets are stored for each section that uniz.yaml declares."""
+    declared = load_project(project.warehouse.root).names()
     begun = [stored.entry.section for stored in project.warehouse.snapshot().values()]
-    built = {section.name for section in found.sections}
-    found.waiting = {name: begun.count(name) for name in declared if name not in built}
-    return found
+    return {name: begun.count(name) for name in declared}
 
 
 def sizes(section: PublishedSection) -> dict[str, int]:
@@ -70,11 +58,6 @@ def topic_likeness(section: PublishedSection) -> NDArray[np.float64]:
     return np.asarray(together / np.outer(lengths, lengths))
 
 
-def leading_entities(section: PublishedSection, topics: list[int], each: int) -> list[Row]:
-    """Return each topic's entities with most edges, taking the types in turn."""
-    return section.space.ask(sql.source("map_entities"), topics=topics, k=each)
-
-
 def topic(section: PublishedSection, number: int) -> Row:
     """Return a topic with its top entities, its nearest topics and, in a log, its daily share."""
     topics = {row["topic"]: row for row in section.once(topic_list)}
@@ -82,11 +65,8 @@ def topic(section: PublishedSection, number: int) -> Row:
         raise NotFound(f"{section.name} has no topic {number}.")
     ask, likeness = section.space.ask, section.once(topic_likeness)[number]
     others = sorted(topics.keys() - {number}, key=lambda other: -likeness[other])[:NEAR_TOPICS]
-    found = topics[number] | {
+    return topics[number] | {
         "entities": ask("FROM topics WHERE topic = $z ORDER BY entity_type, rank", z=number),
         "near": [topics[other] | {"likeness": float(likeness[other])} for other in others],
-        "days": [],
+        "days": ask(sql.source("topic_days"), z=number) if section.kind == "log" else [],
     }
-    if section.kind == "log":
-        found["days"] = ask(sql.source("topic_days"), z=number)
-    return found

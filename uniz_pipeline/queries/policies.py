@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.yaml_file import FILE, KINDS, read_document
+from uniz_pipeline.store.warehouse import Stored
 
 if TYPE_CHECKING:
     from uniz_pipeline.logs.privacy import Policy
@@ -13,12 +14,14 @@ if TYPE_CHECKING:
 KEYS = ("blocklist", "min_users", "min_clicks")
 
 
-def stricter_policy(root: Path, name: str, built_with: dict[str, Any] | None) -> "Policy | None":
+def stricter_policy(root: Path, space: Stored) -> "Policy | None":
     """Return the policy to apply on top of a log's stored results, or None if they hold to it.
 
     A file that cannot be read might block anything, so then it raises `UniZError`.
     """
-    path = root / FILE
+    if "privacy" not in space.info:  # it is not a log
+        return None
+    path, name, built_with = root / FILE, space.entry.section, space.info["privacy"]
     try:
         log = _logs(path, path.read_bytes()).get(name)
     except FileNotFoundError:  # a store can be served alone

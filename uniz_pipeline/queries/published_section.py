@@ -3,6 +3,7 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Collection
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -61,9 +62,8 @@ class PublishedSection(Cached):
         queries["entity_vectors"] = queries["entity_topics"]
         for view, query in queries.items():
             if view in copied:  # without the vectors, which are nearly all of its size
-                con.execute(
-                    f"CREATE TABLE {view} AS SELECT COLUMNS(lambda c: c <> 'topics') FROM ({query})"
-                )
+                slim = f"SELECT COLUMNS(lambda c: c <> 'topics') FROM ({query})"
+                con.execute(f"CREATE TABLE {view} AS {slim}")
             else:
                 con.execute(f"CREATE VIEW {sql.identifier(view)} AS {query}")
         return hidden
@@ -79,11 +79,11 @@ class PublishedSection(Cached):
         arrays = {name: self.stored.array(name) for name in ("counts", "hidden")}
         return concealed(con, self.stored.files(), self.stored.info, arrays, self.policy)
 
-    @property
+    @cached_property
     def library(self) -> LibrarySearch:
         if self.kind != "library":
             raise NotFound(f"{self.name} is not a library, so it has no search index.")
-        return self.once(_library)
+        return LibrarySearch(self.space, self.stored.files())
 
     def trends(self, k: int = 10) -> list[Row]:
         if self.kind != "log":
@@ -103,7 +103,3 @@ class PublishedSection(Cached):
         files = [file for file in self.report_files(view) if file.exists()]
         with self.con.cursor() as cursor:
             return rows(cursor.sql(sql.scan(files))) if files else []
-
-
-def _library(section: PublishedSection) -> LibrarySearch:
-    return LibrarySearch(section.space, section.stored.files())

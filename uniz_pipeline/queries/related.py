@@ -9,20 +9,11 @@ from uniz_pipeline.queries.paging import paged
 from uniz_pipeline.queries.space import Row, check_k, cosine
 
 KINDS = ("algorithm", "work")
-KEYS = (
-    "type",
-    "algorithm_id",
-    "work_id",
-    "paper_id",
-    "title",
-    "caption",
-    "score",
-    "why",
-    "sentences",
-)
+KEYS = ("type", "algorithm_id", "work_id", "paper_id", "title", "caption")
 OWN_CITATION = "its paper cites it"
 CANDIDATES = 200
-# Against 1 for the work that is cited with it most: likeness, and being cited by its paper.
+# The work that is co-cited most scores 1. These are the top scores for the two weaker signs:
+# likeness in words and topics, and being cited by the paper that was asked about.
 ALIKE, CITED = 0.7, 0.5
 
 
@@ -32,17 +23,13 @@ def related(library: LibrarySearch, asked: str, k: int = 10, kind: str | None = 
     check_k(k)
     own = _find(library, asked)
     best = paged(partial(_best, library, own, kind), _identity, CANDIDATES, k)
-    others = [row["work_id"] for row in best]
-    together = library.space.ask(
-        sql.source("related_sentences"), work=own["work_id"], others=others
-    )
+    pairs = {"work": own["work_id"], "others": [row["work_id"] for row in best]}
+    together = library.space.ask(sql.source("related_sentences"), **pairs)
     sentences = {row["work_id"]: row["sentences"] for row in together}
     return [
         {key: row.get(key) for key in KEYS}
-        | {
-            "score": round(row["score"], 6),
-            "sentences": sentences.get(row["work_id"], row.get("sentences", [])),
-        }
+        | {"score": round(row["score"], 6), "why": row["why"]}
+        | {"sentences": sentences.get(row["work_id"], row.get("sentences", []))}
         for row in best
     ]
 
@@ -107,9 +94,9 @@ def _algorithms(library: LibrarySearch, own: Row, works: list[Row], k: int) -> l
     alike /= max(alike.max(), 1e-9)
     by_paper = {work["paper_id"]: work for work in works if work["paper_id"]}
     linked = "SELECT position FROM algorithms WHERE list_contains($papers::VARCHAR[], paper_id)"
-    candidates = alike.copy()
-    candidates[[row["position"] for row in space.ask(linked, papers=list(by_paper))]] += 2
-    rows = library.hits("algorithm", candidates, k)
+    # Likeness is at most 1, so a bonus of 2 puts the related works' algorithms first.
+    alike[[row["position"] for row in space.ask(linked, papers=list(by_paper))]] += 2
+    rows = library.hits("algorithm", alike, k)
 
     entities = [own.get("algorithm_id") or own["work_id"], *(row["algorithm_id"] for row in rows)]
     placed = space.with_ids(entities, ("algorithm", "paper", "work"))

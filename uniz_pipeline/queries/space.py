@@ -72,9 +72,8 @@ class Space(Cached):
     ) -> None:
         super().__init__()
         self._con, self.arrays, self.info = con, arrays, info
-        self.counts, self.vectors, self.hidden = (
-            arrays[n] for n in ("counts", "vectors", "hidden")
-        )
+        self.counts, self.vectors = arrays["counts"], arrays["vectors"]
+        self.hidden = arrays["hidden"]
 
     def ask(self, query: str, **params: Any) -> list[Row]:
         """Return a query's rows. Each query has its own cursor, so threads may share a space."""
@@ -83,9 +82,8 @@ class Space(Cached):
 
     @cached_property
     def labels(self) -> dict[int, str]:
-        return {
-            r["topic"]: r["label"] for r in self.ask("SELECT DISTINCT topic, label FROM topics")
-        }
+        labelled = self.ask("SELECT DISTINCT topic, label FROM topics")
+        return {row["topic"]: row["label"] for row in labelled}
 
     def span(self, entity_type: str | None) -> slice:
         if entity_type is None:
@@ -113,10 +111,8 @@ class Space(Cached):
             ids = ", ".join(f"{entity_type}:{r['entity_id']} ({r['edges']} edges)" for r in found)
             raise UniZError(f"Several entities are called {text}. Choose one: {ids}.")
         if not found:
-            near = [
-                r["name"] for r in self.ask(sql.source("near_names"), type=entity_type, text=text)
-            ]
-            hint = f" Did you mean: {'; '.join(near)}?" if near else ""
+            near = self.ask(sql.source("near_names"), type=entity_type, text=text)
+            hint = f" Did you mean: {'; '.join(row['name'] for row in near)}?" if near else ""
             raise NotFound(f"No {entity_type} has the id or name {text}.{hint}")
         return found[0]
 
@@ -150,20 +146,19 @@ class Space(Cached):
 
     def similar(self, entity: str, type: str | None = None, k: int = 10) -> list[Row]:
         position = self.find(entity)["position"]
-        return self.nearest(self.vectors[position], type, k, without=[position])
+        return self.nearest(self.vectors[position], type, k, skip=[position])
 
-    def nearest(
-        self, vector: Vector, type: str | None, k: int, without: Sequence[int] = ()
-    ) -> list[Row]:
+    def nearest(self, vector: Vector, type: str | None, k: int, skip: ArrayLike = ()) -> list[Row]:
+        """Return the k entities whose vectors have the largest dot product with `vector`."""
         span = self.span(type)
-        return self.describe(*self.best(self.vectors[span] @ vector, span, k, without))
+        return self.describe(*self.best(self.vectors[span] @ vector, span, k, skip))
 
     def best(
-        self, scores: Vector, span: slice, k: int, without: ArrayLike
+        self, scores: Vector, span: slice, k: int, skip: ArrayLike
     ) -> tuple[NDArray[np.intp], Vector]:
         """Return the k best positions that may be shown, and their scores. Changes `scores`."""
         scores[self.hidden[span]] = -np.inf
-        others = np.asarray(without, np.intp) - span.start
+        others = np.asarray(skip, np.intp) - span.start
         scores[others[(others >= 0) & (others < len(scores))]] = -np.inf
         best = top_k(scores, k)
         return best + span.start, scores[best]
@@ -242,13 +237,9 @@ class Space(Cached):
     def listed(self, shares: NDArray[Any]) -> list[Row]:
         """Return the topics that hold a share worth showing, largest first, with their labels."""
         return [
-            {
-                "topic": topic,
-                "label": self.labels.get(topic, ""),
-                "share": round(float(shares[topic]), 6),
-            }
-            for topic in np.argsort(-shares, kind="stable").tolist()
-            if shares[topic] >= SHOWN_SHARE
+            {"topic": z, "label": self.labels.get(z, ""), "share": round(float(shares[z]), 6)}
+            for z in np.argsort(-shares, kind="stable").tolist()
+            if shares[z] >= SHOWN_SHARE
         ]
 
     def shared_topic(self, topic: int) -> str:

@@ -28,9 +28,9 @@ from uniz_pipeline.ranking.top_items import BLOCK
 from uniz_pipeline.ranking.walk_graph import SpaceEntities, WalkGraph, validation_split
 from uniz_pipeline.topics.segment import Floats
 
-HEAD = 6000
+HEAD = 6000  # items of each type that are scored for every user; walks reach the others
 CHUNK = 50_000  # rows of counts at a time
-# Imagined pairs, which decide the weights where a log has few real ones.
+# Pseudo-counts of each part of the mixture, which decide its weights if a log has few pairs.
 PRIOR = {TOPICS: 6.0, POPULARITY: 0.5} | dict.fromkeys(WALKS, 2.0)
 
 
@@ -113,9 +113,8 @@ def _weights(
         likelihoods, masses = [np.empty((0, len(PARTS)))], [np.empty((0, len(PARTS)))]
         for start in range(0, len(users), BLOCK):
             block = users[start : start + BLOCK]
-            likelihood, mass = _likelihoods(
-                model, model.user_factors(profiles[block]), pairs[block], target
-            )
+            factors = model.user_factors(profiles[block])
+            likelihood, mass = _likelihoods(model, factors, pairs[block], target)
             likelihoods.append(likelihood)
             masses.append(mass)
         # Heavy users count for less than their pairs, since every user gets one list.

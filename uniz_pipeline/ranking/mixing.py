@@ -15,7 +15,7 @@ def mixture_weights(
     """Return the w that maximises the sum of log(likelihoods @ w / masses @ w) over the rows.
 
     A row is a held-out pair, and a column a part of the mixture. `masses` is what each part
-    gives to all that the user could have chosen. `prior` counts imagined pairs for each part.
+    gives to all that the user could have chosen. `prior` has a pseudo-count for each part.
     """
     repeats = np.ones(len(likelihoods)) if repeats is None else repeats
     weights = prior / prior.sum()
@@ -43,9 +43,8 @@ def popularity(users: NDArray[np.integer], clicks: Doubles) -> Doubles:
         kept = np.maximum(users - discount, 0)
         others = np.maximum(repeats - 1 - discount, 0) / kept.sum()
         likelihoods = np.column_stack([others, by_clicks[judged]])
-        weights = mixture_weights(
-            likelihoods + 1e-30, np.ones_like(likelihoods), np.ones(2), repeats
-        )
+        masses = np.ones_like(likelihoods)
+        weights = mixture_weights(likelihoods + 1e-30, masses, np.ones(2), repeats)
         mixed = weights[0] * kept / kept.sum() + weights[1] * by_clicks
         candidates.append((float(repeats @ np.log(likelihoods @ weights + 1e-30)), mixed))
     return np.asarray(0.99 * max(candidates, key=lambda c: c[0])[1] + 0.01 / len(users))

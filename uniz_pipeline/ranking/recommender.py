@@ -14,7 +14,7 @@ from uniz_pipeline.ranking.profiles import Sparse, heaviest, revalued, row_of
 Doubles = NDArray[np.float64]
 TARGETS = ("query", "page")
 SOURCES = ("query", "page", "term")
-LINKS = ("users", "direct")  # by way of users who have both; by clicks or by a word
+LINKS = ("users", "direct")  # a walk passes through a user, or goes straight by a click or a word
 TOPICS, POPULARITY = "topics", "popularity"
 WALKS = {f"{link} from {source}": (link, source) for link in LINKS for source in SOURCES}
 PARTS = (TOPICS, POPULARITY, *WALKS)
@@ -30,7 +30,7 @@ TERM_WEIGHT = 0.3  # a term repeats what its query has said
 class UserFactors:
     """What the recommender derives from the profiles of some users, with a row for each."""
 
-    known: Sparse  # all that they have
+    known: Sparse  # the whole profiles, whose items are never recommended
     starts: Sparse  # where their walks start; within each type, a row sums to 1
     topics: Doubles  # p(z | user)
 
@@ -51,9 +51,8 @@ class ItemTopics:
 
     def emissions(self, target: str, items: NDArray[np.integer] | slice) -> Doubles:
         """Return p(item | z), from p(z | item) and the item's popularity by Bayes' rule."""
-        return np.asarray(
-            self.posteriors(items) * self.popularity[items, None] / self.sizes[target]
-        )
+        joint = self.posteriors(items) * self.popularity[items, None]
+        return np.asarray(joint / self.sizes[target])
 
     def fold_in(self, profiles: Sparse) -> Doubles:
         """Estimate p(z | user) by EM, with the items' topics held fixed."""

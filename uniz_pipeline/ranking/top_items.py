@@ -34,6 +34,7 @@ def top(model: Recommender, factors: UserFactors, target: str, k: int) -> pl.Dat
     walks.data[model.hidden[span][walks.indices]] = 0
     topics = weights[TOPICS] * factors.topics
 
+    # Score the head in full. A user's k-th best score there is the bar for the other items.
     scores = topics @ model.head_emissions[target].T
     scores += weights[POPULARITY] * model.topics.popularity[head]
     rows, columns = row_of(walks), column[walks.indices]
@@ -47,6 +48,7 @@ def top(model: Recommender, factors: UserFactors, target: str, k: int) -> pl.Dat
     least = np.partition(rounded, -min(k, len(head)), axis=1)[:, -min(k, len(head))]
     best_rows, best = np.nonzero((rounded >= least[:, None]) & (rounded > 0))
 
+    # Beyond the head, score only the items that walks alone bring halfway to that bar.
     beyond = np.flatnonzero(~inside & (walks.data > least[rows] / 2))
     far = _first(rows[beyond], walks.indices[beyond] + span.start, walks.data[beyond], RESCORED * k)
     far_rows, items = far["row"].to_numpy(), far["position"].to_numpy()
@@ -85,6 +87,7 @@ def reasons(
         return [Reason(POPULARITY)] * len(items)
     weights, span = model.weights[target], model.spans[target]
     by_topic = weights[TOPICS] * factors.topics[0] * model.topics.emissions(target, items)
+    # For each part of the mixture: its sources, and what each of them adds to each item's score.
     terms = {
         TOPICS: (np.arange(by_topic.shape[1]), by_topic.T),
         POPULARITY: (np.array([-1]), weights[POPULARITY] * model.topics.popularity[None, items]),
@@ -94,9 +97,8 @@ def reasons(
         if starts.nnz:
             steps = model.links[link, target][starts.indices][:, items - span.start].toarray()
             terms[link] = starts.indices, starts.data[:, None] * steps
-    parts = list(terms)
-    largest = np.argmax([terms[part][1].sum(axis=0) for part in parts], axis=0)
-    return [
-        Reason(parts[p], int(terms[parts[p]][0][terms[parts[p]][1][:, n].argmax()]))
-        for n, p in enumerate(largest)
-    ]
+    found = []
+    for item, largest in enumerate(np.argmax([t.sum(axis=0) for _, t in terms.values()], axis=0)):
+        part, (sources, scores) = list(terms.items())[largest]
+        found.append(Reason(part, int(sources[scores[:, item].argmax()])))
+    return found

@@ -30,17 +30,10 @@ class SpaceEntities:
     def of(cls, counts: TopicCounts, shown: pl.DataFrame) -> Self:
         """Stack the counts as `build_space` does. `shown` has entity_type and entity_id."""
         types = spans(counts)
-        return cls(
-            pl.concat([counts[t].ids for t in types]),
-            types,
-            np.concatenate([counts[t].values for t in types]),
-            np.concatenate(
-                [
-                    positions(counts[t].ids, shown.filter(entity_type=t)["entity_id"]) < 0
-                    for t in types
-                ]
-            ),
-        )
+        ids = [counts[t].ids for t in types]
+        listed = [shown.filter(entity_type=t)["entity_id"] for t in types]
+        hidden = np.concatenate(list(map(positions, ids, listed))) < 0
+        return cls(pl.concat(ids), types, np.concatenate([counts[t].values for t in types]), hidden)
 
     def table(self) -> pl.DataFrame:
         """Return a frame of entity_type, entity_id and position."""

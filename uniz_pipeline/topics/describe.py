@@ -20,22 +20,19 @@ def ranked(counts: Floats, top: int = TOP) -> pl.DataFrame:
     for topic in range(counts.shape[1]):
         column = counts[:, topic].astype(np.float64)
         relevance = column * column / totals
-        best = (
-            np.argpartition(-relevance, top)[:top] if len(column) > top else np.arange(len(column))
-        )
+        best = np.arange(len(column))
+        if len(column) > top:
+            best = np.argpartition(-relevance, top)[:top]
         best = best[np.lexsort((best, -relevance[best]))]
         best = best[relevance[best] > 0]
-        parts.append(
-            pl.DataFrame(
-                {
-                    "topic": np.full(len(best), topic, np.int32),
-                    "rank": np.arange(1, len(best) + 1, dtype=np.int32),
-                    "position": best.astype(np.int64),
-                    "score": column[best] / max(column.sum(), 1e-30),
-                    "share": column[best] / totals[best],
-                }
-            )
-        )
+        rows = {
+            "topic": np.full(len(best), topic, np.int32),
+            "rank": np.arange(1, len(best) + 1, dtype=np.int32),
+            "position": best.astype(np.int64),
+            "score": column[best] / max(column.sum(), 1e-30),
+            "share": column[best] / totals[best],
+        }
+        parts.append(pl.DataFrame(rows))
     return pl.concat(parts)
 
 
@@ -57,17 +54,14 @@ def top_entities(
         for start, end in spans.values()
     ).join(entities.select("position", "entity_type", "entity_id", "name"), on="position")
     top = top.sort("topic", "entity_type", "rank")
-    label_type = _label_type(
-        top.filter(~pl.col("entity_type").is_in(unfit)), spans, text_types, counts.shape[1]
-    )
-    best_first = top.sort(pl.col("entity_type") != label_type, "rank", maintain_order=True)
-    best_first = best_first.filter(~pl.col("entity_type").is_in(unfit))
+    usable = top.filter(~pl.col("entity_type").is_in(unfit))
+    label_type = _label_type(usable, spans, text_types, counts.shape[1])
+    best_first = usable.sort(pl.col("entity_type") != label_type, "rank", maintain_order=True)
     names = best_first.group_by("topic").agg("name")
     labels = {topic: _label(words) for topic, words in names.iter_rows()} | dict(enumerate(given))
-    label = (
-        pl.col("topic").replace_strict(labels, default="", return_dtype=pl.String).alias("label")
-    )
-    return top.select("topic", label, "entity_type", "rank", "entity_id", "name", "score", "share")
+    label = pl.col("topic").replace_strict(labels, default="", return_dtype=pl.String)
+    columns = "entity_type", "rank", "entity_id", "name", "score", "share"
+    return top.select("topic", label.alias("label"), *columns)
 
 
 def _label(names: Sequence[str]) -> str:

@@ -58,11 +58,10 @@ def fit_model(
     segment: Segment,
     priors: Mapping[str, Prior],
     recipe: Recipe,
-    *,
     topics: int,
     seed: int,
     threads: int | None = None,
-    callback: Callable[[int, float], None] | None = None,
+    progress: Callable[[str], None] = lambda _: None,
     sampler: Sampler | None = None,
 ) -> SegmentModel:
     """Fit a segment in the topic space of its priors."""
@@ -71,10 +70,8 @@ def fit_model(
 
     reader_type, writer_type = segment.reader_type, segment.writer_type
     if segment.edges.is_empty():
-        empty = {
-            t: Counts(ids, np.zeros((0, topics), np.float32)) for t, ids in segment.ids.items()
-        }
-        return SegmentModel(empty)
+        no_rows = np.zeros((0, topics), np.float32)
+        return SegmentModel({t: Counts(ids, no_rows) for t, ids in segment.ids.items()})
 
     readers = segment.ids[reader_type]
     # The sums over writers in equations 4 and 5 include writers that are known only upstream.
@@ -88,32 +85,28 @@ def fit_model(
     needed = BYTES_A_CELL * sum(shape) * topics
     if sampler is None:
         slots = int(min(np.ceil(segment.weights).sum(), 8 * edges))
+        model = recipe.model if priors else "dual"
         needed += training_bytes(
-            edges,
-            slots,
-            *shape,
-            topics,
-            method=recipe.method,
-            model=recipe.model if priors else "dual",
-            average=recipe.average,
+            edges, slots, *shape, topics, method=recipe.method, model=model, average=recipe.average
         )
     require_memory(needed, f"Training {segment.name}")
-    reader_prior = _summed(priors.values(), 0, reader_type, readers)
-    writer_prior = _summed(priors.values(), 1, writer_type, writers)
+
+    def report(sweep: int, likelihood: float) -> None:
+        of = f"{recipe.iterations} on {segment.name}"
+        progress(f"sweep {sweep} of {of}, log-likelihood {likelihood:.4f}")
 
     gibbs = partial(
         sampler or partial(fit_segment, threads=threads),
         alpha=recipe.alpha,
         beta=recipe.beta,
-        reader_prior=reader_prior,
-        writer_prior=writer_prior,
+        reader_prior=_summed(priors.values(), 0, reader_type, readers),
+        writer_prior=_summed(priors.values(), 1, writer_type, writers),
         model=recipe.model,
         mixture_weights=recipe.mixture_weights,
         average=recipe.average,
     )
-    fit = (
-        gibbs if recipe.method == "gibbs" else {"plsa": fit_plsa, "nmf": fit_nmf}[recipe.method]
-    )(
+    methods: dict[str, Sampler] = {"gibbs": gibbs, "plsa": fit_plsa, "nmf": fit_nmf}
+    fit = methods[recipe.method](
         positions(segment.edges["reader"], readers),
         positions(segment.edges["writer"], writers),
         topics=topics,
@@ -121,7 +114,7 @@ def fit_model(
         shape=shape,
         iterations=recipe.iterations,
         seed=seed,
-        callback=callback,
+        callback=report,
     )
 
     counts = {t: np.zeros((len(ids), topics), np.float32) for t, ids in segment.ids.items()}
@@ -169,8 +162,8 @@ def final_counts(models: Mapping[str, SegmentModel]) -> FinalCounts:
                 weight[rows] = here.get(source, 0.0)
         total = np.zeros((len(ids), topic_count(known)), np.float32)
         for name, counts in known.items():
-            said = counts.on(ids) * weights[name]
-            sources[name][entity_type] = Counts(ids, said).without_zeros()
-            total += said
+            weighted = counts.on(ids) * weights[name]
+            sources[name][entity_type] = Counts(ids, weighted).without_zeros()
+            total += weighted
         final[entity_type] = Counts(ids, total)
     return FinalCounts(final, sources)

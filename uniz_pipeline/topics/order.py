@@ -26,10 +26,15 @@ class OrderedSegment:
     reason: str
 
 
-def incorporation_order(
-    traits: Mapping[str, SegmentTraits], given: Sequence[str] = ()
-) -> list[OrderedSegment]:
-    """Text first, then denser first, each segment joined to one before it; or as given."""
+Traits = Mapping[str, SegmentTraits]  # by the segment's name
+
+
+def incorporation_order(traits: Traits, given: Sequence[str] = ()) -> list[OrderedSegment]:
+    """Return the segments in the order to fit them in, which is `given` or else section 2.3's.
+
+    That rule puts text first and then the denser segments, and each must share an entity type
+    with one before it.
+    """
     _check(traits, given)
     order: dict[str, OrderedSegment] = {}
     waiting = sorted(traits, key=lambda name: _rank(traits[name]))
@@ -37,32 +42,28 @@ def incorporation_order(
         waiting = [MATRIX] * (MATRIX in traits and MATRIX not in given) + list(given)
     while waiting:
         candidates = waiting[:1] if given else waiting
-        name = next((n for n in candidates if _can_follow(traits[n], order, traits)), None)
+        name = next((n for n in candidates if _can_follow(traits[n], list(order), traits)), None)
         if name is None:
             raise _stuck(waiting[0], list(order), traits, bool(given))
         own = traits[name]
         priors = tuple(own.priors or (n for n in order if traits[n].types & own.types))
-        order[name] = OrderedSegment(
-            name, priors, "the order is given" if given else _reason(name, own)
-        )
+        reason = "the order is given" if given else _reason(name, own)
+        order[name] = OrderedSegment(name, priors, reason)
         waiting.remove(name)
     return list(order.values())
 
 
 def given_order(types: Mapping[str, Sequence[str]]) -> list[OrderedSegment]:
-    """Return the places of segments that are fitted in the order of `types`, their entity types."""
-    return incorporation_order(
-        {name: SegmentTraits(frozenset(t)) for name, t in types.items()}, list(types)
-    )
+    """Return the segments in the order of `types`, which gives the entity types of each."""
+    traits = {name: SegmentTraits(frozenset(pair)) for name, pair in types.items()}
+    return incorporation_order(traits, list(types))
 
 
 def _rank(own: SegmentTraits) -> tuple[bool, bool, bool, bool, float]:
     return not own.leads, own.priors != (), own.density == 0, not own.text, -(own.density or 0)
 
 
-def _can_follow(
-    own: SegmentTraits, order: Mapping[str, OrderedSegment], traits: Mapping[str, SegmentTraits]
-) -> bool:
+def _can_follow(own: SegmentTraits, order: list[str], traits: Traits) -> bool:
     if own.priors is not None:
         return all(name in order for name in own.priors) and bool(own.priors) == bool(order)
     return not order or (not own.leads and any(traits[n].types & own.types for n in order))
@@ -77,8 +78,9 @@ def _reason(name: str, own: SegmentTraits) -> str:
     return ("text comes first" if own.text else "the densest that can come next") + density
 
 
-def _check(traits: Mapping[str, SegmentTraits], given: Sequence[str]) -> None:
-    parts: list[tuple[set[str], list[str]]] = []
+def _check(traits: Traits, given: Sequence[str]) -> None:
+    """Refuse a prior that cannot serve, a graph that is not connected, or an incomplete order."""
+    parts: list[tuple[set[str], list[str]]] = []  # the types and segments of each connected part
     for name, own in traits.items():
         joined = [part for part in parts if part[0] & own.types]
         parts = [part for part in parts if part not in joined]
@@ -104,9 +106,8 @@ def _check(traits: Mapping[str, SegmentTraits], given: Sequence[str]) -> None:
         raise ProjectError(f"must list each edge type once: {', '.join(traits)}.", "order")
 
 
-def _stuck(
-    name: str, placed: list[str], traits: Mapping[str, SegmentTraits], given: bool
-) -> ProjectError:
+def _stuck(name: str, placed: list[str], traits: Traits, given: bool) -> ProjectError:
+    """Return the error that says why a segment cannot follow those that are `placed`."""
     own = traits[name]
     if own.leads or own.priors == ():
         return ProjectError(

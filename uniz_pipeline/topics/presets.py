@@ -10,6 +10,7 @@ from uniz_pipeline.topics.incorporate import Prior, Recipe, Sampler, SegmentMode
 from uniz_pipeline.topics.segment import Segment, TopicCounts, topic_count
 
 Preset = Literal["auto", "paper"]
+Progress = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -32,25 +33,10 @@ class FitPlan:
     reasons: dict[str, str]  # by upstream segment
 
     def fit(
-        self,
-        seed: int,
-        threads: int | None,
-        progress: Callable[[str], None] = lambda _: None,
-        sampler: Sampler | None = None,
+        self, seed: int, threads: int | None, progress: Progress, sampler: Sampler | None
     ) -> SegmentModel:
-        def callback(sweep: int, likelihood: float) -> None:
-            of = f"{self.recipe.iterations} on {self.segment.name}"
-            progress(f"sweep {sweep} of {of}, log-likelihood {likelihood:.4f}")
-
         return fit_model(
-            self.segment,
-            self.priors,
-            self.recipe,
-            topics=self.topics,
-            seed=seed,
-            threads=threads,
-            callback=callback,
-            sampler=sampler,
+            self.segment, self.priors, self.recipe, self.topics, seed, threads, progress, sampler
         )
 
 
@@ -59,10 +45,10 @@ def plan_fit(
 ) -> FitPlan:
     """Choose a segment's recipe and prior weights. With priors, it takes their number of topics."""
     topics = next(map(topic_count, upstream.values()), topics)
-    recipe = Recipe()
-    segment = segment.damped() if settings.preset == "auto" else segment.aged()
     if settings.preset == "auto":
-        recipe = Recipe(alpha=0.8 / topics**0.5, beta=0.1, average=20)
+        segment, recipe = segment.damped(), Recipe(alpha=0.8 / topics**0.5, beta=0.1, average=20)
+    else:
+        segment, recipe = segment.aged(), Recipe()
     priors, reasons = {}, {}
     for name, counts in upstream.items():
         weight, reasons[name] = 1.0, "the paper's weight of 1"

@@ -56,15 +56,8 @@ def drop_default_stop_words(terms: pl.DataFrame) -> pl.DataFrame:
     vocabulary = terms["term"].unique().to_list()
     english = english_words()
     everywhere = [*_OWN_SCRIPT.split(), *_listed(vocabulary, "russian")]
-    listed = pl.DataFrame(
-        [
-            (term, rank)
-            for rank, language in enumerate(_LANGUAGES)
-            for term in _listed(vocabulary, language)
-        ],
-        schema={"term": pl.String, "language": pl.Int32},
-        orient="row",
-    )
+    rows = [(term, n) for n, name in enumerate(_LANGUAGES) for term in _listed(vocabulary, name)]
+    listed = pl.DataFrame(rows, schema={"term": pl.String, "language": pl.Int32}, orient="row")
     languages = _other_languages(terms, listed, english)
     foreign = terms.join(languages, on="text").join(listed, on=["term", "language"])
     is_english = ~pl.col("text").is_in(languages["text"].implode())

@@ -47,8 +47,7 @@ def build_space(
     topics = proportions(stacked)
     ids = pl.concat(
         counts[t].ids.to_frame("entity_id").with_columns(entity_type=pl.lit(t)) for t in types
-    )
-    ids = ids.with_row_index("position")
+    ).with_row_index("position")
     private = ids.clear()
     if shown is not None:
         private = ids.filter(pl.col("entity_type") != "user").join(shown, on=KEY, how="anti")
@@ -57,15 +56,8 @@ def build_space(
     degrees = pl.concat(
         shown_degrees(s.edges, s.reader_type, s.writer_type, private) for s in segments
     )
-    kinds = [(s.name, s.reader_type, s.writer_type) for s in segments]
-    entities = sql.run(
-        "entities",
-        {
-            "entities": ids,
-            "ends": degrees,
-            "names": pl.DataFrame(schema=NAMES) if names is None else names,
-        },
-    )
+    names = NAMES.to_frame() if names is None else names
+    entities = sql.run("entities", {"entities": ids, "ends": degrees, "names": names})
     entity_topics = entities.select(
         "entity_type",
         "entity_id",
@@ -74,32 +66,24 @@ def build_space(
         topics=pl.Series(topics).arr.to_list(),
         edges="edges",
         position=pl.int_range(pl.len()),
+        shown=pl.Series(~hidden),
     )
-    entity_topics = entity_topics.with_columns(shown=pl.Series(~hidden))
     visible = stacked * ~hidden[:, None] if hidden.any() else stacked
     text_types = sorted({s.writer_type for s in segments if s.text} & set(types))
+    unfit = () if shown is None else ["user"]  # a log's users never label a topic
+    top = top_entities(entity_topics, visible, types, text_types, labels, unfit)
+    vectors = _vectors(topics, entities["edges"].to_numpy())
+    totals = {t: counts[t].values.sum(axis=0, dtype=np.float64).tolist() for t in types}
     return TopicSpace(
-        tables={
-            "entity_topics": entity_topics,
-            "topics": top_entities(
-                entity_topics, visible, types, text_types, labels, () if shown is None else ["user"]
-            ),
-            "topic_sources": _sources(final),
-        },
-        arrays={
-            "counts": stacked,
-            "hidden": hidden,
-            "vectors": _vectors(topics, entities["edges"].to_numpy()),
-        },
+        tables={"entity_topics": entity_topics, "topics": top, "topic_sources": _sources(final)},
+        arrays={"counts": stacked, "hidden": hidden, "vectors": vectors},
         info={
             "topics": stacked.shape[1],
             "spans": types,
-            "segments": {name: [reader, writer] for name, reader, writer in kinds},
+            "segments": {s.name: [s.reader_type, s.writer_type] for s in segments},
             "text_types": text_types,
             "labels": list(labels),
-            "type_totals": {
-                t: counts[t].values.sum(axis=0, dtype=np.float64).tolist() for t in types
-            },
+            "type_totals": totals,
         },
     )
 

@@ -73,12 +73,8 @@ def percent(share: float) -> str:
 
 
 def plural(word: str, count: int = 2) -> str:
-    if (
-        count == 1
-        or word.endswith("s")
-        or len(word) < 3
-        or not (word.isascii() and word[-1].isalpha())
-    ):
+    is_english = len(word) >= 3 and word.isascii() and word[-1].isalpha()
+    if count == 1 or word.endswith("s") or not is_english:
         return word
     if word.endswith("lf"):
         return word[:-1] + "ves"
@@ -100,6 +96,7 @@ TEMPLATES.globals |= {
 }
 TEMPLATES.filters |= {f.__name__: f for f in (number, percent, plural)} | {
     "moment": lambda text: f"{datetime.fromisoformat(text):%d %b %Y, %H:%M} UTC".lstrip("0"),
-    "hue": lambda topic: round(215 + topic * 137.508) % 360,  # the golden angle parts neighbours
+    # Steps of the golden angle give topics with near numbers very different colours.
+    "hue": lambda topic: round(215 + topic * 137.508) % 360,
     "counted": lambda count, word: f"{count:,} {plural(word, count)}",
 }

@@ -106,10 +106,7 @@ def _fit(
     classes = known.group_by("entity_type").agg(pl.col("value").n_unique())["value"]
     models = ordered_pass(
         {name: replace(each, optional=True) for name, each in load_segments(segments).items()},
-        [
-            OrderedSegment(name, tuple(variant.order[:n]), "")
-            for n, name in enumerate(variant.order)
-        ],
+        [OrderedSegment(s, tuple(variant.order[:n]), "") for n, s in enumerate(variant.order)],
         lambda _: SegmentSettings("paper", graph.fixed() | variant.recipe, sides),
         topics=graph.fixed_topics or max(classes, default=1),  # one for each class, as in the paper
         seed=graph.seed + seed,

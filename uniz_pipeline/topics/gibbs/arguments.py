@@ -30,6 +30,9 @@ class SegmentEdges:
     weights: NDArray[np.float64]
     shape: tuple[int, int]
 
+    def where(self, kept: NDArray[np.bool_]) -> "SegmentEdges":
+        return SegmentEdges(self.readers[kept], self.writers[kept], self.weights[kept], self.shape)
+
     def require_memory(self, topics: int, slots: int = 0, **options: Any) -> None:
         """Refuse a fit that the machine cannot hold. The options are those of `training_bytes`."""
         (readers, writers), edges = self.shape, len(self.weights)
@@ -125,9 +128,8 @@ def check_edges(
     kept = amounts >= np.finfo(np.float32).tiny
     if not kept.any():
         raise UniZError("The segment has no edges: every weight is 0.")
-    if kept.all():
-        return SegmentEdges(readers, writers, amounts, shape)
-    return SegmentEdges(readers[kept], writers[kept], amounts[kept], shape)
+    edges = SegmentEdges(readers, writers, amounts, shape)
+    return edges if kept.all() else edges.where(kept)
 
 
 def _setting(name: str, value: object, low: float) -> float:

@@ -38,11 +38,9 @@ def converge(
         bases = model.base
         model.set_parameters(parameters)
         # No held-out edges are left to notice one topic swallowing the others.
-        model.base |= {
-            t: bases[t]
-            for t in bases
-            if _perplexity(model.base[t]) < constants.MIN_EVENNESS * even[t]
-        }
+        for t, base in bases.items():
+            if _perplexity(model.base[t]) < constants.MIN_EVENNESS * even[t]:
+                model.base[t] = base
         now = model.beliefs()
         moved = sum(float(np.abs(now[t] - before[t]).sum(dtype=np.float64)) / 2 for t in now)
         before = now
@@ -85,9 +83,8 @@ def read_out(model: JointModel) -> FinalCounts:
             if name in graph.anchors:
                 given = evidence
             elif entity_type == focused:
-                alone = posterior(
-                    weights[name] * evidence, model.base[focused], parameters, focused
-                )
+                weighted = weights[name] * evidence
+                alone = posterior(weighted, model.base[focused], parameters, focused)
                 given = alone * graph.edges[name].degrees(entity_type, len(ids))[:, None]
             else:
                 given = _edge_counts(model, name, entity_type, beliefs)

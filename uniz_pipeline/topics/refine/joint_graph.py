@@ -1,7 +1,7 @@
 """The graph that joins all segments, with one list of ids for each type and held-out edges."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from uniz_pipeline.topics.refine import constants
 from uniz_pipeline.topics.segment import Floats, Indices, Segment, TopicCounts, positions, union
+
+SEEDS = "seeded topics"  # the name of the anchor that seeds give; no segment's has a space
 
 
 @dataclass(frozen=True)
@@ -36,19 +38,17 @@ class JointEdges:
 
 
 @dataclass(frozen=True)
-class Anchor:
-    """Counts that refinement does not change: seeds, an outside matrix, a very large segment."""
-
-    counts: dict[str, Floats]  # by type
-    tuned: bool  # whether validation may change its weight
-
-
-@dataclass(frozen=True)
 class JointGraph:
-    ids: dict[str, pl.Series]
-    edges: dict[str, JointEdges]
+    """All segments as one graph, in which every entity has one row whichever segments it is in.
+
+    An anchor is a source of counts that refinement does not change: the seeds, an outside matrix,
+    or a segment that is too large to refine.
+    """
+
+    ids: dict[str, pl.Series]  # by type
+    edges: dict[str, JointEdges]  # by segment
     held_out: dict[str, JointEdges]
-    anchors: dict[str, Anchor]
+    anchors: dict[str, dict[str, Floats]]  # by name, then by type
 
     @property
     def size(self) -> int:
@@ -65,7 +65,7 @@ class JointGraph:
     def sources(self, entity_type: str) -> list[str]:
         """Return the names of the segments and anchors that have entities of this type."""
         segments = [name for name, edges in self.edges.items() if entity_type in edges.types]
-        return segments + [name for name, a in self.anchors.items() if entity_type in a.counts]
+        return segments + [name for name, counts in self.anchors.items() if entity_type in counts]
 
     def joining_types(self) -> list[str]:
         """Return the types that several segments share, busiest first, or else the readers'."""
@@ -97,9 +97,7 @@ class JointGraph:
         }
         rows = {t: np.cumsum(mask, dtype=np.int32) - 1 for t, mask in used.items()}
         edges = {
-            name: JointEdges(
-                e.types, (rows[e.types[0]][e.ends[0]], rows[e.types[1]][e.ends[1]]), e.weights
-            )
+            name: replace(e, ends=(rows[e.types[0]][e.ends[0]], rows[e.types[1]][e.ends[1]]))
             for name, e in self.edges.items()
         }
         ids = {t: ids.filter(used[t]) for t, ids in self.ids.items() if used[t].any()}
@@ -108,19 +106,18 @@ class JointGraph:
     def split(self, seed: int) -> Self:
         """Hold out some edges. They are chosen by pair, so that no reverse or twin edge leaks."""
         if self.size < constants.MIN_EDGES:
-            return type(self)(self.ids, self.edges, self.edges, self.anchors)
+            return replace(self, held_out=self.edges)
         random = np.random.default_rng(seed)
         keys = {entity_type: random.random(len(ids)) for entity_type, ids in self.ids.items()}
         kept, held_out = {}, {}
         for name, edges in self.edges.items():
             reader, writer = (keys[t][end] for t, end in zip(edges.types, edges.ends, strict=True))
+            share = min(constants.HELD_OUT_SHARE, constants.MAX_HELD_OUT / len(edges))
             # The sum is the same both ways, and the large factor makes its fraction look random.
-            chosen = (reader + writer) * 7919 % 1 < min(
-                constants.HELD_OUT_SHARE, constants.MAX_HELD_OUT / len(edges)
-            )
+            chosen = (reader + writer) * 7919 % 1 < share
             chosen &= not chosen.all()
             kept[name], held_out[name] = edges.where(~chosen), edges.where(chosen)
-        return type(self)(self.ids, kept, held_out, self.anchors)
+        return replace(self, edges=kept, held_out=held_out)
 
 
 def joint_graph(
@@ -134,16 +131,11 @@ def joint_graph(
             parts.setdefault(entity_type, []).append(of_type)
     ids = {entity_type: union(*parts[entity_type]) for entity_type in sorted(parts)}
     ids = {entity_type: of_type for entity_type, of_type in ids.items() if len(of_type)}
-    edges = {
-        segment.name: JointEdges(
-            (segment.reader_type, segment.writer_type),
-            (
-                positions(segment.edges["reader"], ids[segment.reader_type]),
-                positions(segment.edges["writer"], ids[segment.writer_type]),
-            ),
-            segment.damped().weights.astype(np.float32),
-        )
-        for segment in sorted(segments, key=lambda segment: segment.name)
-        if segment.edges.height
-    }
+    edges = {}
+    for segment in sorted((s for s in segments if s.edges.height), key=lambda s: s.name):
+        types = segment.reader_type, segment.writer_type
+        readers = positions(segment.edges["reader"], ids[segment.reader_type])
+        writers = positions(segment.edges["writer"], ids[segment.writer_type])
+        weights = segment.damped().weights.astype(np.float32)
+        edges[segment.name] = JointEdges(types, (readers, writers), weights)
     return JointGraph(ids, edges, {}, {})

@@ -119,11 +119,7 @@ class JointModel:
 
     def sources(self, entity_type: str) -> dict[str, Floats]:
         """Return the unweighted evidence on the entities of a type, from each segment or anchor."""
-        found = {
-            n: a.counts[entity_type]
-            for n, a in self.graph.anchors.items()
-            if entity_type in a.counts
-        }
+        found = {n: a[entity_type] for n, a in self.graph.anchors.items() if entity_type in a}
         for name, edges in self.graph.edges.items():
             for side in (0, 1):
                 if edges.types[side] == entity_type:

@@ -44,9 +44,8 @@ def choose_topic_count(
             fit = note(search.choose_focus(search.draft(0)))
         else:  # the kind of model is known by now, and these fits are the slow ones
             fit = note(local_fit(graph, best.parameters, search.draft(0).beliefs, rounds=6))
-        pays = best is None or fit.score > best.score + constants.MIN_DOUBLING_GAIN * abs(
-            best.score
-        )
+        needed = constants.MIN_DOUBLING_GAIN
+        pays = best is None or fit.score > best.score + needed * abs(best.score)
         if best is None or fit.score > best.score:
             best = fit
         if not pays and topics >= constants.FEW_TOPICS:

@@ -9,16 +9,15 @@ from uniz_pipeline.errors import UniZError
 from uniz_pipeline.topics.incorporate import SegmentModel, final_counts
 from uniz_pipeline.topics.refine import constants
 from uniz_pipeline.topics.refine.final_fit import anneal, converge, read_out
-from uniz_pipeline.topics.refine.joint_graph import Anchor, JointGraph, joint_graph
+from uniz_pipeline.topics.refine.joint_graph import SEEDS, JointGraph, joint_graph
 from uniz_pipeline.topics.refine.joint_model import Beliefs, JointModel
 from uniz_pipeline.topics.refine.local_fit import LocalOptimum
 from uniz_pipeline.topics.refine.matching import average, stability
 from uniz_pipeline.topics.refine.model_search import Effort, ModelSearch, effort_for
 from uniz_pipeline.topics.seeds import Seed
-from uniz_pipeline.topics.segment import FinalCounts, Segment, TopicCounts, topic_count
+from uniz_pipeline.topics.segment import FinalCounts, Floats, Segment, TopicCounts, topic_count
 
 MAX_CELLS = 200_000_000  # (edges + 3 entities) times topics; refinement keeps a few bytes for each
-SEEDS = "seeded topics"
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ def refine(
             start = average(start, [other.beliefs for other in group])
         return (anneal if effort.anneal else converge)(graph, fit.parameters, start, rounds)
 
-    # Ten times as many edges settle what the held-out ones could not.
+    # The held-out edges could not rank the finalists, but all edges are ten times as many.
     final = read_out(max(search.each(finish, search.finalists(fit)), key=JointModel.score))
     tried = [(name, other.score) for name, other in search.tried]
     return Refined(final, fit, tried, stability(search.optima), frozen)
@@ -84,7 +83,7 @@ def anchored(
 ) -> JointGraph:
     if seeds and fixed:
         raise UniZError(f"{next(iter(fixed))} is too large to refine, so topics cannot be seeded.")
-    anchors = {name: Anchor(graph.rows(counts), tuned=True) for name, counts in fixed.items()}
+    anchors = {name: graph.rows(counts) for name, counts in fixed.items()}
     return replace(graph, anchors={SEEDS: _seed_anchor(graph, seeds, topics)} if seeds else anchors)
 
 
@@ -99,13 +98,13 @@ def beliefs_from(graph: JointGraph, counts: TopicCounts) -> Beliefs:
     return {t: rows / rows.sum(axis=1, keepdims=True) for t, rows in beliefs.items()}
 
 
-def _seed_anchor(graph: JointGraph, seeds: Sequence[Seed], topics: int) -> Anchor:
-    counts = {
-        s.entity_type: np.zeros((len(graph.ids[s.entity_type]), topics), np.float32) for s in seeds
-    }
+def _seed_anchor(graph: JointGraph, seeds: Sequence[Seed], topics: int) -> dict[str, Floats]:
+    """Return counts that hold each seed in its topic, since they outweigh its own edges."""
+    types = dict.fromkeys(s.entity_type for s in seeds)
+    counts = {t: np.zeros((len(graph.ids[t]), topics), np.float32) for t in types}
     for s in seeds:
         counts[s.entity_type][graph.ids[s.entity_type].index_of(s.entity_id), s.topic] = 1
     for entity_type, rows in counts.items():
         degrees = sum(e.degrees(entity_type, len(rows)) for e in graph.edges.values())
         rows *= constants.SEED_STRENGTH * (np.asarray(degrees)[:, None] + 1)
-    return Anchor(counts, tuned=False)
+    return counts

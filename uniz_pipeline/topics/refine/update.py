@@ -42,31 +42,19 @@ def update(
     """
     topics = topic_count(parent)
     priors = {"parent": Prior(parent, (1.0, 1.0))}
-    fixed = {
-        s.name: fit_model(
-            s.damped(),
-            priors,
-            FROZEN,
-            topics=topics,
-            seed=seed,
-            threads=threads,
-            sampler=sampler(s.edges.height),
-        ).counts
-        for s in segments
-        if s.name in frozen
-    }
+    fixed, models = {}, {}
+    for s in (segment for segment in segments if segment.name in frozen):
+        on_dask = sampler(s.edges.height)
+        fit = fit_model(s.damped(), priors, FROZEN, topics, seed, threads, sampler=on_dask)
+        fixed[s.name] = fit.counts
     if parameters is None:
-        return final_counts(
-            {
-                name: SegmentModel(c, {n: dict.fromkeys(c, 1.0) for n in fixed if n != name})
-                for name, c in fixed.items()
-            }
-        )
+        for name, counts in fixed.items():  # each takes every other as a prior of weight 1
+            models[name] = SegmentModel(counts, {n: dict.fromkeys(counts, 1.0) for n in fixed})
+        return final_counts(models)
     moving = joint_graph([segment for segment in segments if segment.name not in frozen], fixed)
     graph = anchored(moving, fixed, seeds, topics)
-    return read_out(
-        converge(graph, parameters, beliefs_from(graph, parent), constants.UPDATE_ROUNDS)
-    )
+    start = beliefs_from(graph, parent)
+    return read_out(converge(graph, parameters, start, constants.UPDATE_ROUNDS))
 
 
 def renumbered(final: FinalCounts, parent: TopicCounts, keep: int = 0) -> FinalCounts:

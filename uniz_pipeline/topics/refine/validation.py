@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uniz_pipeline.topics.refine import constants
+from uniz_pipeline.topics.refine.joint_graph import SEEDS
 from uniz_pipeline.topics.refine.joint_model import JointModel, Parameters, posterior
 from uniz_pipeline.topics.segment import Floats
 
@@ -98,7 +99,7 @@ class Validation:
             yield "weights", segments
         elif len(segments) > 1:
             yield from (("weights", [name]) for name in segments)
-        yield from (("weights", [name]) for name, anchor in graph.anchors.items() if anchor.tuned)
+        yield from (("weights", [name]) for name in graph.anchors if name != SEEDS)
         yield from (("smoothing", [t]) for t in parameters.smoothing if t != parameters.focused)
         yield from (("on_topic", [name]) for name in self._held_out)
 

@@ -73,10 +73,7 @@ def _write_start(
     share = pilot_share(int(sizes.sum()), *edges.shape, model.topics)
     kept = (random.random(edges.shape[0]) < share)[edges.readers]
     if kept.any() and (edges.weights <= sizes).all():
-        some = SegmentEdges(
-            edges.readers[kept], edges.writers[kept], edges.weights[kept], edges.shape
-        )
-        files.save(pilot(some, model, random), "pilot")
+        files.save(pilot(edges.where(kept), model, random), "pilot")
     else:
         load = np.bincount(edges.writers, edges.weights, edges.shape[1]).astype(np.float64)
         files.save(deal_writers(load, model.topics, random), "dealt")

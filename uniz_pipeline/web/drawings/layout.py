@@ -40,13 +40,8 @@ def fit(points: Points, width: float, height: float, margin: Sequence[float]) ->
 def honeycomb(width: float, height: float, step: float) -> Points:
     """Return the centres of hexagons that fill a box."""
     rows = enumerate(np.arange(step / 2, height - step / 2.01, step * 3**0.5 / 2))
-    return np.array(
-        [
-            (x, y)
-            for n, y in rows
-            for x in np.arange(step * (1 + n % 2) / 2, width - step / 2.01, step)
-        ]
-    )
+    starts = [(step * (1 + n % 2) / 2, y) for n, y in rows]  # odd rows are indented by half a step
+    return np.array([(x, y) for x0, y in starts for x in np.arange(x0, width - step / 2.01, step)])
 
 
 def shortened(text: str, letters: int) -> str:
@@ -63,10 +58,8 @@ def label(marks: Sequence[Row], most: int, width: float, height: float) -> None:
         side = gap + len(mark["text"]) * LETTER / 2
         for at in ((x, y - gap - 6), (x, y + gap + 6), (x + side, y), (x - side, y)):
             box = left, top, right, bottom = _box(*at, mark["text"])
-            clear = not any(
-                left < c and a < right and top < d and b < bottom for a, b, c, d in boxes
-            )
-            if clear and left > 0 and top > 0 and right < width and bottom < height:
+            covers = any(left < c and a < right and top < d and b < bottom for a, b, c, d in boxes)
+            if not covers and left > 0 and top > 0 and right < width and bottom < height:
                 boxes.append(box)
                 mark["label_at"] = round(at[0]), round(at[1])
                 break

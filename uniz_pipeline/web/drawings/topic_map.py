@@ -4,7 +4,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from uniz_pipeline.queries.overview import leading_entities, topic_likeness, topic_list
+from uniz_pipeline import sql
+from uniz_pipeline.queries.overview import topic_likeness, topic_list
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.space import Row
 from uniz_pipeline.web.drawings.layout import LETTER, Points, embed, fit, honeycomb, shortened
@@ -30,7 +31,7 @@ def topic_map(section: PublishedSection) -> Row:
     ]
     cells = _free_cells(islands, height, 1.4 if few else 1)
     each = min(int(FILLED * len(cells) / len(topics)), 220)
-    dots = leading_entities(section, numbers, each)
+    dots = section.space.ask(sql.source("map_entities"), topics=numbers, k=each)
 
     counts = section.space.counts[[dot["position"] for dot in dots]][:, numbers] + 1e-9
     weights = (counts / counts.sum(axis=1, keepdims=True)) ** (1.3 if few else 2)

@@ -4,7 +4,8 @@ import shlex
 
 from fastapi import APIRouter, Request, Response
 
-from uniz_pipeline.queries import overview
+from uniz_pipeline.errors import UniZError
+from uniz_pipeline.queries.overview import asset_counts, sections, sizes, topic_list
 from uniz_pipeline.web.dependencies import RetryingRoute, project_of
 from uniz_pipeline.web.render import render
 
@@ -14,13 +15,16 @@ router = APIRouter(route_class=RetryingRoute)
 @router.get("/")
 def home(request: Request) -> Response:
     project = project_of(request)
-    contents = overview.contents(project)
-    cards = [
-        {"section": e, "sizes": e.once(overview.sizes), "topics": e.once(overview.topic_list)}
-        for e in contents.sections
-    ]
+    cards = {
+        e.name: {"section": e, "sizes": e.once(sizes), "topics": e.once(topic_list)}
+        for e in sections(project)
+    }
+    try:
+        assets, problem = asset_counts(project), None
+    except UniZError as error:
+        assets, problem = {}, str(error)
     command = shlex.join(["uniz", "-C", str(project.warehouse.root), "run"])
-    return render(request, "home", contents=contents, cards=cards, command=command)
+    return render(request, "home", cards=cards, stored=assets, problem=problem, command=command)
 
 
 @router.get("/docs")

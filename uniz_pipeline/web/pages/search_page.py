@@ -118,8 +118,8 @@ def _inferred(section: PublishedSection, q: str) -> Row | None:
     space = section.space
     with suppress(UniZError):  # it knows none of the words
         types = [t for t in space.info["spans"] if t not in space.info["text_types"]]
-        near = {entity_type: space.infer(q, entity_type, 3)[0] for entity_type in types}
-        for first in near.values():
-            neighbours = [row for each in near.values() for row in each["neighbours"]]
-            return {"topics": first["main_topics"], "neighbours": neighbours}
+        near = [space.infer(q, entity_type, 3)[0] for entity_type in types]
+        if near:
+            neighbours = [row for each in near for row in each["neighbours"]]
+            return {"topics": near[0]["main_topics"], "neighbours": neighbours}
     return None
