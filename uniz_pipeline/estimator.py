@@ -98,7 +98,7 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        """p(topic | text), a row for each text; uniform for a text with no known word."""
+        """Return p(topic | text), a row for each text. It is uniform if no word is known."""
         space = self._space()
         return np.array([space.fold_in(text)[0] for text in texts]).reshape(-1, self.topics_)
 

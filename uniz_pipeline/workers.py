@@ -54,7 +54,7 @@ class Workers:
     def submit(self, work: Callable[..., Any], *arguments: Any, near: Iterable[str] = ()) -> Any:
         """Start a task. `work` must be safe to repeat, as Dask does if its worker dies."""
         place = {"workers": list(near), "allow_other_workers": True} if near else {}
-        # A path, which Dask cannot take for the name of another task, as it may a text.
+        # The version goes as a Path, because Dask may take a string for the key of another task.
         here = self.folder, Path(version("uniz-pipeline"))
         return self.client.submit(_checked, *here, work, *arguments, pure=False, **place)
 
@@ -90,6 +90,7 @@ class Workers:
 
 
 def _checked(folder: Path, release: Path, work: Callable[..., T], *arguments: Any) -> T:
+    """Run a task on a worker, if that sees the project's folder and has the same UniZ."""
     if not folder.is_dir():
         raise UniZError(f"A Dask worker cannot see {folder}. Share the project at the same path.")
     if (own := version("uniz-pipeline")) != release.name:

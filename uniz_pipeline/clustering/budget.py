@@ -20,6 +20,8 @@ THREAD_PART = 8  # one part in this many of the spare memory is for the buffers 
 
 
 class Budget(NamedTuple):
+    """The bytes of memory that one clustering may use."""
+
     total: int
     held: int = 0  # bytes of the total that the caller uses throughout
 

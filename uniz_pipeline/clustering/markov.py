@@ -38,6 +38,8 @@ MARGIN = 0.97  # of the room, that such a forecast may fill
 
 
 class Clustering(NamedTuple):
+    """The cluster of each node, and how much the memory budget interfered."""
+
     labels: Integers
     dropped: float  # the largest share of the flow that the budget took in one round
     memory: int  # the budget, in bytes

@@ -1,4 +1,7 @@
-"""Questions about a library's clusters. Their numbers change, so a work's id names its cluster."""
+"""Questions about a library's clusters of co-cited works.
+
+A cluster is asked for by the id of one of its works, since its number changes with each run.
+"""
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound

@@ -96,7 +96,7 @@ def _facets(section: PublishedSection) -> dict[str, NDArray[np.float64]]:
 
 
 def with_matches(section: PublishedSection, hits: list[Row], kind: str, text: str) -> list[Row]:
-    """Return each hit with its caption, title, a snippet and lines of its code as Marked texts."""
+    """Add to each hit its caption, title, a snippet and lines of its code, as Marked texts."""
     library = section.library
     mark = partial(_marked, library, set(library.words(text)))
     about = "synopsis AS about, body" if kind == "algorithm" else "abstract AS about, '' AS body"
@@ -124,6 +124,7 @@ def _marked(library: LibrarySearch, words: set[str], text: str) -> Marked:
 
 
 def _around_match(parts: Marked) -> Marked:
+    """Cut a marked text down to a snippet that holds its first match."""
     ends = np.cumsum([len(piece) for piece, _ in parts])
     first = next((end for end, (_, matched) in zip(ends, parts, strict=True) if matched), 0)
     start = first - SNIPPET // 4 if first > SNIPPET * 3 // 4 else 0

@@ -1,4 +1,4 @@
-"""Why an entity has its topics: what each source says of it, and which edges bear that out."""
+"""The explanation of an entity's topics, by the segments and the edges that gave them to it."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,6 +7,7 @@ from uniz_pipeline.queries.space import Row, Space, top_k
 
 
 def explain(space: Space, entity: str, k: int = 10) -> list[Row]:
+    """Return one row, with the entity's topics, each source's part in them, and k of its edges."""
     found = space.find(entity)
     own = {"type": found["entity_type"], "id": found["entity_id"]}
     sources = space.ask(
@@ -30,7 +31,7 @@ def explain(space: Space, entity: str, k: int = 10) -> list[Row]:
 
 
 def _strongest(space: Space, edges: list[Row], topics: NDArray[np.float64], k: int) -> list[Row]:
-    """Return the k edges that best support the topics, each with its ends' commonest topic."""
+    """Return the k edges that best support the topics, each with the topic its ends share most."""
     if not edges:
         return []
     theirs = space.counts[[edge["position"] for edge in edges]]

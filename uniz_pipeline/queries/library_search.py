@@ -25,6 +25,8 @@ HITS = {
 
 
 class LibrarySearch:
+    """The search indexes of one library, with the rankings that can be asked of them."""
+
     def __init__(self, space: Space, folders: Mapping[str, Path]) -> None:
         self.space = space
         self.indexes = {kind: Index(folders[f"{kind}_index"]) for kind in KINDS}

@@ -76,6 +76,7 @@ def _stored_ranks(space: Space) -> int:
 
 
 def _why(reason: Reason, target: str, own: dict[int, Row], space: Space) -> str | None:
+    """Return the sentence that gives a reason, or None if the reason is only popularity."""
     if reason.part == "popularity":
         return None
     if reason.part == "topics":

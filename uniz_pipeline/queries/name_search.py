@@ -16,7 +16,11 @@ def match_names(section: PublishedSection, text: str, k: int) -> list[Row]:
 
 def complete(sections: list[PublishedSection], text: str, k: int) -> list[Row]:
     """Return the k best names of all sections. Types take turns, or terms would fill the list."""
-    found = [dict(row, section=s.name) for s in sections for row in match_names(s, text, k)]
+    found: list[Row] = [
+        row | {"section": section.name}
+        for section in sections
+        for row in match_names(section, text, k)
+    ]
     found.sort(key=lambda row: (row["tier"] > 0, row["rank"], row["tier"], -row["edges"]))
     keys = ("section", "entity_type", "entity_id", "name", "edges")
     return [{key: row[key] for key in keys} for row in found[:k]]

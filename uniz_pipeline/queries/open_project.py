@@ -128,7 +128,7 @@ class OpenProject:
             return self._sections[name]
 
     def _follow(self) -> None:
-        """Read the manifest again if it has changed, and let go of what it has replaced."""
+        """Read the manifest again if it has changed, and close the sections that were replaced."""
         stamp = self.warehouse.stamp()
         if stamp == self._seen:
             return

@@ -50,7 +50,7 @@ def topic_list(section: PublishedSection) -> list[Row]:
 
 
 def topic_likeness(section: PublishedSection) -> NDArray[np.float64]:
-    """Return, from 0 to 1, how much each two topics are found in the same entities."""
+    """Return, for each pair of topics, how much they occur in the same entities, from 0 to 1."""
     counts = section.space.counts
     roots = np.sqrt(counts[:: len(counts) // 100_000 + 1], dtype=np.float64)
     together = roots.T @ roots

@@ -1,4 +1,4 @@
-"""Answers whose first k rows are the same however many are asked for."""
+"""Paging of approximate rankings, such that a later page never repeats or skips a row."""
 
 from collections.abc import Callable, Hashable
 from typing import TypeVar

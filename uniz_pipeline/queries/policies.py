@@ -1,4 +1,4 @@
-"""The privacy settings that uniz.yaml has now, which hold without waiting for a run."""
+"""The privacy settings in uniz.yaml, which apply to answers at once, before the next run."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -15,9 +15,9 @@ KEYS = ("blocklist", "min_users", "min_clicks")
 
 
 def stricter_policy(root: Path, space: Stored) -> "Policy | None":
-    """Return the policy to apply on top of a log's stored results, or None if they hold to it.
+    """Return the policy to apply to a log's stored results, or None if they were built with it.
 
-    A file that cannot be read might block anything, so then it raises `UniZError`.
+    If uniz.yaml cannot be read, nobody knows what it hides, so this raises `UniZError`.
     """
     if "privacy" not in space.info:  # it is not a log
         return None

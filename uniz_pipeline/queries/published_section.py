@@ -1,4 +1,4 @@
-"""One published version of one section. Whatever is read through it belongs together."""
+"""A published version of a section, opened so that all answers come from that one version."""
 
 import zlib
 from collections import defaultdict
@@ -44,7 +44,7 @@ class PublishedSection(Cached):
     def create_views(
         self, con: duckdb.DuckDBPyConnection, copied: Collection[str] = ()
     ) -> NDArray[np.bool_]:
-        """Show the tables on a connection, less what is private; return the hidden positions."""
+        """Create the tables' views without their private rows, and return a mask of those."""
         changed, hidden = self.changed_tables(con)
         files: dict[str, list[Path]] = defaultdict(list)
         for table in self.stored.entry.tables:

@@ -1,4 +1,4 @@
-"""What a user does not have yet and may want, with the reason."""
+"""Recommendations from a graph or a log: entities that a user has no edge to yet, and why."""
 
 from collections.abc import Sequence
 
@@ -38,6 +38,7 @@ def _from_graph(space: Space, user: str, target: str, k: int) -> list[Row]:
 
 
 def _find(space: Space, text: str) -> Row:
+    """Return the entity that is meant, for which a user need not give the type."""
     types = space.info["spans"]
     if ":" in text and text.partition(":")[0] in types:
         return space.find(text)

@@ -18,6 +18,7 @@ ALIKE, CITED = 0.7, 0.5
 
 
 def related(library: LibrarySearch, asked: str, k: int = 10, kind: str | None = None) -> list[Row]:
+    """Return the k algorithms and works that are most related to an id or a title, with why."""
     if kind not in (None, *KINDS):
         raise UniZError(f"Related things are of no type `{kind}`. {suggest(str(kind), KINDS)}")
     check_k(k)

@@ -17,7 +17,7 @@ Row = dict[str, Any]
 Vector = NDArray[np.float32]
 T = TypeVar("T")
 FOLD_IN_ROUNDS = 30
-SHOWN_SHARE = 0.01  # a topic with less of an entity than this is not listed
+SHOWN_SHARE = 0.01  # a topic is listed for an entity only if it has at least this share
 # The ways in which a text may name an entity. The first that finds any is taken.
 ANY_CASE = "lower($text) IN (lower(entity_id), lower(name))"
 MATCHES = ("entity_id = $text", "name = $text", ANY_CASE)
@@ -62,7 +62,11 @@ class Cached:
 
 
 class Space(Cached):
-    """A topic space to query. `con` has its public tables, and `arrays` a row a position."""
+    """A topic space, opened for questions.
+
+    Each entity has a position, which is its row in each of `arrays`. The entities of one type have
+    consecutive positions, their span. `con` has the tables, without what is private.
+    """
 
     def __init__(
         self,
@@ -156,7 +160,7 @@ class Space(Cached):
     def best(
         self, scores: Vector, span: slice, k: int, skip: ArrayLike
     ) -> tuple[NDArray[np.intp], Vector]:
-        """Return the k best positions that may be shown, and their scores. Changes `scores`."""
+        """Return the best k of a span that may be shown, and their scores. Changes `scores`."""
         scores[self.hidden[span]] = -np.inf
         others = np.asarray(skip, np.intp) - span.start
         scores[others[(others >= 0) & (others < len(scores))]] = -np.inf

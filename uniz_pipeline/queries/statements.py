@@ -22,9 +22,9 @@ def run_read_only(con: duckdb.DuckDBPyConnection, text: str) -> list[Row]:
     if len(statements) != 1:
         raise UniZError(READ_ONLY)
     tokens = _tokens(text)
-    # A statement's type does not tell: a SELECT may have COPY in its WITH, and a PIVOT has the
-    # type of CREATE TABLE AS PIVOT. But only what writes nothing can be bound as a subquery.
-    # To bind a PIVOT is to run its WITH, so a COPY there must be found before.
+    # The type does not show what writes: a SELECT may have COPY in its WITH, and a PIVOT has the
+    # type of CREATE TABLE AS PIVOT. So the test is to bind it as a subquery, which cannot write.
+    # Binding a PIVOT already runs its WITH, so a COPY there is looked for first.
     words = " ".join(token.strip().lower() for token in tokens)
     if statements[0].type != duckdb.StatementType.SELECT and COPY_IN_WITH.search(words):
         raise UniZError(READ_ONLY)

@@ -1,4 +1,4 @@
-"""From a topic space and a log's segments to a recommender, weighted on validation pairs."""
+"""The training of a recommender from a log's topic space and segments."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -46,6 +46,7 @@ def fit_recommender(
 
 
 def _unweighted(entities: SpaceEntities, graph: WalkGraph, targets: Sequence[str]) -> Recommender:
+    """Return a recommender that has its topics and walks, but no mixture weights or heads yet."""
     spans, hidden = source_spans(entities.spans), entities.hidden
     topics = _topics(entities.counts, graph, {target: spans[target] for target in targets})
     profiles = graph.profiles()
@@ -92,7 +93,7 @@ def _head(model: Recommender, target: str) -> NDArray[np.int32]:
 def _weights(
     entities: SpaceEntities, graph: WalkGraph, events: sql.Rows, targets: Sequence[str], seed: int
 ) -> dict[str, dict[str, float]]:
-    """Hold out some pairs, and see which parts of the mixture find them."""
+    """Return the mixture weights that best predict some held-out pairs of a user and an item."""
     held, rest = validation_split(entities, graph, events, seed)
     model, profiles = _unweighted(entities, rest, targets), rest.profiles()
     # The share of an item's topic counts that each pair stands for.
@@ -134,7 +135,7 @@ def _leads_on(model: Recommender, part: str, target: str) -> bool:
 def _likelihoods(
     model: Recommender, factors: UserFactors, held: Sparse, target: str
 ) -> tuple[Doubles, Doubles]:
-    """Return each part's probability of each held-out pair, and of all that its user lacks."""
+    """Return each part's probability of each held-out pair, and of all items new to its user."""
     span, topics = model.spans[target], model.topics
     rows, items = row_of(held), held.indices
     known = factors.known[:, span].astype(bool)

@@ -27,7 +27,7 @@ def by_users(profiles: Sparse, span: slice) -> Sparse:
 
 
 def direct(clicks: Sparse, words: Sparse, popularity: Floats, span: slice) -> Sparse:
-    """Return the walks that need no users: across a click, to like items, and from a term.
+    """Return the walks that pass no user: across a click, to similar items, and from a term.
 
     `clicks` (both ways round) and `words` (a row for each query) are square over all positions.
     """
@@ -124,6 +124,7 @@ def _parts(sparse: Sparse) -> Csr:
 def _largest(
     first: Csr, second: Csr, scales: NDArray[np.float64], offset: int, limit: int, room: int
 ) -> Csr:
+    """Multiply two CSR matrices, scale the columns, and keep the `limit` largest of each row."""
     (first_values, middles, first_starts), (second_values, ends, second_starts) = first, second
     values, columns = np.empty(room, np.float32), np.empty(room, np.int32)
     starts = np.zeros(len(first_starts), np.int32)

@@ -23,7 +23,7 @@ MAX_PROFILE = 500
 FOLD_IN_ROUNDS = 2  # more would fit the history, and predict the rest worse
 ITEM_SMOOTHING = 1.0  # counts, spread over all topics
 USER_SMOOTHING = 4.0
-TERM_WEIGHT = 0.3  # a term repeats what its query has said
+TERM_WEIGHT = 0.3  # low, because a term mostly repeats the evidence of the query that it is in
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class UserFactors:
 
 @dataclass(frozen=True)
 class ItemTopics:
-    """The topic model of the items, which gives p(item | z). Its arrays have a row a position."""
+    """The topic model of the items, which gives p(item | z). Rows are by position."""
 
     counts: NDArray[np.float32]
     popularity: NDArray[np.float32]  # p(item) within its type
@@ -69,6 +69,8 @@ class ItemTopics:
 
 @dataclass(frozen=True)
 class Recommender:
+    """A fitted recommender. Its items are queries and pages, by position in the topic space."""
+
     topics: ItemTopics
     spans: Mapping[str, slice]  # every type of SOURCES; empty if the log has none
     hidden: NDArray[np.bool_]
@@ -90,7 +92,7 @@ class Recommender:
         return np.asarray(np.argmax(within, axis=0))
 
     def user_factors(self, profiles: Sparse) -> UserFactors:
-        """Fold users in. Hidden items are left out, so no answer tells who else has them."""
+        """Fold users in, without the private items, which an answer could otherwise betray."""
         used = revalued(profiles, profiles.data * ~self.hidden[profiles.indices])
         used = heaviest(used, MAX_PROFILE)
         sources = self.source_of(used.indices)

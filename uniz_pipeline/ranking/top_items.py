@@ -21,7 +21,11 @@ RESCORED = 3  # items beyond the head that get a full score, for each one asked 
 
 
 def top(model: Recommender, factors: UserFactors, target: str, k: int) -> pl.DataFrame:
-    """Return each user's k best new items as RANKED, from the head and what walks reach."""
+    """Return each user's k best new items, in the columns of RANKED.
+
+    The candidates are the head, which is the items that are likeliest in some topic, and the items
+    that the user's walks reach.
+    """
     weights, span, head = model.weights[target], model.spans[target], model.heads[target]
     if not len(head):
         return pl.DataFrame(schema=RANKED)
@@ -65,6 +69,7 @@ def top(model: Recommender, factors: UserFactors, target: str, k: int) -> pl.Dat
 def _first(
     rows: NDArray[np.integer], items: NDArray[np.integer], scores: NDArray[np.floating], k: int
 ) -> pl.DataFrame:
+    """Return the k items with the highest scores in each row. Ties go to the lower position."""
     scores = scores.astype(np.float32)
     order = np.lexsort((items, -scores, rows))
     ranks = np.arange(1, len(order) + 1) - np.searchsorted(rows[order], rows[order])
@@ -82,7 +87,7 @@ class Reason:
 def reasons(
     model: Recommender, factors: UserFactors, target: str, items: NDArray[np.integer]
 ) -> list[Reason]:
-    """Return, for one user, the part of the mixture and the term that most favour each item."""
+    """Return why one user is offered each item: the largest part of its score, and its source."""
     if not factors.starts.nnz or not len(items):
         return [Reason(POPULARITY)] * len(items)
     weights, span = model.weights[target], model.spans[target]

@@ -1,4 +1,4 @@
-"""A log's edges over the positions of its topic space, and the split that validates on them."""
+"""A log's edges as sparse matrices for the walks, and the split that holds some of them out."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -88,9 +88,9 @@ def log_graph(entities: SpaceEntities, segments: Mapping[str, Segment]) -> WalkG
 def validation_split(
     entities: SpaceEntities, graph: WalkGraph, events: sql.Rows, seed: int
 ) -> tuple[Sparse, WalkGraph]:
-    """Some users' held-out pairs, and the graph without the events that made them.
+    """Return some users' held-out pairs, and the graph without the events that made them.
 
-    A page goes with the query that led to it, or that query would give the page away.
+    A page is removed together with the query that led to it, which would give the page away.
     """
     random = np.random.default_rng([seed, 4])
     sampled = random.permutation(np.flatnonzero(np.diff(graph.used.indptr)))[:VALIDATION_USERS]

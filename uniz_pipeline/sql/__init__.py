@@ -61,6 +61,7 @@ def scan(files: Iterable[Path]) -> str:
 
 @contextmanager
 def spilling_to(folder: Path) -> Iterator[None]:
+    """Let the queries in this block spill to `folder`, and not to the system's temporary one."""
     token = _SPILL.set(folder)
     try:
         yield

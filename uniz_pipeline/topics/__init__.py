@@ -1,1 +1,1 @@
-"""The topic engine: segments in, one topic space out. Arrays and frames only."""
+"""The topic engine, which fits one topic space to segments. It works on arrays and frames."""

@@ -1,4 +1,4 @@
-"""Topics as people read them: the top entities of each, and a label."""
+"""The description of topics for people, by the top entities of each and a label."""
 
 from collections.abc import Mapping, Sequence
 

@@ -43,6 +43,8 @@ class Recipe:
 
 @dataclass(frozen=True)
 class SegmentModel:
+    """A fitted segment, with the weights that it gave its priors and its likelihood curve."""
+
     counts: TopicCounts  # R and W, which later segments take as priors
     weights: dict[str, dict[str, float]] = field(default_factory=dict)  # by prior, then by type
     curve: list[tuple[int, float]] = field(default_factory=list)
@@ -50,6 +52,8 @@ class SegmentModel:
 
 @dataclass(frozen=True)
 class Prior:
+    """The counts of an earlier segment, with their weights λA on readers and λB on writers."""
+
     counts: TopicCounts
     weights: Sides
 
@@ -129,7 +133,10 @@ def fit_model(
 
 
 def _summed(priors: Iterable[Prior], side: int, entity_type: str, ids: pl.Series) -> Floats | None:
-    """λA or λB. A prior is looked up by entity, whichever side the entity was on upstream."""
+    """Return λA A (side 0) or λB B (side 1), summed over the priors, or None if there is none.
+
+    A prior is looked up by entity, whichever side the entity was on upstream.
+    """
     total = None
     for prior in priors:
         if entity_type in prior.counts and prior.weights[side]:
@@ -139,7 +146,7 @@ def _summed(priors: Iterable[Prior], side: int, entity_type: str, ids: pl.Series
 
 
 def overlap(segment: Segment, upstream: TopicCounts) -> float:
-    """The share of a segment's edges that have an end which the upstream model knows."""
+    """Return the share of a segment's edges that have an end which the upstream model knows."""
     known = np.zeros(segment.edges.height, bool)
     for side, entity_type in (("reader", segment.reader_type), ("writer", segment.writer_type)):
         if entity_type in upstream:
@@ -148,7 +155,7 @@ def overlap(segment: Segment, upstream: TopicCounts) -> float:
 
 
 def final_counts(models: Mapping[str, SegmentModel]) -> FinalCounts:
-    """Each entity's counts in the last segment that has it, plus its weighted priors there."""
+    """Return each entity's counts in the last segment that has it, plus its weighted priors."""
     final: TopicCounts = {}
     sources: dict[str, TopicCounts] = {name: {} for name in models}
     for entity_type in sorted({t for model in models.values() for t in model.counts}):

@@ -10,7 +10,7 @@ MATRIX = "matrix"  # the name under which an outside matrix serves as a prior
 
 @dataclass(frozen=True)
 class SegmentTraits:
-    """What the order needs to know of a segment."""
+    """The facts about a segment that decide where it comes in the order."""
 
     types: frozenset[str]
     text: bool = False
@@ -21,6 +21,8 @@ class SegmentTraits:
 
 @dataclass(frozen=True)
 class OrderedSegment:
+    """A segment in the order, with the segments that are its priors and why it comes there."""
+
     name: str
     priors: tuple[str, ...]
     reason: str

@@ -23,7 +23,7 @@ def ordered_pass(
     sampler: Callable[[int], Sampler | None] = lambda edges: None,
     progress: Callable[[str], None] = lambda _: None,
 ) -> dict[str, SegmentModel]:
-    """Return a model of each segment, in order. Those that are `fitted` already are not again."""
+    """Fit each segment in turn and return the models. Those in `fitted` are used as they are."""
     models: dict[str, SegmentModel] = {}
     for step in order:
         if model := (fitted or {}).get(step.name):

@@ -1,4 +1,4 @@
-"""What each preset chooses for a segment, wherever the user has not."""
+"""The presets, which supply the settings of a segment's fit that the user has not given."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,7 @@ Progress = Callable[[str], None]
 
 @dataclass(frozen=True)
 class SegmentSettings:
-    """What the user fixed for one segment."""
+    """The settings that the user gave for one segment. The preset supplies the others."""
 
     preset: Preset = "auto"
     recipe: dict[str, Any] = field(default_factory=dict)  # fields of Recipe

@@ -22,7 +22,7 @@ def find_seeds(
     segments: Sequence[Segment],
     names: pl.DataFrame | None = None,
 ) -> tuple[list[Seed], list[str]]:
-    """The seeds of each topic in turn, and the words that stand for no entity with an edge."""
+    """Return the seeds of each topic in turn, and the words that name no entity with an edge."""
     seeds, unknown = [], []
     for topic, (label, words) in enumerate(given.items()):
         found = {word: _entities(word, segments, names) for word in words}

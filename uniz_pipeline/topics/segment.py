@@ -16,7 +16,7 @@ KEY = ["entity_type", "entity_id"]  # the columns that name an entity
 
 
 def positions(ids: pl.Series, within: pl.Series) -> Indices:
-    """Where each id stands in `within`; -1 where it does not."""
+    """Return the index of each id in `within`, or -1 if it is not there."""
     index = pl.DataFrame({"id": within}).with_row_index("position")
     found = pl.DataFrame({"id": ids}).join(index, on="id", how="left", maintain_order="left")
     return found["position"].cast(pl.Int32).fill_null(-1).to_numpy()
@@ -28,6 +28,8 @@ def union(*ids: pl.Series) -> pl.Series:
 
 @dataclass(frozen=True)
 class Segment:
+    """The edges of one type. The paper calls an edge's two ends its reader and its writer."""
+
     name: str
     reader_type: str
     writer_type: str
@@ -38,7 +40,7 @@ class Segment:
 
     @cached_property
     def ids(self) -> dict[str, pl.Series]:
-        """The sorted ids of each entity type. Within one type, both ends share a list."""
+        """The sorted ids of each entity type. If both ends are of one type, they share a list."""
         readers, writers = self.edges["reader"], self.edges["writer"]
         if self.reader_type == self.writer_type:
             return {self.reader_type: union(readers, writers)}
@@ -49,20 +51,23 @@ class Segment:
         return self.edges["weight"].to_numpy()
 
     def aged(self) -> "Segment":
-        """The same edges, with their recency in their weights."""
+        """Return the segment with each weight multiplied by its edge's recency."""
         if self.recency is None:
             return self
         edges = self.edges.with_columns(weight=self.weights * self.recency)
         return replace(self, edges=edges, recency=None)
 
     def damped(self) -> "Segment":
-        """The aged edges, weighing 1 at the median and 1 more for each doubling far above it."""
+        """Return the aged segment with each weight w replaced by log2(1 + w / median).
+
+        Otherwise a few very heavy edges would decide the topics.
+        """
         aged, median = self.aged(), self.edges["weight"].median() or 1.0
         return replace(aged, edges=aged.edges.with_columns((1 + pl.col("weight") / median).log(2)))
 
     @property
     def density(self) -> float:
-        """Footnote 7: edges over the product of distinct readers and distinct writers."""
+        """The density of footnote 7, which is edges / (distinct readers x distinct writers)."""
         cells = self.edges["reader"].n_unique() * self.edges["writer"].n_unique()
         edges = self.weights.sum() if self.text else self.edges.height
         return float(edges / cells) if cells else 0.0
@@ -76,7 +81,7 @@ class Counts:
     values: Floats
 
     def on(self, ids: pl.Series) -> Floats:
-        """The rows of the given ids; zeros for an id that is not known."""
+        """Return the rows of the given ids, with zeros for an id that is not known."""
         rows = positions(ids, self.ids)
         values = np.zeros((len(ids), self.values.shape[1]), np.float32)
         values[rows >= 0] = self.values[rows[rows >= 0]]
@@ -92,14 +97,17 @@ TopicCounts = dict[str, Counts]  # by entity type
 
 @dataclass(frozen=True)
 class FinalCounts:
-    """Every entity's final counts, and the weighted counts that each source gave it."""
+    """The result of training: each entity's topic counts, and their parts by source.
+
+    A source is a segment, an outside matrix or the seeds. Its part is already weighted.
+    """
 
     counts: TopicCounts
     sources: dict[str, TopicCounts]
 
 
 def spans(counts: TopicCounts) -> dict[str, list[int]]:
-    """The first position and the end of each type, when all entities stand in one list."""
+    """Return the start and end of each type's rows, when the types are stacked in sorted order."""
     sizes = {t: len(counts[t].ids) for t in sorted(counts) if len(counts[t].ids)}
     ends = zip(sizes.items(), accumulate(sizes.values()), strict=True)
     return {t: [end - size, end] for (t, size), end in ends}

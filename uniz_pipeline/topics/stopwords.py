@@ -85,7 +85,7 @@ def _other_languages(terms: pl.DataFrame, listed: pl.DataFrame, english: list[st
 
 
 def _listed(vocabulary: list[str], language: str) -> set[str]:
-    """Return the words that are on a Snowball stop list, which tantivy applies but hides."""
+    """Return the words that are on a Snowball stop list. tantivy can apply one, but not list it."""
     builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
     analyzer = builder.filter(tantivy.Filter.stopword(language)).build()
     return set(vocabulary).difference(analyzer.analyze(" ".join(vocabulary)))

@@ -1,4 +1,4 @@
-"""Free text to terms, in any script. A text's terms never depend on the texts beside it."""
+"""The terms of free text, in any script. A text's terms never depend on the texts beside it."""
 
 import re
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""The topic space: one row an entity, with its topics, and the vectors that compare them."""
+"""The topic space, which has each entity's topics and the vector by which it is compared."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class TopicSpace:
 
 
 def proportions(counts: Floats) -> Floats:
-    """p(z | entity); uniform for a row with no counts."""
+    """Return p(z | entity), which is uniform for a row with no counts."""
     totals = counts.sum(axis=1, keepdims=True, dtype=np.float64)
     shares = np.full(counts.shape, 1 / counts.shape[1], np.float32)
     np.divide(counts, totals, out=shares, where=totals > 0, casting="same_kind")
@@ -37,9 +37,10 @@ def build_space(
     labels: Sequence[str] = (),
     shown: pl.DataFrame | None = None,
 ) -> TopicSpace:
-    """`labels` are the names that the user gave to the first topics.
+    """Turn the final counts into the tables and arrays that questions are answered from.
 
-    If `shown` is given, it lists all that may be shown, apart from users.
+    `labels` are the names that the user gave to the first topics. If `shown` is given, all entities
+    that it does not list are private, apart from users.
     """
     counts = final.counts
     types = spans(counts)
@@ -91,7 +92,7 @@ def build_space(
 def shown_degrees(
     edges: pl.DataFrame, reader_type: str, writer_type: str, private: pl.DataFrame
 ) -> pl.DataFrame:
-    """Each entity's number of edges, less those to `private` ones, which a count would betray."""
+    """Count each entity's edges, without those to `private` ones, which a count would betray."""
     ends = [("reader", reader_type), ("writer", writer_type)]
     return pl.concat(
         edges.join(
@@ -120,7 +121,10 @@ def _sources(final: FinalCounts) -> pl.DataFrame:
 
 
 def _vectors(topics: Floats, edges: NDArray[np.int64]) -> Floats:
-    """Unit vectors, shortened where few edges back them, so that a dot product is the score."""
+    """Return the vectors whose dot product scores the similarity of two entities.
+
+    Each is a unit vector, shortened if the entity has few edges, since its topics are then unsure.
+    """
     evidence = np.maximum(edges, 1)
     length = np.sqrt(evidence / (evidence + 1)) / np.linalg.norm(topics, axis=1)
     return np.asarray(topics * length[:, None].astype(np.float32))

@@ -50,12 +50,15 @@ Version = Annotated[str | None, text("That of the first page; 409 if another is 
 
 @dataclass
 class Paging:
+    """The parameters that choose a page of an answer."""
+
     section: Section
     k: Annotated[int, Query(ge=1, le=MAX_DEPTH, description="Items on a page.")] = 10
     offset: Offset = 0
     version: Version = None
 
     def of(self, rows: list[Row], skipped: int = 0, **about: str) -> Row:
+        """Return the page, from rows that start `skipped` rows into the whole answer."""
         rest = rows[self.offset - skipped :]
         more = len(rest) > self.k
         answer = _answer(self.section, rest[: self.k], self.offset + self.k if more else None)
@@ -76,6 +79,7 @@ def _answer(section: Section, items: list[Row], next_offset: int | None = None) 
 
 
 def _pinned(answer: Row, version: str | None) -> Row:
+    """Return the answer, unless the client is paging through another version."""
     if version not in (None, answer["version"]):
         raise HTTPException(409, "Another version is published. Start at the first page.")
     return answer

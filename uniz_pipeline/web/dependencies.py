@@ -1,4 +1,4 @@
-"""What every route shares: the bounds on its parameters, and one version for its whole answer."""
+"""What all routes share: the section that is asked for, bounds on parameters, and retries."""
 
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any

@@ -1,4 +1,4 @@
-"""Who may ask, and what a browser may do with the answers."""
+"""Access control for the server, and the security headers that it sends to browsers."""
 
 import base64
 import hmac
@@ -44,6 +44,8 @@ def check_exposure(host: str, token: str | None) -> None:
 
 
 class AccessGuard:
+    """Middleware that wants the token if there is one, and otherwise a loopback host name."""
+
     def __init__(self, app: ASGIApp, token: str | None) -> None:
         self._app, self._token = app, token
 

@@ -1,4 +1,4 @@
-"""`uniz serve`: the app on a socket."""
+"""The server of `uniz serve`, which binds a socket and runs the app on it."""
 
 import socket
 from collections.abc import Callable

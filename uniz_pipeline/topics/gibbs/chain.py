@@ -66,7 +66,7 @@ class Assignment:
 
 
 class Chain:
-    """A Gibbs sampler that moves an assignment on, one sweep at a time."""
+    """A Gibbs sampler that redraws the topics of an assignment, one sweep at a time."""
 
     def __init__(
         self,

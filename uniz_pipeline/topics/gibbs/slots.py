@@ -99,7 +99,7 @@ def _group_entities(
     present = np.flatnonzero(load)
     heaviest_first = present[np.argsort(-load[present], kind="stable")]
     turn = np.arange(len(present)) % (2 * groups)
-    group = np.minimum(turn, 2 * groups - 1 - turn).astype(np.uint8)  # there and back again
+    group = np.minimum(turn, 2 * groups - 1 - turn).astype(np.uint8)  # a snake order evens loads
     by_row = heaviest_first[np.argsort(group, kind="stable")]
     row = np.zeros(len(load), np.uint32)
     row[by_row] = np.arange(len(by_row))

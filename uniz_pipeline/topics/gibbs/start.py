@@ -14,7 +14,8 @@ from uniz_pipeline.topics.gibbs.kernel_tables import totals
 from uniz_pipeline.topics.gibbs.segment_fit import CountMatrix
 from uniz_pipeline.topics.gibbs.slots import Slots, lay_out
 
-# A pilot needs this much of the data to find the topics, and pays only as a small share of it.
+# A pilot is a long chain on a few readers, whose topics then start the whole segment. It needs
+# this much data to find them, and saves time only if that is a small share of the segment.
 PILOT_SLOTS_A_TOPIC = 2**15
 PILOT_SLOTS_A_WRITER = 8
 PILOT_READERS_A_TOPIC = 100
@@ -64,7 +65,7 @@ def move_to_writers_topics(
 
 
 def pilot_share(slots: int, readers: int, writers: int, topics: int) -> float:
-    """Return the share of the readers to run a pilot chain on, or 0 if it would not pay."""
+    """Return the share of the readers to run a pilot chain on, or 0 if it would save no time."""
     needed = max(PILOT_SLOTS_A_TOPIC * topics, PILOT_SLOTS_A_WRITER * writers)
     share = max(needed / slots, PILOT_READERS_A_TOPIC * topics / readers)
     return share if share <= MAX_PILOT_SHARE else 0

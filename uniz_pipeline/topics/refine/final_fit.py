@@ -54,7 +54,7 @@ def _perplexity(base: Floats) -> float:
 
 
 def anneal(graph: JointGraph, parameters: Parameters, start: Beliefs, rounds: int) -> JointModel:
-    """Converge at half weight first, which frees cliques that only confirm each other."""
+    """Converge at half weight first, which frees cliques that only confirm each other's topic."""
     if parameters.focused is not None:
         before = converge(graph, parameters, start, 1)
         score, plain = before.score(), before.beliefs()

@@ -55,7 +55,7 @@ class JointGraph:
         return sum(map(len, self.edges.values()))
 
     def shares(self) -> dict[str, float]:
-        """Weigh the segments in a score, by the root of their size so that no one dominates."""
+        """Return each segment's share of a score. Roots of sizes keep the largest from ruling."""
         roots = {name: len(edges) ** 0.5 for name, edges in self.edges.items()}
         return {name: root / sum(roots.values()) for name, root in roots.items()}
 
@@ -104,7 +104,7 @@ class JointGraph:
         return type(self)(ids, edges, {}, {})
 
     def split(self, seed: int) -> Self:
-        """Hold out some edges. They are chosen by pair, so that no reverse or twin edge leaks."""
+        """Hold out some edges. They are chosen by pair, so no repeat or reverse of one stays."""
         if self.size < constants.MIN_EDGES:
             return replace(self, held_out=self.edges)
         random = np.random.default_rng(seed)

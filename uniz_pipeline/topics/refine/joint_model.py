@@ -15,6 +15,12 @@ Beliefs = dict[str, Floats]  # by type: a row of topic shares for each entity
 
 @dataclass(frozen=True)
 class Parameters:
+    """The parameters of the joint model, which are tuned on held-out edges.
+
+    Each entity of the `focused` type has a single topic. Those of other types are mixed: they have
+    a share of every topic, as in LDA. A log stores these fields by name.
+    """
+
     weights: dict[str, float]  # λ, by segment or anchor
     on_topic: dict[str, float]  # by segment: the share of its edges that follow a topic
     smoothing: dict[str, float]  # by type: the sum of alpha or beta over the topics
@@ -32,7 +38,7 @@ class Parameters:
         return base * np.float32(self.smoothing[entity_type])
 
     def weights_on(self, graph: JointGraph, entity_type: str) -> dict[str, np.float32]:
-        """Return each source's λ. For a mixed type only ratios matter, so segments average 1."""
+        """Return each source's λ. For a mixed type, the segments' are scaled to a mean of 1."""
         weights = {name: self.weights[name] for name in graph.sources(entity_type)}
         segments = [name for name in weights if name in graph.edges]
         if segments and entity_type != self.focused:

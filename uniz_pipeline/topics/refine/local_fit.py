@@ -1,4 +1,4 @@
-"""The fit from one start to the nearest optimum, and the splits and merges that leave one."""
+"""The fit from one start to a local optimum, and the splits and merges that escape from one."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from uniz_pipeline.topics.refine.validation import Gain, Validation
 
 @dataclass(frozen=True)
 class LocalOptimum:
-    """A local optimum. `coupling` is how often held-out edges join each pair of topics."""
+    """The result of one fit. `coupling` is how often held-out edges join each pair of topics."""
 
     beliefs: Beliefs
     parameters: Parameters

@@ -54,6 +54,8 @@ def effort_for(graph: JointGraph, topics: int) -> Effort:
 
 @dataclass
 class ModelSearch:
+    """One search for the model that best predicts held-out edges, with every fit it has tried."""
+
     graph: JointGraph
     topics: int
     effort: Effort
@@ -64,6 +66,7 @@ class ModelSearch:
     optima: list[Beliefs] = field(default_factory=list)  # where each start led
 
     def run(self, ordered: Beliefs | None) -> LocalOptimum:
+        """Return the best fit. `ordered` is the result of the ordered pass, if that is a start."""
         drafts = self._drafts(ordered)
         first = max(drafts, key=lambda name: drafts[name].score)
         fits = {first: self.choose_focus(drafts.pop(first))}

@@ -12,6 +12,8 @@ from uniz_pipeline.topics.segment import Segment
 
 @dataclass(frozen=True)
 class NumberOfTopics:
+    """The number of topics that was chosen and why, with the score of each number tried."""
+
     topics: int
     curve: list[tuple[int, float]]
     reason: str

@@ -22,15 +22,17 @@ MAX_CELLS = 200_000_000  # (edges + 3 entities) times topics; refinement keeps a
 
 @dataclass(frozen=True)
 class Refined:
+    """The counts that refinement ends with, and the record of its search."""
+
     final: FinalCounts
     fit: LocalOptimum | None = None  # none if every segment is too large
-    tried: Sequence[tuple[str, float]] = ()
-    stability: Sequence[float] = ()
-    frozen: Sequence[str] = ()
+    tried: Sequence[tuple[str, float]] = ()  # the name and the score of each fit
+    stability: Sequence[float] = ()  # how well each pair of starts agreed
+    frozen: Sequence[str] = ()  # the segments that were too large to refine
 
 
 def too_large(segments: Sequence[Segment], entities: int, topics: int) -> list[str]:
-    """Name the largest segments, which must keep their counts for the rest to fit in MAX_CELLS."""
+    """Name the largest segments, which are left unrefined so that the rest fit in MAX_CELLS."""
     by_size = sorted(segments, key=lambda segment: (segment.edges.height, segment.name))
     cells = (np.cumsum([segment.edges.height for segment in by_size]) + 3 * entities) * topics
     return [s.name for s, used in zip(by_size, cells, strict=True) if used > MAX_CELLS]
@@ -81,6 +83,7 @@ def refine(
 def anchored(
     graph: JointGraph, fixed: Mapping[str, TopicCounts], seeds: Sequence[Seed], topics: int
 ) -> JointGraph:
+    """Return the graph with the seeds, or else the fixed counts, as its anchors."""
     if seeds and fixed:
         raise UniZError(f"{next(iter(fixed))} is too large to refine, so topics cannot be seeded.")
     anchors = {name: graph.rows(counts) for name, counts in fixed.items()}

@@ -48,7 +48,7 @@ def update(
         fit = fit_model(s.damped(), priors, FROZEN, topics, seed, threads, sampler=on_dask)
         fixed[s.name] = fit.counts
     if parameters is None:
-        for name, counts in fixed.items():  # each takes every other as a prior of weight 1
+        for name, counts in fixed.items():  # with weights of 1, an entity gets the sum of them all
             models[name] = SegmentModel(counts, {n: dict.fromkeys(counts, 1.0) for n in fixed})
         return final_counts(models)
     moving = joint_graph([segment for segment in segments if segment.name not in frozen], fixed)

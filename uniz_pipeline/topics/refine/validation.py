@@ -22,7 +22,7 @@ class Gain:
 
 
 class Validation:
-    """A scorer of trial parameters, which keeps the evidence that a model has now."""
+    """A snapshot of a model's evidence, with which other parameters are scored without a sweep."""
 
     def __init__(self, model: JointModel) -> None:
         self._model = model

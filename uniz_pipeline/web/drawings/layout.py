@@ -1,4 +1,4 @@
-"""Placing points so that near things are near, and labels so that none covers another."""
+"""Layout for drawings: points are placed by their distances, and labels where they have room."""
 
 from collections.abc import Sequence
 

@@ -7,7 +7,7 @@ from uniz_pipeline.queries.space import Row
 from uniz_pipeline.web.drawings.layout import Points, embed, fit, label, shortened
 
 WIDTH, HEIGHT = 1100, 600
-STRONGEST = 4  # edges of each work; all of them would be a blot
+STRONGEST = 4  # edges that are drawn for each work; with all of them, none could be followed
 LABELS = 24
 
 

@@ -63,6 +63,7 @@ def _islands(likeness: Points, height: int) -> tuple[Points, float]:
 
 
 def _free_cells(islands: list[Row], height: int, scale: float) -> Points:
+    """Return the places where a dot may go, which are those that no topic's label covers."""
     cells = honeycomb(WIDTH, height, STEP)
     for island in islands:
         half = len(island["text"]) * LETTER / 2 * scale + 6, 8 * scale + 3

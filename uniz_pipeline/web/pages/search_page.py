@@ -1,4 +1,4 @@
-"""The one search box: algorithms, papers and entities of every type, in every section."""
+"""The search page, which finds algorithms, papers and entities of any type in any section."""
 
 from collections import Counter
 from contextlib import suppress
@@ -45,7 +45,7 @@ def search(
     if not q or not sections:
         return RedirectResponse("/")
     found = {section: _kinds(section, q) for section in sections}
-    # The section that the user was in, unless only another one has anything.
+    # Stay in the user's section, unless it has no result and another one has.
     section = max(sections, key=lambda e: (bool(found[e] or type), e.name == name))
     kind = type or next((kind for kind, count in found[section].items() if count is None), "")
     values: Row = {"hits": [], "names": [], "beside": [], "more": False, "ranked": False}
