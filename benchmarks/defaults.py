@@ -21,14 +21,14 @@ from uniz_pipeline.graphs.evaluation.metrics import summarise, wide
 from uniz_pipeline.graphs.segments import load_segment
 from uniz_pipeline.store.warehouse import Warehouse
 from uniz_pipeline.topics.incorporate import final_counts
-from uniz_pipeline.topics.ordered import default_order, ordered_pass
+from uniz_pipeline.topics.ordered import ordered_pass
 from uniz_pipeline.topics.presets import Wishes
 from uniz_pipeline.topics.refine.joint_graph import joint_graph
 from uniz_pipeline.topics.refine.model_search import effort_for
 from uniz_pipeline.topics.refine.refine import refine
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from planted import SHAPES, planted_graph
+from planted import SHAPES, default_order, planted_graph
 
 WITHOUT = {
     "no focused type": {"try_focus": False},

@@ -5,6 +5,8 @@ from random import Random
 
 from projects import WORDS, edit, write_settings
 
+from uniz_pipeline.project.log_settings import LogSettings
+
 COLUMNS = {"user": "user", "query": "query", "page": "url", "time": "time"}
 START = date(2025, 3, 1)
 
@@ -61,6 +63,12 @@ def project(root, files="logs/*", **settings):
     log = {"topics": 2, "events": {"files": files, "columns": COLUMNS}} | QUICK
     write_settings(root, {"logs": {"site": log | settings}})
     return root
+
+
+def paper_settings(topics, **others):
+    """For functions that take a log's settings and read no file."""
+    events = {"files": "logs/*", "columns": COLUMNS}
+    return LogSettings(events=events, topics=topics, **{"preset": "paper"} | others)
 
 
 def change(root, **settings):

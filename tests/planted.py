@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from uniz_pipeline.topics.order import Link, incorporation_order
 from uniz_pipeline.topics.segment import Segment
 
 
@@ -91,3 +92,9 @@ def _draw(
         here = wanted == topic
         drawn[here] = random.choice(kind.entities, here.sum(), p=weights / weights.sum())
     return drawn
+
+
+def default_order(segments):
+    """The order of a graph that has these segments and no setting."""
+    links = {s.name: Link(frozenset(s.ids), s.text, s.density) for s in segments}
+    return incorporation_order(links)

@@ -6,18 +6,17 @@ import tracemalloc
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from projects import write_settings
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
-from uniz_pipeline.assets.libraries.network import network_steps
 
-from uniz_pipeline import machine
+from uniz_pipeline import build_defs, machine
 from uniz_pipeline.cli import app
 from uniz_pipeline.clustering import markov, markov_cluster, markov_clustering
 from uniz_pipeline.clustering.abc import PROGRAM
 from uniz_pipeline.clustering.budget import column_limit
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.machine import parse_size
-from uniz_pipeline.project.library_settings import Library
 
 NODES = 2000
 TIGHT = 9_000_000
@@ -87,14 +86,18 @@ def test_the_command_reports_or_refuses(graph, tmp_path):
     assert re.fullmatch(r"\d+ clusters\n", run("4GB").stderr)
 
 
-def test_only_a_given_budget_is_a_setting_of_the_step():
-    def settings(**given):
-        return network_steps("ml", Library(documents="*.md", **given))[1].settings
+def test_only_a_given_budget_enters_the_version_of_the_clusters(tmp_path, monkeypatch):
+    def version(**given):
+        write_settings(tmp_path, {"libraries": {"ml": {"documents": "*.md"} | given}})
+        specs = build_defs(tmp_path).resolve_all_asset_specs()
+        return next(spec.code_version for spec in specs if spec.key.path[1] == "markov_clusters")
 
-    assert settings() is None
-    assert settings(cluster_memory="4GB") == settings(cluster_memory=4 * 10**9) == 4 * 10**9
-    with pytest.raises(ValueError, match="not a size"):
-        settings(cluster_memory="plenty")
+    default = version()
+    monkeypatch.setattr(machine, "memory", lambda: TIGHT)
+    assert version() == default
+    assert version(cluster_memory="4GB") == version(cluster_memory=4 * 10**9) != default
+    with pytest.raises(UniZError, match="not a size"):
+        version(cluster_memory="plenty")
 
 
 def test_sizes():

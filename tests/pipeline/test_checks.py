@@ -71,6 +71,6 @@ def test_collapsed_topics_warn(shop, warnings):
 def test_training_that_cannot_fit_is_refused_and_the_last_results_stay(shop, monkeypatch):
     monkeypatch.setattr("uniz_pipeline.machine.memory", lambda: 1_000_000)
     edit(shop, lambda graph: graph.update(topics=5000))
-    with pytest.raises(UniZError, match=r"Training words needs about .* this machine has 1\.0 MB"):
+    with pytest.raises(UniZError, match=r"Training words needs about .* this machine has 1 MB"):
         build(shop)
     assert len(open_project(shop).infer("shop", "comet")[0]["topics"]) == 2

@@ -3,8 +3,9 @@ from random import Random
 
 import polars as pl
 import pytest
+from logs import paper_settings
 
-from uniz_pipeline.logs.evaluation.compare import Training
+from uniz_pipeline.graphs import training
 from uniz_pipeline.logs.evaluation.splits import Sample
 from uniz_pipeline.logs.log_segments import ROWS, Log
 from uniz_pipeline.logs.privacy import Policy
@@ -46,7 +47,8 @@ def train():
         segments = log.segments()
         rows = Log(log.events, log.clicks)
         shown = rows.shown(rows.segment("query_term").edges, Policy(floor))
-        entities = SpaceEntities.of(Training(3, "paper", {"alpha": 0.1}).fit(segments), shown)
+        trained = training.train(paper_settings(3, alpha=0.1), segments, threads=1)
+        entities = SpaceEntities.of(trained.refined.learnt.counts, shown)
         return entities, fit_recommender(entities, log_graph(entities, segments), log.events)
 
     return train

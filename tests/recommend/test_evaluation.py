@@ -3,9 +3,10 @@ import math
 import numpy as np
 import polars as pl
 import pytest
+from logs import paper_settings
 
 from uniz_pipeline.logs.evaluation import splits
-from uniz_pipeline.logs.evaluation.compare import Training, evaluate
+from uniz_pipeline.logs.evaluation.compare import evaluate
 from uniz_pipeline.logs.evaluation.figures import RUNS, figure_table
 from uniz_pipeline.logs.evaluation.scores import Task, measure
 from uniz_pipeline.logs.evaluation.splits import Sample, as_clicks, by_pairs, by_time, sample
@@ -85,8 +86,8 @@ def test_a_large_log_is_sampled_by_whole_users(events, monkeypatch):
 
 
 def test_uniz_finds_planted_kinds_whatever_the_threads(log):
-    metrics = evaluate(log, Training(3, "paper")).metrics
-    assert metrics.equals(evaluate(log, Training(3, "paper", threads=2)).metrics)
+    metrics = evaluate(log, paper_settings(3)).metrics
+    assert metrics.equals(evaluate(log, paper_settings(3), threads=2).metrics)
     perplexities = metrics.filter(metric="perplexity").pivot("model", index="task", values="value")
     assert perplexities.height == 4
     assert (perplexities["UniZ"] < 0.6 * perplexities["Most popular"]).all()
@@ -96,13 +97,14 @@ def test_uniz_finds_planted_kinds_whatever_the_threads(log):
 def test_nothing_is_predicted_from_noise(events):
     # A leak would show as a gain over popularity.
     noise = events.with_columns(pl.col("user_id").shuffle(seed=0))
-    metrics = evaluate(Sample(noise, as_clicks(noise)), Training(3, "paper")).metrics
+    metrics = evaluate(Sample(noise, as_clicks(noise)), paper_settings(3)).metrics
     scores = metrics.filter(metric="perplexity").pivot("model", index="task", values="value")
     assert (scores["UniZ"] > 0.9 * scores["Most popular"]).all()
 
 
 def test_too_little_data_gives_no_rows(events):
-    assert evaluate(Sample(events.head(20), events.clear()), Training(2)).metrics.is_empty()
+    few = Sample(events.head(20), events.clear())
+    assert evaluate(few, paper_settings(2, preset="auto")).metrics.is_empty()
 
 
 @pytest.mark.parametrize(("model", "theta"), [("dual", 0.25), ("mixture", 0.5)])

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from planted import SHAPES, Kind, Shape, planted_graph
+from planted import SHAPES, Kind, Shape, default_order, planted_graph
 
 from uniz_pipeline.graphs.evaluation.labels import label_scores, top_topics
 from uniz_pipeline.graphs.evaluation.quality import coherence
-from uniz_pipeline.topics.ordered import default_order, ordered_pass
+from uniz_pipeline.topics.ordered import ordered_pass
 from uniz_pipeline.topics.presets import Wishes
 from uniz_pipeline.topics.refine import refine as refining
 from uniz_pipeline.topics.refine.count import choose_topic_count
