@@ -1,5 +1,10 @@
+import gc
+import os
 import shutil
 from pathlib import Path
+
+# Before NumPy loads. OpenBLAS's idle threads would spin for a tenth of a second after each call.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 import logs
 import projects
@@ -8,6 +13,12 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector its many walks over the modules, which never die."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

@@ -13,8 +13,8 @@ from unittest.mock import patch
 
 import pytest
 import yaml
-from dagster import DagsterInstance
 from filelock import FileLock
+from instances import no_history
 
 from uniz_pipeline.assets.staleness import stale_assets
 from uniz_pipeline.cli import main, runner
@@ -71,7 +71,7 @@ def append(path, text):
 def build(root, seed=None, history=False, allow_shrink=False, until=None, **options):
     """Run the project, and return the names of the assets that were stored anew.
 
-    Dagster's history is most of a small run's time, so it stays in memory unless it is wanted.
+    Dagster's history is most of a small run's time, so none is kept unless it is wanted.
     A test that is about early assets stops the run at the one called `until`.
     """
     project = replace(load_project(root, seed), allow_shrink=allow_shrink)
@@ -137,8 +137,7 @@ def _stopping(until):
 
 
 def _history(wanted):
-    in_memory = patch.object(instance, "open_instance", lambda _: DagsterInstance.ephemeral())
-    return nullcontext() if wanted else in_memory
+    return nullcontext() if wanted else patch.object(instance, "open_instance", no_history)
 
 
 def ask(root, *arguments):

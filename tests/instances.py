@@ -1,0 +1,45 @@
+"""A Dagster instance for the tests that never look at Dagster's history."""
+
+from functools import cache
+
+import dagster as dg
+from dagster._core.events import EVENT_TYPE_TO_PIPELINE_RUN_STATUS
+
+
+class Forgetful(dg.DagsterInstance):
+    """Dagster's engine runs as ever, but stores no event and no snapshot: half of a small run."""
+
+    def create_run_for_job(self, job_def, execution_plan, run_id, asset_selection, **others):
+        self.run = dg.DagsterRun(
+            job_def.name,
+            run_id,
+            asset_selection=asset_selection and frozenset(asset_selection),
+            step_keys_to_execute=execution_plan.step_keys_to_execute,
+            **others,
+        )
+        return self.run
+
+    def get_run_by_id(self, run_id):
+        return self.run
+
+    def handle_new_event(self, event, **_):
+        if status := EVENT_TYPE_TO_PIPELINE_RUN_STATUS.get(event.dagster_event_type):
+            self.run = self.run.with_status(status)
+
+    def get_asset_records(self, asset_keys=None):
+        return []
+
+    def dispose(self):
+        pass
+
+
+@cache
+def _shared():
+    instance = dg.DagsterInstance.ephemeral()
+    instance.__class__ = Forgetful  # `ephemeral` makes no subclass
+    return instance
+
+
+def no_history(state=None):
+    """As `open_instance`. One serves all, since it holds nothing and is slow to set up."""
+    return _shared()
