@@ -32,9 +32,10 @@ def graphql(url, query, **variables):
         return json.load(response)["data"]
 
 
-def statuses(url):
-    runs = graphql(url, "{runsOrError {... on Runs {results {status}}}}")["runsOrError"]["results"]
-    return [run["status"] for run in runs]
+def statuses(url, job):
+    query = "{runsOrError {... on Runs {results {jobName status}}}}"
+    runs = graphql(url, query)["runsOrError"]["results"]
+    return [run["status"] for run in runs if run["jobName"] == job]
 
 
 def free_port():
