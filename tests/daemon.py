@@ -16,12 +16,12 @@ from playwright.sync_api import sync_playwright
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
-def until(condition, seconds=150):
+def until(condition, seconds=150, pause=0.5):
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         if found := condition():
             return found
-        time.sleep(0.5)
+        time.sleep(pause)
     pytest.fail("gave up waiting")
 
 

@@ -29,6 +29,9 @@ class Forgetful(dg.DagsterInstance):
     def get_asset_records(self, asset_keys=None):
         return []
 
+    def fetch_observations(self, *_, **__):
+        return dg.EventRecordsResult([], "", False)
+
     def dispose(self):
         pass
 

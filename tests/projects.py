@@ -4,10 +4,12 @@ import io
 import json
 import logging
 import os
+import shutil
 import subprocess
 import sys
-from contextlib import nullcontext, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from dataclasses import replace
+from datetime import date, timedelta
 from random import Random
 from unittest.mock import patch
 
@@ -16,6 +18,8 @@ import yaml
 from filelock import FileLock
 from instances import no_history
 
+from uniz_pipeline import sql
+from uniz_pipeline.assets import raw_days
 from uniz_pipeline.assets.staleness import stale_assets
 from uniz_pipeline.cli import main, runner
 from uniz_pipeline.project.loading import load_project
@@ -88,6 +92,7 @@ def once(tmp_path_factory, name, make):
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
     with FileLock(folder.with_suffix(".lock")):
         if not folder.with_suffix(".done").exists():
+            shutil.rmtree(folder, ignore_errors=True)  # so that each test says why `make` fails
             folder.mkdir()
             make(folder)
             folder.with_suffix(".done").touch()
@@ -106,7 +111,7 @@ def command(root, *arguments, ok=True, history=False, until="topic_space"):
     """As `uniz -C root`, in this process, which saves its start. Return all that it printed."""
     printed, log = io.StringIO(), logging.getLogger("uniz")
     with (
-        _history(history),
+        _history(history) if arguments[0] in ("run", "erase") else nullcontext(),
         _stopping(until),
         redirect_stdout(printed),
         redirect_stderr(printed),
@@ -137,7 +142,18 @@ def _stopping(until):
 
 
 def _history(wanted):
-    return nullcontext() if wanted else patch.object(instance, "open_instance", no_history)
+    return nullcontext() if wanted else _lightly()
+
+
+@contextmanager
+def _lightly():
+    """Without the fixed costs that are most of a tiny run. With a history, a run has them all."""
+    with (
+        patch.object(instance, "open_instance", no_history),
+        patch.object(raw_days, "EARLIEST", date.today() - timedelta(7)),
+        sql.one_database(),
+    ):
+        yield
 
 
 def ask(root, *arguments):

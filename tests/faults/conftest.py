@@ -1,7 +1,6 @@
 """For each kind: a built project whose files have changed, and what a run makes of it."""
 
 import shutil
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -40,7 +39,7 @@ class Pending:
     root: Path
     old: dict
     new: dict
-    seconds: float  # that a run takes, start-up included
+    steps: int  # the assets that a run stores
 
     def copy(self, folder):
         return shutil.copytree(self.root, folder / "project")
@@ -54,10 +53,8 @@ def pending_of(tmp_path_factory):
         if kind not in made:
             folder = tmp_path_factory.mktemp(kind)
             {"graph": graph, "log": log, "library": papers}[kind](root := folder / "old")
-            done, start = shutil.copytree(root, folder / "new"), time.monotonic()
-            projects.uniz("-C", done, "run")
-            seconds = time.monotonic() - start
-            made[kind] = Pending(root, answers(root), answers(done), seconds)
+            steps = len(projects.build(done := shutil.copytree(root, folder / "new")))
+            made[kind] = Pending(root, answers(root), answers(done), steps)
             assert made[kind].old != made[kind].new
         return made[kind]
 

@@ -14,7 +14,9 @@ from daemon import until
 from stores import answers, assert_tidy, stock_client_rows
 
 from uniz_pipeline import build_defs
+from uniz_pipeline.cli.runner import run_lock
 from uniz_pipeline.resources.instance import open_instance
+from uniz_pipeline.store.warehouse import Warehouse
 
 KINDS = ("graph", "log", "library")
 MOMENTS = [pytest.param(KINDS[n % 3], n, marks=[pytest.mark.slow] * (n >= 3)) for n in range(51)]
@@ -33,6 +35,11 @@ def start(root, tmp_path, **options):
     )
 
 
+def kill(run):
+    run.kill()
+    assert run.wait() == -signal.SIGKILL, "It had ended by itself."
+
+
 def recovers(root, pending, tmp_path):
     seen = stock_client_rows(root)  # before any command has renewed the catalogue
     assert seen in (pending.old["entity_topics"], pending.new["entity_topics"])
@@ -48,9 +55,14 @@ def test_kill_9_at_any_moment(pending_of, tmp_path, kind, seed):
     pending = pending_of(kind)
     root = pending.copy(tmp_path)
     answers(root)
+    random = Random(seed)
     with start(root, tmp_path) as run:
-        time.sleep(pending.seconds * Random(seed).uniform(0.2, 1))
-        run.kill()
+        until(lambda: any(root.glob(".uniz/running/*")), pause=0.02)
+        steps = (line for line in run.stderr if " rows in " in line)
+        for _ in range(random.randrange(pending.steps)):
+            next(steps)
+        time.sleep(random.uniform(0, 0.2))
+        kill(run)
     recovers(root, pending, tmp_path)
 
 
@@ -59,7 +71,8 @@ def test_kill_9_while_the_first_run_sets_dagster_up(tmp_path):
     with start(root, tmp_path) as run:
         while not any(root.glob(".uniz/dagster/history/runs.db")):
             assert run.poll() is None
-        run.kill()
+            time.sleep(0.002)
+        kill(run)
     assert "topic_space" in projects.build(root, history=True)
     assert_tidy(root)
 
@@ -80,8 +93,8 @@ job.execute_in_process(instance=open_instance(pathlib.Path(sys.argv[1], ".uniz")
 
         schedule = build_defs(root).resolve_schedule_def("site_schedule")
         with subprocess.Popen([sys.executable, "-c", script, root]) as run:
-            until(lambda: any(root.glob(".uniz/running/*")))
-            run.kill()
+            until(lambda: any(root.glob(".uniz/running/*")), pause=0.02)
+            kill(run)
         assert isinstance(tick(), dg.RunRequest)
         assert instance.get_runs(limit=1)[0].is_failure
 
@@ -106,7 +119,10 @@ def test_two_runs_at_once(pending_of, tmp_path):
     pending = pending_of("log")
     root = pending.copy(tmp_path)
     projects.append(root / "uniz.yaml", "grace_hours: 0\n")
-    runs = [start(root, tmp_path, stdout=subprocess.PIPE) for _ in range(2)]
+    with run_lock(Warehouse(root), "site"):  # so that neither is done before the other starts
+        runs = [start(root, tmp_path, stdout=subprocess.PIPE) for _ in range(2)]
+        for run in runs:
+            assert any("Waiting for another run" in line for line in run.stderr)
     said = sorted(run.communicate()[0].split()[0] for run in runs)
     assert ([run.returncode for run in runs], said) == ([0, 0], ["Everything", "Materialized"])
     recovers(root, pending, tmp_path)
@@ -117,17 +133,20 @@ def test_a_backfill_beside_a_scheduled_run(pending_of, tmp_path):
     root = pending.copy(tmp_path)
     projects.append(root / "uniz.yaml", "grace_hours: 0\n")
     script = """
-import sys, pathlib, dagster as dg, uniz_pipeline
+import sys, time, pathlib, dagster as dg, uniz_pipeline
 from uniz_pipeline.resources.instance import open_instance
 root = pathlib.Path(sys.argv[1])
 defs, instance = uniz_pipeline.build_defs(root), open_instance(root / ".uniz")
 quiet = {"loggers": {"console": {"config": {"log_level": "ERROR"}}}}
 if sys.argv[2] == "tick":
+    while not (root / "filling").exists():
+        time.sleep(0.05)
     request = defs.resolve_schedule_def("site_schedule")(dg.build_schedule_context(instance))
     job = defs.resolve_job_def("site_job")
     job.execute_in_process(quiet, instance, asset_selection=request.asset_selection)
     (root / "ticked").touch()
 while not (root / "ticked").exists():
+    (root / "filling").touch()
     days = {"start": "2025-03-01", "end": "2025-03-03"}
     defs.resolve_implicit_global_asset_job_def().execute_in_process(
         quiet, instance, asset_selection=[dg.AssetKey(["site", "raw_events"])],

@@ -32,10 +32,10 @@ def test_a_corrected_or_deleted_file_leaves_a_graph_and_its_experiments(tmp_path
     assert holding(root, WORD) == []
 
 
-def test_a_deleted_file_leaves_a_log_and_its_parent(site):
+def test_a_deleted_file_leaves_a_log_and_its_model(site):
     rows = [(f"{WORD}{n}", f"{WORD} comet", f"https://x.org/{WORD}") for n in range(5)]
     late = logs.write_day(site, 7, rows, "late.tsv", rows=0)
-    projects.build(site)
+    projects.build(site, until="topic_space")
     assert open_project(site).similar("site", f"term:{WORD}")
     late.unlink()
     projects.build(site)

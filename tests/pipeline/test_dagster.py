@@ -15,6 +15,7 @@ import projects
 import pytest
 from dagster._core.definitions.reconstruct import ReconstructableJob
 from dagster.components.testing import create_defs_folder_sandbox
+from instances import no_history
 from projects import append, column, edit
 
 from uniz_pipeline import UniZComponent, build_defs
@@ -47,7 +48,7 @@ def materialize(defs, selection, options=None, **others):
     job = defs.resolve_implicit_global_asset_job_def()
     keys = selection.resolve(defs.resolve_asset_graph())
     config = QUIET | {"resources": {"uniz_run": {"config": options or {}}}}
-    return job.execute_in_process(config, asset_selection=list(keys), **others)
+    return job.execute_in_process(config, no_history(), asset_selection=list(keys), **others)
 
 
 def tick(defs, name, instance):
@@ -133,7 +134,7 @@ def test_the_user_s_assets_join_the_schedule_on_either_side(shop, instance):
     assert defs.resolve_asset_graph().get(key("shop/files_raw_bought")).parent_keys == {orders.key}
     (request,) = tick(defs, "shop_schedule", instance)
     defs.resolve_job_def("shop_job").execute_in_process(
-        QUIET, asset_selection=request.asset_selection
+        QUIET, no_history(), asset_selection=request.asset_selection
     )
     assert "u99" in buyers
 
@@ -176,7 +177,8 @@ def test_the_launchpad_s_refit(site):
 def test_a_check_that_stops_a_run_is_blocking(shop):
     append(shop / "bought.tsv", "u1\t\n" * 20)
     defs = build_defs(shop)
-    run = defs.resolve_job_def("shop_job").execute_in_process(QUIET, raise_on_error=False)
+    job = defs.resolve_job_def("shop_job")
+    run = job.execute_in_process(QUIET, no_history(), raise_on_error=False)
     (failed,) = (check for check in run.get_asset_check_evaluations() if not check.passed)
     assert (failed.check_name, failed.blocking, failed.severity.name) == (
         "few_rejects",
@@ -233,7 +235,7 @@ def test_materialize_all_has_no_experiment_and_their_job_has(shop):
     defs, tables = build_defs(shop), key("shop/experiment_tables")
     assert defs.resolve_asset_graph().get(tables).group_name == "shop_experiments"
     assert tables not in defs.resolve_asset_graph().materializable_asset_keys
-    run = defs.resolve_job_def("shop_experiments_job").execute_in_process(QUIET)
+    run = defs.resolve_job_def("shop_experiments_job").execute_in_process(QUIET, no_history())
     assert [event.asset_key for event in run.get_asset_materialization_events()] == [tables]
     assert "UniZ-dual" in column(shop, "SELECT model FROM shop.table_2")
 
@@ -249,7 +251,7 @@ def test_definitions_write_nothing_and_open_no_input(tmp_path):
     assert len([path for path in opened if path.endswith("uniz.yaml")]) == 3
     dg.Definitions.validate_loadable(both)
     assert sorted(tmp_path.rglob("*")) == before
-    assert both.resolve_job_def("again_shop_job").execute_in_process(QUIET).success
+    assert both.resolve_job_def("again_shop_job").execute_in_process(QUIET, no_history()).success
     assert projects.answer(roots[0], "topics", "shop")
 
 

@@ -7,6 +7,8 @@ from random import Random
 
 import dagster as dg
 import pytest
+from instances import no_history
+from logs import QUICK
 from projects import ask, build, command, edit, write_settings
 
 from uniz_pipeline import UniZError, build_defs, code_versions, open_project
@@ -28,7 +30,7 @@ def built(tmp_path_factory):
     root = tmp_path_factory.mktemp("library")
     write_new(root, library(Random(0)))
     write_settings(root, {"libraries": {"ml": {"documents": "papers/**/*", "topics": 4}}})
-    build(root, history=True)
+    build(root)
     return root
 
 
@@ -111,6 +113,7 @@ def test_an_algorithm_that_nobody_cites_has_related_ones_and_topics(built):
 
 
 def test_new_files_alone_are_parsed_copies_count_once_and_bad_files_are_rejects(root, monkeypatch):
+    edit(root, lambda ml: ml.update(QUICK), "libraries")
     parsed = []
     monkeypatch.setattr(
         parsed_papers,
@@ -226,6 +229,7 @@ def test_the_sheet_is_scored_and_never_overwritten(root):
 
 
 def test_a_schedule_runs_every_inflation_in_one_run(root):
+    edit(root, lambda ml: ml.update(QUICK), "libraries")
     (root / "papers/clustering-8.md").unlink()
     edit(root, lambda ml: ml.update(schedule="0 3 * * *"), "libraries")
     defs = build_defs(root)
@@ -238,7 +242,7 @@ def test_a_schedule_runs_every_inflation_in_one_run(root):
         (request,) = defs.resolve_schedule_def("ml_schedule").evaluate_tick(context).run_requests
     job = defs.resolve_job_def("ml_job")
     assert job.execute_in_process(
-        asset_selection=list(request.asset_selection), tags=request.tags
+        asset_selection=list(request.asset_selection), tags=request.tags, instance=no_history()
     ).success
     assert count(root, "papers") == 31
     assert build(root) == set()

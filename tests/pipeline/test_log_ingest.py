@@ -5,6 +5,7 @@ from datetime import date
 import dagster as dg
 import logs
 import pytest
+from instances import no_history
 from logs import COLUMNS, write_day
 from projects import append, build, command, edit, write_settings
 
@@ -28,13 +29,13 @@ def reads(monkeypatch):
 
 
 def run(root, first=None, last=None, instance=None):
-    """Materialize raw_events, for a range of days or with no partition; return the days shown."""
+    """Materialize raw_events, for a range of days or with no partition; return the days noted."""
     job = build_defs(root).resolve_implicit_global_asset_job_def()
     days = {
         "dagster/asset_partition_range_start": first,
         "dagster/asset_partition_range_end": last or first,
     }
-    instance = instance or dg.DagsterInstance.ephemeral()
+    instance = instance or no_history()
     before = instance.fetch_materializations(RAW, 1000).records
     job.execute_in_process(instance=instance, asset_selection=[RAW], tags=days if first else {})
     records = instance.fetch_materializations(RAW, 1000).records
@@ -83,7 +84,7 @@ def test_a_backfill_is_one_run_that_reads_each_file_once(tmp_path, reads):
     asset = build_defs(tmp_path).resolve_asset_graph().get(RAW)
     assert asset.backfill_policy == dg.BackfillPolicy.single_run()
     assert len(asset.partitions_def.get_partition_keys()) == 40
-    assert len(run(tmp_path, "2025-03-01", "2025-04-08")) == 39
+    assert len(run(tmp_path, "2025-03-01", "2025-04-08", dg.DagsterInstance.ephemeral())) == 39
     assert counts(tmp_path) == [65] * 39
     run(tmp_path, "2025-03-05")
     assert counts(tmp_path) == [65] * 39

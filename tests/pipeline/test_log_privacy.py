@@ -44,7 +44,7 @@ def test_tokens_are_not_stored(built_site):
 def test_an_erased_user_leaves_no_trace_and_does_not_come_back(site):
     own = [("mallory", "zebra costume", "https://x.org/zebra"), ("mallory", "oven", "")]
     write_day(site, 8, own)
-    build(site, history=True)
+    build(site, until="topic_space")
     write_day(site, 9, own)
     build(site, history=True)
     assert "Erased 4 rows" in command(site, "erase", "site", "mallory", history=True)

@@ -5,6 +5,7 @@ import dagster as dg
 import logs
 import polars as pl
 import pytest
+from instances import no_history
 from logs import write_day
 from projects import append, build, edit
 
@@ -46,9 +47,10 @@ def test_a_new_day_and_late_rows_update_the_last_model(site):
 
 def test_a_retry_starts_from_the_same_model(site):
     write_day(site, 8)
-    build(site)
+    build(site, until="refined")
     first = stored(site, "refined").array("counts").copy()
-    assert build_defs(site).resolve_job_def("site_job").execute_in_process().success
+    job = build_defs(site).resolve_job_def("site_job")
+    assert job.execute_in_process(instance=no_history()).success
     assert (stored(site, "refined").array("counts") == first).all()
 
 
@@ -139,7 +141,7 @@ def test_a_rising_topic_is_trending(site):
         write_day(
             site, number, [(f"u{n}", "yeast", "https://x.org/yeast/0") for n in range(30)], rows=20
         )
-    build(site)
+    build(site, until="topic_space")
     top = open_project(site).trends("site")[0]
     assert top["topic"] == numbers(site)["term", "yeast"]
     assert top["change"] > 0.1

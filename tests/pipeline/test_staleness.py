@@ -2,6 +2,7 @@ import dagster as dg
 import projects
 from dagster._core.definitions.data_version import CachingStaleStatusResolver, StaleStatus
 from dagster._core.loader import LoadingContextForTest
+from instances import no_history
 from projects import append, build, edit
 
 from uniz_pipeline import build_defs, code_versions, open_project
@@ -15,7 +16,7 @@ MODELS = {"model_words", "model_shelved", "model_bought"}
 def materialize(root, *names):
     job = build_defs(root).resolve_job_def("shop_job")
     keys = [dg.AssetKey(["shop", name]) for name in names]
-    return job.execute_in_process(asset_selection=keys, raise_on_error=False)
+    return job.execute_in_process(instance=no_history(), asset_selection=keys, raise_on_error=False)
 
 
 def published(root):
@@ -124,7 +125,7 @@ def test_the_order_in_the_definitions_never_changes_the_result(built_shop, tmp_p
     defs = build_defs(tmp_path)  # which has measured no density, and so has the file's order
     shelved = defs.resolve_asset_graph().get(dg.AssetKey(["shop", "model_shelved"]))
     assert dg.AssetKey(["shop", "model_bought"]) in shelved.parent_keys
-    assert defs.resolve_job_def("shop_job").execute_in_process().success
+    assert defs.resolve_job_def("shop_job").execute_in_process(instance=no_history()).success
     assert published(tmp_path)[:2] == published(built_shop)[:2]
 
 

@@ -21,7 +21,7 @@ while not (root / "stop").exists():
         views = con.sql("SELECT view_name FROM duckdb_views() WHERE schema_name = 'site'")
         views = {name for (name,) in views.fetchall()}
         if published or "events" in views:
-            assert con.sql("SELECT count(*) FROM site.events").fetchall()[0][0] in (0, 520)
+            assert con.sql("SELECT count(*) FROM site.events").fetchall()[0][0] in (0, 520, 581)
         published = published or "recommendations" in views
         if published:
             assert len(con.sql("SELECT DISTINCT user_id FROM site.recommendations")) > 20
@@ -30,6 +30,9 @@ print(reads)
 """
 BACKFILL = """mutation($p: LaunchBackfillParams!) {
   launchPartitionBackfill(backfillParams: $p) {__typename}}"""
+SCHEDULES = "{repositoriesOrError {... on RepositoryConnection {nodes {schedules {id}}}}}"
+STOP = "mutation($id: String) {stopRunningSchedule(id: $id) {__typename}}"
+TREND_DAYS = "SELECT DISTINCT day FROM site.topic_trends"
 JOBS = "locations/uniz_pipeline.definitions/jobs"
 
 
@@ -37,7 +40,7 @@ JOBS = "locations/uniz_pipeline.definitions/jobs"
 def root(tmp_path_factory):
     root = projects.shop(tmp_path_factory.mktemp("ui"))
     graph = (root / "uniz.yaml").read_text()
-    logs.site(root, schedule="* * * * *")  # its first tick builds all, and later ones skip
+    logs.site(root, schedule="* * * * *")  # its first tick builds all
     projects.append(root / "uniz.yaml", graph)
     return root
 
@@ -60,7 +63,7 @@ def reader(root):
     command = [sys.executable, "-c", READER, root]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as reader:
         yield reader
-        (root / "stop").touch()
+        reader.kill()
 
 
 def finished(url, runs, of):
@@ -79,20 +82,26 @@ def test_a_graph_materializes_from_the_dagster_ui(root, url, page):
 
 
 def test_operating_a_log(root, url, page, reader):
+    until(lambda: statuses(url, "site_job"))
+    (location,) = graphql(url, SCHEDULES)["repositoriesOrError"]["nodes"]
+    graphql(url, STOP, **location["schedules"][0])  # or a tick would take up the new file below
     assert finished(url, 1, "site_job")
     days = [f"2025-03-0{n}" for n in range(1, 9)]
     raw = [{"path": ["site", "raw_events"]}]
     graphql(url, BACKFILL, p={"assetSelection": raw, "partitionNames": days})
+    assert finished(url, 1, "__ASSET_JOB")
+    assert len(open_project(root).sql(TREND_DAYS)) == 8
+
+    logs.write_day(root, 8, [("newcomer", "dough", "")])  # a day that has no partition yet
     page.goto(f"{url}/{JOBS}/site_job")
     page.get_by_role("button", name="Materialize all").click()
-    page.wait_for_timeout(15000)
-    page.screenshot(path="/tmp/th/dialog.png")
-    print(page.get_by_role("dialog").aria_snapshot())
-    page.get_by_role("button", name="Launch").click()
+    page.get_by_role("dialog").get_by_text("Latest", exact=True).click()
+    page.get_by_role("button", name="Launch 1 run").click()
     until(lambda: len(statuses(url, "site_job")) == 2)
     page.goto("about:blank")
     assert finished(url, 2, "site_job")
-    assert finished(url, 1, "__ASSET_JOB")
     (root / "stop").touch()
     assert int(reader.communicate()[0]) > 10
-    assert len(open_project(root).sql("SELECT DISTINCT day FROM site.topic_trends")) == 8
+    assert len(open_project(root).sql(TREND_DAYS)) == 9
+    assert open_project(root).sql("FROM site.recommendations WHERE user_id = 'newcomer'")
+    assert projects.build(root, only="site") == set()

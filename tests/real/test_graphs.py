@@ -1,5 +1,5 @@
 import pytest
-from projects import ask, build, edit, uniz, write_settings
+from projects import ask, build, command, edit, write_settings
 
 from uniz_pipeline import open_project
 
@@ -12,8 +12,8 @@ def count(project, name):
 @pytest.fixture(scope="module")
 def dblp(shared_data, tmp_path_factory):
     root = tmp_path_factory.mktemp("dblp")
-    uniz("init", root, "--example", "dblp", "--from", shared_data / "dblp-four-area")
-    uniz("-C", root, "run")
+    command(root, "init", ".", "--example", "dblp", "--from", shared_data / "dblp-four-area")
+    command(root, "run", until=None)
     return root
 
 
@@ -22,6 +22,12 @@ def test_dblp(dblp):
     assert (sizes["paper"], sizes["author"], sizes["venue"]) == (28_569, 28_702, 20)
     venues = ask(dblp, "similar", "dblp", "author:Rakesh Agrawal", "--type", "venue", "-k", 5)
     assert {"VLDB", "SIGMOD Conference", "ICDE"} <= {row["name"] for row in venues}
+
+
+def test_the_defaults_find_the_fields_of_dblp_s_authors(dblp):
+    query = "FROM dblp.metrics WHERE task = 'author' AND metric = 'AC' AND model = 'UniZ'"
+    (row,) = open_project(dblp).sql(query)
+    assert row["value"] > 91  # it is about 92.7
 
 
 @pytest.mark.slow
@@ -35,8 +41,8 @@ def test_the_paper_s_recipe_on_dblp_beats_its_reverse_order(dblp):
 
 
 def test_lastfm(shared_data, tmp_path):
-    uniz("init", tmp_path, "--example", "lastfm", "--from", shared_data / "lastfm")
-    build(tmp_path, only="music")
+    command(tmp_path, "init", ".", "--example", "lastfm", "--from", shared_data / "lastfm")
+    build(tmp_path, only="music", until="topic_space")
     project = open_project(tmp_path)
     assert count(project, "music")["user"] == 1892
     tags = [row["name"] for row in project.similar("music", "artist:Metallica", "tag")]

@@ -18,7 +18,7 @@ def test_a_row_that_comes_again_in_another_file_counts_once(tmp_path):
     rows[5:7] = [rows[5]] * 2  # which one file has twice
     write_rows(tmp_path / "logs/early.tsv", rows[:40])
     write_rows(tmp_path / "logs/late.tsv", rows[3:][::-1])
-    command(logs.project(tmp_path), "run")
+    command(logs.project(tmp_path), "run", until="raw_events")
     assert column(tmp_path, DAYS) == [60]
     write_rows(tmp_path / "logs/corrected.tsv", [*rows[:-1], (*rows[-1][:3], "other")])
     command(tmp_path, "run")
@@ -33,7 +33,7 @@ def test_exports_of_the_same_clicks_count_once_and_parts_of_one_add_up(tmp_path,
         write_rows(tmp_path / f"logs/{name}.tsv", rows, header)
     columns = {"time": "time", "query": "query", "page": "url", "count": "n"}
     logs.project(tmp_path, events=None, clicks={"files": "logs/*", "columns": columns})
-    command(tmp_path, "run")
+    command(tmp_path, "run", until="raw_clicks")
     assert column(tmp_path, "SELECT sum(count) FROM site.clicks") == [clicks]
 
 
@@ -60,10 +60,9 @@ def test_a_stray_row_moves_no_window_and_new_days_after_an_archive_do(week):
 
 def test_loyal_members_stay_and_a_rule_that_drops_most_rows_stops_the_run(tmp_path):
     start = datetime(2024, 1, 1, 9)
-    members = [
-        (start + timedelta(d), f"m{n}", "oven", "p") for d in range(0, 300) for n in range(5)
-    ]
-    visitors = [(start + timedelta(n), f"v{n}", "comet", "q") for n in range(95)]
+    visits = [start + timedelta(day, seconds=k * k) for day in range(10) for k in range(30)]
+    members = [(time, f"m{n}", "oven", "p") for time in visits for n in range(5)]
+    visitors = [(start + timedelta(n % 10), f"v{n}", "comet", "q") for n in range(95)]
     write_rows(tmp_path / "logs/a.tsv", members + visitors)
     command(logs.project(tmp_path), "run")
     assert (column(tmp_path, "FROM site.robots"), column(tmp_path, TRAINED)) == ([], [1595])
@@ -119,7 +118,7 @@ def test_a_damaged_day_keeps_the_last_results_and_is_named(week, file, rows, why
 
 def test_a_day_that_a_file_only_began_is_judged_once_the_next_has_come(week):
     write_rows(week / "logs/7.tsv", traffic(7) + traffic(8)[:30])
-    command(week, "run")
+    command(week, "run", until="raw_events")
     write_rows(week / "logs/9.tsv", traffic(9))
     assert "2025-03-09 (logs/7.tsv) looks damaged" in command(week, "run", ok=False)
 
@@ -137,7 +136,8 @@ def test_returns_and_guests_are_no_damage(tmp_path):
 
 def test_a_damaged_day_can_be_accepted_once_and_for_all(week):
     write_rows(week / "logs/7.tsv", traffic(7)[:5])
-    assert "Warning: site/raw_events: 2025-03-08" in command(week, "run", "--allow-shrink")
+    said = command(week, "run", "--allow-shrink", until="raw_events")
+    assert "Warning: site/raw_events: 2025-03-08" in said
     write_rows(week / "logs/8.tsv", traffic(8) + traffic(7)[5:6])
     assert "Warning" not in command(week, "run")
 

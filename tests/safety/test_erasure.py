@@ -18,11 +18,17 @@ OWN = [(MOMENT, "mallory", "zebra costume", "https://x.org/zebra")] * 12
 SHARED = [(MOMENT, user, "scone", "https://x.org/scone") for user in ("mallory", 1001, 1003)]
 
 
+@pytest.fixture(scope="module")
+def built_with_mallory(built_week, tmp_path_factory):
+    root = shutil.copytree(built_week, tmp_path_factory.mktemp("mallory") / "week")
+    write_rows(root / "logs/mallory.tsv", OWN + SHARED)
+    command(root, "run", history=True)
+    return root
+
+
 @pytest.fixture
-def with_mallory(week):
-    write_rows(week / "logs/mallory.tsv", OWN + SHARED)
-    command(week, "run", history=True)
-    return week
+def with_mallory(built_with_mallory, tmp_path):
+    return shutil.copytree(built_with_mallory, tmp_path / "week")
 
 
 def traces(root, *words):
@@ -116,7 +122,7 @@ def test_an_id_that_matches_nobody_changes_nothing_unless_forced(week):
     assert not (week / "erased_site.json").exists()
     command(week, "erase", "site", "nobody", "--force")
     write_rows(week / "logs/late.tsv", [(MOMENT, "nobody", "oven", "p")])
-    command(week, "run")
+    command(week, "run", until="raw_events")
     assert column(week, "FROM site.events WHERE user_id = 'nobody'") == []
 
 

@@ -1,3 +1,4 @@
+import shutil
 from random import Random
 
 import dagster as dg
@@ -5,6 +6,7 @@ import logs
 import projects
 import pytest
 import yaml
+from instances import no_history
 from logs import change, traffic, write_rows
 from projects import answer, append, column, command
 
@@ -19,13 +21,19 @@ def manifest(root):
     return (root / ".uniz/manifest.json").read_bytes()
 
 
-@pytest.fixture
-def rotated(tmp_path):
-    path = write_rows(tmp_path / "search.csv", traffic(0) + traffic(1))
-    command(logs.project(tmp_path, "search.csv"), "run")
-    path.rename(tmp_path / "search.csv.1")
+@pytest.fixture(scope="module")
+def built_and_rotated(tmp_path_factory):
+    root = tmp_path_factory.mktemp("rotated")
+    path = write_rows(root / "search.csv", traffic(0) + traffic(1))
+    command(logs.project(root, "search.csv"), "run")
+    path.rename(root / "search.csv.1")
     write_rows(path, traffic(1, 6, name="new{}"))
-    return tmp_path
+    return root
+
+
+@pytest.fixture
+def rotated(built_and_rotated, tmp_path):
+    return shutil.copytree(built_and_rotated, tmp_path / "rotated")
 
 
 def test_a_rotated_log_stops_before_it_changes_anything(rotated):
@@ -41,10 +49,10 @@ def test_a_rotated_log_stops_before_it_changes_anything(rotated):
 
 def test_a_rotating_log_can_keep_its_days(rotated):
     change(rotated, keep_ingested=True)
-    command(rotated, "run")
+    command(rotated, "run", until="raw_events")
     assert column(rotated, EVENTS) == [606]
     write_rows(rotated / "search.csv", traffic(1, 6, name="new{}")[:5] + traffic(2))
-    command(rotated, "run")
+    command(rotated, "run", until="raw_events")
     assert column(rotated, EVENTS) == [905]  # a correction still holds
     (rotated / "search.csv").unlink()
     own = column(rotated, EVENTS + " WHERE user_id = '1001'")[0]
@@ -57,7 +65,7 @@ def test_kept_days_are_neither_doubled_nor_lost(week):
     change(week, keep_ingested=True, timezone="Asia/Kolkata")
     write_rows(week / "logs/6.tsv", traffic(6) + traffic(7))  # it grew, and is read otherwise
     (week / "logs/0.tsv").unlink()
-    command(week, "run")
+    command(week, "run", until="raw_events")
     assert column(week, EVENTS) == [2400]
     write_rows(week / "logs/6.tsv", traffic(7) + traffic(8))  # an export of the last two days
     write_rows(week / "logs/9.tsv", traffic(9, name="{}.0"))
@@ -75,18 +83,19 @@ def test_dagster_stops_too_and_has_the_same_switch(week):
     defs = build_defs(week)
     days = {"start": "2025-03-01", "end": "2025-03-07"}
     backfill = defs.resolve_implicit_global_asset_job_def().execute_in_process(
+        instance=no_history(),
         asset_selection=[dg.AssetKey(["site", "raw_events"])],
         tags={f"dagster/asset_partition_range_{end}": day for end, day in days.items()},
         raise_on_error=False,
     )
     job = defs.resolve_job_def("site_job")
-    stopped = job.execute_in_process(raise_on_error=False)
+    stopped = job.execute_in_process(instance=no_history(), raise_on_error=False)
     (check,) = (c for c in stopped.get_asset_check_evaluations() if not c.passed)
     assert (backfill.success, check.check_name) == (False, "not_shrunk")
     assert "Missing: logs/0.tsv, logs/1.tsv" in check.metadata["finding"].text
     assert column(week, EVENTS) == [2100]
     assert job.execute_in_process(
-        {"resources": {"uniz_run": {"config": {"allow_shrink": True}}}}
+        {"resources": {"uniz_run": {"config": {"allow_shrink": True}}}}, no_history()
     ).success
     assert column(week, EVENTS) == [600]
 
@@ -113,7 +122,7 @@ def test_a_graph_is_guarded_also_after_a_run_that_failed(shop):
 
 def test_an_optional_input_is_weighed_against_the_other_inputs_alone(shop):
     projects.edit(shop, lambda graph: graph["edges"]["bought"].update(optional=True))
-    command(shop, "run")
+    command(shop, "run", until="raw_bought")
     (shop / "bought.tsv").unlink()
     assert "80 of the 202 rows" in command(shop, "run", ok=False)
 

@@ -58,7 +58,7 @@ def test_what_is_built_is_no_more_readable_than_its_source(tmp_path):
 
 def test_a_private_section_leaves_a_public_one_readable(week):
     write_rows(week / "logs/7.tsv", traffic(7))
-    command(week, "run")
+    command(week, "run", until="raw_events")
     (week / "private.tsv").write_text("a\tb\n")
     (week / "private.tsv").chmod(0o600)
     edges = "{e: {from: a, to: b, file: private.tsv}}"
