@@ -6,6 +6,7 @@ from pathlib import Path
 # Before NumPy loads. OpenBLAS's idle threads would spin for a tenth of a second after each call.
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
+import instances
 import logs
 import projects
 import pytest
@@ -13,6 +14,7 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+instances.reuse_what_dagster_makes_anew()
 
 
 def pytest_collection_finish():

@@ -1,9 +1,12 @@
-"""A Dagster instance for the tests that never look at Dagster's history."""
+"""Dagster instances that cost little: one with no history, and quicker SQLite for the others."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import dagster as dg
+import sqlalchemy
+from alembic.script import ScriptDirectory
 from dagster._core.events import EVENT_TYPE_TO_PIPELINE_RUN_STATUS
+from dagster._core.storage.event_log.sqlite import sqlite_event_log
 
 
 class Forgetful(dg.DagsterInstance):
@@ -32,7 +35,10 @@ class Forgetful(dg.DagsterInstance):
     def fetch_observations(self, *_, **__):
         return dg.EventRecordsResult([], "", False)
 
-    def dispose(self):
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
         pass
 
 
@@ -46,3 +52,20 @@ def _shared():
 def no_history(state=None):
     """As `open_instance`. One serves all, since it holds nothing and is slow to set up."""
     return _shared()
+
+
+def reuse_what_dagster_makes_anew():
+    """Dagster loads all its migrations for each database, and compiles its SQL for each event.
+
+    Its engines pool no connection, so keeping them changes nothing that is read or written.
+    """
+
+    @lru_cache(8)
+    def engine(url, poolclass, **connect_args):
+        return sqlalchemy.create_engine(url, poolclass=poolclass, connect_args=connect_args)
+
+    def create_engine(url, poolclass, connect_args=None):
+        return engine(url, poolclass, **(connect_args or {}))
+
+    sqlite_event_log.create_engine = create_engine
+    ScriptDirectory.from_config = staticmethod(cache(ScriptDirectory.from_config))

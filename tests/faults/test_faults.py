@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import sys
 import time
 from random import Random
 
@@ -11,6 +10,7 @@ import dagster as dg
 import projects
 import pytest
 from daemon import until
+from forks import Python, fork_server
 from stores import answers, assert_tidy, stock_client_rows
 
 from uniz_pipeline import build_defs
@@ -22,17 +22,15 @@ KINDS = ("graph", "log", "library")
 MOMENTS = [pytest.param(KINDS[n % 3], n, marks=[pytest.mark.slow] * (n >= 3)) for n in range(51)]
 
 
-def start(root, tmp_path, **options):
+@pytest.fixture(scope="module", autouse=True)
+def forking():
+    with fork_server():
+        yield
+
+
+def start(root, tmp_path):
     (temporary := tmp_path / "tmp").mkdir(exist_ok=True)
-    return subprocess.Popen(
-        [sys.executable, "-m", "uniz_pipeline", "-C", root, "run"],
-        env=os.environ | {"TMPDIR": str(temporary)},
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        **options,
-    )
+    return Python("-m", "uniz_pipeline", "-C", root, "run", TMPDIR=str(temporary))
 
 
 def kill(run):
@@ -40,11 +38,11 @@ def kill(run):
     assert run.wait() == -signal.SIGKILL, "It had ended by itself."
 
 
-def recovers(root, pending, tmp_path):
+def recovers(root, pending, tmp_path, history=True):
     seen = stock_client_rows(root)  # before any command has renewed the catalogue
     assert seen in (pending.old["entity_topics"], pending.new["entity_topics"])
     assert answers(root) in (pending.old, pending.new)
-    projects.build(root, history=True)
+    projects.build(root, history=history)
     assert answers(root) == pending.new
     assert_tidy(root)
     assert not list(tmp_path.glob("tmp/*"))
@@ -83,7 +81,8 @@ def test_a_killed_run_does_not_stop_the_schedule(pending_of, tmp_path):
 import sys, pathlib, uniz_pipeline
 from uniz_pipeline.resources.instance import open_instance
 job = uniz_pipeline.build_defs(sys.argv[1]).resolve_job_def("site_job")
-job.execute_in_process(instance=open_instance(pathlib.Path(sys.argv[1], ".uniz")))
+quiet = {"loggers": {"console": {"config": {"log_level": "ERROR"}}}}
+job.execute_in_process(quiet, open_instance(pathlib.Path(sys.argv[1], ".uniz")))
 """
     with open_instance(root / ".uniz") as instance:
 
@@ -92,7 +91,7 @@ job.execute_in_process(instance=open_instance(pathlib.Path(sys.argv[1], ".uniz")
                 return schedule(context)
 
         schedule = build_defs(root).resolve_schedule_def("site_schedule")
-        with subprocess.Popen([sys.executable, "-c", script, root]) as run:
+        with Python("-c", script, root) as run:
             until(lambda: any(root.glob(".uniz/running/*")), pause=0.02)
             kill(run)
         assert isinstance(tick(), dg.RunRequest)
@@ -109,10 +108,10 @@ def test_ctrl_c(pending_of, tmp_path, kind):
         next(line for line in run.stderr if " rows in " in line)
         os.killpg(run.pid, signal.SIGINT)
         said = run.stderr.read()
-    assert (run.returncode, "Traceback" in said) == (130, False), said
+    assert (run.wait(), "Traceback" in said) == (130, False), said
     assert answers(root) == pending.old
     assert_tidy(root)
-    recovers(root, pending, tmp_path)
+    recovers(root, pending, tmp_path, history=False)
 
 
 def test_two_runs_at_once(pending_of, tmp_path):
@@ -120,11 +119,11 @@ def test_two_runs_at_once(pending_of, tmp_path):
     root = pending.copy(tmp_path)
     projects.append(root / "uniz.yaml", "grace_hours: 0\n")
     with run_lock(Warehouse(root), "site"):  # so that neither is done before the other starts
-        runs = [start(root, tmp_path, stdout=subprocess.PIPE) for _ in range(2)]
+        runs = [start(root, tmp_path) for _ in range(2)]
         for run in runs:
             assert any("Waiting for another run" in line for line in run.stderr)
-    said = sorted(run.communicate()[0].split()[0] for run in runs)
-    assert ([run.returncode for run in runs], said) == ([0, 0], ["Everything", "Materialized"])
+    said = sorted(run.stdout.read().split()[0] for run in runs)
+    assert ([run.wait() for run in runs], said) == ([0, 0], ["Everything", "Materialized"])
     recovers(root, pending, tmp_path)
 
 
@@ -153,12 +152,12 @@ while not (root / "ticked").exists():
         tags={f"dagster/asset_partition_range_{end}": day for end, day in days.items()},
     )
 """
-    both = [subprocess.Popen([sys.executable, "-c", script, root, r]) for r in ("tick", "fill")]
+    both = [Python("-c", script, root, role) for role in ("tick", "fill")]
     try:
-        assert both[0].wait() == 0
+        assert both[0].wait() == 0, both[0].stderr.read()
     finally:
         (root / "ticked").touch()
-    assert both[1].wait() == 0
+    assert both[1].wait() == 0, both[1].stderr.read()
     assert answers(root) == pending.new
     assert projects.build(root, history=True) == set()
     assert_tidy(root)
@@ -189,7 +188,7 @@ def test_a_full_disk(pending_of, small_disk, tmp_path, kind, free_kb):
     (small_disk / "ballast").write_bytes(bytes(space.f_bavail * space.f_frsize - 1024 * free_kb))
     with start(root, tmp_path) as run:
         said = run.stderr.read()
-    assert (run.returncode, "Traceback" in said) == (1, False), said
+    assert (run.wait(), "Traceback" in said) == (1, False), said
     assert "disk is full" in said.splitlines()[-1]
     assert answers(root) in (pending.old, pending.new)
     (small_disk / "ballast").unlink()

@@ -73,4 +73,5 @@ def test_training_that_cannot_fit_is_refused_and_the_last_results_stay(shop, mon
     edit(shop, lambda graph: graph.update(topics=5000))
     with pytest.raises(UniZError, match=r"Training words needs about .* this machine has 1 MB"):
         build(shop)
+    monkeypatch.undo()
     assert len(open_project(shop).infer("shop", "comet")[0]["topics"]) == 2

@@ -1,4 +1,5 @@
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from unittest.mock import patch
 
 import dagster as dg
@@ -112,12 +113,12 @@ def test_a_version_names_one_content(site):
         found = stored(site, "topic_space")
         return found.entry.version, found.array("counts").tobytes()
 
-    seen, added = [space()], write_day(site, 8)
-    for _ in range(2):
+    seen, added = [], site / "logs/2025-03-10.tsv"
+    for change in (partial(write_day, site, 8), partial(write_day, site, 9), added.unlink):
+        change()
         build(site, until="topic_space")
         seen.append(space())
-        added.unlink(missing_ok=True)
-    assert seen[0][1] != seen[2][1]  # the same files, but another parent
+    assert seen[0][1] != seen[2][1]  # the same files, but an update and a refit
     assert len({version for version, _ in seen}) == 3
 
 

@@ -1,9 +1,10 @@
 import csv
+import json
 
 import duckdb
 import polars as pl
 import pytest
-from projects import answer, append, ask, build, command, uniz
+from projects import answer, append, build, command, uniz
 
 from uniz_pipeline import UniZError, open_project
 
@@ -96,9 +97,9 @@ def test_exports_stand_alone_and_hold_no_formula(shop, tmp_path):
 
 
 def test_commands_print_json_and_nothing_else(built_shop, project):
-    assert ask(
-        built_shop, "similar", "shop", "user:u1", "--type", "item", "-k", 3
-    ) == project.similar("shop", "user:u1", "item", 3)
+    asked = ("similar", "shop", "user:u1", "--type", "item", "-k", 3, "--json")
+    printed = uniz("-C", built_shop, *asked).stdout
+    assert json.loads(printed) == project.similar("shop", "user:u1", "item", 3)
     assert answer(built_shop, "sql", "SELECT 'nan'::DOUBLE AS x, 1.5 AS x") == [
         {"x": None, "x_1": 1.5}
     ]

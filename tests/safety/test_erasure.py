@@ -22,7 +22,7 @@ SHARED = [(MOMENT, user, "scone", "https://x.org/scone") for user in ("mallory",
 def built_with_mallory(built_week, tmp_path_factory):
     root = shutil.copytree(built_week, tmp_path_factory.mktemp("mallory") / "week")
     write_rows(root / "logs/mallory.tsv", OWN + SHARED)
-    command(root, "run", history=True)
+    command(root, "run", history=True, until=None)
     return root
 
 
