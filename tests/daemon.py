@@ -16,12 +16,12 @@ from playwright.sync_api import sync_playwright
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
-def until(condition, seconds=150):
+def until(condition, seconds=150, pause=0.5):
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         if found := condition():
             return found
-        time.sleep(0.5)
+        time.sleep(pause)
     pytest.fail("gave up waiting")
 
 
@@ -32,9 +32,10 @@ def graphql(url, query, **variables):
         return json.load(response)["data"]
 
 
-def statuses(url):
-    runs = graphql(url, "{runsOrError {... on Runs {results {status}}}}")["runsOrError"]["results"]
-    return [run["status"] for run in runs]
+def statuses(url, job):
+    query = "{runsOrError {... on Runs {results {jobName status}}}}"
+    runs = graphql(url, query)["runsOrError"]["results"]
+    return [run["status"] for run in runs if run["jobName"] == job]
 
 
 def free_port():

@@ -1,10 +1,12 @@
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from unittest.mock import patch
 
 import dagster as dg
 import logs
 import polars as pl
 import pytest
+from instances import no_history
 from logs import write_day
 from projects import append, build, edit
 
@@ -46,9 +48,10 @@ def test_a_new_day_and_late_rows_update_the_last_model(site):
 
 def test_a_retry_starts_from_the_same_model(site):
     write_day(site, 8)
-    build(site)
+    build(site, until="refined")
     first = stored(site, "refined").array("counts").copy()
-    assert build_defs(site).resolve_job_def("site_job").execute_in_process().success
+    job = build_defs(site).resolve_job_def("site_job")
+    assert job.execute_in_process(instance=no_history()).success
     assert (stored(site, "refined").array("counts") == first).all()
 
 
@@ -110,12 +113,12 @@ def test_a_version_names_one_content(site):
         found = stored(site, "topic_space")
         return found.entry.version, found.array("counts").tobytes()
 
-    seen, added = [space()], write_day(site, 8)
-    for _ in range(2):
+    seen, added = [], site / "logs/2025-03-10.tsv"
+    for change in (partial(write_day, site, 8), partial(write_day, site, 9), added.unlink):
+        change()
         build(site, until="topic_space")
         seen.append(space())
-        added.unlink(missing_ok=True)
-    assert seen[0][1] != seen[2][1]  # the same files, but another parent
+    assert seen[0][1] != seen[2][1]  # the same files, but an update and a refit
     assert len({version for version, _ in seen}) == 3
 
 
@@ -139,7 +142,7 @@ def test_a_rising_topic_is_trending(site):
         write_day(
             site, number, [(f"u{n}", "yeast", "https://x.org/yeast/0") for n in range(30)], rows=20
         )
-    build(site)
+    build(site, until="topic_space")
     top = open_project(site).trends("site")[0]
     assert top["topic"] == numbers(site)["term", "yeast"]
     assert top["change"] > 0.1
