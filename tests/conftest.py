@@ -1,6 +1,12 @@
+import gc
+import os
 import shutil
 from pathlib import Path
 
+# Before NumPy loads. OpenBLAS's idle threads would spin for a tenth of a second after each call.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+
+import instances
 import logs
 import projects
 import pytest
@@ -8,6 +14,13 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+instances.reuse_what_dagster_makes_anew()
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector its many walks over the modules, which never die."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

@@ -4,18 +4,22 @@ import io
 import json
 import logging
 import os
+import shutil
 import subprocess
 import sys
-from contextlib import nullcontext, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from dataclasses import replace
+from datetime import date, timedelta
 from random import Random
 from unittest.mock import patch
 
 import pytest
 import yaml
-from dagster import DagsterInstance
 from filelock import FileLock
+from instances import no_history
 
+from uniz_pipeline import sql
+from uniz_pipeline.assets import raw_days
 from uniz_pipeline.assets.staleness import stale_assets
 from uniz_pipeline.cli import main, runner
 from uniz_pipeline.project.loading import load_project
@@ -71,7 +75,7 @@ def append(path, text):
 def build(root, seed=None, history=False, allow_shrink=False, until=None, **options):
     """Run the project, and return the names of the assets that were stored anew.
 
-    Dagster's history is most of a small run's time, so it stays in memory unless it is wanted.
+    Dagster's history is most of a small run's time, so none is kept unless it is wanted.
     A test that is about early assets stops the run at the one called `until`.
     """
     project = replace(load_project(root, seed), allow_shrink=allow_shrink)
@@ -88,6 +92,7 @@ def once(tmp_path_factory, name, make):
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
     with FileLock(folder.with_suffix(".lock")):
         if not folder.with_suffix(".done").exists():
+            shutil.rmtree(folder, ignore_errors=True)  # so that each test says why `make` fails
             folder.mkdir()
             make(folder)
             folder.with_suffix(".done").touch()
@@ -106,7 +111,7 @@ def command(root, *arguments, ok=True, history=False, until="topic_space"):
     """As `uniz -C root`, in this process, which saves its start. Return all that it printed."""
     printed, log = io.StringIO(), logging.getLogger("uniz")
     with (
-        _history(history),
+        _history(history) if arguments[0] in ("run", "erase") else nullcontext(),
         _stopping(until),
         redirect_stdout(printed),
         redirect_stderr(printed),
@@ -137,8 +142,18 @@ def _stopping(until):
 
 
 def _history(wanted):
-    in_memory = patch.object(instance, "open_instance", lambda _: DagsterInstance.ephemeral())
-    return nullcontext() if wanted else in_memory
+    return nullcontext() if wanted else _lightly()
+
+
+@contextmanager
+def _lightly():
+    """Without the fixed costs that are most of a tiny run. With a history, a run has them all."""
+    with (
+        patch.object(instance, "open_instance", no_history),
+        patch.object(raw_days, "EARLIEST", date.today() - timedelta(7)),
+        sql.one_database(),
+    ):
+        yield
 
 
 def ask(root, *arguments):

@@ -25,6 +25,8 @@ HITS = {
 
 
 class LibrarySearch:
+    """The search indexes of one library, with the rankings that can be asked of them."""
+
     def __init__(self, space: Space, folders: Mapping[str, Path]) -> None:
         self.space = space
         self.indexes = {kind: Bm25Index(folders[f"{kind}_index"]) for kind in KINDS}
@@ -61,14 +63,11 @@ class LibrarySearch:
     def _scores(self, words: list[str], kind: str, ranking: str, depth: int) -> Scores:
         index, arrays = self.indexes[kind], self.space.arrays
         if ranking == "default":
-            paper_of = (
-                arrays["algorithm_papers"]
-                if kind == "algorithm"
-                else np.arange(index.size, dtype=np.int32)
-            )
-            return index.default(
-                words, PaperLinks(arrays["neighbours"], arrays["strengths"], paper_of), depth
-            )
+            paper_of = arrays["algorithm_papers"]
+            if kind == "paper":
+                paper_of = np.arange(index.size, dtype=np.int32)
+            links = PaperLinks(arrays["neighbours"], arrays["strengths"], paper_of)
+            return index.default(words, links, depth)
         if ranking == "tfidf":
             scores = np.zeros(index.size, np.float32)
             for row in self.space.ask(sql.source("search_tf_idf"), terms=words, kind=kind):

@@ -1,4 +1,4 @@
-"""From a topic space and a log's segments to a recommender, weighted on validation pairs."""
+"""The training of a recommender from a log's topic space and segments."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -19,8 +19,8 @@ from uniz_pipeline.ranking.recommender import (
     TOPICS,
     WALKS,
     Doubles,
+    ItemTopics,
     Recommender,
-    Topics,
     UserFactors,
     source_spans,
 )
@@ -28,9 +28,9 @@ from uniz_pipeline.ranking.top_items import BLOCK
 from uniz_pipeline.ranking.walk_graph import SpaceEntities, WalkGraph, validation_split
 from uniz_pipeline.topics.segment import Floats
 
-HEAD = 6000
+HEAD = 6000  # items of each type that are scored for every user; walks reach the others
 CHUNK = 50_000  # rows of counts at a time
-# Imagined pairs, which decide the weights where a log has few real ones.
+# Pseudo-counts of each part of the mixture, which decide its weights if a log has few pairs.
 PRIOR = {TOPICS: 6.0, POPULARITY: 0.5} | dict.fromkeys(WALKS, 2.0)
 
 
@@ -46,6 +46,7 @@ def fit_recommender(
 
 
 def _unweighted(entities: SpaceEntities, graph: WalkGraph, targets: Sequence[str]) -> Recommender:
+    """Return a recommender that has its topics and walks, but no mixture weights or heads yet."""
     spans, hidden = source_spans(entities.spans), entities.hidden
     topics = _topics(entities.counts, graph, {target: spans[target] for target in targets})
     profiles = graph.profiles()
@@ -63,12 +64,12 @@ def _unweighted(entities: SpaceEntities, graph: WalkGraph, targets: Sequence[str
     return Recommender(topics, spans, hidden, walks, {}, {})
 
 
-def _topics(counts: Floats, graph: WalkGraph, spans: Mapping[str, slice]) -> Topics:
+def _topics(counts: Floats, graph: WalkGraph, spans: Mapping[str, slice]) -> ItemTopics:
     users = np.bincount(graph.used.indices, minlength=len(counts))
     clicks = graph.clicks.sum(axis=0, dtype=np.float64) + graph.clicks.sum(axis=1, dtype=np.float64)
     popular = np.zeros(len(counts), np.float32)
     base = counts.sum(axis=0, dtype=np.float64) + 1e-9
-    topics = Topics(counts, popular, 0.98 * base / base.sum() + 0.02 / len(base), {})
+    topics = ItemTopics(counts, popular, 0.98 * base / base.sum() + 0.02 / len(base), {})
     sizes = {}
     for target, span in spans.items():
         popular[span] = popularity(users[span], clicks[span])
@@ -92,7 +93,7 @@ def _head(model: Recommender, target: str) -> NDArray[np.int32]:
 def _weights(
     entities: SpaceEntities, graph: WalkGraph, events: sql.Rows, targets: Sequence[str], seed: int
 ) -> dict[str, dict[str, float]]:
-    """Hold out some pairs, and see which parts of the mixture find them."""
+    """Return the mixture weights that best predict some held-out pairs of a user and an item."""
     held, rest = validation_split(entities, graph, events, seed)
     model, profiles = _unweighted(entities, rest, targets), rest.profiles()
     # The share of an item's topic counts that each pair stands for.
@@ -113,9 +114,8 @@ def _weights(
         likelihoods, masses = [np.empty((0, len(PARTS)))], [np.empty((0, len(PARTS)))]
         for start in range(0, len(users), BLOCK):
             block = users[start : start + BLOCK]
-            likelihood, mass = _likelihoods(
-                model, model.user_factors(profiles[block]), pairs[block], target
-            )
+            factors = model.user_factors(profiles[block])
+            likelihood, mass = _likelihoods(model, factors, pairs[block], target)
             likelihoods.append(likelihood)
             masses.append(mass)
         # Heavy users count for less than their pairs, since every user gets one list.
@@ -135,7 +135,7 @@ def _leads_on(model: Recommender, part: str, target: str) -> bool:
 def _likelihoods(
     model: Recommender, factors: UserFactors, held: Sparse, target: str
 ) -> tuple[Doubles, Doubles]:
-    """Return each part's probability of each held-out pair, and of all that its user lacks."""
+    """Return each part's probability of each held-out pair, and of all items new to its user."""
     span, topics = model.spans[target], model.topics
     rows, items = row_of(held), held.indices
     known = factors.known[:, span].astype(bool)

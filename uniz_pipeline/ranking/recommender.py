@@ -14,7 +14,7 @@ from uniz_pipeline.ranking.profiles import Sparse, heaviest, revalued, row_of
 Doubles = NDArray[np.float64]
 TARGETS = ("query", "page")
 SOURCES = ("query", "page", "term")
-LINKS = ("users", "direct")  # by way of users who have both; by clicks or by a word
+LINKS = ("users", "direct")  # a walk passes through a user, or goes straight by a click or a word
 TOPICS, POPULARITY = "topics", "popularity"
 WALKS = {f"{link} from {source}": (link, source) for link in LINKS for source in SOURCES}
 PARTS = (TOPICS, POPULARITY, *WALKS)
@@ -23,21 +23,21 @@ MAX_PROFILE = 500
 FOLD_IN_ROUNDS = 2  # more would fit the history, and predict the rest worse
 ITEM_SMOOTHING = 1.0  # counts, spread over all topics
 USER_SMOOTHING = 4.0
-TERM_WEIGHT = 0.3  # a term repeats what its query has said
+TERM_WEIGHT = 0.3  # low, because a term mostly repeats the evidence of the query that it is in
 
 
 @dataclass(frozen=True)
 class UserFactors:
     """What the recommender derives from the profiles of some users, with a row for each."""
 
-    known: Sparse  # all that they have
+    known: Sparse  # the whole profiles, whose items are never recommended
     starts: Sparse  # where their walks start; within each type, a row sums to 1
     topics: Doubles  # p(z | user)
 
 
 @dataclass(frozen=True)
-class Topics:
-    """The topic model of the items, which gives p(item | z). Its arrays have a row a position."""
+class ItemTopics:
+    """The topic model of the items, which gives p(item | z). Rows are by position."""
 
     counts: NDArray[np.float32]
     popularity: NDArray[np.float32]  # p(item) within its type
@@ -51,9 +51,8 @@ class Topics:
 
     def emissions(self, target: str, items: NDArray[np.integer] | slice) -> Doubles:
         """Return p(item | z), from p(z | item) and the item's popularity by Bayes' rule."""
-        return np.asarray(
-            self.posteriors(items) * self.popularity[items, None] / self.sizes[target]
-        )
+        joint = self.posteriors(items) * self.popularity[items, None]
+        return np.asarray(joint / self.sizes[target])
 
     def fold_in(self, profiles: Sparse) -> Doubles:
         """Estimate p(z | user) by EM, with the items' topics held fixed."""
@@ -70,7 +69,9 @@ class Topics:
 
 @dataclass(frozen=True)
 class Recommender:
-    topics: Topics
+    """A fitted recommender. Its items are queries and pages, by position in the topic space."""
+
+    topics: ItemTopics
     spans: Mapping[str, slice]  # every type of SOURCES; empty if the log has none
     hidden: NDArray[np.bool_]
     links: Mapping[tuple[str, str], Sparse]  # by link and target: p(item | any position)
@@ -91,7 +92,7 @@ class Recommender:
         return np.asarray(np.argmax(within, axis=0))
 
     def user_factors(self, profiles: Sparse) -> UserFactors:
-        """Fold users in. Hidden items are left out, so no answer tells who else has them."""
+        """Fold users in, without the private items, which an answer could otherwise betray."""
         used = revalued(profiles, profiles.data * ~self.hidden[profiles.indices])
         used = heaviest(used, MAX_PROFILE)
         sources = self.source_of(used.indices)
@@ -145,7 +146,7 @@ class Recommender:
             for link in LINKS
             for target in sizes
         }
-        topics = Topics(counts, arrays["popularity"], np.array(info["base"]), sizes)
+        topics = ItemTopics(counts, arrays["popularity"], np.array(info["base"]), sizes)
         heads = {target: arrays[f"head_{target}"] for target in sizes}
         return cls(topics, slices, arrays["hidden"], links, info["weights"], heads)
 

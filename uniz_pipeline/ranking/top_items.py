@@ -21,7 +21,11 @@ RESCORED = 3  # items beyond the head that get a full score, for each one asked 
 
 
 def top(model: Recommender, factors: UserFactors, target: str, k: int) -> pl.DataFrame:
-    """Return each user's k best new items as RANKED, from the head and what walks reach."""
+    """Return each user's k best new items, in the columns of RANKED.
+
+    The candidates are the head, which is the items that are likeliest in some topic, and the items
+    that the user's walks reach.
+    """
     weights, span, head = model.weights[target], model.spans[target], model.heads[target]
     if not len(head):
         return pl.DataFrame(schema=RANKED)
@@ -34,6 +38,7 @@ def top(model: Recommender, factors: UserFactors, target: str, k: int) -> pl.Dat
     walks.data[model.hidden[span][walks.indices]] = 0
     topics = weights[TOPICS] * factors.topics
 
+    # Score the head in full. A user's k-th best score there is the bar for the other items.
     scores = topics @ model.head_emissions[target].T
     scores += weights[POPULARITY] * model.topics.popularity[head]
     rows, columns = row_of(walks), column[walks.indices]
@@ -47,6 +52,7 @@ def top(model: Recommender, factors: UserFactors, target: str, k: int) -> pl.Dat
     least = np.partition(rounded, -min(k, len(head)), axis=1)[:, -min(k, len(head))]
     best_rows, best = np.nonzero((rounded >= least[:, None]) & (rounded > 0))
 
+    # Beyond the head, score only the items that walks alone bring halfway to that bar.
     beyond = np.flatnonzero(~inside & (walks.data > least[rows] / 2))
     far = _first(rows[beyond], walks.indices[beyond] + span.start, walks.data[beyond], RESCORED * k)
     far_rows, items = far["row"].to_numpy(), far["position"].to_numpy()
@@ -63,6 +69,7 @@ def top(model: Recommender, factors: UserFactors, target: str, k: int) -> pl.Dat
 def _first(
     rows: NDArray[np.integer], items: NDArray[np.integer], scores: NDArray[np.floating], k: int
 ) -> pl.DataFrame:
+    """Return the k items with the highest scores in each row. Ties go to the lower position."""
     scores = scores.astype(np.float32)
     order = np.lexsort((items, -scores, rows))
     ranks = np.arange(1, len(order) + 1) - np.searchsorted(rows[order], rows[order])
@@ -80,11 +87,12 @@ class Reason:
 def reasons(
     model: Recommender, factors: UserFactors, target: str, items: NDArray[np.integer]
 ) -> list[Reason]:
-    """Return, for one user, the part of the mixture and the term that most favour each item."""
+    """Return why one user is offered each item: the largest part of its score, and its source."""
     if not factors.starts.nnz or not len(items):
         return [Reason(POPULARITY)] * len(items)
     weights, span = model.weights[target], model.spans[target]
     by_topic = weights[TOPICS] * factors.topics[0] * model.topics.emissions(target, items)
+    # For each part of the mixture: its sources, and what each of them adds to each item's score.
     terms = {
         TOPICS: (np.arange(by_topic.shape[1]), by_topic.T),
         POPULARITY: (np.array([-1]), weights[POPULARITY] * model.topics.popularity[None, items]),
@@ -94,9 +102,8 @@ def reasons(
         if starts.nnz:
             steps = model.links[link, target][starts.indices][:, items - span.start].toarray()
             terms[link] = starts.indices, starts.data[:, None] * steps
-    parts = list(terms)
-    largest = np.argmax([terms[part][1].sum(axis=0) for part in parts], axis=0)
-    return [
-        Reason(parts[p], int(terms[parts[p]][0][terms[parts[p]][1][:, n].argmax()]))
-        for n, p in enumerate(largest)
-    ]
+    found = []
+    for item, largest in enumerate(np.argmax([t.sum(axis=0) for _, t in terms.values()], axis=0)):
+        part, (sources, scores) = list(terms.items())[largest]
+        found.append(Reason(part, int(sources[scores[:, item].argmax()])))
+    return found

@@ -1,4 +1,4 @@
-"""A log's edges over the positions of its topic space, and the split that validates on them."""
+"""A log's edges as sparse matrices for the walks, and the split that holds some of them out."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -30,17 +30,10 @@ class SpaceEntities:
     def of(cls, counts: TopicCounts, shown: pl.DataFrame) -> Self:
         """Stack the counts as `build_space` does. `shown` has entity_type and entity_id."""
         types = spans(counts)
-        return cls(
-            pl.concat([counts[t].ids for t in types]),
-            types,
-            np.concatenate([counts[t].values for t in types]),
-            np.concatenate(
-                [
-                    positions(counts[t].ids, shown.filter(entity_type=t)["entity_id"]) < 0
-                    for t in types
-                ]
-            ),
-        )
+        ids = [counts[t].ids for t in types]
+        listed = [shown.filter(entity_type=t)["entity_id"] for t in types]
+        hidden = np.concatenate(list(map(positions, ids, listed))) < 0
+        return cls(pl.concat(ids), types, np.concatenate([counts[t].values for t in types]), hidden)
 
     def table(self) -> pl.DataFrame:
         """Return a frame of entity_type, entity_id and position."""
@@ -95,9 +88,9 @@ def log_graph(entities: SpaceEntities, segments: Mapping[str, Segment]) -> WalkG
 def validation_split(
     entities: SpaceEntities, graph: WalkGraph, events: sql.Rows, seed: int
 ) -> tuple[Sparse, WalkGraph]:
-    """Some users' held-out pairs, and the graph without the events that made them.
+    """Return some users' held-out pairs, and the graph without the events that made them.
 
-    A page goes with the query that led to it, or that query would give the page away.
+    A page is removed together with the query that led to it, which would give the page away.
     """
     random = np.random.default_rng([seed, 4])
     sampled = random.permutation(np.flatnonzero(np.diff(graph.used.indptr)))[:VALIDATION_USERS]

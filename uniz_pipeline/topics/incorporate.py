@@ -10,8 +10,8 @@ import polars as pl
 
 from uniz_pipeline.topics.segment import (
     Counts,
+    FinalCounts,
     Floats,
-    Learnt,
     Segment,
     TopicCounts,
     positions,
@@ -43,6 +43,8 @@ class Recipe:
 
 @dataclass(frozen=True)
 class SegmentModel:
+    """A fitted segment, with the weights that it gave its priors and its likelihood curve."""
+
     counts: TopicCounts  # R and W, which later segments take as priors
     weights: dict[str, dict[str, float]] = field(default_factory=dict)  # by prior, then by type
     curve: list[tuple[int, float]] = field(default_factory=list)
@@ -50,6 +52,8 @@ class SegmentModel:
 
 @dataclass(frozen=True)
 class Prior:
+    """The counts of an earlier segment, with their weights λA on readers and λB on writers."""
+
     counts: TopicCounts
     weights: Sides
 
@@ -58,11 +62,10 @@ def fit_model(
     segment: Segment,
     priors: Mapping[str, Prior],
     recipe: Recipe,
-    *,
     topics: int,
     seed: int,
     threads: int | None = None,
-    callback: Callable[[int, float], None] | None = None,
+    progress: Callable[[str], None] = lambda _: None,
     sampler: Sampler | None = None,
 ) -> SegmentModel:
     """Fit a segment in the topic space of its priors."""
@@ -71,10 +74,8 @@ def fit_model(
 
     reader_type, writer_type = segment.reader_type, segment.writer_type
     if segment.edges.is_empty():
-        empty = {
-            t: Counts(ids, np.zeros((0, topics), np.float32)) for t, ids in segment.ids.items()
-        }
-        return SegmentModel(empty)
+        no_rows = np.zeros((0, topics), np.float32)
+        return SegmentModel({t: Counts(ids, no_rows) for t, ids in segment.ids.items()})
 
     readers = segment.ids[reader_type]
     # The sums over writers in equations 4 and 5 include writers that are known only upstream.
@@ -88,32 +89,28 @@ def fit_model(
     needed = BYTES_A_CELL * sum(shape) * topics
     if sampler is None:
         slots = int(min(np.ceil(segment.weights).sum(), 8 * edges))
+        model = recipe.model if priors else "dual"
         needed += training_bytes(
-            edges,
-            slots,
-            *shape,
-            topics,
-            method=recipe.method,
-            model=recipe.model if priors else "dual",
-            average=recipe.average,
+            edges, slots, *shape, topics, method=recipe.method, model=model, average=recipe.average
         )
     require_memory(needed, f"Training {segment.name}")
-    reader_prior = _summed(priors.values(), 0, reader_type, readers)
-    writer_prior = _summed(priors.values(), 1, writer_type, writers)
+
+    def report(sweep: int, likelihood: float) -> None:
+        of = f"{recipe.iterations} on {segment.name}"
+        progress(f"sweep {sweep} of {of}, log-likelihood {likelihood:.4f}")
 
     gibbs = partial(
         sampler or partial(fit_segment, threads=threads),
         alpha=recipe.alpha,
         beta=recipe.beta,
-        reader_prior=reader_prior,
-        writer_prior=writer_prior,
+        reader_prior=_summed(priors.values(), 0, reader_type, readers),
+        writer_prior=_summed(priors.values(), 1, writer_type, writers),
         model=recipe.model,
         mixture_weights=recipe.mixture_weights,
         average=recipe.average,
     )
-    fit = (
-        gibbs if recipe.method == "gibbs" else {"plsa": fit_plsa, "nmf": fit_nmf}[recipe.method]
-    )(
+    methods: dict[str, Sampler] = {"gibbs": gibbs, "plsa": fit_plsa, "nmf": fit_nmf}
+    fit = methods[recipe.method](
         positions(segment.edges["reader"], readers),
         positions(segment.edges["writer"], writers),
         topics=topics,
@@ -121,14 +118,14 @@ def fit_model(
         shape=shape,
         iterations=recipe.iterations,
         seed=seed,
-        callback=callback,
+        callback=report,
     )
 
     counts = {t: np.zeros((len(ids), topics), np.float32) for t, ids in segment.ids.items()}
     weights = {name: dict.fromkeys(counts, 0.0) for name in priors}
     sides = (reader_type, readers, fit.reader_counts), (writer_type, writers, fit.writer_counts)
-    for side, (entity_type, ids, learnt) in enumerate(sides):
-        counts[entity_type] += learnt[positions(segment.ids[entity_type], ids)]
+    for side, (entity_type, ids, fitted) in enumerate(sides):
+        counts[entity_type] += fitted[positions(segment.ids[entity_type], ids)]
         for name, prior in priors.items():
             weights[name][entity_type] += prior.weights[side]
     by_type = {t: Counts(segment.ids[t], values) for t, values in counts.items()}
@@ -136,7 +133,10 @@ def fit_model(
 
 
 def _summed(priors: Iterable[Prior], side: int, entity_type: str, ids: pl.Series) -> Floats | None:
-    """λA or λB. A prior is looked up by entity, whichever side the entity was on upstream."""
+    """Return λA A (side 0) or λB B (side 1), summed over the priors, or None if there is none.
+
+    A prior is looked up by entity, whichever side the entity was on upstream.
+    """
     total = None
     for prior in priors:
         if entity_type in prior.counts and prior.weights[side]:
@@ -146,7 +146,7 @@ def _summed(priors: Iterable[Prior], side: int, entity_type: str, ids: pl.Series
 
 
 def overlap(segment: Segment, upstream: TopicCounts) -> float:
-    """The share of a segment's edges that have an end which the upstream model knows."""
+    """Return the share of a segment's edges that have an end which the upstream model knows."""
     known = np.zeros(segment.edges.height, bool)
     for side, entity_type in (("reader", segment.reader_type), ("writer", segment.writer_type)):
         if entity_type in upstream:
@@ -154,8 +154,8 @@ def overlap(segment: Segment, upstream: TopicCounts) -> float:
     return float(known.mean()) if len(known) else 0.0
 
 
-def final_counts(models: Mapping[str, SegmentModel]) -> Learnt:
-    """Each entity's counts in the last segment that has it, plus its weighted priors there."""
+def final_counts(models: Mapping[str, SegmentModel]) -> FinalCounts:
+    """Return each entity's counts in the last segment that has it, plus its weighted priors."""
     final: TopicCounts = {}
     sources: dict[str, TopicCounts] = {name: {} for name in models}
     for entity_type in sorted({t for model in models.values() for t in model.counts}):
@@ -169,8 +169,8 @@ def final_counts(models: Mapping[str, SegmentModel]) -> Learnt:
                 weight[rows] = here.get(source, 0.0)
         total = np.zeros((len(ids), topic_count(known)), np.float32)
         for name, counts in known.items():
-            said = counts.on(ids) * weights[name]
-            sources[name][entity_type] = Counts(ids, said).without_zeros()
-            total += said
+            weighted = counts.on(ids) * weights[name]
+            sources[name][entity_type] = Counts(ids, weighted).without_zeros()
+            total += weighted
         final[entity_type] = Counts(ids, total)
-    return Learnt(final, sources)
+    return FinalCounts(final, sources)

@@ -1,4 +1,4 @@
-"""What each preset chooses for a segment, wherever the user has not."""
+"""The presets, which supply the settings of a segment's fit that the user has not given."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -10,11 +10,12 @@ from uniz_pipeline.topics.incorporate import Prior, Recipe, Sampler, SegmentMode
 from uniz_pipeline.topics.segment import Segment, TopicCounts, topic_count
 
 Preset = Literal["auto", "paper"]
+Progress = Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class Wishes:
-    """What the user fixed for one segment."""
+class SegmentSettings:
+    """The settings that the user gave for one segment. The preset supplies the others."""
 
     preset: Preset = "auto"
     recipe: dict[str, Any] = field(default_factory=dict)  # fields of Recipe
@@ -22,7 +23,7 @@ class Wishes:
 
 
 @dataclass(frozen=True)
-class Choice:
+class FitPlan:
     """Everything that is needed to fit one segment, with the reason for each prior's weight."""
 
     segment: Segment
@@ -32,45 +33,30 @@ class Choice:
     reasons: dict[str, str]  # by upstream segment
 
     def fit(
-        self,
-        seed: int,
-        threads: int | None,
-        progress: Callable[[str], None] = lambda _: None,
-        sampler: Sampler | None = None,
+        self, seed: int, threads: int | None, progress: Progress, sampler: Sampler | None
     ) -> SegmentModel:
-        def callback(sweep: int, likelihood: float) -> None:
-            of = f"{self.recipe.iterations} on {self.segment.name}"
-            progress(f"sweep {sweep} of {of}, log-likelihood {likelihood:.4f}")
-
         return fit_model(
-            self.segment,
-            self.priors,
-            self.recipe,
-            topics=self.topics,
-            seed=seed,
-            threads=threads,
-            callback=callback,
-            sampler=sampler,
+            self.segment, self.priors, self.recipe, self.topics, seed, threads, progress, sampler
         )
 
 
-def choose(
-    segment: Segment, upstream: Mapping[str, TopicCounts], wishes: Wishes, topics: int
-) -> Choice:
+def plan_fit(
+    segment: Segment, upstream: Mapping[str, TopicCounts], settings: SegmentSettings, topics: int
+) -> FitPlan:
     """Choose a segment's recipe and prior weights. With priors, it takes their number of topics."""
     topics = next(map(topic_count, upstream.values()), topics)
-    recipe = Recipe()
-    segment = segment.damped() if wishes.preset == "auto" else segment.aged()
-    if wishes.preset == "auto":
-        recipe = Recipe(alpha=0.8 / topics**0.5, beta=0.1, average=20)
+    if settings.preset == "auto":
+        segment, recipe = segment.damped(), Recipe(alpha=0.8 / topics**0.5, beta=0.1, average=20)
+    else:
+        segment, recipe = segment.aged(), Recipe()
     priors, reasons = {}, {}
     for name, counts in upstream.items():
         weight, reasons[name] = 1.0, "the paper's weight of 1"
-        if name in wishes.weights:
+        if name in settings.weights:
             reasons[name] = "given"
-        elif wishes.preset == "auto":
+        elif settings.preset == "auto":
             theirs = sum(float(c.values.sum(dtype=np.float64)) for c in counts.values()) / 2
             weight = float(segment.weights.sum() / theirs) ** 0.5 if theirs else 0.0
             reasons[name] = "the square root of the ratio of the two segments' edges"
-        priors[name] = Prior(counts, wishes.weights.get(name, (weight, weight)))
-    return Choice(segment, topics, replace(recipe, **wishes.recipe), priors, reasons)
+        priors[name] = Prior(counts, settings.weights.get(name, (weight, weight)))
+    return FitPlan(segment, topics, replace(recipe, **settings.recipe), priors, reasons)

@@ -56,15 +56,8 @@ def drop_default_stop_words(terms: pl.DataFrame) -> pl.DataFrame:
     vocabulary = terms["term"].unique().to_list()
     english = english_words()
     everywhere = [*_OWN_SCRIPT.split(), *_listed(vocabulary, "russian")]
-    listed = pl.DataFrame(
-        [
-            (term, rank)
-            for rank, language in enumerate(_LANGUAGES)
-            for term in _listed(vocabulary, language)
-        ],
-        schema={"term": pl.String, "language": pl.Int32},
-        orient="row",
-    )
+    rows = [(term, n) for n, name in enumerate(_LANGUAGES) for term in _listed(vocabulary, name)]
+    listed = pl.DataFrame(rows, schema={"term": pl.String, "language": pl.Int32}, orient="row")
     languages = _other_languages(terms, listed, english)
     foreign = terms.join(languages, on="text").join(listed, on=["term", "language"])
     is_english = ~pl.col("text").is_in(languages["text"].implode())
@@ -92,7 +85,7 @@ def _other_languages(terms: pl.DataFrame, listed: pl.DataFrame, english: list[st
 
 
 def _listed(vocabulary: list[str], language: str) -> set[str]:
-    """Return the words that are on a Snowball stop list, which tantivy applies but hides."""
+    """Return the words that are on a Snowball stop list. tantivy can apply one, but not list it."""
     builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
     analyzer = builder.filter(tantivy.Filter.stopword(language)).build()
     return set(vocabulary).difference(analyzer.analyze(" ".join(vocabulary)))

@@ -1,4 +1,4 @@
-"""The topic space: one row an entity, with its topics, and the vectors that compare them."""
+"""The topic space, which has each entity's topics and the vector by which it is compared."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.topics.describe import top_entities
-from uniz_pipeline.topics.segment import KEY, Floats, Learnt, Segment, spans
+from uniz_pipeline.topics.segment import KEY, FinalCounts, Floats, Segment, spans
 
 NAMES = pl.Schema({"entity_type": pl.String, "entity_id": pl.String, "value": pl.String})
 
@@ -23,7 +23,7 @@ class TopicSpace:
 
 
 def proportions(counts: Floats) -> Floats:
-    """p(z | entity); uniform for a row with no counts."""
+    """Return p(z | entity), which is uniform for a row with no counts."""
     totals = counts.sum(axis=1, keepdims=True, dtype=np.float64)
     shares = np.full(counts.shape, 1 / counts.shape[1], np.float32)
     np.divide(counts, totals, out=shares, where=totals > 0, casting="same_kind")
@@ -31,24 +31,24 @@ def proportions(counts: Floats) -> Floats:
 
 
 def build_space(
-    learnt: Learnt,
+    final: FinalCounts,
     segments: Sequence[Segment],
     names: pl.DataFrame | None = None,
     labels: Sequence[str] = (),
     shown: pl.DataFrame | None = None,
 ) -> TopicSpace:
-    """`labels` are the names that the user gave to the first topics.
+    """Turn the final counts into the tables and arrays that questions are answered from.
 
-    If `shown` is given, it lists all that may be shown, apart from users.
+    `labels` are the names that the user gave to the first topics. If `shown` is given, all entities
+    that it does not list are private, apart from users.
     """
-    counts = learnt.counts
+    counts = final.counts
     types = spans(counts)
     stacked = np.concatenate([counts[t].values for t in types])
     topics = proportions(stacked)
     ids = pl.concat(
         counts[t].ids.to_frame("entity_id").with_columns(entity_type=pl.lit(t)) for t in types
-    )
-    ids = ids.with_row_index("position")
+    ).with_row_index("position")
     private = ids.clear()
     if shown is not None:
         private = ids.filter(pl.col("entity_type") != "user").join(shown, on=KEY, how="anti")
@@ -57,15 +57,8 @@ def build_space(
     degrees = pl.concat(
         shown_degrees(s.edges, s.reader_type, s.writer_type, private) for s in segments
     )
-    kinds = [(s.name, s.reader_type, s.writer_type) for s in segments]
-    entities = sql.run(
-        "entities",
-        {
-            "entities": ids,
-            "ends": degrees,
-            "names": pl.DataFrame(schema=NAMES) if names is None else names,
-        },
-    )
+    names = NAMES.to_frame() if names is None else names
+    entities = sql.run("entities", {"entities": ids, "ends": degrees, "names": names})
     entity_topics = entities.select(
         "entity_type",
         "entity_id",
@@ -74,32 +67,24 @@ def build_space(
         topics=pl.Series(topics).arr.to_list(),
         edges="edges",
         position=pl.int_range(pl.len()),
+        shown=pl.Series(~hidden),
     )
-    entity_topics = entity_topics.with_columns(shown=pl.Series(~hidden))
     visible = stacked * ~hidden[:, None] if hidden.any() else stacked
     text_types = sorted({s.writer_type for s in segments if s.text} & set(types))
+    unfit = () if shown is None else ["user"]  # a log's users never label a topic
+    top = top_entities(entity_topics, visible, types, text_types, labels, unfit)
+    vectors = _vectors(topics, entities["edges"].to_numpy())
+    totals = {t: counts[t].values.sum(axis=0, dtype=np.float64).tolist() for t in types}
     return TopicSpace(
-        tables={
-            "entity_topics": entity_topics,
-            "topics": top_entities(
-                entity_topics, visible, types, text_types, labels, () if shown is None else ["user"]
-            ),
-            "topic_sources": _sources(learnt),
-        },
-        arrays={
-            "counts": stacked,
-            "hidden": hidden,
-            "vectors": _vectors(topics, entities["edges"].to_numpy()),
-        },
+        tables={"entity_topics": entity_topics, "topics": top, "topic_sources": _sources(final)},
+        arrays={"counts": stacked, "hidden": hidden, "vectors": vectors},
         info={
             "topics": stacked.shape[1],
             "spans": types,
-            "segments": {name: [reader, writer] for name, reader, writer in kinds},
+            "segments": {s.name: [s.reader_type, s.writer_type] for s in segments},
             "text_types": text_types,
             "labels": list(labels),
-            "type_totals": {
-                t: counts[t].values.sum(axis=0, dtype=np.float64).tolist() for t in types
-            },
+            "type_totals": totals,
         },
     )
 
@@ -107,7 +92,7 @@ def build_space(
 def shown_degrees(
     edges: pl.DataFrame, reader_type: str, writer_type: str, private: pl.DataFrame
 ) -> pl.DataFrame:
-    """Each entity's number of edges, less those to `private` ones, which a count would betray."""
+    """Count each entity's edges, without those to `private` ones, which a count would betray."""
     ends = [("reader", reader_type), ("writer", writer_type)]
     return pl.concat(
         edges.join(
@@ -120,7 +105,7 @@ def shown_degrees(
     )
 
 
-def _sources(learnt: Learnt) -> pl.DataFrame:
+def _sources(final: FinalCounts) -> pl.DataFrame:
     return pl.concat(
         counts.ids.to_frame("entity_id").select(
             pl.lit(entity_type).alias("entity_type"),
@@ -129,14 +114,17 @@ def _sources(learnt: Learnt) -> pl.DataFrame:
             weight=pl.Series(counts.values.sum(axis=1)),
             topics=pl.Series(proportions(counts.values)).arr.to_list(),
         )
-        for source, by_type in learnt.sources.items()
+        for source, by_type in final.sources.items()
         for entity_type, counts in by_type.items()
         if len(counts.ids)
     )
 
 
 def _vectors(topics: Floats, edges: NDArray[np.int64]) -> Floats:
-    """Unit vectors, shortened where few edges back them, so that a dot product is the score."""
+    """Return the vectors whose dot product scores the similarity of two entities.
+
+    Each is a unit vector, shortened if the entity has few edges, since its topics are then unsure.
+    """
     evidence = np.maximum(edges, 1)
     length = np.sqrt(evidence / (evidence + 1)) / np.linalg.norm(topics, axis=1)
     return np.asarray(topics * length[:, None].astype(np.float32))

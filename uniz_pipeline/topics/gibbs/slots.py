@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uniz_pipeline.jit import compiled
-from uniz_pipeline.topics.gibbs.inputs import SegmentEdges
+from uniz_pipeline.topics.gibbs.arguments import SegmentEdges
 from uniz_pipeline.topics.training_memory import group_count
 
 # Heavy edges are capped so that a segment has at most 8 slots an edge, and 4 if it is very large.
@@ -99,7 +99,7 @@ def _group_entities(
     present = np.flatnonzero(load)
     heaviest_first = present[np.argsort(-load[present], kind="stable")]
     turn = np.arange(len(present)) % (2 * groups)
-    group = np.minimum(turn, 2 * groups - 1 - turn).astype(np.uint8)  # there and back again
+    group = np.minimum(turn, 2 * groups - 1 - turn).astype(np.uint8)  # a snake order evens loads
     by_row = heaviest_first[np.argsort(group, kind="stable")]
     row = np.zeros(len(load), np.uint32)
     row[by_row] = np.arange(len(by_row))

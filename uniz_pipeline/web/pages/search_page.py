@@ -1,4 +1,4 @@
-"""The one search box: algorithms, papers and entities of every type, in every section."""
+"""The search page, which finds algorithms, papers and entities of any type in any section."""
 
 from collections import Counter
 from contextlib import suppress
@@ -13,18 +13,18 @@ from uniz_pipeline.queries.name_search import match_names
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.related import related
 from uniz_pipeline.queries.space import Row
-from uniz_pipeline.web.asking import (
+from uniz_pipeline.web.dependencies import (
     MAX_DEPTH,
     MAX_TEXT,
     Number,
-    Retrying,
+    RetryingRoute,
     Section,
     Text,
     project_of,
 )
 from uniz_pipeline.web.render import entity_url, render
 
-router = APIRouter(route_class=Retrying)
+router = APIRouter(route_class=RetryingRoute)
 PAGE, NAMES = 10, 25  # results on a page
 BRIEF = 4  # names of each type, at least, where all types are shown
 
@@ -45,7 +45,7 @@ def search(
     if not q or not sections:
         return RedirectResponse("/")
     found = {section: _kinds(section, q) for section in sections}
-    # The section that the user was in, unless only another one has anything.
+    # Stay in the user's section, unless it has no result and another one has.
     section = max(sections, key=lambda e: (bool(found[e] or type), e.name == name))
     kind = type or next((kind for kind, count in found[section].items() if count is None), "")
     values: Row = {"hits": [], "names": [], "beside": [], "more": False, "ranked": False}
@@ -118,8 +118,8 @@ def _inferred(section: PublishedSection, q: str) -> Row | None:
     space = section.space
     with suppress(UniZError):  # it knows none of the words
         types = [t for t in space.info["spans"] if t not in space.info["text_types"]]
-        near = {entity_type: space.infer(q, entity_type, 3)[0] for entity_type in types}
-        for first in near.values():
-            neighbours = [row for each in near.values() for row in each["neighbours"]]
-            return {"topics": first["main_topics"], "neighbours": neighbours}
+        near = [space.infer(q, entity_type, 3)[0] for entity_type in types]
+        if near:
+            neighbours = [row for each in near for row in each["neighbours"]]
+            return {"topics": near[0]["main_topics"], "neighbours": neighbours}
     return None

@@ -1,4 +1,4 @@
-"""What every route shares: the bounds on its parameters, and one version for its whole answer."""
+"""What all routes share: the section that is asked for, bounds on parameters, and retries."""
 
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
@@ -40,7 +40,7 @@ Inflation = Annotated[float | None, Query(description="By default, the library's
 PageNumber = Annotated[int, Query(ge=1, le=100_000)]
 
 
-class Retrying(APIRoute):
+class RetryingRoute(APIRoute):
     """A route that answers again from the new version if the old one's files are deleted."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
