@@ -65,19 +65,20 @@ def raw_asset(section: SectionAssets[LogSettings], kind: Kind) -> None:
         content, findings = raw_table.update(asked, only_those=only_those)
         days, before = content.info.get("days", {}), last.info["days"] if last else {}
         rows = {day: table["rows"] for day, table in days.items()}
-        for day in asked:
-            context.add_asset_metadata({DAY_ROWS: rows.get(day, 0)}, partition_key=day)
         changed = {day for day in days.keys() | before if days.get(day) != before.get(day)}
         work.say(f"{len(changed):,} of {len(days):,} days changed")
         yield materialized(
             content, *findings, **table_metadata(sum(rows.values()), raw_table.schema)
         )
 
-        if partitions and not only_those:
-            key, every = context.asset_key, set(daily_partitions(section).get_partition_keys())
-            missing = every - context.instance.get_materialized_partitions(key)
-            # Also the days with no rows, and outside the run, so that they outlast its history.
-            for day in sorted(((changed & every) | missing) - set(asked)):
-                metadata = {DAY_ROWS: rows.get(day, 0)}
-                event = dg.AssetMaterialization(key, partition=day, metadata=metadata)
-                context.instance.report_runless_asset_event(event)
+        key, done = context.asset_key, set(asked)
+        if partitions and not only_those:  # also the days with no rows
+            every = set(daily_partitions(section).get_partition_keys())
+            done |= (changed & every) | (every - context.instance.get_materialized_partitions(key))
+        # Outside the run, each day has a version of its own, and outlasts the run's history.
+        # Otherwise Dagster would show every day as stale after a change to any file.
+        for day in sorted(done):
+            tags = {"dagster/data_version": days[day]["version"] if day in days else "empty"}
+            metadata = {DAY_ROWS: rows.get(day, 0)}
+            event = dg.AssetMaterialization(key, partition=day, metadata=metadata, tags=tags)
+            context.instance.report_runless_asset_event(event)

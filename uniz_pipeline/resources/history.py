@@ -69,22 +69,12 @@ def fail_dead_runs(warehouse: Warehouse, instance: dg.DagsterInstance) -> None:
 
 
 def forget_old_runs(instance: dg.DagsterInstance, keep: int) -> None:
-    """Delete all runs but the newest, and those that last built an asset or a partition."""
+    """Delete all runs but the newest, and those that last built an asset."""
     old = [run.run_id for run in instance.get_runs()[keep:] if run.is_finished]
     if not old:
         return
-    keys, needed = instance.get_asset_keys(), set()
-    for key, event in instance.get_latest_materialization_events(keys).items():
-        needed.add(event and event.run_id)
-        by_partition = instance.get_latest_storage_id_by_partition(
-            key, dg.DagsterEventType.ASSET_MATERIALIZATION
-        )
-        if ids := list(by_partition.values()):
-            latest = instance.fetch_materializations(
-                dg.AssetRecordsFilter(key, storage_ids=ids), len(ids)
-            )
-            needed |= {record.run_id for record in latest.records}
-    for run_id in set(old) - needed:
+    latest = instance.get_latest_materialization_events(instance.get_asset_keys()).values()
+    for run_id in set(old) - {event.run_id for event in latest if event}:
         delete_run(instance, run_id)
 
 
