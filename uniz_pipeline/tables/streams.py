@@ -1,4 +1,4 @@
-"""The reading of files as bytes and text, with gzip and the size limits that all readers share."""
+"""Read files as bytes or text, with the gzip support and size limits that all readers share."""
 
 import codecs
 import gzip
@@ -20,16 +20,17 @@ EXPANSION_ALLOWANCE = 128 * MIB  # below this, any ratio is harmless
 
 
 @contextmanager
-def naming(file: str) -> Iterator[None]:
-    """Put the file's name before any error in reading it, so that parsers need not know it."""
+def naming(file: str = "") -> Iterator[None]:
+    """Turn an error in reading a file into an InputError that starts with its name, if given."""
+    name = f"{file}: " if file else ""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{file}: {error}") from error
+        raise InputError(f"{name}{error}") from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{file}: the gzip data is damaged or cut short ({error}).") from error
+        raise InputError(f"{name}the gzip data is damaged or cut short ({error}).") from error
     except OSError as error:
-        raise InputError(f"{file}: cannot be read ({error.strerror or error}).") from error
+        raise InputError(f"{name}cannot be read ({error.strerror or error}).") from error
 
 
 def check_expansion(size: int, stored: int) -> None:
@@ -152,5 +153,5 @@ def _decode(
         raise InputError(
             f"line {line} holds a zero byte, so this is not text, or `encoding` must be set."
         )
-    # Files that were joined end to end have marks in the middle too.
+    # Files that were joined end to end have byte-order marks in the middle too.
     return text.replace("\ufeff", "")

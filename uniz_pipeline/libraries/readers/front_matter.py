@@ -1,10 +1,10 @@
-"""The rules for a paper's authors, year and keywords, whether it comes as PDF or as text."""
+"""Find a paper's authors, year and keywords. The PDF and text readers share these rules."""
 
 import re
 from collections.abc import Sequence
 
-from uniz_pipeline.libraries.readers.name_particles import PARTICLES
 from uniz_pipeline.libraries.readers.wording import KEYWORDS
+from uniz_pipeline.libraries.works.surnames import PARTICLES
 
 NOTE_MARKS = re.compile(r"\^\{[^{}]{0,30}\}|[*\u2217\u2020\u2021\u00a7\u00b6\u22c6\u266f\u22c4]")
 IMPRINT = re.compile(
@@ -45,7 +45,7 @@ def find_people(line: str) -> list[str]:
 
 
 def as_authors(people: Sequence[str]) -> list[str]:
-    """Keep the names that are in capitals only if the first is: others are acronyms or places."""
+    """Return the names that match the first in being all capitals or not; others are no people."""
     in_capitals = bool(people) and people[0].isupper()
     names = (name for name in people if name.isupper() == in_capitals)
     return list(dict.fromkeys(name.title() if in_capitals else name for name in names))
