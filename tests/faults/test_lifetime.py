@@ -37,6 +37,7 @@ def test_a_deleted_file_leaves_a_log_and_its_model(site):
     late = logs.write_day(site, 7, rows, "late.tsv", rows=0)
     projects.build(site, until="topic_space")
     assert open_project(site).similar("site", f"term:{WORD}")
+    assert holding(site, WORD)
     late.unlink()
     projects.build(site)
     assert holding(site, WORD) == []
@@ -50,6 +51,7 @@ def test_a_deleted_paper_leaves_a_library_and_its_index(tmp_path):
     projects.write_settings(tmp_path, {"libraries": {"ml": ml}})
     projects.build(tmp_path)
     assert open_project(tmp_path).search("ml", WORD)
+    assert holding(tmp_path, WORD)
     (tmp_path / "papers/odd.md").unlink()
     projects.build(tmp_path)
     assert holding(tmp_path, WORD) == []

@@ -286,4 +286,8 @@ def test_runs_are_repaired_only_in_the_project_s_own_instance(shop, instance, mo
             run = each.create_run_for_job(job, status=started, tags={"uniz/section": "shop"})
             defs.resolve_sensor_def("shop_file_watcher")(dg.build_sensor_context(each))
             found.append(each.get_run_by_id(run.run_id).status.name)
-    assert found == ["STARTED", "FAILURE"]
+        assert found == ["STARTED", "FAILURE"]
+        run = own.create_run_for_job(job, status=started, tags={"uniz/section": "shop"})
+        with history.alive(own, run.run_id):  # however long it has taken to reach a step
+            history.tidy(own, keep_runs=10)
+            assert own.get_run_by_id(run.run_id).status == started

@@ -5,13 +5,16 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
+from importlib.metadata import metadata
 from pathlib import Path
 
 import httpx2
 import pytest
 from daemon import dev_server, graphql
 from hatchling.builders.wheel import WheelBuilder
+from packaging.specifiers import SpecifierSet
 from serving import web_server
 
 ROOT = Path(__file__).parents[2]
@@ -32,7 +35,7 @@ def everything_works(program, folder, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
     output = subprocess.check_output([*program, "demo"], text=True)
     nearest = output.split("Venues nearest to a word")[1].splitlines()[2:5]
-    assert all("Sky" in line for line in nearest)
+    assert ["Sky" in line for line in nearest] == [True] * 3
     assert any(folder.glob("cache/**/*.nbc"))  # the kernels, compiled for the next time
     with web_server("demo", program) as url, httpx2.Client(trust_env=False) as client:
         for path in ("/in/science/", "/static/app.css", "/search?q=centre"):
@@ -75,6 +78,19 @@ def test_the_wheel_has_every_file_of_the_package(tmp_path):
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     files = (p for p in ROOT.glob("uniz_pipeline/**/*.*") if "__pycache__" not in p.parts)
     assert {str(p.relative_to(ROOT)) for p in files} <= set(zipfile.ZipFile(wheel).namelist())
+
+
+def test_every_python_that_uniz_accepts_runs_dagster():
+    ours = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["requires-python"]
+    accepted = set(SpecifierSet(ours).filter(f"3.{minor}" for minor in range(30)))
+    assert accepted == set(SpecifierSet(metadata("dagster")["Requires-Python"]).filter(accepted))
+
+
+def test_no_module_needs_unix_to_be_imported():
+    unix_only = re.compile(r"^(import|from) (fcntl|grp|posix|pwd|resource|termios)\b", re.MULTILINE)
+    modules = {path: path.read_text("utf-8") for path in ROOT.glob("uniz_pipeline/**/*.py")}
+    assert modules
+    assert [path for path, text in modules.items() if unix_only.search(text)] == []
 
 
 def test_the_checkout_opens_in_dg_with_no_telemetry(shop, tmp_path, monkeypatch):

@@ -93,7 +93,7 @@ def test_any_text_is_a_query(built, text):
 
 def test_related_works_come_with_the_sentences_that_cite_both(built):
     found = ask(built, "related", "ml", LANDMARK, "--type", "work", "-k", 3)
-    assert all("shortest paths" in row["title"] for row in found)
+    assert ["shortest paths" in row["title"] for row in found] == [True] * 3
     assert all("[" in row["sentences"][0] and "cited with it" in row["why"] for row in found)
     assert "shortest" in command(built, "related", "ml", LANDMARK)
 

@@ -1,7 +1,30 @@
+import polars as pl
 import pytest
 from projects import ask, build, command, edit, write_settings
 
 from uniz_pipeline import open_project
+from uniz_pipeline.graphs.evaluation.labels import accuracy
+from uniz_pipeline.topics.refine import refine
+from uniz_pipeline.topics.refine.model_search import Effort
+
+
+def authors_by_venue(root):
+    """The top topic of each author of three papers or more, and the area in which most appeared."""
+    lines = (root / "venue_area.txt").read_text().splitlines()
+    project, area = open_project(root), dict(line.split("\t") for line in lines)
+    venues = pl.DataFrame(
+        project.sql(
+            "SELECT entity_id, top_topic, v.reader AS venue FROM dblp.entity_topics "
+            "JOIN dblp.edges a ON a.edge_type = 'author_paper' AND a.reader = entity_id "
+            "JOIN dblp.edges v ON v.edge_type = 'venue_paper' AND v.writer = a.writer "
+            "WHERE entity_type = 'author'"
+        )
+    )
+    return (
+        venues.group_by("entity_id", "top_topic")
+        .agg(papers=pl.len(), area=pl.col("venue").replace_strict(area).mode().min())
+        .filter(pl.col("papers") >= 3)
+    )
 
 
 def count(project, name):
@@ -24,10 +47,15 @@ def test_dblp(dblp):
     assert {"VLDB", "SIGMOD Conference", "ICDE"} <= {row["name"] for row in venues}
 
 
-def test_the_defaults_find_the_fields_of_dblp_s_authors(dblp):
-    query = "FROM dblp.metrics WHERE task = 'author' AND metric = 'AC' AND model = 'UniZ'"
-    (row,) = open_project(dblp).sql(query)
-    assert row["value"] > 91  # it is about 92.7
+def test_the_defaults_find_dblp_s_four_areas(dblp):
+    rows = open_project(dblp).sql("FROM dblp.metrics WHERE metric = 'AC' AND model = 'UniZ'")
+    scores = {row["task"]: row["value"] for row in rows}
+    assert scores["venue"] >= 85  # it is 90: 18 of the 20
+    if (dblp / "author_label.txt").exists():  # it may not be passed on, so it is seldom there
+        assert scores["author"] > 91  # it is 92.7
+    authors = authors_by_venue(dblp)
+    assert authors.height == 6333
+    assert accuracy(authors["area"], authors["top_topic"]) > 82  # it is 84.2
 
 
 @pytest.mark.slow
@@ -40,7 +68,10 @@ def test_the_paper_s_recipe_on_dblp_beats_its_reverse_order(dblp):
     assert score["UniZ-dual"] > max(76, score["order author_paper > venue_paper > paper_term"])
 
 
-def test_lastfm(shared_data, tmp_path):
+def test_lastfm(shared_data, tmp_path, monkeypatch):
+    # The search that the largest graphs get. The longer one takes a minute, and DBLP has it.
+    least = Effort(0, 0, finalists=1, average=False, anneal=False)
+    monkeypatch.setattr(refine, "effort_for", lambda *_: least)
     command(tmp_path, "init", ".", "--example", "lastfm", "--from", shared_data / "lastfm")
     build(tmp_path, only="music", until="topic_space")
     project = open_project(tmp_path)

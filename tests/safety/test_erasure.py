@@ -85,7 +85,9 @@ def test_a_failed_refit_costs_only_what_had_to_be_erased(with_mallory):
 
 
 def test_erasure_completes_in_a_damaged_store(with_mallory):
-    for path in with_mallory.glob(".uniz/data/*/events_2025-03-02.parquet"):
+    damaged = list(with_mallory.glob(".uniz/data/*/events_2025-03-02.parquet"))
+    assert damaged
+    for path in damaged:
         path.unlink()
         path.touch()
     command(with_mallory, "erase", "site", "mallory")

@@ -71,7 +71,9 @@ def test_kept_days_are_neither_doubled_nor_lost(week):
     write_rows(week / "logs/9.tsv", traffic(9, name="{}.0"))
     write_rows(week / "logs/10.tsv", traffic(10))
     assert "logs/9.tsv" in command(week, "run", ok=False)
-    for path in [*week.glob("logs/*"), *week.glob(".uniz/data/*/rejects_*")]:
+    rejects = list(week.glob(".uniz/data/*/rejects_*"))
+    assert rejects
+    for path in [*week.glob("logs/*"), *rejects]:
         path.unlink()
     command(week, "run")
     assert column(week, EVENTS) == [3000]

@@ -66,6 +66,7 @@ def test_a_log_goes_on_with_its_topic_numbers_and_its_erasures(root):
 
 def test_a_user_is_erased_from_the_store_alone(root):
     before = projects.column(root, "SELECT count(*) FROM site.events WHERE user_id <> 'u1'")
+    assert [place for place in holding(root, "'u1'") if place.startswith("site/")]
     shutil.rmtree(root / "logs")
     projects.command(root, "erase", "site", "u1")
     assert [place for place in holding(root, "'u1'") if place.startswith("site/")] == []

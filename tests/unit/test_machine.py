@@ -81,3 +81,10 @@ def test_duckdb_keeps_to_the_container(fake, memory, expected):
     fake("0::/", [("/", "v2", "cgroup2 cgroup2 rw")], files)
     settings = "SELECT current_setting('memory_limit'), current_setting('threads')"
     assert sql.query(settings, {}).row(0) == expected
+
+
+@pytest.mark.usefixtures("fake")
+def test_a_system_with_no_affinity_counts_its_cores(monkeypatch):
+    monkeypatch.delattr(os, "sched_getaffinity")
+    monkeypatch.setattr(os, "cpu_count", lambda: 5)
+    assert machine.cores() == 5
