@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,9 @@ from uniz_pipeline.queries.explain import explain
 from uniz_pipeline.queries.space import Row, Space
 from uniz_pipeline.topics.presets import Preset
 from uniz_pipeline.topics.topic_space import build_space
+
+# Kept outside the estimators, since a DuckDB connection cannot be pickled.
+_OPENED: "WeakKeyDictionary[UniZ, Space]" = WeakKeyDictionary()
 
 
 class UniZ(BaseEstimator):  # type: ignore[misc]
@@ -95,6 +99,7 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
             s.edges.with_columns(edge_type=pl.lit(s.name)) for s in listed
         )
         self.entity_topics_ = self.space_.tables["entity_topics"]
+        _OPENED.pop(self, None)
         return self
 
     def transform(self, texts: Sequence[str]) -> NDArray[np.float64]:
@@ -113,10 +118,12 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
 
     def _space(self) -> Space:
         check_is_fitted(self)
-        con = sql.connect()
-        for name, table in self.space_.tables.items():
-            con.from_arrow(table.to_arrow()).create(name)
-        return Space(con, self.space_.arrays, self.space_.info)
+        if self not in _OPENED:
+            con = sql.connect()
+            for name, table in self.space_.tables.items():
+                con.from_arrow(table.to_arrow()).create(name)
+            _OPENED[self] = Space(con, self.space_.arrays, self.space_.info)
+        return _OPENED[self]
 
 
 def _rows(name: str, frame: pl.DataFrame, text: bool) -> pl.DataFrame:

@@ -11,7 +11,7 @@ from uniz_pipeline import machine
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.topics.factorise import fit_nmf, fit_plsa
 from uniz_pipeline.topics.gibbs import fit_segment
-from uniz_pipeline.topics.training_memory import training_bytes
+from uniz_pipeline.topics.memory import training_bytes
 
 FITS = {"gibbs": fit_segment, "plsa": fit_plsa, "nmf": fit_nmf}
 
@@ -41,5 +41,5 @@ def test_the_estimate_is_near_the_peak(method, edges, shape, topics):
 
 
 def test_the_estimate_needs_no_numba():
-    code = "import sys, uniz_pipeline.topics.training_memory; sys.exit('numba' in sys.modules)"
+    code = "import sys, uniz_pipeline.topics.memory; sys.exit('numba' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -39,7 +39,7 @@ def run(root, first=None, last=None, instance=None):
     before = instance.fetch_materializations(RAW, 1000).records
     job.execute_in_process(instance=instance, asset_selection=[RAW], tags=days if first else {})
     records = instance.fetch_materializations(RAW, 1000).records
-    return sorted(r.partition_key for r in records if r.partition_key and r not in before)
+    return sorted({r.partition_key for r in records if r.partition_key and r not in before})
 
 
 def counts(root):

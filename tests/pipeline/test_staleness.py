@@ -57,6 +57,18 @@ def test_dagster_sees_the_same_staleness(shop):
     assert stale == {"raw_bought", "model_shelved"}
 
 
+def test_no_day_is_shown_as_stale_once_the_log_is_up_to_date(site):
+    raw, defs = dg.AssetKey(["site", "raw_events"]), build_defs(site)
+    job, instance = defs.resolve_implicit_global_asset_job_def(), dg.DagsterInstance.ephemeral()
+    job.execute_in_process(instance=instance, asset_selection=[raw], partition_key="2025-03-02")
+    append(site / "logs/2025-03-05.tsv", "2025-03-05 23:00:00\tu1\toven\t\n")
+    job.execute_in_process(instance=instance, asset_selection=[raw])
+    graph = defs.resolve_asset_graph()
+    resolver = CachingStaleStatusResolver(instance, graph, LoadingContextForTest(instance))
+    days = graph.get(raw).partitions_def.get_partition_keys()
+    assert {resolver.get_status(raw, day) for day in days} == {StaleStatus.FRESH}
+
+
 def test_each_model_depends_on_its_segment_and_exactly_its_priors(shop):
     edit(shop, lambda graph: graph["edges"]["bought"].update(priors={"shelved": 1}))
     graph = build_defs(shop).resolve_asset_graph()

@@ -1,3 +1,5 @@
+import pickle
+
 import pandas as pd
 import polars as pl
 import pytest
@@ -43,6 +45,14 @@ def test_questions(frames):
     sky, bread, unknown = model.transform(["Orbit!", "dough", "xylophone"])
     assert sky.argmax() != bread.argmax()
     assert unknown.tolist() == [0.5, 0.5]
+
+
+def test_a_model_that_has_answered_can_be_pickled_and_fitted_again():
+    first, second = (pl.DataFrame({"user": ["u", "v"], "item": [item] * 2}) for item in "ab")
+    model = UniZ(2, preset="paper").fit({"has": first})
+    assert model.similar("user:u", "item")[0]["entity_id"] == "a"
+    assert pickle.loads(pickle.dumps(model)).similar("user:u", "item")[0]["entity_id"] == "a"
+    assert model.fit({"has": second}).similar("user:u", "item")[0]["entity_id"] == "b"
 
 
 def test_types_and_weights():

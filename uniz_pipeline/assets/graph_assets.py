@@ -44,7 +44,7 @@ def graph_assets(section: SectionAssets[Graph]) -> None:
     for name, edges in graph.edges.items():
         _segment_asset(section, name, edges)
     densities = noted_densities(section.project.warehouse, section.name)
-    training_assets(section, graph.places_by_density(densities))
+    training_assets(section, graph.ordered_by_density(densities))
 
     @section.asset(uses={"seeded_topics"}, checks=["topics_predict", "no_dangling_ids"])
     def topic_space(

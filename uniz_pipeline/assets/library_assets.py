@@ -146,7 +146,7 @@ def _space_assets(section: SectionAssets[Library]) -> None:
         def segment(work: Work, source: Stored, name: str = name) -> Materialized:
             return segment_result(library_segment(name, source.table))
 
-    training_assets(section, library.places({}))
+    training_assets(section, library.ordered_segments({}))
     tables = [table for of_asset in PUBLISHED.values() for table in of_asset]
 
     @section.asset(

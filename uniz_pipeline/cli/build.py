@@ -115,7 +115,7 @@ def check(project_dir: Path) -> None:
             project.settings.graphs.get(name),
             noted_densities(project.warehouse, name),
         )
-        ordered = graph.places_by_density(densities) if graph else section.places({})
+        ordered = graph.ordered_by_density(densities) if graph else section.ordered_segments({})
         order = [
             {
                 "step": n,

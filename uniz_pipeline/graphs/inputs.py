@@ -11,7 +11,7 @@ from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.bibliographies import read_bibliography
 from uniz_pipeline.graphs.guards import check_input_loss, check_rejects
 from uniz_pipeline.project.graph_settings import Bibliography, Edges, Graph, Section
-from uniz_pipeline.project.values import Source
+from uniz_pipeline.project.values import TableSource
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.digests import digests
 from uniz_pipeline.store.warehouse import Content, Stored
@@ -21,7 +21,7 @@ from uniz_pipeline.topics.segment import EDGES, KEY
 from uniz_pipeline.topics.topic_space import NAMES
 
 BIBLIOGRAPHY_TABLES = ("papers", "authors", "venues", "paper_authors", "paper_venues", "citations")
-EDGE_READING = {*Source.model_fields, "weight", "text"}
+EDGE_READING = {*TableSource.model_fields, "weight", "text"}
 Tables = dict[str, pl.DataFrame]
 Work = Workspace[Section]
 
@@ -32,7 +32,7 @@ class InputFiles:
 
     name: str
     description: str
-    sources: Sequence[Source | Bibliography]
+    sources: Sequence[TableSource | Bibliography]
     settings: dict[str, Any]  # which of the section's settings say how, as pydantic's `include`
     read_tables: Callable[[Work], Tables]
 
@@ -48,7 +48,7 @@ class InputFiles:
         # Rows that were rejected have not gone, and have their own check.
         size = kept + rejects.height * few_rejects.blocks
         held = {"size": size, "files": digests(work.root, work.files(self.patterns, True))}
-        optional = any(isinstance(each, Source) and each.optional for each in self.sources)
+        optional = any(isinstance(each, TableSource) and each.optional for each in self.sources)
         views = {table: self.name if table == "rows" else table for table in tables}
         loss = check_input_loss(work, last, held, "rows", optional)
         return Content(tables, info={"held": held}, views=views), [few_rejects, loss]
@@ -77,13 +77,13 @@ def graph_inputs(graph: Graph) -> Iterator[InputFiles]:
 
 
 def names_input(
-    sources: Mapping[str, Source],
+    sources: Mapping[str, TableSource],
     settings: dict[str, Any],
     normalise: Callable[[pl.Series], pl.Series] | None = None,
 ) -> InputFiles:
     """Return the input of names by entity type. `normalise` spells ids as the edges do."""
 
-    def read_names(work: Work, source: Source) -> Table:
+    def read_names(work: Work, source: TableSource) -> Table:
         table = read_pairs(work, source)
         if normalise is None:
             return table
@@ -141,7 +141,10 @@ def _read_bibliography(source: Bibliography, work: Work) -> Tables:
 
 
 def _read_by_type(
-    what: str, sources: Mapping[str, Source], read: Callable[[Work, Source], Table], work: Work
+    what: str,
+    sources: Mapping[str, TableSource],
+    read: Callable[[Work, TableSource], Table],
+    work: Work,
 ) -> Tables:
     """Read one row an entity. A later row that says something else about it is rejected."""
     rows, rejects = [], [pl.DataFrame(schema=REJECTS)]
@@ -158,13 +161,13 @@ def _read_by_type(
     return {"rows": found, "rejects": pl.concat(rejects)}
 
 
-def read_pairs(work: Work, source: Source) -> Table:
+def read_pairs(work: Work, source: TableSource) -> Table:
     """Read files of an id and a value, such as a name or a label."""
     files = work.files(source.file, source.optional)
     return read_values(files, root=work.root, columns=source.columns, options=source.read_options)
 
 
-def _read_matrix(work: Work, source: Source) -> Table:
+def _read_matrix(work: Work, source: TableSource) -> Table:
     files = work.files(source.file, source.optional)
     table = read_matrix(files, root=work.root, options=source.read_options)
     return Table(table.rows.rename({"topics": "value"}), table.rejects)

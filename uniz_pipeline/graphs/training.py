@@ -55,7 +55,7 @@ def train(
     `fitted` has the models of an ordered pass that was run beforehand. They are used for as far
     as its order is the one that these segments have, so they never change the result.
     """
-    places, fitted = settings.places(segments), fitted or {}
+    places, fitted = settings.ordered_segments(segments), fitted or {}
     pairs = zip(places, fitted, strict=False)
     usable = {name: fitted[name] for _, name in takewhile(lambda p: p[0].name == p[1], pairs)}
     topics = next((topic_count(model.counts) for model in fitted.values()), None)

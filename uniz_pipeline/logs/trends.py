@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from uniz_pipeline import sql
 from uniz_pipeline.topics.segment import Floats
@@ -13,8 +14,7 @@ FULL_DAY = 0.5  # of the median day's activity; a day with less fills only part 
 
 
 def daily_shares(log: sql.Rows, entity_topics: sql.Rows, counts: Floats) -> pl.DataFrame:
-    from scipy.sparse import csr_array
-
+    """Return each topic's share of the activity of each of the last DAYS days."""
     activity = sql.run("log_activity", {"log": log, "entity_topics": entity_topics}, days=DAYS)
     days, topics = activity["day"].unique().sort(), counts.shape[1]
     rows = activity["day"].rank("dense").cast(pl.Int64).to_numpy() - 1

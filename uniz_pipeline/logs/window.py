@@ -15,7 +15,7 @@ from uniz_pipeline.logs.privacy import HASHED, Policy, click_evidence, hashed_co
 from uniz_pipeline.logs.readers import normalise_pages
 from uniz_pipeline.logs.robots import ROBOTS, find_robots
 from uniz_pipeline.project.log_settings import LogSettings, Robots
-from uniz_pipeline.project.values import Source
+from uniz_pipeline.project.values import TableSource
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.warehouse import Content, Stored, scan
@@ -40,7 +40,7 @@ class RawDays:
         return [self.path(kind, day) for day in days] or ROWS.to_frame()
 
 
-def page_names(source: Source) -> InputFiles:
+def page_names(source: TableSource) -> InputFiles:
     return names_input({"page": source}, {"page_names": True}, normalise_pages)
 
 

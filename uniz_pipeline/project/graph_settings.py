@@ -17,8 +17,8 @@ from uniz_pipeline.project.values import (
     Positive,
     Produced,
     Settings,
-    Source,
     SourceOrPath,
+    TableSource,
     Texts,
     distinct_names,
 )
@@ -66,7 +66,7 @@ class Sampling(Settings):
         return {name: value for name, value in values.items() if value is not None}
 
 
-class Edges(Source, Sampling):
+class Edges(TableSource, Sampling):
     reader: EntityType = Field(alias="from")
     writer: EntityType = Field(alias="to")
     file: Texts = Field(default_factory=list)  # none: the rows come from the bibliography
@@ -137,7 +137,7 @@ class Section(Sampling):
     def refines(self) -> bool:
         return self.preset == "auto"
 
-    def places(self, segments: Mapping[str, Segment]) -> list[OrderedSegment]:
+    def ordered_segments(self, segments: Mapping[str, Segment]) -> list[OrderedSegment]:
         """Return the incorporation order of these segments, and the priors of each."""
         raise NotImplementedError
 
@@ -203,7 +203,7 @@ class Graph(Section):
                     raise ProjectError(f"no edge type uses it. {suggest(key, known)}", *where, key)
         if self.matrix and self.seeded_topics:
             raise ProjectError("the matrix has set the topics already.", "seeded_topics")
-        self.places_by_density({})
+        self.ordered_by_density({})
         return self
 
     @property
@@ -211,10 +211,10 @@ class Graph(Section):
         """Whether to refine. Not if `priors` are given by hand, since it would choose others."""
         return super().refines and not any(edges.priors for edges in self.edges.values())
 
-    def places(self, segments: Mapping[str, Segment]) -> list[OrderedSegment]:
-        return self.places_by_density({name: each.density for name, each in segments.items()})
+    def ordered_segments(self, segments: Mapping[str, Segment]) -> list[OrderedSegment]:
+        return self.ordered_by_density({name: each.density for name, each in segments.items()})
 
-    def places_by_density(self, densities: Mapping[str, float]) -> list[OrderedSegment]:
+    def ordered_by_density(self, densities: Mapping[str, float]) -> list[OrderedSegment]:
         """Return the incorporation order. With no densities, ties follow the order in the file."""
         links = {MATRIX: SegmentTraits(frozenset(self.matrix), leads=True)} if self.matrix else {}
         for name, edges in self.edges.items():
@@ -233,6 +233,6 @@ class Graph(Section):
         recipe = self.fixed() | edges.fixed() | {"method": edges.method}
         return SegmentSettings(self.preset, recipe, weights)
 
-    def sources(self, kind: Literal["names", "labels"]) -> dict[str, Source]:
+    def sources(self, kind: Literal["names", "labels"]) -> dict[str, TableSource]:
         found = {name: getattr(entities, kind) for name, entities in self.entities.items()}
         return {name: source for name, source in found.items() if source}

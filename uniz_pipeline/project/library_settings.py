@@ -58,7 +58,7 @@ class Library(Section, Produced):
     def inflations(self) -> list[float]:
         return sorted({*INFLATIONS, self.inflation})
 
-    def places(self, segments: Mapping[str, Segment]) -> list[OrderedSegment]:
+    def ordered_segments(self, segments: Mapping[str, Segment]) -> list[OrderedSegment]:
         return given_order(LIBRARY_EDGES)
 
     @model_validator(mode="after")

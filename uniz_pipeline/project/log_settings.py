@@ -137,7 +137,7 @@ class LogSettings(Section, Privacy):
         }
         return [name for name, can in can_exist.items() if can]
 
-    def places(self, segments: Mapping[str, Segment]) -> list[OrderedSegment]:
+    def ordered_segments(self, segments: Mapping[str, Segment]) -> list[OrderedSegment]:
         """Order the segments. Text is first only in the paper's preset, since queries are short."""
         order = [name for name in LOG_EDGES if name in (segments or self.segments)]
         if self.preset == "paper":

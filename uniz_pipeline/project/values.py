@@ -130,7 +130,7 @@ class FileFormat(Produced):
         return ReadOptions(self.encoding, self.separator, self.sheet, self.decimal)
 
 
-class Source(FileFormat):
+class TableSource(FileFormat):
     """Files of which two columns are read."""
 
     file: Patterns
@@ -144,4 +144,4 @@ class Source(FileFormat):
         return self
 
 
-SourceOrPath = Annotated[Source, BeforeValidator(_from_path)]
+SourceOrPath = Annotated[TableSource, BeforeValidator(_from_path)]

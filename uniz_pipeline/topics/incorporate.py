@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import polars as pl
 
+from uniz_pipeline.topics.memory import require_memory, training_bytes
 from uniz_pipeline.topics.segment import (
     Counts,
     FinalCounts,
@@ -18,7 +19,6 @@ from uniz_pipeline.topics.segment import (
     topic_count,
     union,
 )
-from uniz_pipeline.topics.training_memory import require_memory, training_bytes
 
 if TYPE_CHECKING:
     from uniz_pipeline.topics.gibbs import SegmentFit

@@ -38,7 +38,7 @@ def run_study(
     """Fit every variant with several seeds, and return Tables 2 and 3 and the study of orders."""
     graph, known = work.settings, labels.table("rows")
     densities = {each.info["name"]: each.info["density"] for each in segments}
-    order = [place.name for place in graph.places_by_density(densities) if place.name != MATRIX]
+    order = [place.name for place in graph.ordered_by_density(densities) if place.name != MATRIX]
     types = {name: frozenset((edges.reader, edges.writer)) for name, edges in graph.edges.items()}
     study, seeds = _variants(order, types), range(graph.experiments.seeds)
     fits = work.map(partial(_fit, graph, segments, labels), product(study, seeds))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.topics.gibbs.segment_fit import CountMatrix
-from uniz_pipeline.topics.training_memory import require_memory, training_bytes
+from uniz_pipeline.topics.memory import require_memory, training_bytes
 
 MAX_TOPICS = 2**16 - 1
 MAX_ENTITIES = 2**31 - 1

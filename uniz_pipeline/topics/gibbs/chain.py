@@ -20,7 +20,7 @@ from uniz_pipeline.topics.gibbs.kernel_tables import (
 )
 from uniz_pipeline.topics.gibbs.segment_fit import CountMatrix
 from uniz_pipeline.topics.gibbs.slots import Side, Slots
-from uniz_pipeline.topics.training_memory import row_width
+from uniz_pipeline.topics.memory import row_width
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 Term = tuple[CountMatrix, float, NDArray[np.float64]]  # counts by entity, smoothing, scale by row

@@ -15,7 +15,7 @@ from uniz_pipeline.topics.gibbs.chain import Chain, Mapper
 from uniz_pipeline.topics.gibbs.segment_fit import Callback, Curve, SegmentFit
 from uniz_pipeline.topics.gibbs.slots import lay_out, slots_of_edges
 from uniz_pipeline.topics.gibbs.start import start
-from uniz_pipeline.topics.training_memory import MAX_FLOAT64_CELLS
+from uniz_pipeline.topics.memory import MAX_FLOAT64_CELLS
 
 
 def fit_segment(

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from uniz_pipeline.jit import compiled
 from uniz_pipeline.topics.gibbs.arguments import SegmentEdges
-from uniz_pipeline.topics.training_memory import group_count
+from uniz_pipeline.topics.memory import group_count
 
 # Heavy edges are capped so that a segment has at most 8 slots an edge, and 4 if it is very large.
 MEAN_SLOTS_AN_EDGE = 8
