@@ -166,6 +166,12 @@ def test_a_paper_that_timed_out_is_tried_again_by_the_next_run(root, monkeypatch
     assert versions[0] != versions[1] == versions[2]
 
 
+def test_the_whole_model_is_checked_and_not_its_tiny_segments(built):
+    checks = build_defs(built).resolve_asset_graph().asset_check_keys
+    of_models = [each for each in checks if each.name in ("topics_not_collapsed", "priors_overlap")]
+    assert [each.asset_key.path for each in of_models] == [["ml", "refined"]]
+
+
 def test_a_change_to_the_sampler_parses_no_paper_again(root, monkeypatch):
     monkeypatch.setattr(code_versions, "SAMPLER", 99)
     stale = stale_assets(section_assets(load_project(root), "ml"))

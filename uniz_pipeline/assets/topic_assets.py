@@ -31,7 +31,7 @@ from uniz_pipeline.graphs.summaries import (
     top_ids,
 )
 from uniz_pipeline.graphs.training import count_topics, train
-from uniz_pipeline.project.graph_settings import Sampling, Section
+from uniz_pipeline.project.graph_settings import Graph, Sampling, Section
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.topics.order import MATRIX, OrderedSegment
@@ -155,6 +155,9 @@ def _matrix_asset(section: SectionAssets[Any]) -> None:
 
 def _model_asset(section: SectionAssets[Any], place: OrderedSegment) -> None:
     with_priors = f"with {', '.join(place.priors)} as priors" if place.priors else "with no prior"
+    checks = ["topics_not_collapsed", *(["priors_overlap"] if place.priors else [])]
+    # A library's segments are often tiny, as `cites` is, and the user has no columns to correct.
+    checks = checks if isinstance(section.settings, Graph) else []
 
     @section.asset(
         f"model_{place.name}",
@@ -165,7 +168,7 @@ def _model_asset(section: SectionAssets[Any], place: OrderedSegment) -> None:
             "priors": [f"model_{prior}" for prior in place.priors],
             "count": [] if place.priors else ["topic_count"],
         },
-        checks=["topics_not_collapsed", *(["priors_overlap"] if place.priors else [])],
+        checks=checks,
         kind="numba",
         description=f"Topic counts of the {place.name} segment, fitted {with_priors}.",
     )
@@ -174,15 +177,16 @@ def _model_asset(section: SectionAssets[Any], place: OrderedSegment) -> None:
     ) -> Materialized:
         edges = load_segment(segment)
         upstream = {n: load_model(p).counts for n, p in zip(place.priors, priors, strict=True)}
-        overlap = [check_overlap(edges, upstream)] if upstream else []
+        overlap = [check_overlap(edges, upstream)] if upstream and checks else []
         if any(finding.blocks for finding in overlap):
             return materialized(Content(), *overlap)
         topics = count[0].info["topics"] if count else 0
-        choice = plan_fit(edges, upstream, work.settings.segment_settings(place.name), topics)
+        plan = plan_fit(edges, upstream, work.settings.segment_settings(place.name), topics)
         sampler = work.sampler(edges.edges.height)
-        fit = choice.fit(work.settings.seed, work.threads, work.progress, sampler)
-        shown = {"place_in_order": place.reason} | model_summary(choice, fit)
-        return materialized(model_content(fit), check_collapse(fit.counts), *overlap, **shown)
+        fit = plan.fit(work.settings.seed, work.threads, work.progress, sampler)
+        shown = {"place_in_order": place.reason} | model_summary(plan, fit)
+        findings = [check_collapse(fit.counts), *overlap] if checks else []
+        return materialized(model_content(fit), *findings, **shown)
 
 
 def experiment_result(
