@@ -24,6 +24,7 @@ from uniz_pipeline.assets.staleness import stale_assets
 from uniz_pipeline.cli import main, runner
 from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.resources import instance
+from uniz_pipeline.store.warehouse import Warehouse
 
 WORDS = (["comet", "orbit", "galaxy", "nebula"], ["yeast", "dough", "oven", "flour"])
 
@@ -80,7 +81,7 @@ def build(root, seed=None, history=False, allow_shrink=False, until=None, **opti
     """
     project = replace(load_project(root, seed), allow_shrink=allow_shrink)
     before = {stored.folder for stored in project.warehouse.snapshot().values()}
-    with _history(history), _stopping(until):
+    with nullcontext() if history else _lightly(root), _stopping(until):
         runner.run(project, **options)
     after = project.warehouse.snapshot()
     return {key.partition("/")[2] for key, stored in after.items() if stored.folder not in before}
@@ -111,7 +112,7 @@ def command(root, *arguments, ok=True, history=False, until="topic_space"):
     """As `uniz -C root`, in this process, which saves its start. Return all that it printed."""
     printed, log = io.StringIO(), logging.getLogger("uniz")
     with (
-        _history(history) if arguments[0] in ("run", "erase") else nullcontext(),
+        _lightly(root) if arguments[0] in ("run", "erase") and not history else nullcontext(),
         _stopping(until),
         redirect_stdout(printed),
         redirect_stderr(printed),
@@ -141,19 +142,22 @@ def _stopping(until):
     return patch.object(runner, "stale_assets", stale) if until else nullcontext()
 
 
-def _history(wanted):
-    return nullcontext() if wanted else _lightly()
-
-
 @contextmanager
-def _lightly():
-    """Without the fixed costs that are most of a tiny run. With a history, a run has them all."""
-    with (
-        patch.object(instance, "open_instance", no_history),
-        patch.object(raw_days, "EARLIEST", date.today() - timedelta(7)),
-        sql.one_database(),
-    ):
-        yield
+def _lightly(root):
+    """Leave out the fixed costs that are most of a tiny run. One with a history has them all.
+
+    Nobody reads during such a run, so warehouse.duckdb is written once, at its end.
+    """
+    try:
+        with (
+            patch.object(instance, "open_instance", no_history),
+            patch.object(raw_days, "EARLIEST", date.today() - timedelta(7)),
+            patch.object(Warehouse, "_catalogue_shows", return_value=True),
+            sql.one_database(),
+        ):
+            yield
+    finally:
+        Warehouse(root).refresh()
 
 
 def ask(root, *arguments):

@@ -15,9 +15,9 @@ SIMILAR = "/api/shop/similar?entity=item:i1&type=shelf"
 OTHERS = ("/in/shop/entity?id=item:i1", "/search?q=comet", "/api/site/recommend?user=u1&type=page")
 
 
-def rename_shelves(root, number):
+def rename_shelves(root, number, **options):
     (root / "shelf_names.tsv").write_text(f"s0\tSky {number}\ns1\tBread {number}\n")
-    projects.build(root, seed=number, only="shop")
+    projects.build(root, seed=number, only="shop", **options)
 
 
 def test_twenty_clients_get_whole_versions_while_runs_replace_and_delete_them(root):
@@ -39,7 +39,7 @@ def test_twenty_clients_get_whole_versions_while_runs_replace_and_delete_them(ro
         try:
             for number in (1, 2):
                 before_runs.append(httpx2.get(url + SIMILAR, timeout=120, trust_env=False).json())
-                rename_shelves(root, number)
+                rename_shelves(root, number, history=True)
         finally:
             done.set()
         answers = [client.result() for client in clients]
