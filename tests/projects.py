@@ -7,7 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from dataclasses import replace
 from datetime import date, timedelta
 from random import Random
@@ -112,7 +112,7 @@ def command(root, *arguments, ok=True, history=False, until="topic_space"):
     """As `uniz -C root`, in this process, which saves its start. Return all that it printed."""
     printed, log = io.StringIO(), logging.getLogger("uniz")
     with (
-        _lightly(root) if arguments[0] in ("run", "erase") and not history else nullcontext(),
+        nullcontext() if history else _lightly(root, arguments[0] in ("run", "erase")),
         _stopping(until),
         redirect_stdout(printed),
         redirect_stderr(printed),
@@ -143,21 +143,16 @@ def _stopping(until):
 
 
 @contextmanager
-def _lightly(root):
-    """Leave out the fixed costs that are most of a tiny run. One with a history has them all.
-
-    Nobody reads during such a run, so warehouse.duckdb is written once, at its end.
-    """
-    try:
-        with (
-            patch.object(instance, "open_instance", no_history),
-            patch.object(raw_days, "EARLIEST", date.today() - timedelta(7)),
-            patch.object(Warehouse, "_catalogue_shows", return_value=True),
-            sql.one_database(),
-        ):
-            yield
-    finally:
-        Warehouse(root).refresh()
+def _lightly(root, only_builds=True):
+    """Leave out the fixed costs that are most of a tiny run. One with a history has them all."""
+    with ExitStack() as stack:
+        stack.enter_context(patch.object(instance, "open_instance", no_history))
+        stack.enter_context(patch.object(raw_days, "EARLIEST", date.today() - timedelta(7)))
+        if only_builds:  # so nobody reads warehouse.duckdb, which can be written once, at the end
+            stack.callback(Warehouse(root).refresh)
+            stack.enter_context(patch.object(Warehouse, "_catalogue_shows", return_value=True))
+            stack.enter_context(sql.one_database())
+        yield
 
 
 def ask(root, *arguments):

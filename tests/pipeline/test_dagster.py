@@ -53,8 +53,8 @@ def materialize(defs, selection, options=None, **others):
 
 def tick(defs, name, instance):
     repository = defs.get_repository_def()
-    context = dg.build_schedule_context(instance, repository_def=repository)
-    return defs.resolve_schedule_def(name).evaluate_tick(context).run_requests
+    with dg.build_schedule_context(instance, repository_def=repository) as context:
+        return defs.resolve_schedule_def(name).evaluate_tick(context).run_requests
 
 
 def test_a_backfilled_day_reaches_the_model_and_the_user_s_assets(site):
@@ -284,7 +284,8 @@ def test_runs_are_repaired_only_in_the_project_s_own_instance(shop, instance, mo
         for each in (instance, own):
             job, started = defs.resolve_job_def("shop_job"), dg.DagsterRunStatus.STARTED
             run = each.create_run_for_job(job, status=started, tags={"uniz/section": "shop"})
-            defs.resolve_sensor_def("shop_file_watcher")(dg.build_sensor_context(each))
+            with dg.build_sensor_context(each) as context:
+                defs.resolve_sensor_def("shop_file_watcher")(context)
             found.append(each.get_run_by_id(run.run_id).status.name)
         assert found == ["STARTED", "FAILURE"]
         run = own.create_run_for_job(job, status=started, tags={"uniz/section": "shop"})

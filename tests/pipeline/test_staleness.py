@@ -50,7 +50,8 @@ def test_dagster_sees_the_same_staleness(shop):
     graph = defs.resolve_asset_graph()
     with open_instance(shop / ".uniz") as instance:
         watcher = defs.resolve_sensor_def("shop_file_watcher")
-        assert watcher(dg.build_sensor_context(instance)).skip_message == "1 inputs changed."
+        with dg.build_sensor_context(instance) as context:
+            assert watcher(context).skip_message == "1 inputs changed."
         resolver = CachingStaleStatusResolver(instance, graph, LoadingContextForTest(instance))
         keys = graph.materializable_asset_keys
         stale = {key.path[1] for key in keys if resolver.get_status(key) == StaleStatus.STALE}
