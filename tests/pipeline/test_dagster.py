@@ -224,6 +224,7 @@ def test_published_assets_are_fresh_by_their_schedule(shop):
     }
     weekdays = freshness_policy("0 9-17 * * 1-5")
     assert weekdays.warn_window.to_timedelta() == 1.5 * timedelta(hours=64)
+    assert freshness_policy("0 3 1-20 * *").warn_window.to_timedelta() == 1.5 * timedelta(days=12)
     with open_instance(shop / ".uniz") as instance:  # a graph that has not changed is not overdue
         start = time.time()
         assert tick(build_defs(shop), "shop_schedule", instance) == []

@@ -8,13 +8,15 @@ import shutil
 import tarfile
 from pathlib import Path
 
+import dagster as dg
 import logs
 import projects
 import pytest
 from fastapi.testclient import TestClient
+from instances import no_history
 from stores import holding
 
-from uniz_pipeline import open_project
+from uniz_pipeline import build_defs, open_project
 from uniz_pipeline.store.manifest import FORMAT
 from uniz_pipeline.web.app import create_app
 
@@ -62,6 +64,15 @@ def test_a_log_goes_on_with_its_topic_numbers_and_its_erasures(root):
     assert "topic_space" in projects.build(root, only="site")
     assert topics() == before
     assert holding(root, "zyzzyq") == []
+
+
+@pytest.mark.parametrize("root", [1], indirect=True)
+def test_one_asset_cannot_build_on_what_format_1_left(root):
+    job = build_defs(root).resolve_job_def("site_job")
+    with pytest.raises(dg.Failure, match=r"An older UniZ built its inputs\. Run all of site_job"):
+        job.execute_in_process(
+            instance=no_history(), asset_selection=[dg.AssetKey(["site", "vectors"])]
+        )
 
 
 def test_a_user_is_erased_from_the_store_alone(root):

@@ -2,22 +2,25 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import dagster as dg
 from dagster._utils.schedules import cron_string_iterator
 
 from uniz_pipeline.assets.section import SectionAssets
-from uniz_pipeline.assets.sources import report_version
+from uniz_pipeline.assets.sources import report_version, reported_version
 from uniz_pipeline.assets.staleness import stale_assets
 from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.resources.history import SECTION_TAG, tidy
+from uniz_pipeline.resources.instance import purge_log_items
 from uniz_pipeline.store.digests import fingerprint
 
 Assets = SectionAssets[Any]
 Tick = dg.ScheduleEvaluationContext | dg.SensorEvaluationContext
 NIGHTLY = "0 3 * * *"
+MOST_TICKS = 10_100  # a week of minutes
+STILL_RUNNING = dg.SkipReason("The last run has not finished.")
 BUSY = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 
 
@@ -25,9 +28,10 @@ def automation(section: Assets) -> dg.Definitions:
     """Return NAME_job and what starts it. A log with no `schedule` has one that is switched off."""
     job = dg.define_asset_job(
         f"{section.label}_job",
-        selection=dg.AssetSelection.tag(SECTION_TAG, section.label),
+        selection=dg.AssetSelection.tag(SECTION_TAG, section.tags[SECTION_TAG]),
         description=f"Builds {section.name}, from its files to its evaluation.",
-        run_tags={SECTION_TAG: section.label},
+        run_tags=section.tags,
+        hooks=section.hooks,  # so that they also run if an asset of the user's fails
     )
     settings, sensors, schedules = section.settings, [_file_watcher(section)], []
     if isinstance(settings, LogSettings):
@@ -40,11 +44,12 @@ def automation(section: Assets) -> dg.Definitions:
 
 def freshness_policy(cron: str) -> dg.FreshnessPolicy:
     """Warn when the results have missed one tick of the schedule, and fail at two."""
-    # A fixed start keeps the definitions the same; a week or a year shows the longest gap.
+    # A fixed start keeps the definitions the same. Unless days or months are named, weeks repeat.
     ticks = [start := datetime(2024, 1, 1, tzinfo=UTC)]
-    for tick in cron_string_iterator(start.timestamp(), cron, "UTC"):
+    period = timedelta(days=7 if cron.split()[2:4] == ["*", "*"] else 366)
+    for tick in islice(cron_string_iterator(start.timestamp(), cron, "UTC"), MOST_TICKS):
         ticks.append(tick)
-        if len(ticks) > 13 and tick - ticks[1] > timedelta(days=7):
+        if len(ticks) > 3 and tick - ticks[1] > period:
             break
     gap = max(later - earlier for earlier, later in pairwise(ticks[1:]))
     return dg.FreshnessPolicy.time_window(fail_window=2.5 * gap, warn_window=1.5 * gap)
@@ -83,7 +88,7 @@ def _new_files_sensor(section: Assets, job: Any) -> dg.SensorDefinition:
             context.update_cursor(f"seen {version}")
             return dg.SkipReason("Files have changed. Waiting, in case they are still arriving.")
         request = _request(section, job.name, context, with_upstream=False)
-        if isinstance(request, dg.RunRequest):  # once only, so that a bad file fails one run
+        if request is not STILL_RUNNING:  # once only, so that a bad file fails one run
             context.update_cursor(f"done {version}")
         return request
 
@@ -96,20 +101,35 @@ def _request(
     """Ask for the stale assets, and for the user's own that have joined the job."""
     tidy(context.instance, section.project.settings.keep_runs)
     if context.instance.get_runs_count(dg.RunsFilter(job_name=job, statuses=BUSY)):
-        return dg.SkipReason("The last run has not finished.")
+        return STILL_RUNNING
     own = {key for asset in section.assets for key in asset.keys}
     joined: set[dg.AssetKey] = set()
     with suppress(dg.DagsterInvariantViolationError):  # a tick that is called with no repository
         if repository := context.repository_def:
-            joined = set(repository.get_job(job).asset_layer.executable_asset_keys) - own
+            assets = repository.get_job(job).asset_layer
+            # The run names no day, which a partitioned asset of the user's would need.
+            keys = set(assets.executable_asset_keys) - own
+            joined = {key for key in keys if not assets.get(key).is_partitioned}
     upstream = {key for files in section.sources.values() for key in files.upstream_keys}
     if with_upstream and joined & upstream:  # they may write any of the files
-        return dg.RunRequest()
+        return dg.RunRequest(asset_selection=sorted(own | joined))
     stale = list(map(section.key, stale_assets(section)))
+    stale = stale or _outdated_tables(section, context.instance)
     if not stale and not isinstance(section.settings, LogSettings):  # a log is due new rows
         _confirm_fresh(section, context.instance)
     wanted = [*stale, *sorted(joined - upstream)] if stale or with_upstream else []
     return dg.RunRequest(asset_selection=wanted) if wanted else dg.SkipReason("Nothing is stale.")
+
+
+def _outdated_tables(section: Assets, instance: dg.DagsterInstance) -> list[dg.AssetKey]:
+    """Return the tables that a partial run has published without materializing their assets."""
+    stored = section.project.warehouse.section(section.name)
+    return [
+        key
+        for publisher, tables in section.published.items()
+        for key in map(section.key, tables)
+        if reported_version(instance, key) not in (None, stored[publisher].entry.version)
+    ]
 
 
 def _confirm_fresh(section: Assets, instance: dg.DagsterInstance) -> None:
@@ -130,6 +150,8 @@ def _file_watcher(section: Assets) -> dg.SensorDefinition:
     )
     def watch(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         tidy(context.instance, project.settings.keep_runs)
+        if isinstance(section.settings, LogSettings):
+            purge_log_items(project.warehouse.state, section.name)
         project.warehouse.follow_sources(section.name, project.sources(section.name))
         changed = sum(
             report_version(context.instance, section.key(name), files.version(project.root))

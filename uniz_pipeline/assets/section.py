@@ -23,7 +23,7 @@ from uniz_pipeline.resources.history import SECTION_TAG
 from uniz_pipeline.resources.warehouse_io import PROJECT, read_frame, stored_input
 from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.manifest import SPACE, Provenance, merge_lineage, published
-from uniz_pipeline.store.warehouse import Stored, stage
+from uniz_pipeline.store.warehouse import Stored, raw_logs, stage
 
 S = TypeVar("S", bound=Section)
 AssetFunction = Callable[..., Materialized | Iterator[Materialized]]
@@ -40,6 +40,7 @@ class SectionAssets(Generic[S]):
         self.project, self.name, self.settings = project, name, settings
         self.path = [prefix, name] if prefix else [name]
         self.label = "_".join(self.path)  # of its group, and the start of its jobs' names
+        self.tags = {SECTION_TAG: self.label[:63]}  # Dagster's limit
         self.freshness: dg.FreshnessPolicy | None = None  # of what it publishes
         self.hooks: set[dg.HookDefinition] = set()
         self.groups: dict[str, Sequence[str]] = {}  # lists of assets, which a parameter may name
@@ -123,7 +124,7 @@ class SectionAssets(Generic[S]):
     @property
     def _shared(self) -> dict[str, Any]:
         metadata = {PROJECT: str(self.project.root)}
-        return {"group_name": self.label, "tags": {SECTION_TAG: self.label}, "metadata": metadata}
+        return {"group_name": self.label, "tags": self.tags, "metadata": metadata}
 
     def _compute(
         self,
@@ -146,6 +147,7 @@ class SectionAssets(Generic[S]):
             terminal.log(level, "%s: %s", own_key, message)
 
         with failing_clearly(own_key, context.retry_number), ExitStack() as stack:
+            project.refuse_to_lose([self.name])
             settings = self.settings.overridden(options.seed, options.topics)
             if "last" in wanted:  # two runs must not both build on it
                 stack.enter_context(warehouse.lock(f"{self.name}_{name}"))
@@ -156,6 +158,10 @@ class SectionAssets(Generic[S]):
                 n: each if each.is_whole() else stored_input(warehouse, self.name, n)
                 for n, each in loaded.items()
             }
+            if any(each.entry.basis is None and each.entry.lineage for each in inputs.values()):
+                raise UniZError(
+                    f"An older UniZ built its inputs. Run all of {self.label}_job once."
+                )
             versions = {n: each.entry.version for n, each in inputs.items()}
             if files:
                 versions[source] = files.version(project.root)
@@ -215,7 +221,7 @@ class SectionAssets(Generic[S]):
                 warehouse.install(result.value, [each.entry.key for each in loaded.values()])
                 context.log_event(dg.AssetMaterialization(spec.key, metadata=result.metadata))
 
-        @dg.job(name=f"{group}_job", description=spec.description, tags={SECTION_TAG: self.label})
+        @dg.job(name=f"{group}_job", description=spec.description, tags=self.tags)
         def job() -> None:
             run()
 
@@ -237,11 +243,16 @@ class SectionAssets(Generic[S]):
             for name in names
         ]
 
-        @dg.multi_asset(name=f"{self.label}__tables_of_{after}", specs=specs, can_subset=True)
+        @dg.multi_asset(
+            name=f"{self.label}__tables_of_{after}",
+            specs=specs,
+            can_subset=True,
+            required_resource_keys={"uniz_run"},
+        )
         def tables(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
             with failing_clearly(self.name, context.retry_number):
                 version = stored_input(self.project.warehouse, self.name, after).entry.version
-                self.drop_leftovers()
+                self.drop_leftovers(context.resources.uniz_run.allow_shrink)
                 for key in sorted(context.selected_asset_keys):
                     rows = read_frame(self.project.warehouse, self.name, key.path[-1])
                     shown = table_metadata(
@@ -253,14 +264,16 @@ class SectionAssets(Generic[S]):
 
         self.assets.append(tables)
 
-    def drop_leftovers(self) -> None:
+    def drop_leftovers(self, allow_shrink: bool) -> None:
         """Drop the assets that are no longer defined, and experiments on data that is replaced.
 
         Experiments run only when they are asked for, so they would keep deleted rows for ever.
+        A log's days may be the only copy of its rows, so they go only with `allow_shrink`.
         """
         warehouse = self.project.warehouse
-        current = published({key: stored.entry for key, stored in warehouse.snapshot().items()})
-        kept = set(self.stored_specs)
+        stored = warehouse.section(self.name)
+        kept = set(self.stored_specs) | (set() if allow_shrink else raw_logs(stored))
+        current = published({each.entry.key: each.entry for each in stored.values()})
         if f"{self.name}/{EXPERIMENTS}" not in {entry.key for entry in current}:
             kept.discard(EXPERIMENTS)
         keys = {f"{self.name}/{name}" for name in kept}

@@ -1,6 +1,7 @@
 """The assets that every kind of section has: raw tables, and the training of a graph or library."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -22,7 +23,12 @@ from uniz_pipeline.graphs.models import (
     model_content,
     refined_content,
 )
-from uniz_pipeline.graphs.segments import load_segment, load_segments, segment_content
+from uniz_pipeline.graphs.segments import (
+    load_segment,
+    load_segments,
+    noted_densities,
+    segment_content,
+)
 from uniz_pipeline.graphs.summaries import (
     GAIN,
     metrics_table,
@@ -178,6 +184,9 @@ def _model_asset(section: SectionAssets[Any], place: OrderedSegment) -> None:
         edges = load_segment(segment)
         upstream = {n: load_model(p).counts for n, p in zip(place.priors, priors, strict=True)}
         overlap = [check_overlap(edges, upstream)] if upstream and checks else []
+        if not noted_densities(work.warehouse, work.section):
+            # This order is only the file's, so `refined` is the one to judge, in the true order.
+            overlap = [replace(finding, blocks=False) for finding in overlap]
         if any(finding.blocks for finding in overlap):
             return materialized(Content(), *overlap)
         topics = count[0].info["topics"] if count else 0

@@ -21,7 +21,7 @@ def erase_and_refit(root: Path, name: str, users: list[str], force: bool) -> int
             raise UniZError(problem)
         current = runner.current_inputs(project, name) if project else set()
         rows = erase_users(warehouse, name, users, project, force)
-        purge_log_items(warehouse.state, name)
+        purge_log_items(warehouse.state, name, again=True)
         if project and stored.keys() & {"window", SPACE}:
             try:
                 runner.refit(project, name, current)

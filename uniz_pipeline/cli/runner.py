@@ -17,7 +17,7 @@ from uniz_pipeline.resources.in_process import execute, fail_killed_runs
 from uniz_pipeline.resources.instance import purge_log_items
 from uniz_pipeline.store.atomic import is_locked, locked
 from uniz_pipeline.store.manifest import SPACE
-from uniz_pipeline.store.warehouse import Warehouse, stored_kind
+from uniz_pipeline.store.warehouse import Warehouse
 
 LOW_DISK = 2**20
 
@@ -26,12 +26,8 @@ def run(project: Project, only: str | None = None, *, experiments: bool = False)
     """Return how many assets were materialized. One section's failure does not stop the others."""
     names, warehouse = project.names(only), project.warehouse
     warehouse.refresh()
-    vanished = _vanished(project, only)
-    if vanished and not project.allow_shrink:
-        raise UniZError(
-            f"uniz.yaml no longer has {' or '.join(vanished)}, which an earlier run built. Nothing "
-            "was changed. Put it back, or drop all that is stored of it: `uniz run --allow-shrink`."
-        )
+    built = {stored.entry.section for stored in warehouse.snapshot().values()}
+    vanished = project.refuse_to_lose([only] if only else built)
     done, failures = 0, []
     for name in names:
         try:
@@ -87,19 +83,6 @@ def run_lock(warehouse: Warehouse, name: str) -> AbstractContextManager[object]:
     return locked(lock)
 
 
-def _vanished(project: Project, only: str | None) -> list[str]:
-    """Return the built sections that this run would drop, or replace by one of another kind."""
-    settings, warehouse = project.settings, project.warehouse
-    declared: dict[str, Any] = {
-        "graph": settings.graphs,
-        "log": settings.logs,
-        "library": settings.libraries,
-    }
-    names = sorted({stored.entry.section for stored in warehouse.snapshot().values()})
-    kinds = {name: stored_kind(warehouse.section(name)) for name in names if only in (None, name)}
-    return [f"{kind} {name}" for name, kind in kinds.items() if kind and name not in declared[kind]]
-
-
 @contextmanager
 def _explaining_a_full_disk(project: Project) -> Iterator[None]:
     try:
@@ -117,9 +100,9 @@ def _run_section(project: Project, name: str, experiments: bool) -> int:
     done, warehouse = 0, project.warehouse
     warehouse.follow_sources(name, project.sources(name))
     # Store format 1 may hold personal details, in its tables and in Dagster's history.
-    space = warehouse.section(name).get(SPACE)
+    space, log = warehouse.section(name).get(SPACE), project.settings.logs.get(name)
     is_upgrade = space is not None and space.info.get("privacy", {}) is None
-    if is_upgrade:
+    if log:
         purge_log_items(warehouse.state, name)
     section = section_assets(project, name)
     if graph := project.settings.graphs.get(name):
@@ -136,10 +119,9 @@ def _run_section(project: Project, name: str, experiments: bool) -> int:
         job = section_definitions(section).resolve_job_def(section.experiments.name)
         execute(project, job)
         done += 1
-    section.drop_leftovers()
+    section.drop_leftovers(project.allow_shrink)
     if is_upgrade:
         warehouse.collect(at_once=True)
-    log = project.settings.logs.get(name)
     # The days that a log keeps may come from files that were more private than those it has now.
     warehouse.follow_sources(name, project.sources(name), widen=not (log and log.keep_ingested))
     return done

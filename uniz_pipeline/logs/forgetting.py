@@ -92,7 +92,7 @@ def _replace_all(
         lineage = dict(was.lineage)
         if space in lineage:  # its metrics are taken to hold for what is left of it
             lineage[space] = fingerprint([lineage[space], without])
-        provenance = Provenance(version, was.basis if name == "names" else "", lineage)
+        provenance = Provenance(version, (name == "names" and was.basis) or "", lineage)
         staged.append(stage(was.key, replace(content, views=was.views), provenance, scratch))
     warehouse.replace_section(section, staged)
 

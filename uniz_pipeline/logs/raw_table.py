@@ -146,7 +146,7 @@ class RawTable:
         content = self._content(change, files, change.stored_days, change.accepted)
         last = self.last.entry if self.last else Provenance()
         is_same = files == change.old_files and change.days == change.before
-        provenance = Provenance(last.version, last.basis if is_same else "")
+        provenance = Provenance(last.version, (is_same and last.basis) or "")
         self.work.warehouse.commit(f"{self.work.section}/raw_{self.kind}", content, provenance)
 
     def _content(

@@ -52,7 +52,7 @@ def describe_run(
 def topics_for(log: LogSettings, run: Mapping[str, Any], before: Mapping[str, Any]) -> int:
     """Return the number of topics for a full fit. The last one stays unless it is far off."""
     by_size = max(min(TOPICS, round(sum(run["edges"].values()) ** 0.5 / 4)), 2)
-    last = before.get("topics", 0)
+    last = before.get("usual_topics", before.get("topics", 0))
     topics = last if by_size / 2 < last <= by_size * 2 else by_size
     return log.fixed_topics or max(topics, len(log.seeded_topics))
 

@@ -74,7 +74,9 @@ def next_model(
         content = counts_content(final.counts, final.sources)
         content.info["report"], run = parent.info["report"], before | run
     else:
-        settings = log.overridden(None, topics_for(log, run, before))
+        # Noted apart, so that a number from the Launchpad does not outlast its run.
+        usual = topics_for(work.project.settings.logs[work.section], run, before)
+        settings = log.overridden(None, log.fixed_topics or usual)
         trained = train(
             settings,
             segments,
@@ -89,6 +91,7 @@ def next_model(
         run |= {
             "fit": fingerprint([run["inputs"], origin]),
             "topics": settings.topics,
+            "usual_topics": usual,
             "parameters": fit and asdict(fit.parameters),
             "score": fit and fit.score,
             "frozen": list(trained.refined.frozen),

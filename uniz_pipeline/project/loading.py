@@ -1,7 +1,7 @@
 """Loading uniz.yaml, and turning every mistake in it into a line, a key and a likely fix."""
 
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
@@ -11,13 +11,14 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from uniz_pipeline.errors import ProjectError, UniZError, suggest
+from uniz_pipeline.findings import ACCEPT
 from uniz_pipeline.project.graph_settings import Graph, Section
 from uniz_pipeline.project.library_settings import Library
 from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.project.values import Count, Name, Settings, distinct_names
 from uniz_pipeline.project.yaml_file import FILE, KINDS, read_document
 from uniz_pipeline.store.erased import Erased
-from uniz_pipeline.store.warehouse import Warehouse
+from uniz_pipeline.store.warehouse import Warehouse, stored_kind
 from uniz_pipeline.tables.files import present_files
 
 Model = TypeVar("Model", bound=Settings)
@@ -72,6 +73,26 @@ class Project:
     def sources(self, section: str) -> list[Path]:
         """The input files of a section that are there now."""
         return present_files(self.root, self.settings.sections[section].patterns)
+
+    def refuse_to_lose(self, names: Iterable[str]) -> list[str]:
+        """Return the built sections of these names that uniz.yaml lacks, or has as another kind.
+
+        A run would drop them, so without `allow_shrink` this raises an error.
+        """
+        settings = self.settings
+        declared: dict[str, Any] = {
+            "graph": settings.graphs,
+            "log": settings.logs,
+            "library": settings.libraries,
+        }
+        kinds = {name: stored_kind(self.warehouse.section(name)) for name in sorted(names)}
+        lost = [f"{kind} {n}" for n, kind in kinds.items() if kind and n not in declared[kind]]
+        if lost and not self.allow_shrink:
+            raise UniZError(
+                f"{FILE} no longer has {' or '.join(lost)}, which an earlier run built. Nothing "
+                f"was changed. Put it back, or to drop all that is stored of it, {ACCEPT}."
+            )
+        return lost
 
     def names(self, only: str | None = None) -> list[str]:
         names = list(self.settings.sections)

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -75,11 +76,13 @@ def _encoding(name: str) -> str:
 
 
 def _cron(text: str) -> str:
-    from dagster._utils.schedules import is_valid_cron_string  # slow, so only when it is needed
+    # Dagster is slow to import, so only when it is needed.
+    from dagster._utils.schedules import cron_string_iterator, is_valid_cron_string
 
-    if not is_valid_cron_string(text):
-        raise ValueError('not a cron expression. Try "0 3 * * *" for three every night.')
-    return text
+    with suppress(ValueError):  # for a day that never comes, such as 31 April
+        if is_valid_cron_string(text) and next(cron_string_iterator(0, text, "UTC")):
+            return text
+    raise ValueError('not a cron expression. Try "0 3 * * *" for three every night.')
 
 
 def _listed(value: Any) -> Any:

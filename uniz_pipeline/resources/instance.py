@@ -63,9 +63,10 @@ def open_instance(state: Path) -> dg.DagsterInstance:
         return instance
 
 
-def purge_log_items(state: Path, section: str) -> None:
+def purge_log_items(state: Path, section: str, *, again: bool = False) -> None:
     """Delete the runs in which UniZ 0.2 noted a log's top queries, pages and labels."""
-    if not (state / HISTORY / "history").exists():
+    done = state / HISTORY / f"purged_{section}"
+    if (done.exists() and not again) or not (state / HISTORY / "history").exists():
         return
     keys = [dg.AssetKey([section, name]) for name in ("vectors", SPACE)]
     with open_instance(state) as instance:
@@ -75,15 +76,15 @@ def purge_log_items(state: Path, section: str) -> None:
             for record in instance.fetch_materializations(key, limit=10_000).records
             if record.asset_materialization and _names_items(record.asset_materialization)
         }
-        if not runs:
-            return
         for run_id in runs:
             delete_run(instance, run_id)
-        instance.wipe_assets(keys)
+        if runs:
+            instance.wipe_assets(keys)
     # SQLite keeps deleted rows in its free pages and in its write-ahead log.
-    for database in (state / HISTORY).glob("history/**/*.db"):
+    for database in (state / HISTORY).glob("history/**/*.db") if runs else ():
         with closing(sqlite3.connect(database, timeout=60)) as con:
             con.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+    done.touch()
 
 
 def _names_items(event: dg.AssetMaterialization) -> bool:

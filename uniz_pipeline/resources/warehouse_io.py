@@ -28,18 +28,20 @@ class WarehouseIOManager(dg.IOManager):
         warehouse, wanted = _warehouse(context.upstream_output), context.dagster_type.typing_type
         section, name = context.asset_key.path[-2:]
         # `Definitions.load_asset_value` calls this outside a run, where nothing can be retried.
-        reader, attempt = name, None
+        reader, attempt, by_day = name, None, context.has_asset_partitions
         if context.has_input_name:
-            reader, attempt = context.op_def.name, context.step_context.previous_attempt_count
+            step = context.step_context
+            reader, attempt = step.op.name, step.previous_attempt_count
+            # A reader with no partitions gets all rows, also of days since the last reload.
+            by_day = by_day and step.entity_partitions_def is not None
         with failing_clearly(reader, attempt):
             if wanted is Stored:
                 return stored_input(warehouse, section, name)
             rows = read_frame(warehouse, section, name)
-            if context.has_asset_partitions:
-                days = context.asset_partition_keys
-                # All partitions means all rows, also of days that came after the last reload.
-                if len(days) < context.asset_partitions_def.get_num_partitions():
-                    rows = rows.filter(pl.col("day").cast(pl.String).is_in(days))
+            if by_day:
+                rows = rows.filter(
+                    pl.col("day").cast(pl.String).is_in(context.asset_partition_keys)
+                )
             return rows if wanted is pl.LazyFrame else rows.collect()
 
 

@@ -72,8 +72,12 @@ def link(file: Path, name: Path) -> None:
 
 
 def locked(path: Path) -> AbstractContextManager[object]:
-    """Return a lock that the system frees when its process dies."""
-    return FileLock(path)
+    """Return a lock that the system frees when its process dies.
+
+    The thread that holds it may take it again. Dagster leaves a step suspended, with its locks, if
+    its output cannot be stored, and then runs its retry or its failure hook in the same thread.
+    """
+    return FileLock(path, is_singleton=True)
 
 
 def is_locked(path: Path) -> bool:

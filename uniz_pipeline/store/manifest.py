@@ -28,7 +28,7 @@ class Entry:
     info: dict[str, Any]
     built: str
     folders: list[str] = field(default_factory=list)
-    basis: str = ""  # see Provenance
+    basis: str | None = None  # see Provenance; store format 1 has none
 
     @property
     def section(self) -> str:

@@ -301,9 +301,14 @@ def stage(key: str, content: Content, provenance: Provenance, scratch: Path) -> 
     return Stored(entry, written)
 
 
+def raw_logs(assets: Mapping[str, Stored]) -> set[str]:
+    """Return the names of a section's assets that hold the days of a log."""
+    return {name for name, of in assets.items() if name.startswith("raw_") and "days" in of.info}
+
+
 def stored_kind(assets: Mapping[str, Stored]) -> str | None:
     """Return whether a section's assets are those of a log, a library or a built graph."""
-    if any("days" in stored.info for name, stored in assets.items() if name.startswith("raw_")):
+    if raw_logs(assets):
         return "log"
     if SPACE not in assets:
         return None
