@@ -7,7 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager, nullcontext, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from dataclasses import replace
 from datetime import date, timedelta
 from random import Random
@@ -22,6 +22,7 @@ from uniz_pipeline import sql
 from uniz_pipeline.assets import raw_days
 from uniz_pipeline.assets.staleness import stale_assets
 from uniz_pipeline.cli import main, runner
+from uniz_pipeline.project import workspace
 from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.resources import instance
 from uniz_pipeline.store.warehouse import Warehouse
@@ -81,7 +82,7 @@ def build(root, seed=None, history=False, allow_shrink=False, until=None, **opti
     """
     project = replace(load_project(root, seed), allow_shrink=allow_shrink)
     before = {stored.folder for stored in project.warehouse.snapshot().values()}
-    with nullcontext() if history else _lightly(root), _stopping(until):
+    with _history(history), _stopping(until):
         runner.run(project, **options)
     after = project.warehouse.snapshot()
     return {key.partition("/")[2] for key, stored in after.items() if stored.folder not in before}
@@ -112,7 +113,7 @@ def command(root, *arguments, ok=True, history=False, until="topic_space"):
     """As `uniz -C root`, in this process, which saves its start. Return all that it printed."""
     printed, log = io.StringIO(), logging.getLogger("uniz")
     with (
-        nullcontext() if history else _lightly(root, arguments[0] in ("run", "erase")),
+        _history(history),
         _stopping(until),
         redirect_stdout(printed),
         redirect_stderr(printed),
@@ -142,16 +143,28 @@ def _stopping(until):
     return patch.object(runner, "stale_assets", stale) if until else nullcontext()
 
 
+def _history(wanted):
+    return nullcontext() if wanted else _lightly()
+
+
 @contextmanager
-def _lightly(root, only_builds=True):
+def _lightly():
     """Leave out the fixed costs that are most of a tiny run. One with a history has them all."""
-    with ExitStack() as stack:
-        stack.enter_context(patch.object(instance, "open_instance", no_history))
-        stack.enter_context(patch.object(raw_days, "EARLIEST", date.today() - timedelta(7)))
-        if only_builds:  # so nobody reads warehouse.duckdb, which can be written once, at the end
-            stack.callback(Warehouse(root).refresh)
-            stack.enter_context(patch.object(Warehouse, "_catalogue_shows", return_value=True))
-            stack.enter_context(sql.one_database())
+
+    def materialize(section, names, real=runner.materialize):
+        try:
+            # Nobody reads during the run, so warehouse.duckdb is written once, at its end.
+            with patch.object(Warehouse, "_catalogue_shows", return_value=True), sql.one_database():
+                return real(section, names)
+        finally:
+            section.project.warehouse.refresh()
+
+    with (
+        patch.object(instance, "open_instance", no_history),
+        patch.object(raw_days, "EARLIEST", date.today() - timedelta(7)),
+        patch.object(workspace, "cores", return_value=1),  # no result depends on it
+        patch.object(runner, "materialize", materialize),
+    ):
         yield
 
 
