@@ -68,10 +68,15 @@ def test_the_paper_s_recipe_on_dblp_beats_its_reverse_order(dblp):
     assert score["UniZ-dual"] > max(76, score["order author_paper > venue_paper > paper_term"])
 
 
-def test_lastfm(shared_data, tmp_path, monkeypatch):
-    # The search that the largest graphs get. The longer one takes a minute, and DBLP has it.
+@pytest.fixture
+def short_search(monkeypatch):
+    """Refine as the largest graphs are. The full search can take a minute, and DBLP has it."""
     least = Effort(0, 0, finalists=1, average=False, anneal=False)
     monkeypatch.setattr(refine, "effort_for", lambda *_: least)
+
+
+@pytest.mark.usefixtures("short_search")
+def test_lastfm(shared_data, tmp_path):
     command(tmp_path, "init", ".", "--example", "lastfm", "--from", shared_data / "lastfm")
     build(tmp_path, only="music", until="topic_space")
     project = open_project(tmp_path)
@@ -80,6 +85,7 @@ def test_lastfm(shared_data, tmp_path, monkeypatch):
     assert sum("metal" in tag for tag in tags) >= 2
 
 
+@pytest.mark.usefixtures("short_search")
 @pytest.mark.parametrize(
     ("format", "files"),
     [("dblp", "dblp-xml/*.xml"), ("openalex", "openalex/*"), ("aminer", "aminer/*")],

@@ -59,7 +59,7 @@ def test_a_log_goes_on_with_its_topic_numbers_and_its_erasures(root):
 
     before = topics()
     logs.write_day(root, 4, [("u3", "comet zyzzyq", "")])
-    assert "topic_space" in projects.build(root, only="site")
+    assert "topic_space" in projects.build(root, only="site", until="topic_space")
     assert topics() == before
     assert holding(root, "zyzzyq") == []
 
