@@ -1,6 +1,6 @@
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from threading import Event
+from threading import Event, Semaphore
 
 import httpx2
 import projects
@@ -8,6 +8,7 @@ from fastapi.testclient import TestClient
 from serving import web_server
 
 from uniz_pipeline.queries.space import Space
+from uniz_pipeline.store.warehouse import Warehouse
 from uniz_pipeline.web.app import create_app
 
 CLIENTS = 20
@@ -20,15 +21,23 @@ def rename_shelves(root, number, **options):
     projects.build(root, seed=number, only="shop", **options)
 
 
-def test_twenty_clients_get_whole_versions_while_runs_replace_and_delete_them(root):
+def test_twenty_clients_get_whole_versions_while_runs_replace_and_delete_them(root, monkeypatch):
     projects.append(root / "uniz.yaml", "grace_hours: 0\n")
-    done = Event()
+    done, turns, install = Event(), Semaphore(0), Warehouse.install
+
+    def under_requests(warehouse, staged, *others):
+        """The clients go by the run and not by the clock. All ask as the space is replaced."""
+        turns.release(CLIENTS if staged.name == "topic_space" else CLIENTS // 5)
+        install(warehouse, staged, *others)
+
+    monkeypatch.setattr(Warehouse, "install", under_requests)
 
     def ask(number):
         seen, last = [], False
         with httpx2.Client(base_url=url, timeout=120, trust_env=False) as client:
             while not last:
-                last = done.wait(1 + number / 10)
+                turns.acquire()
+                last = done.is_set()
                 client.get(OTHERS[number % len(OTHERS)]).raise_for_status()
                 seen.append(client.get(SIMILAR).raise_for_status().json())
         return seen
@@ -42,6 +51,7 @@ def test_twenty_clients_get_whole_versions_while_runs_replace_and_delete_them(ro
                 rename_shelves(root, number, history=True)
         finally:
             done.set()
+            turns.release(CLIENTS)
         answers = [client.result() for client in clients]
     assert {seen[-1]["items"][0]["name"] for seen in answers} == {"Bread 2"}
     by_version = defaultdict(set)
