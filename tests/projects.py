@@ -163,6 +163,7 @@ def _lightly():
         patch.object(instance, "open_instance", no_history),
         patch.object(raw_days, "EARLIEST", date.today() - timedelta(7)),
         patch.object(workspace, "cores", return_value=1),  # no result depends on it
+        patch.object(os, "fsync", lambda _: None),
         patch.object(runner, "materialize", materialize),
     ):
         yield
