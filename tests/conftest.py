@@ -17,6 +17,11 @@ settings.load_profile("seeded")
 instances.reuse_what_dagster_makes_anew()
 
 
+def pytest_make_parametrize_id(val):
+    """An archive holds the time, and xdist stops if its workers' names for tests differ."""
+    return "binary" if isinstance(val, bytes) and b"\0" in val else None
+
+
 def pytest_collection_finish():
     """Spare the garbage collector its many walks over the modules, which never die."""
     gc.freeze()

@@ -36,10 +36,7 @@ def test_a_failed_read_is_to_be_tried_again(tmp_path, monkeypatch, name, code):
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [
-        ("paper.pdf", b"%PDF-1.4"),
-        ("paper.md", gzip.compress(b"Some text", mtime=0)[:-8] + bytes(8)),
-    ],
+    [("paper.pdf", b"%PDF-1.4"), ("paper.md", gzip.compress(b"Some text")[:-8] + bytes(8))],
 )
 def test_damaged_content_is_not_tried_again(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
