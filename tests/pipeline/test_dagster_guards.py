@@ -65,6 +65,14 @@ def test_a_number_of_topics_from_the_launchpad_does_not_outlast_its_run(tmp_path
     assert (topics(topics=usual + 1), topics()) == (usual + 1, usual)
 
 
+@pytest.mark.parametrize("asset", ["model_words", "model_bought", "refined"])
+def test_the_launchpad_s_topics_are_not_ignored_by_a_run_of_one_asset(built_shop, asset):
+    config = QUIET | {"resources": {"uniz_run": {"config": {"topics": 5}}}}
+    job, keys = build_defs(built_shop).resolve_job_def("shop_job"), [dg.AssetKey(["shop", asset])]
+    with pytest.raises(dg.Failure, match="Its inputs have 2 topics, not 5"):
+        job.execute_in_process(config, no_history(), asset_selection=keys)
+
+
 def tick(defs, root):
     with (
         open_instance(root / ".uniz") as instance,

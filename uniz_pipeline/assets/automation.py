@@ -9,10 +9,9 @@ import dagster as dg
 from dagster._utils.schedules import cron_string_iterator
 
 from uniz_pipeline.assets.section import SectionAssets
-from uniz_pipeline.assets.sources import report_version, reported_version
 from uniz_pipeline.assets.staleness import stale_assets
 from uniz_pipeline.project.log_settings import LogSettings
-from uniz_pipeline.resources.history import SECTION_TAG, tidy
+from uniz_pipeline.resources.history import SECTION_TAG, report_version, reported_version, tidy
 from uniz_pipeline.resources.instance import purge_log_items
 from uniz_pipeline.store.digests import fingerprint
 

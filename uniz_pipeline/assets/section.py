@@ -3,7 +3,7 @@
 import inspect
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
@@ -13,13 +13,13 @@ import polars as pl
 
 from uniz_pipeline.assets.checks import check_spec
 from uniz_pipeline.assets.metadata import ROW_COUNT, Materialized, table_metadata
-from uniz_pipeline.assets.sources import SourceFiles, report_version
+from uniz_pipeline.assets.sources import SourceFiles
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.graph_settings import Section
 from uniz_pipeline.project.loading import Project
 from uniz_pipeline.project.workspace import open_workspace
 from uniz_pipeline.resources.failures import failing_clearly
-from uniz_pipeline.resources.history import SECTION_TAG
+from uniz_pipeline.resources.history import SECTION_TAG, report_version
 from uniz_pipeline.resources.warehouse_io import PROJECT, read_frame, stored_input
 from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.manifest import SPACE, Provenance, merge_lineage, published
@@ -133,7 +133,7 @@ class SectionAssets(Generic[S]):
         function: AssetFunction,
         version_of: Callable[[S], str],
         groups: Mapping[str, str | Sequence[str]],
-        loaded: Mapping[str, Stored],
+        loaded: Iterable[str],
     ) -> Iterator[Any]:
         """Call an asset's function, and hand its result to the IO manager unless a check blocks."""
         options, start = context.resources.uniz_run, time.monotonic()
@@ -153,11 +153,9 @@ class SectionAssets(Generic[S]):
                 stack.enter_context(warehouse.lock(f"{self.name}_{name}"))
             patterns = files.patterns if files else ()
             work = stack.enter_context(open_workspace(project, self.name, settings, patterns, say))
-            # From here on no version is collected, but another run may just have replaced one.
-            inputs = {
-                n: each if each.is_whole() else stored_input(warehouse, self.name, n)
-                for n, each in loaded.items()
-            }
+            # Another run may have replaced an input since it was loaded. The versions that are
+            # current now cannot be collected while the workspace is open.
+            inputs = {n: stored_input(warehouse, self.name, n) for n in loaded}
             if any(each.entry.basis is None and each.entry.lineage for each in inputs.values()):
                 raise UniZError(
                     f"An older UniZ built its inputs. Run all of {self.label}_job once."

@@ -39,20 +39,3 @@ class SourceFiles:
             return fingerprint([digests(root, present_files(root, self.patterns)), self.state()])
         except (UniZError, OSError):  # the asset that reads them says what is wrong
             return "unreadable"
-
-
-def reported_version(instance: dg.DagsterInstance, key: dg.AssetKey) -> str | None:
-    """Return the data version that Dagster last heard of for an asset."""
-    event = instance.get_latest_materialization_event(key)
-    last = event and event.asset_materialization
-    return (last.tags or {}).get("dagster/data_version") if last else None
-
-
-def report_version(instance: dg.DagsterInstance, key: dg.AssetKey, version: str) -> bool:
-    """Tell Dagster of a source's version, and return whether that was new."""
-    tags = {"dagster/data_version": version, "dagster/data_version_is_user_provided": "true"}
-    if reported_version(instance, key) == version:
-        return False
-    # Dagster's staleness heeds materializations of an external asset, not observations.
-    instance.report_runless_asset_event(dg.AssetMaterialization(key, tags=tags))
-    return True

@@ -12,6 +12,7 @@ from uniz_pipeline.assets.section import EXPERIMENTS, SectionAssets, basis_of
 def stale_bases(section: SectionAssets[Any], *, read_files: bool = True) -> dict[str, str]:
     """Return the basis that a run would give each stale asset, by its name.
 
+    A basis is the hash of an asset's code, settings and inputs; see `Provenance`.
     Without `read_files`, whatever is stored of an asset that reads files counts as up to date.
     """
     stored, root = section.project.warehouse.section(section.name), section.project.root

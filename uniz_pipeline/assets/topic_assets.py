@@ -11,6 +11,7 @@ from uniz_pipeline import code_versions as code
 from uniz_pipeline.assets.metadata import Materialized, materialized
 from uniz_pipeline.assets.section import SectionAssets
 from uniz_pipeline.assets.sources import SourceFiles
+from uniz_pipeline.errors import UniZError
 from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.evaluation.plots import LinePlot, Plot
 from uniz_pipeline.graphs.guards import keep_rejects
@@ -43,7 +44,7 @@ from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.topics.order import MATRIX, OrderedSegment
 from uniz_pipeline.topics.ordered_pass import check_overlap
 from uniz_pipeline.topics.presets import plan_fit
-from uniz_pipeline.topics.segment import Segment
+from uniz_pipeline.topics.segment import Segment, topic_count
 
 Work = Workspace[Section]
 SAMPLING = dict.fromkeys(["seed", "preset", *Sampling.model_fields], True)
@@ -105,12 +106,14 @@ def training_assets(section: SectionAssets[Any], places: Sequence[OrderedSegment
         work: Work, models: list[Stored], segments: list[Stored], seed_names: list[Stored]
     ) -> Materialized:
         """Every entity's topic counts. By default all segments are fitted together for them."""
+        fitted = {model.name.removeprefix("model_"): load_model(model) for model in models}
+        _require_topics(work, topic_count(next(iter(fitted.values())).counts))
         trained = train(
             work.settings,
             load_segments(segments),
             work.threads,
             names=load_names(seed_names),
-            fitted={model.name.removeprefix("model_"): load_model(model) for model in models},
+            fitted=fitted,
             sampler=work.sampler,
             progress=work.progress,
         )
@@ -127,16 +130,23 @@ def training_assets(section: SectionAssets[Any], places: Sequence[OrderedSegment
         )
 
 
+def _require_topics(work: Work, found: int) -> None:
+    """Refuse to ignore `topics`, as a run would that leaves out the assets upstream."""
+    if (wanted := work.settings.fixed_topics) not in (None, found):
+        raise UniZError(f"Its inputs have {found} topics, not {wanted}. Materialize them too.")
+
+
 def _topic_count_asset(section: SectionAssets[Any]) -> None:
     segments = [] if section.settings.fixed_topics else section.groups["segments"]
 
     @section.asset(
+        "topic_count",
         code_version=code.REFINEMENT,
         uses={"topics", "seed", "seeded_topics"} if segments else {"topics"},
         inputs={"segments": segments},
         kind="numba",
     )
-    def topic_count(work: Work, segments: list[Stored]) -> Materialized:
+    def number(work: Work, segments: list[Stored]) -> Materialized:
         """The number of topics: the one that is given, or else the one that the data supports."""
         count = count_topics(work.settings, load_segments(segments), work.threads, work.progress)
         work.say(f"{count.topics} topics: {count.reason}")
@@ -190,6 +200,7 @@ def _model_asset(section: SectionAssets[Any], place: OrderedSegment) -> None:
         if any(finding.blocks for finding in overlap):
             return materialized(Content(), *overlap)
         topics = count[0].info["topics"] if count else 0
+        _require_topics(work, topics or topic_count(next(iter(upstream.values()))))
         plan = plan_fit(edges, upstream, work.settings.segment_settings(place.name), topics)
         sampler = work.sampler(edges.edges.height)
         fit = plan.fit(work.settings.seed, work.threads, work.progress, sampler)

@@ -65,7 +65,8 @@ def current_inputs(project: Project, name: str) -> set[str]:
 def refit(project: Project, name: str, current: set[str]) -> None:
     """Bring a log up to date with the rows that an erasure has left, reading no file.
 
-    The inputs that were `current` before it still are, so no later run need redo them.
+    `current` names the inputs that matched their files before the erasure. They are marked as up
+    to date again, so that the next run does not repeat this work.
     """
     section = section_assets(project, name)
     stale = stale_bases(section)

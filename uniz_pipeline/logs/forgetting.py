@@ -83,7 +83,7 @@ def forget(warehouse: Warehouse, section: str, users: list[str], oldest: str = "
 def _replace_all(
     warehouse: Warehouse, section: str, contents: Mapping[str, Content], without: Any, scratch: Path
 ) -> None:
-    """Replace all the section's assets by `contents`. `without` enters their new versions."""
+    """Replace the section's assets. A new version hashes the old one and what it is `without`."""
     entries, staged = warehouse.section(section), []
     space = f"{section}/{SPACE}"
     for name, content in contents.items():

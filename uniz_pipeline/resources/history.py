@@ -1,4 +1,4 @@
-"""Keeping Dagster's run history true and small: runs that were killed, and runs that are old."""
+"""Keeping Dagster's history true and small: files' versions, killed runs and old runs."""
 
 import shutil
 import time
@@ -39,6 +39,23 @@ def alive(instance: dg.DagsterInstance | None, run_id: str) -> Iterator[None]:
         with warehouse.lock():
             stack.close()
             mark.unlink(missing_ok=True)
+
+
+def reported_version(instance: dg.DagsterInstance, key: dg.AssetKey) -> str | None:
+    """Return the data version that Dagster last heard of for an asset."""
+    event = instance.get_latest_materialization_event(key)
+    last = event and event.asset_materialization
+    return (last.tags or {}).get("dagster/data_version") if last else None
+
+
+def report_version(instance: dg.DagsterInstance, key: dg.AssetKey, version: str) -> bool:
+    """Tell Dagster of a source's version, and return whether that was new."""
+    tags = {"dagster/data_version": version, "dagster/data_version_is_user_provided": "true"}
+    if reported_version(instance, key) == version:
+        return False
+    # Dagster's staleness heeds materializations of an external asset, not observations.
+    instance.report_runless_asset_event(dg.AssetMaterialization(key, tags=tags))
+    return True
 
 
 def tidy(instance: dg.DagsterInstance, keep_runs: int) -> None:

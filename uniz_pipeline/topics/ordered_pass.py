@@ -26,11 +26,13 @@ def ordered_pass(
     """Fit each segment in turn and return the models. Those in `fitted` are used as they are."""
     models: dict[str, SegmentModel] = {}
     for step in order:
-        segment, upstream = segments[step.name], {n: models[n].counts for n in step.priors}
-        raise_if_blocked([check_overlap(segment, upstream)])
+        upstream = {name: models[name].counts for name in step.priors}
+        if upstream:
+            raise_if_blocked([check_overlap(segments[step.name], upstream)])
         if model := (fitted or {}).get(step.name):
             models[step.name] = model
             continue
+        segment = segments[step.name]
         plan = plan_fit(segment, upstream, settings(step.name), topics)
         models[step.name] = plan.fit(seed, threads, progress, sampler(segment.edges.height))
     return models
