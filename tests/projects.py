@@ -84,8 +84,8 @@ def build(root, seed=None, history=False, allow_shrink=False, until=None, **opti
     before = {stored.folder for stored in project.warehouse.snapshot().values()}
     with _history(history), _stopping(until):
         runner.run(project, **options)
-    after = project.warehouse.snapshot()
-    return {key.partition("/")[2] for key, stored in after.items() if stored.folder not in before}
+    after = (project.warehouse.section(name) for name in project.names(options.get("only")))
+    return {name for of in after for name, stored in of.items() if stored.folder not in before}
 
 
 def once(tmp_path_factory, name, make):

@@ -39,7 +39,10 @@ def facts(value):
 
 def test_it_opens_whole_and_answers_as_it_did(root):
     then, project = json.loads((root / "answers.json").read_text()), open_project(root)
-    assert {table: len(project.sql(f"FROM {table}")) for table in then["rows"]} == then["rows"]
+    # In one query, as each attaches the warehouse anew. The hash makes it read every column.
+    counts = (f"SELECT '{name}', count(*), max(hash(t)) FROM {name} t" for name in then["rows"])
+    rows = (list(row.values()) for row in project.sql(" UNION ALL ".join(counts)))
+    assert {name: count for name, count, _ in rows} == then["rows"]
     for (question, *arguments), answer in then["questions"]:
         now = getattr(project, question)(*arguments)
         assert [row.get("score") for row in now] == facts([row.get("score") for row in answer])
