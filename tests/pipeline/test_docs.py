@@ -306,4 +306,4 @@ def test_the_asset_that_the_architecture_adds():
     job = section_definitions(section).resolve_job_def("science_job")
     job.execute_in_process(QUIET, asset_selection=[added])
     assert len(open_project("demo").sql(f"FROM science.{added.path[-1]}")) == 30
-    section_assets(load_project("demo"), "science").drop_leftovers()
+    section_assets(load_project("demo"), "science").drop_leftovers(allow_shrink=False)
