@@ -28,7 +28,7 @@ from uniz_pipeline.ranking.recommender import (
     Recommender,
     source_spans,
 )
-from uniz_pipeline.store.manifest import SPACE
+from uniz_pipeline.store.manifest import SPACE, Provenance
 from uniz_pipeline.store.warehouse import Content, Warehouse
 from uniz_pipeline.topics.segment import Counts, FinalCounts, Segment
 from uniz_pipeline.topics.topic_space import build_space
@@ -90,8 +90,9 @@ def write_store(root, entities, seed):
     random, warehouse = np.random.default_rng(seed), Warehouse(root)
     space, segments = generate_space(random, entities)
     edges = {f"edges_{s.name}": s.edges.with_columns(edge_type=pl.lit(s.name)) for s in segments}
-    commit = partial(warehouse.commit, version="1", lineage={}, views=dict.fromkeys(edges, "edges"))
-    commit(f"graph/{SPACE}", Content(space.tables | edges, space.arrays, space.info))
+    views, provenance = dict.fromkeys(edges, "edges"), Provenance(version="1")
+    graph = Content(space.tables | edges, space.arrays, space.info, views=views)
+    warehouse.commit(f"graph/{SPACE}", graph, provenance)
     history = pl.concat(
         s.edges.select(
             user_id="reader", entity_type=pl.lit(s.name), entity_id="writer", weight="weight"
@@ -101,7 +102,8 @@ def write_store(root, entities, seed):
     arrays, info = generate_recommender(random, space).stored()
     tables = {"history": history, "recommendations": pl.DataFrame({"rank": [20]})}
     files = warehouse.snapshot()[f"graph/{SPACE}"].files()
-    commit(f"log/{SPACE}", Content(tables, arrays, space.info | {"recommender": info}, files))
+    log = Content(tables, arrays, space.info | {"recommender": info}, files, views)
+    warehouse.commit(f"log/{SPACE}", log, provenance)
 
 
 def timed(ask, arguments):
