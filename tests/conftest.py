@@ -2,6 +2,7 @@ import gc
 import os
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 # Before NumPy loads. OpenBLAS's idle threads would spin for a tenth of a second after each call.
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
@@ -10,7 +11,10 @@ import instances
 import logs
 import projects
 import pytest
+from filelock import FileLock
 from hypothesis import settings
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.dispatcher import Dispatcher
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -26,6 +30,22 @@ def pytest_collection_finish():
     """Spare the garbage collector its many walks over the modules, which never die."""
     gc.freeze()
     gc.set_threshold(20_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compile_each_kernel_once(tmp_path_factory):
+    """A process that needs a kernel which another is compiling waits, and loads it from the cache.
+
+    The lock is always taken inside Numba's own, so threads cannot deadlock on the two.
+    """
+    lock = FileLock(projects.common_folder(tmp_path_factory) / "numba.lock")
+
+    def compile_in_turn(kernel, signature, real=Dispatcher.compile):
+        with global_compiler_lock, lock:
+            return real(kernel, signature)
+
+    with patch.object(Dispatcher, "compile", compile_in_turn):
+        yield
 
 
 @pytest.fixture(scope="session")

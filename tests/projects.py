@@ -10,6 +10,7 @@ import sys
 from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from dataclasses import replace
 from datetime import date, timedelta
+from functools import cache
 from random import Random
 from unittest.mock import patch
 
@@ -19,9 +20,10 @@ from filelock import FileLock
 from instances import no_history
 
 from uniz_pipeline import sql
-from uniz_pipeline.assets import raw_days
+from uniz_pipeline.assets import metadata, raw_days
 from uniz_pipeline.assets.staleness import stale_assets
 from uniz_pipeline.cli import main, runner
+from uniz_pipeline.graphs.evaluation.plots import Plot
 from uniz_pipeline.project import workspace
 from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.resources import instance
@@ -88,10 +90,15 @@ def build(root, seed=None, history=False, allow_shrink=False, until=None, **opti
     return {name for of in after for name, stored in of.items() if stored.folder not in before}
 
 
+def common_folder(tmp_path_factory):
+    """The temporary folder that all of pytest's processes share."""
+    base = tmp_path_factory.getbasetemp()
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
 def once(tmp_path_factory, name, make):
     """A folder that `make` fills, once for all of pytest's processes."""
-    base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    folder = common_folder(tmp_path_factory) / name
     with FileLock(folder.with_suffix(".lock")):
         if not folder.with_suffix(".done").exists():
             shutil.rmtree(folder, ignore_errors=True)  # so that each test says why `make` fails
@@ -147,6 +154,17 @@ def _history(wanted):
     return nullcontext() if wanted else _lightly()
 
 
+def _undrawn(value, shown=metadata._value):
+    return value.title if isinstance(value, Plot) else shown(value)
+
+
+@cache
+def _database():
+    con = sql._open()
+    con.execute("SET enable_external_file_cache = false")
+    return con
+
+
 @contextmanager
 def _lightly():
     """Leave out the fixed costs that are most of a tiny run. One with a history has them all."""
@@ -154,7 +172,7 @@ def _lightly():
     def materialize(section, names, real=runner.materialize):
         try:
             # Nobody reads during the run, so warehouse.duckdb is written once, at its end.
-            with patch.object(Warehouse, "_catalogue_shows", return_value=True), sql.one_database():
+            with patch.object(Warehouse, "_catalogue_shows", return_value=True):
                 return real(section, names)
         finally:
             section.project.warehouse.refresh()
@@ -165,6 +183,8 @@ def _lightly():
         patch.object(workspace, "cores", return_value=1),  # no result depends on it
         patch.object(os, "fsync", lambda _: None),
         patch.object(runner, "materialize", materialize),
+        patch.object(sql, "_open", _database().cursor),
+        patch.object(metadata, "_value", _undrawn),
     ):
         yield
 

@@ -19,7 +19,8 @@ def positions(ids: pl.Series, within: pl.Series) -> Indices:
     """Return the index of each id in `within`, or -1 if it is not there."""
     index = pl.DataFrame({"id": within}).with_row_index("position")
     found = pl.DataFrame({"id": ids}).join(index, on="id", how="left", maintain_order="left")
-    return found["position"].cast(pl.Int32).fill_null(-1).to_numpy()
+    # Numba would compile each kernel again for a read-only array.
+    return found["position"].cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
 
 
 def union(*ids: pl.Series) -> pl.Series:
