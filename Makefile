@@ -1,14 +1,15 @@
 # Needs only Python 3.11+ and make: uv is installed into .tools, and the rest into .venv.
 PYTHON ?= python3
 UV = .tools/bin/uv
-RUN = $(UV) run --frozen
+# Python compiles the modules that it imports, and most of those installed are never imported.
+RUN = $(UV) run --frozen --no-compile-bytecode
 
 unexport PYTHONDONTWRITEBYTECODE  # the tests start hundreds of Pythons
 
 .PHONY: demo test slow lint bench
 
 demo: $(UV)
-	$(RUN) --no-dev uniz demo
+	$(UV) run --frozen --no-dev uniz demo
 
 test: $(UV)
 	$(RUN) pytest -n 2 --dist loadfile --no-loadscope-reorder

@@ -1,5 +1,7 @@
 """The transition matrices of short walks from each query, page or term, kept sparse."""
 
+import heapq
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, eye_array
@@ -145,9 +147,12 @@ def _largest(
             sums[end] *= scales[end]
         least, ties = 0.0, 0
         if count > limit:
-            found = sums[reached[:count]]
-            least = np.partition(found, count - limit)[count - limit]
-            ties = limit - int((found > least).sum())
+            largest = [0.0] * limit  # a heap, since `np.partition` takes seconds to compile
+            for end in reached[:count]:
+                if sums[end] > largest[0]:
+                    heapq.heapreplace(largest, sums[end])
+            least = largest[0]
+            ties = largest.count(least)
         for end in reached[:count]:
             if sums[end] > least or (sums[end] == least and ties > 0):
                 if sums[end] == least:
