@@ -155,7 +155,8 @@ class SectionAssets(Generic[S]):
             work = stack.enter_context(open_workspace(project, self.name, settings, patterns, say))
             # Another run may have replaced an input since it was loaded. The versions that are
             # current now cannot be collected while the workspace is open.
-            inputs = {n: stored_input(warehouse, self.name, n) for n in loaded}
+            current = warehouse.section(self.name)
+            inputs = {n: stored_input(current, self.name, n) for n in loaded}
             if any(each.entry.basis is None and each.entry.lineage for each in inputs.values()):
                 raise UniZError(
                     f"An older UniZ built its inputs. Run all of {self.label}_job once."
@@ -166,7 +167,7 @@ class SectionAssets(Generic[S]):
                 report_version(context.instance, self.key(source), versions[source])
             lineage = merge_lineage(each.entry for each in inputs.values())
 
-            given = {"context": context, "last": warehouse.snapshot().get(own_key)}
+            given = {"context": context, "last": current.get(name)}
             arguments = {parameter: given[parameter] for parameter in given.keys() & wanted} | {
                 parameter: inputs[of] if isinstance(of, str) else [inputs[n] for n in of]
                 for parameter, of in groups.items()
@@ -214,7 +215,8 @@ class SectionAssets(Generic[S]):
         @dg.op(name=group, required_resource_keys={"uniz_run"})
         def run(context: dg.OpExecutionContext) -> None:
             with failing_clearly(group, context.retry_number):
-                loaded = {name: stored_input(warehouse, self.name, name) for name in needed}
+                current = warehouse.section(self.name)
+                loaded = {name: stored_input(current, self.name, name) for name in needed}
             for result in compute(context, **loaded):
                 warehouse.install(result.value, [each.entry.key for each in loaded.values()])
                 context.log_event(dg.AssetMaterialization(spec.key, metadata=result.metadata))
@@ -249,7 +251,8 @@ class SectionAssets(Generic[S]):
         )
         def tables(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
             with failing_clearly(self.name, context.retry_number):
-                version = stored_input(self.project.warehouse, self.name, after).entry.version
+                current = self.project.warehouse.section(self.name)
+                version = stored_input(current, self.name, after).entry.version
                 self.drop_leftovers(context.resources.uniz_run.allow_shrink)
                 for key in sorted(context.selected_asset_keys):
                     rows = read_frame(self.project.warehouse, self.name, key.path[-1])

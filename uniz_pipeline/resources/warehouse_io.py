@@ -1,5 +1,6 @@
 """The IO manager `uniz`, through which assets write to and read from a project's warehouse."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import dagster as dg
@@ -36,7 +37,7 @@ class WarehouseIOManager(dg.IOManager):
             by_day = by_day and step.entity_partitions_def is not None
         with failing_clearly(reader, attempt):
             if wanted is Stored:
-                return stored_input(warehouse, section, name)
+                return stored_input(warehouse.section(section), section, name)
             rows = read_frame(warehouse, section, name)
             if by_day:
                 rows = rows.filter(
@@ -45,8 +46,9 @@ class WarehouseIOManager(dg.IOManager):
             return rows if wanted is pl.LazyFrame else rows.collect()
 
 
-def stored_input(warehouse: Warehouse, section: str, name: str) -> Stored:
-    stored = warehouse.snapshot().get(f"{section}/{name}")
+def stored_input(assets: Mapping[str, Stored], section: str, name: str) -> Stored:
+    """Return one of a section's stored `assets`, if it is fit to build on."""
+    stored = assets.get(name)
     if stored is None or not stored.entry.version or not stored.is_whole():
         raise UniZError(f"It needs {section}/{name}. Materialize that first.")
     return stored
@@ -54,11 +56,12 @@ def stored_input(warehouse: Warehouse, section: str, name: str) -> Stored:
 
 def read_frame(warehouse: Warehouse, section: str, name: str) -> pl.LazyFrame:
     """Return the published table of that name, or else the first table of that asset."""
-    assets = {stored.entry.key: stored for stored in warehouse.section(section).values()}
-    visible = published({key: stored.entry for key, stored in assets.items()})
-    paths = [path for entry in visible for path in assets[entry.key].paths(name)]
+    assets = warehouse.section(section)
+    by_key = {stored.entry.key: stored for stored in assets.values()}
+    visible = published({key: stored.entry for key, stored in by_key.items()})
+    paths = [path for entry in visible for path in by_key[entry.key].paths(name)]
     if not paths:
-        stored = stored_input(warehouse, section, name)
+        stored = stored_input(assets, section, name)
         first = stored.entry.tables[0]
         paths = stored.paths(stored.entry.views.get(first, first)) or [stored.path(first)]
     return pl.concat(map(scan, paths), how="diagonal_relaxed")
