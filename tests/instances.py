@@ -8,6 +8,13 @@ from alembic.script import ScriptDirectory
 from dagster._core.events import EVENT_TYPE_TO_PIPELINE_RUN_STATUS
 from dagster._core.storage.event_log.sqlite import sqlite_event_log
 
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+def run_config(**options):
+    """A quiet run with these settings from the Launchpad."""
+    return QUIET | {"resources": {"uniz_run": {"config": options}}}
+
 
 class Forgetful(dg.DagsterInstance):
     """Dagster's engine runs as ever, but stores no event and no snapshot: half of a small run."""

@@ -15,7 +15,7 @@ import projects
 import pytest
 from dagster._core.definitions.reconstruct import ReconstructableJob
 from dagster.components.testing import create_defs_folder_sandbox
-from instances import no_history
+from instances import QUIET, no_history, run_config
 from projects import append, column, edit
 
 from uniz_pipeline import UniZComponent, build_defs
@@ -24,8 +24,6 @@ from uniz_pipeline.graphs import inputs
 from uniz_pipeline.resources import failures, history
 from uniz_pipeline.resources.instance import open_instance
 from uniz_pipeline.store.warehouse import Warehouse
-
-QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 @pytest.fixture
@@ -47,7 +45,7 @@ def merged(root, *assets):
 def materialize(defs, selection, options=None, **others):
     job = defs.resolve_implicit_global_asset_job_def()
     keys = selection.resolve(defs.resolve_asset_graph())
-    config = QUIET | {"resources": {"uniz_run": {"config": options or {}}}}
+    config = run_config(**options or {})
     return job.execute_in_process(config, no_history(), asset_selection=list(keys), **others)
 
 

@@ -7,7 +7,7 @@ from datetime import date
 import dagster as dg
 import logs
 import pytest
-from instances import no_history
+from instances import QUIET, no_history, run_config
 from projects import build, column, edit, write_settings
 
 from uniz_pipeline import UniZError, build_defs
@@ -15,12 +15,11 @@ from uniz_pipeline.resources import failures
 from uniz_pipeline.resources.instance import open_instance
 from uniz_pipeline.store.warehouse import Warehouse
 
-QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 JOINS = {"uniz/section": "site"}
 
 
 def run(defs, *names, **options):
-    config = QUIET | {"resources": {"uniz_run": {"config": options}}}
+    config = run_config(**options)
     keys = [dg.AssetKey(["site", name]) for name in names]
     job = defs.resolve_job_def("site_job")
     return job.execute_in_process(
@@ -67,7 +66,7 @@ def test_a_number_of_topics_from_the_launchpad_does_not_outlast_its_run(tmp_path
 
 @pytest.mark.parametrize("asset", ["model_words", "model_bought", "refined"])
 def test_the_launchpad_s_topics_are_not_ignored_by_a_run_of_one_asset(built_shop, asset):
-    config = QUIET | {"resources": {"uniz_run": {"config": {"topics": 5}}}}
+    config = run_config(topics=5)
     job, keys = build_defs(built_shop).resolve_job_def("shop_job"), [dg.AssetKey(["shop", asset])]
     with pytest.raises(dg.Failure, match="Its inputs have 2 topics, not 5"):
         job.execute_in_process(config, no_history(), asset_selection=keys)

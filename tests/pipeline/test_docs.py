@@ -12,6 +12,7 @@ import projects
 import pytest
 import yaml
 from fastapi.testclient import TestClient
+from instances import QUIET
 
 from uniz_pipeline import open_project
 from uniz_pipeline.assets import checks, graph_assets
@@ -29,7 +30,6 @@ PACKAGE = ROOT / "uniz_pipeline"
 FILES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 PAGES = {name: path.read_text("utf-8") for name, path in FILES.items()}
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
-QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 # Between them, these sections have every asset. Definitions open none of their files.
 EVERY_ASSET = """
 graphs:
