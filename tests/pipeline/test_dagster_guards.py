@@ -72,13 +72,17 @@ def test_the_launchpad_s_topics_are_not_ignored_by_a_run_of_one_asset(built_shop
         job.execute_in_process(config, no_history(), asset_selection=keys)
 
 
-def tick(defs, root):
+def tick_request(defs, root):
     with (
         open_instance(root / ".uniz") as instance,
         dg.build_schedule_context(instance, repository_def=defs.get_repository_def()) as context,
     ):
         (request,) = defs.resolve_schedule_def("site_schedule").evaluate_tick(context).run_requests
-    return request.asset_selection
+    return request
+
+
+def tick(defs, root):
+    return tick_request(defs, root).asset_selection
 
 
 def test_a_tick_reports_the_tables_that_a_partial_run_has_published(site):
@@ -112,6 +116,22 @@ def test_a_tick_leaves_out_the_user_s_partitioned_asset(site):
     whole = dg.asset(name="whole", tags=JOINS)(lambda: None)
     defs = dg.Definitions.merge(ours, dg.Definitions([daily, whole]))
     assert tick(defs, site) == [whole.key]
+
+
+@pytest.mark.parametrize("settings", [{}, {"upstream": "export"}])
+def test_a_tick_names_its_checks_since_the_ui_launches_no_others(site, settings):
+    edit(site, lambda log: log["events"].update(settings), "logs")
+    logs.write_day(site, 8)
+    export = dg.asset(name="export", tags=JOINS)(lambda: None)
+    check = dg.asset_check(asset=export, name="is_whole")(lambda: dg.AssetCheckResult(passed=True))
+    defs = dg.Definitions.merge(build_defs(site), dg.Definitions([export], asset_checks=[check]))
+    request = tick_request(defs, site)
+    launched = defs.resolve_job_def("site_job").get_subset(
+        asset_selection=set(request.asset_selection),
+        asset_check_selection=set(request.asset_check_keys or ()),
+    )
+    names = {key.name for key in launched.asset_layer.asset_graph.asset_check_keys}
+    assert {"few_rejects", "not_far_worse", "is_whole"} <= names
 
 
 def test_the_sensor_starts_no_run_unless_a_file_has_changed(site):

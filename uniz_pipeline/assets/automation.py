@@ -103,21 +103,28 @@ def _request(
         return STILL_RUNNING
     own = {key for asset in section.assets for key in asset.keys}
     joined: set[dg.AssetKey] = set()
+    checks = {check for asset in section.assets for check in asset.check_keys}
     with suppress(dg.DagsterInvariantViolationError):  # a tick that is called with no repository
         if repository := context.repository_def:
             assets = repository.get_job(job).asset_layer
             # The run names no day, which a partitioned asset of the user's would need.
             keys = set(assets.executable_asset_keys) - own
             joined = {key for key in keys if not assets.get(key).is_partitioned}
+            checks |= assets.asset_graph.asset_check_keys
     upstream = {key for files in section.sources.values() for key in files.upstream_keys}
     if with_upstream and joined & upstream:  # they may write any of the files
-        return dg.RunRequest(asset_selection=sorted(own | joined))
-    stale = list(map(section.key, stale_assets(section)))
-    stale = stale or _outdated_tables(section, context.instance)
-    if not stale and not isinstance(section.settings, LogSettings):  # a log is due new rows
-        _confirm_fresh(section, context.instance)
-    wanted = [*stale, *sorted(joined - upstream)] if stale or with_upstream else []
-    return dg.RunRequest(asset_selection=wanted) if wanted else dg.SkipReason("Nothing is stale.")
+        wanted = sorted(own | joined)
+    else:
+        stale = list(map(section.key, stale_assets(section)))
+        stale = stale or _outdated_tables(section, context.instance)
+        if not stale and not isinstance(section.settings, LogSettings):  # a log is due new rows
+            _confirm_fresh(section, context.instance)
+        wanted = [*stale, *sorted(joined - upstream)] if stale or with_upstream else []
+    if not wanted:
+        return dg.SkipReason("Nothing is stale.")
+    # The UI launches a previewed tick with only the checks that are named.
+    named = sorted(check for check in checks if check.asset_key in wanted)
+    return dg.RunRequest(asset_selection=wanted, asset_check_keys=named)
 
 
 def _outdated_tables(section: Assets, instance: dg.DagsterInstance) -> list[dg.AssetKey]:
