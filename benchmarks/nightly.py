@@ -13,27 +13,23 @@ import numpy as np
 import polars as pl
 
 from uniz_pipeline.graphs.training import train
-from uniz_pipeline.logs.evaluation.compare import held_out_tasks, uniz_predictors
-from uniz_pipeline.logs.evaluation.scores import perplexity
+from uniz_pipeline.logs.evaluation.compare import held_out_tasks, uniz_scores, users_ranker
 from uniz_pipeline.logs.evaluation.splits import Sample, by_pairs, sample
 from uniz_pipeline.logs.log_segments import Log
-from uniz_pipeline.logs.privacy import Policy
+from uniz_pipeline.logs.privacy import LISTED, Policy
 from uniz_pipeline.project.loading import load_project
-from uniz_pipeline.ranking.fit_recommender import fit_recommender
-from uniz_pipeline.ranking.walk_graph import SpaceEntities, log_graph
 from uniz_pipeline.topics.refine.update import drift, update
 
 
-def perplexities(counts, split, half_life):
+def perplexities(counts, split, settings):
     segments, log = split.train.segments(), Log(split.train.events, split.train.clicks)
-    shown = log.shown(segments["query_term"].edges, Policy())
-    entities = SpaceEntities.of(counts, shown)
-    graph = log_graph(entities, segments)
-    model = fit_recommender(entities, graph, split.train.events, 0)
+    shown = log.shown(segments["query_term"].edges, LISTED.to_frame(), Policy())
+    ranker, entities = users_ranker(settings, log, segments, counts, shown, 1)
+    history = log.history(settings.half_life_days)
     return {
-        f"{target}, {name}": perplexity(task, predict)
+        f"{target}, {name}": scores["perplexity"]
         for target, task in held_out_tasks(split, segments).items()
-        for name, predict in uniz_predictors(model, entities, log.history(half_life), task).items()
+        for name, scores in uniz_scores(ranker, entities, history, task).items()
     }
 
 
@@ -72,7 +68,7 @@ def main():
     cost = time.process_time() - start
     print(f"An update costs {np.median(costs) / cost:.3f} of a fresh fit ({cost:.1f} s of CPU).")
     print(f"Median drift over all nights: {np.median(drift(first.final.counts, counts)):.3f}")
-    ours, theirs = (perplexities(each, split, half_life) for each in (counts, anew))
+    ours, theirs = (perplexities(each, split, settings) for each in (counts, anew))
     for task, value in ours.items():
         print(f"{task}: {value:.0f} against {theirs[task]:.0f} ({value / theirs[task] - 1:+.1%})")
 

@@ -2,8 +2,8 @@
 
     python benchmarks/queries.py [LIBRARY_PROJECT ...] [--entities N ...] [--store FOLDER]
 
-A store is generated, not trained: one space, published as a graph and as a log. It is kept, and
-used again, if FOLDER is given. Each call is for another entity or text.
+A store has generated events, random topics and a fitted ranker, as a graph and as a log. It is
+kept, and used again, if FOLDER is given. Each call is for another entity or text.
 """
 
 import argparse
@@ -17,25 +17,23 @@ import numpy as np
 import polars as pl
 
 from uniz_pipeline import open_project
-from uniz_pipeline.ranking.fit_recommender import HEAD
-from uniz_pipeline.ranking.links import MAX_LINKS, NEIGHBOURS
-from uniz_pipeline.ranking.profiles import matrix
-from uniz_pipeline.ranking.recommender import (
-    LINKS,
-    PARTS,
-    TARGETS,
-    ItemTopics,
-    Recommender,
-    source_spans,
-)
+from uniz_pipeline.graphs.graph_ranker import graph_training
+from uniz_pipeline.logs.log_ranker import LogGraph
+from uniz_pipeline.logs.log_segments import Log
+from uniz_pipeline.project.log_settings import LogSettings
+from uniz_pipeline.ranking.fit import fit_ranker
+from uniz_pipeline.ranking.relations import Entities
 from uniz_pipeline.store.manifest import SPACE, Provenance
 from uniz_pipeline.store.warehouse import Content, Warehouse
-from uniz_pipeline.topics.segment import Counts, FinalCounts, Segment
+from uniz_pipeline.topics.segment import Counts, FinalCounts, union
 from uniz_pipeline.topics.topic_space import build_space
 
-SHARES = {"page": 0.5, "query": 0.25, "term": 0.05, "user": 0.2}
+SHARES = {"page": 0.6, "query": 0.3, "term": 0.05, "user": 0.2}  # of which some get no edge
 TOPICS, K = 100, 10
-EDGES = 10  # of a user, to each target type
+EVENTS = 10  # of a user
+SETTINGS = LogSettings(
+    events={"files": "*", "columns": {"user": 1, "query": 2, "page": 3, "time": 4}}
+)
 
 
 def skewed(random, size, count):
@@ -43,67 +41,57 @@ def skewed(random, size, count):
     return (size * random.random(count) ** 3).astype(np.int64)
 
 
-def generate_space(random, entities):
+def generate_events(random, entities):
+    """Each user searches within one topic, and in each topic a few queries and pages have most."""
     sizes = {type: int(entities * share) for type, share in SHARES.items()}
-    ids = {type: [f"{type}{n}" for n in range(size)] for type, size in sizes.items()}
-    words = skewed(random, sizes["term"], sizes["query"])
-    ids["query"] = [f"term{n % sizes['term']} term{word} {n}" for n, word in enumerate(words)]
-    ids = {type: pl.Series(texts) for type, texts in ids.items()}
-    counts = {
-        type: Counts(ids[type], 10 * random.random((size, TOPICS), np.float32) ** 8)
-        for type, size in sizes.items()
-    }
-    segments = []
-    for target in TARGETS:
-        readers = ids["user"].gather(np.repeat(np.arange(sizes["user"]), EDGES))
-        writers = ids[target].gather(skewed(random, sizes[target], len(readers)))
-        edges = pl.DataFrame({"reader": readers, "writer": writers, "weight": 1.0})
-        segments.append(Segment(target, "user", target, edges.unique(maintain_order=True)))
-    learnt = FinalCounts(counts, {"query": {"term": counts["term"]}})
-    return build_space(learnt, segments), segments
+    users = np.repeat(np.arange(sizes["user"]), EVENTS)
 
+    def of_topic(type):
+        return skewed(random, max(sizes[type] // TOPICS, 1), len(users)) * TOPICS + users % TOPICS
 
-def generate_recommender(random, space):
-    counts, spans = space.arrays["counts"], source_spans(space.info["spans"])
-    popularity, links, heads = np.zeros(len(counts), np.float32), {}, {}
-    for target in TARGETS:
-        span = spans[target]
-        size = span.stop - span.start
-        popularity[span] = 1 / np.arange(1, size + 1) / np.log(size)
-        heads[target] = np.arange(min(HEAD, size), dtype=np.int32) + span.start
-        for link in LINKS:
-            # As many links as a fit keeps, most of them from the items that most users have.
-            each = min(MAX_LINKS // len(spans), NEIGHBOURS * spans["term"].stop // len(spans))
-            rows = [s.start + skewed(random, s.stop - s.start, each) for s in spans.values()]
-            rows = np.sort(np.concatenate(rows))
-            rows = rows[np.arange(len(rows)) - rows.searchsorted(rows) < NEIGHBOURS]
-            chances = random.random(len(rows)) / NEIGHBOURS
-            columns = skewed(random, size, len(rows))
-            links[link, target] = matrix(chances, rows, columns, (len(counts), size))
-    even = np.full(TOPICS, 1 / TOPICS)
-    topics = ItemTopics(counts, popularity, even, dict.fromkeys(TARGETS, even))
-    weights = dict.fromkeys(TARGETS, dict.fromkeys(PARTS, 1 / len(PARTS)))
-    return Recommender(topics, spans, space.arrays["hidden"], links, weights, heads)
+    seconds = random.integers(90 * 86_400, size=len(users))
+    events = pl.DataFrame(
+        {"user": users, "q": of_topic("query"), "p": of_topic("page"), "s": seconds}
+    )
+    time = pl.from_epoch(pl.col("s") + 1_700_000_000)
+    words = pl.col("q") % sizes["term"], pl.col("q") % TOPICS
+    return events.select(
+        day=time.dt.date(),
+        time=time,
+        user_id=pl.format("user{}", "user"),
+        query=pl.format("term{} term{} {}", *words, "q"),
+        page=pl.format("page{}", "p"),
+        count=1.0,
+    )
 
 
 def write_store(root, entities, seed):
     random, warehouse = np.random.default_rng(seed), Warehouse(root)
-    space, segments = generate_space(random, entities)
-    edges = {f"edges_{s.name}": s.edges.with_columns(edge_type=pl.lit(s.name)) for s in segments}
-    views, provenance = dict.fromkeys(edges, "edges"), Provenance(version="1")
-    graph = Content(space.tables | edges, space.arrays, space.info, views=views)
-    warehouse.commit(f"graph/{SPACE}", graph, provenance)
-    history = pl.concat(
-        s.edges.select(
-            user_id="reader", entity_type=pl.lit(s.name), entity_id="writer", weight="weight"
-        )
-        for s in segments
-    ).sort("user_id")
-    arrays, info = generate_recommender(random, space).stored()
-    tables = {"history": history, "recommendations": pl.DataFrame({"rank": [20]})}
-    files = warehouse.snapshot()[f"graph/{SPACE}"].files()
-    log = Content(tables, arrays, space.info | {"recommender": info}, files, views)
-    warehouse.commit(f"log/{SPACE}", log, provenance)
+    log = Log(generate_events(random, entities))
+    segments = {name: log.segment(name) for name in SETTINGS.segments}
+    counts = {}
+    for type in SHARES:
+        ids = union(*(s.ids[type] for s in segments.values() if type in s.ids))
+        counts[type] = Counts(ids, 10 * random.random((len(ids), TOPICS), np.float32) ** 8)
+    space = build_space(
+        FinalCounts(counts, {"query": {"term": counts["term"]}}), [*segments.values()]
+    )
+    edges = {f"edges_{n}": s.edges.with_columns(edge_type=pl.lit(n)) for n, s in segments.items()}
+    views, arrays = dict.fromkeys(edges, "edges"), space.arrays
+    of_log = LogGraph(
+        SETTINGS, log, segments, Entities.of(counts), arrays["counts"], arrays["hidden"]
+    )
+    trainings = {
+        "graph": lambda: graph_training(counts, segments.values(), seed),
+        "log": of_log.training,
+    }
+    for name, training in trainings.items():
+        own, info = fit_ranker(*training(), seed, 2)[0].stored()
+        content = Content(space.tables | edges, arrays | own, space.info | info, views=views)
+        if name == "log":
+            content.tables |= {"history": log.history(), "trending": pl.DataFrame({"topic": [0]})}
+            content.info["privacy"] = {}
+        warehouse.commit(f"{name}/{SPACE}", content, Provenance(version="1"))
 
 
 def timed(ask, arguments):
@@ -118,20 +106,34 @@ def timed(ask, arguments):
 
 
 def measure_space(root, repeats, seed):
-    project, random = open_project(root), np.random.default_rng(seed)
+    """As the server asks: with its tables in memory, which the first question reads."""
+    project, random = open_project(root, in_memory=True), np.random.default_rng(seed)
     users = project.space("graph").span("user")
+    pages = project.space("graph").ask(
+        "SELECT entity_id FROM entity_topics WHERE entity_type = 'page' AND edges > 9"
+    )
+
+    def page(n):
+        return pages[n % len(pages)]["entity_id"]
+
     questions = {
-        "`similar`": lambda n: project.similar("graph", f"user:user{n}", None, K),
-        "`similar`, pages only": lambda n: project.similar("graph", f"user:user{n}", "page", K),
+        "`similar`": lambda n: project.similar("graph", f"page:{page(n)}", None, K),
+        "`similar`, another type": lambda n: project.similar("graph", f"user:user{n}", "page", K),
+        "`similar --by topics`": lambda n: project.similar(
+            "graph", f"user:user{n}", "page", K, "topics"
+        ),
+        "`infer`": lambda n: project.infer("graph", f"term1 term{n % 500}", None, K),
         "`explain`": lambda n: project.explain("graph", f"user:user{n}", K),
         "`recommend` on a graph": lambda n: project.recommend("graph", f"user{n}", "page", K),
         "`recommend` for a log's user": lambda n: project.recommend("log", f"user{n}", "page", K),
-        "`recommend` for a query": lambda n: project.recommend(
-            "log", None, "page", K, [f"term1 term{n}"]
+        "`recommend --after`": lambda n: project.recommend("log", None, "page", K, after=[page(n)]),
+        "`recommend --query`": lambda n: project.recommend(
+            "log", None, "page", K, [f"term1 term{n % 500}"]
         ),
     }
     for name, ask in questions.items():
-        yield name, *timed(ask, random.integers(users.stop - users.start, size=repeats))
+        ask(0)
+        yield name, *timed(ask, random.integers(users.stop - users.start, size=repeats).tolist())
 
 
 def measure_search(root, name, repeats):
@@ -164,7 +166,8 @@ def main():
             if not Warehouse(root).state.exists():
                 root.mkdir(parents=True, exist_ok=True)
                 write_store(root, entities, args.seed)
-            caption = f"{entities:,} generated entities and {TOPICS} topics."
+            size = len(open_project(root).space("graph").hidden)
+            caption = f"{size:,} generated entities and {TOPICS} topics."
             table(caption, measure_space(root, args.repeats, args.seed))
     for root in args.libraries:
         for name in open_project(root).names():

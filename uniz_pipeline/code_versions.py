@@ -5,10 +5,10 @@ An asset whose code nothing else shares has its version where it is defined.
 """
 
 TABLE_READER = 1
-LOG_READER = 3
+LOG_READER = 4
 PAPER_PARSER = 4
 TOKENISER = 1
 SAMPLER = 1
 REFINEMENT = 1
-RANKER = 1
+RANKER = 2
 METRICS = 1

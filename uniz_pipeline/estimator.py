@@ -12,13 +12,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.graphs.graph_ranker import graph_training
 from uniz_pipeline.graphs.segments import build_segment
 from uniz_pipeline.graphs.training import train
 from uniz_pipeline.machine import cores
 from uniz_pipeline.project.graph_settings import Graph
 from uniz_pipeline.project.loading import validated
 from uniz_pipeline.queries.explain import explain
+from uniz_pipeline.queries.neighbours import infer, similar
+from uniz_pipeline.queries.recommend import recommend
 from uniz_pipeline.queries.space import Row, Space
+from uniz_pipeline.ranking.fit import fit_ranker
 from uniz_pipeline.topics.presets import Preset
 from uniz_pipeline.topics.topic_space import build_space
 
@@ -94,6 +98,10 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
         trained = train(graph, segments, self.threads or cores())
         listed = [segments[name] for name in sorted(segments)]
         self.space_ = build_space(trained.refined.final, listed, labels=list(graph.seeded_topics))
+        training = graph_training(trained.refined.final.counts, listed, self.seed)
+        arrays, info = fit_ranker(*training, self.seed, self.threads or cores())[0].stored()
+        self.space_.arrays.update(arrays)
+        self.space_.info.update(info)
         self.order_, self.topics_ = trained.order, self.space_.info["topics"]
         self.space_.tables["edges"] = pl.concat(
             s.edges.with_columns(edge_type=pl.lit(s.name)) for s in listed
@@ -105,10 +113,20 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
     def transform(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """Return p(topic | text), a row for each text. It is uniform if no word is known."""
         space = self._space()
-        return np.array([space.fold_in(text)[0] for text in texts]).reshape(-1, self.topics_)
+        return np.array([space.fold_in(space.terms_of(text)) for text in texts]).reshape(
+            -1, self.topics_
+        )
 
-    def similar(self, entity: str, type: str | None = None, k: int = 10) -> list[Row]:
-        return self._space().similar(entity, type, k)
+    def similar(
+        self, entity: str, type: str | None = None, k: int = 10, by: str = "ranker"
+    ) -> list[Row]:
+        return similar(self._space(), entity, type, k, by)
+
+    def recommend(self, entity: str, type: str, k: int = 10, repeats: bool = False) -> list[Row]:
+        return recommend(self._space(), entity, type, k, repeats=repeats)
+
+    def infer(self, text: str, type: str | None = None, k: int = 10) -> list[Row]:
+        return infer(self._space(), text, type, k)
 
     def compare(self, first: str, second: str) -> list[Row]:
         return self._space().compare(first, second)

@@ -45,8 +45,8 @@ def test_the_paper_s_priors_are_explained_by_their_weights(built_shop):
 def test_one_edge_does_not_outrank_many(shop):
     append(shop / "bought.tsv", "once\ti0\n")
     build(shop)
-    ranked = [row["entity_id"] for row in open_project(shop).similar("shop", "item:i0", "user", 11)]
-    assert ranked[-1] == "once"
+    ranked = open_project(shop).similar("shop", "item:i0", "user", 11, by="topics")
+    assert ranked[-1]["entity_id"] == "once"
 
 
 @pytest.mark.parametrize("first", ["baking", "space"])
@@ -69,7 +69,7 @@ def test_weights_given_by_hand_are_not_refined(tmp_path):
     build(tmp_path)
     assert open_project(tmp_path).sql(gains)
     edit(tmp_path, lambda graph: graph["edges"]["bought"].update(priors={"words": 2}))
-    assert build(tmp_path) == {"model_bought", "refined", "topic_space", "evaluation"}
+    assert build(tmp_path) == {"model_bought", "refined", "ranker", "topic_space", "evaluation"}
     assert not open_project(tmp_path).sql(gains)
 
 

@@ -230,6 +230,7 @@ def test_the_jobs_sensors_and_checks_are_those_of_the_reference(every_asset):
 
 
 def test_the_tables_and_columns_are_those_of_the_reference(demo):
+    values = {"measured", "published", "given", "usual", "learnt"}
     query = "SELECT table_name, list(column_name) FROM information_schema.columns GROUP BY 1"
     real = dict(row.values() for row in open_project(demo[0] / "demo").sql(query))
     documented = set()
@@ -239,9 +240,9 @@ def test_the_tables_and_columns_are_those_of_the_reference(demo):
             columns = {column for name in code(names) for column in real.get(name, ())}
             words = {word for word in code(about) if word.isidentifier()}
             assert columns <= words, names
-            assert words - columns <= {"measured", "published", "clicks", "users", "repeated"}, (
-                names
-            )
+            assert (
+                words - columns <= {*values, "events", "clicks", "users", "repeated"} or not columns
+            ), names
     assert [name for name in real if not any(fnmatch(name, each) for each in documented)] == []
     # The demo has no click log, no bibliography and no experiments.
     source = "".join(path.read_text("utf-8") for path in PACKAGE.rglob("*.py"))

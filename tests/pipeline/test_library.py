@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 from collections import Counter
 from random import Random
@@ -94,7 +95,18 @@ def test_any_text_is_a_query(built, text):
 def test_related_works_come_with_the_sentences_that_cite_both(built):
     found = ask(built, "related", "ml", LANDMARK, "--type", "work", "-k", 3)
     assert ["shortest paths" in row["title"] for row in found] == [True] * 3
-    assert all("[" in row["sentences"][0] and "cited with it" in row["why"] for row in found)
+    (own,) = ask(built, "sql", f"FROM ml.works WHERE title = '{LANDMARK}'")
+    for row in found:
+        count, title = re.fullmatch(
+            r'They are cited together in (\d+) papers?.*"(.*)"\.', row["why"]
+        ).groups()
+        both = "ml.citations a JOIN ml.citations b USING (paper_id, paragraph)"
+        pair = f"a.work_id = '{own['work_id']}' AND b.work_id = '{row['work_id']}'"
+        query = f"SELECT DISTINCT paper_id, title FROM {both} JOIN ml.papers USING (paper_id)"
+        citing = ask(built, "sql", f"{query} WHERE {pair}")
+        assert len(citing) == int(count)
+        assert title in [paper["title"] for paper in citing]
+        assert "[" in row["sentences"][0]
     assert "shortest" in command(built, "related", "ml", LANDMARK)
 
 

@@ -29,14 +29,14 @@ def test_similar_across_types_by_id_or_name(project):
     nearest = project.similar("shop", "shelf:bread shelf", "user", k=10)
     assert {row["entity_id"] for row in nearest} == {f"u{u}" for u in range(1, 20, 2)}
     assert nearest == project.similar("shop", "shelf:s1", "user", k=10)
-    assert len(project.similar("shop", "shelf:s1", k=1000)) == 69
+    assert len(project.similar("shop", "shelf:s1", k=1000, by="topics")) == 69
 
 
 def test_compare_agrees_with_similar(project):
     (same,), (other,) = (project.compare("shop", "user:u0", f"shelf:s{n}") for n in (0, 1))
     assert same["similarity"] > 0.9 > 0.3 > other["similarity"]
     assert same["score"] == pytest.approx(
-        project.similar("shop", "user:u0", "shelf")[0]["score"], abs=1e-5
+        project.similar("shop", "user:u0", "shelf", by="topics")[0]["score"], abs=1e-5
     )
     assert "comet" in [
         t["name"]
@@ -113,7 +113,7 @@ def test_commands_print_json_and_nothing_else(built_shop, project):
         (["check"], "text comes first"),
         (["run"], "up to date"),
         (["compare", "shop", "user:u0", "shelf:s0"], "u0 and Sky Shelf"),
-        (["infer", "shop", "comet"], "Sky Shelf"),
+        (["infer", "shop", "comet", "--type", "shelf"], "Sky Shelf"),
         (["sql", "SELECT '[bold]:smile:' || chr(27) || 'x' AS t"], "[bold]:smile: x"),
     ],
 )

@@ -9,7 +9,7 @@ from uniz_pipeline import build_defs, code_versions, open_project
 from uniz_pipeline.resources.instance import open_instance
 from uniz_pipeline.store.warehouse import Warehouse
 
-PUBLISH = {"refined", "topic_space", "evaluation"}
+PUBLISH = {"refined", "ranker", "topic_space", "evaluation"}
 MODELS = {"model_words", "model_shelved", "model_bought"}
 
 
@@ -100,7 +100,7 @@ def test_readers_keep_the_last_consistent_set(shop):
 
 def test_metrics_never_describe_an_older_space(shop):
     edit(shop, lambda graph: graph["edges"]["bought"].update(alpha=3))
-    assert materialize(shop, "model_bought", "refined", "topic_space").success
+    assert materialize(shop, "model_bought", "refined", "ranker", "topic_space").success
     assert open_project(shop).sql("FROM shop.metrics") == []
 
 

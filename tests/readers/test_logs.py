@@ -20,7 +20,10 @@ def read_all(path, columns, **settings):
     rejects = pl.concat(table.rejects for table in tables)
     rows = pl.concat(table.rows for table in tables)
     assert rows["line"].is_sorted()
-    return rows.drop("line", "client_id", "users"), rejects.drop("file").rows()
+    unmapped = (
+        [] if settings.get("format") == "ubi" or "action" in columns else ["action", "session"]
+    )
+    return rows.drop("line", "client_id", "users", *unmapped), rejects.drop("file").rows()
 
 
 @pytest.fixture
@@ -197,8 +200,17 @@ UBI = [
 def test_ubi(log, text):
     rows, rejects = log(text, {}, format="ubi")
     expected = [("ann", "hats", None), ("ann", "hats", "12"), ("d", None, "B")]
+    assert rows["action"].to_list() == [None, "click", "addtocart"]
+    rows = rows.drop("action", "session")
     assert rows.rows() == [(DAY, datetime(2026, 3, 14, 10), *row, "1", 1.0) for row in expected]
     assert [reason for _, reason in rejects] == ["a click with no object_id"]
+
+
+def test_ubi_has_sessions_and_returns_and_the_actions_that_are_named(log):
+    names = ["purchase", "Return", "try_on", "zoom", "search"]
+    records = [event(name, "A", client_id="c", session_id="s", timestamp=STAMP) for name in names]
+    rows, _ = log("\n".join(map(json.dumps, records)), {}, format="ubi", actions=["Try On"])
+    assert rows.select("action", "session").rows() == [(name.lower(), "s") for name in names[:3]]
 
 
 def test_ubi_with_a_broken_line(log):

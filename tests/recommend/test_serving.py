@@ -67,9 +67,8 @@ def test_a_new_user_and_an_unseen_query(space):
 
 
 def test_popular_items_are_the_last_resort(space):
-    assert {r["why"] for r in recommend(space, "nobody", "page")} == {
-        "It is popular; the user is unknown."
-    }
+    for row in recommend(space, "nobody", "page"):
+        assert re.fullmatch(r"It is popular, with \d+ users; the user is unknown\.", row["why"])
     assert "none of these words" in recommend(space, None, "page", queries=["qqq"])[0]["why"]
 
 
@@ -106,7 +105,7 @@ def test_recommending_loads_no_heavy_package(project):
 
 def test_metrics_and_figures_are_published(project):
     rows = project.sql("FROM site.metrics WHERE task = 'page, held-out pairs'")
-    models = {"UniZ", "UniZ topics", "LDA (tuned)", "LDA (paper)", "Most popular"}
+    models = {"UniZ", "UniZ topics", "LDA (tuned)", "LDA (paper)", "Item to item", "Most popular"}
     assert {row["model"] for row in rows} == models
     assert len(project.sql("FROM site.figure_6 WHERE source = 'measured'")) == 10
     assert len(project.sql("FROM site.figure_7")) == 4 * 6

@@ -184,7 +184,7 @@ def test_a_graph_with_no_signal_says_so(tmp_path, pairs, preset):
     edges = {"e": {"from": "a", "to": "b", "file": "e.tsv"}}
     write_settings(tmp_path, {"graphs": {"g": {"edges": edges, "preset": preset}}})
     assert "topics predict nothing" in command(tmp_path, "run")
-    assert "predict nothing" in command(tmp_path, "similar", "g", "a:a1")
+    assert "predict nothing" in command(tmp_path, "similar", "g", "a:a1", "--by", "topics")
     assert "mean nothing" in TestClient(create_app(tmp_path), "http://localhost").get("/in/g/").text
 
 
@@ -195,4 +195,4 @@ def test_random_edges_predict_nothing_and_planted_ones_do(tmp_path, built_shop):
     edges = {"e": {"from": "a", "to": "b", "file": "e.tsv"}}
     write_settings(tmp_path, {"graphs": {"g": {"edges": edges, "topics": 4}}})
     assert "no better than popularity" in command(tmp_path, "run")
-    assert "predict" not in command(built_shop, "similar", "shop", "item:i1")
+    assert "predict" not in command(built_shop, "similar", "shop", "item:i1", "--by", "topics")

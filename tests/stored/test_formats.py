@@ -20,6 +20,8 @@ from uniz_pipeline import build_defs, open_project
 from uniz_pipeline.store.manifest import FORMAT
 from uniz_pipeline.web.app import create_app
 
+EVENTS = "SELECT day, time, user_id, query, page, count FROM site.events ORDER BY ALL"
+
 
 @pytest.fixture(params=range(1, FORMAT + 1))
 def root(request, tmp_path):
@@ -37,6 +39,10 @@ def facts(value):
     return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
 
 
+def identity(row):
+    return row.get("entity_id") or row["algorithm_id"] or row["work_id"]
+
+
 def test_it_opens_whole_and_answers_as_it_did(root):
     then, project = json.loads((root / "answers.json").read_text()), open_project(root)
     # In one query, as each attaches the warehouse anew. The hash makes it read every column.
@@ -44,7 +50,17 @@ def test_it_opens_whole_and_answers_as_it_did(root):
     rows = (list(row.values()) for row in project.sql(" UNION ALL ".join(counts)))
     assert {name: count for name, count, _ in rows} == then["rows"]
     for (question, *arguments), answer in then["questions"]:
-        now = getattr(project, question)(*arguments)
+        ask, has_ranker = getattr(project, question), "shop.ranker_weights" in then["rows"]
+        now = ask(
+            *arguments, **{"by": "topics"} if question == "similar" and not has_ranker else {}
+        )
+        if question in ("infer", "recommend", "related") and not has_ranker:
+            # Their lists were never stored. A stand-in for the ranker finds much of each again.
+            ours, theirs = (
+                set(map(identity, rows[0].get("neighbours", rows))) for rows in (now, answer)
+            )
+            assert len(ours & theirs) >= len(ours) / 3, question
+            continue
         assert [row.get("score") for row in now] == facts([row.get("score") for row in answer])
         # Equal scores may come in any order, and so other ones may make the cut.
         ties = [row for row in answer if "score" in row and row["score"] == answer[-1]["score"]]
@@ -95,7 +111,7 @@ def test_the_guards_know_what_it_held_and_its_days_can_be_kept(root):
     said = projects.command(root, "run", ok=False)
     for loss in ("79 of the 80 rows", "Missing: logs/2025-03-02.tsv", "10 of the 11 papers"):
         assert loss in said
-    before = projects.column(root, "FROM site.events ORDER BY ALL")
+    before = projects.column(root, EVENTS)
     logs.change(root, keep_ingested=True)
     projects.command(root, "run", "site")
-    assert projects.column(root, "FROM site.events ORDER BY ALL") == before
+    assert projects.column(root, EVENTS) == before

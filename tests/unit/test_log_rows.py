@@ -19,7 +19,11 @@ def rows(*triples, count=1.0):
     frame = pl.DataFrame(
         list(triples), dict.fromkeys(["user_id", "query", "page"], str), orient="row"
     )
-    return frame.with_columns(day=None, time=None, count=count).select(ROWS.names()).cast(ROWS)
+    return (
+        frame.with_columns(day=None, time=None, count=count, action=None, session=None)
+        .select(ROWS.names())
+        .cast(ROWS)
+    )
 
 
 @pytest.mark.parametrize(
@@ -79,7 +83,7 @@ def test_the_floor_counts_people_and_only_the_clicks_of_others():
 def timed(*moments):
     """Rows from (user, time) or (user, time, page)."""
     listed = [(t.date(), t, user, None, (*page, "p")[0], 1.0) for user, t, *page in moments]
-    return pl.DataFrame(listed, ROWS, orient="row")
+    return pl.DataFrame([(*row, None, None) for row in listed], ROWS, orient="row")
 
 
 def at(day, seconds=43_200):

@@ -10,7 +10,7 @@ import pytest
 TESTS = [
     "tests/gibbs/test_exact.py::test_default_call_on_a_tiny_graph_averages_to_the_posterior_mean",
     "tests/unit/test_refine.py::test_an_update_follows_the_formula",
-    "tests/recommend/test_recommender.py::test_two_steps_keeps_the_largest_of_the_exact_product",
+    "tests/ranking/test_steps.py::test_a_step_keeps_the_largest_of_the_product_in_both_forms",
     f"{__file__}::test_planted_groups_are_found",
 ]
 PROCESSORS = {

@@ -36,10 +36,10 @@ def test_a_longer_search_starts_as_a_shorter_one(library, kind):
 
 
 def test_related_pages_agree(library, monkeypatch):
-    monkeypatch.setattr(related, "CANDIDATES", 3)
+    monkeypatch.setitem(library.space.info, "depth", 3)
     asked = library.search(TEXT)[0]["algorithm_id"]
-    whole = related.related(library, asked, 1000)
+    whole = related.related(library.space, asked, 1000)
     assert len(whole) > 7
-    assert all(related.related(library, asked, k) == whole[:k] for k in (1, 3, 4, 7))
+    assert all(related.related(library.space, asked, k) == whole[:k] for k in (1, 3, 4, 7))
     with pytest.raises(NotFound):
-        related.related(library, "no such work")
+        related.related(library.space, "no such work")

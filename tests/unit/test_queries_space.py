@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from uniz_pipeline import UniZError, open_project, sql
 from uniz_pipeline.errors import NotFound
 from uniz_pipeline.queries.explain import explain
-from uniz_pipeline.queries.paging import paged
+from uniz_pipeline.queries.neighbours import similar
 from uniz_pipeline.queries.recommend import recommend
 from uniz_pipeline.queries.space import Cached, Space, top_k
 
@@ -54,15 +54,6 @@ def test_the_best_of_many_are_those_of_a_full_sort(k):
     assert top_k(scores, k).tolist() == np.argsort(-scores, kind="stable")[:k].tolist()
 
 
-def test_a_deeper_search_does_not_change_earlier_pages():
-    def best(n):
-        return list(range(n, 0, -1))
-
-    whole = paged(best, int, 20, 1000)
-    assert sorted(whole) == list(range(1, 1001))
-    assert all(paged(best, int, 20, k) == whole[:k] for k in (1, 20, 21, 999))
-
-
 def test_ids_come_before_names_and_case_comes_last():
     names = {"a": "b", "b": "Twin", "c": "Twin", "d": "twin", "e": "İzmir"}
     table = pl.DataFrame({"entity_id": list(names), "name": list(names.values())})
@@ -80,7 +71,7 @@ def test_ids_come_before_names_and_case_comes_last():
 @pytest.mark.parametrize(
     "question",
     [
-        Space.similar,
+        similar,
         explain,
         lambda space, entity: space.edges_of(space.find(entity)),
         lambda space, entity: recommend(space, entity, "item"),
@@ -110,7 +101,12 @@ def test_a_log_answers_alike(built_site):
 
 def test_private_rows_stay_out_of_memory(built_site):
     def listed(space, entity):
-        rows = space.edges_of(space.find(entity)) + space.similar(entity, k=10_000)
+        rows = space.edges_of(space.find(entity)) + [
+            row
+            for type in space.info["spans"]
+            for by in ("ranker", "topics")
+            for row in similar(space, entity, type, 10_000, by)
+        ]
         return {(f"{row['entity_type']}:{row['entity_id']}",) for row in rows}
 
     private = entities(built_site, "site", "NOT shown")

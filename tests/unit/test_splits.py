@@ -25,8 +25,8 @@ def logs(draw):
     for hours, user, query, page in draw(drawn):
         time = None if hours is None else datetime(2026, 1, 1) + timedelta(hours=hours)
         rows.append((time and time.date(), time, user, query, page, 1.0))
-    events = pl.DataFrame(rows, ROWS, orient="row")
-    own = pl.DataFrame([(None, None, None, "a", "a", 1.0)], ROWS, orient="row")
+    events = pl.DataFrame([(*row, None, None) for row in rows], ROWS, orient="row")
+    own = pl.DataFrame([(None, None, None, "a", "a", 1.0, None, None)], ROWS, orient="row")
     return Sample(events, as_clicks(pl.concat([events, own])))
 
 

@@ -78,7 +78,7 @@ def test_pages_add_up_to_the_whole(client, path):
         ("shop/similar?entity=item:i1&offset=1000", 422, "at most 1,000"),
         ("shop/similar?entity=item:i1&version=old", 409, "Another version"),
         ("shop/topics?version=old", 409, "Another version"),
-        ("site/recommend?type=page", 422, "a user, a query"),
+        ("site/recommend?type=page", 422, "user, query and after"),
         ("ml/search?text=a&topic=4", 404, "no topic 4"),
         ("shop/infer?text=" + "a" * 2001, 422, "2000"),
         ("shop/search?text=a", 404, "not a library"),

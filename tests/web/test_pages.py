@@ -130,8 +130,8 @@ def test_a_reason_names_no_word_of_a_private_query(client):
         for target in ("query", "page")
         for row in client.get(f"/api/site/recommend?user=u40&type={target}").json()["items"]
     ]
-    assert "It goes with words that the user has searched for." in reasons
-    assert not [why for why in reasons if '"nebula"' in why]
+    assert "Only links that are too weak to name lead to it." in reasons
+    assert not [why for why in reasons if "nebula" in why]
 
 
 def test_a_part_of_a_word_finds_what_completion_offers(client):

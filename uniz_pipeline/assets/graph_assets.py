@@ -1,5 +1,7 @@
 """The assets of a graph: raw tables, segments, models, the topic space and its evaluation."""
 
+import polars as pl
+
 from uniz_pipeline import code_versions as code
 from uniz_pipeline.assets.metadata import Materialized, materialized
 from uniz_pipeline.assets.section import EXPERIMENTS, SectionAssets
@@ -9,6 +11,7 @@ from uniz_pipeline.assets.topic_assets import (
     evaluation_result,
     experiment_result,
     input_asset,
+    ranker_result,
     segment_result,
     training_assets,
 )
@@ -16,12 +19,21 @@ from uniz_pipeline.graphs.evaluation.labels import label_scores
 from uniz_pipeline.graphs.evaluation.metrics import dated, summarise
 from uniz_pipeline.graphs.evaluation.quality import quality_scores
 from uniz_pipeline.graphs.evaluation.variants import run_study
+from uniz_pipeline.graphs.graph_ranker import graph_training, ranker_content, ranker_metrics
 from uniz_pipeline.graphs.inputs import graph_inputs, load_names
+from uniz_pipeline.graphs.models import load_counts
 from uniz_pipeline.graphs.publishing import SPACE_TABLES, check_dangling, publish, space_content
-from uniz_pipeline.graphs.segments import build_segment, check_not_empty, noted_densities, raw_name
+from uniz_pipeline.graphs.segments import (
+    build_segment,
+    check_not_empty,
+    load_segments,
+    noted_densities,
+    raw_name,
+)
 from uniz_pipeline.graphs.summaries import space_summary
 from uniz_pipeline.project.graph_settings import Edges, Graph
 from uniz_pipeline.project.workspace import Workspace
+from uniz_pipeline.ranking.fit import fit_ranker
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.warehouse import Content, Stored
 
@@ -46,16 +58,23 @@ def graph_assets(section: SectionAssets[Graph]) -> None:
     densities = noted_densities(section.project.warehouse, section.name)
     training_assets(section, graph.ordered_by_density(densities))
 
+    @section.asset(code_version=code.RANKER, uses={"seed"}, kind="numba")
+    def ranker(work: Work, refined: Stored, segments: list[Stored]) -> Materialized:
+        """The walks and the embedding, and each question's weights from held-out edges."""
+        seed, edges = work.settings.seed, load_segments(segments).values()
+        training = graph_training(load_counts(refined).counts, edges, seed)
+        return ranker_result(ranker_content(*fit_ranker(*training, seed, work.threads)))
+
     @section.asset(uses={"seeded_topics"}, checks=["topics_predict", "no_dangling_ids"])
     def topic_space(
-        work: Work, refined: Stored, segments: list[Stored], names: list[Stored]
+        work: Work, refined: Stored, ranker: Stored, segments: list[Stored], names: list[Stored]
     ) -> Materialized:
         """Every entity's topics, in one space. Readers see a new version only once this has run."""
         known = load_names(names)
         space, predicts = space_content(refined, segments, known, list(graph.seeded_topics))
         of_named_types = space.tables["entity_topics"].join(known, on="entity_type", how="semi")
         dangling = check_dangling(of_named_types, known, "in the edges but not in the names file")
-        return materialized(publish(space), predicts, dangling, **space_summary(space))
+        return materialized(publish(space, ranker), predicts, dangling, **space_summary(space))
 
     section.tables(SPACE, SPACE_TABLES)
 
@@ -66,14 +85,14 @@ def graph_assets(section: SectionAssets[Graph]) -> None:
         kind="numpy",
     )
     def evaluation(work: Work, topic_space: Stored, labels: list[Stored]) -> Materialized:
-        """Measures of the topic space, with AC and NMI for each entity type that has labels."""
+        """Measures of the topics and the ranker, with AC and NMI for each type that has labels."""
         scores, findings = quality_scores(topic_space), []
         for known in (each.table("rows") for each in labels):
             entities = topic_space.table("entity_topics")
             scores += label_scores(entities, known)
             where = "labelled but in no edge, and so not scored"
             findings.append(check_dangling(known, entities, where))
-        metrics = dated(summarise("UniZ", [scores]))
+        metrics = dated(pl.concat([summarise("UniZ", [scores]), ranker_metrics(topic_space)]))
         return evaluation_result(Content({"metrics": metrics}), *findings)
 
     section.tables("evaluation", ["metrics"])

@@ -10,17 +10,22 @@ from uniz_pipeline.assets.topic_assets import (
     EDGES_OF,
     evaluation_result,
     experiment_result,
+    ranker_result,
     segment_result,
     training_assets,
 )
 from uniz_pipeline.findings import Finding
+from uniz_pipeline.graphs.graph_ranker import ranker_content
 from uniz_pipeline.graphs.guards import keep_rejects
 from uniz_pipeline.graphs.inputs import load_names
+from uniz_pipeline.graphs.models import load_counts
 from uniz_pipeline.graphs.publishing import SPACE_TABLES, publish, space_content
+from uniz_pipeline.graphs.segments import load_segments
 from uniz_pipeline.graphs.summaries import space_summary
 from uniz_pipeline.libraries.cluster_reports import library_metrics, sheet_pattern, write_sheet
 from uniz_pipeline.libraries.cluster_studies import figure_2, table_1
 from uniz_pipeline.libraries.cocitation import cocitation_tables
+from uniz_pipeline.libraries.library_ranker import library_training
 from uniz_pipeline.libraries.library_segments import FROM_WORKS, library_names, library_segment
 from uniz_pipeline.libraries.parsed_papers import keep_distinct, parse_documents
 from uniz_pipeline.libraries.search.indexing import build_index
@@ -28,6 +33,7 @@ from uniz_pipeline.libraries.work_clusters import cluster_network
 from uniz_pipeline.libraries.works.match_works import match_works
 from uniz_pipeline.project.library_settings import LIBRARY_EDGES, Library
 from uniz_pipeline.project.workspace import Workspace
+from uniz_pipeline.ranking.fit import fit_ranker
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.warehouse import Content, Stored
 
@@ -150,11 +156,29 @@ def _space_assets(section: SectionAssets[Library]) -> None:
     tables = [table for of_asset in PUBLISHED.values() for table in of_asset]
 
     @section.asset(
+        code_version=code.RANKER,
+        uses={"seed", "preset"},
+        inputs={"parts": list(PUBLISHED)[:3]},
+        kind="numba",
+    )
+    def ranker(
+        work: Work, refined: Stored, segments: list[Stored], parts: list[Stored]
+    ) -> Materialized:
+        """The walks and the embedding, and each question's weights from held-out citations."""
+        training = library_training(
+            work.settings, load_counts(refined).counts, load_segments(segments).values(), parts
+        )
+        return ranker_result(
+            ranker_content(*fit_ranker(*training, work.settings.seed, work.threads))
+        )
+
+    @section.asset(
         uses={"seeded_topics"}, inputs={"parts": list(PUBLISHED)}, checks=["topics_predict"]
     )
     def topic_space(
         work: Work,
         refined: Stored,
+        ranker: Stored,
         segments: list[Stored],
         names: Stored,
         parts: list[Stored],
@@ -166,7 +190,7 @@ def _space_assets(section: SectionAssets[Library]) -> None:
         space.links |= {table: part.path(table) for part in parts for table in PUBLISHED[part.name]}
         space.links |= search_index.files()
         space.info |= search_index.info
-        return materialized(publish(space, tables), predicts, **space_summary(space))
+        return materialized(publish(space, ranker, tables), predicts, **space_summary(space))
 
     section.tables(SPACE, [*SPACE_TABLES, *tables])
 

@@ -5,7 +5,6 @@ erasure nor a blocklist can reach it.
 """
 
 import dagster as dg
-import polars as pl
 
 from uniz_pipeline import code_versions as code
 from uniz_pipeline.assets.metadata import ROW_COUNT, Materialized, materialized
@@ -16,6 +15,7 @@ from uniz_pipeline.assets.topic_assets import (
     evaluation_result,
     experiment_result,
     input_asset,
+    ranker_result,
     segment_result,
     training_version,
 )
@@ -23,24 +23,31 @@ from uniz_pipeline.graphs.inputs import load_names
 from uniz_pipeline.graphs.publishing import SPACE_TABLES, space_content
 from uniz_pipeline.graphs.segments import check_not_empty
 from uniz_pipeline.graphs.summaries import refinement_summary, space_summary
+from uniz_pipeline.logs.catalogue import catalogue_input, catalogue_segment
 from uniz_pipeline.logs.days import oldest_kept
 from uniz_pipeline.logs.evaluation.figures import FIGURES, figure_plot
 from uniz_pipeline.logs.evaluation.reports import evaluate_log, run_figures
 from uniz_pipeline.logs.forgetting import expire
-from uniz_pipeline.logs.log_segments import Log
 from uniz_pipeline.logs.refitting import TRAINING
 from uniz_pipeline.logs.results import (
     LOG_TABLES,
     check_anything_shown,
     published_log,
-    recommend_to_all,
+    rank_for_all,
 )
 from uniz_pipeline.logs.updating import next_model
-from uniz_pipeline.logs.window import RawDays, cut_window, load_log, page_names, shown_items
-from uniz_pipeline.project.log_settings import LOG_EDGES, LogSettings, Privacy
+from uniz_pipeline.logs.window import (
+    RawDays,
+    cut_window,
+    load_log,
+    page_names,
+    shown_items,
+    user_histories,
+)
+from uniz_pipeline.project.log_settings import LOG_EDGES, Catalogue, LogSettings, Privacy
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.manifest import SPACE
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.warehouse import Stored
 from uniz_pipeline.topics.segment import KEY
 
 Work = Workspace[LogSettings]
@@ -48,12 +55,16 @@ Work = Workspace[LogSettings]
 
 def log_assets(section: SectionAssets[LogSettings]) -> None:
     log = section.settings
+    names = ["names"] * bool(log.page_names) + ["catalogue"] * bool(log.catalogue)
     section.groups = {
         "raw": [f"raw_{kind}" for kind in log.sources],
         "segments": [f"segment_{name}" for name in sorted(log.segments)],
         "terms": ["segment_query_term"] if "query_term" in log.segments else [],
-        "names": ["names"] if log.page_names else [],
-        "seed_names": ["names"] if log.page_names and log.seeded_topics else [],
+        "names": names,
+        "seed_names": names if log.seeded_topics else [],
+        "listed": ["catalogue", *(f"segment_{n}" for n in log.catalogue.segments)]
+        if log.catalogue
+        else [],
     }
 
     @dg.failure_hook(name=f"{section.label}_expire_old_days")
@@ -67,16 +78,39 @@ def log_assets(section: SectionAssets[LogSettings]) -> None:
         raw_asset(section, kind)
     if log.page_names:
         input_asset(section, page_names(log.page_names))
+    if log.catalogue:
+        _catalogue_assets(section, log.catalogue)
     _row_assets(section)
     _result_assets(section)
     _evaluation_assets(section)
+
+
+def _catalogue_assets(section: SectionAssets[LogSettings], source: Catalogue) -> None:
+    input_asset(section, catalogue_input(source))
+    for name, writer in source.segments.items():
+
+        @section.asset(
+            f"segment_{name}",
+            code_version=code.TOKENISER,
+            checks=["not_empty"],
+            description=EDGES_OF.format("page", writer),
+        )
+        def segment(
+            work: Work, catalogue: Stored, name: str = name, writer: str = writer
+        ) -> Materialized:
+            built = catalogue_segment(name, writer, catalogue.table)
+            return segment_result(built, check_not_empty(built))
 
 
 def _row_assets(section: SectionAssets[LogSettings]) -> None:
     """Add the assets that follow from the rows alone."""
     log = section.settings
 
-    @section.asset(uses={"window_days", "blocklist", "robots"}, checks=["not_empty", "few_robots"])
+    @section.asset(
+        code_version=2,
+        uses={"window_days", "blocklist", "robots", "actions"},
+        checks=["not_empty", "few_robots"],
+    )
     def window(work: Work, raw: list[Stored]) -> Materialized:
         """The rows that train the model: those of the window, less robots and the blocklist."""
         content, findings = cut_window(work, RawDays(raw))
@@ -84,7 +118,7 @@ def _row_assets(section: SectionAssets[LogSettings]) -> None:
         robots = content.tables["robots"].height
         return materialized(content, *findings, robots=robots, **content.info, **rows)
 
-    for name in log.segments:
+    for name in (name for name in log.segments if name in LOG_EDGES):
 
         @section.asset(
             f"segment_{name}",
@@ -97,17 +131,24 @@ def _row_assets(section: SectionAssets[LogSettings]) -> None:
             built = load_log(window).segment(name, log.half_life_days)
             return segment_result(built, check_not_empty(built))
 
-    @section.asset(uses=set(Privacy.model_fields))
-    def shown(work: Work, raw: list[Stored], window: Stored, terms: list[Stored]) -> Materialized:
-        """The queries, terms and pages that enough people produced for them to be shown."""
-        return materialized(shown_items(work, RawDays(raw), window, terms))
+    @section.asset(
+        code_version=2,
+        uses=set(Privacy.model_fields),
+        checks=["catalogue_matches"] * bool(log.catalogue),
+    )
+    def shown(
+        work: Work, raw: list[Stored], window: Stored, terms: list[Stored], listed: list[Stored]
+    ) -> Materialized:
+        """What enough people produced for it to be shown, and what the catalogue lists."""
+        content, findings = shown_items(work, RawDays(raw), window, terms, listed)
+        return materialized(content, *findings)
 
-    @section.asset(uses={"half_life_days"}, inputs={"raw": section.groups["raw"][:1]})
-    def history(work: Work, raw: list[Stored]) -> Materialized:
+    @section.asset(
+        code_version=2, uses={"half_life_days"}, inputs={"raw": section.groups["raw"][:1]}
+    )
+    def history(work: Work, raw: list[Stored], window: Stored) -> Materialized:
         """Every user's queries and pages, over the whole log."""
-        rows = Log(RawDays(raw).rows("events")).history(log.half_life_days)
-        users = rows.select(pl.col("user_id").unique(maintain_order=True))
-        return materialized(Content({"history": rows, "users": users}))
+        return materialized(user_histories(work, RawDays(raw), window))
 
 
 def _result_assets(section: SectionAssets[LogSettings]) -> None:
@@ -146,37 +187,36 @@ def _result_assets(section: SectionAssets[LogSettings]) -> None:
         space, predicts = space_content(
             refined, segments, load_names(names), seeded, shown.table("shown")
         )
-        space.links["clicked"] = shown.path("clicked")
+        space.links |= {table: shown.path(table) for table in ("clicked", "listed")}
         space.info |= shown.info
         space.info |= {"drift": refined.info["drift"], "fit": refined.info["run"]["fit"]}
         return materialized(space, predicts, **space_summary(space, with_names=False))
 
     @section.asset(
         code_version=code.RANKER,
-        uses={"recommendations", "seed"},
+        uses={"recommendations", "seed", "half_life_days", *Privacy.model_fields},
         checks=["not_empty"],
         kind="numba",
     )
-    def recommender(
+    def ranker(
         work: Work, vectors: Stored, history: Stored, window: Stored, segments: list[Stored]
     ) -> Materialized:
-        """A fitted mixture of topics, short walks and popularity, and every user's top items."""
-        content, mixture = recommend_to_all(work, vectors, history, window, segments)
+        """The walks, the embedding and each question's weights, and every user's top items."""
+        content = rank_for_all(work, vectors, history, window, segments)
         table = content.tables["recommendations"]
-        return materialized(
+        return ranker_result(
             content,
             check_anything_shown(work, vectors),
             users_with_recommendations=table["user_id"].n_unique(),
             distinct_items=table.n_unique(KEY),
-            mixture=mixture,
         )
 
     @section.asset()
     def topic_space(
-        work: Work, vectors: Stored, history: Stored, recommender: Stored, window: Stored
+        work: Work, vectors: Stored, history: Stored, ranker: Stored, window: Stored
     ) -> Materialized:
         """Publishes the topic space, the recommendations and the trends as one consistent set."""
-        content = published_log(vectors, history, recommender, window)
+        content = published_log(vectors, history, ranker, window)
         return materialized(content, trending=content.tables["trending"].drop("label"))
 
     section.tables(SPACE, [*SPACE_TABLES, *LOG_TABLES])

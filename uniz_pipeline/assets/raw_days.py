@@ -19,7 +19,7 @@ from uniz_pipeline.store.warehouse import Stored
 STILL_GROWING = timedelta(days=31)
 EARLIEST = date(2000, 1, 1)  # until a log has been read, its first day is not known
 DAY_ROWS = "dagster/partition_row_count"
-READING = {"timezone", "retention_days", "keep_ingested", "max_rejected"}
+READING = {"actions", "timezone", "retention_days", "keep_ingested", "max_rejected"}
 
 
 def daily_partitions(section: SectionAssets[LogSettings]) -> dg.DailyPartitionsDefinition:

@@ -209,6 +209,12 @@ def _model_asset(section: SectionAssets[Any], place: OrderedSegment) -> None:
         return materialized(model_content(fit), *findings, **shown)
 
 
+def ranker_result(content: Content, *findings: Finding, **shown: Any) -> Materialized:
+    weights = content.tables["ranker_weights"]
+    fitted = weights["question"].unique(maintain_order=True).to_frame()
+    return materialized(content, *findings, fitted=fitted, weights=weights, **shown)
+
+
 def experiment_result(
     work: Work, content: Content, plots: Mapping[str, Plot | None]
 ) -> Materialized:

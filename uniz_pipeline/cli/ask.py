@@ -14,9 +14,7 @@ commands = click.Group()
 
 NAME = Argument(["name"])
 ENTITY = Argument(["entity"], metavar="TYPE:ID")
-OF_TYPE = Option(["--type"], metavar="TYPE", help="Only entities of this type.")
 JSON = Option(["--json", "as_json"], is_flag=True, help="Print a JSON array of objects.")
-BY_TOPICS = ("similar", "compare", "infer", "recommend")  # their scores rest on the topics
 
 
 def top(default: int = 10) -> Option:
@@ -37,8 +35,9 @@ def question(
         from uniz_pipeline.queries.open_project import open_project
 
         project, name = open_project(project_dir), given.get("name", "")
-        if command in BY_TOPICS and not project.space(name).info.get("predicts", True):
-            warning = f"the topics of {name} predict nothing, so these scores mean nothing."
+        by_topics = command in ("compare", "infer") or given.get("by") == "topics"
+        if by_topics and not project.space(name).info.get("predicts", True):
+            warning = f"the topics of {name} predict nothing, so they mean nothing here."
             output.note(f"Warning: {warning}")
         (output.print_json if as_json else show)(getattr(project, command)(**given))
 
@@ -53,10 +52,11 @@ question(
 )
 question(
     "similar",
-    "List the entities nearest to one. A name works in place of ID.",
+    "List an entity's neighbours, and say why. A name works in place of ID.",
     NAME,
     ENTITY,
-    OF_TYPE,
+    Option(["--type"], metavar="TYPE", help="Of the neighbours; by default its own."),
+    Option(["--by"], default="ranker", help="ranker, or topics for the paper's cosine."),
     top(),
 )
 question(
@@ -72,7 +72,7 @@ question(
     "Give the topics and neighbours of a new text.",
     NAME,
     Argument(["text"]),
-    OF_TYPE,
+    Option(["--type"], metavar="TYPE", help="Of the neighbours; by default that of the texts."),
     top(),
     show=output.print_inference,
 )
@@ -88,9 +88,13 @@ question(
     "recommend",
     "Recommend what a user has no edge to yet, and say why.",
     NAME,
-    Option(["--type"], required=True, help="For a log: query or page."),
+    Option(["--type"], help="For a log: page, which is the default, or query."),
     Argument(["user"], required=False, metavar="[USER]"),
     Option(["--query", "queries"], multiple=True, help="A query of a new user. May be repeated."),
+    Option(
+        ["--after"], multiple=True, metavar="ID", help="A page just seen. Repeat it, oldest first."
+    ),
+    Option(["--repeats"], is_flag=True, help="Also rank what the user already has."),
     top(),
 )
 question("trends", "List the topics of a log whose share has risen most.", NAME, top())

@@ -12,6 +12,7 @@ from uniz_pipeline.graphs.segments import (
     noted_densities,
     raw_name,
 )
+from uniz_pipeline.logs.catalogue import catalogue_input
 from uniz_pipeline.logs.raw_table import RawTable, stored_span
 from uniz_pipeline.project.loading import Project
 from uniz_pipeline.project.workspace import open_workspace
@@ -57,6 +58,12 @@ def _inspect_graph(project: Project, name: str) -> Iterator[tuple[str, Finding]]
 def _inspect_log(project: Project, name: str) -> Iterator[tuple[str, Finding]]:
     """The parsed files are kept, so that a run need not read them again. No day is stored."""
     log, warehouse = project.settings.logs[name], project.warehouse
+    if log.catalogue:
+        with open_workspace(project, name, log, log.catalogue.patterns) as work:
+            _, findings = catalogue_input(log.catalogue).read(
+                work, warehouse.section(name).get("catalogue")
+            )
+        yield from (("catalogue", finding) for finding in findings)
     for kind, source in log.sources.items():
         asset = f"raw_{kind}"
         with (

@@ -11,6 +11,7 @@ from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.bibliographies import read_bibliography
 from uniz_pipeline.graphs.guards import check_input_loss, check_rejects
 from uniz_pipeline.project.graph_settings import Bibliography, Edges, Graph, Section
+from uniz_pipeline.project.log_settings import Catalogue
 from uniz_pipeline.project.values import TableSource
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.digests import digests
@@ -32,7 +33,7 @@ class InputFiles:
 
     name: str
     description: str
-    sources: Sequence[TableSource | Bibliography]
+    sources: Sequence[TableSource | Bibliography | Catalogue]
     settings: dict[str, Any]  # which of the section's settings say how, as pydantic's `include`
     read_tables: Callable[[Work], Tables]
 
@@ -98,11 +99,15 @@ def names_input(
 
 
 def load_names(inputs: Iterable[Stored]) -> pl.DataFrame:
-    """Return the entities' names: from the user's files, and else from the bibliography."""
+    """Return the entities' names: from files of names, and else a catalogue or bibliography."""
     names = [pl.DataFrame(schema=NAMES)]
     for stored in sorted(inputs, key=lambda stored: stored.name != "names"):
         if stored.name == "names":
             names.append(stored.table("rows"))
+            continue
+        if stored.name == "catalogue":
+            pages = stored.table("rows").drop_nulls("name")
+            names.append(pages.select(entity_type=pl.lit("page"), entity_id="page", value="name"))
             continue
         for kind, column in (("paper", "title"), ("author", "name"), ("venue", "name")):
             table = stored.table(f"{kind}s")

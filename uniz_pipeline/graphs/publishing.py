@@ -16,7 +16,7 @@ from uniz_pipeline.tables.rejects import REJECTS
 from uniz_pipeline.topics.segment import KEY, Segment
 from uniz_pipeline.topics.topic_space import build_space
 
-SPACE_TABLES = ("entity_topics", "topics", "topic_sources", "edges")
+SPACE_TABLES = ("entity_topics", "topics", "topic_sources", "edges", "ranker_weights")
 PREDICTS = "topics_predict"
 
 
@@ -44,11 +44,12 @@ def space_content(
     return Content(space.tables | empty, space.arrays, info, links), predicts
 
 
-def publish(content: Content, tables: Iterable[str] = ()) -> Content:
-    """Give a topic space's tables their names in the warehouse, and these other `tables` too."""
+def publish(content: Content, ranker: Stored, tables: Iterable[str] = ()) -> Content:
+    """Add its ranker to a topic space, and give its tables and these others their public names."""
     views = {name: name for name in (*SPACE_TABLES, "metrics", "rejects", *tables)}
     edges = {f"edges_{name}": "edges" for name in content.info["segments"]}
-    return replace(content, views=views | edges)
+    links, info = content.links | ranker.files(), content.info | ranker.info
+    return replace(content, info=info, links=links, views=views | edges)
 
 
 def _check_signal(segments: Sequence[Segment], beats_popularity: bool) -> Finding:
@@ -59,7 +60,7 @@ def _check_signal(segments: Sequence[Segment], beats_popularity: bool) -> Findin
         why = "on held-out edges they do no better than popularity"
     else:
         return Finding(PREDICTS, True, "The edges have a structure for the topics to find.")
-    message = f"The topics predict nothing: {why}. So the similarities mean nothing either."
+    message = f"The topics predict nothing: {why}. So their similarities mean nothing either."
     return Finding(PREDICTS, False, f"{message} Check the columns, or add edges.")
 
 

@@ -5,6 +5,7 @@ import polars as pl
 from uniz_pipeline import sql
 from uniz_pipeline.graphs.evaluation.metrics import dated, summarise
 from uniz_pipeline.graphs.evaluation.quality import quality_scores
+from uniz_pipeline.graphs.graph_ranker import ranker_metrics
 from uniz_pipeline.graphs.inputs import read_pairs
 from uniz_pipeline.libraries.cluster_studies import grouping_scores, precision_sheet, sheet_scores
 from uniz_pipeline.project.library_settings import Library
@@ -25,6 +26,7 @@ def library_metrics(work: Workspace[Library], space: Stored) -> pl.DataFrame:
     clusters = space.table("clusters")
     metrics = [
         summarise("UniZ", [quality_scores(space)]),
+        ranker_metrics(space),
         sheet_scores(_judgements(work), clusters),
     ]
     if source := work.settings.groups:

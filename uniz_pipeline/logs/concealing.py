@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from uniz_pipeline import sql
-from uniz_pipeline.logs.privacy import HASHED, Policy, click_evidence
+from uniz_pipeline.logs.privacy import HASHED, LISTED, Policy, click_evidence
 from uniz_pipeline.logs.readers import normalise_pages, normalise_queries
 from uniz_pipeline.store.warehouse import scan
 from uniz_pipeline.topics.describe import top_entities
@@ -43,7 +43,9 @@ def concealed(
     query_term = edges.get("query_term", EDGES.to_frame())
     unsafe = _personal(entities if info["privacy"] is None else entities.clear())
     query_term = query_term.join(unsafe, left_on="reader", right_on="entity_id", how="anti")
-    shown = policy.shown(_events(edges), clicked, query_term).join(unsafe, on=KEY, how="anti")
+    listed = read("listed") if "listed" in files else LISTED.to_frame()
+    shown = policy.shown(_events(edges), clicked, query_term, listed)
+    shown = shown.join(unsafe, on=KEY, how="anti")
     hidden = arrays["hidden"].copy()
     items = entities.filter(pl.col("entity_type") != "user")
     hidden[items.join(shown, on=KEY, how="anti")["position"]] = True

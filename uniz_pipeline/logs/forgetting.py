@@ -15,7 +15,7 @@ from pyarrow.parquet import read_metadata
 
 from uniz_pipeline import sql
 from uniz_pipeline.graphs.models import counts_content, load_counts
-from uniz_pipeline.logs.log_segments import ROWS, Log
+from uniz_pipeline.logs.log_segments import EVERY_ROW, Log
 from uniz_pipeline.logs.parsed_file import ParsedFile, RowFilter, links
 from uniz_pipeline.logs.pruning import COLUMNS, pruned_space
 from uniz_pipeline.logs.raw_table import RAW_TABLES
@@ -26,7 +26,8 @@ from uniz_pipeline.store.warehouse import Content, Stored, Warehouse, is_intact,
 from uniz_pipeline.topics.segment import Counts
 
 REFINED = "refined"
-HOLD_NO_ROWS = ("names", "evaluation")
+FROM_OTHER_FILES = ("names", "catalogue")
+HOLD_NO_ROWS = (*FROM_OTHER_FILES, "evaluation")
 
 
 def day_tables(stored: Stored) -> dict[str, str]:
@@ -68,7 +69,7 @@ def forget(warehouse: Warehouse, section: str, users: list[str], oldest: str = "
             for table in day_tables(entries[name])
             if table in content.links
         ]
-        gone = pl.concat([ROWS.to_frame(), *days.removed])
+        gone = pl.concat([EVERY_ROW.to_frame(), *days.removed])
         if left and SPACE in entries and _is_sound(entries[SPACE]):
             contents[SPACE] = pruned_space(entries[SPACE], users, gone, left, scratch)
         if left and REFINED in entries and _is_sound(entries[REFINED], "entities"):
@@ -92,7 +93,7 @@ def _replace_all(
         lineage = dict(was.lineage)
         if space in lineage:  # its metrics are taken to hold for what is left of it
             lineage[space] = fingerprint([lineage[space], without])
-        provenance = Provenance(version, (name == "names" and was.basis) or "", lineage)
+        provenance = Provenance(version, (name in FROM_OTHER_FILES and was.basis) or "", lineage)
         staged.append(stage(was.key, replace(content, views=was.views), provenance, scratch))
     warehouse.replace_section(section, staged)
 
@@ -138,7 +139,7 @@ class _Days:
     def _rewrite(self, path: Path, day: str) -> Path | None:
         rows = scan(path)
         goes = pl.col("user_id").is_in(self.users).fill_null(False) | (day < self.oldest)
-        removed = rows.filter(goes).select(ROWS.names()).collect()
+        removed = rows.filter(goes).select(EVERY_ROW.names()).collect()
         if removed.is_empty():
             return path
         self.removed.append(removed)
@@ -166,6 +167,8 @@ def _model(stored: Stored, left: list[Path]) -> Content:
     for entity_type, old in load_counts(stored).counts.items():
         if entity_type == "term":
             present = Log(left).segment("query_term").edges["writer"]
+        elif entity_type not in COLUMNS:  # an attribute of the catalogue
+            present = old.ids
         else:
             query = f"SELECT DISTINCT {COLUMNS[entity_type]} FROM log"
             present = sql.query(query, {"log": left}).to_series()

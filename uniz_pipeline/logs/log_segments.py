@@ -14,7 +14,7 @@ from uniz_pipeline.project.log_settings import LOG_EDGES
 from uniz_pipeline.topics.segment import Segment
 from uniz_pipeline.topics.terms import term_edges
 
-ROWS = pl.Schema(
+EVERY_ROW = pl.Schema(
     {
         "day": pl.Date(),
         "time": pl.Datetime("us"),
@@ -24,8 +24,9 @@ ROWS = pl.Schema(
         "count": pl.Float64(),
     }
 )
-# A C-Log's rows have these too: distinct users, if the export has them, and see log_once.sql.
-CLICK_ROWS = pl.Schema({**ROWS, "users": pl.Float64(), "repeated": pl.Boolean()})
+ROWS = pl.Schema({**EVERY_ROW, "action": pl.String(), "session": pl.String()})
+# A C-Log's rows have these instead: distinct users, if the export has them, and see log_once.sql.
+CLICK_ROWS = pl.Schema({**EVERY_ROW, "users": pl.Float64(), "repeated": pl.Boolean()})
 LEAST_RECENCY = 2**-7  # so that an entity with only old edges still has topics
 
 
@@ -50,13 +51,13 @@ class Log:
         return Segment(name, *LOG_EDGES[name], pairs.drop("recent"), recency=recency, optional=True)
 
     def history(self, half_life: float | None = None) -> pl.DataFrame:
-        """Return the weight of each user's queries and pages."""
+        """Return the weight and the age of each user's queries and pages."""
         return sql.run("log_history", {"log": self.events}, half_life=half_life or inf)
 
-    def shown(self, query_term: sql.Rows, policy: Policy) -> pl.DataFrame:
+    def shown(self, query_term: sql.Rows, listed: sql.Rows, policy: Policy) -> pl.DataFrame:
         """Return the entities that may be shown, taking these rows for the whole log."""
         clicked = click_evidence(self.clicks, hashed_counts(self.events, ""), "")
-        return policy.shown(self.events, clicked, query_term)
+        return policy.shown(self.events, clicked, query_term, listed)
 
 
 def _recency(pairs: pl.DataFrame) -> NDArray[np.float64]:

@@ -35,7 +35,13 @@ class LogParser:
         work, names = self.work, self.source.query_names
         lookups = digests(work.root, work.files(names.file)) if names else {}
         layout, timezone = self.source.model_dump(exclude={"files"}), work.settings.timezone
-        return fingerprint([LOG_READER, layout, lookups, timezone, bool(self.row_filter.oldest)])
+        expires = bool(self.row_filter.oldest)
+        return fingerprint([LOG_READER, layout, lookups, timezone, expires, self._ubi_actions])
+
+    @property
+    def _ubi_actions(self) -> list[str]:
+        weights = self.work.settings.actions if self.source.format == "ubi" else {}
+        return sorted(action for action, weight in weights.items() if weight)
 
     def parse_all(self, stored: Mapping[str, ParsedFile]) -> dict[str, ParsedFile]:
         """Return the log's files, keyed by a hash of their content and of how they are read."""
@@ -99,6 +105,7 @@ class LogParser:
             source.read_options,
             self._query_names,
             needs_day=bool(self.row_filter.oldest),
+            actions=self._ubi_actions,
         )
         for batch in read_log(path, layout, root=self.work.root):
             read += batch.rows.height

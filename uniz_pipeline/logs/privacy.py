@@ -8,9 +8,11 @@ import polars as pl
 
 from uniz_pipeline import sql
 from uniz_pipeline.logs.blocklist import page_pattern, query_pattern
-from uniz_pipeline.project.log_settings import MIN_CLICKS, MIN_USERS, Privacy
+from uniz_pipeline.project.log_settings import MIN_CLICKS, Privacy
+from uniz_pipeline.ranking.evidence import MIN_USERS
 
 HASHED = pl.Schema({"entity_type": pl.String, "item": pl.String, "count": pl.Float64})
+LISTED = pl.Schema({"page": pl.String, "entity_type": pl.String, "entity_id": pl.String})
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,14 @@ class Policy:
     def blocked(self) -> dict[str, str]:
         return {"queries": query_pattern(self.queries), "pages": page_pattern(self.pages)}
 
-    def shown(self, events: sql.Rows, clicked: sql.Rows, query_term: sql.Rows) -> pl.DataFrame:
-        """Return the type and id of all that may be shown. `clicked` is from `click_evidence`."""
-        tables = {"events": events, "clicked": clicked, "query_term": query_term}
+    def shown(
+        self, events: sql.Rows, clicked: sql.Rows, query_term: sql.Rows, listed: sql.Rows
+    ) -> pl.DataFrame:
+        """Return the type and id of all that may be shown.
+
+        `clicked` is from `click_evidence`, and `listed` from the catalogue's `listed_entities`.
+        """
+        tables = {"events": events, "clicked": clicked, "query_term": query_term, "listed": listed}
         floor = {"min_users": self.min_users, "min_clicks": self.min_clicks}
         return sql.run("log_shown", tables, **floor, **self.blocked)
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from uniz_pipeline import sql
 from uniz_pipeline.logs.concealing import concealed
-from uniz_pipeline.logs.privacy import Policy
+from uniz_pipeline.logs.privacy import LISTED, Policy
 from uniz_pipeline.project.log_settings import Privacy
 from uniz_pipeline.store.warehouse import Content, Stored, scan
 from uniz_pipeline.topics.segment import KEY
@@ -34,10 +34,15 @@ def pruned_space(
 
     lost = {t: only_removed(entity_id=column) for t, column in COLUMNS.items()}
     lost["user"] = pl.concat([lost["user"], pl.LazyFrame({"entity_id": users}, {"entity_id": str})])
+    listed = tables.get("listed", LISTED.to_frame().lazy())
+    lost["page"] = _without(lost["page"], "entity_id", listed.filter(entity_type="page"))
     for name, (reader, writer) in space.info["segments"].items():
+        if reader == "page":  # the catalogue's
+            continue
         edges = _without(tables[f"edges_{name}"], "reader", lost[reader])
         if writer == "term":
             terms = tables[f"edges_{name}"].select(entity_id="writer").unique()
+            terms = _without(terms, "entity_id", listed.filter(entity_type="term"))
             lost[writer] = _without(terms, "entity_id", edges.select(entity_id="writer"))
         else:
             pairs = only_removed(reader=COLUMNS[reader], writer=COLUMNS[writer])
@@ -75,7 +80,8 @@ def pruned_space(
         for name, query in changed.items():
             files[name] = scratch / f"concealed_{name}.parquet"
             con.sql(query).write_parquet(str(files[name]))
-    kept = {name: path for name, path in files.items() if name not in arrays}
+    # The ranker's arrays hold every user's edges. Until the next run, questions go by the tables.
+    kept = {name: path for name, path in files.items() if name not in space.entry.arrays}
     return Content(arrays=arrays, info=space.info, links=kept)
 
 

@@ -24,6 +24,7 @@ MAX_TURNOVER = 0.5  # the share of the window's rows that the fit never saw
 TRAINING = {
     *Section.model_fields.keys() - {"schedule", "max_rejected", "max_shrink"},
     *("events", "clicks", "timezone", "window_days", "half_life_days", "robots"),
+    *("actions", "catalogue"),
 }
 
 
@@ -31,7 +32,7 @@ def describe_run(
     work: Workspace[LogSettings], raw: RawDays, window: Stored, others: Sequence[Stored]
 ) -> dict[str, Any]:
     """Return what a model is about to be made from. It is stored for the next run to compare."""
-    paths = {kind: {"files"} for kind in raw.days}
+    paths = {kind: {"files"} for kind in raw.days} | {"catalogue": {"file"}}
     settings = work.settings.model_dump_json(include=TRAINING, exclude=paths)
     training = fingerprint([code.LOG_READER, code.SAMPLER, code.REFINEMENT, settings])
     segments = (each for each in others if each.name.startswith("segment_"))

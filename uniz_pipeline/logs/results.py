@@ -1,19 +1,23 @@
 """What a log publishes beside its topic space: every user's recommendations, and the trends."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from uniz_pipeline.findings import ACCEPT, Finding
+from uniz_pipeline.graphs.graph_ranker import ranker_content
 from uniz_pipeline.graphs.publishing import publish
 from uniz_pipeline.graphs.segments import load_segments
+from uniz_pipeline.logs.log_ranker import LogGraph, recommend_to_all
+from uniz_pipeline.logs.log_relations import FROM_EVENTS
 from uniz_pipeline.logs.trends import daily_shares, trending
 from uniz_pipeline.logs.window import load_log
 from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.project.workspace import Workspace
-from uniz_pipeline.ranking.batch import recommend_all
-from uniz_pipeline.ranking.fit_recommender import fit_recommender
-from uniz_pipeline.ranking.walk_graph import SpaceEntities, log_graph
+from uniz_pipeline.ranking.fit import fit_ranker
+from uniz_pipeline.ranking.ranker import CANDIDATES
+from uniz_pipeline.ranking.relations import Entities
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.warehouse import Content, Stored, scan
 from uniz_pipeline.topics.segment import KEY
@@ -21,30 +25,35 @@ from uniz_pipeline.topics.segment import KEY
 LOG_TABLES = ("recommendations", "topic_trends", "trending")
 
 
-def recommend_to_all(
+def rank_for_all(
     work: Workspace[LogSettings],
     vectors: Stored,
     history: Stored,
     window: Stored,
     segments: Sequence[Stored],
-) -> tuple[Content, pl.DataFrame]:
-    """Fit the recommender and rank for every user. Also return the weights of its mixture."""
-    ids = scan(vectors.path("entity_topics")).select(*KEY, "position").sort("position").collect()
-    entities = SpaceEntities(
-        ids["entity_id"], vectors.info["spans"], vectors.array("counts"), vectors.array("hidden")
+) -> Content:
+    """Fit the ranker, and rank for every user."""
+    settings, k = work.settings, work.settings.recommendations
+    graph = log_graph(settings, vectors, window, segments)
+    entities, training = graph.entities, graph.training()
+    del graph  # a large click log would otherwise stay in memory beside its relations
+    ranker, _ = fit_ranker(*training, settings.seed, work.threads)
+    del training
+    table = recommend_to_all(
+        ranker, entities, history.table("history"), k, work.threads, work.progress
     )
-    graph = log_graph(entities, load_segments(segments))
-    model = fit_recommender(entities, graph, load_log(window).events, work.settings.seed)
-    del graph  # a large click log would otherwise stay in memory beside the table
-    users, k = history.table("users")["user_id"], work.settings.recommendations
-    table = recommend_all(model, history.table("history"), users, ids, k, work.progress)
-    weights = [
-        (target, part, round(weight, 3))
-        for target, of_target in model.weights.items()
-        for part, weight in of_target.items()
-    ]
-    content = Content({"recommendations": table}, *model.stored())
-    return content, pl.DataFrame(weights, ["type", "part", "weight"], orient="row")
+    content = ranker_content(ranker, [])
+    content.info["depth"] = max(k, CANDIDATES)  # so that an answer starts as the stored list does
+    return replace(content, tables={"recommendations": table} | content.tables)
+
+
+def log_graph(
+    settings: LogSettings, vectors: Stored, window: Stored, segments: Sequence[Stored]
+) -> LogGraph:
+    ids = scan(vectors.path("entity_topics")).select(*KEY, "position").sort("position").collect()
+    others = load_segments(each for each in segments if each.info["name"] not in FROM_EVENTS)
+    space = Entities(ids, vectors.info["spans"]), vectors.array("counts"), vectors.array("hidden")
+    return LogGraph(settings, load_log(window), others, *space)
 
 
 def check_anything_shown(work: Workspace[LogSettings], vectors: Stored) -> Finding:
@@ -61,7 +70,7 @@ def check_anything_shown(work: Workspace[LogSettings], vectors: Stored) -> Findi
     return Finding("not_empty", False, message)
 
 
-def published_log(vectors: Stored, history: Stored, recommender: Stored, window: Stored) -> Content:
+def published_log(vectors: Stored, history: Stored, ranker: Stored, window: Stored) -> Content:
     """Gather a log's results, with its trends, into the one version that readers see."""
     log = load_log(window)
     rows = log.events if window.info["events"] else log.clicks
@@ -72,7 +81,7 @@ def published_log(vectors: Stored, history: Stored, recommender: Stored, window:
     topics = topics.join(labels, on="topic", how="left").select("topic", "label", "drift")
     content = Content(
         {"trending": trending(shares, topics), "topic_trends": shares},
-        info=vectors.info | {"recommender": recommender.info},
-        links=vectors.files() | history.files() | recommender.files(),
+        info=vectors.info,
+        links=vectors.files() | history.files(),
     )
-    return publish(content, LOG_TABLES)
+    return publish(content, ranker, LOG_TABLES)

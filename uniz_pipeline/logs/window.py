@@ -1,6 +1,6 @@
 """A log's window, which is the rows that train its model, and the items that may be shown."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -8,10 +8,13 @@ import polars as pl
 from uniz_pipeline import sql
 from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.inputs import InputFiles, names_input
+from uniz_pipeline.graphs.segments import load_segment
+from uniz_pipeline.logs.actions import ACTIONS, action_weights, weighed
+from uniz_pipeline.logs.catalogue import check_catalogue, listed_entities
 from uniz_pipeline.logs.days import first_day, newest_day
 from uniz_pipeline.logs.log_segments import ROWS, Log
 from uniz_pipeline.logs.parsed_file import ParsedFile
-from uniz_pipeline.logs.privacy import HASHED, Policy, click_evidence, hashed_counts
+from uniz_pipeline.logs.privacy import HASHED, LISTED, Policy, click_evidence, hashed_counts
 from uniz_pipeline.logs.readers import normalise_pages
 from uniz_pipeline.logs.robots import ROBOTS, find_robots
 from uniz_pipeline.project.log_settings import LogSettings, Robots
@@ -49,25 +52,31 @@ def load_log(window: Stored) -> Log:
 
 
 def cut_window(work: Workspace[LogSettings], raw: RawDays) -> tuple[Content, list[Finding]]:
-    """Write the rows of the last `window_days`, without robots and blocked items."""
+    """Write the weighed rows of the last `window_days`, without robots and blocked items."""
     log = work.settings
     newest = max(filter(None, (newest_day(raw.rows(kind)) for kind in KINDS)), default=None)
     first = first_day(newest, log.window_days) if newest else ""
-    robots = ROBOTS.to_frame()
-    if log.robots.enabled:
-        robots = find_robots(raw.rows("events", first), log.robots)
+    source = {kind: raw.rows(kind, first) for kind in KINDS}
+    actions = ACTIONS.to_frame()
+    if log.events and log.events.has("action"):
+        actions = action_weights(raw.rows("events"), log.actions)
+        source["events"] = weighed(source["events"], actions, work.scratch / "weighed.parquet")
+    robots = find_robots(source["events"], log.robots) if log.robots.enabled else ROBOTS.to_frame()
     links, rows = {kind: work.scratch / f"{kind}.parquet" for kind in KINDS}, {}
     for kind, path in links.items():
-        tables = {"log": raw.rows(kind, first), "robots": robots}
+        tables = {"log": source[kind], "robots": robots}
         rows[kind] = sql.write(path, sql.source("log_window"), tables, **Policy.of(log).blocked)
     if robots.height:
         work.say(f"{robots.height:,} robots are left out of training")
+    if learnt := actions.filter(source="learnt").height:
+        work.say(f"{learnt} actions are weighed by their rarity; see the table `actions`")
     empty = not any(rows.values())
     message = "The log is empty: it has no rows to learn from." if empty else "The window has rows."
     if empty and log.retention_days:
         message += " `retention_days` counts back from today."
     info = {"first": first, "newest_day": str(newest or ""), **rows}
-    return Content({"robots": robots}, info=info, links=links, views={"robots": "robots"}), [
+    found = {"robots": robots, "actions": actions}
+    return Content(found, info=info, links=links, views={name: name for name in found}), [
         Finding("not_empty", not empty, message, blocks=empty),
         _check_robots(robots, rows["events"], log.robots),
     ]
@@ -89,9 +98,17 @@ def _check_robots(robots: pl.DataFrame, kept: int, rule: Robots) -> Finding:
 
 
 def shown_items(
-    work: Workspace[LogSettings], raw: RawDays, window: Stored, terms: Iterable[Stored]
-) -> Content:
-    """Apply the privacy floor. `terms` is the segment `query_term`, if the log has queries."""
+    work: Workspace[LogSettings],
+    raw: RawDays,
+    window: Stored,
+    terms: Iterable[Stored],
+    catalogue: Sequence[Stored],
+) -> tuple[Content, list[Finding]]:
+    """Apply the privacy floor.
+
+    `terms` is the segment `query_term`, if the log has queries. `catalogue` is the catalogue and
+    then its segments, if it has one.
+    """
     log, known = load_log(window), HASHED.to_frame()
     salt = Erased.read(work.root, work.section).salt
     if raw.days.keys() == set(KINDS):
@@ -101,6 +118,21 @@ def shown_items(
         known = pl.concat([hashed_counts(raw.rows("events"), salt), *left_out])
     clicked = click_evidence(log.clicks, known, salt)
     query_term = [each.path("edges") for each in terms] or EDGES.to_frame()
-    shown = Policy.of(work.settings).shown(log.events, clicked, query_term)
+    listed, findings = LISTED.to_frame(), []
+    if catalogue:
+        pages = catalogue[0].table("rows")["page"]
+        listed = listed_entities(pages, map(load_segment, catalogue[1:]))
+        query = (
+            "FROM (SELECT page FROM events UNION SELECT page FROM clicks) WHERE page IS NOT NULL"
+        )
+        findings.append(check_catalogue(pages, sql.query(query, vars(log))["page"]))
+    shown = Policy.of(work.settings).shown(log.events, clicked, query_term, listed)
     info = {"privacy": work.settings.privacy_as_written}
-    return Content({"shown": shown, "clicked": clicked}, info=info)
+    return Content({"shown": shown, "clicked": clicked, "listed": listed}, info=info), findings
+
+
+def user_histories(work: Workspace[LogSettings], raw: RawDays, window: Stored) -> Content:
+    """Return every user's queries and pages, over the whole log and not only its window."""
+    events = weighed(raw.rows("events"), window.table("actions"), work.scratch / "weighed.parquet")
+    rows = Log(events).history(work.settings.half_life_days)
+    return Content({"history": rows})

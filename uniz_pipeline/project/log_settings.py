@@ -1,5 +1,6 @@
 """A log in uniz.yaml."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
@@ -18,12 +19,13 @@ from uniz_pipeline.project.values import (
     SourceOrPath,
     Texts,
 )
+from uniz_pipeline.ranking.evidence import MIN_USERS
 from uniz_pipeline.topics.order import OrderedSegment, given_order
 from uniz_pipeline.topics.presets import SegmentSettings
 from uniz_pipeline.topics.segment import Segment
 
 Kind = Literal["events", "clicks"]
-MIN_USERS, MIN_CLICKS = 3, 10
+MIN_CLICKS = 10
 # The reader and writer of each segment: the paper's QD of the C-Log and the B-Log, QT, UQ and UD.
 LOG_EDGES = {
     "clicks": ("query", "page"),
@@ -48,6 +50,8 @@ class LogColumns(Settings):
     page: Column | None = None
     count: Column | None = None
     users: Column | None = None
+    action: Column | None = None
+    session: Column | None = None
     time: Annotated[list[Column], Field(min_length=1, max_length=3)] | None = None
 
     @model_validator(mode="before")
@@ -71,6 +75,58 @@ class LogFiles(FileFormat):
 
     def has(self, *roles: str) -> bool:
         return self.format == "ubi" or all(getattr(self.columns, r) is not None for r in roles)
+
+
+def _columns(given: Any) -> Any:
+    return [given] if isinstance(given, str | int) else given
+
+
+class Catalogue(FileFormat):
+    """The pages that are on offer. Each attribute becomes an entity type."""
+
+    file: Patterns
+    id: Column
+    name: Column | None = None
+    text: Annotated[list[Column], BeforeValidator(_columns)] | None = None
+    attributes: Annotated[list[Column], BeforeValidator(_columns)] = Field(default_factory=list)
+    split: Annotated[str, Field(min_length=1)] | None = None
+
+    @property
+    def texts(self) -> list[str | int]:
+        return self.text if self.text is not None else [self.name] if self.name else []
+
+    @property
+    def attribute_types(self) -> dict[str, str | int]:
+        """The column of each attribute, by the name of its entity type."""
+        return {_attribute_type(column): column for column in self.attributes}
+
+    @property
+    def segments(self) -> dict[str, str]:
+        """The writers' type in each segment. Its readers are pages."""
+        names = {"page_term": "term"} if self.texts else {}
+        for number, each in enumerate(self.attribute_types, 1):
+            names[f"page_{each if each.isascii() else f'attribute_no_{number}'}"] = each
+        return names
+
+    @model_validator(mode="after")
+    def _has_distinct_types(self) -> Self:
+        taken = ["user", "query", "page", "term", "session"]
+        for column in self.attributes:
+            if (entity_type := _attribute_type(column)) in taken:
+                fix = "List it once, or rename the column."
+                raise ProjectError(f"there is a type `{entity_type}` already. {fix}", "attributes")
+            taken.append(entity_type)
+        if (
+            len({type(c) for c in (self.id, self.name or self.id, *self.texts, *self.attributes)})
+            > 1
+        ):
+            raise ProjectError("give all columns by name, or all by number.")
+        return self
+
+
+def _attribute_type(column: str | int) -> str:
+    name = re.sub(r"\W+", "_", str(column).lower()).strip("_")
+    return name if name and not name.isdigit() else f"attribute_{name}".rstrip("_")
 
 
 class Blocklist(Settings):
@@ -108,6 +164,10 @@ class LogExperiments(Settings):
 class LogSettings(Section, Privacy):
     events: LogFiles | None = None
     clicks: LogFiles | None = None
+    catalogue: Catalogue | None = None
+    actions: dict[Annotated[str, BeforeValidator(str)], Annotated[float, Field(ge=0)]] = Field(
+        default_factory=dict
+    )
     page_names: SourceOrPath | None = None
     timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"
     sensor: bool = False
@@ -126,7 +186,8 @@ class LogSettings(Section, Privacy):
         return {kind: source for kind, source in both.items() if source}
 
     @property
-    def segments(self) -> list[str]:
+    def segments(self) -> dict[str, tuple[str, str]]:
+        """The reader and writer of each segment that this log can have."""
         events = self.events
         can_exist = {
             "clicks": self.clicks,
@@ -135,14 +196,17 @@ class LogSettings(Section, Privacy):
             "user_query": events and events.has("query"),
             "user_page": events and events.has("page"),
         }
-        return [name for name, can in can_exist.items() if can]
+        listed = self.catalogue.segments if self.catalogue else {}
+        own = {name: LOG_EDGES[name] for name, can in can_exist.items() if can}
+        return own | {name: ("page", writer) for name, writer in listed.items()}
 
     def ordered_segments(self, segments: Mapping[str, Segment]) -> list[OrderedSegment]:
         """Order the segments. Text is first only in the paper's preset, since queries are short."""
-        order = [name for name in LOG_EDGES if name in (segments or self.segments)]
+        types = LOG_EDGES | self.segments
+        order = [name for name in types if name in (segments or self.segments)]
         if self.preset == "paper":
             order.sort(key=lambda name: name != "query_term")
-        return given_order({name: LOG_EDGES[name] for name in order})
+        return given_order({name: types[name] for name in order})
 
     def segment_settings(self, name: str) -> SegmentSettings:
         if self.preset == "auto":
@@ -162,6 +226,13 @@ class LogSettings(Section, Privacy):
             raise ProjectError(fix, "clicks", "columns")
         if events and events.columns.users is not None:
             raise ProjectError("only `clicks` has a number of users.", "events", "columns", "users")
+        for role in ("action", "session"):
+            if clicks and getattr(clicks.columns, role) is not None:
+                raise ProjectError("only `events` can have this.", "clicks", "columns", role)
+        if self.actions and not (events and events.has("action")):
+            raise ProjectError("map `action` in the columns of `events`.", "actions")
+        if self.catalogue and not any(source.has("page") for source in self.sources.values()):
+            raise ProjectError("it lists pages, so map `page` in the log's columns.", "catalogue")
         for key in ("retention_days", "window_days", "keep_ingested"):
             if getattr(self, key) and not next(iter(self.sources.values())).dated:
                 raise ProjectError("it needs a `time` column.", key)

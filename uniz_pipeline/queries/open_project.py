@@ -10,6 +10,7 @@ import duckdb
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
 from uniz_pipeline.queries.explain import explain
+from uniz_pipeline.queries.neighbours import infer, similar
 from uniz_pipeline.queries.policies import stricter_policy
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.recommend import recommend
@@ -49,9 +50,11 @@ class OpenProject:
         """Return each topic's top k entities of every type."""
         return self.space(name).topics(k)
 
-    def similar(self, name: str, entity: str, type: str | None = None, k: int = 10) -> list[Row]:
-        """Return the entities nearest to TYPE:ID or TYPE:NAME."""
-        return self.space(name).similar(entity, type, k)
+    def similar(
+        self, name: str, entity: str, type: str | None = None, k: int = 10, by: str = "ranker"
+    ) -> list[Row]:
+        """Return the neighbours of TYPE:ID or TYPE:NAME. `by="topics"` is the paper's cosine."""
+        return similar(self.space(name), entity, type, k, by)
 
     def compare(self, name: str, first: str, second: str) -> list[Row]:
         """Return the similarity and the shared topics of two entities of any types."""
@@ -59,7 +62,7 @@ class OpenProject:
 
     def infer(self, name: str, text: str, type: str | None = None, k: int = 10) -> list[Row]:
         """Return the topics and neighbours of a text that the model has not seen."""
-        return self.space(name).infer(text, type, k)
+        return infer(self.space(name), text, type, k)
 
     def explain(self, name: str, entity: str, k: int = 10) -> list[Row]:
         """Say which priors and which edges gave an entity its topics."""
@@ -74,10 +77,20 @@ class OpenProject:
         return export(self.warehouse.root, self.section(name), Path(path).resolve(), format, force)
 
     def recommend(
-        self, name: str, user: str | None, type: str, k: int = 10, queries: Sequence[str] = ()
+        self,
+        name: str,
+        user: str | None = None,
+        type: str | None = None,
+        k: int = 10,
+        queries: Sequence[str] = (),
+        after: Sequence[str] = (),
+        repeats: bool = False,
     ) -> list[Row]:
-        """Recommend what a user has no edge to yet. A new user is known by a few `queries`."""
-        return recommend(self.space(name), user, type, k, queries)
+        """Recommend what a user has no edge to yet, or with `repeats` also what they have.
+
+        In a log, a visitor is known by the pages just seen, oldest first, or by a few `queries`.
+        """
+        return recommend(self.space(name), user, type, k, queries, after, repeats)
 
     def search(
         self, name: str, text: str, type: str = "algorithm", k: int = 10, ranking: str = "default"
@@ -87,7 +100,7 @@ class OpenProject:
 
     def related(self, name: str, id: str, k: int = 10, type: str | None = None) -> list[Row]:
         """Return the algorithms and works that address the same problem as the one with `id`."""
-        return related(self.section(name).library, id, k, type)
+        return related(self.section(name).library.space, id, k, type)
 
     def trends(self, name: str, k: int = 10) -> list[Row]:
         """Return the topics of a log whose share has risen most, with their drift."""

@@ -4,6 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -15,6 +16,7 @@ from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound
 from uniz_pipeline.queries.library_search import LibrarySearch
 from uniz_pipeline.queries.space import Cached, Row, Space, rows
+from uniz_pipeline.ranking.evidence import MIN_USERS, Floor
 from uniz_pipeline.store.warehouse import Stored
 
 if TYPE_CHECKING:
@@ -39,7 +41,17 @@ class PublishedSection(Cached):
         arrays["hidden"] = self.create_views(self.con, LOOKED_UP if in_memory else ())
         if policy:  # so that the pages of one list all have one policy
             self.version += f"-{zlib.crc32(repr(policy).encode()):x}"
-        self.space = Space(self.con, arrays, stored.info)
+        self.space = Space(self.con, arrays, stored.info, self._floor())
+
+    def _floor(self) -> Floor:
+        """Return what a reason must rest on: the stricter of a log's old floor and its new one."""
+        if self.kind != "log":
+            return Floor()
+        built_with = (self.stored.info["privacy"] or {}).get("min_users", MIN_USERS)
+        if self.policy is None:
+            return Floor(built_with, 1, "user")
+        # A pair of a click log has its count if it passed the floor then, which says nothing now.
+        return Floor(max(built_with, self.policy.min_users), inf, "user")
 
     def create_views(
         self, con: duckdb.DuckDBPyConnection, copied: Collection[str] = ()

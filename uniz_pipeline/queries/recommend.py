@@ -5,36 +5,45 @@ from collections.abc import Sequence
 import numpy as np
 
 from uniz_pipeline.errors import NotFound, UniZError
+from uniz_pipeline.queries.answers import Asking
 from uniz_pipeline.queries.space import Row, Space, check_k
+from uniz_pipeline.ranking.question import Question, given_entities
 
 
 def recommend(
-    space: Space, user: str | None, type: str, k: int = 10, queries: Sequence[str] = ()
+    space: Space,
+    user: str | None,
+    type: str | None,
+    k: int = 10,
+    queries: Sequence[str] = (),
+    after: Sequence[str] = (),
+    repeats: bool = False,
 ) -> list[Row]:
-    """Return the k best entities of a type for a user, for typed `queries`, or for both."""
+    """Return the k best entities of a type for a user, `after` some pages, or for typed `queries`.
+
+    With `repeats`, what the user already has is ranked too.
+    """
     check_k(k)
-    if "recommender" in space.info:
-        # Other questions need neither Polars nor SciPy, which would double a command's time.
-        from uniz_pipeline.queries.log_recommendations import recommend_from_log
+    queries, after = ([each] if isinstance(each, str) else each for each in (queries, after))
+    if space.floor.person:  # a log
+        # Other questions need no Polars, which would add half to a command's time.
+        from uniz_pipeline.queries.visitors import recommend_from_log
 
-        typed = [queries] if isinstance(queries, str) else queries
-        return recommend_from_log(space, user, type, k, typed)
-    if queries or user is None:
-        raise UniZError("On a graph, name an entity as TYPE:ID. For a text, use `infer`.")
-    return _from_graph(space, user, type, k)
-
-
-def _from_graph(space: Space, user: str, target: str, k: int) -> list[Row]:
-    """Rank by p(entity | user), the sum over topics of p(entity | z) p(z | user)."""
-    span, entity = space.span(target), _find(space, user)
-    own = space.counts[entity["position"]].astype(np.float64) + 1e-9
-    per_count = own / own.sum() / (np.array(space.info["type_totals"][target]) + 1e-9)
-    scores = space.counts[span] @ per_count.astype(np.float32)
-    had = [row["position"] for row in (entity, *space.edges_of(entity))]
-    best, scores = space.best(scores, span, k, had)
-    topics = (space.counts[best] * per_count).argmax(axis=1).tolist()
-    pairs = zip(space.describe(best, scores), topics, strict=True)
-    return [row | {"why": space.shared_topic(topic)} for row, topic in pairs]
+        type = type or ("page" if "page" in space.info["spans"] else "query")
+        return recommend_from_log(space, user, type, k, queries, after, repeats)
+    if queries or after or user is None:
+        raise UniZError(
+            "On a graph, name an entity as TYPE:ID. For a text use `infer`, and for what goes "
+            "with one item, `similar`."
+        )
+    if type is None:
+        raise UniZError(f"Say which `type` to recommend: {', '.join(space.info['spans'])}.")
+    space.span(type)
+    entity, graph = _find(space, user), space.ranker.graph
+    question = Question("recommend", graph.walked_as(entity["entity_type"]), graph.walked_as(type))
+    own, new_to = np.array([entity["position"]]), None if repeats else question.target
+    given = given_entities(graph, question.source, own, space.ranker.hidden, new_to)
+    return Asking(space, question, given, type, is_entity=True).rows(k)
 
 
 def _find(space: Space, text: str) -> Row:

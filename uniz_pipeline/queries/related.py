@@ -1,53 +1,54 @@
 """Finding the algorithms and works that address the same problem as a given one."""
 
-from functools import partial
+from dataclasses import replace
+from heapq import merge
+
+import numpy as np
 
 from uniz_pipeline import sql
+from uniz_pipeline.english import counted
 from uniz_pipeline.errors import NotFound, UniZError, suggest
-from uniz_pipeline.queries.library_search import LibrarySearch
-from uniz_pipeline.queries.paging import paged
-from uniz_pipeline.queries.space import Row, check_k, cosine
+from uniz_pipeline.queries.answers import Asking
+from uniz_pipeline.queries.space import Row, Space, check_k
+from uniz_pipeline.ranking.question import Given, Question, given_entities
+from uniz_pipeline.ranking.rows import Rows
 
 KINDS = ("algorithm", "work")
-KEYS = ("type", "algorithm_id", "work_id", "paper_id", "title", "caption")
-OWN_CITATION = "its paper cites it"
-CANDIDATES = 200
-# The work that is co-cited most scores 1. These are the top scores for the two weaker signs:
-# likeness in words and topics, and being cited by the paper that was asked about.
-ALIKE, CITED = 0.7, 0.5
+KEYS = ("type", "algorithm_id", "work_id", "paper_id", "title", "caption", "score", "why")
+WORKS = ("paper", "work")
+DETAILS = {
+    "work": "SELECT work_id AS id, work_id, paper_id, title FROM works",
+    "algorithm": "SELECT algorithm_id AS id, algorithm_id, paper_id AS work_id, paper_id, title, "
+    "caption FROM algorithms JOIN papers USING (paper_id)",
+}
 
 
-def related(library: LibrarySearch, asked: str, k: int = 10, kind: str | None = None) -> list[Row]:
+def related(space: Space, asked: str, k: int = 10, kind: str | None = None) -> list[Row]:
     """Return the k algorithms and works that are most related to an id or a title, with why."""
     if kind not in (None, *KINDS):
         raise UniZError(f"Related things are of no type `{kind}`. {suggest(str(kind), KINDS)}")
     check_k(k)
-    own = _find(library, asked)
-    best = paged(partial(_best, library, own, kind), _identity, CANDIDATES, k)
+    own, lists = _find(space, asked), []
+    if (given := _given(space, own)) is None:
+        return []
+    for each in [kind] if kind else KINDS:
+        if each == "work" or each in space.info["spans"]:
+            asking = Asking(space, Question("related", "work", each), given, is_entity=True)
+            lists.append(_detailed(space, each, asking.rows(k)))
+    best = list(merge(*lists, key=lambda row: -row["score"]))[:k]
     pairs = {"work": own["work_id"], "others": [row["work_id"] for row in best]}
-    together = library.space.ask(sql.source("related_sentences"), **pairs)
-    sentences = {row["work_id"]: row["sentences"] for row in together}
-    return [
-        {key: row.get(key) for key in KEYS}
-        | {"score": round(row["score"], 6), "why": row["why"]}
-        | {"sentences": sentences.get(row["work_id"], row.get("sentences", []))}
-        for row in best
-    ]
+    together = {row["work_id"]: row for row in space.ask(sql.source("related_sentences"), **pairs)}
+    return [_with_citations(row, together.get(row["work_id"])) for row in best]
 
 
-def _best(library: LibrarySearch, own: Row, kind: str | None, k: int) -> list[Row]:
-    works = _works(library, own, k)
-    found = [] if kind == "algorithm" else works
-    if kind != "work":
-        found = [*_algorithms(library, own, works, k), *found]
-    return sorted(found, key=lambda row: -row["score"])[:k]
+def builds_on(space: Space, asked: str, k: int) -> list[Row]:
+    """Return the works that a paper cites most, first those where it speaks of the algorithm."""
+    own = _find(space, asked)
+    mentions = own.get("mentions") or []
+    return space.ask(sql.source("related_cited"), paper=own["work_id"], mentions=mentions, k=k)
 
 
-def _identity(row: Row) -> tuple[str | None, str]:
-    return row.get("algorithm_id"), row["work_id"]
-
-
-def _find(library: LibrarySearch, asked: str) -> Row:
+def _find(space: Space, asked: str) -> Row:
     kind, _, rest = asked.partition(":")
     text = rest if kind in ("algorithm", "paper", "work") and rest else asked
     for query in (
@@ -55,61 +56,46 @@ def _find(library: LibrarySearch, asked: str) -> Row:
         "FROM works WHERE work_id = $text",
         "FROM works WHERE lower(title) = lower($text) ORDER BY cited_by DESC, work_id",
     ):
-        if found := library.space.ask(query, text=text):
+        if found := space.ask(query, text=text):
             return found[0]
     raise NotFound(
         f"No algorithm, paper or work has the id or title {text}. `uniz search` gives ids."
     )
 
 
-def _works(library: LibrarySearch, own: Row, k: int) -> list[Row]:
-    """Return the works cited with this one, and those that it cites, which a new paper has too."""
-    ask, works = library.space.ask, {}
-    mentions = own.get("mentions") or []
-    cited = ask(sql.source("related_cited"), paper=own["work_id"], mentions=mentions, k=k)
-    for row in cited:
-        score = CITED * row["weight"] / cited[0]["weight"]
-        works[row["work_id"]] = row | {"type": "work", "score": score, "why": OWN_CITATION}
-    for row in ask(sql.source("related_works"), work=own["work_id"], k=k):
-        why = f"cited with it in {row['papers']} paper{'s' * (row['papers'] != 1)}"
-        why += ", and in its cluster" * row["same_cluster"]
-        if row["score"] >= works.get(row["work_id"], row)["score"]:
-            works[row["work_id"]] = row | {"type": "work", "why": why}
-    return list(works.values())
+def _given(space: Space, own: Row) -> Given | None:
+    """Start from a work's edges. An algorithm adds its words to those of its paper."""
+    graph, hidden = space.ranker.graph, space.ranker.hidden
+    works = space.with_ids([own["work_id"]], WORKS)
+    if not works:  # it has no edge
+        return None
+    given = given_entities(graph, "work", np.array([works[0]["position"]]), hidden, "algorithm")
+    groups = dict(given.groups)
+    for algorithm in space.with_ids([own.get("algorithm_id", "")], ["algorithm"]):
+        if {"paper_term", "algorithm_term"} <= graph.hops.keys():
+            words = graph.links("algorithm_term").take(np.array([algorithm["position"]]))
+            papers = groups["paper_term"]
+            groups["paper_term"] = replace(papers, rows=Rows.total([papers.rows, words], 1))
+    return replace(given, groups=groups)
 
 
-def _algorithms(library: LibrarySearch, own: Row, works: list[Row], k: int) -> list[Row]:
-    """Return other papers' algorithms that are alike in words, or are in related `works`."""
-    space = library.space
-    if not library.indexes["algorithm"].size:
-        return []
-    paper = space.ask("FROM papers WHERE paper_id = $id", id=own["work_id"])
-    about = [own.get("caption"), own.get("synopsis"), own.get("title")]
-    about += [paper[0]["title"], paper[0]["abstract"]] if paper else []
-    words = library.words(" ".join(filter(None, about)))[:300]
-    terms = {word: words.count(word) ** 0.5 for word in words}
-    alike, _ = library.indexes["algorithm"].bm25(terms)
-    papers = space.arrays["algorithm_papers"]
-    if paper:
-        alike[papers == paper[0]["position"]] = 0
-    alike /= max(alike.max(), 1e-9)
-    by_paper = {work["paper_id"]: work for work in works if work["paper_id"]}
-    linked = "SELECT position FROM algorithms WHERE list_contains($papers::VARCHAR[], paper_id)"
-    # Likeness is at most 1, so a bonus of 2 puts the related works' algorithms first.
-    alike[[row["position"] for row in space.ask(linked, papers=list(by_paper))]] += 2
-    rows = library.hits("algorithm", alike, k)
+def _detailed(space: Space, kind: str, rows: list[Row]) -> list[Row]:
+    ids = [row["entity_id"] for row in rows]
+    found = space.ask(f"FROM ({DETAILS[kind]}) WHERE id IN $ids::VARCHAR[]", ids=ids)
+    details = {row["id"]: row for row in found}
+    return [row | details[row["entity_id"]] | {"type": kind} for row in rows]
 
-    entities = [own.get("algorithm_id") or own["work_id"], *(row["algorithm_id"] for row in rows)]
-    placed = space.with_ids(entities, ("algorithm", "paper", "work"))
-    vectors = {row["entity_id"]: space.vectors[row["position"]] for row in placed}
-    for row in rows:
-        a, b = vectors.get(entities[0]), vectors.get(row["algorithm_id"])
-        topical = 0.0 if a is None or b is None else cosine(a, b)
-        work = by_paper.get(row["paper_id"])
-        likeness = ALIKE * (row["score"] - 2 * bool(work)) * (1 + topical) / 2
-        why = "alike in words" + " and in topics" * (topical >= 0.5)
-        row |= {"type": "algorithm", "work_id": row["paper_id"], "score": likeness, "why": why}
-        if work:
-            either = 1 - (1 - likeness) * (1 - work["score"])
-            row |= {"score": either, "why": work["why"], "sentences": work.get("sentences", [])}
-    return rows
+
+def _with_citations(row: Row, together: Row | None) -> Row:
+    """Add the sentences that cite the two. Papers that cite them together are the best reason."""
+    answer: Row = {key: row.get(key) for key in KEYS} | {
+        "sentences": together["sentences"] if together else []
+    }
+    if together and together["papers"]:
+        who = "Their papers" if row["type"] == "algorithm" else "They"
+        why = f"{who} are cited together in {counted(together['papers'], 'paper')}"
+        named = "" if together["papers"] == 1 else ", such as"
+        answer["why"] = (
+            f'{why}{named or ":"} "{together["title"]}".' if together["title"] else f"{why}."
+        )
+    return answer

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from threading import Lock
-from typing import Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import duckdb
 import numpy as np
@@ -12,10 +12,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
+from uniz_pipeline.ranking.evidence import Floor
+from uniz_pipeline.ranking.ranker import Ranker
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Row = dict[str, Any]
 Vector = NDArray[np.float32]
 T = TypeVar("T")
+NO_FLOOR = Floor()
 FOLD_IN_ROUNDS = 30
 SHOWN_SHARE = 0.01  # a topic is listed for an entity only if it has at least this share
 # The ways in which a text may name an entity. The first that finds any is taken.
@@ -73,16 +79,33 @@ class Space(Cached):
         con: duckdb.DuckDBPyConnection,
         arrays: Mapping[str, NDArray[Any]],
         info: Mapping[str, Any],
+        floor: Floor = NO_FLOOR,
     ) -> None:
         super().__init__()
         self._con, self.arrays, self.info = con, arrays, info
         self.counts, self.vectors = arrays["counts"], arrays["vectors"]
-        self.hidden = arrays["hidden"]
+        self.hidden, self.floor = arrays["hidden"], floor
 
     def ask(self, query: str, **params: Any) -> list[Row]:
         """Return a query's rows. Each query has its own cursor, so threads may share a space."""
         with self._con.cursor() as cursor:
             return rows(cursor.sql(query, params=params or None))
+
+    def frame(self, query: str) -> "pl.DataFrame":
+        with self._con.cursor() as cursor:
+            table: pl.DataFrame = cursor.sql(query).pl()
+            return table
+
+    @property
+    def ranker(self) -> Ranker:
+        return self.once(Space._open_ranker)
+
+    def _open_ranker(self) -> Ranker:
+        if Ranker.is_among(self.arrays):
+            return Ranker.load(self.arrays, self.info)
+        from uniz_pipeline.queries.stand_in import stand_in_ranker  # it loads Polars and SciPy
+
+        return stand_in_ranker(self)
 
     @cached_property
     def labels(self) -> dict[int, str]:
@@ -148,15 +171,6 @@ class Space(Cached):
         query = "SELECT * FROM topics WHERE rank <= $k ORDER BY topic, entity_type, rank"
         return self.ask(query, k=k)
 
-    def similar(self, entity: str, type: str | None = None, k: int = 10) -> list[Row]:
-        position = self.find(entity)["position"]
-        return self.nearest(self.vectors[position], type, k, skip=[position])
-
-    def nearest(self, vector: Vector, type: str | None, k: int, skip: ArrayLike = ()) -> list[Row]:
-        """Return the k entities whose vectors have the largest dot product with `vector`."""
-        span = self.span(type)
-        return self.describe(*self.best(self.vectors[span] @ vector, span, k, skip))
-
     def best(
         self, scores: Vector, span: slice, k: int, skip: ArrayLike
     ) -> tuple[NDArray[np.intp], Vector]:
@@ -197,24 +211,8 @@ class Space(Cached):
             }
         ]
 
-    def infer(self, text: str, type: str | None = None, k: int = 10) -> list[Row]:
-        topics, terms = self.fold_in(text)
-        if not terms:
-            raise UniZError("The model knows none of these words.")
-        vector = (topics / np.linalg.norm(topics)).astype(np.float32)
-        return [
-            {
-                "text": text,
-                "known_terms": terms,
-                "top_topic": int(topics.argmax()),
-                "topics": topics.tolist(),
-                "main_topics": self.listed(topics),
-                "neighbours": self.nearest(vector, type, k),
-            }
-        ]
-
-    def fold_in(self, text: str) -> tuple[NDArray[np.float64], list[str]]:
-        """Estimate p(z | text) by EM with p(term | z) fixed. Also return the known terms."""
+    def terms_of(self, text: str) -> list[Row]:
+        """Return the entities of a text's known words, each as often as it occurs."""
         if not self.info["text_types"]:
             raise UniZError(
                 "It was built from no queries and no `text: true`, so it knows no words."
@@ -226,9 +224,12 @@ class Space(Cached):
 
         counts = Counter(tokenise(pl.Series([text]), stop_words=()).item())
         found = self.with_ids(list(counts), self.info["text_types"])
-        known = [row for row in found for _ in range(counts[row["entity_id"]])]
+        return [row for row in found for _ in range(counts[row["entity_id"]])]
+
+    def fold_in(self, known: Sequence[Row]) -> NDArray[np.float64]:
+        """Estimate p(z | text) from a text's known terms, by EM with p(term | z) fixed."""
         if not known:
-            return np.full(self.info["topics"], 1 / self.info["topics"]), []
+            return np.full(self.info["topics"], 1 / self.info["topics"])
         totals = np.array([self.info["type_totals"][row["entity_type"]] for row in known])
         likelihood = (self.counts[[row["position"] for row in known]] + 1e-3) / (totals + 1)
         topics = base = (totals + 1e-9).sum(axis=0) / (totals + 1e-9).sum()
@@ -236,7 +237,7 @@ class Space(Cached):
             joint = likelihood * topics
             expected = (joint / joint.sum(axis=1, keepdims=True)).sum(axis=0)
             topics = (expected + 0.5 * base) / (len(known) + 0.5)
-        return topics, list(dict.fromkeys(row["entity_id"] for row in known))
+        return np.asarray(topics)
 
     def listed(self, shares: NDArray[Any]) -> list[Row]:
         """Return the topics that hold a share worth showing, largest first, with their labels."""
@@ -247,6 +248,6 @@ class Space(Cached):
         ]
 
     def shared_topic(self, topic: int) -> str:
-        """Return the sentence that gives a topic as the reason for a recommendation."""
+        """Return the sentence that gives a topic as a reason."""
         label = self.labels.get(topic)
         return f"It shares topic {topic}" + (f" ({label})." if label else ".")

@@ -1,4 +1,4 @@
-"""The recommender of queries and pages, a mixture of topics, short walks and popularity.
+"""The ranker: given some entities, it ranks those of a type by a fitted blend of signals.
 
-`profiles`, `recommender` and `top_items` answer questions, and load no Numba. The others train.
+Start at `ranker.py`. It and what it imports answer questions with NumPy alone. `fit.py` trains it.
 """

@@ -22,6 +22,8 @@ SELECT COLUMNS($columns) FROM (
         page,
         count,
         users,
+        action,
+        session,
         false AS repeated,
         source
     FROM parts LEFT JOIN searches USING (query_id)

@@ -21,7 +21,7 @@ verdicts AS (
 numbered AS (
     SELECT rows.* REPLACE (coalesce(is_lesser, false) AS repeated),
         row_number() OVER (
-            PARTITION BY rows.source, rows.time, user_id, rows.query, rows.page, count, users
+            PARTITION BY rows.source, rows.time, user_id, rows.query, rows.page, count, users, action
         ) AS nth
     FROM rows LEFT JOIN verdicts AS v ON rows.source = v.source
         AND rows.time IS NOT DISTINCT FROM v.time
@@ -32,7 +32,7 @@ numbered AS (
 SELECT COLUMNS($columns) FROM (
     FROM numbered
     QUALIFY time IS NULL OR row_number() OVER (
-        PARTITION BY time, user_id, query, page, count, users, nth ORDER BY repeated, source
+        PARTITION BY time, user_id, query, page, count, users, action, nth ORDER BY repeated, source
     ) = 1
 )
 ORDER BY ALL

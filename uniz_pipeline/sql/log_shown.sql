@@ -1,5 +1,5 @@
--- The queries, terms and pages that enough people produced, and that are not blocked. A blocked
--- query vouches for none of its terms.
+-- What enough people produced or the catalogue lists, and is not blocked. A blocked query or page
+-- vouches for none of its terms.
 WITH evidence AS (
     SELECT 'query' AS entity_type, query AS entity_id, user_id, 0 AS clicks, 0 AS users FROM events
     UNION ALL SELECT 'page', page, user_id, 0, 0 FROM events
@@ -16,6 +16,8 @@ enough AS (
     WHERE entity_id IS NOT NULL
     GROUP BY ALL
     HAVING greatest(count(DISTINCT user_id), max(users)) >= $min_users OR sum(clicks) >= $min_clicks
+    UNION
+    SELECT entity_type, entity_id FROM listed WHERE NOT regexp_full_match(page, $pages)
 )
 FROM enough
 WHERE NOT CASE

@@ -10,7 +10,7 @@ from uniz_pipeline.errors import UniZError
 from uniz_pipeline.store.atomic import write_json
 from uniz_pipeline.store.migrations import from_format_1
 
-FORMAT = 2
+FORMAT = 3
 SPACE = "topic_space"
 
 

@@ -17,7 +17,15 @@ from uniz_pipeline.tables.numbers import parse_numbers
 from uniz_pipeline.tables.rejects import add_faults, merge_rejects, split_rejects
 from uniz_pipeline.tables.streams import naming
 
-__all__ = ["ReadOptions", "Table", "read_edges", "read_matrix", "read_table", "read_values"]
+__all__ = [
+    "ReadOptions",
+    "Table",
+    "read_edges",
+    "read_lists",
+    "read_matrix",
+    "read_table",
+    "read_values",
+]
 
 _DEFAULTS = ReadOptions()
 
@@ -48,6 +56,29 @@ def read_table(
         return _require(explode_lists(rows), columns, optional)
 
     return _gather(files, root, read, dict.fromkeys(columns, pl.String()))
+
+
+def read_lists(
+    files: Sequence[Path],
+    key: str | int,
+    columns: Mapping[str, str | int],
+    *,
+    root: Path,
+    options: ReadOptions = _DEFAULTS,
+) -> Table:
+    """Read the column `key` as `id`, and each role as a list of texts, which may be empty."""
+    roles = {"id": key, **columns}
+
+    def read(path: Path) -> pl.DataFrame:
+        rows, _ = _read_roles(path, roles, options)
+        if rows.schema["id"] != pl.String:
+            rows = rows.explode("id")
+        texts = (pl.concat_list(role).list.filter(pl.element() != "") for role in columns)
+        return _require(rows.with_columns(texts), {"id": key}, ())
+
+    return _gather(
+        files, root, read, {"id": pl.String()} | dict.fromkeys(columns, pl.List(pl.String))
+    )
 
 
 def read_edges(

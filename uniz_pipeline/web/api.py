@@ -10,7 +10,7 @@ from fastapi.security import HTTPBearer
 from pydantic import Field
 
 from uniz_pipeline.queries import clusters as of_clusters
-from uniz_pipeline.queries import documents, overview
+from uniz_pipeline.queries import documents, neighbours, overview
 from uniz_pipeline.queries import name_search as names
 from uniz_pipeline.queries.explain import explain as explanation
 from uniz_pipeline.queries.recommend import recommend as recommendations
@@ -42,7 +42,7 @@ router = APIRouter(
 )
 
 Entity = Annotated[str, text("TYPE:ID, or TYPE:NAME.")]
-OfType = Annotated[str | None, text("Only entities of this type.")]
+OfType = Annotated[str | None, text("Of the neighbours; by default that of the texts.")]
 Top = Annotated[int, Query(ge=1, le=MAX_DEPTH, description="How many.")]
 Offset = Annotated[int, Query(ge=0, le=10**9, description="Items to skip. Rankings end at 1,000.")]
 Version = Annotated[str | None, text("That of the first page; 409 if another is published.")]
@@ -133,9 +133,16 @@ def topics(
 
 
 @question("similar", schemas.Neighbour)
-def similar(page: Page, entity: Entity, type: OfType = None) -> Row:
-    """The entities nearest to one."""
-    return page.ranked(lambda k: page.section.space.similar(entity, type, k))
+def similar(
+    page: Page,
+    entity: Entity,
+    type: Annotated[str | None, text("Of the neighbours; by default the entity's own.")] = None,
+    by: Annotated[
+        Literal["ranker", "topics"], Query(description="topics is the paper's cosine.")
+    ] = "ranker",
+) -> Row:
+    """An entity's neighbours, and why."""
+    return page.ranked(lambda k: neighbours.similar(page.section.space, entity, type, k, by))
 
 
 @question("compare", schemas.Comparison)
@@ -149,7 +156,7 @@ def infer(
     section: Section, text: Annotated[str, text("Any text.")], type: OfType = None, k: Top = 10
 ) -> Row:
     """The topics and k neighbours of a text that the model has not seen."""
-    return _answer(section, section.space.infer(text, type, k))
+    return _answer(section, neighbours.infer(section.space, text, type, k))
 
 
 @question("explain", schemas.Explanation)
@@ -158,20 +165,26 @@ def explain(section: Section, entity: Entity, k: Top = 10) -> Row:
     return _answer(section, explanation(section.space, entity, k))
 
 
-@question("recommend", schemas.Recommendation)
+@question("recommend", schemas.Neighbour)
 def recommend(
     page: Page,
-    type: Annotated[str, text("What to recommend; for a log, query or page.")],
+    type: Annotated[str | None, text("What to recommend; for a log, page or query.")] = None,
     user: Annotated[str | None, text("A log's user, or TYPE:ID in a graph.")] = None,
     query: Annotated[
         list[Annotated[str, Field(max_length=MAX_TEXT)]] | None,
         Query(max_length=100, description="What a user has typed; repeats."),
     ] = None,
+    after: Annotated[
+        list[Annotated[str, Field(max_length=MAX_TEXT)]] | None,
+        Query(max_length=1000, description="A page just seen; repeats, oldest first."),
+    ] = None,
+    repeats: Annotated[bool, Query(description="Also rank what the user already has.")] = False,
 ) -> Row:
     """What a user has no edge to yet, and why."""
-    if not (user or query):
-        raise HTTPException(422, "Give a user, a query, or both.")
-    return page.ranked(lambda k: recommendations(page.section.space, user, type, k, query or ()))
+    if not (user or query or after):
+        raise HTTPException(422, "Give at least one of user, query and after.")
+    given = query or (), after or (), repeats
+    return page.ranked(lambda k: recommendations(page.section.space, user, type, k, *given))
 
 
 @question("trends", schemas.Trend)
@@ -202,7 +215,7 @@ def related(
     type: Annotated[Literal["algorithm", "work"] | None, Query(description="Only these.")] = None,
 ) -> Row:
     """Algorithms and works that address the same problem, with the evidence."""
-    return page.ranked(lambda k: related_to(page.section.library, id, k, type))
+    return page.ranked(lambda k: related_to(page.section.library.space, id, k, type))
 
 
 @question("algorithm", schemas.Algorithm)

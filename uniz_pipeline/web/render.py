@@ -10,6 +10,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from uniz_pipeline.english import counted, plural
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.web.dependencies import project_of
 
@@ -72,17 +73,6 @@ def percent(share: float) -> str:
     return f"{share:.{0 if abs(share) >= 0.095 else 1}%}"
 
 
-def plural(word: str, count: int = 2) -> str:
-    is_english = len(word) >= 3 and word.isascii() and word[-1].isalpha()
-    if count == 1 or word.endswith("s") or not is_english:
-        return word
-    if word.endswith("lf"):
-        return word[:-1] + "ves"
-    if word.endswith("y") and word[-2:-1] not in "aeiou":
-        return word[:-1] + "ies"
-    return word + ("es" if word.endswith(("ch", "sh", "x")) else "s")
-
-
 TEMPLATES = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
@@ -94,9 +84,8 @@ TEMPLATES = Environment(
 TEMPLATES.globals |= {
     f.__name__: f for f in (address, url, entity_url, varied, type_class, style_sheet)
 }
-TEMPLATES.filters |= {f.__name__: f for f in (number, percent, plural)} | {
+TEMPLATES.filters |= {f.__name__: f for f in (number, percent, plural, counted)} | {
     "moment": lambda text: f"{datetime.fromisoformat(text):%d %b %Y, %H:%M} UTC".lstrip("0"),
     # Steps of the golden angle give topics with near numbers very different colours.
     "hue": lambda topic: round(215 + topic * 137.508) % 360,
-    "counted": lambda count, word: f"{count:,} {plural(word, count)}",
 }

@@ -46,13 +46,11 @@ class Completion(Entity):
 
 class Neighbour(Entity):
     score: float
-
-
-class Recommendation(Neighbour):
     why: str
 
 
-class TopEntity(Neighbour):
+class TopEntity(Entity):
+    score: float
     topic: int
     label: str
     rank: int

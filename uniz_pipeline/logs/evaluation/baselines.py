@@ -5,14 +5,13 @@ from functools import cache
 
 import numpy as np
 
-from uniz_pipeline.logs.evaluation.scores import Predictor, Task, perplexity
+from uniz_pipeline.logs.evaluation.scores import Doubles, Predictor, Task, perplexity
 from uniz_pipeline.project.log_settings import PAPER
-from uniz_pipeline.ranking.mixing import popularity
-from uniz_pipeline.ranking.recommender import Doubles
 from uniz_pipeline.topics.incorporate import Recipe, fit_model
 from uniz_pipeline.topics.segment import Segment
 
 VALIDATION_SHARE = 0.1
+DISCOUNTS = (0.0, 0.25, 0.5, 0.75, 0.9)
 STEP = 3.0
 MAX_STEPS = 4  # from the start, for each of alpha and beta
 
@@ -49,10 +48,24 @@ def by_topics(theta: Doubles, phi: Doubles) -> Predictor:
     return lambda users: theta[users] @ phi.T
 
 
-def most_popular(task: Task) -> Predictor:
-    """Predict items by their number of users, smoothed as the recommender's popularity is."""
+def popularity(task: Task) -> Doubles:
+    """Estimate p(item) for a user who lacks it, from its number of users.
+
+    Each user is left out in turn. That shows how far to discount the counts, which matters where
+    most queries occur once.
+    """
     users = np.bincount(task.known.indices, minlength=len(task.items))
-    chances = popularity(users, np.zeros(len(users)))
+    others = users[users > 1]  # an item of one user only could not have been recommended to them
+
+    def likelihood(discount: float) -> float:
+        return float(others @ np.log((others - 1 - discount) / (users - discount).sum()))
+
+    kept = users - max(DISCOUNTS, key=likelihood)
+    return np.asarray(0.99 * kept / kept.sum() + 0.01 / len(users))
+
+
+def most_popular(task: Task) -> Predictor:
+    chances = popularity(task)
     return lambda rows: np.tile(chances, (len(rows), 1))
 
 

@@ -10,12 +10,13 @@ from uniz_pipeline.graphs.evaluation.metrics import dated, summarise
 from uniz_pipeline.graphs.evaluation.quality import quality_scores
 from uniz_pipeline.logs.evaluation.compare import evaluate
 from uniz_pipeline.logs.evaluation.figures import FIGURES, NOTE, figure_metrics, figure_table
-from uniz_pipeline.logs.evaluation.splits import sample
+from uniz_pipeline.logs.evaluation.splits import Sample, sample
 from uniz_pipeline.logs.evaluation.studies import study
 from uniz_pipeline.logs.window import load_log
 from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.topics.segment import Segment
 
 
 def evaluate_log(
@@ -32,11 +33,24 @@ def evaluate_log(
     settings = work.settings.overridden(None, space.info["topics"])
     whole = sample(load_log(window), settings.seed)
     work.say(f"training again on {whole.note}, without the held-out events")
-    found = evaluate(whole, settings, work.threads, names)
+    found = evaluate(whole, settings, work.threads, names, _catalogue(space, whole))
     metrics = pl.concat([found.metrics, summarise("UniZ", [quality_scores(space)])])
     scored = found.notes or "nothing: there are too few pairs of a user and an item to hold out"
     info = {"measured": measured, "sample": whole.note, "scored": scored}
     return Content({"metrics": dated(metrics)}, info=info)
+
+
+def _catalogue(space: Stored, whole: Sample) -> list[Segment]:
+    """Return the catalogue's edges of the pages in a sample."""
+    pages = pl.concat([whole.events["page"], whole.clicks["page"]]).implode()
+    return [
+        Segment(name, reader, writer, edges, writer == "term", optional=True)
+        for name, (reader, writer) in space.info["segments"].items()
+        if reader == "page"
+        for edges in [
+            space.table(f"edges_{name}").filter(pl.col("reader").is_in(pages)).drop("edge_type")
+        ]
+    ]
 
 
 def run_figures(work: Workspace[LogSettings], window: Stored, topics: int) -> Content:

@@ -2,19 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from uniz_pipeline.ranking.profiles import Sparse, matrix, row_of
-from uniz_pipeline.ranking.recommender import Doubles
+from uniz_pipeline.ranking.evaluation import best_columns, list_scores
+from uniz_pipeline.ranking.rows import Ints
 from uniz_pipeline.topics.segment import Segment, positions
 
+Doubles = NDArray[np.float64]
+Sparse: TypeAlias = Any  # a csr_array; SciPy ships no types
 # From some rows of a task's users to a score for each item, in proportion to p(item | user).
 Predictor = Callable[[NDArray[np.intp]], Doubles]
-CUTOFFS = (10, 20)
 MAX_USERS = 2000
 BLOCK_CELLS = 2_000_000
 
@@ -32,18 +34,14 @@ class Task:
     def of(cls, segment: Segment, pairs: pl.DataFrame, shown: pl.Series | None = None) -> Self:
         users, items = segment.ids[segment.reader_type], segment.ids[segment.writer_type]
         shape, edges = (len(users), len(items)), segment.edges
-        known = matrix(
-            segment.weights,
-            positions(edges["reader"], users),
-            positions(edges["writer"], items),
-            shape,
-        )
+        ends = positions(edges["reader"], users), positions(edges["writer"], items)
+        known = csr_array((segment.weights, ends), shape)
         rows, columns = positions(pairs["reader"], users), positions(pairs["writer"], items)
         kept = (rows >= 0) & (columns >= 0)
         kept &= np.isin(
             rows, np.random.default_rng(0).permutation(np.unique(rows[kept]))[:MAX_USERS]
         )
-        held_out = matrix(np.ones(kept.sum()), rows[kept], columns[kept], shape)
+        held_out = csr_array((np.ones(kept.sum()), (rows[kept], columns[kept])), shape)
         allowed = np.ones(len(items), bool) if shown is None else positions(items, shown) >= 0
         return cls(segment, known, held_out, allowed)
 
@@ -67,18 +65,26 @@ def perplexity(task: Task, predict: Predictor) -> float:
 
 
 def measure(task: Task, predict: Predictor) -> dict[str, float]:
-    logs, hits = [], []
-    for users in task.blocks():
-        scores = predict(users)
-        logs.append(_log_chances(task, users, scores))
-        hits.append(_hits(task, users, scores))
-    return {"perplexity": _equation_8(logs)} | _ranking_scores(task, np.concatenate(hits))
+    return {"perplexity": perplexity(task, predict)} | ranking_scores(task, predict)
 
 
 def ranking_scores(task: Task, predict: Predictor) -> dict[str, float]:
-    """Return recall and nDCG alone, for a model whose scores are not probabilities."""
-    hits = [_hits(task, users, predict(users)) for users in task.blocks()]
-    return _ranking_scores(task, np.concatenate(hits))
+    """Return the recall and nDCG of a model's best items. It ranks no known or hidden one."""
+    lists = []
+    for users in task.blocks():
+        scores = predict(users)
+        scores[task.known[users].nonzero()] = -np.inf
+        scores[:, ~task.shown] = -np.inf
+        lists.append(best_columns(scores))
+    return scores_of_lists(task, np.concatenate(lists))
+
+
+def scores_of_lists(task: Task, lists: Ints) -> dict[str, float]:
+    """Score a list of items for each user who has held-out ones. A hidden one is a miss."""
+    held = task.held_out[np.concatenate(task.blocks())]
+    rows = np.broadcast_to(np.arange(len(lists))[:, None], lists.shape)
+    hits = (held[rows.ravel(), lists.ravel()].reshape(lists.shape) > 0) & (lists >= 0)
+    return list_scores(hits, np.diff(held.indptr))
 
 
 def _equation_8(logs: list[Doubles]) -> float:
@@ -87,34 +93,6 @@ def _equation_8(logs: list[Doubles]) -> float:
 
 def _log_chances(task: Task, users: NDArray[np.intp], scores: Doubles) -> Doubles:
     """Return the log probability of each held-out item, among the items new to its user."""
-    known, held = task.known[users], task.held_out[users]
-    rows = row_of(known)
-    mass = scores.sum(axis=1) - np.bincount(rows, scores[rows, known.indices], len(users))
-    return np.asarray(np.log(scores[row_of(held), held.indices] / mass[row_of(held)]))
-
-
-def _hits(task: Task, users: NDArray[np.intp], scores: Doubles) -> NDArray[np.bool_]:
-    """Whether each of a user's best items is held out. Known and hidden items are not ranked."""
-    shown = np.flatnonzero(task.shown)
-    known, scores = task.known[users][:, shown], scores[:, shown]
-    scores[row_of(known), known.indices] = -np.inf
-    hits = np.zeros((len(users), max(CUTOFFS)), bool)
-    if depth := min(max(CUTOFFS), len(shown)):
-        rows = np.arange(len(users))[:, None]
-        best = np.sort(np.argpartition(scores, -depth, axis=1)[:, -depth:], axis=1)
-        best = best[rows, np.argsort(-scores[rows, best], axis=1, kind="stable")]
-        hits[:, :depth] = task.held_out[users].astype(bool).toarray()[rows, shown[best]]
-    return hits
-
-
-def _ranking_scores(task: Task, hits: NDArray[np.bool_]) -> dict[str, float]:
-    """Return recall and nDCG as means over users. A hidden held-out item counts as a miss."""
-    wanted = np.diff(task.held_out.indptr)
-    wanted = wanted[wanted > 0]
-    gains = 1 / np.log2(np.arange(max(CUTOFFS)) + 2)
-    scores = {}
-    for k in CUTOFFS:
-        ideal = np.cumsum(gains)[np.minimum(wanted, k) - 1]
-        scores[f"recall@{k}"] = float((hits[:, :k].sum(axis=1) / wanted).mean())
-        scores[f"nDCG@{k}"] = float((hits[:, :k] @ gains[:k] / ideal).mean())
-    return scores
+    known, held = task.known[users].nonzero(), task.held_out[users].nonzero()
+    mass = scores.sum(axis=1) - np.bincount(known[0], scores[known], len(users))
+    return np.asarray(np.log(scores[held] / mass[held[0]]))

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from uniz_pipeline import sql
+from uniz_pipeline.logs.log_relations import ITEMS
 from uniz_pipeline.logs.log_segments import ROWS, Log
 from uniz_pipeline.project.log_settings import LOG_EDGES
-from uniz_pipeline.ranking.recommender import TARGETS
 from uniz_pipeline.topics.segment import Segment
 
 SHARE = 0.1
@@ -68,7 +68,11 @@ def sample(log: Log, seed: int) -> Sample:
 def as_clicks(rows: pl.DataFrame) -> pl.DataFrame:
     """Sum rows into a C-Log, which has one for each query and page, with no user and no time."""
     pairs = rows.drop_nulls(PAIR).group_by(PAIR).agg(pl.col("count").sort().sum()).sort(PAIR)
-    return pairs.with_columns(day=None, time=None, user_id=None).select(ROWS.names()).cast(ROWS)
+    return (
+        pairs.with_columns(day=None, time=None, user_id=None, action=None, session=None)
+        .select(ROWS.names())
+        .cast(ROWS)
+    )
 
 
 def by_pairs(whole: Sample, seed: int) -> Split:
@@ -76,7 +80,7 @@ def by_pairs(whole: Sample, seed: int) -> Split:
     random, test = np.random.default_rng([seed, 1]), {}
     events = whole.events
     gone = np.zeros(events.height, bool)
-    for target in TARGETS:
+    for target in ITEMS:
         pairs = _pairs(events, target)
         test[target] = pairs.filter(random.random(pairs.height) < SHARE)
         held = test[target].select(user_id="reader", **{target: pl.col("writer")}, held=True)
@@ -99,7 +103,7 @@ def by_time(whole: Sample) -> Split | None:
         target: _pairs(after, target).join(
             _pairs(before, target), on=["reader", "writer"], how="anti", maintain_order="left"
         )
-        for target in TARGETS
+        for target in ITEMS
     }
     return Split(Sample(before, _less(whole.clicks, after)), test)
 

@@ -11,11 +11,10 @@ import polars as pl
 from uniz_pipeline.logs.evaluation.baselines import by_topics, shares
 from uniz_pipeline.logs.evaluation.compare import held_out_tasks
 from uniz_pipeline.logs.evaluation.figures import LDA, RUNS
-from uniz_pipeline.logs.evaluation.scores import Predictor, Task, perplexity
+from uniz_pipeline.logs.evaluation.scores import Doubles, Predictor, Task, perplexity
 from uniz_pipeline.logs.evaluation.splits import Sample, as_clicks, by_pairs
 from uniz_pipeline.logs.log_segments import Log
 from uniz_pipeline.project.log_settings import PAPER, PAPER_CLICK_WEIGHT
-from uniz_pipeline.ranking.recommender import Doubles
 from uniz_pipeline.topics.incorporate import Prior, Recipe, fit_model
 from uniz_pipeline.topics.segment import Segment, TopicCounts
 

@@ -63,6 +63,10 @@ def _finish(batch: pl.DataFrame, time_reader: TimeReader, needs_day: bool) -> Ta
     faults: dict[str, pl.Expr] = {}
     if "user" in batch:
         batch = batch.with_columns(user_id=without_placeholders(batch["user"].cast(pl.String)))
+    if "session" in batch:
+        batch = batch.with_columns(without_placeholders(batch["session"].cast(pl.String)))
+    if "action" in batch:
+        batch = batch.with_columns(pl.col("action").cast(pl.String).str.to_lowercase())
     for role, normalise in [("query", normalise_queries), ("page", normalise_pages)]:
         if role in batch:
             is_long = (batch[role].str.len_chars() > MAX_CHARACTERS).fill_null(False)

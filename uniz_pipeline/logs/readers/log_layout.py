@@ -1,6 +1,6 @@
 """Describe how a log is laid out in its files, and the columns that every log is read into."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 from zoneinfo import ZoneInfo
@@ -10,7 +10,7 @@ import polars as pl
 from uniz_pipeline.errors import InputError, suggest
 from uniz_pipeline.tables.formats import ReadOptions
 
-ROLES = ("user", "query", "page", "time", "count", "users")
+ROLES = ("user", "query", "page", "time", "count", "users", "action", "session")
 ROWS = pl.Schema(
     {
         "day": pl.Date(),
@@ -22,6 +22,8 @@ ROWS = pl.Schema(
         "client_id": pl.String(),
         "count": pl.Float64(),
         "users": pl.Float64(),
+        "action": pl.String(),
+        "session": pl.String(),
         "line": pl.Int64(),
     }
 )
@@ -44,6 +46,7 @@ class LogLayout:
     options: ReadOptions = field(default_factory=ReadOptions)
     query_names: Mapping[str, str] = field(default_factory=dict)
     needs_day: bool = False  # whether a time of day alone is a reject
+    actions: Collection[str] = ()  # in UBI: the site's own actions that are to be read too
 
     def check(self) -> None:
         """Raise `InputError` if no file could be read this way."""

@@ -1,29 +1,25 @@
 """Read a User Behavior Insights (UBI) export: its queries and clicks, and the user of each."""
 
 import itertools
-import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from uniz_pipeline.errors import InputError
+from uniz_pipeline.logs.readers.action_names import folded, meaning
 from uniz_pipeline.logs.readers.log_layout import LogLayout
 from uniz_pipeline.logs.readers.placeholders import is_missing
 from uniz_pipeline.tables import formats
 from uniz_pipeline.tables.json_files import read_json_values
 from uniz_pipeline.tables.records import json_text
 
-# Compared in lower case, without punctuation. Sites name their own actions.
-_CLICK = re.compile(
-    r"(?:item|product|result|searchresult|document|doc|hit|link)?(?:click(?:ed|through)?|view)"
-    r"|(?:click|view|select|open)(?:item|product|result|document|details?)"
-    r"|addto(?:cart|basket|bag|wishlist)|purchase|buy|order|conversion|watch|play|download"
-)
 _BULK_ACTIONS = {"index", "create", "update", "delete"}
-_FIELDS = ["kind", "user", "client", "query_id", "query", "page", "time", "fault"]
+_FIELDS = [
+    *("kind", "user", "client", "session", "query_id"),
+    *("query", "page", "action", "time", "fault"),
+]
 _SCHEMA = pl.Schema({"line": pl.Int64(), **dict.fromkeys(_FIELDS, pl.String())})
 _CHUNK_RECORDS = 50_000
 
@@ -32,10 +28,11 @@ Record = dict[str, Any]
 
 def read_ubi(path: Path, layout: LogLayout) -> Iterator[pl.DataFrame]:
     """Yield batches of `line`, `fault`, each role, `query_id` and `client_id`."""
+    named = set(map(folded, layout.actions))
     rows = (
         (line, *map(fields.get, _FIELDS))
         for line, record in _records(path, layout.options.encoding)
-        if (fields := _fields(record))
+        if (fields := _fields(record, named))
     )
     # A query's user may be named only by a later event, so these few fields are all held.
     frames = [_SCHEMA.to_frame()]
@@ -80,7 +77,7 @@ def _unwrap(value: Any) -> Iterator[Record | None]:
         yield value
 
 
-def _fields(record: Record | None) -> dict[str, str | None] | None:
+def _fields(record: Record | None, named: Collection[str]) -> dict[str, str | None] | None:
     if record is None:
         return {"fault": "not a JSON object"}
     action = _text(record, "action_name")
@@ -92,22 +89,26 @@ def _fields(record: Record | None) -> dict[str, str | None] | None:
         "client": _id(record, "client_id"),
         "query_id": _id(record, "query_id"),
     }
-    if action and not _is_click(action):
-        return {"kind": "passive", **(who if who["user"] else {})}
     page = _text(record, attributes, "object", "object_id") if action else None
+    if action and not _is_about_a_page(action, named, has_page=bool(page)):
+        return {"kind": "passive", **(who if who["user"] else {})}
     return {
         **who,
         "kind": "click" if action else "query",
         "query": _text(record, "user_query"),
         "page": page,
+        "action": action,
+        "session": _id(record, "session_id") or _id(record, attributes, "session_id"),
         "time": _text(record, "timestamp") or _text(record, "@timestamp"),
         "fault": "a click with no object_id" if action and not page else None,
     }
 
 
-@lru_cache(maxsize=1024)
-def _is_click(action: str) -> bool:
-    return _CLICK.fullmatch(re.sub(r"[\W_]", "", action.lower())) is not None
+def _is_about_a_page(action: str, named: Collection[str], *, has_page: bool) -> bool:
+    """Whether an event is a choice of a page. Most events, such as hovering, are not."""
+    if folded(action) in ("search", "query", "pageview", "visit"):
+        return folded(action) in named and has_page
+    return folded(action) in named or meaning(action) not in (None, "nothing")
 
 
 def _id(record: Record, *keys: str) -> str | None:

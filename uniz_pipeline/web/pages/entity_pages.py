@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request, Response
 from uniz_pipeline.errors import NotFound, UniZError
 from uniz_pipeline.queries.explain import explain
 from uniz_pipeline.queries.name_search import complete
+from uniz_pipeline.queries.neighbours import similar
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.recommend import recommend
 from uniz_pipeline.queries.space import Row
@@ -30,7 +31,7 @@ def entity(request: Request, section: Section, id: Text) -> Response:
         key=key,
         edges=len(space.edges_of(found)),  # those that may be shown
         explained=explain(space, key, LISTED)[0],
-        neighbours={t: space.similar(key, t, LISTED) for t in space.info["spans"]},
+        neighbours={t: similar(space, key, t, LISTED) for t in space.info["spans"]},
         recommended=_recommended(section, found),
     )
 
@@ -55,11 +56,12 @@ def _recommended(section: PublishedSection, found: Row) -> dict[str, list[Row]]:
     if section.kind != "log":
         types = [t for t in space.info["spans"] if t not in (own, *space.info["text_types"])]
         return {t: recommend(space, _key(found), t, LISTED) for t in types or [own]}
-    if own == "page":  # a log's recommender starts from a user or from what was typed
+    if own not in ("user", "query", "term", "page"):  # an attribute of the catalogue
         return {}
-    user, typed = (found["entity_id"], []) if own == "user" else (None, [found["entity_id"]])
-    targets = space.info["recommender"]["weights"]
-    return {target: recommend(space, user, target, LISTED, typed) for target in targets}
+    user, given = found["entity_id"] if own == "user" else None, [found["entity_id"]]
+    typed, after = given * (own in ("query", "term")), given * (own == "page")
+    targets = (target for target in ("query", "page") if target in space.info["spans"])
+    return {target: recommend(space, user, target, LISTED, typed, after) for target in targets}
 
 
 def _meant(section: PublishedSection, text: str) -> Row:

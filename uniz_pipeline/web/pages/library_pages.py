@@ -10,7 +10,7 @@ from uniz_pipeline.libraries.readers.pdf.crop import crop
 from uniz_pipeline.queries import clusters as of_clusters
 from uniz_pipeline.queries import documents
 from uniz_pipeline.queries.published_section import PublishedSection
-from uniz_pipeline.queries.related import OWN_CITATION, related
+from uniz_pipeline.queries.related import builds_on, related
 from uniz_pipeline.queries.space import Row
 from uniz_pipeline.web.dependencies import (
     Inflation,
@@ -97,7 +97,7 @@ def cluster(
 
 def _around(section: PublishedSection, kind: str, id: str, work_id: str) -> Row:
     """Gather the topics, cluster and related works for the page of an algorithm or a work."""
-    library, found = section.library, documents.work(section, work_id)
+    space, found = section.space, documents.work(section, work_id)
     entity_type = "paper" if kind == "work" and found["paper_id"] else kind
     try:
         position = section.space.find(f"{entity_type}:{id}")["position"]
@@ -105,7 +105,6 @@ def _around(section: PublishedSection, kind: str, id: str, work_id: str) -> Row:
         topics = section.space.listed(counts / counts.sum())
     except NotFound:  # it has no edge
         topics = []
-    works = related(library, f"{kind}:{id}", 60, "work")
     own = [row for row in of_clusters.clusters_of(section, work_id) if row["is_default"]]
     return {
         "section": section,
@@ -113,12 +112,11 @@ def _around(section: PublishedSection, kind: str, id: str, work_id: str) -> Row:
         "key": f"{entity_type}:{id}",
         "topics": topics,
         "cluster": own[0] if own else None,
-        "own_citation": OWN_CITATION,
         "cited": {
-            "Cited with it": [row for row in works if row["why"] != OWN_CITATION][:8],
-            "Its paper builds on": [row for row in works if row["why"] == OWN_CITATION][:4],
+            "Related works": related(space, f"{kind}:{id}", 8, "work"),
+            "Its paper builds on": builds_on(space, f"{kind}:{id}", 4),
         },
-        "beside": related(library, f"{kind}:{id}", 6, "algorithm"),
+        "beside": related(space, f"{kind}:{id}", 6, "algorithm"),
     }
 
 

@@ -10,6 +10,7 @@ from fastapi.responses import RedirectResponse
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.queries import documents, overview
 from uniz_pipeline.queries.name_search import match_names
+from uniz_pipeline.queries.neighbours import infer
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.related import related
 from uniz_pipeline.queries.space import Row
@@ -98,7 +99,7 @@ def _ranked(
     shown = hits[(page - 1) * PAGE :][:PAGE]
     beside = []
     if shown:
-        beside = related(section.library, f"{kind}:{shown[0][f'{kind}_id']}", 6, "algorithm")
+        beside = related(section.library.space, f"{kind}:{shown[0][f'{kind}_id']}", 6, "algorithm")
     best = [hit[f"{kind}_id"] for hit in section.library.search(q, kind, 100)]
     topics = Counter(row["top_topic"] for row in section.space.with_ids(best, [kind]))
     chosen = [] if filters["topic"] is None else [filters["topic"]]
@@ -118,7 +119,7 @@ def _inferred(section: PublishedSection, q: str) -> Row | None:
     space = section.space
     with suppress(UniZError):  # it knows none of the words
         types = [t for t in space.info["spans"] if t not in space.info["text_types"]]
-        near = [space.infer(q, entity_type, 3)[0] for entity_type in types]
+        near = [infer(space, q, entity_type, 3)[0] for entity_type in types]
         if near:
             neighbours = [row for each in near for row in each["neighbours"]]
             return {"topics": near[0]["main_topics"], "neighbours": neighbours}

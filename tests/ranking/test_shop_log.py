@@ -1,0 +1,314 @@
+"""A shop's log with a catalogue, actions and sessions, in which each product leads to the next."""
+
+import re
+import shutil
+from datetime import datetime, timedelta
+from random import Random
+
+import polars as pl
+import projects
+import pytest
+from fastapi.testclient import TestClient
+from logs import QUICK, change
+from stores import holding
+
+from uniz_pipeline import UniZError, open_project
+from uniz_pipeline.logs.erasure import erase_users
+from uniz_pipeline.store.warehouse import Warehouse
+from uniz_pipeline.web.app import create_app
+
+RANGES = ["regency", "paisley", "woodland", "polkadot", "vintage", "retrospot"]
+THINGS = ["teacup", "teapot", "plate", "bowl", "jug", "tray", "napkin", "apron", "clock", "lamp"]
+COLUMNS = {
+    "user": "who",
+    "page": "sku",
+    "query": "q",
+    "time": "at",
+    "action": "did",
+    "session": "visit",
+    "count": "units",
+}
+CATALOGUE = {
+    "file": "products.csv",
+    "id": "sku",
+    "name": "title",
+    "attributes": ["Range Name", "rooms"],
+    "split": "|",
+}
+
+
+def events():
+    random, rows = Random(0), []
+    for user in range(400):
+        own = RANGES[user % 6]
+        for visit in range(2):
+            time, first = (
+                datetime(2025, 3, 1) + timedelta(hours=random.randrange(96)),
+                random.randrange(10),
+            )
+            for step in range(3):
+                thing, did = THINGS[(first + step) % 10], "Purchase" if step == 2 else "view"
+                query = f"{own} {thing}" if step == 0 else None
+                rows.append(
+                    (
+                        f"u{user}",
+                        f"{own}-{thing}",
+                        query,
+                        time + timedelta(minutes=step),
+                        did,
+                        f"s{visit}",
+                        1,
+                    )
+                )
+    start = datetime(2025, 3, 2)
+    special = [
+        *[("fan", "regency-jug", "view", 1), ("fan", "paisley-jug", "purchase", 1)],
+        *[("sorry", "regency-jug", "purchase", 2), ("sorry", "regency-jug", "refund", 2)],
+        *[("sorry", "paisley-jug", "purchase", 1), ("sorry", "vintage-jug", "impression", 1)],
+        *[("shy", "rare-gift", "purchase", 1), ("shy", "woodland-lamp", "purchase", 1)],
+        *[("shy", "unlisted-zzsecret", "view", 1), ("odd", "vintage-jug", "ask_seller", 1)],
+    ]
+    rows += [(who, sku, None, start, did, None, units) for who, sku, did, units in special]
+    return pl.DataFrame(rows, list(COLUMNS.values()), orient="row")
+
+
+def write(root, **settings):
+    (root / "logs").mkdir(exist_ok=True)
+    events().write_csv(root / "logs/events.csv")
+    products = [
+        (f"{r}-{t}", f"{r} {t}".title(), r, "kitchen | hall") for r in RANGES for t in THINGS
+    ]
+    products += [
+        ("new-cup", "Blue Regency Teacup", "regency", "kitchen"),
+        ("rare-gift", "Gift", None, None),
+    ]
+    pl.DataFrame(products, ["sku", "title", "Range Name", "rooms"], orient="row").write_csv(
+        root / "products.csv"
+    )
+    log = {"topics": 6, "events": {"files": "logs/*", "columns": COLUMNS}, "catalogue": CATALOGUE}
+    projects.write_settings(root, {"logs": {"shop": log | QUICK | settings}})
+    return root
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    root = write(tmp_path_factory.mktemp("shop"))
+    projects.build(root)
+    return root
+
+
+@pytest.fixture(scope="module")
+def shop(root):
+    return open_project(root)
+
+
+@pytest.fixture
+def copy(root, tmp_path):
+    return shutil.copytree(root, tmp_path / "copy")
+
+
+def ids(rows):
+    return [row["entity_id"] for row in rows]
+
+
+def weights(project, user):
+    query = (
+        f"SELECT writer, weight FROM shop.edges WHERE edge_type = 'user_page' AND reader = '{user}'"
+    )
+    return dict(row.values() for row in project.sql(query))
+
+
+def test_a_visitor_gets_what_comes_next_and_the_order_of_their_pages_matters(shop):
+    def first(*seen):
+        return shop.recommend("shop", after=[f"regency-{thing}" for thing in seen], k=1)[0]
+
+    assert first("plate")["entity_id"] == "regency-bowl"
+    assert first("plate", "apron")["entity_id"] == "regency-clock"
+    assert first("apron", "plate")["entity_id"] == "regency-bowl"
+    assert first("plate")["name"] == "Regency Bowl"
+
+
+def test_the_command_and_the_api_take_the_same_arguments(root, shop):
+    rows = shop.recommend("shop", "u1", after=["regency-jug", "regency-tray"], repeats=True)
+    arguments = ["u1", "--after", "regency-jug", "--after", "regency-tray", "--repeats"]
+    assert projects.answer(root, "recommend", "shop", *arguments) == rows
+    client = TestClient(create_app(root), "http://localhost")
+    path = "/api/shop/recommend?user=u1&after=regency-jug&after=regency-tray&repeats=true"
+    assert client.get(path).json()["items"] == rows
+    assert client.get("/api/shop/similar?entity=page:new-cup&by=topics").json()[
+        "items"
+    ] == shop.similar("shop", "page:new-cup", by="topics")
+    for entity in ("page:new-cup", "range_name:regency", "term:blue", "user:fan"):
+        assert client.get(f"/in/shop/entity?id={entity}").is_success
+
+
+def test_a_page_that_nobody_has_touched_has_neighbours_and_can_be_recommended(shop):
+    rows = shop.similar("shop", "page:new-cup", k=5)
+    assert rows[0]["entity_id"] == "regency-teacup"
+    assert all(each.startswith("regency") for each in ids(rows))
+    assert ids(shop.recommend("shop", after=["new-cup"], k=1))[0].startswith("regency")
+    assert ids(shop.recommend("shop", queries=["blue teacup"], k=1)) == ["new-cup"]
+    assert "new-cup" in ids(shop.recommend("shop", "u0", k=15))
+    assert set(ids(shop.similar("shop", "page:regency-jug", "rooms"))) == {"kitchen", "hall"}
+
+
+def test_the_catalogue_is_public_but_what_one_user_did_with_it_is_not(shop):
+    shown = {row["entity_id"]: row["shown"] for row in shop.sql("FROM shop.entity_topics")}
+    assert [shown[each] for each in ("rare-gift", "gift", "unlisted-zzsecret")] == [
+        True,
+        True,
+        False,
+    ]
+    # Only `shy` had the gift, so nothing may lead from it to the rest of that history.
+    assert shop.similar("shop", "page:rare-gift", "page") == []
+    assert all("It is popular" in row["why"] for row in shop.recommend("shop", after=["rare-gift"]))
+    secret, unknown = (shop.recommend("shop", after=[p]) for p in ("unlisted-zzsecret", "nothing"))
+    assert secret == unknown
+    assert secret[0]["why"].endswith("; the model knows none of these pages.")
+
+
+def test_a_purchase_outweighs_a_view_and_a_return_takes_it_back(shop):
+    assert weights(shop, "fan") == {"regency-jug": 1, "paisley-jug": 5}
+    assert weights(shop, "sorry") == {"regency-jug": 1, "paisley-jug": 5}
+    for user in ("fan", "sorry"):
+        assert ids(shop.recommend("shop", user, k=1))[0].startswith("paisley")
+    table = {row["action"]: (row["weight"], row["source"]) for row in shop.sql("FROM shop.actions")}
+    assert (table["impression"], table["ask_seller"]) == ((0, "usual"), (5, "learnt"))
+
+
+def test_given_weights_replace_the_usual_ones(copy):
+    change(copy, actions={"View": 7, "purchase": 0.5, "impression": 1})
+    projects.build(copy, until="topic_space")
+    assert weights(open_project(copy), "fan") == {"regency-jug": 7, "paisley-jug": 0.5}
+    assert "vintage-jug" in weights(open_project(copy), "sorry")
+
+
+def test_repeats_rank_what_the_user_has(shop):
+    had = set(weights(shop, "u0"))
+    assert had.isdisjoint(ids(shop.recommend("shop", "u0", k=100)))
+    rows = shop.recommend("shop", "u0", k=12, repeats=True)
+    assert had <= set(ids(rows))
+
+
+def test_every_reason_is_borne_out_by_the_rows_and_passes_the_floor(shop):
+    rows = events().filter(~pl.col("did").is_in(["refund", "impression"]))
+
+    def users(**where):
+        return set(rows.filter(**where)["who"])
+
+    def users_of(kind, name):
+        return users(q=name) if kind == "query" else users(sku=name.lower().replace(" ", "-"))
+
+    seen = set()
+    answers = [
+        shop.recommend("shop", u, t, 70)
+        for u in ("u0", "u7", "fan", "nobody")
+        for t in ("page", "query")
+    ]
+    answers += [
+        shop.recommend("shop", queries=["regency jug"], k=70),
+        shop.recommend("shop", after=["paisley-jug"], k=70),
+    ]
+    for row in (row for answer in answers for row in answer):
+        why, own = row["why"], users_of(row["entity_type"], row["name"])
+        if found := re.fullmatch(r'It shares (\d+) users with (query )?"(.*)"\.', why):
+            count = len(own & users_of("query" if found[2] else "page", found[3]))
+        elif found := re.fullmatch(r'(\d+) users went from query "(.*)" to "(.*)"\.', why):
+            count = len(users(q=found[2], sku=found[3].lower().replace(" ", "-")))
+        elif found := re.match(r"It is popular, with (\d+) users", why):
+            count = len(own)
+        else:
+            assert not re.search(r"\d users? (with \"|went)|1 user", why), why
+            continue
+        assert int(found[1]) == count >= 3, why
+        seen.add(found.re.pattern)
+    assert len(seen) == 3
+    # Two users had both jugs, which is too few to be told.
+    assert not any(
+        "user" in row["why"]
+        for row in shop.similar("shop", "page:regency-jug", k=99)
+        if row["entity_id"] == "paisley-jug"
+    )
+
+
+def test_a_higher_floor_holds_for_reasons_as_soon_as_it_is_saved(copy):
+    change(copy, min_users=25)
+    project = open_project(copy)
+    rows = project.recommend("shop", "u0", k=70) + project.similar("shop", "page:regency-jug", k=70)
+    counts = [int(n) for row in rows for n in re.findall(r"(\d+) users?", row["why"])]
+    assert min(counts) >= 25
+    assert project.similar("shop", "page:new-cup")
+
+
+def test_a_blocked_page_leaves_with_the_words_that_only_it_has(copy):
+    change(copy, blocklist={"pages": ["new-cup"]})
+    project = open_project(copy)
+    assert "new-cup" not in ids(project.recommend("shop", queries=["blue regency teacup"], k=99))
+    with pytest.raises(UniZError, match="No term"):
+        project.similar("shop", "term:blue")
+
+
+def test_an_erased_user_leaves_the_ranker_and_the_catalogue_stays(copy):
+    erase_users(Warehouse(copy), "shop", ["shy"], None, force=False)  # with no run after it
+    assert holding(copy, "'shy'") == holding(copy, "zzsecret") == []
+    assert not list(copy.rglob("ranker_*.npy"))
+    project = open_project(copy)
+    assert ids(project.similar("shop", "page:rare-gift", "term")) == ["gift"]
+    assert ids(project.recommend("shop", after=["regency-plate"], k=1))[0].startswith("regency")
+
+
+def test_metrics_score_the_served_lists_beside_two_baselines(shop):
+    rows = shop.sql("FROM shop.metrics WHERE task = 'page, by time' AND metric = 'nDCG@10'")
+    scores = {row["model"]: row["value"] for row in rows}
+    assert scores["UniZ"] > 0.95 * scores["Item to item"] > 2 * scores["Most popular"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"catalogue": CATALOGUE | {"attributes": ["User"]}}, "a type `user` already"),
+        ({"catalogue": CATALOGUE | {"name": 2}}, "all columns by name"),
+        ({"catalogue": CATALOGUE | {"id": "code"}}, "code"),
+        ({"actions": {"view": -1}}, "actions.view"),
+        (
+            {
+                "events": {"files": "logs/*", "columns": {"user": "who", "page": "sku"}},
+                "actions": {"a": 1},
+            },
+            "map `action`",
+        ),
+    ],
+)
+def test_mistakes_in_the_settings_are_named(tmp_path, settings, message):
+    assert message in projects.command(write(tmp_path, **settings), "check", ok=False)
+
+
+def test_a_catalogue_with_other_ids_is_reported(tmp_path):
+    write(tmp_path, catalogue={"file": "products.csv", "id": "title"})
+    assert "The catalogue has 0% of the log's 62 pages" in projects.command(
+        tmp_path, "run", until="shown"
+    )
+
+
+def test_a_catalogue_may_have_lists_and_several_rows_for_a_page(tmp_path):
+    write(
+        tmp_path, catalogue={"file": "p.jsonl", "id": "id", "name": "n", "attributes": ["a", "b"]}
+    )
+    lines = [
+        '{"id": 1, "n": "One", "a": ["x", "y"], "b": ["z"]}',
+        '{"id": 1, "n": "Uno", "a": ["w"]}',
+        '{"id": 2}',
+    ]
+    (tmp_path / "p.jsonl").write_text("\n".join(lines))
+    projects.build(tmp_path, until="catalogue")
+    assert projects.column(tmp_path, "FROM shop.catalogue") == [
+        "1",
+        "One",
+        "One\nUno",
+        "2",
+        None,
+        "",
+    ]
+    assert projects.column(
+        tmp_path, "SELECT attribute || value FROM shop.catalogue_attributes"
+    ) == ["aw", "ax", "ay", "bz"]

@@ -1,0 +1,128 @@
+"""The sparse pieces of the ranker, against dense arithmetic."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from uniz_pipeline.ranking import steps
+from uniz_pipeline.ranking.embedding import REGULARISER, embed
+from uniz_pipeline.ranking.graph import Relation, build_graph
+from uniz_pipeline.ranking.ranker import OFFSET
+from uniz_pipeline.ranking.rows import Rows
+from uniz_pipeline.ranking.signals import Signal
+from uniz_pipeline.ranking.step_kernel import compiled_step
+from uniz_pipeline.ranking.weights import Examples, fit_weights
+
+SIZE = 30
+
+
+def sparse(random, height, share):
+    """Few distinct values, so that there are ties."""
+    values = random.integers(1, 4, (height, SIZE)) * (random.random((height, SIZE)) < share)
+    return Rows.of(*values.nonzero(), values[values > 0], height).heaviest(SIZE)
+
+
+def dense(rows):
+    values = np.zeros((rows.height, SIZE))
+    values[rows.row_of, rows.columns] = rows.values
+    return values
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.integers(0, 10**6), st.integers(1, SIZE + 5))
+def test_a_step_keeps_the_largest_of_the_product_in_both_forms(seed, keep):
+    random = np.random.default_rng(seed)
+    walks, links, skipped = (
+        sparse(random, 9, 0.2),
+        sparse(random, SIZE, 0.3),
+        sparse(random, 9, 0.1),
+    )
+    scales = random.choice(np.float32([0, 0.5, 1, 1]), SIZE)
+    arguments = walks, steps.affordable(walks, links), links, keep, skipped, scales
+    found = steps.reference_step(*arguments)
+    assert all(map(np.array_equal, found, compiled_step(*arguments)))
+    product = dense(walks) @ dense(links) * scales * (dense(skipped) == 0)
+    assert np.array_equal(product[found.row_of, found.columns], found.values)
+    assert np.array_equal(np.sort(dense(found))[:, -keep:], np.sort(product)[:, -keep:])
+
+
+def test_a_hub_costs_no_more_than_the_limit_and_keeps_its_heaviest_edges(monkeypatch):
+    monkeypatch.setattr(steps, "MAX_EDGES", 5)
+    links = Rows.of([0] * SIZE, range(SIZE), np.arange(SIZE) + 1, SIZE).heaviest(SIZE)
+    found = steps.step(Rows.single([0]), links, SIZE, Rows.total([], 1), np.ones(SIZE, np.float32))
+    assert found.columns.tolist() == [29, 28, 27, 26, 25]
+
+
+def test_rows_agree_with_their_dense_form():
+    random = np.random.default_rng(0)
+    a, b = sparse(random, 6, 0.4), sparse(random, 6, 0.4)
+    assert np.array_equal(dense(Rows.total([a, b], 6)), dense(a) + dense(b))
+    assert np.array_equal(dense(a.without(b)), dense(a) * (dense(b) == 0))
+    assert np.array_equal(dense(a.take(np.array([4, 1, 4]))), dense(a)[[4, 1, 4]])
+    assert np.array_equal(a.at(b.padded(SIZE))[0, :3], dense(a)[0, b.columns[:3]])
+    assert not a.at(np.full((6, 2), -1)).any()
+
+
+def relation(name, pairs, types=("a", "b"), **others):
+    readers, writers = np.array(pairs, np.int32).T
+    return Relation(name, *types, readers, writers, *np.ones((2, len(pairs))), **others)
+
+
+def test_two_hops_through_words_are_the_cosine_of_tf_idf():
+    graph = build_graph([relation("says", [(0, 3), (0, 4), (1, 3), (1, 5), (2, 5)], text=True)], 6)
+    walks = graph.links("says").take(np.array([0]))
+    found = steps.step(walks, graph.links("says reversed"), 3, Rows.total([], 1), graph.ones)
+    shared, rare = np.log1p(3 / 2), np.log1p(3)
+    cosine = shared**2 / np.hypot(shared, rare) / np.hypot(shared, shared)
+    assert dense(found)[0, :3] == pytest.approx([1, cosine, 0])
+
+
+def test_a_link_given_both_ways_is_one_edge_and_many_edge_types_are_merged():
+    links = relation("knows", [(0, 1), (1, 0), (1, 2), (2, 2)], ("a", "a"))
+    graph = build_graph([links, *(relation(f"e{n}", [(0, 3 + n)]) for n in range(50))], 53)
+    assert list(graph.hops) == ["knows", "a to b", "a to b reversed"]
+    assert np.diff(graph.links("knows").starts)[:3].tolist() == [1, 2, 1]
+    assert len(graph.edges("a to b", np.array([0])).columns) == 50
+
+
+def test_the_embedding_starts_with_the_exact_leading_eigenvectors():
+    random = np.random.default_rng(0)
+    kinds = np.arange(240) % 4
+    edges = random.random((120, 120)) < np.where(kinds[:120, None] == kinds[120:], 0.6, 0.02)
+    readers, writers = edges.nonzero()
+    with ThreadPoolExecutor(1) as pool:
+        found = embed([relation("e", np.c_[readers, writers + 120])], 241, 0, pool)
+    matrix = np.block([[np.zeros_like(edges), edges], [edges.T, np.zeros_like(edges)]])
+    scales = (matrix.sum(axis=1) + REGULARISER) ** -0.5
+    exact = np.linalg.eigh(scales[:, None] * matrix * scales)[1][:, -4:]
+
+    def cosines(vectors):
+        units = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        return units @ units.T
+
+    assert cosines(found[:240, :4]) == pytest.approx(cosines(exact), abs=0.02)
+    assert not found[240].any()  # it has no edge
+
+
+def test_weights_recover_a_planted_blend_and_noise_gets_next_to_none():
+    random = np.random.default_rng(0)
+    names = [Signal("walk", name) for name in ("good", "noise", "harmful")] + [Signal("popularity")]
+    values = random.standard_normal((4, 4000, 20), np.float32)
+    chosen = (2 * values[0] - values[2] - values[3] + random.gumbel(size=(4000, 20))).argmax(axis=1)
+    examples = Examples(
+        dict(zip(names, values, strict=True)),
+        np.ones((4000, 20), bool),
+        np.eye(20, dtype=np.float32)[chosen],
+    )
+    weights = fit_weights([examples])
+    assert weights["walk: good"] / weights["popularity"] == pytest.approx(-2, rel=0.1)
+    assert weights.get("walk: noise", 0) < 0.04
+    assert "walk: harmful" not in weights
+    assert weights[OFFSET] < 0
+    assert (
+        fit_weights([Examples({names[0]: values[0, :9]}, examples.is_real[:9], examples.truth[:9])])
+        is None
+    )

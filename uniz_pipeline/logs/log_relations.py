@@ -1,0 +1,105 @@
+"""A log as the ranker's relations: who had what, together with what, and in which order."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import timedelta
+
+import numpy as np
+import polars as pl
+
+from uniz_pipeline.logs.log_segments import LEAST_RECENCY
+from uniz_pipeline.ranking.graph import Counted, Relation
+from uniz_pipeline.ranking.rows import Floats, Mask
+
+ITEMS = ("query", "page")
+FROM_EVENTS = ("user_query", "user_page", "query_page")  # the segments that these relations replace
+FOLLOWING = 3  # events after one, which count as following it
+# The half-life of `popularity now` is this part of the log's span, and at most a month.
+SPAN_PARTS, LONGEST_HALF_LIFE = 8, timedelta(days=30)
+DAY = timedelta(days=1)
+
+
+def event_relations(events: pl.DataFrame, size: int, half_life: float | None) -> Iterator[Relation]:
+    """Yield the relations of the rows of sql/log_events.sql. Sessions start at position `size`."""
+    weight = pl.col("count")
+    if half_life:
+        age = ((pl.col("time").max() - pl.col("time")) / (half_life * DAY)).fill_null(0)
+        weight = weight * (0.5**age).clip(LEAST_RECENCY)
+    events = events.with_columns(weight=weight, one=1.0)
+    for item in ITEMS:
+        yield _relation(f"user_{item}", events, "user", item, pl.col("count").sum(), "weight")
+        steps = _steps(events.drop_nulls([item, "time"]), item)
+        following = _relation(f"next {item}", steps, item, "next", pl.lit(0.0), "none")
+        yield replace(following, writer_type=item, directed=True)
+    yield _relation("query_page", events, "query", "page", pl.col("user").n_unique(), "people")
+    visits = events.drop_nulls(["session", "page"]).filter(
+        pl.col("page").n_unique().over("session") > 1
+    )
+    visits = visits.with_columns(pl.col("session") + size - 1, weight="one")
+    yield _relation("session_page", visits, "session", "page", pl.lit(0.0), "none")
+
+
+def _relation(
+    name: str, rows: pl.DataFrame, reader: str, writer: str, count: pl.Expr, counted: Counted
+) -> Relation:
+    pairs = rows.drop_nulls([reader, writer]).group_by(reader, writer)
+    edges = pairs.agg(pl.col("weight").sum().cast(pl.Float32), count=count).sort(reader, writer)
+    readers, writers, weights, counts = (column.to_numpy() for column in edges)
+    return Relation(name, reader, writer, readers, writers, weights, counts, counted)
+
+
+def _steps(events: pl.DataFrame, item: str) -> pl.DataFrame:
+    """Pair each event with the user's next few, unless they are in one moment or two sessions."""
+
+    def at(distance: int) -> pl.DataFrame:
+        def same(column: str) -> pl.Expr:
+            return pl.col(column).eq_missing(pl.col(column).shift(-distance))
+
+        steps = events.with_columns(next=pl.col(item).shift(-distance), weight=1 / distance)
+        follows = same("user") & same("session") & ~same("time") & ~same(item)
+        return steps.filter(follows).select(item, "next", "weight")
+
+    return pl.concat(map(at, range(1, FOLLOWING + 1)))
+
+
+def without_rare_pages(
+    relations: Iterable[Relation], hidden: Mask, min_users: int
+) -> list[Relation]:
+    """Drop what users did with the pages that are shown although few have had them.
+
+    Such a page is in the catalogue. A walk from it would list one person's history to anybody.
+    """
+    relations, users = list(relations), np.zeros(len(hidden), np.int64)
+    for relation in (each for each in relations if each.name == "user_page"):
+        users = np.bincount(relation.writers, minlength=len(hidden))
+    is_rare, kept = (users < min_users) & ~hidden, []
+    for relation in relations:
+        if relation.name in FROM_EVENTS or relation.counted == "none":
+            ends = (
+                (relation.reader_type, relation.readers),
+                (relation.writer_type, relation.writers),
+            )
+            rare = [is_rare[positions] & (of_type == "page") for of_type, positions in ends]
+            relation = relation.where(~(rare[0] | rare[1]))
+        kept.append(relation)
+    return kept
+
+
+def recent_users(events: pl.DataFrame, size: int, moments: pl.Series) -> Floats | None:
+    """Return a row for each moment, with the log of each item's users before it, faded by age."""
+    if moments.is_empty():
+        return None
+    recent, times = np.zeros((len(moments), size), np.float32), pl.col("time")
+    span = events.select(times.max() - times.quantile(0.02, "lower")).item()
+    half_life = max(min(span / SPAN_PARTS, LONGEST_HALF_LIFE), timedelta(seconds=1))
+    for item in ITEMS:
+        firsts = events.drop_nulls([item, "time"]).unique(
+            ["user", item, "time"], maintain_order=True
+        )
+        for row, moment in enumerate(moments):
+            before = firsts.filter(times < moment).select(
+                item, 0.5 ** ((moment - times) / half_life)
+            )
+            positions, faded = (column.to_numpy() for column in before)
+            recent[row] += np.bincount(positions, faded, size)
+    return np.log1p(recent)

@@ -1,0 +1,91 @@
+"""From the ranker's order to a list of entities, each with its reason."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import islice
+
+import numpy as np
+
+from uniz_pipeline.queries.reasons import Reasons
+from uniz_pipeline.queries.space import Row, Space, check_k
+from uniz_pipeline.ranking.evidence import Evidence, Witness
+from uniz_pipeline.ranking.question import Given, Question
+from uniz_pipeline.ranking.ranker import CANDIDATES, Ranking
+
+DEEPEST = 1000  # candidates, for a list that is longer than usual
+# A list of neighbours ends after this many candidates in a row with no evidence,
+PATIENCE = 20
+FAINT = 0.001  # and where the score is under this share of the first's.
+
+
+@dataclass(frozen=True)
+class Result:
+    position: int
+    score: float
+    evidence: Evidence | None
+    is_walked_to: bool  # if not, it is a candidate only because it is popular
+
+
+@dataclass(frozen=True)
+class Asking:
+    """One question, about one entity, history or text."""
+
+    space: Space
+    question: Question
+    given: Given
+    type: str | None = None  # of the results, if other types are walked as the same one
+    is_entity: bool = False  # whether the given groups are the edges of an entity
+    nameable: Given | None = None  # the part of what is given that reasons may name, if not all
+
+    @cached_property
+    def witness(self) -> Witness:
+        given, space = self.nameable or self.given, self.space
+        return Witness(space.ranker, self.question, given, space.floor, self.is_entity)
+
+    def rows(self, k: int) -> list[Row]:
+        """Return the first k results, each with its type, id, name, score and `why`."""
+        results = self.results(k)
+        positions = np.array([result.position for result in results], np.intp)
+        reasons = Reasons(self.space, self.witness, [r.evidence for r in results], positions)
+        return [
+            reasons.entities[r.position] | {"score": round(r.score, 6), "why": _why(r, reasons)}
+            for r in results
+        ]
+
+    def results(self, k: int) -> list[Result]:
+        """Return the first k results, in an order that does not depend on k."""
+        check_k(k)
+        ranker, usual = self.space.ranker, self.space.info.get("depth", CANDIDATES)
+        rank = partial(
+            ranker.rank, self.question, self.given, types=(self.type,) if self.type else ()
+        )
+        ranking = rank(usual, weights=ranker.weights_for_one(self.question, self.given))
+        found = list(islice(self._supported(ranking), k))
+        if len(found) < k and k > usual:  # what only a deeper search finds comes last
+            deeper = self._supported(rank(max(k, DEEPEST), weights=ranking.weights))
+            listed = {result.position for result in found}
+            found += islice((r for r in deeper if r.position not in listed), k - len(found))
+        return found
+
+    def _supported(self, ranking: Ranking) -> Iterator[Result]:
+        """Yield the candidates in order. Neighbours are only those with evidence."""
+        first, missed = 0.0, 0
+        for rank in np.flatnonzero(ranking.positions[0] >= 0).tolist():
+            position, score = int(ranking.positions[0, rank]), float(ranking.scores[0, rank])
+            is_walked_to = bool(ranking.candidates.is_walked_to[0, ranking.order[0, rank]])
+            evidence = self.witness.evidence(ranking, rank) if is_walked_to else None
+            if self.question.wants_neighbours:
+                missed = 0 if evidence else missed + 1
+                if missed > PATIENCE or score < FAINT * first:
+                    return
+                if evidence is None:
+                    continue
+            first = first or score
+            yield Result(position, score, evidence, is_walked_to)
+
+
+def _why(result: Result, reasons: Reasons) -> str:
+    if result.evidence:
+        return reasons.of(result.evidence, result.position)
+    return (reasons.diffuse if result.is_walked_to else reasons.popular)(result.position)

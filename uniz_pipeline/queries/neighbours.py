@@ -1,0 +1,68 @@
+"""The neighbours of an entity, and those of a text."""
+
+from collections import Counter
+
+import numpy as np
+
+from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.queries.answers import Asking
+from uniz_pipeline.queries.space import Row, Space
+from uniz_pipeline.ranking.question import Question, given_entities, given_words, main_text_type
+from uniz_pipeline.ranking.rows import Rows
+
+MEASURES = ("ranker", "topics")
+
+
+def similar(
+    space: Space, entity: str, type: str | None = None, k: int = 10, by: str = "ranker"
+) -> list[Row]:
+    """Return an entity's neighbours of a type. By default that is its own, if it has any such."""
+    if by not in MEASURES:
+        raise UniZError(f"Neighbours are not found by `{by}`. {suggest(by, MEASURES)}")
+    found = space.find(entity)
+    if by == "topics":
+        return _by_topics(space, found["position"], type, k)
+    space.span(type)
+    graph, own = space.ranker.graph, found["entity_type"]
+    source = graph.walked_as(own)
+    given = given_entities(graph, source, np.array([found["position"]]), space.ranker.hidden)
+    for target in [type] if type else dict.fromkeys([own, *space.info["spans"]]):
+        question = Question("similar", source, graph.walked_as(target))
+        if rows := Asking(space, question, given, target, is_entity=True).rows(k):
+            return rows
+    return []
+
+
+def _by_topics(space: Space, position: int, type: str | None, k: int) -> list[Row]:
+    """Rank by the paper's cosine, marked down where an entity has few edges."""
+    span, own = space.span(type), space.vectors[position]
+    best, scores = space.best(space.vectors[span] @ own, span, k, [position])
+    topics = (space.vectors[best] * own).argmax(axis=1).tolist()
+    pairs = zip(space.describe(best, scores), topics, strict=True)
+    return [row | {"why": space.shared_topic(topic)} for row, topic in pairs]
+
+
+def infer(space: Space, text: str, type: str | None = None, k: int = 10) -> list[Row]:
+    """Return one row, with a text's topics and its neighbours: by default, other texts."""
+    terms = space.terms_of(text)
+    if not terms:
+        raise UniZError("The model knows none of these words.")
+    space.span(type)
+    topics, graph = space.fold_in(terms), space.ranker.graph
+    counts = Counter(term["position"] for term in terms)
+    given = given_words(graph, Rows.of([0] * len(counts), list(counts), list(counts.values()), 1))
+    target = type or main_text_type(graph)
+    target = next(
+        (t for t, walked in graph.aliases.items() if walked == target and not type), target
+    )
+    question = Question("infer", "text", graph.walked_as(target))
+    return [
+        {
+            "text": text,
+            "known_terms": list(dict.fromkeys(term["entity_id"] for term in terms)),
+            "top_topic": int(topics.argmax()),
+            "topics": topics.tolist(),
+            "main_topics": space.listed(topics),
+            "neighbours": Asking(space, question, given, target).rows(k),
+        }
+    ]

@@ -1,0 +1,208 @@
+"""The evidence for a result: what it shares with what was given, counted exactly."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from math import inf
+
+import numpy as np
+
+from uniz_pipeline.ranking.graph import Hop
+from uniz_pipeline.ranking.question import Given, Question
+from uniz_pipeline.ranking.ranker import Ranker, Ranking
+from uniz_pipeline.ranking.rows import Ints, Mask, Rows
+from uniz_pipeline.ranking.signals import Walk, walks_to
+from uniz_pipeline.ranking.steps import affordable
+
+MIN_USERS = 3  # a log's privacy floor, unless uniz.yaml has another
+TRIED = 3  # of the given entities that seem to share the most with a result, those that are counted
+MIN_COSINE = 0.1  # of two texts, by tf-idf. Any two long ones share a few words by chance.
+
+
+@dataclass(frozen=True)
+class Floor:
+    """The least counts that a reason may rest on. A graph and a library have none."""
+
+    people: float = 0
+    clicks: float = 0
+    person: str | None = None  # the type whose entities are counted as people, and never named
+
+    def least(self, hop: Hop) -> float:
+        return {"weight": 0, "people": self.people, "clicks": self.clicks, "none": inf}[hop.counted]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """How a result is tied to `start`: by one edge, or by the entities halfway between the two."""
+
+    start: int | None  # the asker or a given entity; none if it is a whole group of them
+    hops: tuple[Hop, ...]  # from there to the result
+    count: float = 1  # of `shared`, or that of the one edge
+    shared: Sequence[int] = ()  # the most telling first
+
+
+@dataclass(frozen=True)
+class Witness:
+    """Finds the evidence for the results of one asker."""
+
+    ranker: Ranker
+    question: Question
+    given: Given
+    floor: Floor
+    is_entity: bool  # whether the asker is in the graph, and the given groups are its edges
+    _masks: dict[str, Mask] = field(default_factory=dict)
+    _steps: dict[tuple[str, Hop], Rows] = field(default_factory=dict)
+
+    @property
+    def asker(self) -> int | None:
+        return int(self.given.own.columns[0]) if self.is_entity else None
+
+    def evidence(self, ranking: Ranking, rank: int) -> Evidence | None:
+        """Return the evidence of the walk that adds most to a result's score, of those with any."""
+        column, signals = ranking.order[0, rank], ranking.candidates.signals
+
+        def part(walk: Walk) -> float:
+            found = (signal for signal in walk.signals if signal in signals)
+            return sum(ranking.weights.get(str(s), 0) * signals[s][0, column] for s in found)
+
+        def preference(walk: Walk) -> tuple[int, float, int]:
+            # For a neighbour, the shortest tie is the plainest.
+            return len(walk.hops) * self.question.wants_neighbours, -part(walk), len(walk.hops)
+
+        result = int(ranking.positions[0, rank])
+        walks = sorted(self._walks(), key=preference)
+        return next(filter(None, (self._check(w, result, part(w) > 0) for w in walks)), None)
+
+    def _walks(self) -> Iterator[Walk]:
+        question = self.question
+        among_peers = question.form == "related" or question.source == question.target
+        for walk in walks_to(self.ranker.graph, self.given, question.target):
+            # Peers are neighbours by what they have in common, and not by way of a third one.
+            if not (question.wants_neighbours and among_peers and len(walk.hops) == 2):
+                yield walk
+
+    def _check(self, walk: Walk, result: int, is_reached: bool) -> Evidence | None:
+        hops = walk.hops
+        if len(hops) < 3:
+            return (self._edge, self._with_group, self._with_member)[len(hops)](walk, result)
+        if not is_reached:
+            return None
+        if self.is_entity and len(hops) == 3 and hops[0].back == hops[1].name:
+            return self._in_two_steps(walk, result)
+        return Evidence(None, hops)  # between types that are far apart, the walk is all there is
+
+    def edges(self, hop: Hop, positions: Ints | int) -> Rows:
+        """Return the edges of entities that a reason may rest on, with their counts."""
+        edges = self.ranker.graph.edges(hop.name, np.atleast_1d(positions))
+        is_shown = ~self.ranker.hidden[edges.columns]
+        return edges.where(is_shown & (edges.values >= self.floor.least(hop)))
+
+    def fellows(self, result: int) -> int:
+        """Count the people who have the result and any given entity. It is 0 below the floor."""
+        people, graph = [np.empty(0, np.int32)], self.ranker.graph
+        for walk in self._walks():
+            if len(walk.hops) == 2 and walk.hops[0].end == self.floor.person:
+                theirs = self.edges(self._back(walk.hops[1]), result).columns
+                had = graph.links(walk.hops[0].back).take(theirs)
+                had = had.where(self._members(walk.group)[had.columns] & (had.columns != result))
+                people.append(theirs[had.row_of])
+        count = len(np.unique(np.concatenate(people)))
+        return count if count >= self.floor.people else 0
+
+    def _edge(self, walk: Walk, result: int) -> Evidence | None:
+        """The result is itself given."""
+        if not self._members(walk.group)[result]:
+            return None
+        if self.asker is None:
+            return Evidence(None, ())
+        hop = self.ranker.graph.hops[walk.group]
+        edges = self.edges(hop, self.asker)
+        return Evidence(self.asker, (hop,), float(edges.values[edges.columns == result][0]))
+
+    def _with_group(self, walk: Walk, result: int) -> Evidence | None:
+        """The result has edges to given entities."""
+        (hop,), group = walk.hops, self.given.groups[walk.group].rows
+        edges = self.edges(self._back(hop), result)
+        edges = edges.where(self._members(walk.group)[edges.columns])
+        if self.asker is not None:
+            hops = self.ranker.graph.hops[walk.group], hop
+            return self._shared(self.asker, hops, edges.columns, group, result)
+        if len(edges.columns) and hop.counted != "weight":  # people of several pairs do not add up
+            best = edges.values.argmax()
+            return Evidence(int(edges.columns[best]), (hop,), float(edges.values[best]))
+        return self._shared(None, (hop,), edges.columns, group, result)
+
+    def _with_member(self, walk: Walk, result: int) -> Evidence | None:
+        """The result and one given entity have edges to the same others."""
+        (first, second), group = walk.hops, self.given.groups[walk.group].rows
+        links = self.ranker.graph.links(first.name)
+        if (walk.group, first) not in self._steps:
+            self._steps[walk.group, first] = links.take(group.columns, affordable(group, links))
+        steps = self._steps[walk.group, first]
+        theirs = self._mask(self.edges(self._back(second), result).columns)
+        met = steps.where(theirs[steps.columns])
+        seeming = met.sums() * group.values * self._members(walk.group)[group.columns]
+        seeming *= group.columns != result
+        if first.text and first.is_reversed:  # a rare word tells more than a frequent one
+            seeming /= np.sqrt(np.maximum(links.lengths(group.columns), 1))
+        for member in np.argsort(-seeming, kind="stable")[: min(TRIED, np.count_nonzero(seeming))]:
+            start = int(group.columns[member])
+            middles = self.edges(first, start).columns
+            own = links.take(np.array([start])) if first.text else group
+            if found := self._shared(start, walk.hops, middles[theirs[middles]], own, result):
+                return found
+        return None
+
+    def _in_two_steps(self, walk: Walk, result: int) -> Evidence | None:
+        """Both lead to the same entities in two steps, as two venues do to authors by papers."""
+        hops = self.ranker.graph.hops[walk.group], *walk.hops
+        if self.floor.person in (hops[0].end, hops[1].start):  # it could be one person's doing
+            return None
+        if (walk.group, hops[1]) not in self._steps:
+            self._steps[walk.group, hops[1]] = self._reached(hops, self.given.own.columns[0])
+        ours, theirs = self._steps[walk.group, hops[1]], self._reached(hops, result)
+        shared, at, at_theirs = np.intersect1d(ours.columns, theirs.columns, True, True)
+        degrees = self.ranker.graph.links(hops[2].name).lengths(shared)
+        telling = ours.values[at] * theirs.values[at_theirs] / degrees**1.5
+        return self._enough(self.asker, hops, shared[np.argsort(-telling, kind="stable")])
+
+    def _reached(self, hops: Sequence[Hop], start: int) -> Rows:
+        ends = self.edges(hops[1], self.edges(hops[0], start).columns).columns
+        return Rows.of(np.zeros_like(ends), ends, 1, 1)
+
+    def _shared(
+        self, start: int | None, hops: tuple[Hop, ...], shared: Ints, own: Rows, result: int
+    ) -> Evidence | None:
+        """Order what is shared. If that is words, `own` has their weights on the given side."""
+        last, graph = hops[-1], self.ranker.graph
+        if not len(shared):
+            return None
+        telling = 1 / graph.links(last.name).lengths(shared)
+        if last.text and last.is_reversed:
+            theirs = graph.links(last.back).take(np.array([result]))
+            telling = (own.at(shared[None]) * theirs.at(shared[None]))[0]
+            if start is not None and telling.sum() < MIN_COSINE * np.linalg.norm(own.values):
+                return None
+        return self._enough(start, hops, shared[np.lexsort((shared, -telling))])
+
+    def _enough(self, start: int | None, hops: tuple[Hop, ...], shared: Ints) -> Evidence | None:
+        are_people = hops[len(hops) // 2].start == self.floor.person
+        if len(shared) < max(self.floor.people * are_people, 1):
+            return None
+        return Evidence(start, hops, len(shared), [] if are_people else shared.tolist())
+
+    def _back(self, hop: Hop) -> Hop:
+        return self.ranker.graph.hops[hop.back]
+
+    def _members(self, group: str) -> Mask:
+        """Mark a group's entities. Of an asker's own edges, it may have only the heaviest."""
+        if group not in self._masks:
+            members = self.given.groups[group].rows
+            if self.asker is not None and not (hop := self.ranker.graph.hops[group]).text:
+                members = self.edges(hop, self.asker)
+            self._masks[group] = self._mask(members.columns)
+        return self._masks[group]
+
+    def _mask(self, positions: Ints) -> Mask:
+        mask = np.zeros(self.ranker.graph.size, bool)
+        mask[positions] = True
+        return mask

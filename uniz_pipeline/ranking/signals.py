@@ -1,0 +1,193 @@
+"""The signals, each a number for every candidate of every asker."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from uniz_pipeline.ranking.graph import Hop, RankerGraph
+from uniz_pipeline.ranking.question import Given
+from uniz_pipeline.ranking.rows import Floats, Ints, Mask, Rows
+from uniz_pipeline.ranking.steps import step
+
+BEAM = 200  # the entities that a walk goes on from
+SHARPNESS = 2.0  # the power of their values, so that a few near ones outweigh many far ones
+# A hop divides by the square roots of its ends' degrees. A walk gives this power of each back.
+DEGREE_POWER = 0.2
+COARSE_SHARE = 6  # the coarse embedding is the first of this many parts of the dimensions
+EMBEDDED = 200  # the heaviest entities of a group, which place it in the embedding and the topics
+USUAL_GIVEN = 12  # entities, about which `popularity, with more given` changes its sign
+
+
+class Signal(NamedTuple):
+    """The name of a signal. Its `kind` is a row of the table in docs/ranking.md."""
+
+    kind: str
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.detail}" if self.detail else self.kind
+
+    @property
+    def has_either_sign(self) -> bool:
+        """Whether its weight may be negative, to correct the bias of other signals."""
+        return self.kind == "popularity"
+
+
+Signals = Iterator[tuple[Signal, Floats]]
+
+
+@dataclass(frozen=True)
+class Walk:
+    """A way from a group of given entities to the ranked type. With no hops, it is the group."""
+
+    group: str
+    hops: tuple[Hop, ...]
+
+    @property
+    def signals(self) -> tuple[Signal, Signal]:
+        """Its value against the best candidate's, and the logarithm of its share of all."""
+        kind = "walk" if self.hops else "direct"
+        if any(hop.text for hop in self.hops):
+            kind = "words"
+        if any(hop.counted == "none" for hop in self.hops):
+            kind = "order"
+        path = " > ".join([self.group, *(hop.name for hop in self.hops)])
+        return Signal(kind, path), Signal(kind, f"log of {path}")
+
+
+def walks_to(graph: RankerGraph, given: Given, target: str) -> list[Walk]:
+    return [
+        Walk(name, hops)
+        for name, group in given.groups.items()
+        for hops in graph.paths(group.hop, group.type, target)
+    ]
+
+
+def follow(graph: RankerGraph, given: Given, walk: Walk, keep: int, scales: Floats) -> Rows:
+    """Return the `keep` best ends of each asker's walk. `scales` are from `end_scales`."""
+    rows = given.groups[walk.group].rows
+    if not walk.hops:
+        return rows.where(scales[rows.columns] > 0).without(given.skipped).heaviest(keep)
+    if not len(rows.columns):
+        return rows
+    group = rows = rows.by_largest()
+    for n, (hop, onward) in enumerate(pairwise(walk.hops)):
+        # A walk that came back to its group would only repeat a shorter one.
+        rows = step(rows, graph.links(hop.name), BEAM, group if n else given.own, graph.ones)
+        rows = rows.by_largest()
+        rows = rows.times(rows.values ** (SHARPNESS - 1))
+        if not onward.text:
+            rows = rows.times(graph.links(onward.name).lengths(rows.columns) ** DEGREE_POWER)
+        rows = rows.where(rows.values > 0)
+    return step(rows, graph.links(walk.hops[-1].name), keep, given.skipped, scales)
+
+
+def end_scales(graph: RankerGraph, last: Hop | None, barred: Mask) -> Floats:
+    """Return a factor for each entity at which a walk ends by its `last` hop; 0 if it is barred."""
+    if last is None or (last.text and last.is_reversed):
+        return (~barred).astype(np.float32)
+    degrees = np.maximum(np.diff(graph.links(last.back).starts), 1).astype(np.float32)
+    # A hop to words has not divided by their degrees at all.
+    return np.asarray(degrees ** (DEGREE_POWER - 0.5 * last.text) * ~barred, np.float32)
+
+
+def walk_signals(walk: Walk, ends: Rows, relative: Floats) -> Signals:
+    """`ends` are a walk's values by their largest, and `relative` those of the candidates."""
+    shares = relative / np.maximum(ends.sums(), 1).astype(np.float32)[:, None]
+    yield from zip(walk.signals, (relative, np.log1p(100 * shares)), strict=True)
+
+
+def coverage_name(group: str) -> Signal:
+    return Signal("words", f"share of {group}")
+
+
+def coverage_signals(graph: RankerGraph, given: Given, target: str, candidates: Ints) -> Signals:
+    """Yield the share of the given words, by their weights, that each candidate's text has.
+
+    A cosine alone prefers a short text with one of the words to a longer one with all.
+    """
+    for name, group in given.groups.items():
+        if hops := [
+            hop for hop in graph.leaving(target, group.type) if hop.text and not hop.is_reversed
+        ]:
+            words, shares = group.rows.by_sum(), np.zeros(candidates.shape, np.float32)
+            for asker in np.flatnonzero(np.diff(words.starts)):
+                theirs = Rows.total(
+                    [graph.links(h.name).take(candidates[asker]) for h in hops],
+                    len(candidates[asker]),
+                )
+                found = words.take(np.array([asker])).at(theirs.columns[None])[0]
+                shares[asker] = theirs._replace(values=found).sums()
+            yield coverage_name(name), shares
+
+
+def embedding_names(group: str) -> tuple[Signal, Signal]:
+    return Signal("embedding", group), Signal("embedding", f"coarse, {group}")
+
+
+def embedding_signals(embedding: Floats, groups: Mapping[str, Rows], candidates: Ints) -> Signals:
+    """Yield the cosine of each candidate with the mean of each group, in all and few dimensions."""
+    if not groups:
+        return
+    coarse = slice(max(embedding.shape[1] // COARSE_SHARE, 1))
+    means = np.stack([_weighted_sums(rows, embedding) for rows in groups.values()], axis=2)
+    directions = np.concatenate([means, np.zeros_like(means)], axis=2)
+    directions[:, coarse, len(groups) :] = means[:, coarse]
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True) + np.float32(1e-20)
+    cosines = np.empty((*candidates.shape, 2 * len(groups)), np.float32)
+    for asker, own in enumerate(candidates):  # one at a time, the vectors stay in the cache
+        vectors = embedding[own]
+        cosines[asker] = vectors @ directions[asker]
+        lengths = np.sqrt(np.einsum("ck,ck->c", vectors[:, coarse], vectors[:, coarse]))
+        cosines[asker, :, len(groups) :] /= lengths[:, None] + np.float32(1e-20)
+    for n, group in enumerate(groups):
+        both = cosines[..., n], cosines[..., len(groups) + n]
+        yield from zip(embedding_names(group), both, strict=True)
+
+
+def _weighted_sums(rows: Rows, vectors: Floats, *, as_shares: bool = False) -> Floats:
+    """Return `rows @ vectors`, from the heaviest entries of each row."""
+    if np.diff(rows.starts).max() > EMBEDDED:
+        rows = rows.heaviest(EMBEDDED)
+    sums = np.zeros((rows.height, vectors.shape[1]), np.float32)
+    for row in np.flatnonzero(np.diff(rows.starts)):
+        own = slice(rows.starts[row], rows.starts[row + 1])
+        theirs = vectors[rows.columns[own]]
+        totals = theirs.sum(axis=1) + 1 if as_shares else 1
+        sums[row] = (rows.values[own] / totals) @ theirs
+    return sums
+
+
+def given_topics(counts: Floats, base: Floats, given: Given) -> Floats:
+    """Return p(topic | given): the mean of the given entities' topics and of `base`, p(topic)."""
+    topics = base + np.zeros((given.height, 1), np.float32)
+    for group in given.groups.values():
+        topics += _weighted_sums(group.rows.by_largest(), counts, as_shares=True)
+    return np.asarray(topics / topics.sum(axis=1, keepdims=True))
+
+
+def topic_signal(counts: Floats, base: Floats, given: Given, candidates: Ints) -> Floats:
+    """Return log p(candidate | given) / p(candidate) in the topic space."""
+    topics = given_topics(counts, base, given)
+    lifts = np.empty(candidates.shape, np.float32)
+    for asker, own in enumerate(candidates):
+        # The sum over topics of p(z | candidate) p(z | given) / p(z), with one count of smoothing.
+        both = counts[own] @ np.stack([topics[asker] / base, np.ones_like(base)], axis=1)
+        lifts[asker] = (both[:, 0] + 1) / (both[:, 1] + 1)
+    return np.log(lifts)
+
+
+def popularity_signals(
+    graph: RankerGraph, hops: Sequence[Hop], audience: Sequence[Hop], given: Given, candidates: Ints
+) -> Signals:
+    """Yield the log of each candidate's edges by each of `hops`, and by those of its audience."""
+    for hop in hops:
+        degrees = graph.degrees([hop], candidates).astype(np.float32)
+        yield Signal("popularity", hop.name), np.log1p(degrees)
+    # Those who have much already choose less popular things.
+    sizes = np.log((1 + np.diff(given.skipped.starts)) / USUAL_GIVEN).astype(np.float32)
+    popular = np.log1p(graph.degrees(audience, candidates).astype(np.float32))
+    yield Signal("popularity", "with more given"), popular * sizes[:, None]

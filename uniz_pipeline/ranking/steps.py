@@ -1,0 +1,59 @@
+"""One step of a walk: a sparse product, of which each row keeps only its largest entries."""
+
+import numpy as np
+
+from uniz_pipeline.ranking.rows import Floats, Ints, Rows
+
+# The edges that one row may follow in a step. It bounds a question's time, whatever the graph.
+MAX_EDGES = 50_000
+MANY_ROWS = 8  # for fewer, loading Numba would take longer than the step
+
+
+def step(walks: Rows, links: Rows, keep: int, skipped: Rows, scales: Floats) -> Rows:
+    """Return the `keep` largest entries in each row of `(walks @ links) * scales`.
+
+    A row never ends in its own `skipped` columns. Each row of `links` has its heaviest entries
+    first, so that a hub's lightest edges are the ones left out.
+    """
+    lengths = affordable(walks, links)
+    if walks.height < MANY_ROWS:
+        return reference_step(walks, lengths, links, keep, skipped, scales)
+    from uniz_pipeline.ranking.step_kernel import compiled_step
+
+    return compiled_step(walks, lengths, links, keep, skipped, scales)
+
+
+def affordable(walks: Rows, links: Rows) -> Ints:
+    """Return how many edges each entry of `walks` follows: all, or its share of MAX_EDGES."""
+    rows, lengths = walks.row_of, links.lengths(walks.columns)
+    fits = np.bincount(rows, lengths, walks.height) <= MAX_EDGES
+    if fits.all():
+        return lengths
+    shares = np.ceil(MAX_EDGES * (walks.values / walks.sums()[rows])).astype(np.int64)
+    return np.where(fits[rows], lengths, np.minimum(lengths, shares))
+
+
+def reference_step(
+    walks: Rows, lengths: Ints, links: Rows, keep: int, skipped: Rows, scales: Floats
+) -> Rows:
+    """Take a step in NumPy. Ends keep the order in which they are reached, which settles ties."""
+    starts, columns, values = [0], [np.empty(0, np.int32)], [np.empty(0, np.float32)]
+    first_visit = np.empty(len(scales), np.int32)  # only the cells that are reached get a value
+    for row in range(walks.height):
+        own = slice(*walks.starts[row : row + 2])
+        edges = links.take(walks.columns[own], lengths[own])
+        ends, visits = edges.columns, np.arange(len(edges.columns), dtype=np.int32)
+        first_visit[ends[::-1]] = visits[::-1]
+        sums = np.bincount(first_visit[ends], edges.values * walks.values[own][edges.row_of])
+        reached = np.flatnonzero(sums > 0)
+        ends = ends[reached]
+        scores = (sums[reached] * scales[ends]).astype(np.float32)
+        kept = (scores > 0) & ~np.isin(ends, skipped.take(np.array([row])).columns)
+        if kept.sum() > keep:
+            least = np.partition(scores[kept], -keep)[-keep]
+            ties, kept = np.flatnonzero(kept & (scores == least)), kept & (scores > least)
+            kept[ties[: keep - kept.sum()]] = True
+        columns.append(ends[kept])
+        values.append(scores[kept])
+        starts.append(starts[-1] + len(columns[-1]))
+    return Rows(np.array(starts), np.concatenate(columns), np.concatenate(values))
