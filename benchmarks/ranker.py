@@ -30,7 +30,17 @@ from uniz_pipeline.queries.space import Space
 from uniz_pipeline.ranking.evaluation import DEPTH, list_scores
 from uniz_pipeline.ranking.fit import fit_ranker
 
-KINDS = ("topics", "embedding", "walk", "words", "order", "recent", "popularity", "popularity now")
+KINDS = (
+    "topics",
+    "embedding",
+    "walk",
+    "nearest",
+    "words",
+    "order",
+    "recent",
+    "popularity",
+    "popularity now",
+)
 EASE_ITEMS = 20_000  # at most, since it inverts a dense matrix
 EASE_PENALTIES = (30, 100, 300, 1000, 3000)
 

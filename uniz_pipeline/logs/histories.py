@@ -8,7 +8,7 @@ from uniz_pipeline.ranking.graph import DAMPING
 from uniz_pipeline.ranking.question import Given, Group
 from uniz_pipeline.ranking.rows import Ints, Mask, Rows
 from uniz_pipeline.topics.segment import KEY
-from uniz_pipeline.topics.terms import term_edges
+from uniz_pipeline.topics.terms import tokenise
 
 # `asker` counts from 0. `age` is as in sql/log_history.sql. A query that is `typed` is being asked.
 HISTORY = pl.Schema(
@@ -37,11 +37,12 @@ def with_terms(history: pl.DataFrame) -> pl.DataFrame:
     queries = history.filter(entity_type="query")
     if queries.is_empty():
         return history
-    texts = queries.select(reader=pl.col("entity_id").unique())
-    terms = term_edges(texts.with_columns(writer="reader", weight=pl.lit(1.0)), min_count=1)
+    texts = queries["entity_id"].unique()
+    # No stop words need be dropped: they are not entities.
+    terms = pl.DataFrame({"entity_id": texts, "term": tokenise(texts, stop_words=()).list.unique()})
     used = (
-        queries.join(terms, left_on="entity_id", right_on="reader")
-        .group_by("asker", "typed", entity_id="writer")
+        queries.join(terms.explode("term").drop_nulls(), on="entity_id")
+        .group_by("asker", "typed", entity_id="term")
         .agg(weight=pl.len())
         .with_columns(entity_type=pl.lit("term"), age=None)
     )

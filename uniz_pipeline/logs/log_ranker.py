@@ -58,7 +58,7 @@ class LogGraph:
         ]
         now = recent_users(events, size, _end(events))
         relations = self._relations(events, others, hidden)
-        return Training(relations, hidden, self.entities.spans, self.counts, recent=now), splits
+        return Training(relations, hidden, self.entities.spans, self.counts, {}, now, ITEMS), splits
 
     def _relations(
         self, events: pl.DataFrame, others: Iterable[Relation], hidden: Mask

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from uniz_pipeline.logs.privacy import Policy
 
 Kind = Literal["graph", "log", "library"]
-LOOKED_UP = ("entity_topics", "history")  # nearly every question searches these for a few rows
+# Nearly every question searches these tables for a few rows, by these columns.
+LOOKED_UP = {"entity_topics": ("entity_id", "position"), "history": ("user_id",)}
 
 
 class PublishedSection(Cached):
@@ -76,6 +77,8 @@ class PublishedSection(Cached):
             if view in copied:  # without the vectors, which are nearly all of its size
                 slim = f"SELECT COLUMNS(lambda c: c <> 'topics') FROM ({query})"
                 con.execute(f"CREATE TABLE {view} AS {slim}")
+                for column in LOOKED_UP[view]:
+                    con.execute(f"CREATE INDEX {view}_{column} ON {view} ({column})")
             else:
                 con.execute(f"CREATE VIEW {sql.identifier(view)} AS {query}")
         return hidden

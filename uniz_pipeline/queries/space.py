@@ -26,6 +26,8 @@ FOLD_IN_ROUNDS = 30
 SHOWN_SHARE = 0.01  # a topic is listed for an entity only if it has at least this share
 # The ways in which a text may name an entity. The first that finds any is taken.
 ANY_CASE = "lower($text) IN (lower(entity_id), lower(name))"
+# DuckDB uses an index only for a scan that has no other condition.
+LOOKING_UP = "WITH found AS MATERIALIZED (FROM entity_topics WHERE {})"
 MATCHES = ("entity_id = $text", "name = $text", ANY_CASE)
 
 
@@ -129,8 +131,8 @@ class Space(Cached):
         self.span(entity_type)
         for match in MATCHES:
             query = (
-                "SELECT position, entity_type, entity_id, name, edges FROM entity_topics "
-                f"WHERE entity_type = $type AND {match} ORDER BY edges DESC, position LIMIT 10"
+                f"{LOOKING_UP.format(match)} SELECT position, entity_type, entity_id, name, edges "
+                "FROM found WHERE entity_type = $type ORDER BY edges DESC, position LIMIT 10"
             )
             if found := self.ask(query, type=entity_type, text=text):
                 break
@@ -151,9 +153,9 @@ class Space(Cached):
     def with_ids(self, ids: Sequence[str], types: Sequence[str]) -> list[Row]:
         """Return the entities of these types that have one of these ids, by position."""
         return self.ask(
-            "SELECT entity_type, entity_id, position, top_topic FROM entity_topics "
-            "WHERE entity_type IN $types AND entity_id IN (SELECT unnest($ids::VARCHAR[])) "
-            "ORDER BY position",
+            f"{LOOKING_UP.format('entity_id IN $ids::VARCHAR[]')} "
+            "SELECT entity_type, entity_id, position, top_topic FROM found "
+            "WHERE entity_type IN $types ORDER BY position",
             ids=ids,
             types=types,
         )
@@ -189,7 +191,7 @@ class Space(Cached):
         """Return the type, id and name at each position."""
         found = self.ask(
             "SELECT position, entity_type, entity_id, name FROM entity_topics "
-            "WHERE position IN (SELECT unnest($positions::BIGINT[]))",
+            "WHERE position IN $positions::BIGINT[]",
             positions=positions.tolist(),
         )
         by_position = {row.pop("position"): row for row in found}

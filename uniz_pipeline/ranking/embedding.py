@@ -14,7 +14,7 @@ MAX_RANK = 256
 NUMBERS_AN_EDGE = 32  # at most, so that a sparse graph of many entities takes little memory
 # Added to every degree. Otherwise each small island of the graph would take an eigenvector.
 REGULARISER = 8.0
-ROUNDS, DEGREE = 2, 4  # of the subspace iteration, and of its Chebyshev filter
+ROUNDS, DEGREE = 3, 4  # of the subspace iteration, and of its Chebyshev filter
 DAMPED_BELOW = 0.25  # the filter suppresses the eigenvalues from -1 to this
 COLUMNS = 64  # that one thread filters at a time
 

@@ -82,6 +82,8 @@ class Witness:
 
     def _check(self, walk: Walk, result: int, is_reached: bool) -> Evidence | None:
         hops = walk.hops
+        if any(hop.counted == "none" for hop in hops):
+            return None
         if len(hops) < 3:
             return (self._edge, self._with_group, self._with_member)[len(hops)](walk, result)
         if not is_reached:

@@ -52,8 +52,9 @@ class Hop:
     end: str
     back: str  # the hop that undoes it
     counted: Counted
-    text: bool
-    is_reversed: bool
+    text: bool = False
+    is_reversed: bool = False
+    is_derived: bool = False  # to the nearest by other edges; it has no counts, and is walked alone
 
     @property
     def edge_type(self) -> str:
@@ -68,7 +69,7 @@ class RankerGraph:
     starts: NDArray[np.int64]  # a row for each hop, into the three arrays below
     ends: NDArray[np.int32]
     values: Floats  # of each edge in a walk; within an entity's edges they fall
-    counts: Floats
+    counts: Floats  # the derived hops come last, and have none
     aliases: Mapping[str, str] = field(default_factory=dict)  # types that are walked as another
 
     @property
@@ -98,7 +99,8 @@ class RankerGraph:
         return sum(each, np.zeros(positions.shape, np.int64))
 
     def leaving(self, start: str, end: str | None = None) -> list[Hop]:
-        return [hop for hop in self.hops.values() if hop.start == start and end in (None, hop.end)]
+        own = (hop for hop in self.hops.values() if hop.start == start and not hop.is_derived)
+        return [hop for hop in own if end in (None, hop.end)]
 
     def checkable(self, start: str, end: str | None = None) -> list[Hop]:
         """Return the hops of `leaving` that are the data's edges, and not its order or sessions."""
@@ -111,7 +113,7 @@ class RankerGraph:
         item to its users and on to their items. If there are none, they are the shortest.
         """
         found: list[tuple[Hop, ...]] = [()] * (start == target)
-        found += [(hop,) for hop in self.leaving(start, target)]
+        found += [(hop,) for hop in self.hops.values() if (hop.start, hop.end) == (start, target)]
         found += [
             (first, second)
             for first in self.leaving(start)

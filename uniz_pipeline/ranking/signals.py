@@ -12,8 +12,8 @@ from uniz_pipeline.ranking.question import Given
 from uniz_pipeline.ranking.rows import Floats, Ints, Mask, Rows
 from uniz_pipeline.ranking.steps import step
 
-BEAM = 200  # the entities that a walk goes on from
-SHARPNESS = 2.0  # the power of their values, so that a few near ones outweigh many far ones
+BEAM = 300  # the entities that a walk goes on from
+SHARPNESS = 1.5  # the power of their values, so that a few near ones outweigh many far ones
 # A hop divides by the square roots of its ends' degrees. A walk gives this power of each back.
 DEGREE_POWER = 0.2
 COARSE_SHARE = 6  # the coarse embedding is the first of this many parts of the dimensions
@@ -53,7 +53,7 @@ class Walk:
         if any(hop.text for hop in self.hops):
             kind = "words"
         if any(hop.counted == "none" for hop in self.hops):
-            kind = "order"
+            kind = "nearest" if self.hops[0].is_derived else "order"
         path = " > ".join([self.group, *(hop.name for hop in self.hops)])
         return Signal(kind, path), Signal(kind, f"log of {path}")
 
@@ -87,7 +87,7 @@ def follow(graph: RankerGraph, given: Given, walk: Walk, keep: int, scales: Floa
 
 def end_scales(graph: RankerGraph, last: Hop | None, barred: Mask) -> Floats:
     """Return a factor for each entity at which a walk ends by its `last` hop; 0 if it is barred."""
-    if last is None or (last.text and last.is_reversed):
+    if last is None or last.is_derived or (last.text and last.is_reversed):
         return (~barred).astype(np.float32)
     degrees = np.maximum(np.diff(graph.links(last.back).starts), 1).astype(np.float32)
     # A hop to words has not divided by their degrees at all.
