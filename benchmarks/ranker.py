@@ -3,12 +3,16 @@
     python benchmarks/ranker.py DATA WORK [NAME ...] [--split N] [--askers N] [--ease] [--ablate]
 
 DATA has a folder for each data set of ranker_data.py, with the files that docs/results.md lists.
-Projects are built in WORK with the default settings, and asked through `open_project`.
+Projects are built in WORK with the default settings, and asked through `open_project`. With
+--ablate, the ranker is fitted again without each kind of signal, and ranks in blocks.
 """
 
 import argparse
+import os
 import subprocess
 import sys
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,27 +26,21 @@ from uniz_pipeline.errors import NotFound
 from uniz_pipeline.graphs.graph_ranker import graph_training
 from uniz_pipeline.graphs.models import load_counts
 from uniz_pipeline.graphs.segments import load_segments
+from uniz_pipeline.logs.log_ranker import given_users
 from uniz_pipeline.logs.results import log_graph
 from uniz_pipeline.project.loading import load_project
-from uniz_pipeline.queries.neighbours import similar
-from uniz_pipeline.queries.recommend import recommend
-from uniz_pipeline.queries.space import Space
 from uniz_pipeline.ranking.evaluation import DEPTH, list_scores
-from uniz_pipeline.ranking.fit import fit_ranker
+from uniz_pipeline.ranking.fit import blocks, fit_ranker
+from uniz_pipeline.ranking.question import Question, given_entities
+from uniz_pipeline.ranking.relations import Entities
 
-KINDS = (
-    "topics",
-    "embedding",
-    "walk",
-    "nearest",
-    "words",
-    "order",
-    "recent",
-    "popularity",
-    "popularity now",
-)
+# What the names of each kind's signals have in them.
+KINDS = {
+    kind: f"{kind}:" for kind in ("walk", "nearest", "words", "order", "embedding", "popularity")
+}
+KINDS |= {"topics": "topics", "popularity now": "popularity now", "recent": "recent "}
 EASE_ITEMS = 20_000  # at most, since it inverts a dense matrix
-EASE_PENALTIES = (30, 100, 300, 1000, 3000)
+EASE_PENALTIES = (30, 100, 300, 1000)
 
 
 def by_asker(pairs):
@@ -64,18 +62,26 @@ def scores(test, askers, ask):
     return {"recall": found[f"recall@{test.k}"], "nDCG": found[f"nDCG@{test.k}"]}
 
 
-def uniz(space, test):
+def uniz(project, test):
+    """A log's stored recommendations, or the answers of a graph."""
+    if project.section("data").kind == "log":
+        query = "SELECT user_id, list(entity_id ORDER BY rank) FROM data.recommendations"
+        rows = project.sql(f"{query} WHERE entity_type = '{test.type}' GROUP BY ALL")
+        lists = dict(row.values() for row in rows)
+        return lambda asker, k: lists.get(asker, [])
+
     def ask(asker, k):
         try:
-            if test.question == "similar":
-                rows = similar(space, f"{test.type}:{asker}", test.type, k)
-            else:
-                rows = recommend(space, f"user:{asker}", test.type, k)
+            rows = getattr(project, test.question)("data", f"{asking(test)}:{asker}", test.type, k)
         except NotFound:  # all of its edges were held out
             return []
         return [row["entity_id"] for row in rows]
 
     return ask
+
+
+def asking(test):
+    return test.type if test.question == "similar" else "user"
 
 
 def ease(known, penalty):
@@ -105,23 +111,45 @@ def tuned_ease(test, askers):
     return max(tried, key=lambda found: found["recall"])
 
 
-def without(root, space, kind):
-    """Return the space with a ranker whose weights are fitted without one kind of signal."""
+def ablation(root, tests, askers):
+    """Yield each test's recall when the weights are fitted without one kind of signal."""
     project = load_project(root)
-    stored = project.warehouse.section("data")
+    stored, log = project.warehouse.section("data"), project.settings.logs.get("data")
     segments = [each for name, each in stored.items() if name.startswith("segment_")]
-    if log := project.settings.logs.get("data"):
+    if log:
         graph = log_graph(log, stored["vectors"], stored["window"], segments)
-        training = graph.training(users_only=True)
+        entities, (training, splits) = graph.entities, graph.training(users_only=True)
     else:
         counts = load_counts(stored["refined"]).counts
-        training = graph_training(counts, load_segments(segments).values(), 0)
+        training, (split,) = graph_training(counts, load_segments(segments).values(), 0)
+        scored = replace(split, lessons=lambda trial: (n for n in split.lessons(trial) if n.scored))
+        entities, splits = Entities.of(counts), [scored]
+    ids = [*entities.table["entity_id"], None]
 
-    def wanted(signal):
-        return signal.kind != kind and (kind != "recent" or "recent " not in signal.detail)
+    def lists(ranker, test, who):
+        own = entities.find([asking(test)], who)
+        if log:
+            given = given_users(ranker, entities, stored["history"].table("history"), who)
+        else:
+            who = who.filter(own >= 0)
+            given = given_entities(
+                ranker.graph, asking(test), own[own >= 0], ranker.hidden, test.type
+            )
+        question = Question(test.question, asking(test), test.type)
+        best = (ranker.rank(question, given.take(block)).positions for block in blocks(len(who)))
+        rows = dict(zip(who, (row[:DEPTH] for block in best for row in block), strict=True))
+        return lambda asker, k: [ids[position] for position in rows.get(asker, [])]
 
-    arrays, info = fit_ranker(*training, 0, 2, wanted)[0].stored()
-    return Space(space._con, space.arrays | arrays, space.info | info, space.floor)
+    used = " ".join(stored["ranker"].table("ranker_weights")["signal"])
+    for kind, mark in {"nothing": "", **KINDS}.items():
+        if mark in used:
+            wanted = partial(lambda mark, signal: not (mark and mark in str(signal)), mark)
+            ranker, _ = fit_ranker(training, splits, 0, 1, wanted)
+            row = {"without": kind}
+            for label, test in tests.items():
+                found = scores(test, askers[label], lists(ranker, test, askers[label]))
+                row[label] = f"{found['recall']:.4f}"
+            yield row
 
 
 def main():
@@ -130,42 +158,36 @@ def main():
     parser.add_argument("work", type=Path)
     parser.add_argument("names", nargs="*", default=list(DATA_SETS))
     parser.add_argument("--split", type=int, default=0)
-    parser.add_argument("--askers", type=int, default=5000)
+    parser.add_argument("--askers", type=int, default=10**9)
     parser.add_argument("--ease", action="store_true")
     parser.add_argument("--ablate", action="store_true")
     args = parser.parse_args()
 
     for name in args.names:
-        data, root = (
-            DATA_SETS[name](args.data / name, args.split),
-            args.work / f"{name}_{args.split}",
-        )
-        data.write(root)
+        data = DATA_SETS[name](args.data / name, args.split)
+        data.write(root := args.work / f"{name}_{args.split}")
+        before = sum(os.times()[2:4])
         with (root / "run.txt").open("a") as said:
-            subprocess.run(
-                [sys.executable, "-m", "uniz_pipeline", "-C", root, "run"],
-                stdout=said,
-                stderr=said,
-                check=True,
-            )
-        spaces = {"UniZ": open_project(root, in_memory=True).space("data")}
-        spaces |= {
-            f"without {kind}": without(root, spaces["UniZ"], kind) for kind in KINDS * args.ablate
-        }
-        rows = []
+            command = [sys.executable, "-m", "uniz_pipeline", "-C", root, "run"]
+            subprocess.run(command, stdout=said, stderr=said, check=True)
+        title = f"{name}: the run took {sum(os.times()[2:4]) - before:.0f} s of CPU"
+        every = {label: t.held_out["asked"].unique().sort() for label, t in data.tests.items()}
+        askers = {label: a.sample(min(args.askers, len(a)), seed=0) for label, a in every.items()}
+        if args.ablate:
+            print_table(list(ablation(root, data.tests, askers)), title)
+            continue
+        project, rows = open_project(root, in_memory=True), []
         for label, test in data.tests.items():
-            every = test.held_out["asked"].unique().sort()
-            askers = every.sample(min(args.askers, len(every)), seed=0).to_list()
-            about = {"test": label, "k": test.k, "askers": len(askers)}
-            for model, space in spaces.items():
-                rows.append(about | {"model": model} | scores(test, askers, uniz(space, test)))
-            if (
-                args.ease
-                and test.question == "recommend"
-                and test.known["item"].n_unique() <= EASE_ITEMS
-            ):
-                rows.append(about | {"model": "EASE (tuned)"} | tuned_ease(test, askers))
-        print_table([row | {m: f"{row[m]:.4f}" for m in ("recall", "nDCG")} for row in rows], name)
+            found = {"UniZ": scores(test, askers[label], uniz(project, test))}
+            is_small = test.known["item"].n_unique() <= EASE_ITEMS
+            if args.ease and test.question == "recommend" and is_small:
+                found["EASE (tuned)"] = tuned_ease(test, askers[label])
+            about = {"test": label, "k": test.k, "askers": len(askers[label])}
+            rows += [
+                about | {"model": model} | {m: f"{v:.4f}" for m, v in of.items()}
+                for model, of in found.items()
+            ]
+        print_table(rows, title)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from uniz_pipeline import UniZ, UniZError
 FIELDS, PAPERS = 30, 900
 FORMS = (
     *("They are linked", "It has the word", "It is a word of"),
-    *("It is popular", "Their", "They share", "It shares", "It has", "It is with"),
+    *("It is popular", "Their", "They share", "Both are", "It shares", "It has", "It is with"),
 )
 
 

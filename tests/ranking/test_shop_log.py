@@ -69,6 +69,9 @@ def events():
         *[("shy", "unlisted-zzsecret", "view", 1), ("odd", "vintage-jug", "ask_seller", 1)],
     ]
     rows += [(who, sku, None, start, did, None, units) for who, sku, did, units in special]
+    rows.append(("bold", "polkadot-bowl", "gift for zzprivate", start, "view", None, 1))
+    rows += [(f"few{n}", "niche", None, start, "view", None, 1) for n in range(3)]
+    rows.append(("few0", "woodland-apron", None, start + timedelta(minutes=1), "purchase", None, 1))
     return pl.DataFrame(rows, list(COLUMNS.values()), orient="row")
 
 
@@ -81,6 +84,7 @@ def write(root, **settings):
     products += [
         ("new-cup", "Blue Regency Teacup", "regency", "kitchen"),
         ("rare-gift", "Gift", None, None),
+        ("niche", "Niche", None, None),
     ]
     pl.DataFrame(products, ["sku", "title", "Range Name", "rooms"], orient="row").write_csv(
         root / "products.csv"
@@ -162,6 +166,11 @@ def test_the_catalogue_is_public_but_what_one_user_did_with_it_is_not(shop):
     # Only `shy` had the gift, so nothing may lead from it to the rest of that history.
     assert shop.similar("shop", "page:rare-gift", "page") == []
     assert all("It is popular" in row["why"] for row in shop.recommend("shop", after=["rare-gift"]))
+    assert [e["entity_id"] for e in shop.explain("shop", "page:rare-gift")[0]["edges"]] == ["gift"]
+    # One user typed the word, and where they went from there is theirs.
+    first, *others = shop.recommend("shop", queries=["gift"])
+    assert first["entity_id"] == "rare-gift"
+    assert all("It is popular" in row["why"] for row in others)
     secret, unknown = (shop.recommend("shop", after=[p]) for p in ("unlisted-zzsecret", "nothing"))
     assert secret == unknown
     assert secret[0]["why"].endswith("; the model knows none of these pages.")
@@ -181,6 +190,34 @@ def test_given_weights_replace_the_usual_ones(copy):
     projects.build(copy, until="topic_space")
     assert weights(open_project(copy), "fan") == {"regency-jug": 7, "paisley-jug": 0.5}
     assert "vintage-jug" in weights(open_project(copy), "sorry")
+
+
+def test_a_return_takes_back_a_purchase_although_another_action_weighs_more(copy):
+    change(copy, actions={"ask_seller": 8})
+    projects.build(copy, until="topic_space")
+    assert weights(open_project(copy), "sorry")["regency-jug"] == 1
+
+
+def test_a_click_logs_reasons_pass_the_floor_and_outlast_a_new_blocklist(tmp_path):
+    rows = ["q,url,n", "comet,a,40", "comet,b,31", "comet,c,9", "orbit,c,50", "orbit,a,20"]
+    (tmp_path / "clicks.csv").write_text("\n".join(rows))
+    clicks = {"files": "clicks.csv", "columns": {"query": "q", "page": "url", "count": "n"}}
+    projects.write_settings(tmp_path, {"logs": {"site": {"clicks": clicks, "topics": 2} | QUICK}})
+    projects.build(tmp_path, until="topic_space")
+    project = open_project(tmp_path)
+
+    def told():
+        reasons = [row["why"] for row in project.recommend("site", queries=["comet"], k=10**30)]
+        return [why for why in reasons if "clicks went" in why]
+
+    expected = [
+        f'{n} clicks went from query "comet" to page "{p}".' for n, p in ((40, "a"), (31, "b"))
+    ]
+    assert sorted(told(), reverse=True) == expected
+    change(tmp_path, blocklist={"queries": ["zzz"]})
+    assert sorted(told(), reverse=True) == expected
+    change(tmp_path, min_clicks=35)
+    assert told() == []
 
 
 def test_repeats_rank_what_the_user_has(shop):
@@ -232,8 +269,11 @@ def test_every_reason_is_borne_out_by_the_rows_and_passes_the_floor(shop):
 
 
 def test_a_higher_floor_holds_for_reasons_as_soon_as_it_is_saved(copy):
-    change(copy, min_users=25)
     project = open_project(copy)
+    assert ids(project.recommend("shop", after=["page:niche"], k=1)) == ["woodland-apron"]
+    change(copy, min_users=25)
+    assert all("popular" in row["why"] for row in project.recommend("shop", after=["niche"]))
+    assert project.similar("shop", "page:niche", "user") == []
     rows = project.recommend("shop", "u0", k=70) + project.similar("shop", "page:regency-jug", k=70)
     counts = [int(n) for row in rows for n in re.findall(r"(\d+) users?", row["why"])]
     assert min(counts) >= 25
@@ -285,7 +325,7 @@ def test_mistakes_in_the_settings_are_named(tmp_path, settings, message):
 
 def test_a_catalogue_with_other_ids_is_reported(tmp_path):
     write(tmp_path, catalogue={"file": "products.csv", "id": "title"})
-    assert "The catalogue has 0% of the log's 62 pages" in projects.command(
+    assert "The catalogue has 0% of the log's 63 pages" in projects.command(
         tmp_path, "run", until="shown"
     )
 

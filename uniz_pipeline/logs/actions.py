@@ -47,10 +47,11 @@ def weighed(events: sql.Rows, actions: pl.DataFrame, path: Path) -> sql.Rows:
     """Return the events with each count multiplied by its action's weight, written to `path`."""
     if actions.is_empty():
         return events
-    is_return = pl.Series([meaning(action) == "return" for action in actions["action"]])
+    kinds = pl.Series([meaning(action) for action in actions["action"]], dtype=pl.String)
+    weights, is_purchase = actions["weight"], kinds.eq_missing("purchase")
     actions = actions.with_columns(
-        undoes=is_return & (actions["weight"] == 0),
-        is_purchase=pl.col("weight") == pl.col("weight").max(),
+        undoes=kinds.eq_missing("return") & (weights == 0),
+        is_purchase=is_purchase if is_purchase.any() else weights == weights.max(),
     )
     sql.write(path, sql.source("log_weighed"), {"log": events, "actions": actions})
     return [path]

@@ -54,7 +54,7 @@ def _read(catalogue: Catalogue, work: Work) -> Tables:
             own.with_columns(pl.col("value").str.strip_chars()).filter(pl.col("value") != "")
         )
     return {
-        "rows": pages.select("page", "name", text=text).sort("page"),
+        "rows": pages.select("page", "name", text=text.str.strip_chars()).sort("page"),
         "catalogue_attributes": pl.concat(values).unique().sort(pl.all()),
         "rejects": merge_rejects(table.rejects, rejects),
     }

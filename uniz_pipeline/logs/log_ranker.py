@@ -16,7 +16,7 @@ from uniz_pipeline.logs.log_relations import (
     ITEMS,
     event_relations,
     recent_users,
-    without_rare_pages,
+    without_private,
 )
 from uniz_pipeline.logs.log_segments import Log
 from uniz_pipeline.logs.privacy import Policy
@@ -57,14 +57,12 @@ class LogGraph:
             for n, marked in enumerate(hold_out(events, self.settings.seed))
         ]
         now = recent_users(events, size, _end(events))
-        relations = self._relations(events, others, hidden)
+        relations = self._relations(events, others)
         return Training(relations, hidden, self.entities.spans, self.counts, {}, now, ITEMS), splits
 
-    def _relations(
-        self, events: pl.DataFrame, others: Iterable[Relation], hidden: Mask
-    ) -> list[Relation]:
+    def _relations(self, events: pl.DataFrame, others: Iterable[Relation]) -> list[Relation]:
         own = event_relations(events, len(self.hidden), self.settings.half_life_days)
-        return without_rare_pages([*own, *others], hidden, self.settings.min_users)
+        return without_private([*own, *others], self.hidden, self.settings.min_users)
 
     def _split(
         self,
@@ -97,7 +95,7 @@ class LogGraph:
             if general and not users_only:
                 yield from general_lessons(trial, gone, settings.seed, recommends=False)
 
-        rest = self._relations(earlier, (_less_clicks(each, held) for each in others), hidden)
+        rest = self._relations(earlier, (_less_clicks(each, held) for each in others))
         return Split(rest, gone, lessons, recent_users(earlier, size, moments))
 
     def _relation(self, segment: Segment) -> Relation:

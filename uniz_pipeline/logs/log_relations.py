@@ -9,7 +9,7 @@ import polars as pl
 
 from uniz_pipeline.logs.log_segments import LEAST_RECENCY
 from uniz_pipeline.ranking.graph import Counted, Relation
-from uniz_pipeline.ranking.rows import Floats, Mask
+from uniz_pipeline.ranking.rows import Floats, Ints, Mask
 
 ITEMS = ("query", "page")
 FROM_EVENTS = ("user_query", "user_page", "query_page")  # the segments that these relations replace
@@ -62,27 +62,35 @@ def _steps(events: pl.DataFrame, item: str) -> pl.DataFrame:
     return pl.concat(map(at, range(1, FOLLOWING + 1)))
 
 
-def without_rare_pages(
-    relations: Iterable[Relation], hidden: Mask, min_users: int
-) -> list[Relation]:
-    """Drop what users did with the pages that are shown although few have had them.
-
-    Such a page is in the catalogue. A walk from it would list one person's history to anybody.
-    """
-    relations, users = list(relations), np.zeros(len(hidden), np.int64)
+def without_private(relations: Iterable[Relation], private: Mask, min_users: int) -> list[Relation]:
+    """Drop the edges that a walk must not follow. `private` is the topic space's mask."""
+    relations, users = list(relations), np.zeros(len(private), np.int64)
     for relation in (each for each in relations if each.name == "user_page"):
-        users = np.bincount(relation.writers, minlength=len(hidden))
-    is_rare, kept = (users < min_users) & ~hidden, []
-    for relation in relations:
-        if relation.name in FROM_EVENTS or relation.counted == "none":
-            ends = (
-                (relation.reader_type, relation.readers),
-                (relation.writer_type, relation.writers),
-            )
-            rare = [is_rare[positions] & (of_type == "page") for of_type, positions in ends]
-            relation = relation.where(~(rare[0] | rare[1]))
-        kept.append(relation)
+        users = np.bincount(relation.writers, minlength=len(private))
+    kept = []
+    for each in relations:
+        ends = (each.reader_type, each.readers), (each.writer_type, each.writers)
+        is_personal = each.name in FROM_EVENTS or each.counted == "none"
+        kept.append(
+            each.where(may_be_walked(ends, private, users < min_users, is_personal=is_personal))
+        )
     return kept
+
+
+def may_be_walked(
+    ends: Iterable[tuple[str, Ints]], private: Mask, is_rare: Mask, *, is_personal: bool
+) -> Mask:
+    """Return which edges have no private end, and are not what users did with a rare page.
+
+    Such a page is shown because it is in the catalogue. A walk from it would list one person's
+    history to anybody.
+    """
+    barred = (
+        private[positions] | (is_rare[positions] & (is_personal and of_type == "page"))
+        for of_type, positions in ends
+        if of_type != "session"
+    )
+    return np.asarray(~np.logical_or.reduce(list(barred)))
 
 
 def recent_users(events: pl.DataFrame, size: int, moments: pl.Series) -> Floats | None:

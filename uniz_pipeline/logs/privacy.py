@@ -1,8 +1,8 @@
 """Which queries, terms and pages of a log may be shown."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
 
@@ -30,6 +30,11 @@ class Policy:
         users, blocklist = written.min_users, written.blocklist
         clicks = written.min_clicks or max(MIN_CLICKS, users * MIN_CLICKS // MIN_USERS)
         return cls(users, max(clicks, users), tuple(blocklist.queries), tuple(blocklist.pages))
+
+    @classmethod
+    def as_written(cls, written: Mapping[str, Any] | None) -> Self:
+        """Return the policy of the settings that a stored version was built with."""
+        return cls.of(Privacy.model_validate(written or {}))
 
     @property
     def blocked(self) -> dict[str, str]:

@@ -7,7 +7,6 @@ import polars as pl
 from uniz_pipeline import sql
 from uniz_pipeline.logs.concealing import concealed
 from uniz_pipeline.logs.privacy import LISTED, Policy
-from uniz_pipeline.project.log_settings import Privacy
 from uniz_pipeline.store.warehouse import Content, Stored, scan
 from uniz_pipeline.topics.segment import KEY
 
@@ -74,7 +73,7 @@ def pruned_space(
     for name, array in arrays.items():
         array[positions] = name == "hidden"
 
-    policy = Policy.of(Privacy.model_validate(space.info["privacy"] or {}))
+    policy = Policy.as_written(space.info["privacy"])
     with sql.over({}) as con:
         changed, arrays["hidden"] = concealed(con, files, space.info, arrays, policy)
         for name, query in changed.items():

@@ -60,7 +60,11 @@ class Asking:
         rank = partial(
             ranker.rank, self.question, self.given, types=(self.type,) if self.type else ()
         )
-        ranking = rank(usual, weights=ranker.weights_for_one(self.question, self.given))
+        weights = ranker.weights_for_one(self.question, self.given, self.space.floor.person)
+        ranking = rank(usual, weights=weights)
+        if not ranking.candidates.is_walked_to.any():  # only walks with no weight could lead on
+            ranking = rank(usual, weights=ranker.fixed_weights(self.question, self.given))
+        k = min(k, ranker.graph.size)
         found = list(islice(self._supported(ranking), k))
         if len(found) < k and k > usual:  # what only a deeper search finds comes last
             deeper = self._supported(rank(max(k, DEEPEST), weights=ranking.weights))

@@ -48,11 +48,15 @@ class PublishedSection(Cached):
         """Return what a reason must rest on: the stricter of a log's old floor and its new one."""
         if self.kind != "log":
             return Floor()
-        built_with = (self.stored.info["privacy"] or {}).get("min_users", MIN_USERS)
+        written = self.stored.info["privacy"] or {}
         if self.policy is None:
-            return Floor(built_with, 1, "user")
-        # A pair of a click log has its count if it passed the floor then, which says nothing now.
-        return Floor(max(built_with, self.policy.min_users), inf, "user")
+            return Floor(written.get("min_users", MIN_USERS), 1, "user")
+        old, new = self.policy.as_written(written), self.policy
+        # A pair of a click log has its count if it passed the old floor, which may be too low now.
+        has_risen = new.min_users > old.min_users or new.min_clicks > old.min_clicks
+        return Floor(
+            max(old.min_users, new.min_users), inf if has_risen else 1, "user", is_new=True
+        )
 
     def create_views(
         self, con: duckdb.DuckDBPyConnection, copied: Collection[str] = ()
@@ -63,12 +67,13 @@ class PublishedSection(Cached):
         for table in self.stored.entry.tables:
             files[self.stored.entry.views.get(table, table)].append(self.stored.path(table))
         queries = {view: sql.scan(paths) for view, paths in files.items()} | changed
-        if hidden.any():
+        if hidden.any() or self.kind == "log":
             private = f"SELECT entity_id FROM ({queries['entity_topics']}) WHERE NOT shown"
             queries["edges"] = " UNION ALL ".join(
                 f"({sql.scan([self.stored.path(f'edges_{name}')])} "
                 f"WHERE reader NOT IN ({private} AND entity_type = {sql.literal(reader)}) "
-                f"AND writer NOT IN ({private} AND entity_type = {sql.literal(writer)}))"
+                f"AND writer NOT IN ({private} AND entity_type = {sql.literal(writer)})"
+                f"{self._of_common_pages(name)})"
                 for name, (reader, writer) in self.stored.info["segments"].items()
             )
             queries["entity_topics"] = f"FROM ({queries['entity_topics']}) WHERE shown"
@@ -82,6 +87,13 @@ class PublishedSection(Cached):
             else:
                 con.execute(f"CREATE VIEW {sql.identifier(view)} AS {query}")
         return hidden
+
+    def _of_common_pages(self, segment: str) -> str:
+        """Return a condition that hides who had a page which is shown, but not for its users."""
+        if self.kind != "log" or segment not in ("user_page", "query_page"):
+            return ""
+        users = f"SELECT writer FROM ({sql.scan([self.stored.path('edges_user_page')])})"
+        return f" AND writer IN ({users} GROUP BY writer HAVING count(*) >= {self._floor().people})"
 
     def changed_tables(
         self, con: duckdb.DuckDBPyConnection

@@ -55,6 +55,8 @@ class Reasons:
             return self._by_edge(evidence, start, result)
         middle = hops[len(hops) // 2]
         shared = counted(count, "word" if middle.text and middle.is_reversed else middle.start)
+        if any(hop.counted != "weight" for hop in hops):  # pairs below the floor are left out
+            shared = f"at least {shared}"
         if len(hops) == 4:
             return f"Their {plural(hops[0].end)} share {shared}{names}"
         if hops[0].back != hops[1].name and any(hop.start == hop.end for hop in hops):
@@ -65,7 +67,8 @@ class Reasons:
                 return f"It is with {self._name(start)} in {shared}{names}"
             return f"It has {shared} with the word {self._name(start)}{names}"
         if start == self.witness.asker:
-            return f"They share {shared}{names}"
+            both = "They share" if hops[0].start == hops[1].end else "Both are linked to"
+            return f"{both} {shared}{names}"
         return f"It shares {shared} with {self._name(start)}{names}"
 
     def diffuse(self, result: int) -> str:
@@ -77,10 +80,12 @@ class Reasons:
     def popular(self, result: int) -> str:
         """Say that a result is a popular fall-back, and how popular."""
         audience, floor = self.space.ranker.audience(self.witness.question), self.space.floor
-        count, end = max((len(self.witness.edges(h, result).columns), h.end) for h in audience)
-        if count < max(floor.people * (end == floor.person), 1):
+        hop = max(audience, key=lambda hop: len(self.witness.edges(hop, result).columns))
+        count = len(self.witness.edges(hop, result).columns)
+        if count < max(floor.people * (hop.end == floor.person), 1):
             return "It is popular."
-        return f"It is popular, with {counted(count, end)}."
+        least = "" if hop.counted == "weight" else "at least "
+        return f"It is popular, with {least}{counted(count, hop.end)}."
 
     def _with_all_given(self, evidence: Evidence) -> str:
         if not evidence.hops:
@@ -99,7 +104,9 @@ class Reasons:
         if hop.text:
             has = "It has the word" if hop.is_reversed else "It is a word of"
             return f"{has} {self._name(start)}."
-        weight = "" if count == 1 else f", with weight {count:,.6g}"
+        # Between peers, and for merged edge types, the count is a sum that no row of `edges` has.
+        is_one_row = hop.start != hop.end and hop.edge_type in self.space.info["segments"]
+        weight = f", with weight {count:,.6g}" if is_one_row and count != 1 else ""
         return f"They are linked by {hop.edge_type}{weight}."
 
     def _names(self, evidence: Evidence) -> str:

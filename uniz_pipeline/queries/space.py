@@ -103,11 +103,14 @@ class Space(Cached):
         return self.once(Space._open_ranker)
 
     def _open_ranker(self) -> Ranker:
-        if Ranker.is_among(self.arrays):
-            return Ranker.load(self.arrays, self.info)
-        from uniz_pipeline.queries.stand_in import stand_in_ranker  # it loads Polars and SciPy
+        stored = Ranker.load(self.arrays, self.info) if Ranker.is_among(self.arrays) else None
+        if stored and not self.floor.is_new:
+            return stored
+        from uniz_pipeline.queries import interim_rankers  # it loads Polars and SciPy
 
-        return stand_in_ranker(self)
+        if stored:
+            return interim_rankers.restricted(stored, self.hidden, self.floor.people)
+        return interim_rankers.stand_in_ranker(self)
 
     @cached_property
     def labels(self) -> dict[int, str]:

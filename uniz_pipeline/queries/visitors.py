@@ -34,7 +34,7 @@ def recommend_from_log(
     if target not in space.info["spans"]:
         raise UniZError(f"This log has no {target} to recommend.")
     user, stored = _stored_history(space, user)
-    history = pl.concat([_followed_by(stored, after), _typed(queries)])
+    history = pl.concat([_followed_by(stored, _page_ids(space, after)), _typed(queries)])
     everything = with_terms(history)
     ids = [*everything["entity_id"], *filter(None, [user])]
     shown = pl.from_dicts(space.with_ids(ids, ("user", *ITEMS, "term")), _FOUND)
@@ -42,9 +42,8 @@ def recommend_from_log(
 
     given = given_history(everything, shown, np.array(own), repeats=repeats)
     form: Form = "repeats" if repeats else "recommend" if stored.height else "after"
-    question = Question(
-        ("query" if queries else form) if given.groups else "recommend", "user", target
-    )
+    has_typed = any(name.startswith("typed") for name in given.groups)
+    question = Question("query" if has_typed else form, "user", target)
     rows = Asking(space, question, given, nameable=_nameable(space, given)).rows(k)
     if given.groups:
         return rows
@@ -77,6 +76,13 @@ def _stored_history(space: Space, user: str | None) -> tuple[str | None, pl.Data
                 [row | {"asker": 0, "typed": False} for row in rows], HISTORY
             )
     return None, HISTORY.to_frame()
+
+
+def _page_ids(space: Space, pages: Sequence[str]) -> list[str]:
+    """Return the pages' ids, which may have been given as page:ID."""
+    marked = [page for page in pages if page.startswith("page:")]
+    own = {row["entity_id"] for row in space.with_ids(marked, ["page"])} if marked else set()
+    return [page if page in own else page.removeprefix("page:") for page in pages]
 
 
 def _followed_by(history: pl.DataFrame, pages: Sequence[str]) -> pl.DataFrame:

@@ -15,6 +15,7 @@ from uniz_pipeline.ranking.steps import affordable
 
 MIN_USERS = 3  # a log's privacy floor, unless uniz.yaml has another
 TRIED = 3  # of the given entities that seem to share the most with a result, those that are counted
+NEARLY_ALL, FEW = 0.8, 20  # what nearly all of a type have is no evidence, unless they are few
 MIN_COSINE = 0.1  # of two texts, by tf-idf. Any two long ones share a few words by chance.
 
 
@@ -25,6 +26,7 @@ class Floor:
     people: float = 0
     clicks: float = 0
     person: str | None = None  # the type whose entities are counted as people, and never named
+    is_new: bool = False  # whether the privacy settings have changed since the ranker was made
 
     def least(self, hop: Hop) -> float:
         return {"weight": 0, "people": self.people, "clicks": self.clicks, "none": inf}[hop.counted]
@@ -70,7 +72,12 @@ class Witness:
 
         result = int(ranking.positions[0, rank])
         walks = sorted(self._walks(), key=preference)
-        return next(filter(None, (self._check(w, result, part(w) > 0) for w in walks)), None)
+        one_word = None  # which is a reason only if there is no other
+        for found in filter(None, (self._check(w, result, part(w) > 0) for w in walks)):
+            if found.start is None or len(found.shared) != 1 or not found.hops[-1].text:
+                return found
+            one_word = one_word or found
+        return one_word
 
     def _walks(self) -> Iterator[Walk]:
         question = self.question
@@ -90,7 +97,9 @@ class Witness:
             return None
         if self.is_entity and len(hops) == 3 and hops[0].back == hops[1].name:
             return self._in_two_steps(walk, result)
-        return Evidence(None, hops)  # between types that are far apart, the walk is all there is
+        # Between types that are far apart, the walk is all there is.
+        first = (self.ranker.graph.hops[walk.group],) if self.is_entity else ()
+        return Evidence(None, (*first, *hops))
 
     def edges(self, hop: Hop, positions: Ints | int) -> Rows:
         """Return the edges of entities that a reason may rest on, with their counts."""
@@ -159,6 +168,8 @@ class Witness:
         hops = self.ranker.graph.hops[walk.group], *walk.hops
         if self.floor.person in (hops[0].end, hops[1].start):  # it could be one person's doing
             return None
+        if hops[0].text and not hops[0].is_reversed:  # any two texts have words that meet somewhere
+            return None
         if (walk.group, hops[1]) not in self._steps:
             self._steps[walk.group, hops[1]] = self._reached(hops, self.given.own.columns[0])
         ours, theirs = self._steps[walk.group, hops[1]], self._reached(hops, result)
@@ -178,7 +189,12 @@ class Witness:
         last, graph = hops[-1], self.ranker.graph
         if not len(shared):
             return None
-        telling = 1 / graph.links(last.name).lengths(shared)
+        degrees = graph.links(last.name).lengths(shared)
+        if start is not None and degrees.min() > max(
+            NEARLY_ALL * self.ranker.population(last.end), FEW
+        ):
+            return None
+        telling = 1 / degrees
         if last.text and last.is_reversed:
             theirs = graph.links(last.back).take(np.array([result]))
             telling = (own.at(shared[None]) * theirs.at(shared[None]))[0]

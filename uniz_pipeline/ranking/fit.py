@@ -18,7 +18,7 @@ from uniz_pipeline.ranking.nearest import with_nearest
 from uniz_pipeline.ranking.question import Given, Question
 from uniz_pipeline.ranking.ranker import Ranker, Weights
 from uniz_pipeline.ranking.rows import Floats, Ints, Mask
-from uniz_pipeline.ranking.signals import Signal, walks_to
+from uniz_pipeline.ranking.signals import Signal, coverage_name, walks_to
 from uniz_pipeline.ranking.weights import Examples, fit_weights
 
 BLOCK = 256  # askers at a time
@@ -86,7 +86,7 @@ def _fit_weights(
     wanted: Callable[[Signal], bool],
 ) -> tuple[dict[str, Weights], list[ModelScore]]:
     examples: dict[Question, list[Future[Examples]]] = defaultdict(list)
-    direct: dict[Question, Weights] = {}
+    least: dict[Question, Weights] = {}
     tests: list[tuple[Ranker, Lesson]] = []
     for split in splits:
         trial = training.without(split).derived(seed, pool)
@@ -95,7 +95,7 @@ def _fit_weights(
             tested *= tested >= MIN_TESTED
             tests += [(trial, lesson.take(np.arange(tested)))] if tested else []
             for question in lesson.truths:
-                direct[question] = _direct_weights(trial, question, lesson.given)
+                least[question] = _least_weights(trial, question, lesson.given)
                 for askers in blocks(lesson.given.height - tested):
                     block = lesson.take(askers + tested)
                     examples[question].append(
@@ -103,7 +103,7 @@ def _fit_weights(
                     )
     fits = pool.map(fit_weights, ([each.result() for each in of] for of in examples.values()))
     weights: dict[str, Weights] = {
-        str(question): {**fitted, **direct[question]}
+        str(question): {**least[question], **fitted}
         for question, fitted in zip(examples, fits, strict=True)
         if fitted
     }
@@ -119,15 +119,23 @@ def _examples(
     return Examples(signals, found.positions >= 0, truth.by_sum().at(found.positions))
 
 
-def _direct_weights(ranker: Ranker, question: Question, given: Given) -> Weights:
-    """Weigh an entity's own edges, which held-out edges say nothing about.
+def _least_weights(ranker: Ranker, question: Question, given: Given) -> Weights:
+    """Return the weights of what must count even if held-out edges say nothing about it.
 
-    Among another type they come first: an author's papers are the nearest to that author.
+    Typed words find a new page that has them. An entity's own edges come first among another
+    type: an author's papers are the nearest to that author.
     """
+    walks = walks_to(ranker.graph, given, question.target)
+    if question.form == "query":
+        words = [
+            w for w in walks if w.group == "typed term" and len(w.hops) == 1 and w.hops[0].text
+        ]
+        return {str(coverage_name(w.group)): 2.0 for w in words} | {
+            str(w.signals[1]): 0.2 for w in words
+        }
     if question.form != "similar":
         return {}
     weight = 0.5 if question.source == question.target else 5.0
-    walks = walks_to(ranker.graph, given, question.target)
     direct = (w for w in walks if not w.hops and ranker.graph.hops[w.group].counted != "none")
     return {str(signal): weight for walk in direct for signal in walk.signals}
 

@@ -90,6 +90,14 @@ class RankerGraph:
         """Return the edges of these entities, with their counts as values."""
         return self.links(hop)._replace(values=self.counts).take(positions, most)
 
+    def where(self, kept: Mask) -> Self:
+        """Return the graph with only these edges."""
+        starts = np.concatenate([[0], np.cumsum(kept)])[self.starts]
+        counts = self.counts[kept[: len(self.counts)]]
+        return replace(
+            self, starts=starts, ends=self.ends[kept], values=self.values[kept], counts=counts
+        )
+
     def having(self, hop: str) -> int:
         """Return how many entities have an edge by this hop."""
         return int(np.count_nonzero(np.diff(self.links(hop).starts)))

@@ -66,7 +66,7 @@ class Ranker:
     """A graph, what is derived from it, and the weights of each question that could be fitted."""
 
     graph: RankerGraph
-    hidden: Mask  # by position: what may be walked through, but is never given or ranked
+    hidden: Mask  # by position: what is never given, ranked or named
     spans: Mapping[str, Any]  # the first and last-plus-one position of each entity type
     topics: Floats | None = None  # the counts of the topic space
     embedding: Floats | None = None
@@ -138,39 +138,45 @@ class Ranker:
             signals[RECENT] = self.recent[periods, filled]
         return Candidates(positions, signals, is_walked_to)
 
-    def weights_for_one(self, question: Question, given: Given) -> Weights:
+    def weights_for_one(self, question: Question, given: Given, person: str | None) -> Weights:
         """Return the fitted weights, unless one asker lacks the edges that they mostly rest on.
 
         A new product has only its words, which count for little beside the users of the others.
+        `person` is the type of a log's users, on whose choices all of its weights were fitted.
         """
         fitted = self.weights.get(str(question))
-        if fitted and question.wants_neighbours:
+        if fitted and question.form == "similar":
             usable, every = 0.0, 0.0
-            for walk in walks_to(self.graph, given, question.target):
-                weight = sum(fitted.get(str(signal), 0) for signal in walk.signals) * bool(
-                    walk.hops
-                )
+            for walk in (
+                walk for walk in walks_to(self.graph, given, question.target) if walk.hops
+            ):
+                weight = sum(fitted.get(str(signal), 0) for signal in walk.signals)
                 usable += weight * bool(len(given.groups[walk.group].rows.columns))
                 every += weight
-            if usable <= every * (LEAST_USABLE if question.form == "similar" else 0):
+            people = [group.rows for group in given.groups.values() if group.type == person]
+            if usable < LEAST_USABLE * every or any(not len(rows.columns) for rows in people):
                 fitted = None
         return fitted or self.fixed_weights(question, given)
 
     def fixed_weights(self, question: Question, given: Given) -> Weights:
         """Return the weights of a question that could not be fitted. Shorter walks weigh more."""
-        walks = walks_to(self.graph, given, question.target)
-        shares = {walk: 4.0 ** -len(walk.hops) for walk in walks}
         weights = {
-            str(signal): 2 * share / sum(shares.values())
-            for walk, share in shares.items()
+            str(signal): 2 * 4.0 ** -len(walk.hops)
+            for walk in walks_to(self.graph, given, question.target)
             for signal in walk.signals
         }
-        weights |= {str(embedding_names(name)[0]): 2 / len(given.groups) for name in given.groups}
+        weights |= {str(embedding_names(name)[0]): 0.5 for name in given.groups}
         weights |= {str(coverage_name(name)): 4.0 for name in given.groups}
         if not question.wants_neighbours:
             weights |= {str(Signal("popularity", hop.name)): 0.2 for hop in self.audience(question)}
-            weights |= {str(TOPICS): 0.5}
+            weights |= {str(TOPICS): 0.5, str(RECENT): 0.2}
         return weights | {OFFSET: -7.0}
+
+    def population(self, walked_as: str) -> int:
+        spans = (
+            span for each, span in self.spans.items() if self.graph.walked_as(each) == walked_as
+        )
+        return int(sum(end - first for first, end in spans))
 
     def audience(self, question: Question) -> list[Hop]:
         """Return the hops whose edges make a target popular: those to the source, if it has any."""

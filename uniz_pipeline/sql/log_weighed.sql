@@ -1,5 +1,5 @@
--- Each row's count times the weight of its action, without the rows that weigh nothing. A purchase
--- is the heaviest action. What a user has returned of it is taken back, down to a single view.
+-- Each row's count times the weight of its action, without the rows that weigh nothing. What a
+-- user has returned of a purchase is taken back, down to a single view.
 WITH kept AS (
     SELECT user_id, page,
         greatest(1 - fsum(count) FILTER (undoes) / fsum(count) FILTER (is_purchase), 0) AS share

@@ -1,17 +1,17 @@
-"""A ranker made from a section's published tables, for a version that has no stored one.
-
-That is so after an erasure, and in a store of format 1 or 2, until the next run.
-"""
+"""The rankers that answer until the next run, where the stored one is missing or shows too much."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from uniz_pipeline.libraries.library_ranker import ALIASES, library_relations
-from uniz_pipeline.logs.log_relations import without_rare_pages
+from uniz_pipeline.logs.log_relations import FROM_EVENTS, may_be_walked, without_private
 from uniz_pipeline.ranking.fit import Training
 from uniz_pipeline.ranking.graph import Counted
 from uniz_pipeline.ranking.ranker import Ranker
 from uniz_pipeline.ranking.relations import Entities
+from uniz_pipeline.ranking.rows import Mask
 from uniz_pipeline.topics.segment import Segment
 
 if TYPE_CHECKING:
@@ -21,7 +21,10 @@ UNPROVEN: dict[str, Counted] = {"query_page": "people", "clicks": "clicks"}
 
 
 def stand_in_ranker(space: "Space") -> Ranker:
-    """Return a ranker with fixed weights, and with no embedding and no order."""
+    """Return a ranker of the published tables, with fixed weights and nothing but walks.
+
+    A version has no stored one after an erasure, and in a store of format 1 or 2.
+    """
     info = space.info
     ids = space.frame(
         "SELECT entity_type, entity_id, position FROM entity_topics ORDER BY position"
@@ -40,6 +43,27 @@ def stand_in_ranker(space: "Space") -> Ranker:
             replace(each, counts=0 * each.counts, counted=UNPROVEN[each.name])
             if each.name in UNPROVEN
             else each
-            for each in without_rare_pages(relations, space.hidden, int(space.floor.people))
+            for each in without_private(relations, space.hidden, int(space.floor.people))
         ]
     return Training(relations, space.hidden, info["spans"], space.counts, aliases).unfitted()
+
+
+def restricted(ranker: Ranker, private: Mask, min_users: float) -> Ranker:
+    """Return a log's ranker without the edges that a stricter privacy setting bars."""
+    graph, kept = ranker.graph, []
+    is_rare = graph.degrees(graph.leaving("page", "user"), np.arange(len(private))) < min_users
+    for hop in graph.hops.values():
+        links = graph.links(hop.name)
+        ends = (
+            (hop.start, links.row_of),
+            (hop.end, links.columns[links.starts[0] : links.starts[-1]]),
+        )
+        is_personal = hop.edge_type in FROM_EVENTS or hop.counted == "none"
+        kept.append(may_be_walked(ends, private, is_rare, is_personal=is_personal))
+    embedding, pages = ranker.embedding, slice(*ranker.spans.get("page", (0, 0)))
+    if embedding is not None and (rare := np.flatnonzero((is_rare & ~private)[pages])).size:
+        embedding = embedding.copy()
+        embedding[rare + pages.start] = 0
+    return replace(
+        ranker, graph=graph.where(np.concatenate([np.empty(0, bool), *kept])), embedding=embedding
+    )
