@@ -260,6 +260,9 @@ def test_every_reason_is_borne_out_by_the_rows_and_passes_the_floor(shop):
         assert int(found[1]) == count >= 3, why
         seen.add(found.re.pattern)
     assert len(seen) == 3
+    assert not any(
+        'user "' in row["why"] for row in shop.similar("shop", "page:regency-jug", "term", 99)
+    )
     # Two users had both jugs, which is too few to be told.
     assert not any(
         "user" in row["why"]

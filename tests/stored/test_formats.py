@@ -30,13 +30,13 @@ def root(request, tmp_path):
     return tmp_path / "project"
 
 
-def facts(value):
+def facts(value, exact=False):
     """Without the wording of reasons, and the last digits, which differ between processors."""
     if isinstance(value, dict):
-        return {key: facts(item) for key, item in value.items() if key != "why"}
+        return {key: facts(item, exact) for key, item in value.items() if key != "why"}
     if isinstance(value, list):
-        return list(map(facts, value))
-    return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
+        return [facts(item, exact) for item in value]
+    return pytest.approx(value, abs=1e-4) if isinstance(value, float) and not exact else value
 
 
 def identity(row):
@@ -64,7 +64,7 @@ def test_it_opens_whole_and_answers_as_it_did(root):
         assert [row.get("score") for row in now] == facts([row.get("score") for row in answer])
         # Equal scores may come in any order, and so other ones may make the cut.
         ties = [row for row in answer if "score" in row and row["score"] == answer[-1]["score"]]
-        kept = [{key: row[key] for key in answer[0] if key != "why"} for row in now]
+        kept = [facts({key: row[key] for key in answer[0]}, exact=True) for row in now]
         missing = [row for row in answer if facts(row) not in kept]
         assert [row for row in missing if row not in ties] == [], question
     client = TestClient(create_app(root), "http://localhost")

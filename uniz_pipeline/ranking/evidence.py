@@ -145,6 +145,8 @@ class Witness:
     def _with_member(self, walk: Walk, result: int) -> Evidence | None:
         """The result and one given entity have edges to the same others."""
         (first, second), group = walk.hops, self.given.groups[walk.group].rows
+        if first.start == self.floor.person:  # it would name one person, and rest on them alone
+            return None
         links = self.ranker.graph.links(first.name)
         if (walk.group, first) not in self._steps:
             self._steps[walk.group, first] = links.take(group.columns, affordable(group, links))

@@ -16,12 +16,19 @@ from uniz_pipeline.web.render import render
 
 router = APIRouter(route_class=RetryingRoute)
 UNLABELLED = ("coherence", "diversity", "stability", "held-out gain")
+RANKED = ("perplexity", "recall@", "nDCG@")
 
 
 @router.get("/in/{name}/evaluation")
 def evaluation(request: Request, section: Section, save: bool = False) -> Response:
     metrics = [row for row in section.report("metrics") if row["source"] == "measured"]
     studies = {"graph": _of_graph, "log": _of_log, "library": _of_library}[section.kind]
+    ranked = [
+        row
+        for row in metrics
+        if row["metric"].startswith(RANKED) and ", figure " not in row["task"]
+    ]
+    others = [row for row in metrics if row["metric"] not in UNLABELLED and row not in ranked]
     response = render(
         request,
         f"evaluation_{section.kind}",
@@ -30,7 +37,11 @@ def evaluation(request: Request, section: Section, save: bool = False) -> Respon
         evaluated=bool(metrics),
         dates=_dates(metrics),
         quality=[row for row in metrics if row["metric"] in UNLABELLED],
-        **studies(section, [row for row in metrics if row["metric"] not in UNLABELLED]),
+        tasks={
+            task: pivot((row for row in ranked if row["task"] == task), lambda row: row["metric"])
+            for task in dict.fromkeys(row["task"] for row in ranked)
+        },
+        **studies(section, others),
     )
     if save:
         name = f"{section.name}-evaluation.html"
@@ -91,7 +102,6 @@ def _of_graph(section: PublishedSection, metrics: list[Row]) -> Row:
 
 
 def _of_log(section: PublishedSection, metrics: list[Row]) -> Row:
-    tasks = dict.fromkeys(row["task"] for row in metrics if ", figure " not in row["task"])
     figures = {
         figure: [row for row in section.report(figure) if row["source"] == "measured"]
         for figure in FIGURES
@@ -102,10 +112,6 @@ def _of_log(section: PublishedSection, metrics: list[Row]) -> Row:
             lines[f"{row['task']}: {row['model']}"].append((row["topics"], row["change"]))
     change = Axis("Perplexity against LDA", "{:+.3g}%".format, zero=True)
     return {
-        "tasks": {
-            task: pivot((row for row in metrics if row["task"] == task), lambda row: row["metric"])
-            for task in tasks
-        },
         "titles": FIGURES,
         "figures": figures,
         "figure_7": chart(lines, Axis("Topics", zero=True), change, width=560),
