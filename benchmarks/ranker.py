@@ -35,9 +35,7 @@ from uniz_pipeline.ranking.question import Question, given_entities
 from uniz_pipeline.ranking.relations import Entities
 
 # What the names of each kind's signals have in them.
-KINDS = {
-    kind: f"{kind}:" for kind in ("walk", "nearest", "words", "order", "embedding", "popularity")
-}
+KINDS = {kind: f"{kind}:" for kind in ("walk", "words", "order", "embedding", "popularity")}
 KINDS |= {"topics": "topics", "popularity now": "popularity now", "recent": "recent "}
 EASE_ITEMS = 20_000  # at most, since it inverts a dense matrix
 EASE_PENALTIES = (30, 100, 300, 1000)

@@ -58,7 +58,7 @@ class LogGraph:
         ]
         now = recent_users(events, size, _end(events))
         relations = self._relations(events, others)
-        return Training(relations, hidden, self.entities.spans, self.counts, {}, now, ITEMS), splits
+        return Training(relations, hidden, self.entities.spans, self.counts, recent=now), splits
 
     def _relations(self, events: pl.DataFrame, others: Iterable[Relation]) -> list[Relation]:
         own = event_relations(events, len(self.hidden), self.settings.half_life_days)

@@ -14,7 +14,6 @@ from uniz_pipeline.ranking.embedding import embed
 from uniz_pipeline.ranking.evaluation import ModelScore, measure
 from uniz_pipeline.ranking.graph import Relation, build_graph
 from uniz_pipeline.ranking.lessons import Lesson, Split
-from uniz_pipeline.ranking.nearest import with_nearest
 from uniz_pipeline.ranking.question import Given, Question
 from uniz_pipeline.ranking.ranker import Ranker, Weights
 from uniz_pipeline.ranking.rows import Floats, Ints, Mask
@@ -35,18 +34,15 @@ class Training:
     topics: Floats
     aliases: Mapping[str, str] = field(default_factory=dict)
     recent: Floats | None = None
-    recommended: Sequence[str] = ()  # the types that can be, if not all
 
     def unfitted(self) -> Ranker:
         """Return a ranker with fixed weights that only walks."""
         graph = build_graph(self.relations, len(self.hidden), self.aliases)
         return Ranker(graph, self.hidden, self.spans, self.topics, None, self.recent)
 
-    def derived(self, seed: int, pool: Executor) -> Ranker:
-        """Return a ranker with fixed weights, and with all that is derived from the graph."""
-        embedding, ranker = embed(self.relations, len(self.hidden), seed, pool), self.unfitted()
-        types = self.recommended or [ranker.graph.walked_as(each) for each in self.spans]
-        return replace(ranker, graph=with_nearest(ranker.graph, types, pool), embedding=embedding)
+    def embedded(self, seed: int, pool: Executor) -> Ranker:
+        embedding = embed(self.relations, len(self.hidden), seed, pool)
+        return replace(self.unfitted(), embedding=embedding)
 
     def without(self, split: Split) -> "Training":
         """Return the training data as it would be if the held-out edges had never been there."""
@@ -75,7 +71,7 @@ def fit_ranker(
     """Return a ranker of the `wanted` signals, and its scores on askers that no weight has seen."""
     with thread_pool(threads) as pool:
         weights, scores = _fit_weights(training, splits, seed, pool, wanted)
-        return replace(training.derived(seed, pool), weights=weights), scores
+        return replace(training.embedded(seed, pool), weights=weights), scores
 
 
 def _fit_weights(
@@ -89,7 +85,7 @@ def _fit_weights(
     least: dict[Question, Weights] = {}
     tests: list[tuple[Ranker, Lesson]] = []
     for split in splits:
-        trial = training.without(split).derived(seed, pool)
+        trial = training.without(split).embedded(seed, pool)
         for lesson in split.lessons(trial):
             tested = lesson.given.height // TESTED_PART if lesson.scored else 0
             tested *= tested >= MIN_TESTED

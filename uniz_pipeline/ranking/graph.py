@@ -52,9 +52,8 @@ class Hop:
     end: str
     back: str  # the hop that undoes it
     counted: Counted
-    text: bool = False
-    is_reversed: bool = False
-    is_derived: bool = False  # to the nearest by other edges; it has no counts, and is walked alone
+    text: bool
+    is_reversed: bool
 
     @property
     def edge_type(self) -> str:
@@ -69,7 +68,7 @@ class RankerGraph:
     starts: NDArray[np.int64]  # a row for each hop, into the three arrays below
     ends: NDArray[np.int32]
     values: Floats  # of each edge in a walk; within an entity's edges they fall
-    counts: Floats  # the derived hops come last, and have none
+    counts: Floats
     aliases: Mapping[str, str] = field(default_factory=dict)  # types that are walked as another
 
     @property
@@ -93,7 +92,7 @@ class RankerGraph:
     def where(self, kept: Mask) -> Self:
         """Return the graph with only these edges."""
         starts = np.concatenate([[0], np.cumsum(kept)])[self.starts]
-        counts = self.counts[kept[: len(self.counts)]]
+        counts = self.counts[kept]
         return replace(
             self, starts=starts, ends=self.ends[kept], values=self.values[kept], counts=counts
         )
@@ -107,8 +106,7 @@ class RankerGraph:
         return sum(each, np.zeros(positions.shape, np.int64))
 
     def leaving(self, start: str, end: str | None = None) -> list[Hop]:
-        own = (hop for hop in self.hops.values() if hop.start == start and not hop.is_derived)
-        return [hop for hop in own if end in (None, hop.end)]
+        return [hop for hop in self.hops.values() if hop.start == start and end in (None, hop.end)]
 
     def checkable(self, start: str, end: str | None = None) -> list[Hop]:
         """Return the hops of `leaving` that are the data's edges, and not its order or sessions."""
@@ -121,7 +119,7 @@ class RankerGraph:
         item to its users and on to their items. If there are none, they are the shortest.
         """
         found: list[tuple[Hop, ...]] = [()] * (start == target)
-        found += [(hop,) for hop in self.hops.values() if (hop.start, hop.end) == (start, target)]
+        found += [(hop,) for hop in self.leaving(start, target)]
         found += [
             (first, second)
             for first in self.leaving(start)

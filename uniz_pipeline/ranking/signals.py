@@ -53,7 +53,7 @@ class Walk:
         if any(hop.text for hop in self.hops):
             kind = "words"
         if any(hop.counted == "none" for hop in self.hops):
-            kind = "nearest" if self.hops[0].is_derived else "order"
+            kind = "order"
         path = " > ".join([self.group, *(hop.name for hop in self.hops)])
         return Signal(kind, path), Signal(kind, f"log of {path}")
 
@@ -87,7 +87,7 @@ def follow(graph: RankerGraph, given: Given, walk: Walk, keep: int, scales: Floa
 
 def end_scales(graph: RankerGraph, last: Hop | None, barred: Mask) -> Floats:
     """Return a factor for each entity at which a walk ends by its `last` hop; 0 if it is barred."""
-    if last is None or last.is_derived or (last.text and last.is_reversed):
+    if last is None or (last.text and last.is_reversed):
         return (~barred).astype(np.float32)
     degrees = np.maximum(np.diff(graph.links(last.back).starts), 1).astype(np.float32)
     # A hop to words has not divided by their degrees at all.
