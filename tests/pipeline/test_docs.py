@@ -44,6 +44,7 @@ logs:
     events: {files: a, format: ubi}
     clicks: {files: a, columns: {query: 1, page: 2}}
     page_names: a
+    catalogue: {file: a, id: a, name: b}
 libraries:
   library: {documents: a}
 """
