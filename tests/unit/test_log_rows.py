@@ -8,7 +8,7 @@ import pytest
 from uniz_pipeline.logs.blocklist import page_pattern, query_pattern
 from uniz_pipeline.logs.days import newest_day, stray_days
 from uniz_pipeline.logs.log_segments import ROWS, Log
-from uniz_pipeline.logs.privacy import Policy
+from uniz_pipeline.logs.privacy import LISTED, Policy
 from uniz_pipeline.logs.robots import find_robots
 from uniz_pipeline.project.log_settings import Robots
 
@@ -76,7 +76,7 @@ def test_the_floor_counts_people_and_only_the_clicks_of_others():
         ]
     )
     log = Log(events, clicks)
-    shown = log.shown(log.segment("query_term").edges, Policy())
+    shown = log.shown(log.segment("query_term").edges, LISTED.to_frame(), Policy())
     assert shown.rows() == [("page", "p"), ("page", "q"), ("query", "theirs"), ("term", "fox")]
 
 
