@@ -35,8 +35,15 @@ from uniz_pipeline.ranking.question import Question, given_entities
 from uniz_pipeline.ranking.relations import Entities
 
 # What the names of each kind's signals have in them.
-KINDS = {kind: f"{kind}:" for kind in ("walk", "words", "order", "embedding", "popularity")}
-KINDS |= {"topics": "topics", "popularity now": "popularity now", "recent": "recent "}
+KINDS = {
+    kind: f"{kind}:" for kind in ("walk", "words", "order", "nearest", "embedding", "popularity")
+}
+KINDS |= {
+    "topics": "topics",
+    "popularity now": "popularity now",
+    "newness": "newness",
+    "recent": "recent ",
+}
 EASE_ITEMS = 20_000  # at most, since it inverts a dense matrix
 EASE_PENALTIES = (30, 100, 300, 1000)
 
@@ -134,7 +141,7 @@ def ablation(root, tests, askers):
                 ranker.graph, asking(test), own[own >= 0], ranker.hidden, test.type
             )
         question = Question(test.question, asking(test), test.type)
-        best = (ranker.rank(question, given.take(block)).positions for block in blocks(len(who)))
+        best = (ranker.lists(question, given.take(block))[0] for block in blocks(len(who)))
         rows = dict(zip(who, (row[:DEPTH] for block in best for row in block), strict=True))
         return lambda asker, k: [ids[position] for position in rows.get(asker, [])]
 

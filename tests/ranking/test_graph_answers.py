@@ -120,7 +120,7 @@ def test_by_topics_is_the_papers_cosine(model):
 
 
 def test_an_edge_type_of_noise_gets_next_to_no_weight(model):
-    weights = model.space_.info["ranker"]["weights"]["recommend: author to paper"]
+    weights = model.space_.ranker.blends["recommend: author to paper"].weights
     by_noise, by_others = (
         sum(
             w

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from uniz_pipeline.ranking import steps
 from uniz_pipeline.ranking.embedding import REGULARISER, embed
 from uniz_pipeline.ranking.graph import Relation, build_graph
-from uniz_pipeline.ranking.ranker import OFFSET
+from uniz_pipeline.ranking.nearest import nearest_items
 from uniz_pipeline.ranking.rows import Rows
-from uniz_pipeline.ranking.signals import Signal
+from uniz_pipeline.ranking.signals import Signal, nearest_signal
 from uniz_pipeline.ranking.step_kernel import compiled_step
-from uniz_pipeline.ranking.weights import Examples, fit_weights
+from uniz_pipeline.ranking.weights import Examples, fit_blend
 
 SIZE = 30
 
@@ -117,12 +117,47 @@ def test_weights_recover_a_planted_blend_and_noise_gets_next_to_none():
         np.ones((4000, 20), bool),
         np.eye(20, dtype=np.float32)[chosen],
     )
-    weights = fit_weights([examples])
+    blend = fit_blend([examples])
+    weights = blend.weights
     assert weights["walk: good"] / weights["popularity"] == pytest.approx(-2, rel=0.1)
     assert weights.get("walk: noise", 0) < 0.04
     assert "walk: harmful" not in weights
-    assert weights[OFFSET] < 0
+    assert blend.offset < 0
     assert (
-        fit_weights([Examples({names[0]: values[0, :9]}, examples.is_real[:9], examples.truth[:9])])
+        fit_blend([Examples({names[0]: values[0, :9]}, examples.is_real[:9], examples.truth[:9])])
         is None
     )
+
+
+@pytest.mark.parametrize("interacts", [True, False])
+def test_a_hidden_layer_is_kept_only_where_signals_interact(interacts):
+    random = np.random.default_rng(0)
+    first, second = values = random.standard_normal((2, 3000, 20), np.float32)
+    truth = 3 * np.minimum(first, second) if interacts else first + second
+    chosen = (truth + random.gumbel(size=truth.shape)).argmax(axis=1)
+    signals = {Signal("walk", str(n)): each for n, each in enumerate(values)}
+    examples = Examples(signals, np.ones(truth.shape, bool), np.eye(20, dtype=np.float32)[chosen])
+    blend = fit_blend([examples], may_have_layer=True)
+    assert (blend.layer is not None) == interacts
+    logits = blend.logits(signals, truth.shape)
+    assert (logits.argmax(axis=1) == truth.argmax(axis=1)).mean() > 0.9
+    assert np.median(np.exp(logits).sum(axis=1)) == pytest.approx(1, abs=0.01)
+
+
+def test_the_nearest_items_are_those_with_the_highest_shrunken_cosine():
+    has = np.random.default_rng(0).random((60, 50)) < 0.2
+    users, items = has.nonzero()
+    ones = np.ones(len(users))
+    graph = build_graph([Relation("has", "user", "item", users, items + 60, ones, ones)], 110)
+    with ThreadPoolExecutor(1) as pool:
+        nearest = nearest_items(graph, pool)
+    exact = (has.T * has.sum(axis=1) ** -0.25) @ has
+    exact /= np.sqrt(np.outer(*[has.sum(axis=0) + 3] * 2))
+    np.fill_diagonal(exact, 0)
+    found = nearest.take(np.arange(60, 110)).at(np.tile(np.arange(60, 110), (50, 1)))
+    assert found[found > 0] == pytest.approx(exact[found > 0], rel=1e-5)
+    assert np.sort(found)[:, -30:] == pytest.approx(np.sort(exact)[:, -30:], rel=1e-5)
+
+    history = Rows.of([0, 0], [60, 61], 1, 1)
+    signal = nearest_signal(nearest, history, np.arange(60, 110)[None])
+    assert signal[0] == pytest.approx(found[:2].max(axis=0))

@@ -10,7 +10,7 @@ from uniz_pipeline.ranking.evaluation import ModelScore
 from uniz_pipeline.ranking.fit import Training
 from uniz_pipeline.ranking.graph import Relation
 from uniz_pipeline.ranking.lessons import Split, random_split
-from uniz_pipeline.ranking.ranker import OFFSET, Ranker
+from uniz_pipeline.ranking.ranker import Ranker
 from uniz_pipeline.ranking.relations import Entities
 from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.topics.segment import Segment, TopicCounts, spans
@@ -38,9 +38,8 @@ def ranker_content(ranker: Ranker, scores: Sequence[ModelScore]) -> Content:
     arrays, info = ranker.stored()
     rows = [
         (question, signal, weight)
-        for question, weights in ranker.weights.items()
-        for signal, weight in weights.items()
-        if signal != OFFSET
+        for question, blend in ranker.blends.items()
+        for signal, weight in blend.weights.items()
     ]
     table = pl.DataFrame(rows, WEIGHTS, orient="row")
     return Content({"ranker_weights": table}, arrays, info | {"ranker_scores": scores})

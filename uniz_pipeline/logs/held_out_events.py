@@ -11,6 +11,8 @@ PERIOD = 0.15  # of the events
 MAX_PERIODS = 3  # a small log has few returning users in one
 # Returning users stand for all, unless their histories are this many times as long.
 UNUSUALLY_LONG = 3
+# A period that takes more than this share of the log's time is only its thin tail.
+LONGEST_PERIOD = 0.5
 PAIRS_HELD_OUT = 0.15  # of the pairs of a user whose events are not in order
 # A last day with more events than both of these hides their order, if there are no times of day.
 FEW_EVENTS, SMALL_SHARE = 3, 0.2
@@ -39,6 +41,10 @@ def some_users(users: pl.Series, most: int, random: np.random.Generator) -> pl.E
 def _last_periods(events: pl.DataFrame, random: np.random.Generator) -> list[pl.DataFrame]:
     """Hold out all after a time, and again after earlier ones until enough users have returned."""
     periods, askers, end = list[pl.DataFrame](), 0, events["time"].max()
+    last = TIME.quantile(0.999, "lower")  # a few stray dates do not lengthen the log
+    length = (last - TIME.quantile(1 - PERIOD, "lower")) / (last - TIME.quantile(0.001, "lower"))
+    if not events.select(length.fill_nan(1) <= LONGEST_PERIOD).item():
+        return periods
     while len(periods) < MAX_PERIODS and askers < ASKERS / 2:
         start = events["time"].quantile(1 - PERIOD * (len(periods) + 1), "lower")
         held, is_later = TIME.gt(start).fill_null(False), TIME.gt(end).fill_null(False)

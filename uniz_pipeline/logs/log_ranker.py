@@ -15,7 +15,7 @@ from uniz_pipeline.logs.log_relations import (
     FROM_EVENTS,
     ITEMS,
     event_relations,
-    recent_users,
+    timely_signals,
     without_private,
 )
 from uniz_pipeline.logs.log_segments import Log
@@ -56,9 +56,9 @@ class LogGraph:
             self._split(marked, others, hidden, users_only=users_only, general=n == 0)
             for n, marked in enumerate(hold_out(events, self.settings.seed))
         ]
-        now = recent_users(events, size, _end(events))
+        now = timely_signals(events, size, _end(events))
         relations = self._relations(events, others)
-        return Training(relations, hidden, self.entities.spans, self.counts, recent=now), splits
+        return Training(relations, hidden, self.entities.spans, self.counts, timely=now), splits
 
     def _relations(self, events: pl.DataFrame, others: Iterable[Relation]) -> list[Relation]:
         own = event_relations(events, len(self.hidden), self.settings.half_life_days)
@@ -96,7 +96,8 @@ class LogGraph:
                 yield from general_lessons(trial, gone, settings.seed, recommends=False)
 
         rest = self._relations(earlier, (_less_clicks(each, held) for each in others))
-        return Split(rest, gone, lessons, recent_users(earlier, size, moments))
+        timely = timely_signals(earlier, size, moments)
+        return Split(rest, gone, lessons, timely, is_period=bool(events["by_time"].all()))
 
     def _relation(self, segment: Segment) -> Relation:
         """Return a segment's relation. A pair of a click log has a count only above the floor."""
@@ -170,9 +171,8 @@ def recommend_to_all(
     def best(askers: Ints) -> pl.DataFrame:
         given, lists = everyone.take(askers), []
         for question in questions:
-            ranking = ranker.rank(question, given, max(k, CANDIDATES))
-            positions, scores = ranking.positions[:, :k], ranking.scores
-            row, place = np.nonzero(positions >= 0)
+            positions, scores = ranker.lists(question, given, max(k, CANDIDATES))
+            row, place = np.nonzero(positions[:, :k] >= 0)
             found = {"asker": askers[row], "position": positions[row, place], "rank": place + 1}
             lists.append(pl.DataFrame(found | {"score": scores[row, place]}).cast(RANKED))
         progress(f"{askers[-1] + 1:,} of {len(users):,} users")

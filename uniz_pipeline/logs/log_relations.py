@@ -2,19 +2,22 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from uniz_pipeline.logs.log_segments import LEAST_RECENCY
 from uniz_pipeline.ranking.graph import Counted, Relation
-from uniz_pipeline.ranking.rows import Floats, Ints, Mask
+from uniz_pipeline.ranking.ranker import Timely
+from uniz_pipeline.ranking.rows import Ints, Mask
+from uniz_pipeline.ranking.signals import NEWNESS, POPULAR_NOW
 
 ITEMS = ("query", "page")
 FROM_EVENTS = ("user_query", "user_page", "query_page")  # the segments that these relations replace
 FOLLOWING = 3  # events after one, which count as following it
-# The half-life of `popularity now` is this part of the log's span, and at most a month.
+# The half-life of the timely signals is this part of the log's span, and at most a month.
 SPAN_PARTS, LONGEST_HALF_LIFE = 8, timedelta(days=30)
 DAY = timedelta(days=1)
 
@@ -93,21 +96,27 @@ def may_be_walked(
     return np.asarray(~np.logical_or.reduce(list(barred)))
 
 
-def recent_users(events: pl.DataFrame, size: int, moments: pl.Series) -> Floats | None:
-    """Return a row for each moment, with the log of each item's users before it, faded by age."""
+def timely_signals(events: pl.DataFrame, size: int, moments: pl.Series) -> Timely:
+    """Return `popularity now` and `newness`, each with a row for each moment.
+
+    The first is the log of an item's users before the moment, each faded by its age. The second is
+    how far its first event has faded.
+    """
     if moments.is_empty():
-        return None
-    recent, times = np.zeros((len(moments), size), np.float32), pl.col("time")
+        return {}
+    (users, newness), times = np.zeros((2, len(moments), size), np.float32), pl.col("time")
     span = events.select(times.max() - times.quantile(0.02, "lower")).item()
     half_life = max(min(span / SPAN_PARTS, LONGEST_HALF_LIFE), timedelta(seconds=1))
+
+    def faded(uses: pl.DataFrame, item: str, moment: datetime) -> NDArray[np.floating]:
+        before = uses.filter(times < moment).select(item, 0.5 ** ((moment - times) / half_life))
+        positions, shares = (column.to_numpy() for column in before)
+        return np.asarray(np.bincount(positions, shares, size), np.float64)
+
     for item in ITEMS:
-        firsts = events.drop_nulls([item, "time"]).unique(
-            ["user", item, "time"], maintain_order=True
-        )
+        uses = events.drop_nulls([item, "time"]).unique(["user", item, "time"], maintain_order=True)
+        firsts = uses.group_by(item).agg(times.min())
         for row, moment in enumerate(moments):
-            before = firsts.filter(times < moment).select(
-                item, 0.5 ** ((moment - times) / half_life)
-            )
-            positions, faded = (column.to_numpy() for column in before)
-            recent[row] += np.bincount(positions, faded, size)
-    return np.log1p(recent)
+            users[row] += faded(uses, item, moment)
+            newness[row] += faded(firsts, item, moment)
+    return {POPULAR_NOW: np.log1p(users), NEWNESS: newness}

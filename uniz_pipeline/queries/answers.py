@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -57,17 +57,13 @@ class Asking:
         """Return the first k results, in an order that does not depend on k."""
         check_k(k)
         ranker, usual = self.space.ranker, self.space.info.get("depth", CANDIDATES)
-        rank = partial(
-            ranker.rank, self.question, self.given, types=(self.type,) if self.type else ()
-        )
-        weights = ranker.weights_for_one(self.question, self.given, self.space.floor.person)
-        ranking = rank(usual, weights=weights)
-        if not ranking.candidates.is_walked_to.any():  # only walks with no weight could lead on
-            ranking = rank(usual, weights=ranker.fixed_weights(self.question, self.given))
+        types = (self.type,) if self.type else ()
+        ranking = ranker.answer(self.question, self.given, usual, types, self.space.floor.person)
         k = min(k, ranker.graph.size)
         found = list(islice(self._supported(ranking), k))
         if len(found) < k and k > usual:  # what only a deeper search finds comes last
-            deeper = self._supported(rank(max(k, DEEPEST), weights=ranking.weights))
+            ranking = ranker.rank(self.question, self.given, ranking.blend, max(k, DEEPEST), types)
+            deeper = self._supported(ranking)
             listed = {result.position for result in found}
             found += islice((r for r in deeper if r.position not in listed), k - len(found))
         return found

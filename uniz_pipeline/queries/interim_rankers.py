@@ -60,10 +60,13 @@ def restricted(ranker: Ranker, private: Mask, min_users: float) -> Ranker:
         )
         is_personal = hop.edge_type in FROM_EVENTS or hop.counted == "none"
         kept.append(may_be_walked(ends, private, is_rare, is_personal=is_personal))
-    embedding, pages = ranker.embedding, slice(*ranker.spans.get("page", (0, 0)))
-    if embedding is not None and (rare := np.flatnonzero((is_rare & ~private)[pages])).size:
-        embedding = embedding.copy()
-        embedding[rare + pages.start] = 0
-    return replace(
-        ranker, graph=graph.where(np.concatenate([np.empty(0, bool), *kept])), embedding=embedding
-    )
+    graph = graph.where(np.concatenate([np.empty(0, bool), *kept]))
+
+    # The embedding and the nearest of a page that is now too rare were made from its few users.
+    embedding, nearest, pages = ranker.embedding, ranker.nearest, ranker.spans.get("page", (0, 0))
+    is_barred = np.zeros(graph.size, bool)
+    is_barred[slice(*pages)] = (is_rare & ~private)[slice(*pages)]
+    if embedding is not None and nearest and is_barred.any():
+        embedding = embedding * ~is_barred[:, None]
+        nearest = nearest.where(~is_barred[nearest.row_of] & ~is_barred[nearest.columns])
+    return replace(ranker, graph=graph, embedding=embedding, nearest=nearest)

@@ -79,7 +79,8 @@ class Reasons:
 
     def popular(self, result: int) -> str:
         """Say that a result is a popular fall-back, and how popular."""
-        audience, floor = self.space.ranker.audience(self.witness.question), self.space.floor
+        question, floor = self.witness.question, self.space.floor
+        audience = self.space.ranker.graph.audience(question.source, question.target)
         hop = max(audience, key=lambda hop: len(self.witness.edges(hop, result).columns))
         count = len(self.witness.edges(hop, result).columns)
         if count < max(floor.people * (hop.end == floor.person), 1):

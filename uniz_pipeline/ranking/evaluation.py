@@ -68,9 +68,11 @@ def measure(ranker: Ranker, lesson: Lesson) -> list[ModelScore]:
     edges = (graph.links(hop.name).take(np.arange(graph.size)) for hop in direct)
     first, *others = (csr_array((e.values, e.columns, e.starts), (graph.size,) * 2) for e in edges)
     alike = item_to_item(sum(others, first)[:, items])
-    popular = graph.degrees(ranker.audience(question), items).astype(np.float64)
+    popular = graph.degrees(graph.audience(question.source, question.target), items).astype(
+        np.float64
+    )
     lists = {
-        UNIZ: [to_depth(ranker.rank(question, given).positions)],
+        UNIZ: [to_depth(ranker.lists(question, given)[0])],
         ITEM_TO_ITEM: [],
         POPULAR: [],
     }

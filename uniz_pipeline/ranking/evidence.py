@@ -64,7 +64,7 @@ class Witness:
 
         def part(walk: Walk) -> float:
             found = (signal for signal in walk.signals if signal in signals)
-            return sum(ranking.weights.get(str(s), 0) * signals[s][0, column] for s in found)
+            return sum(ranking.blend.weights.get(str(s), 0) * signals[s][0, column] for s in found)
 
         def preference(walk: Walk) -> tuple[int, float, int]:
             # For a neighbour, the shortest tie is the plainest.

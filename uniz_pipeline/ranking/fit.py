@@ -1,7 +1,7 @@
 """Training a ranker: its weights on a graph without some edges, and the rest on the whole graph."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -10,16 +10,20 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from uniz_pipeline.ranking.blend import Blend, Weights
 from uniz_pipeline.ranking.embedding import embed
 from uniz_pipeline.ranking.evaluation import ModelScore, measure
+from uniz_pipeline.ranking.fixed_blends import least_weights
 from uniz_pipeline.ranking.graph import Relation, build_graph
 from uniz_pipeline.ranking.lessons import Lesson, Split
-from uniz_pipeline.ranking.question import Given, Question
-from uniz_pipeline.ranking.ranker import Ranker, Weights
+from uniz_pipeline.ranking.nearest import nearest_items
+from uniz_pipeline.ranking.question import Question
+from uniz_pipeline.ranking.ranker import Ranker, Timely, Wanted
 from uniz_pipeline.ranking.rows import Floats, Ints, Mask
-from uniz_pipeline.ranking.signals import Signal, coverage_name, walks_to
-from uniz_pipeline.ranking.weights import Examples, fit_weights
+from uniz_pipeline.ranking.signals import TOPICS
+from uniz_pipeline.ranking.weights import Examples, fit_blend
 
+UNFITTED_TOPICS = 0.1  # their weight, where the lessons cannot use them
 BLOCK = 256  # askers at a time
 TESTED_PART, MIN_TESTED = 5, 20  # one in five askers measures the ranker, if that is enough
 
@@ -31,23 +35,26 @@ class Training:
     relations: Sequence[Relation]
     hidden: Mask  # for every position of the relations
     spans: Mapping[str, Any]
-    topics: Floats
+    topics: Floats | None
     aliases: Mapping[str, str] = field(default_factory=dict)
-    recent: Floats | None = None
+    timely: Timely = field(default_factory=dict)
 
     def unfitted(self) -> Ranker:
         """Return a ranker with fixed weights that only walks."""
         graph = build_graph(self.relations, len(self.hidden), self.aliases)
-        return Ranker(graph, self.hidden, self.spans, self.topics, None, self.recent)
+        return Ranker(graph, self.hidden, self.spans, self.topics, self.timely)
 
-    def embedded(self, seed: int, pool: Executor) -> Ranker:
-        embedding = embed(self.relations, len(self.hidden), seed, pool)
-        return replace(self.unfitted(), embedding=embedding)
+    def derived(self, seed: int, pool: Executor) -> Ranker:
+        """Return a ranker with fixed weights, and with all that is derived from the graph."""
+        embedding, ranker = embed(self.relations, len(self.hidden), seed, pool), self.unfitted()
+        return replace(ranker, embedding=embedding, nearest=nearest_items(ranker.graph, pool))
 
     def without(self, split: Split) -> "Training":
         """Return the training data as it would be if the held-out edges had never been there."""
-        topics = _topics_without(self.topics, self.relations, split.held)
-        return replace(self, relations=split.rest, topics=topics, recent=split.recent)
+        topics = None
+        if self.topics is not None and not split.is_period:
+            topics = _topics_without(self.topics, self.relations, split.held)
+        return replace(self, relations=split.rest, topics=topics, timely=split.timely)
 
 
 @contextmanager
@@ -66,74 +73,55 @@ def fit_ranker(
     splits: Sequence[Split],
     seed: int,
     threads: int,
-    wanted: Callable[[Signal], bool] = lambda _: True,
+    wanted: Wanted = lambda _: True,
 ) -> tuple[Ranker, list[ModelScore]]:
     """Return a ranker of the `wanted` signals, and its scores on askers that no weight has seen."""
     with thread_pool(threads) as pool:
-        weights, scores = _fit_weights(training, splits, seed, pool, wanted)
-        return replace(training.embedded(seed, pool), weights=weights), scores
+        blends, scores = _fit_blends(training, splits, seed, pool, wanted)
+        return replace(training.derived(seed, pool), blends=blends), scores
 
 
-def _fit_weights(
-    training: Training,
-    splits: Sequence[Split],
-    seed: int,
-    pool: Executor,
-    wanted: Callable[[Signal], bool],
-) -> tuple[dict[str, Weights], list[ModelScore]]:
-    examples: dict[Question, list[Future[Examples]]] = defaultdict(list)
+def _fit_blends(
+    training: Training, splits: Sequence[Split], seed: int, pool: Executor, wanted: Wanted
+) -> tuple[dict[str, Blend], list[ModelScore]]:
+    examples: dict[Question, list[Future[dict[Question, Examples]]]] = defaultdict(list)
     least: dict[Question, Weights] = {}
     tests: list[tuple[Ranker, Lesson]] = []
     for split in splits:
-        trial = training.without(split).embedded(seed, pool)
+        trial = training.without(split).derived(seed, pool)
         for lesson in split.lessons(trial):
             tested = lesson.given.height // TESTED_PART if lesson.scored else 0
             tested *= tested >= MIN_TESTED
             tests += [(trial, lesson.take(np.arange(tested)))] if tested else []
+            parts = [
+                pool.submit(_examples, trial, lesson.take(askers + tested), wanted)
+                for askers in blocks(lesson.given.height - tested)
+            ]
             for question in lesson.truths:
-                least[question] = _least_weights(trial, question, lesson.given)
-                for askers in blocks(lesson.given.height - tested):
-                    block = lesson.take(askers + tested)
-                    examples[question].append(
-                        pool.submit(_examples, trial, question, block, wanted)
-                    )
-    fits = pool.map(fit_weights, ([each.result() for each in of] for of in examples.values()))
-    weights: dict[str, Weights] = {
-        str(question): {**least[question], **fitted}
-        for question, fitted in zip(examples, fits, strict=True)
-        if fitted
-    }
-    scores = [pool.submit(measure, replace(trial, weights=weights), test) for trial, test in tests]
-    return weights, [score for of_test in scores for score in of_test.result()]
+                least[question] = least_weights(trial.graph, question, lesson.given)
+                if split.is_period and wanted(TOPICS) and not question.wants_neighbours:
+                    least[question] = {**least[question], str(TOPICS): UNFITTED_TOPICS}
+                examples[question] += parts
+
+    def fitted(question: Question) -> Blend | None:
+        own = [part.result().pop(question) for part in examples[question]]
+        blend = fit_blend(own, may_have_layer=not question.wants_neighbours)
+        return blend and replace(blend, weights={**least[question], **blend.weights})
+
+    found = zip(examples, pool.map(fitted, examples), strict=True)
+    blends = {str(question): blend for question, blend in found if blend}
+    scores = [pool.submit(measure, replace(trial, blends=blends), test) for trial, test in tests]
+    return blends, [score for of_test in scores for score in of_test.result()]
 
 
-def _examples(
-    trial: Ranker, question: Question, lesson: Lesson, wanted: Callable[[Signal], bool]
-) -> Examples:
-    found, truth = trial.candidates(question, lesson.given, wanted=wanted), lesson.truths[question]
-    signals = {signal: values for signal, values in found.signals.items() if wanted(signal)}
-    return Examples(signals, found.positions >= 0, truth.by_sum().at(found.positions))
-
-
-def _least_weights(ranker: Ranker, question: Question, given: Given) -> Weights:
-    """Return the weights of what must count even if held-out edges say nothing about it.
-
-    Typed words find a new page that has them. An entity's own edges come first among another
-    type: an author's papers are the nearest to that author.
-    """
-    walks = walks_to(ranker.graph, given, question.target)
-    if question.form == "query":
-        words = [
-            w for w in walks if w.group == "typed term" and len(w.hops) == 1 and w.hops[0].text
-        ]
-        return {str(coverage_name(w.group)): 2.0 for w in words} | {
-            str(w.signals[1]): 0.2 for w in words
-        }
-    if question.form != "similar":
-        return {}
-    weight = 0.5 if question.source == question.target else 5.0
-    direct = (w for w in walks if not w.hops and ranker.graph.hops[w.group].counted != "none")
-    return {str(signal): weight for walk in direct for signal in walk.signals}
+def _examples(trial: Ranker, lesson: Lesson, wanted: Wanted) -> dict[Question, Examples]:
+    ends, examples = trial.walk(lesson.given, lesson.target, wanted), {}
+    for question, truth in lesson.truths.items():
+        found = trial.candidates(question, lesson.given, ends, wanted)
+        signals = {signal: values for signal, values in found.signals.items() if wanted(signal)}
+        shares = truth.by_sum().at(found.positions)
+        examples[question] = Examples(signals, found.positions >= 0, shares)
+    return examples
 
 
 def _topics_without(

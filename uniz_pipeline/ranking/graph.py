@@ -101,6 +101,10 @@ class RankerGraph:
         """Return how many entities have an edge by this hop."""
         return int(np.count_nonzero(np.diff(self.links(hop).starts)))
 
+    def edge_count(self, hop: Hop) -> int:
+        starts = self.links(hop.name).starts
+        return int(starts[-1] - starts[0])
+
     def degrees(self, hops: Iterable[Hop], positions: Ints) -> Ints:
         each = (self.links(hop.name).lengths(positions) for hop in hops)
         return sum(each, np.zeros(positions.shape, np.int64))
@@ -111,6 +115,12 @@ class RankerGraph:
     def checkable(self, start: str, end: str | None = None) -> list[Hop]:
         """Return the hops of `leaving` that are the data's edges, and not its order or sessions."""
         return [hop for hop in self.leaving(start, end) if hop.counted != "none"]
+
+    def audience(self, source: str, target: str) -> list[Hop]:
+        """Return the hops whose edges make a target popular: those to the source, if it has any."""
+        hops = self.checkable(target)
+        direct = [hop for hop in hops if hop.end == source]
+        return direct or [hop for hop in hops if not hop.text] or hops
 
     def paths(self, arrived_by: str, start: str, target: str) -> list[tuple[Hop, ...]]:
         """Return the ways to `target` from entities of type `start` that a hop has led to.

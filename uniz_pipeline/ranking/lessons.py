@@ -1,7 +1,7 @@
 """What the weights are fitted on: askers whose right answers are edges that were held out."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 import numpy as np
@@ -15,8 +15,8 @@ from uniz_pipeline.ranking.question import (
     main_text_type,
     text_hops,
 )
-from uniz_pipeline.ranking.ranker import CANDIDATES, Ranker
-from uniz_pipeline.ranking.rows import Floats, Ints, Rows
+from uniz_pipeline.ranking.ranker import CANDIDATES, Ranker, Timely
+from uniz_pipeline.ranking.rows import Ints, Rows
 from uniz_pipeline.ranking.steps import step
 from uniz_pipeline.ranking.weights import MIN_ASKERS
 
@@ -30,11 +30,15 @@ TYPED_WORDS = 4  # of a text, which stand in for what someone would type
 
 @dataclass(frozen=True)
 class Lesson:
-    """Askers of one or more questions, which have the same candidates but other right answers."""
+    """Some askers, and their right answers to one or more questions about the same type."""
 
     given: Given
     truths: dict[Question, Rows]
     scored: Question | None = None  # one on which some of the askers measure the ranker
+
+    @property
+    def target(self) -> str:
+        return next(iter(self.truths)).target
 
     def take(self, askers: Ints) -> "Lesson":
         truths = {question: truth.take(askers) for question, truth in self.truths.items()}
@@ -48,7 +52,10 @@ class Split:
     rest: Sequence[Relation]
     held: Sequence[Relation]
     lessons: Callable[[Ranker], Iterable[Lesson]]  # given a ranker of the remaining edges
-    recent: Floats | None = None  # as `Ranker.recent`, at the times of the lessons
+    timely: Timely = field(default_factory=dict)  # at the times of the lessons
+    # Whether it holds out all of a log after some time. The topics were trained on that too, and
+    # so much cannot be taken out of them again: the lessons would overrate them.
+    is_period: bool = False
 
 
 def random_split(relations: Sequence[Relation], seed: int) -> Split:
@@ -125,10 +132,9 @@ def _text_lesson(
 
 def _askers(ranker: Ranker, held: RankerGraph, source: str) -> Ints:
     """Return the entities that may be shown, and have both held-out edges and others."""
-    spans = (span for each, span in ranker.spans.items() if held.walked_as(each) == source)
-    every = np.concatenate([np.arange(*span) for span in spans])
+    every = np.flatnonzero(~ranker.barred(source))
     both = [graph.degrees(graph.leaving(source), every) > 0 for graph in (ranker.graph, held)]
-    return np.asarray(every[both[0] & both[1] & ~ranker.hidden[every]])
+    return np.asarray(every[both[0] & both[1]])
 
 
 def _answers(ranker: Ranker, held: RankerGraph, source: str, target: str, askers: Ints) -> Rows:

@@ -46,7 +46,7 @@ class Given:
     groups: Mapping[str, Group]
     own: Rows  # the asker, if it is in the graph. No walk passes through it.
     skipped: Rows  # what is not to be ranked
-    periods: Ints | None = None  # in training: the row of `Ranker.recent` at each asker's time
+    periods: Ints | None = None  # in training: the row of `Ranker.timely` at each asker's time
 
     @property
     def height(self) -> int:
@@ -92,4 +92,4 @@ def text_hops(graph: RankerGraph) -> list[Hop]:
 
 def main_text_type(graph: RankerGraph) -> str:
     """Return the type whose texts have the most terms."""
-    return max(text_hops(graph), key=lambda hop: np.ptp(graph.links(hop.name).starts)).start
+    return max(text_hops(graph), key=graph.edge_count).start

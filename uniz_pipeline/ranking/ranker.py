@@ -1,4 +1,4 @@
-"""The ranker. Walks find each asker's candidates, and a weighted sum of signals orders them."""
+"""The ranker. Walks find each asker's candidates, and a blend of signals orders them."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
@@ -8,30 +8,38 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from uniz_pipeline.ranking.blend import Blend, HiddenLayer
+from uniz_pipeline.ranking.fixed_blends import fixed_blend, suits
 from uniz_pipeline.ranking.graph import Hop, RankerGraph
 from uniz_pipeline.ranking.question import Given, Question
 from uniz_pipeline.ranking.rows import Floats, Ints, Mask, Rows
 from uniz_pipeline.ranking.signals import (
+    NEWNESS,
+    POPULAR_NOW,
+    TOPICS,
     Signal,
+    Signals,
     Walk,
-    coverage_name,
     coverage_signals,
     embedding_names,
     embedding_signals,
     end_scales,
     follow,
+    nearest_name,
+    nearest_signal,
     popularity_signals,
     topic_signal,
     walk_signals,
     walks_to,
 )
 
-Weights = Mapping[str, float]  # by the name of a signal; one that is left out has none
 CANDIDATES = 200
-LEAST_USABLE = 1 / 3  # of the weight of all walks
-OFFSET = "offset"  # the weight that turns the sum into the log-odds of an entity being the one
-TOPICS, RECENT = Signal("topics"), Signal("popularity now")
+NEW_BOOST = 10  # a new entity is a popular candidate with this many times fewer users
 GRAPH_ARRAYS = ("starts", "ends", "values", "counts")
+TIMELY_ARRAYS = {"recent": POPULAR_NOW, "newness": NEWNESS}
+# The signals that change with time. Each has a row for each period, and a column for each entity.
+Timely = Mapping[Signal, Floats]
+Wanted = Callable[[Signal], bool]
 
 
 @dataclass(frozen=True)
@@ -42,20 +50,13 @@ class Candidates:
     signals: dict[Signal, Floats]
     is_walked_to: Mask
 
-    def logits(self, weights: Weights) -> Floats:
-        logits = np.where(self.positions < 0, -np.inf, weights[OFFSET]).astype(np.float32)
-        for signal, values in self.signals.items():
-            if weight := weights.get(str(signal)):
-                logits += np.float32(weight) * values
-        return logits
-
 
 @dataclass(frozen=True)
 class Ranking:
     """Candidates in order. `order` has the columns of the candidates, best first."""
 
     candidates: Candidates
-    weights: Weights
+    blend: Blend
     order: Ints
     positions: Ints  # -1 after an asker's last one
     scores: Floats
@@ -63,141 +64,164 @@ class Ranking:
 
 @dataclass(frozen=True)
 class Ranker:
-    """A graph, what is derived from it, and the weights of each question that could be fitted."""
+    """A graph, what is derived from it, and the blend of each question that could be fitted."""
 
     graph: RankerGraph
     hidden: Mask  # by position: what is never given, ranked or named
     spans: Mapping[str, Any]  # the first and last-plus-one position of each entity type
     topics: Floats | None = None  # the counts of the topic space
+    timely: Timely = field(default_factory=dict)
     embedding: Floats | None = None
-    recent: Floats | None = None  # the log of each entity's recent users; a row for each period
-    weights: Mapping[str, Weights] = field(default_factory=dict)  # by question
+    nearest: Rows | None = None
+    blends: Mapping[str, Blend] = field(default_factory=dict)  # by question
     _derived: dict[Any, Any] = field(default_factory=dict, init=False, compare=False)
+
+    def lists(
+        self, question: Question, given: Given, depth: int = CANDIDATES
+    ) -> tuple[Ints, Floats]:
+        """Return each asker's candidates in order, filled up with -1, and their scores."""
+        ranking = self.rank(question, given, self._blend(question, given), depth)
+        if len(lost := self._lost(given, ranking)):
+            fixed = fixed_blend(self.graph, question, given)
+            again = self.rank(question, given.take(lost), fixed, depth)
+            ranking.positions[lost], ranking.scores[lost] = again.positions, again.scores
+        return ranking.positions, ranking.scores
+
+    def answer(
+        self,
+        question: Question,
+        given: Given,
+        depth: int,
+        types: tuple[str, ...],
+        person: str | None,
+    ) -> Ranking:
+        """Order the candidates of one asker. `person` is the type of a log's users."""
+        blend, fixed = self._blend(question, given), fixed_blend(self.graph, question, given)
+        walks = walks_to(self.graph, given, question.target)
+        if question.form != "similar" or suits(blend, walks, given, person):
+            ranking = self.rank(question, given, blend, depth, types)
+            if not len(self._lost(given, ranking)):
+                return ranking
+        return self.rank(question, given, fixed, depth, types)
+
+    def _blend(self, question: Question, given: Given) -> Blend:
+        return self.blends.get(str(question)) or fixed_blend(self.graph, question, given)
+
+    @staticmethod
+    def _lost(given: Given, ranking: Ranking) -> Ints:
+        """Return the askers who start from something, but from whom no weighted walk leads on."""
+        sizes = sum(np.diff(group.rows.starts) for group in given.groups.values())
+        return np.flatnonzero((sizes > 0) & ~ranking.candidates.is_walked_to.any(axis=1))
 
     def rank(
         self,
         question: Question,
         given: Given,
+        blend: Blend,
         depth: int = CANDIDATES,
         types: tuple[str, ...] = (),
-        weights: Weights | None = None,
     ) -> Ranking:
         """Order up to `depth` candidates of these `types`, by default all of the target's."""
-        weights = weights or self.weights.get(str(question)) or self.fixed_weights(question, given)
-        found = self.candidates(
-            question, given, depth, types, lambda signal: str(signal) in weights
-        )
-        logits = found.logits(weights)
+        ends = self.walk(given, question.target, blend.uses, depth, types)
+        found = self.candidates(question, given, ends, blend.uses, depth, types)
+        logits = blend.logits(found.signals, found.positions.shape)
+        logits[found.positions < 0] = -np.inf
         order = np.argsort(-logits, axis=1, kind="stable")
         scores = np.exp(-np.logaddexp(0, -np.take_along_axis(logits, order, 1)))
-        return Ranking(found, weights, order, np.take_along_axis(found.positions, order, 1), scores)
+        return Ranking(found, blend, order, np.take_along_axis(found.positions, order, 1), scores)
+
+    def walk(
+        self,
+        given: Given,
+        target: str,
+        wanted: Wanted,
+        depth: int = CANDIDATES,
+        types: tuple[str, ...] = (),
+    ) -> dict[Walk, Rows]:
+        """Return the best ends of the `wanted` walks, each against its asker's very best."""
+        graph, depth = self.graph, self._depth(depth, target, types)
+        return {
+            walk: follow(graph, given, walk, depth, self._scales(walk, target, types)).by_largest()
+            for walk in walks_to(graph, given, target)
+            if any(map(wanted, walk.signals))
+        }
 
     def candidates(
         self,
         question: Question,
         given: Given,
+        ends: Mapping[Walk, Rows],
+        wanted: Wanted,
         depth: int = CANDIDATES,
         types: tuple[str, ...] = (),
-        wanted: Callable[[Signal], bool] = lambda _: True,
     ) -> Candidates:
-        """Return the best ends of the `wanted` walks, with all their `wanted` signals."""
-        graph, barred = self.graph, self.barred(question.target, types)
-        depth = max(min(depth, len(barred) - int(np.count_nonzero(barred))), 1)
-        ends: dict[Walk, Rows] = {
-            walk: follow(
-                graph, given, walk, depth, self._scales(walk, question.target, types)
-            ).by_largest()
-            for walk in walks_to(graph, given, question.target)
-            if any(map(wanted, walk.signals))
-        }
-        popular = (
-            [] if question.wants_neighbours else [self._popular(question, given, depth, types)]
-        )
+        """Return the best of the walks' `ends` and maybe popular entities, with their signals."""
+        depth, voters = self._depth(depth, question.target, types), list(ends.values())
+        if not question.wants_neighbours:
+            voters.append(self._popular(question, given, depth, types))
         # Each walk has one vote to share out, so one that prefers nothing brings in few.
-        votes = Rows.total([rows.by_sum() for rows in (*ends.values(), *popular)], given.height)
+        votes = Rows.total([rows.by_sum() for rows in voters], given.height)
         positions = votes.heaviest(depth).padded(depth)
-        filled = np.maximum(positions, 0)
 
         signals: dict[Signal, Floats] = {}
         for walk, rows in ends.items():
             signals |= walk_signals(walk, rows, rows.at(positions))
         is_walked_to = sum(signals.values(), np.zeros(positions.shape)) > 0
+        signals |= self._other_signals(question, given, np.maximum(positions, 0), wanted)
+        return Candidates(positions, signals, is_walked_to)
+
+    def _other_signals(
+        self, question: Question, given: Given, candidates: Ints, wanted: Wanted
+    ) -> Signals:
+        """Yield the signals that are not of a walk."""
+        graph, target = self.graph, question.target
         if question.form in ("infer", "query"):
-            signals |= coverage_signals(graph, given, question.target, filled)
+            yield from coverage_signals(graph, given, target, candidates)
         if self.embedding is not None:
             groups = {
                 n: g.rows for n, g in given.groups.items() if any(map(wanted, embedding_names(n)))
             }
-            signals |= embedding_signals(self.embedding, groups, filled)
-        hops = graph.checkable(question.target)
-        signals |= popularity_signals(graph, hops, self.audience(question), given, filled)
-        if self.topics is not None and not question.wants_neighbours and wanted(TOPICS):
-            signals[TOPICS] = topic_signal(self.topics, self.topic_shares, given, filled)
-        if self.recent is not None and not question.wants_neighbours:
-            periods = -1 if given.periods is None else given.periods[:, None]
-            signals[RECENT] = self.recent[periods, filled]
-        return Candidates(positions, signals, is_walked_to)
+            yield from embedding_signals(self.embedding, groups, candidates)
+        audience = graph.audience(question.source, target)
+        yield from popularity_signals(graph, graph.checkable(target), audience, given, candidates)
+        if question.wants_neighbours:
+            return
+        if self.topics is not None and wanted(TOPICS):
+            yield TOPICS, topic_signal(self.topics, self.topic_shares, given, candidates)
+        for name, group in given.groups.items():
+            if self.nearest and group.type == target and wanted(nearest_name(name)):
+                yield nearest_name(name), nearest_signal(self.nearest, group.rows, candidates)
+        for signal, values in self.timely.items():
+            yield (
+                signal,
+                values[-1 if given.periods is None else given.periods[:, None], candidates],
+            )
 
-    def weights_for_one(self, question: Question, given: Given, person: str | None) -> Weights:
-        """Return the fitted weights, unless one asker lacks the edges that they mostly rest on.
-
-        A new product has only its words, which count for little beside the users of the others.
-        `person` is the type of a log's users, on whose choices all of its weights were fitted.
-        """
-        fitted = self.weights.get(str(question))
-        if fitted and question.form == "similar":
-            usable, every = 0.0, 0.0
-            for walk in (
-                walk for walk in walks_to(self.graph, given, question.target) if walk.hops
-            ):
-                weight = sum(fitted.get(str(signal), 0) for signal in walk.signals)
-                usable += weight * bool(len(given.groups[walk.group].rows.columns))
-                every += weight
-            people = [group.rows for group in given.groups.values() if group.type == person]
-            if usable < LEAST_USABLE * every or any(not len(rows.columns) for rows in people):
-                fitted = None
-        return fitted or self.fixed_weights(question, given)
-
-    def fixed_weights(self, question: Question, given: Given) -> Weights:
-        """Return the weights of a question that could not be fitted. Shorter walks weigh more."""
-        weights = {
-            str(signal): 2 * 4.0 ** -len(walk.hops)
-            for walk in walks_to(self.graph, given, question.target)
-            for signal in walk.signals
-        }
-        weights |= {str(embedding_names(name)[0]): 0.5 for name in given.groups}
-        weights |= {str(coverage_name(name)): 4.0 for name in given.groups}
-        if not question.wants_neighbours:
-            weights |= {str(Signal("popularity", hop.name)): 0.2 for hop in self.audience(question)}
-            weights |= {str(TOPICS): 0.5, str(RECENT): 0.2}
-        return weights | {OFFSET: -7.0}
+    def spans_walked_as(self, walked_as: str) -> list[Any]:
+        return [span for t, span in self.spans.items() if self.graph.walked_as(t) == walked_as]
 
     def population(self, walked_as: str) -> int:
-        spans = (
-            span for each, span in self.spans.items() if self.graph.walked_as(each) == walked_as
-        )
-        return int(sum(end - first for first, end in spans))
-
-    def audience(self, question: Question) -> list[Hop]:
-        """Return the hops whose edges make a target popular: those to the source, if it has any."""
-        hops = self.graph.checkable(question.target)
-        direct = [hop for hop in hops if hop.end == question.source]
-        return direct or [hop for hop in hops if not hop.text] or hops
+        return int(sum(end - first for first, end in self.spans_walked_as(walked_as)))
 
     def _popular(
         self, question: Question, given: Given, depth: int, types: tuple[str, ...]
     ) -> Rows:
         """Return for each asker the most popular entities that it does not skip."""
-        key = "popular", question.source, question.target, types
+        source, target = question.source, question.target
+        key = "popular", source, target, types
         if key not in self._derived:
-            shown = np.flatnonzero(~self.barred(question.target, types))
-            degrees = self.graph.degrees(self.audience(question), shown)
-            order = np.argsort(-degrees, kind="stable")[: np.count_nonzero(degrees)]
-            self._derived[key] = shown[order].astype(np.int32), degrees[order].astype(np.float32)
-        ranked, degrees = self._derived[key]
+            shown = np.flatnonzero(~self.barred(target, types))
+            degrees = self.graph.degrees(self.graph.audience(source, target), shown)
+            shown, users = shown[degrees > 0], degrees[degrees > 0].astype(np.float32)
+            if self.timely:
+                now, newness = (self.timely[each][-1, shown] for each in (POPULAR_NOW, NEWNESS))
+                users = np.expm1(now) * (1 + NEW_BOOST * newness) + users / 1000
+            order = np.argsort(-users, kind="stable")
+            self._derived[key] = shown[order].astype(np.int32), users[order]
+        ranked, users = self._derived[key]
         # Counted apart for each asker, so that its list does not depend on the others'.
         lengths = np.minimum(depth + np.diff(given.skipped.starts), len(ranked))
-        everyone = Rows(np.array([0, len(ranked)]), ranked, degrees)
+        everyone = Rows(np.array([0, len(ranked)]), ranked, users)
         rows = everyone.take(np.zeros(given.height, np.intp), lengths).without(given.skipped)
         return rows.take(np.arange(given.height), depth)
 
@@ -205,11 +229,15 @@ class Ranker:
         """Return a mask of all that may not be ranked."""
         if (target, types) not in self._derived:
             barred = np.ones(self.graph.size, bool)
-            for each in types or [t for t in self.spans if self.graph.walked_as(t) == target]:
-                span = slice(*self.spans[each])
-                barred[span] = self.hidden[span]
+            for first, end in [self.spans[each] for each in types] or self.spans_walked_as(target):
+                barred[first:end] = self.hidden[first:end]
             self._derived[target, types] = barred
         return np.asarray(self._derived[target, types])
+
+    def _depth(self, depth: int, target: str, types: tuple[str, ...]) -> int:
+        """Return the depth, or the number of entities that may be ranked if that is less."""
+        barred = self.barred(target, types)
+        return max(min(depth, len(barred) - int(np.count_nonzero(barred))), 1)
 
     def _scales(self, walk: Walk, target: str, types: tuple[str, ...]) -> Floats:
         key = walk.hops[-1] if walk.hops else None, target, types
@@ -228,25 +256,41 @@ class Ranker:
     def stored(self) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
         """Return the arrays and the info that `load` needs, beside those of the topic space."""
         arrays = {name: getattr(self.graph, name) for name in GRAPH_ARRAYS}
-        arrays |= {"embedding": self.embedding, "recent": self.recent}
+        arrays |= {name: self.timely.get(signal) for name, signal in TIMELY_ARRAYS.items()}
+        arrays["embedding"] = self.embedding
+        if self.nearest:
+            arrays |= {f"nearest_{name}": part for name, part in self.nearest._asdict().items()}
         hops = [asdict(hop) for hop in self.graph.hops.values()]
-        info = {"hops": hops, "aliases": self.graph.aliases, "weights": self.weights}
+        blends = {question: asdict(blend) for question, blend in self.blends.items()}
+        info = {"hops": hops, "aliases": self.graph.aliases, "blends": blends}
         return {f"ranker_{n}": a for n, a in arrays.items() if a is not None}, {"ranker": info}
 
     @staticmethod
     def is_among(arrays: Mapping[str, NDArray[Any]]) -> bool:
-        return "ranker_starts" in arrays
+        return "ranker_nearest_starts" in arrays
 
     @classmethod
     def load(cls, arrays: Mapping[str, NDArray[Any]], info: Mapping[str, Any]) -> Self:
         """Open the ranker of a topic space, from the arrays and the info of that space."""
-        own = info["ranker"]
-        hops = {hop["name"]: Hop(**hop) for hop in own["hops"]}
-        starts, ends, values, counts = (arrays[f"ranker_{name}"] for name in GRAPH_ARRAYS)
-        graph = RankerGraph(hops, starts, ends, values, counts, own["aliases"])
-        hidden = with_extras_hidden(arrays["hidden"], graph.size)
-        derived = arrays.get("ranker_embedding"), arrays.get("ranker_recent")
-        return cls(graph, hidden, info["spans"], arrays["counts"], *derived, own["weights"])
+        own = {name.removeprefix("ranker_"): a for name, a in arrays.items() if "ranker_" in name}
+        about = info["ranker"]
+        hops = {hop["name"]: Hop(**hop) for hop in about["hops"]}
+        starts, ends, values, counts = (own[name] for name in GRAPH_ARRAYS)
+        graph = RankerGraph(hops, starts, ends, values, counts, about["aliases"])
+        blends = {
+            question: Blend(b["weights"], b["offset"], b["layer"] and HiddenLayer(*b["layer"]))
+            for question, b in about["blends"].items()
+        }
+        return cls(
+            graph,
+            with_extras_hidden(arrays["hidden"], graph.size),
+            info["spans"],
+            arrays["counts"],
+            {signal: own[name] for name, signal in TIMELY_ARRAYS.items() if name in own},
+            own["embedding"],
+            Rows(own["nearest_starts"], own["nearest_columns"], own["nearest_values"]),
+            blends,
+        )
 
 
 def with_extras_hidden(hidden: Mask, size: int) -> Mask:

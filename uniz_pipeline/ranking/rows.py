@@ -42,6 +42,14 @@ class Rows(NamedTuple):
         rows, columns, values = map(np.concatenate, entries)
         return Rows.of(rows, columns, values, height)
 
+    @staticmethod
+    def stacked(parts: Sequence["Rows"]) -> "Rows":
+        """Return the rows of these matrices, one matrix after another."""
+        parts = [Rows.total([], 0), *parts]
+        lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
+        columns = np.concatenate([part.columns for part in parts])
+        return Rows(np.cumsum(lengths), columns, np.concatenate([part.values for part in parts]))
+
     @property
     def height(self) -> int:
         return len(self.starts) - 1

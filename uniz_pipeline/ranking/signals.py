@@ -37,6 +37,7 @@ class Signal(NamedTuple):
 
 
 Signals = Iterator[tuple[Signal, Floats]]
+TOPICS, POPULAR_NOW, NEWNESS = Signal("topics"), Signal("popularity now"), Signal("newness")
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,21 @@ def coverage_signals(graph: RankerGraph, given: Given, target: str, candidates: 
                 found = words.take(np.array([asker])).at(theirs.columns[None])[0]
                 shares[asker] = theirs._replace(values=found).sums()
             yield coverage_name(name), shares
+
+
+def nearest_name(group: str) -> Signal:
+    return Signal("nearest", group)
+
+
+def nearest_signal(nearest: Rows, group: Rows, candidates: Ints) -> Floats:
+    """Return each candidate's greatest cosine with any one entity of the group."""
+    found, best = np.zeros(candidates.shape, np.float32), np.zeros(nearest.height, np.float32)
+    for asker in np.flatnonzero(np.diff(group.starts)):
+        near = nearest.take(group.columns[group.starts[asker] : group.starts[asker + 1]])
+        np.maximum.at(best, near.columns, near.values)
+        found[asker] = best[candidates[asker]]
+        best[near.columns] = 0
+    return found
 
 
 def embedding_names(group: str) -> tuple[Signal, Signal]:

@@ -170,9 +170,9 @@ def uniz_scores(
     columns[items] = np.arange(len(items))
     lists, chances = np.full((given.height, CANDIDATES), -1), np.zeros((given.height, CANDIDATES))
     for block in blocks(len(asked)):
-        ranking = ranker.rank(Question("recommend", "user", target), given.take(asked[block]))
-        cells = asked[block], slice(ranking.positions.shape[1])
-        lists[cells], chances[cells] = columns[ranking.positions], ranking.scores
+        best, scores = ranker.lists(Question("recommend", "user", target), given.take(asked[block]))
+        cells = asked[block], slice(best.shape[1])
+        lists[cells], chances[cells] = columns[best], scores
 
     assert ranker.topics is not None
     base, theta = ranker.topic_shares, np.zeros((given.height, len(ranker.topic_shares)))
