@@ -15,6 +15,7 @@ from time import perf_counter, process_time
 
 import numpy as np
 import polars as pl
+from fastapi.testclient import TestClient
 
 from uniz_pipeline import open_project
 from uniz_pipeline.graphs.graph_ranker import graph_training
@@ -27,6 +28,7 @@ from uniz_pipeline.store.manifest import SPACE, Provenance
 from uniz_pipeline.store.warehouse import Content, Warehouse
 from uniz_pipeline.topics.segment import Counts, FinalCounts, union
 from uniz_pipeline.topics.topic_space import build_space
+from uniz_pipeline.web.app import create_app
 
 SHARES = {"page": 0.6, "query": 0.3, "term": 0.05, "user": 0.2}  # of which some get no edge
 TOPICS, K = 100, 10
@@ -106,30 +108,33 @@ def timed(ask, arguments):
 
 
 def measure_space(root, repeats, seed):
-    """As the server asks: with its tables in memory, which the first question reads."""
-    project, random = open_project(root, in_memory=True), np.random.default_rng(seed)
-    users = project.space("graph").span("user")
-    pages = project.space("graph").ask(
+    """Ask the server's application, in this process. The times include those of its client."""
+    random, graph = np.random.default_rng(seed), open_project(root).space("graph")
+    users = graph.span("user")
+    pages = graph.ask(
         "SELECT entity_id FROM entity_topics WHERE entity_type = 'page' AND edges > 9"
     )
+    client = TestClient(create_app(root), base_url="http://127.0.0.1")
 
     def page(n):
         return pages[n % len(pages)]["entity_id"]
 
+    def get(path, **parameters):
+        client.get(f"/api/{path}", params=parameters | {"k": K}).raise_for_status()
+
+    def of_user(path, n, **parameters):
+        get(path, entity=f"user:user{n}", **parameters)
+
     questions = {
-        "`similar`": lambda n: project.similar("graph", f"page:{page(n)}", None, K),
-        "`similar`, another type": lambda n: project.similar("graph", f"user:user{n}", "page", K),
-        "`similar --by topics`": lambda n: project.similar(
-            "graph", f"user:user{n}", "page", K, "topics"
-        ),
-        "`infer`": lambda n: project.infer("graph", f"term1 term{n % 500}", None, K),
-        "`explain`": lambda n: project.explain("graph", f"user:user{n}", K),
-        "`recommend` on a graph": lambda n: project.recommend("graph", f"user{n}", "page", K),
-        "`recommend` for a log's user": lambda n: project.recommend("log", f"user{n}", "page", K),
-        "`recommend --after`": lambda n: project.recommend("log", None, "page", K, after=[page(n)]),
-        "`recommend --query`": lambda n: project.recommend(
-            "log", None, "page", K, [f"term1 term{n % 500}"]
-        ),
+        "`similar`": lambda n: get("graph/similar", entity=f"page:{page(n)}"),
+        "`similar`, another type": lambda n: of_user("graph/similar", n, type="page"),
+        "`similar --by topics`": lambda n: of_user("graph/similar", n, type="page", by="topics"),
+        "`infer`": lambda n: get("graph/infer", text=f"term1 term{n % 500}"),
+        "`explain`": lambda n: of_user("graph/explain", n),
+        "`recommend` on a graph": lambda n: get("graph/recommend", user=f"user{n}", type="page"),
+        "`recommend` for a log's user": lambda n: get("log/recommend", user=f"user{n}"),
+        "`recommend --after`": lambda n: get("log/recommend", after=page(n)),
+        "`recommend --query`": lambda n: get("log/recommend", query=f"term1 term{n % 500}"),
     }
     for name, ask in questions.items():
         ask(0)

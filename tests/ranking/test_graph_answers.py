@@ -13,6 +13,7 @@ FIELDS, PAPERS = 30, 900
 FORMS = (
     *("They are linked", "It has the word", "It is a word of"),
     *("It is popular", "Their", "They share", "Both are", "It shares", "It has", "It is with"),
+    "It is in",
 )
 
 
@@ -120,7 +121,7 @@ def test_by_topics_is_the_papers_cosine(model):
 
 
 def test_an_edge_type_of_noise_gets_next_to_no_weight(model):
-    weights = model.space_.ranker.blends["recommend: author to paper"].weights
+    weights = model.space_.info["ranker"]["blends"]["recommend: author to paper"]["weights"]
     by_noise, by_others = (
         sum(
             w
@@ -166,4 +167,4 @@ def test_every_reason_is_borne_out_by_the_rows(model, frames):
                     linked[result, kind] if form == "It is popular" else shared
                 ), why
                 assert set(re.findall(r"\w+", re.sub(r" and \d+ more", "", names))) <= shared, why
-    assert {"They are linked", "Their", "They share", "It shares", "It has", "It is with"} <= seen
+    assert seen == set(FORMS)

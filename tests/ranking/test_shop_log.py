@@ -225,6 +225,9 @@ def test_repeats_rank_what_the_user_has(shop):
     assert had.isdisjoint(ids(shop.recommend("shop", "u0", k=100)))
     rows = shop.recommend("shop", "u0", k=12, repeats=True)
     assert had <= set(ids(rows))
+    for row in (row for row in rows if row["entity_id"] in had):
+        weight = weights(shop, "u0")[row["entity_id"]]
+        assert row["why"] == f"The user has had it before, with weight {weight:g}."
 
 
 def test_every_reason_is_borne_out_by_the_rows_and_passes_the_floor(shop):
@@ -252,7 +255,7 @@ def test_every_reason_is_borne_out_by_the_rows_and_passes_the_floor(shop):
             count = len(own & users_of("query" if found[2] else "page", found[3]))
         elif found := re.fullmatch(r'(\d+) users went from query "(.*)" to "(.*)"\.', why):
             count = len(users(q=found[2], sku=found[3].lower().replace(" ", "-")))
-        elif found := re.match(r"It is popular, with (\d+) users", why):
+        elif found := re.match(r"It is (?:new and )?popular, with (\d+) users", why):
             count = len(own)
         else:
             assert not re.search(r"\d users? (with \"|went)|1 user", why), why

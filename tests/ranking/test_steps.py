@@ -1,6 +1,7 @@
 """The sparse pieces of the ranker, against dense arithmetic."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,9 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from uniz_pipeline.ranking import steps
+from uniz_pipeline.ranking.blend import Blend
 from uniz_pipeline.ranking.embedding import REGULARISER, embed
+from uniz_pipeline.ranking.fit import Training
 from uniz_pipeline.ranking.graph import Relation, build_graph
 from uniz_pipeline.ranking.nearest import nearest_items
+from uniz_pipeline.ranking.question import Question, given_entities
 from uniz_pipeline.ranking.rows import Rows
 from uniz_pipeline.ranking.signals import Signal, nearest_signal
 from uniz_pipeline.ranking.step_kernel import compiled_step
@@ -161,3 +165,38 @@ def test_the_nearest_items_are_those_with_the_highest_shrunken_cosine():
     history = Rows.of([0, 0], [60, 61], 1, 1)
     signal = nearest_signal(nearest, history, np.arange(60, 110)[None])
     assert signal[0] == pytest.approx(found[:2].max(axis=0))
+
+
+def chain():
+    """User n, at position n, has the items at 10 + n and 11 + n. Only user 0 has a tag."""
+    users, ones = np.repeat(np.arange(9), 2), np.ones(18)
+    has = Relation("has", "user", "item", users, 10 + users + np.arange(18) % 2, ones, ones)
+    tags = Relation(
+        "tags", "item", "tag", np.array([10, 19]), np.array([20, 20]), ones[:2], ones[:2]
+    )
+    spans = {"user": (0, 10), "item": (10, 20), "tag": (20, 21)}
+    with ThreadPoolExecutor(1) as pool:
+        ranker = Training([has, tags], np.zeros(21, bool), spans, None).derived(0, pool)
+    return ranker, given_entities(ranker.graph, "user", np.array([0, 4]), ranker.hidden, "item")
+
+
+def test_a_signal_with_no_walk_of_its_own_still_has_its_candidates():
+    ranker, users = chain()
+    ranking = ranker.rank(
+        Question("recommend", "user", "item"), users, Blend({"nearest: has": 1}, 0)
+    )
+    assert set(ranking.positions[1, :2]) == {13, 16}
+    assert ranking.candidates.is_walked_to[1].sum() == 2
+
+
+def test_an_asker_whom_no_weighted_walk_serves_gets_fixed_weights_alone_or_in_a_block():
+    (ranker, users), question = chain(), Question("recommend", "user", "item")
+    blend = Blend({"walk: has > tags > tags reversed": 1}, 0)
+    ranker = replace(ranker, blends={str(question): blend})
+    lists, scores = ranker.lists(question, users)
+    assert lists[0, 0] == 19
+    assert set(lists[1, :2]) == {13, 16}
+    for n in range(2):
+        alone = ranker.answer(question, users.take(np.array([n])), 200, (), None)
+        assert alone.positions[0].tolist() == lists[n].tolist()
+        assert alone.scores[0] == pytest.approx(scores[n])

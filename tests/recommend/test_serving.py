@@ -68,7 +68,9 @@ def test_a_new_user_and_an_unseen_query(space):
 
 def test_popular_items_are_the_last_resort(space):
     for row in recommend(space, "nobody", "page"):
-        assert re.fullmatch(r"It is popular, with \d+ users; the user is unknown\.", row["why"])
+        assert re.fullmatch(
+            r"It is (new and )?popular, with \d+ users; the user is unknown\.", row["why"]
+        )
     assert "none of these words" in recommend(space, None, "page", queries=["qqq"])[0]["why"]
 
 

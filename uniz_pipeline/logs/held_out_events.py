@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from uniz_pipeline.logs.log_relations import ITEMS
+from uniz_pipeline.project.log_settings import ITEMS
 from uniz_pipeline.ranking.lessons import ASKERS, HELD_OUT
 from uniz_pipeline.ranking.weights import MIN_ASKERS
 

@@ -8,8 +8,8 @@ import polars as pl
 
 from uniz_pipeline.logs.held_out_events import TIME, USER, some_users
 from uniz_pipeline.logs.histories import as_history, given_history, with_terms
-from uniz_pipeline.logs.log_relations import ITEMS
 from uniz_pipeline.logs.log_segments import Log
+from uniz_pipeline.project.log_settings import ITEMS
 from uniz_pipeline.ranking.lessons import Lesson
 from uniz_pipeline.ranking.question import Form, Given, Question
 from uniz_pipeline.ranking.relations import Entities

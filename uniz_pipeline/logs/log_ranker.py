@@ -13,14 +13,13 @@ from uniz_pipeline.logs.histories import as_history, given_history, with_terms
 from uniz_pipeline.logs.log_lessons import LogLessons
 from uniz_pipeline.logs.log_relations import (
     FROM_EVENTS,
-    ITEMS,
     event_relations,
     timely_signals,
     without_private,
 )
 from uniz_pipeline.logs.log_segments import Log
 from uniz_pipeline.logs.privacy import Policy
-from uniz_pipeline.project.log_settings import LogSettings
+from uniz_pipeline.project.log_settings import ITEMS, LogSettings
 from uniz_pipeline.ranking.fit import Training, blocks, thread_pool
 from uniz_pipeline.ranking.graph import Relation
 from uniz_pipeline.ranking.lessons import Lesson, Split, general_lessons

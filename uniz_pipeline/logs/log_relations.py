@@ -9,12 +9,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from uniz_pipeline.logs.log_segments import LEAST_RECENCY
+from uniz_pipeline.project.log_settings import ITEMS
 from uniz_pipeline.ranking.graph import Counted, Relation
 from uniz_pipeline.ranking.ranker import Timely
 from uniz_pipeline.ranking.rows import Ints, Mask
 from uniz_pipeline.ranking.signals import NEWNESS, POPULAR_NOW
 
-ITEMS = ("query", "page")
 FROM_EVENTS = ("user_query", "user_page", "query_page")  # the segments that these relations replace
 FOLLOWING = 3  # events after one, which count as following it
 # The half-life of the timely signals is this part of the log's span, and at most a month.

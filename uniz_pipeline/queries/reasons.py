@@ -8,9 +8,11 @@ from uniz_pipeline.english import counted, plural
 from uniz_pipeline.queries.space import Space
 from uniz_pipeline.ranking.evidence import Evidence, Witness
 from uniz_pipeline.ranking.rows import Ints
+from uniz_pipeline.ranking.signals import NEWNESS
 
 NAMED_WORDS, NAMED_OTHERS = 5, 2
 LONGEST_NAME = 70
+NEW = 0.25  # the newness of an item that was first used two half-lives ago
 # The ways from one work of a library to another, or to another's algorithm.
 BY_CITATION = {
     ("cites",): "It is cited by {start}.",
@@ -66,8 +68,11 @@ class Reasons:
             if hops[1].text:
                 return f"It is with {self._name(start)} in {shared}{names}"
             return f"It has {shared} with the word {self._name(start)}{names}"
+        if hops[1].text and not hops[1].is_reversed:
+            return f"It is in {shared} linked to {self._name(start)}{names}"
         if start == self.witness.asker:
-            both = "They share" if hops[0].start == hops[1].end else "Both are linked to"
+            are_peers = hops[0].start == hops[1].end or hops[0].text
+            both = "They share" if are_peers else "Both are linked to"
             return f"{both} {shared}{names}"
         return f"It shares {shared} with {self._name(start)}{names}"
 
@@ -86,11 +91,16 @@ class Reasons:
         if count < max(floor.people * (hop.end == floor.person), 1):
             return "It is popular."
         least = "" if hop.counted == "weight" else "at least "
-        return f"It is popular, with {least}{counted(count, hop.end)}."
+        newness = self.space.ranker.timely.get(NEWNESS)
+        trait = (
+            "new and popular" if newness is not None and newness[-1, result] > NEW else "popular"
+        )
+        return f"It is {trait}, with {least}{counted(count, hop.end)}."
 
     def _with_all_given(self, evidence: Evidence) -> str:
         if not evidence.hops:
-            return "The user has had it before."
+            weight = f", with weight {evidence.count:,.6g}" if evidence.count else ""
+            return f"The user has had it before{weight}."
         if len(evidence.hops) > 1:
             path = ", then ".join(hop.edge_type for hop in evidence.hops)
             return f"What was given leads to it by {path}."

@@ -10,12 +10,12 @@ import polars as pl
 from uniz_pipeline.errors import UniZError, suggest
 from uniz_pipeline.logs.histories import HISTORY, given_history, with_terms
 from uniz_pipeline.logs.readers import normalise_pages, normalise_queries
+from uniz_pipeline.project.log_settings import ITEMS
 from uniz_pipeline.queries.answers import Asking
 from uniz_pipeline.queries.space import Row, Space
 from uniz_pipeline.ranking.question import Form, Given, Question
 from uniz_pipeline.topics.segment import KEY
 
-ITEMS = ("query", "page")
 _FOUND = pl.Schema({"entity_type": pl.String, "entity_id": pl.String, "position": pl.Int64})
 
 

@@ -15,7 +15,7 @@ NUMBERS_AN_EDGE = 32  # at most, so that a sparse graph of many entities takes l
 # Added to every degree. Otherwise each small island of the graph would take an eigenvector.
 REGULARISER = 8.0
 ROUNDS, DEGREE = 3, 4  # of the subspace iteration, and of its Chebyshev filter
-DAMPED_BELOW = 0.25  # the filter suppresses the eigenvalues from -1 to this
+DAMPED_BELOW = 0.25  # the filter suppresses the eigenvalues below this, or less in a sparse graph
 COLUMNS = 64  # that one thread filters at a time
 
 
@@ -26,16 +26,23 @@ def embed(relations: Sequence[Relation], size: int, seed: int, pool: Executor) -
         adjacency += csr_array((each.damped(), (each.readers, each.writers)), (size, size))
     rank = min(MAX_RANK, adjacency.nnz**0.5 / 2, NUMBERS_AN_EDGE * adjacency.nnz / size, size / 4)
     adjacency += adjacency.T
-    scales = ((adjacency.sum(axis=1) + REGULARISER) ** -0.5).astype(np.float32)
+    degrees = adjacency.sum(axis=1)
+    scales = ((degrees + REGULARISER) ** -0.5).astype(np.float32)
     adjacency.data *= scales[adjacency.indices] * np.repeat(scales, np.diff(adjacency.indptr))
 
     random = np.random.default_rng([seed, 5])
     basis = random.standard_normal((size, max(int(rank), 1)), np.float32)
-    has_edges = np.diff(adjacency.indptr) > 0
-    basis *= has_edges[:, None]
+    basis *= degrees[:, None] > 0
+    # The regulariser shrinks the eigenvalues. The largest is between these two.
+    least, most = (
+        float(d / (d + REGULARISER))
+        for d in (degrees.sum() / max(np.count_nonzero(degrees), 1), max(degrees.max(), 1))
+    )
+    damped = -most, min(DAMPED_BELOW, least / 2)
 
     def refine(first: int) -> None:
-        basis[:, first : first + COLUMNS] = _filtered(adjacency, basis[:, first : first + COLUMNS])
+        columns = slice(first, first + COLUMNS)
+        basis[:, columns] = _filtered(adjacency, basis[:, columns], *damped)
 
     for _ in range(ROUNDS):
         list(pool.map(refine, range(0, basis.shape[1], COLUMNS)))
@@ -48,13 +55,13 @@ def embed(relations: Sequence[Relation], size: int, seed: int, pool: Executor) -
     return basis
 
 
-def _filtered(adjacency: Any, vectors: Floats) -> Floats:
-    """Apply a Chebyshev polynomial of the matrix, which is large only for its top eigenvalues."""
+def _filtered(adjacency: Any, vectors: Floats, low: float, high: float) -> Floats:
+    """Apply a Chebyshev polynomial of the matrix, which is small from `low` to `high`."""
 
     def shifted(block: Floats) -> Floats:
         moved: Floats = adjacency @ block
-        moved *= 2 / (1 + DAMPED_BELOW)
-        moved += (1 - DAMPED_BELOW) / (1 + DAMPED_BELOW) * block
+        moved -= (high + low) / 2 * block
+        moved *= 2 / (high - low)
         return moved
 
     before = np.ascontiguousarray(vectors)

@@ -10,13 +10,14 @@ from uniz_pipeline.ranking.graph import Hop
 from uniz_pipeline.ranking.question import Given, Question
 from uniz_pipeline.ranking.ranker import Ranker, Ranking
 from uniz_pipeline.ranking.rows import Ints, Mask, Rows
-from uniz_pipeline.ranking.signals import Walk, walks_to
+from uniz_pipeline.ranking.signals import Walk, nearest_name, walks_to
 from uniz_pipeline.ranking.steps import affordable
 
 MIN_USERS = 3  # a log's privacy floor, unless uniz.yaml has another
 TRIED = 3  # of the given entities that seem to share the most with a result, those that are counted
 NEARLY_ALL, FEW = 0.8, 20  # what nearly all of a type have is no evidence, unless they are few
-MIN_COSINE = 0.1  # of two texts, by tf-idf. Any two long ones share a few words by chance.
+RARITY = 0.75  # the power of its texts by which a given word is a less telling reason
+MIN_COSINE = 0.15  # of two texts, by tf-idf. Any two long ones share a few words by chance.
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,14 @@ class Witness:
         column, signals = ranking.order[0, rank], ranking.candidates.signals
 
         def part(walk: Walk) -> float:
-            found = (signal for signal in walk.signals if signal in signals)
+            own = walk.signals + (nearest_name(walk.group),) * walk.turns_back
+            found = (signal for signal in own if signal in signals)
             return sum(ranking.blend.weights.get(str(s), 0) * signals[s][0, column] for s in found)
 
         def preference(walk: Walk) -> tuple[int, float, int]:
-            # For a neighbour, the shortest tie is the plainest.
-            return len(walk.hops) * self.question.wants_neighbours, -part(walk), len(walk.hops)
+            # The result being given itself is the plainest tie, and for a neighbour the shortest.
+            length = len(walk.hops) if self.question.wants_neighbours else bool(walk.hops)
+            return length, -part(walk), len(walk.hops)
 
         result = int(ranking.positions[0, rank])
         walks = sorted(self._walks(), key=preference)
@@ -123,8 +126,10 @@ class Witness:
         """The result is itself given."""
         if not self._members(walk.group)[result]:
             return None
-        if self.asker is None:
-            return Evidence(None, ())
+        if self.asker is None:  # a user's history, in which a page just seen has no edge yet
+            hop = self.ranker.graph.hops.get(self.given.groups[walk.group].hop)
+            edges = self.edges(hop, self.given.own.columns) if hop else Rows.total([], 1)
+            return Evidence(None, (), float(edges.values[edges.columns == result].sum()))
         hop = self.ranker.graph.hops[walk.group]
         edges = self.edges(hop, self.asker)
         return Evidence(self.asker, (hop,), float(edges.values[edges.columns == result][0]))
@@ -155,8 +160,8 @@ class Witness:
         met = steps.where(theirs[steps.columns])
         seeming = met.sums() * group.values * self._members(walk.group)[group.columns]
         seeming *= group.columns != result
-        if first.text and first.is_reversed:  # a rare word tells more than a frequent one
-            seeming /= np.sqrt(np.maximum(links.lengths(group.columns), 1))
+        if first.text and first.is_reversed:
+            seeming /= np.maximum(links.lengths(group.columns), 1) ** RARITY
         for member in np.argsort(-seeming, kind="stable")[: min(TRIED, np.count_nonzero(seeming))]:
             start = int(group.columns[member])
             middles = self.edges(first, start).columns

@@ -35,6 +35,7 @@ from uniz_pipeline.ranking.signals import (
 
 CANDIDATES = 200
 NEW_BOOST = 10  # a new entity is a popular candidate with this many times fewer users
+UNRELATED = 20.0  # in log-odds
 GRAPH_ARRAYS = ("starts", "ends", "values", "counts")
 TIMELY_ARRAYS = {"recent": POPULAR_NOW, "newness": NEWNESS}
 # The signals that change with time. Each has a row for each period, and a column for each entity.
@@ -125,6 +126,8 @@ class Ranker:
         ends = self.walk(given, question.target, blend.uses, depth, types)
         found = self.candidates(question, given, ends, blend.uses, depth, types)
         logits = blend.logits(found.signals, found.positions.shape)
+        if question.form == "query":  # what has nothing to do with the typed words comes last
+            logits[~found.is_walked_to] -= UNRELATED
         logits[found.positions < 0] = -np.inf
         order = np.argsort(-logits, axis=1, kind="stable")
         scores = np.exp(-np.logaddexp(0, -np.take_along_axis(logits, order, 1)))
@@ -143,7 +146,7 @@ class Ranker:
         return {
             walk: follow(graph, given, walk, depth, self._scales(walk, target, types)).by_largest()
             for walk in walks_to(graph, given, target)
-            if any(map(wanted, walk.signals))
+            if any(map(wanted, walk.served))
         }
 
     def candidates(

@@ -46,6 +46,15 @@ class Walk:
 
     group: str
     hops: tuple[Hop, ...]
+    turns_back: (
+        bool  # whether it goes as from a user's items to their other users, and on to theirs
+    )
+
+    @property
+    def served(self) -> tuple[Signal, ...]:
+        """The signals that need its candidates. `nearest` and `embedding` find none themselves."""
+        others = (nearest_name(self.group), *embedding_names(self.group))
+        return self.signals + others * self.turns_back
 
     @property
     def signals(self) -> tuple[Signal, Signal]:
@@ -61,7 +70,7 @@ class Walk:
 
 def walks_to(graph: RankerGraph, given: Given, target: str) -> list[Walk]:
     return [
-        Walk(name, hops)
+        Walk(name, hops, len(hops) == 2 and hops[0].back == hops[1].name == group.hop)
         for name, group in given.groups.items()
         for hops in graph.paths(group.hop, group.type, target)
     ]

@@ -19,6 +19,9 @@ MIN_ASKERS = 40  # with a right answer among their candidates; with fewer, weigh
 # first leaves a signal with no weight unless it clearly helps.
 LASSO, RIDGE = 2.0, 2.0
 ROUNDS = 60
+# A signal is standardised as if it varied at least so much. One that the lessons seldom see could
+# otherwise get a huge weight from little evidence.
+LEAST_SPREAD = 0.15
 # A hidden layer has a few hundred weights, so it needs more askers and a heavier penalty.
 LAYER_ASKERS, UNITS, LAYER_RIDGE, LAYER_ROUNDS = 600, 16, 10.0, 40
 CHECKED_PART = 5  # one asker in five does not train the layer, and says whether it helps
@@ -69,7 +72,7 @@ def _fit_weights(
 ) -> Doubles:
     """Return a weight for each signal. `features` has a matrix like `truth` for each."""
     scales = np.array([each[is_real].std() for each in features])
-    scales[scales < 1e-4] = np.inf  # a signal that never varies gets no weight
+    scales = np.where(scales < 1e-4, np.inf, np.maximum(scales, LEAST_SPREAD))
     flat, absent = features.reshape(len(signals), -1), NEVER * ~is_real
     lasso = LASSO * np.array([not signal.has_either_sign for signal in signals])
 

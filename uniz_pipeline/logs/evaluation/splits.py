@@ -6,9 +6,8 @@ import numpy as np
 import polars as pl
 
 from uniz_pipeline import sql
-from uniz_pipeline.logs.log_relations import ITEMS
 from uniz_pipeline.logs.log_segments import ROWS, Log
-from uniz_pipeline.project.log_settings import LOG_EDGES
+from uniz_pipeline.project.log_settings import ITEMS, LOG_EDGES
 from uniz_pipeline.topics.segment import Segment
 
 SHARE = 0.1
