@@ -5,7 +5,7 @@ An asset whose code nothing else shares has its version where it is defined.
 """
 
 TABLE_READER = 1
-LOG_READER = 4
+LOG_READER = 5
 PAPER_PARSER = 4
 TOKENISER = 1
 SAMPLER = 1

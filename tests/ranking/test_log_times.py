@@ -40,9 +40,10 @@ def test_times_that_only_number_each_users_events_give_each_user_a_cut():
 
 
 def test_popularity_and_newness_fade_with_an_eighth_of_the_span():
-    log = events([0, 1, 2, 3], [0, 70, 70, 80], [0, 0, 1, 1])
+    # A user counts once, by their last event. The last page has too few users.
+    log = events([0, 1, 1, 2, 3, 3, 3], [0, 60, 70, 70, 80, 60, 70], [0, 0, 0, 1, 1, 2, 2])
     moments = pl.Series([START + timedelta(hours=hours) for hours in (80, 90)])
-    found = timely_signals(log, 3, moments)
+    found = timely_signals(log, 3, moments, 2)
     users = [[2**-8 + 1 / 2, 1 / 2, 0], [2**-9 + 1 / 4, 1 / 4 + 1 / 2, 0]]
     assert np.expm1(found[POPULAR_NOW]) == pytest.approx(np.array(users))
     assert found[NEWNESS] == pytest.approx(np.array([[2**-8, 1 / 2, 0], [2**-9, 1 / 4, 0]]))

@@ -14,6 +14,7 @@ from stores import holding
 
 from uniz_pipeline import UniZError, open_project
 from uniz_pipeline.logs.erasure import erase_users
+from uniz_pipeline.queries.space import cosine
 from uniz_pipeline.store.warehouse import Warehouse
 from uniz_pipeline.web.app import create_app
 
@@ -142,7 +143,7 @@ def test_the_command_and_the_api_take_the_same_arguments(root, shop):
     assert client.get("/api/shop/similar?entity=page:new-cup&by=topics").json()[
         "items"
     ] == shop.similar("shop", "page:new-cup", by="topics")
-    for entity in ("page:new-cup", "range_name:regency", "term:blue", "user:fan"):
+    for entity in ("page:new-cup", "page:rare-gift", "range_name:regency", "term:blue", "user:fan"):
         assert client.get(f"/in/shop/entity?id={entity}").is_success
 
 
@@ -166,7 +167,9 @@ def test_the_catalogue_is_public_but_what_one_user_did_with_it_is_not(shop):
     # Only `shy` had the gift, so nothing may lead from it to the rest of that history.
     assert shop.similar("shop", "page:rare-gift", "page") == []
     assert all("It is popular" in row["why"] for row in shop.recommend("shop", after=["rare-gift"]))
-    assert [e["entity_id"] for e in shop.explain("shop", "page:rare-gift")[0]["edges"]] == ["gift"]
+    space = shop.space("shop")
+    assert ids(space.edges_of(space.find("page:rare-gift"))) == ["gift"]
+    assert shop.explain("shop", "page:rare-gift")[0]["main_topics"] == []
     # One user typed the word, and where they went from there is theirs.
     first, *others = shop.recommend("shop", queries=["gift"])
     assert first["entity_id"] == "rare-gift"
@@ -174,6 +177,31 @@ def test_the_catalogue_is_public_but_what_one_user_did_with_it_is_not(shop):
     secret, unknown = (shop.recommend("shop", after=[p]) for p in ("unlisted-zzsecret", "nothing"))
     assert secret == unknown
     assert secret[0]["why"].endswith("; the model knows none of these pages.")
+
+
+def test_nothing_about_a_rare_page_or_word_tells_what_its_few_users_like(copy):
+    path = copy / "products.csv"
+    path.write_text(path.read_text().replace("rare-gift,Gift,,", "rare-gift,Gift,paisley,"))
+    projects.build(copy)
+    project = open_project(copy)
+    space = project.space("shop")
+    gift, word, paisley = (
+        space.vectors[space.find(each)["position"]]
+        for each in ("page:rare-gift", "term:gift", "range_name:paisley")
+    )
+    # `shy` also bought a woodland lamp, and `bold` went from the word to a polkadot bowl.
+    assert cosine(gift, paisley) == pytest.approx(1) == cosine(word, paisley)
+    assert space.find("page:rare-gift")["edges"] == 2
+    sources = project.explain("shop", "page:rare-gift")[0]["sources"]
+    assert [each["source"] for each in sources] == ["page_range_name"]
+    assert not any(
+        v[:, space.find("page:rare-gift")["position"]] for v in space.ranker.timely.values()
+    )
+
+
+def test_a_blocklist_that_matches_nothing_changes_no_answer(shop, copy):
+    change(copy, blocklist={"queries": ["zzz"]})
+    assert open_project(copy).recommend("shop", "u0", k=30) == shop.recommend("shop", "u0", k=30)
 
 
 def test_a_purchase_outweighs_a_view_and_a_return_takes_it_back(shop):
@@ -280,6 +308,7 @@ def test_a_higher_floor_holds_for_reasons_as_soon_as_it_is_saved(copy):
     change(copy, min_users=25)
     assert all("popular" in row["why"] for row in project.recommend("shop", after=["niche"]))
     assert project.similar("shop", "page:niche", "user") == []
+    assert project.space("shop").find("page:niche")["edges"] == 1  # to its word
     rows = project.recommend("shop", "u0", k=70) + project.similar("shop", "page:regency-jug", k=70)
     counts = [int(n) for row in rows for n in re.findall(r"(\d+) users?", row["why"])]
     assert min(counts) >= 25

@@ -4,6 +4,8 @@ Their metadata names no user, query or page. Dagster's history may be anywhere, 
 erasure nor a blocklist can reach it.
 """
 
+from functools import partial
+
 import dagster as dg
 
 from uniz_pipeline import code_versions as code
@@ -28,6 +30,8 @@ from uniz_pipeline.logs.days import oldest_kept
 from uniz_pipeline.logs.evaluation.figures import FIGURES, figure_plot
 from uniz_pipeline.logs.evaluation.reports import evaluate_log, run_figures
 from uniz_pipeline.logs.forgetting import expire
+from uniz_pipeline.logs.privacy import Policy
+from uniz_pipeline.logs.rare_items import sheltered
 from uniz_pipeline.logs.refitting import TRAINING
 from uniz_pipeline.logs.results import (
     LOG_TABLES,
@@ -132,7 +136,7 @@ def _row_assets(section: SectionAssets[LogSettings]) -> None:
             return segment_result(built, check_not_empty(built))
 
     @section.asset(
-        code_version=2,
+        code_version=3,
         uses=set(Privacy.model_fields),
         checks=["catalogue_matches"] * bool(log.catalogue),
     )
@@ -179,13 +183,15 @@ def _result_assets(section: SectionAssets[LogSettings]) -> None:
         shown |= refinement_summary(fit) if fit else {}
         return materialized(content, *findings, **content.origin, **shown)
 
-    @section.asset(uses={"seeded_topics"}, checks=["topics_predict"], kind="numpy")
+    @section.asset(code_version=2, uses={"seeded_topics"}, checks=["topics_predict"], kind="numpy")
     def vectors(
         work: Work, refined: Stored, shown: Stored, segments: list[Stored], names: list[Stored]
     ) -> Materialized:
         """Every entity's topics, and which entities may be shown."""
+        items, policy = shown.table("shown"), Policy.as_written(shown.info["privacy"])
+        shelter = partial(sheltered, shown=items, min_users=policy.min_users)
         space, predicts = space_content(
-            refined, segments, load_names(names), seeded, shown.table("shown")
+            refined, segments, load_names(names), seeded, items, shelter
         )
         space.links |= {table: shown.path(table) for table in ("clicked", "listed")}
         space.info |= shown.info

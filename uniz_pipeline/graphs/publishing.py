@@ -1,6 +1,6 @@
 """The tables of a topic space, as every kind of section publishes them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -13,7 +13,7 @@ from uniz_pipeline.graphs.models import load_counts
 from uniz_pipeline.graphs.segments import load_segments
 from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.tables.rejects import REJECTS
-from uniz_pipeline.topics.segment import KEY, Segment
+from uniz_pipeline.topics.segment import KEY, FinalCounts, Segment
 from uniz_pipeline.topics.topic_space import build_space
 
 SPACE_TABLES = ("entity_topics", "topics", "topic_sources", "edges", "ranker_weights")
@@ -26,16 +26,20 @@ def space_content(
     names: pl.DataFrame,
     labels: Sequence[str],
     shown: pl.DataFrame | None = None,
+    shelter: Callable[[FinalCounts, list[Segment]], tuple[FinalCounts, list[Segment]]]
+    | None = None,
 ) -> tuple[Content, Finding]:
     """Build the topic space of a model, and check that its topics predict anything.
 
-    `labels` and `shown` are those of `build_space`.
+    `labels` and `shown` are those of `build_space`. A log's `shelter` takes out of the counts and
+    the segments what is not to be published.
     """
     final, report = load_counts(model), model.info["report"]
     if not any(len(of_type.ids) for of_type in final.counts.values()):
         raise UniZError("Every segment is empty.")
     loaded = list(load_segments(segments).values())
-    space = build_space(final, loaded, names, labels, shown)
+    final, counted = shelter(final, loaded) if shelter else (final, loaded)
+    space = build_space(final, counted, names, labels, shown)
     predicts = _check_signal(loaded, report["predicts"])
     # So that these views are there even while no asset has rows for them.
     empty = {"metrics": dated(METRICS.to_frame()), "rejects": REJECTS.to_frame()}

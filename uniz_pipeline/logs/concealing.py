@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.logs.privacy import HASHED, LISTED, Policy, click_evidence
+from uniz_pipeline.logs.rare_items import without_rare_pages
 from uniz_pipeline.logs.readers import normalise_pages, normalise_queries
 from uniz_pipeline.store.warehouse import scan
 from uniz_pipeline.topics.describe import top_entities
@@ -52,8 +53,10 @@ def concealed(
     entities = entities.with_columns(shown=pl.Series(~hidden[entities["position"]]))
     private = entities.filter(~pl.col("shown")).select(KEY)
 
+    min_users = max(policy.min_users, Policy.as_written(info["privacy"]).min_users)
+    counted = without_rare_pages(edges, min_users)
     degrees = pl.concat(
-        shown_degrees(edges[name], reader, writer, private)
+        shown_degrees(counted[name], reader, writer, private)
         for name, (reader, writer) in info["segments"].items()
     )
     degrees = degrees.group_by(KEY).agg(pl.col("edges").cast(pl.Int64).sum())

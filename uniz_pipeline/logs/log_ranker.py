@@ -55,7 +55,7 @@ class LogGraph:
             self._split(marked, others, hidden, users_only=users_only, general=n == 0)
             for n, marked in enumerate(hold_out(events, self.settings.seed))
         ]
-        now = timely_signals(events, size, _end(events))
+        now = timely_signals(events, size, _end(events), self.settings.min_users)
         relations = self._relations(events, others)
         return Training(relations, hidden, self.entities.spans, self.counts, timely=now), splits
 
@@ -95,7 +95,7 @@ class LogGraph:
                 yield from general_lessons(trial, gone, settings.seed, recommends=False)
 
         rest = self._relations(earlier, (_less_clicks(each, held) for each in others))
-        timely = timely_signals(earlier, size, moments)
+        timely = timely_signals(earlier, size, moments, settings.min_users)
         return Split(rest, gone, lessons, timely, is_period=bool(events["by_time"].all()))
 
     def _relation(self, segment: Segment) -> Relation:

@@ -96,27 +96,32 @@ def may_be_walked(
     return np.asarray(~np.logical_or.reduce(list(barred)))
 
 
-def timely_signals(events: pl.DataFrame, size: int, moments: pl.Series) -> Timely:
+def timely_signals(events: pl.DataFrame, size: int, moments: pl.Series, min_users: int) -> Timely:
     """Return `popularity now` and `newness`, each with a row for each moment.
 
-    The first is the log of an item's users before the moment, each faded by its age. The second is
-    how far its first event has faded.
+    The first is the log of an item's users before the moment, each faded by the age of their last
+    event. The second is how far its first event has faded. Both are 0 with under `min_users`, or
+    they would list what a few people have just done.
     """
-    if moments.is_empty():
-        return {}
-    (users, newness), times = np.zeros((2, len(moments), size), np.float32), pl.col("time")
+    times = pl.col("time")
     span = events.select(times.max() - times.quantile(0.02, "lower")).item()
+    if moments.is_empty() or not span:
+        return {}
+    users, newness = np.zeros((2, len(moments), size), np.float32)
     half_life = max(min(span / SPAN_PARTS, LONGEST_HALF_LIFE), timedelta(seconds=1))
 
     def faded(uses: pl.DataFrame, item: str, moment: datetime) -> NDArray[np.floating]:
-        before = uses.filter(times < moment).select(item, 0.5 ** ((moment - times) / half_life))
-        positions, shares = (column.to_numpy() for column in before)
-        return np.asarray(np.bincount(positions, shares, size), np.float64)
+        shares = uses.select(item, 0.5 ** ((moment - times) / half_life))
+        positions, weights = (column.to_numpy() for column in shares)
+        return np.asarray(np.bincount(positions, weights, size), np.float64)
 
     for item in ITEMS:
-        uses = events.drop_nulls([item, "time"]).unique(["user", item, "time"], maintain_order=True)
+        uses = events.drop_nulls([item, "time"]).select("user", item, "time")
+        uses = uses.filter(pl.col("user").n_unique().over(item) >= min_users)
+        uses = uses.sort(pl.all()).with_columns(later=times.shift(-1).over("user", item))
         firsts = uses.group_by(item).agg(times.min())
         for row, moment in enumerate(moments):
-            users[row] += faded(uses, item, moment)
-            newness[row] += faded(firsts, item, moment)
+            is_last = (times < moment) & (pl.col("later") >= moment).fill_null(True)
+            users[row] += faded(uses.filter(is_last), item, moment)
+            newness[row] += faded(firsts.filter(times < moment), item, moment)
     return {POPULAR_NOW: np.log1p(users), NEWNESS: newness}

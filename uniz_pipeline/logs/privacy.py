@@ -43,7 +43,7 @@ class Policy:
     def shown(
         self, events: sql.Rows, clicked: sql.Rows, query_term: sql.Rows, listed: sql.Rows
     ) -> pl.DataFrame:
-        """Return the type and id of all that may be shown.
+        """Return the type and id of all that may be shown, and whether it is `proven` by people.
 
         `clicked` is from `click_evidence`, and `listed` from the catalogue's `listed_entities`.
         """

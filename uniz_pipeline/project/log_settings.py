@@ -26,8 +26,8 @@ from uniz_pipeline.topics.segment import Segment
 
 Kind = Literal["events", "clicks"]
 MIN_CLICKS = 10
-# The reader and writer of each segment: the paper's QD of the C-Log and the B-Log, QT, UQ and UD.
 ITEMS = ("query", "page")  # what a log recommends
+# The reader and writer of each segment: the paper's QD of the C-Log and the B-Log, QT, UQ and UD.
 LOG_EDGES = {
     "clicks": ("query", "page"),
     "query_page": ("query", "page"),

@@ -51,7 +51,8 @@ def stand_in_ranker(space: "Space") -> Ranker:
 def restricted(ranker: Ranker, private: Mask, min_users: float) -> Ranker:
     """Return a log's ranker without the edges that a stricter privacy setting bars."""
     graph, kept = ranker.graph, []
-    is_rare = graph.degrees(graph.leaving("page", "user"), np.arange(len(private))) < min_users
+    users = graph.degrees(graph.leaving("page", "user"), np.arange(len(private)))
+    is_rare = users < min_users
     for hop in graph.hops.values():
         links = graph.links(hop.name)
         ends = (
@@ -62,11 +63,17 @@ def restricted(ranker: Ranker, private: Mask, min_users: float) -> Ranker:
         kept.append(may_be_walked(ends, private, is_rare, is_personal=is_personal))
     graph = graph.where(np.concatenate([np.empty(0, bool), *kept]))
 
-    # The embedding and the nearest of a page that is now too rare were made from its few users.
-    embedding, nearest, pages = ranker.embedding, ranker.nearest, ranker.spans.get("page", (0, 0))
-    is_barred = np.zeros(graph.size, bool)
-    is_barred[slice(*pages)] = (is_rare & ~private)[slice(*pages)]
-    if embedding is not None and nearest and is_barred.any():
-        embedding = embedding * ~is_barred[:, None]
-        nearest = nearest.where(~is_barred[nearest.row_of] & ~is_barred[nearest.columns])
-    return replace(ranker, graph=graph, embedding=embedding, nearest=nearest)
+    # All that is derived for a page that has just become too rare tells of its few users.
+    fallen = np.flatnonzero(is_rare & (users > 0) & ~private)
+    embedding, nearest = ranker.embedding, ranker.nearest
+    if not len(fallen) or embedding is None or nearest is None:
+        return replace(ranker, graph=graph)
+    stays = ~np.isin(np.arange(graph.size), fallen)
+    return replace(
+        ranker,
+        graph=graph,
+        topics=None,  # those of its words and attributes tell as much
+        timely={signal: values * stays[: len(private)] for signal, values in ranker.timely.items()},
+        embedding=embedding * stays[:, None],
+        nearest=nearest.where(stays[nearest.row_of] & stays[nearest.columns]),
+    )

@@ -86,9 +86,15 @@ class Reasons:
         """Say that a result is a popular fall-back, and how popular."""
         question, floor = self.witness.question, self.space.floor
         audience = self.space.ranker.graph.audience(question.source, question.target)
-        hop = max(audience, key=lambda hop: len(self.witness.edges(hop, result).columns))
-        count = len(self.witness.edges(hop, result).columns)
-        if count < max(floor.people * (hop.end == floor.person), 1):
+        if floor.person:  # a page is not popular for its words or attributes
+            audience = [
+                hop for hop in audience if hop.end == floor.person or hop.counted != "weight"
+            ]
+        counts = {hop: len(self.witness.edges(hop, result).columns) for hop in audience}
+        if not any(counts.values()):
+            return "Nothing leads to it, and it only fills the list."
+        hop, count = max(counts.items(), key=lambda each: each[1])
+        if hop.end == floor.person and count < floor.people:
             return "It is popular."
         least = "" if hop.counted == "weight" else "at least "
         newness = self.space.ranker.timely.get(NEWNESS)
@@ -99,8 +105,9 @@ class Reasons:
 
     def _with_all_given(self, evidence: Evidence) -> str:
         if not evidence.hops:
-            weight = f", with weight {evidence.count:,.6g}" if evidence.count else ""
-            return f"The user has had it before{weight}."
+            if evidence.count:
+                return f"The user has had it before, with weight {evidence.count:,.6g}."
+            return "It is in the given history."
         if len(evidence.hops) > 1:
             path = ", then ".join(hop.edge_type for hop in evidence.hops)
             return f"What was given leads to it by {path}."

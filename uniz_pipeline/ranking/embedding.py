@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ NUMBERS_AN_EDGE = 32  # at most, so that a sparse graph of many entities takes l
 REGULARISER = 8.0
 ROUNDS, DEGREE = 3, 4  # of the subspace iteration, and of its Chebyshev filter
 DAMPED_BELOW = 0.25  # the filter suppresses the eigenvalues below this, or less in a sparse graph
-COLUMNS = 64  # that one thread filters at a time
+PARTS = 8  # of the rows, for threads to share
 
 
 def embed(relations: Sequence[Relation], size: int, seed: int, pool: Executor) -> Floats:
@@ -40,32 +41,38 @@ def embed(relations: Sequence[Relation], size: int, seed: int, pool: Executor) -
     )
     damped = -most, min(DAMPED_BELOW, least / 2)
 
-    def refine(first: int) -> None:
-        columns = slice(first, first + COLUMNS)
-        basis[:, columns] = _filtered(adjacency, basis[:, columns], *damped)
-
     for _ in range(ROUNDS):
-        list(pool.map(refine, range(0, basis.shape[1], COLUMNS)))
+        basis = _filtered(adjacency, basis, *damped, pool)
         squares, axes = np.linalg.eigh((basis.T @ basis).astype(np.float64))
         lengths = np.sqrt(np.maximum(squares, 1e-6 * squares.max() + 1e-30))
         basis = basis @ (axes / lengths).astype(np.float32)
-    _, axes = np.linalg.eigh((basis.T @ (adjacency @ basis)).astype(np.float64))
-    basis = basis @ axes[:, ::-1].astype(np.float32)
+    moved = _combined(adjacency, (1, 0, 0), basis, np.zeros_like(basis), pool)
+    _, axes = np.linalg.eigh((basis.T @ moved).astype(np.float64))
+    basis = np.matmul(basis, axes[:, ::-1].astype(np.float32), out=moved)
     basis /= np.sqrt(np.einsum("ek,ek->e", basis, basis))[:, None] + np.float32(1e-20)
     return basis
 
 
-def _filtered(adjacency: Any, vectors: Floats, low: float, high: float) -> Floats:
-    """Apply a Chebyshev polynomial of the matrix, which is small from `low` to `high`."""
+def _filtered(adjacency: Any, vectors: Floats, low: float, high: float, pool: Executor) -> Floats:
+    """Apply a Chebyshev polynomial of the matrix, which is small from `low` to `high`.
 
-    def shifted(block: Floats) -> Floats:
-        moved: Floats = adjacency @ block
-        moved -= (high + low) / 2 * block
-        moved *= 2 / (high - low)
-        return moved
-
-    before = np.ascontiguousarray(vectors)
-    now = shifted(before)
-    for _ in range(DEGREE - 1):
-        before, now = now, 2 * shifted(now) - before
+    The vectors are overwritten.
+    """
+    scale, shift = 2 / (high - low), -(high + low) / (high - low)
+    before = vectors
+    now = _combined(adjacency, (scale, shift, 0), before, np.zeros_like(before), pool)
+    for _ in range(DEGREE - 1):  # T(n + 1) = 2 x T(n) - T(n - 1)
+        before, now = now, _combined(adjacency, (2 * scale, 2 * shift, -1), now, before, pool)
     return now
+
+
+def _combined(
+    adjacency: Any, factors: Sequence[float], now: Floats, out: Floats, pool: Executor
+) -> Floats:
+    """Apply `recur` to all rows of `out`, and return it."""
+    from uniz_pipeline.ranking.filter_kernel import recur  # questions need no Numba
+
+    matrix = adjacency.indptr.astype(np.int64), adjacency.indices, adjacency.data
+    of_rows = partial(recur, matrix, np.array(factors, np.float32), now, out)
+    list(pool.map(of_rows, np.array_split(np.arange(len(now)), PARTS)))
+    return out

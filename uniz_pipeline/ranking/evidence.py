@@ -64,7 +64,7 @@ class Witness:
         column, signals = ranking.order[0, rank], ranking.candidates.signals
 
         def part(walk: Walk) -> float:
-            own = walk.signals + (nearest_name(walk.group),) * walk.turns_back
+            own = (*walk.signals, nearest_name(walk.group)) if walk.turns_back else walk.signals
             found = (signal for signal in own if signal in signals)
             return sum(ranking.blend.weights.get(str(s), 0) * signals[s][0, column] for s in found)
 

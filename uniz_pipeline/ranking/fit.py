@@ -91,7 +91,7 @@ def _fit_blends(
         trial = training.without(split).derived(seed, pool)
         for lesson in split.lessons(trial):
             tested = lesson.given.height // TESTED_PART if lesson.scored else 0
-            tested *= tested >= MIN_TESTED
+            tested = tested if tested >= MIN_TESTED else 0
             tests += [(trial, lesson.take(np.arange(tested)))] if tested else []
             parts = [
                 pool.submit(_examples, trial, lesson.take(askers + tested), wanted)

@@ -110,7 +110,7 @@ class Ranker:
 
     @staticmethod
     def _lost(given: Given, ranking: Ranking) -> Ints:
-        """Return the askers who start from something, but from whom no weighted walk leads on."""
+        """Return the askers who start from something, but whom no followed walk leads anywhere."""
         sizes = sum(np.diff(group.rows.starts) for group in given.groups.values())
         return np.flatnonzero((sizes > 0) & ~ranking.candidates.is_walked_to.any(axis=1))
 
@@ -192,7 +192,7 @@ class Ranker:
         if self.topics is not None and wanted(TOPICS):
             yield TOPICS, topic_signal(self.topics, self.topic_shares, given, candidates)
         for name, group in given.groups.items():
-            if self.nearest and group.type == target and wanted(nearest_name(name)):
+            if self.nearest is not None and group.type == target and wanted(nearest_name(name)):
                 yield nearest_name(name), nearest_signal(self.nearest, group.rows, candidates)
         for signal, values in self.timely.items():
             yield (
@@ -261,7 +261,7 @@ class Ranker:
         arrays = {name: getattr(self.graph, name) for name in GRAPH_ARRAYS}
         arrays |= {name: self.timely.get(signal) for name, signal in TIMELY_ARRAYS.items()}
         arrays["embedding"] = self.embedding
-        if self.nearest:
+        if self.nearest is not None:
             arrays |= {f"nearest_{name}": part for name, part in self.nearest._asdict().items()}
         hops = [asdict(hop) for hop in self.graph.hops.values()]
         blends = {question: asdict(blend) for question, blend in self.blends.items()}
@@ -270,7 +270,8 @@ class Ranker:
 
     @staticmethod
     def is_among(arrays: Mapping[str, NDArray[Any]]) -> bool:
-        return "ranker_nearest_starts" in arrays
+        """Return whether a topic space has the arrays of a ranker. An erasure drops them."""
+        return {"ranker_starts", "ranker_nearest_starts"} <= arrays.keys()
 
     @classmethod
     def load(cls, arrays: Mapping[str, NDArray[Any]], info: Mapping[str, Any]) -> Self:

@@ -53,8 +53,9 @@ class Walk:
     @property
     def served(self) -> tuple[Signal, ...]:
         """The signals that need its candidates. `nearest` and `embedding` find none themselves."""
-        others = (nearest_name(self.group), *embedding_names(self.group))
-        return self.signals + others * self.turns_back
+        if self.turns_back:
+            return (*self.signals, nearest_name(self.group), *embedding_names(self.group))
+        return self.signals
 
     @property
     def signals(self) -> tuple[Signal, Signal]:

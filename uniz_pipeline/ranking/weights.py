@@ -99,22 +99,27 @@ def _fit_layer(
     means, scales = inputs.mean(axis=0), inputs.std(axis=0) + np.float32(1e-4)
     inputs = np.column_stack([(inputs - means) / scales, np.ones(len(inputs), np.float32)])
 
+    def unpacked(parameters: Doubles) -> tuple[Floats, Floats]:
+        """Return the units' weights, with their biases as a last row, and their outputs."""
+        rows = parameters.reshape(-1, UNITS).astype(np.float32)
+        return rows[:-1], rows[-1]
+
     def loss(parameters: Doubles) -> tuple[float, Doubles]:
-        rows = parameters.reshape(-1, UNITS).astype(np.float32)  # weights, biases, then outputs
-        units = np.maximum(inputs @ rows[:-1], 0)
-        losses, slopes = _cross_entropy(before + (units @ rows[-1]).reshape(before.shape), wanted)
+        weights, outputs = unpacked(parameters)
+        units = np.maximum(inputs @ weights, 0)
+        losses, slopes = _cross_entropy(before + (units @ outputs).reshape(before.shape), wanted)
         of_outputs = slopes.ravel() @ units
-        of_weights = inputs.T @ ((units > 0) * slopes.reshape(-1, 1)) * rows[-1]
+        of_weights = inputs.T @ ((units > 0) * slopes.reshape(-1, 1)) * outputs
         value = losses.sum(dtype=np.float64) + LAYER_RIDGE * parameters @ parameters / 2
         gradient = np.append(of_weights, of_outputs) + LAYER_RIDGE * parameters
         return value / len(wanted), gradient / len(wanted)
 
     start = np.random.default_rng(0).normal(0, 0.05, (len(names) + 2) * UNITS)
     best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": LAYER_ROUNDS}).x
-    rows = best.reshape(-1, UNITS)
-    weights = rows[:-2] / scales[:, None]
-    biases = rows[-2] - means @ weights
-    layer = HiddenLayer(names, weights.tolist(), biases.tolist(), rows[-1].tolist())
+    standardised, outputs = unpacked(best)
+    weights = standardised[:-1] / scales[:, None]
+    biases = standardised[-1] - means @ weights
+    layer = HiddenLayer(names, weights.tolist(), biases.tolist(), outputs.tolist())
 
     before, wanted = logits[~trains], truth[~trains]
     after = before + layer.of(features[~trains])

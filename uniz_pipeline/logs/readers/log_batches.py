@@ -20,6 +20,7 @@ from uniz_pipeline.tables.rejects import add_faults, merge_rejects, split_reject
 from uniz_pipeline.tables.streams import naming
 
 MAX_CHARACTERS = 16_384  # of a query or page; web servers refuse a URL of half this length
+MAX_COUNT = 10**12
 # Rejects that sound logs have many of: guests, queries that an export has anonymised, and returns.
 NO_USER, NO_ITEM, NEGATIVE = USUAL_REJECTS = "no user", "no query or page", "a negative count"
 
@@ -79,6 +80,7 @@ def _finish(batch: pl.DataFrame, time_reader: TimeReader, needs_day: bool) -> Ta
         batch = batch.with_columns(times["day"], times["is_readable"], utc=times["time"])
         if needs_day:
             faults["no date, so it would never expire"] = pl.col("day").is_null()
+    faults[f"a count above {MAX_COUNT:,}"] = pl.col("count") > MAX_COUNT
     # The USUAL_REJECTS come last, so that a damaged row is reported as damaged.
     faults[NEGATIVE] = pl.col("count") < 0
     if "user" in batch:
