@@ -145,16 +145,19 @@ def ablation(root, tests, askers):
         rows = dict(zip(who, (row[:DEPTH] for block in best for row in block), strict=True))
         return lambda asker, k: [ids[position] for position in rows.get(asker, [])]
 
+    def recalls(ranker):
+        found = {n: scores(t, askers[n], lists(ranker, t, askers[n])) for n, t in tests.items()}
+        return {label: f"{each['recall']:.4f}" for label, each in found.items()}
+
     used = " ".join(stored["ranker"].table("ranker_weights")["signal"])
     for kind, mark in {"nothing": "", **KINDS}.items():
         if mark in used:
             wanted = partial(lambda mark, signal: not (mark and mark in str(signal)), mark)
             ranker, _ = fit_ranker(training, splits, 0, 1, wanted)
-            row = {"without": kind}
-            for label, test in tests.items():
-                found = scores(test, askers[label], lists(ranker, test, askers[label]))
-                row[label] = f"{found['recall']:.4f}"
-            yield row
+            yield {"without": kind} | recalls(ranker)
+            if kind == "nothing" and any(blend.layer for blend in ranker.blends.values()):
+                linear = {name: replace(each, layer=None) for name, each in ranker.blends.items()}
+                yield {"without": "hidden layer"} | recalls(replace(ranker, blends=linear))
 
 
 def main():

@@ -36,7 +36,9 @@ def best_columns(scores: NDArray[np.floating[Any]]) -> Ints:
     """Return the DEPTH columns with the highest finite scores in each row, filled up with -1."""
     depth, lists = min(DEPTH, scores.shape[1]), np.full((len(scores), DEPTH), -1)
     for row, own in enumerate(scores):
-        least = np.partition(own, -depth)[-depth]
+        # Most scores are 0, and so many ties would make the partition slow.
+        above = own[own > 0]
+        least = np.partition(above if len(above) >= depth else own, -depth)[-depth]
         best = np.concatenate([np.flatnonzero(own > least), np.flatnonzero(own == least)[:depth]])
         best = best[np.argsort(-own[best], kind="stable")[:depth]]
         lists[row, :depth] = np.where(np.isfinite(own[best]), best, -1)

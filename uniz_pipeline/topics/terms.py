@@ -69,6 +69,8 @@ def _terms(texts: pl.Series, stop_words: Collection[str] | None) -> pl.DataFrame
 
 
 def _without(terms: pl.DataFrame, words: Collection[str]) -> pl.DataFrame:
+    if not words:
+        return terms
     # A user's words go through the same steps as the text, or "Über" would not match.
     listed = _normalise(pl.Series(list(words), dtype=pl.String)).str.extract_all(_WITH_ENDING)
     return terms.filter(~_TERM.is_in(listed.explode().implode()))
