@@ -136,9 +136,11 @@ def measure_space(root, repeats, seed):
         "`recommend --after`": lambda n: get("log/recommend", after=page(n)),
         "`recommend --query`": lambda n: get("log/recommend", query=f"term1 term{n % 500}"),
     }
-    for name, ask in questions.items():
-        ask(0)
-        yield name, *timed(ask, random.integers(users.stop - users.start, size=repeats).tolist())
+    with client:  # or each request would start an event loop
+        for name, ask in questions.items():
+            ask(0)
+            askers = random.integers(users.stop - users.start, size=repeats)
+            yield name, *timed(ask, askers.tolist())
 
 
 def measure_search(root, name, repeats):

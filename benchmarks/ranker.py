@@ -169,7 +169,7 @@ def main():
     parser.add_argument("--askers", type=int, default=10**9)
     parser.add_argument("--ease", action="store_true")
     parser.add_argument("--ablate", action="store_true")
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
 
     for name in args.names:
         data = DATA_SETS[name](args.data / name, args.split)

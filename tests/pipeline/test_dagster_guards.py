@@ -65,9 +65,9 @@ def test_a_number_of_topics_from_the_launchpad_does_not_outlast_its_run(tmp_path
 
 
 @pytest.mark.parametrize("asset", ["model_words", "model_bought", "refined"])
-def test_the_launchpad_s_topics_are_not_ignored_by_a_run_of_one_asset(built_shop, asset):
+def test_the_launchpad_s_topics_are_not_ignored_by_a_run_of_one_asset(shop, asset):
     config = run_config(topics=5)
-    job, keys = build_defs(built_shop).resolve_job_def("shop_job"), [dg.AssetKey(["shop", asset])]
+    job, keys = build_defs(shop).resolve_job_def("shop_job"), [dg.AssetKey(["shop", asset])]
     with pytest.raises(dg.Failure, match="Its inputs have 2 topics, not 5"):
         job.execute_in_process(config, no_history(), asset_selection=keys)
 

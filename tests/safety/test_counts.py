@@ -196,3 +196,11 @@ def test_random_edges_predict_nothing_and_planted_ones_do(tmp_path, built_shop):
     write_settings(tmp_path, {"graphs": {"g": {"edges": edges, "topics": 4}}})
     assert "no better than popularity" in command(tmp_path, "run")
     assert "predict" not in command(built_shop, "similar", "shop", "item:i1", "--by", "topics")
+
+
+def test_a_count_that_is_too_large_to_train_on_is_a_reject(tmp_path):
+    rows = [(*row, 1 if n else 1e30) for n, row in enumerate(traffic(0))]
+    write_rows(tmp_path / "logs/0.tsv", rows, ("time", "user", "query", "url", "quantity"))
+    events = {"files": "logs/*", "columns": logs.COLUMNS | {"count": "quantity"}}
+    said = command(logs.project(tmp_path, events=events), "check")
+    assert "line 2: a count above 1,000,000,000,000" in said

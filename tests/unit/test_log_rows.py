@@ -77,7 +77,13 @@ def test_the_floor_counts_people_and_only_the_clicks_of_others():
     )
     log = Log(events, clicks)
     shown = log.shown(log.segment("query_term").edges, LISTED.to_frame(), Policy())
-    assert shown.rows() == [("page", "p"), ("page", "q"), ("query", "theirs"), ("term", "fox")]
+    assert shown["proven"].all()
+    assert shown.drop("proven").rows() == [
+        ("page", "p"),
+        ("page", "q"),
+        ("query", "theirs"),
+        ("term", "fox"),
+    ]
 
 
 def timed(*moments):
