@@ -81,9 +81,9 @@ class Ranker:
         self, question: Question, given: Given, depth: int = CANDIDATES
     ) -> tuple[Ints, Floats]:
         """Return each asker's candidates in order, filled up with -1, and their scores."""
-        ranking = self.rank(question, given, self._blend(question, given), depth)
-        if len(lost := self._lost(given, ranking)):
-            fixed = fixed_blend(self.graph, question, given)
+        fitted, fixed = self.blends.get(str(question)), fixed_blend(self.graph, question, given)
+        ranking = self.rank(question, given, fitted or fixed, depth)
+        if fitted and len(lost := self._lost(given, ranking)):
             again = self.rank(question, given.take(lost), fixed, depth)
             ranking.positions[lost], ranking.scores[lost] = again.positions, again.scores
         return ranking.positions, ranking.scores
@@ -97,16 +97,15 @@ class Ranker:
         person: str | None,
     ) -> Ranking:
         """Order the candidates of one asker. `person` is the type of a log's users."""
-        blend, fixed = self._blend(question, given), fixed_blend(self.graph, question, given)
-        walks = walks_to(self.graph, given, question.target)
-        if question.form != "similar" or suits(blend, walks, given, person):
-            ranking = self.rank(question, given, blend, depth, types)
+        fitted = self.blends.get(str(question))
+        if fitted and (
+            question.form != "similar"
+            or suits(fitted, walks_to(self.graph, given, question.target), given, person)
+        ):
+            ranking = self.rank(question, given, fitted, depth, types)
             if not len(self._lost(given, ranking)):
                 return ranking
-        return self.rank(question, given, fixed, depth, types)
-
-    def _blend(self, question: Question, given: Given) -> Blend:
-        return self.blends.get(str(question)) or fixed_blend(self.graph, question, given)
+        return self.rank(question, given, fixed_blend(self.graph, question, given), depth, types)
 
     @staticmethod
     def _lost(given: Given, ranking: Ranking) -> Ints:
