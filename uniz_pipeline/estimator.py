@@ -12,9 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.findings import raise_if_blocked
 from uniz_pipeline.graphs.graph_ranker import graph_training
 from uniz_pipeline.graphs.segments import build_segment
-from uniz_pipeline.graphs.training import train
+from uniz_pipeline.graphs.training import Trainer, train
 from uniz_pipeline.machine import cores
 from uniz_pipeline.project.graph_settings import Graph
 from uniz_pipeline.project.loading import validated
@@ -23,6 +24,8 @@ from uniz_pipeline.queries.neighbours import infer, similar
 from uniz_pipeline.queries.recommend import recommend
 from uniz_pipeline.queries.space import Row, Space
 from uniz_pipeline.ranking.fit import fit_ranker
+from uniz_pipeline.topics.edge_source import EdgeSource
+from uniz_pipeline.topics.overlap import check_joined
 from uniz_pipeline.topics.presets import Preset
 from uniz_pipeline.topics.topic_space import build_space
 
@@ -95,14 +98,17 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
         }
         if empty := [name for name, segment in segments.items() if segment.edges.is_empty()]:
             raise UniZError(f"{empty[0]} has no edges.")
-        trained = train(graph, segments, self.threads or cores())
         listed = [segments[name] for name in sorted(segments)]
-        self.space_ = build_space(trained.refined.final, listed, labels=list(graph.seeded_topics))
-        training = graph_training(trained.refined.final.counts, listed, self.seed)
+        sources = list(map(EdgeSource.of, listed))
+        raise_if_blocked([check_joined(sources)])
+        trained = train(graph, sources, Trainer.here(self.threads or cores()))
+        self.space_ = build_space(trained.final, listed, labels=list(graph.seeded_topics))
+        training = graph_training(trained.final.counts, listed, self.seed)
         arrays, info = fit_ranker(*training, self.seed, self.threads or cores())[0].stored()
         self.space_.arrays.update(arrays)
         self.space_.info.update(info)
-        self.order_, self.topics_ = trained.order, self.space_.info["topics"]
+        self.order_ = [place.name for place in graph.ordered_segments(segments)]
+        self.topics_ = self.space_.info["topics"]
         self.space_.tables["edges"] = pl.concat(
             s.edges.with_columns(edge_type=pl.lit(s.name)) for s in listed
         )

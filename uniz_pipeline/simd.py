@@ -27,7 +27,7 @@ types: Any = numba.types
 
 CACHE_LINE = 64  # bytes
 DRAWS = 16  # random choices that `uniforms`, `pick_lanes` and `bisect` make at once
-_FLOAT, _INT, _WORD = ir.FloatType(), ir.IntType(32), ir.IntType(64)
+_FLOAT, _SHORT, _INT, _WORD = ir.FloatType(), ir.IntType(16), ir.IntType(32), ir.IntType(64)
 
 
 def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
@@ -120,13 +120,37 @@ def _store(builder: Any, array: Any, offset: Any, vector: Any) -> None:
     builder.store(vector, _pointer(builder, array, offset, vector.type.count), align=4)
 
 
+def _truncated(builder: Any, vector: Any) -> Any:
+    return builder.fptosi(vector, ir.VectorType(_INT, vector.type.count))
+
+
 store = _operation(types.none)(_store)  # store(array, offset, vector)
 
 
 @_operation(Vector)
 def load(builder: Any, array: Any, offset: Any, lanes: int) -> Any:
-    """Return the vector that starts at `offset`, rounded if the array is of float64."""
-    return builder.fptrunc(_load(builder, array, offset, lanes), ir.VectorType(_FLOAT, lanes))
+    """Return the vector that starts at `offset`, of an array of floats, of int32 or of uint16."""
+    kind = array.type.pointee
+    convert = {_INT: builder.sitofp, _SHORT: builder.uitofp}.get(kind, builder.fptrunc)
+    return convert(_load(builder, array, offset, lanes), ir.VectorType(_FLOAT, lanes))
+
+
+@_operation(types.none)
+def store_whole(builder: Any, array: Any, offset: Any, vector: Any) -> None:
+    """Store whole numbers in an array of int32 or uint16."""
+    kind = ir.VectorType(array.type.pointee, vector.type.count)
+    _store(builder, array, offset, builder.trunc(_truncated(builder, vector), kind))
+
+
+@_operation(types.none)
+def add_rounded(builder: Any, array: Any, offset: Any, vector: Any) -> None:
+    """Round numbers from 0 to 2**31, and add them to an array of int32 or int64."""
+    before = _load(builder, array, offset, vector.type.count)
+    lanes = vector.type.count
+    whole = _call(
+        builder, f"llvm.lrint.v{lanes}i32.v{lanes}f32", ir.VectorType(_INT, lanes), vector
+    )
+    _store(builder, array, offset, builder.add(before, builder.zext(whole, before.type)))
 
 
 @_operation(Vector)
@@ -158,9 +182,46 @@ def _extreme(name: str, builder: Any, left: Any, right: Any) -> Any:
 
 
 _lane_by_lane(ir.IRBuilder.fadd, operator.add)
+_lane_by_lane(ir.IRBuilder.fsub, operator.sub)
 _lane_by_lane(ir.IRBuilder.fmul, operator.mul)
 minimum = _lane_by_lane(lambda *arguments: _extreme("minnum", *arguments))
 maximum = _lane_by_lane(lambda *arguments: _extreme("maxnum", *arguments))
+
+
+def _across_lanes(emit: Operation) -> Operation:
+    """Make an operation that folds a vector into a number, by halves."""
+
+    @_operation(types.float32)
+    def fold(builder: Any, vector: Any) -> Any:
+        while (half := vector.type.count // 2) > 0:
+            parts = (_constants(_INT, range(first, first + half)) for first in (0, half))
+            vector = emit(builder, *(builder.shuffle_vector(vector, vector, p) for p in parts))
+        return builder.extract_element(vector, _INT(0))
+
+    return fold
+
+
+lane_sum = _across_lanes(ir.IRBuilder.fadd)
+lane_maximum = _across_lanes(lambda *arguments: _extreme("maxnum", *arguments))
+
+
+@_operation(Vector)
+def floor(builder: Any, vector: Any) -> Any:
+    return _call(builder, f"llvm.floor.v{vector.type.count}f32", vector.type, vector)
+
+
+@_operation(Vector)
+def bits_as_number(builder: Any, vector: Any) -> Any:
+    """Return each lane's bits, read as an integer. That is nearly 2**23 (127 + its log2)."""
+    return builder.sitofp(
+        builder.bitcast(vector, ir.VectorType(_INT, vector.type.count)), vector.type
+    )
+
+
+@_operation(Vector)
+def number_as_bits(builder: Any, vector: Any) -> Any:
+    """The inverse of `bits_as_number`."""
+    return builder.bitcast(_truncated(builder, vector), vector.type)
 
 
 @_lane_by_lane
@@ -176,6 +237,13 @@ def where_at_least(builder: Any, vector: Any, thresholds: Any, values: Any) -> A
     reached = builder.fcmp_ordered(">=", vector, thresholds)
     chosen = _broadcast(builder, values, vector.type.count)
     return builder.select(reached, chosen, vector.type(None))
+
+
+@_operation(Vector)
+def where_equal(builder: Any, vector: Any, number: Any, values: Any) -> Any:
+    """Return `values` in each lane where `vector` is that number, and 0 in the others."""
+    equal = builder.fcmp_ordered("==", vector, _broadcast(builder, number, vector.type.count))
+    return builder.select(equal, values, vector.type(None))
 
 
 @_operation(types.int64)

@@ -14,7 +14,12 @@ T = TypeVar("T")
 CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 120  # long enough for a cluster to start one, or to replace one
 POLL_SECONDS = 5  # between two checks that the cluster still has a worker
+LOSS_SECONDS = 1  # between two checks that it still has certain ones
 AHEAD = 3  # tasks for each thread; more would pile up results that nobody has taken
+
+
+class LostWork(Exception):
+    """A worker has gone, with state that Dask cannot make again by itself."""
 
 
 class Workers:
@@ -51,9 +56,18 @@ class Workers:
             time.sleep(0.5)
         return dict(found)
 
-    def submit(self, work: Callable[..., Any], *arguments: Any, near: Iterable[str] = ()) -> Any:
-        """Start a task. `work` must be safe to repeat, as Dask does if its worker dies."""
-        place = {"workers": list(near), "allow_other_workers": True} if near else {}
+    def submit(
+        self, work: Callable[..., Any], *arguments: Any, near: Iterable[str] = (), on: str = ""
+    ) -> Any:
+        """Start a task, if possible `near` some workers, or else only `on` one.
+
+        `work` must be safe to repeat, as Dask does if its worker dies.
+        """
+        place = (
+            {"workers": [on] if on else list(near), "allow_other_workers": not on}
+            if near or on
+            else {}
+        )
         # The version goes as a Path, because Dask may take a string for the key of another task.
         here = self.folder, Path(version("uniz-pipeline"))
         return self.client.submit(_checked, *here, work, *arguments, pure=False, **place)
@@ -75,6 +89,25 @@ class Workers:
                     "Several Dask workers died on one task. See that they have UniZ installed, "
                     "and give them more memory or lower `shard_edges`."
                 ) from None
+            except FutureCancelledError:
+                raise UniZError(f"The Dask scheduler at {self.address} has gone.") from None
+
+    def results_on(self, places: Iterable[str], futures: list[Any]) -> list[Any]:
+        """Return the results of tasks that need these workers. Raise LostWork if one has gone."""
+        from distributed import KilledWorker, wait
+        from distributed.client import FutureCancelledError
+
+        while True:
+            try:
+                wait(futures, timeout=LOSS_SECONDS)  # type: ignore[no-untyped-call]
+                return [future.result(timeout=POLL_SECONDS) for future in futures]
+            except TimeoutError:
+                if any(future.status == "error" for future in futures):
+                    self.result(next(f for f in futures if f.status == "error"))
+                if not set(places) <= self.threads().keys():
+                    raise LostWork from None
+            except KilledWorker:
+                raise LostWork from None
             except FutureCancelledError:
                 raise UniZError(f"The Dask scheduler at {self.address} has gone.") from None
 

@@ -10,7 +10,7 @@ BLOCKING = {  # those that can stop a run
     "sound_days": "Each new day is like those before it, in rows, rejects and known ids.",
     "not_empty": "There is something to learn from, or to recommend.",
     "few_robots": "The rows of robots are at most the share that `robots` allows.",
-    "priors_overlap": "Each prior knows entities of this segment.",
+    "priors_overlap": "The segments share entities, and so can share topics.",
     "topics_not_collapsed": "The counts are finite, and spread over the topics.",
     "not_far_worse": "The model is not far worse than the last one.",
 }

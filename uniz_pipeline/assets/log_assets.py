@@ -24,7 +24,7 @@ from uniz_pipeline.assets.topic_assets import (
 from uniz_pipeline.graphs.inputs import load_names
 from uniz_pipeline.graphs.publishing import SPACE_TABLES, space_content
 from uniz_pipeline.graphs.segments import check_not_empty
-from uniz_pipeline.graphs.summaries import refinement_summary, space_summary
+from uniz_pipeline.graphs.summaries import joint_summary, space_summary
 from uniz_pipeline.logs.catalogue import catalogue_input, catalogue_segment
 from uniz_pipeline.logs.days import oldest_kept
 from uniz_pipeline.logs.evaluation.figures import FIGURES, figure_plot
@@ -160,7 +160,7 @@ def _result_assets(section: SectionAssets[LogSettings]) -> None:
     seeded = list(section.settings.seeded_topics)
 
     @section.asset(
-        code_version=f"{code.REFINEMENT}.{training_version(section)}",
+        code_version=training_version(section),
         uses={*TRAINING, "max_worsening"},
         checks=["topics_not_collapsed", "not_far_worse", *(["seeds_found"] if seeded else [])],
         kind="numba",
@@ -180,7 +180,7 @@ def _result_assets(section: SectionAssets[LogSettings]) -> None:
             work, last, RawDays(raw), window, segments, seed_names, refit
         )
         shown = {ROW_COUNT: sum(size for part, _, size in content.info["blocks"] if not part)}
-        shown |= refinement_summary(fit) if fit else {}
+        shown |= joint_summary(fit) if fit else {}
         return materialized(content, *findings, **content.origin, **shown)
 
     @section.asset(code_version=2, uses={"seeded_topics"}, checks=["topics_predict"], kind="numpy")

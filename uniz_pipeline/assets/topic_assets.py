@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
+import dagster as dg
 import polars as pl
 
 from uniz_pipeline import code_versions as code
@@ -13,41 +14,44 @@ from uniz_pipeline.assets.section import SectionAssets
 from uniz_pipeline.assets.sources import SourceFiles
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.findings import Finding
-from uniz_pipeline.graphs.evaluation.plots import LinePlot, Plot
+from uniz_pipeline.graphs.evaluation.plots import Plot
 from uniz_pipeline.graphs.guards import keep_rejects
-from uniz_pipeline.graphs.inputs import InputFiles, load_names
+from uniz_pipeline.graphs.inputs import InputFiles
 from uniz_pipeline.graphs.models import (
     check_collapse,
-    check_seeds,
     load_model,
     matrix_model,
     model_content,
-    refined_content,
+    with_curve,
 )
 from uniz_pipeline.graphs.segments import (
+    edge_sources,
     load_segment,
-    load_segments,
     noted_densities,
     segment_content,
 )
+from uniz_pipeline.graphs.succession import next_graph_model
 from uniz_pipeline.graphs.summaries import (
-    GAIN,
+    curve_summary,
+    joint_summary,
     metrics_table,
     model_summary,
-    refinement_summary,
     top_ids,
 )
-from uniz_pipeline.graphs.training import count_topics, train
+from uniz_pipeline.graphs.training import Trainer, count_topics
 from uniz_pipeline.project.graph_settings import Graph, Sampling, Section
 from uniz_pipeline.project.workspace import Workspace
+from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.topics.order import MATRIX, OrderedSegment
 from uniz_pipeline.topics.ordered_pass import check_overlap
+from uniz_pipeline.topics.overlap import check_joined
 from uniz_pipeline.topics.presets import plan_fit
 from uniz_pipeline.topics.segment import Segment, topic_count
 
 Work = Workspace[Section]
 SAMPLING = dict.fromkeys(["seed", "preset", *Sampling.model_fields], True)
+OF_EDGES: dict[str, Any] = {"edges": {"__all__": {*Sampling.model_fields, "method", "priors"}}}
 EDGES_OF = "The edges from {} (reader) to {} (writer), one row a pair."
 
 
@@ -80,54 +84,74 @@ def segment_result(segment: Segment, *findings: Finding) -> Materialized:
 
 
 def training_version(section: SectionAssets[Any]) -> str:
-    """Return the sampler's code version. How a segment is cut into shards changes its draws."""
+    """Return the code version of training. How a segment is cut into shards changes Gibbs's draws."""
     dask = section.project.settings.dask
-    return f"{code.SAMPLER}.{dask.shard_edges}" if dask else str(code.SAMPLER)
+    if not section.settings.has_ordered_pass:
+        return str(code.JOINT_MODEL)
+    return f"{code.JOINT_MODEL}.{code.SAMPLER}" + (f".{dask.shard_edges}" if dask else "")
 
 
 def training_assets(section: SectionAssets[Any], places: Sequence[OrderedSegment]) -> None:
-    """Add `topic_count`, a model for each place in the incorporation order, and `refined`."""
+    """Add `refined`, and if there is an ordered pass `topic_count` and a model for each place in it."""
     settings: Section = section.settings
-    if places[0].name == MATRIX:
-        _matrix_asset(section)
-    else:
-        _topic_count_asset(section)
+    places = places if settings.has_ordered_pass else []
+    if places:
+        (_matrix_asset if places[0].name == MATRIX else _topic_count_asset)(section)
     for place in (place for place in places if place.name != MATRIX):
         _model_asset(section, place)
+    checks_ids = isinstance(settings, Graph) and not places  # otherwise the models do
+    checks = ["priors_overlap"] * checks_ids + ["seeds_found"] * bool(settings.seeded_topics)
+    version, uses = (
+        training_version(section),
+        SAMPLING | dict.fromkeys(["topics", "seeded_topics", "order"], True),
+    )
 
     @section.asset(
-        code_version=f"{code.REFINEMENT}.{training_version(section)}",
-        uses={"seed", "preset", "seeded_topics", "order"},
+        code_version=version,
+        uses=uses,
         inputs={"models": [f"model_{place.name}" for place in places]},
-        checks=["topics_not_collapsed", *(["seeds_found"] if settings.seeded_topics else [])],
+        checks=["topics_not_collapsed", *checks],
         kind="numba",
     )
     def refined(
-        work: Work, models: list[Stored], segments: list[Stored], seed_names: list[Stored]
+        work: Work,
+        context: dg.AssetExecutionContext,
+        last: Stored | None,
+        models: list[Stored],
+        segments: list[Stored],
+        seed_names: list[Stored],
     ) -> Materialized:
-        """Every entity's topic counts. By default all segments are fitted together for them."""
-        fitted = {model.name.removeprefix("model_"): load_model(model) for model in models}
-        _require_topics(work, topic_count(next(iter(fitted.values())).counts))
-        trained = train(
-            work.settings,
-            load_segments(segments),
-            work.threads,
-            names=load_names(seed_names),
-            fitted=fitted,
-            sampler=work.sampler,
-            progress=work.progress,
+        """Every entity's topic counts, under the numbers that the topics had before."""
+        if models:
+            _require_topics(work, topic_count(load_model(models[0]).counts))
+        sources = edge_sources(segments)
+        overlap = [check_joined(sources)] if checks_ids else []
+        if any(finding.blocks for finding in overlap):
+            return materialized(Content(), *overlap)
+        settings = work.settings.model_dump_json(include=uses | (OF_EDGES if places else {}))
+        content, findings, trained = next_graph_model(
+            work,
+            last,
+            fingerprint([version, settings]),
+            sources,
+            models,
+            seed_names,
+            versions=[each.entry.version for each in (*segments, *models, *seed_names)],
+            refit=context.resources.uniz_run.refit,
         )
-        if trained.order != [place.name for place in places]:
-            work.say("the models were fitted again in order of density; `uniz check` notes it")
-        counts = trained.refined.final.counts
-        return materialized(
-            refined_content(trained.refined),
-            check_collapse(counts),
-            *([check_seeds(trained.unknown_seeds)] if settings.seeded_topics else []),
-            order=" > ".join(trained.order),
-            top_entities=top_ids(counts),
-            **refinement_summary(trained.refined),
-        )
+        if trained is None:
+            return materialized(content, *findings, *overlap)
+        shown = {"top_entities": top_ids(trained.final.counts), **(content.origin or {})}
+        if trained.order:
+            shown["order"] = " > ".join(trained.order)
+            if trained.order != [place.name for place in places]:
+                work.say("the models were fitted again in order of density; `uniz check` notes it")
+        if trained.fit:
+            shown |= joint_summary(trained.fit)
+            if trained.fit.curve:
+                work.say(f"{trained.fit.topics} topics: {trained.fit.why_this_many}")
+            content = content if places else with_curve(content, trained.fit.curve)
+        return materialized(content, *findings, *overlap, **shown)
 
 
 def _require_topics(work: Work, found: int) -> None:
@@ -141,23 +165,19 @@ def _topic_count_asset(section: SectionAssets[Any]) -> None:
 
     @section.asset(
         "topic_count",
-        code_version=code.REFINEMENT,
+        code_version=code.JOINT_MODEL,
         uses={"topics", "seed", "seeded_topics"} if segments else {"topics"},
         inputs={"segments": segments},
         kind="numba",
     )
     def number(work: Work, segments: list[Stored]) -> Materialized:
         """The number of topics: the one that is given, or else the one that the data supports."""
-        count = count_topics(work.settings, load_segments(segments), work.threads, work.progress)
-        work.say(f"{count.topics} topics: {count.reason}")
-        curve = pl.DataFrame(count.curve, {"topics": pl.Int64, "gain": pl.Float64}, orient="row")
-        content = Content(
-            {"curve": curve}, {}, {"topics": count.topics}, views={"curve": "topic_curve"}
-        )
-        plot = {"curve": LinePlot("Number of topics", "topics", GAIN, {"": count.curve})}
-        return materialized(
-            content, topics=count.topics, why=count.reason, **(plot if count.curve else {})
-        )
+        if given := work.settings.fixed_topics:
+            return materialized(with_curve(Content(info={"topics": given}), []), topics=given)
+        fit = count_topics(work.settings, edge_sources(segments), Trainer.of(work))
+        work.say(f"{fit.topics} topics: {fit.why_this_many}")
+        content = with_curve(Content(info={"topics": fit.topics}), fit.curve)
+        return materialized(content, topics=fit.topics, **curve_summary(fit))
 
 
 def _matrix_asset(section: SectionAssets[Any]) -> None:
@@ -165,7 +185,7 @@ def _matrix_asset(section: SectionAssets[Any]) -> None:
     def model_matrix(work: Work, outside_matrix: Stored) -> Materialized:
         """The outside matrix as a first model, whose columns are the topics."""
         model = matrix_model(outside_matrix.table("rows"), work.settings.fixed_topics)
-        content, collapse = model_content(model), check_collapse(model.counts)
+        content, collapse = model_content(model, work.scratch), check_collapse(model.counts)
         return materialized(content, collapse, top_entities=top_ids(model.counts))
 
 
@@ -206,7 +226,7 @@ def _model_asset(section: SectionAssets[Any], place: OrderedSegment) -> None:
         fit = plan.fit(work.settings.seed, work.threads, work.progress, sampler)
         shown = {"place_in_order": place.reason} | model_summary(plan, fit)
         findings = [check_collapse(fit.counts), *overlap] if checks else []
-        return materialized(model_content(fit), *findings, **shown)
+        return materialized(model_content(fit, work.scratch), *findings, **shown)
 
 
 def ranker_result(content: Content, *findings: Finding, **shown: Any) -> Materialized:

@@ -111,6 +111,11 @@ def check(project_dir: Path) -> None:
     project = _load(project_dir)
     for name, section in project.settings.sections.items():
         inspect(project, name, note)
+        if not section.has_ordered_pass:
+            segments = ", ".join(place.name for place in section.ordered_segments({}))
+            together = {"step": 1, "segments": segments, "why": "they are fitted together"}
+            print_table([together], f"Training order of {name}")
+            continue
         graph, densities = (
             project.settings.graphs.get(name),
             noted_densities(project.warehouse, name),

@@ -25,7 +25,10 @@ def is_inspected(project: Project, name: str) -> bool:
         is_dated = any(source.dated for source in log.sources.values())
         return not is_dated or stored_span(project.warehouse, name) is not None
     graph = project.settings.graphs.get(name)
-    return graph is None or noted_densities(project.warehouse, name).keys() == graph.edges.keys()
+    return (
+        not (graph and graph.has_ordered_pass)
+        or noted_densities(project.warehouse, name).keys() == graph.edges.keys()
+    )
 
 
 def inspect(project: Project, name: str, warn: Callable[[str], None]) -> None:

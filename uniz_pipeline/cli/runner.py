@@ -106,7 +106,7 @@ def _run_section(project: Project, name: str, experiments: bool) -> int:
     if log:
         purge_log_items(warehouse.state, name)
     section = section_assets(project, name)
-    if graph := project.settings.graphs.get(name):
+    if (graph := project.settings.graphs.get(name)) and graph.has_ordered_pass:
         # The segments have a run of their own, since their densities decide the models' order.
         early = ("raw_", "bibliography", "segment_")
         done = materialize(section, [n for n in stale_assets(section) if n.startswith(early)])

@@ -1,15 +1,17 @@
 """Models in the store: topic counts by entity, and what training found out about them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.findings import Finding
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.graphs.training import TrainedModel
+from uniz_pipeline.store.warehouse import Content, Stored, save_stacked
 from uniz_pipeline.topics.incorporate import SegmentModel
-from uniz_pipeline.topics.refine.refine import Refined
 from uniz_pipeline.topics.segment import Counts, FinalCounts, TopicCounts
 
 OWN = ""  # the part that is a model's own counts; no segment has this name
@@ -18,7 +20,7 @@ LEAST_GAIN = 0.02  # nats; choosing the best of many fits gains up to half of it
 
 
 def counts_content(
-    counts: TopicCounts, sources: Mapping[str, TopicCounts] | None = None
+    counts: TopicCounts, scratch: Path, sources: Mapping[str, TopicCounts] | None = None
 ) -> Content:
     """Store counts as one table of ids and one array, in blocks by source and entity type."""
     parts = {OWN: counts, **(sources or {})}
@@ -26,7 +28,7 @@ def counts_content(
     ids = (c.ids.to_frame("entity_id").with_columns(entity_type=pl.lit(t)) for _, t, c in blocks)
     return Content(
         tables={"entities": pl.concat(ids)},
-        arrays={"counts": np.concatenate([c.values for _, _, c in blocks])},
+        links={"counts": save_stacked([c.values for _, _, c in blocks], scratch)},
         info={"blocks": [(part, t, len(c.ids)) for part, t, c in blocks]},
     )
 
@@ -42,8 +44,8 @@ def load_counts(stored: Stored) -> FinalCounts:
     return FinalCounts(parts.pop(OWN), parts)
 
 
-def model_content(model: SegmentModel) -> Content:
-    content = counts_content(model.counts)
+def model_content(model: SegmentModel, scratch: Path) -> Content:
+    content = counts_content(model.counts, scratch)
     content.info["weights"] = model.weights
     return content
 
@@ -52,16 +54,26 @@ def load_model(stored: Stored) -> SegmentModel:
     return SegmentModel(load_counts(stored).counts, stored.info["weights"])
 
 
-def refined_content(refined: Refined) -> Content:
+def trained_content(trained: TrainedModel, scratch: Path) -> Content:
     """Store the final counts, with the `report` that the topic space hands on to its evaluation."""
-    gains = refined.fit.gains if refined.fit else {}
-    content = counts_content(refined.final.counts, refined.final.sources)
+    fit = trained.fit
+    gains = fit.gains if fit else {}
+    content = counts_content(trained.final.counts, scratch, trained.final.sources)
+    content.info["parameters"] = fit and fit.parameters
     content.info["report"] = {
         "scores": [(name, "held-out gain", gain.mean) for name, gain in gains.items()],
-        "stability": list(refined.stability),
+        "stability": [fit.stability] if fit and fit.stability is not None else [],
         "predicts": not gains or any(g.mean > max(g.error, LEAST_GAIN) for g in gains.values()),
     }
     return content
+
+
+def with_curve(content: Content, curve: Sequence[tuple[int, float]]) -> Content:
+    """Add the table `topic_curve`, which has the score of each number of topics that was tried."""
+    table = pl.DataFrame(curve, {"topics": pl.Int64, "gain": pl.Float64}, orient="row")
+    return replace(
+        content, tables=content.tables | {"curve": table}, views={"curve": "topic_curve"}
+    )
 
 
 def matrix_model(rows: pl.DataFrame, topics: int | None) -> SegmentModel:

@@ -10,6 +10,7 @@ from uniz_pipeline.findings import Finding
 from uniz_pipeline.project.graph_settings import Edges
 from uniz_pipeline.store.atomic import read_cache, write_json
 from uniz_pipeline.store.warehouse import Content, Stored, Warehouse
+from uniz_pipeline.topics.edge_source import EdgeSource
 from uniz_pipeline.topics.segment import Segment
 from uniz_pipeline.topics.terms import term_edges
 
@@ -68,17 +69,30 @@ def segment_content(segment: Segment) -> Content:
     )
 
 
-def load_segment(stored: Stored) -> Segment:
-    info, edges = stored.info, stored.table("edges").drop("edge_type")
-    recency = stored.array("recency") if stored.entry.arrays else None
+def edge_source(stored: Stored) -> EdgeSource:
+    info, recency = stored.info, stored.files().get("recency")
     reader, writer = info["types"]
-    return Segment(info["name"], reader, writer, edges, info["text"], recency, info["optional"])
+    return EdgeSource(
+        info["name"],
+        (reader, writer),
+        stored.path("edges"),
+        recency,
+        info["text"],
+        info["optional"],
+    )
+
+
+def edge_sources(stored: Iterable[Stored]) -> list[EdgeSource]:
+    """Return stored segments without reading them, in the order of their names."""
+    return [edge_source(each) for each in sorted(stored, key=lambda each: each.name)]
+
+
+def load_segment(stored: Stored) -> Segment:
+    return edge_source(stored).load()
 
 
 def load_segments(stored: Iterable[Stored]) -> dict[str, Segment]:
-    """Load segments, in the order of their names."""
-    segments = map(load_segment, sorted(stored, key=lambda each: each.name))
-    return {segment.name: segment for segment in segments}
+    return {source.name: source.load() for source in edge_sources(stored)}
 
 
 def noted_densities(warehouse: Warehouse, section: str) -> dict[str, float]:

@@ -9,8 +9,8 @@ from uniz_pipeline.graphs.evaluation.plots import LinePlot
 from uniz_pipeline.store.warehouse import Content
 from uniz_pipeline.topics.describe import ranked
 from uniz_pipeline.topics.incorporate import SegmentModel
+from uniz_pipeline.topics.joint.fit import JointFit
 from uniz_pipeline.topics.presets import FitPlan
-from uniz_pipeline.topics.refine.refine import Refined
 from uniz_pipeline.topics.segment import TopicCounts
 
 GAIN = "gain on held-out edges (nats)"
@@ -41,37 +41,40 @@ def space_summary(space: Content, *, with_names: bool = True) -> dict[str, Any]:
     return shown
 
 
-def refinement_summary(refined: Refined) -> dict[str, Any]:
-    """Return what refinement chose and why, and everything that it tried."""
-    shown = {"too_large_to_refine": ", ".join(refined.frozen)} if refined.frozen else {}
-    if (fit := refined.fit) is None:
-        return shown
+def joint_summary(fit: JointFit) -> dict[str, Any]:
+    """Return what the search for the joint model chose and why, and everything that it tried."""
     parameters, rows = fit.parameters, []
-    for name, weight in parameters.weights.items():
+    for name, weight in fit.weights.items():
         why = "it has no held-out edges"
         if gain := fit.gains.get(name):
             why = (
                 f"topics predict its {gain.edges:,} held-out edges {gain.mean:.3f} ± "
                 f"{gain.error:.3f} nats better than popularity does"
             )
-        on_topic = parameters.on_topic.get(name)
-        why += "" if weight else ", which is no better than chance"
-        rows.append((name, round(weight, 3), on_topic and round(on_topic, 2), why))
+            why += "" if gain.is_significant else ", which may be chance"
+        rows.append((name, round(weight, 3), round(parameters["on_topic"][name], 2), why))
     model = "every entity mixes topics"
-    if parameters.focused:
-        model = f"each {parameters.focused} has one topic, and other entities mix topics"
+    if parameters["focused"]:
+        model = f"each {parameters['focused']} has one topic, and other entities mix topics"
+    tried = [(each.name, each.topics, each.score) for each in fit.tried]
     return {
-        **shown,
-        "model": f"{model}, which predicts held-out edges best",
+        "topics": fit.topics,
+        "model": model,
         "weights": pl.DataFrame(rows, ["source", "weight", "share_on_topic", "why"], orient="row"),
         "alpha_or_beta": {
             entity_type: round(total / fit.topics, 4)
-            for entity_type, total in parameters.smoothing.items()
-            if entity_type != parameters.focused
+            for entity_type, total in parameters["smoothing"].items()
+            if entity_type != parameters["focused"]
         },
-        "tried": pl.DataFrame(list(refined.tried), ["what", "held_out_gain"], orient="row"),
-        "convergence": LinePlot("The best fit", "sweep", GAIN, {"": fit.curve}),
+        "tried": pl.DataFrame(tried, ["what", "topics", "held_out_gain"], orient="row"),
+        **curve_summary(fit),
     }
+
+
+def curve_summary(fit: JointFit) -> dict[str, Any]:
+    """Return why a search for the number of topics ended where it did, if there was one."""
+    plot = {"curve": LinePlot("Number of topics", "topics", GAIN, {"": list(fit.curve)})}
+    return {"why_this_many": fit.why_this_many, **plot} if fit.curve else {}
 
 
 def model_summary(choice: FitPlan, model: SegmentModel) -> dict[str, Any]:

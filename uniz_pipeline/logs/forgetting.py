@@ -73,7 +73,7 @@ def forget(warehouse: Warehouse, section: str, users: list[str], oldest: str = "
         if left and SPACE in entries and _is_sound(entries[SPACE]):
             contents[SPACE] = pruned_space(entries[SPACE], users, gone, left, scratch)
         if left and REFINED in entries and _is_sound(entries[REFINED], "entities"):
-            contents[REFINED] = _model(entries[REFINED], left)
+            contents[REFINED] = _model(entries[REFINED], left, scratch)
         for name in HOLD_NO_ROWS if left else ():
             if name in entries and _is_sound(entries[name]):
                 contents[name] = Content(info=entries[name].info, links=entries[name].files())
@@ -161,8 +161,8 @@ def _raw_table(stored: Stored, days: _Days, row_filter: RowFilter) -> Content:
     return Content(info=stored.info | info, links=others | tables | links(files))
 
 
-def _model(stored: Stored, left: list[Path]) -> Content:
-    """Keep the counts of the entities that are `left`, for the next fit's topic numbers."""
+def _model(stored: Stored, left: list[Path], scratch: Path) -> Content:
+    """Keep the counts of the entities that are `left`, for the next fit to start from."""
     counts = {}
     for entity_type, old in load_counts(stored).counts.items():
         if entity_type == "term":
@@ -174,6 +174,6 @@ def _model(stored: Stored, left: list[Path]) -> Content:
             present = sql.query(query, {"log": left}).to_series()
         ids = old.ids.filter(old.ids.is_in(present.implode()))
         counts[entity_type] = Counts(ids, old.on(ids))
-    content = counts_content(counts)
+    content = counts_content(counts, scratch)
     run = stored.info["run"] | {"days": None, "inputs": None}
     return replace(content, info=stored.info | content.info | {"run": run})

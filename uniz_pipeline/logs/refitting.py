@@ -34,7 +34,7 @@ def describe_run(
     """Return what a model is about to be made from. It is stored for the next run to compare."""
     paths = {kind: {"files"} for kind in raw.days} | {"catalogue": {"file"}}
     settings = work.settings.model_dump_json(include=TRAINING, exclude=paths)
-    training = fingerprint([code.LOG_READER, code.SAMPLER, code.REFINEMENT, settings])
+    training = fingerprint([code.LOG_READER, code.SAMPLER, code.JOINT_MODEL, settings])
     segments = (each for each in others if each.name.startswith("segment_"))
     edges = {each.info["name"]: read_metadata(each.path("edges")).num_rows for each in segments}
     first = max(window.info["first"], oldest_kept(work.settings))
@@ -67,7 +67,7 @@ def why_refit(run: Mapping[str, Any], parent: Stored | None, raw: RawDays) -> st
         return "a setting, or the training code, changed"
     if run["erased"] != before["erased"] or before["days"] is None:
         return "a user was erased, or days expired after a failed run"
-    if not (before["parameters"] or before["frozen"]):
+    if not before["parameters"]:
         return "the paper's preset fits anew each time"
     if run["edges"].keys() != before["edges"].keys():
         return "a segment appeared or became empty"

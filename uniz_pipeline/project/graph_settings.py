@@ -135,7 +135,13 @@ class Section(Sampling):
 
     @property
     def refines(self) -> bool:
+        """Whether all segments are fitted together, as the joint model."""
         return self.preset == "auto"
+
+    @property
+    def has_ordered_pass(self) -> bool:
+        """Whether the paper's ordered pass runs: alone, or as a start where its settings are given."""
+        return not self.refines or bool(self.fixed())
 
     def ordered_segments(self, segments: Mapping[str, Segment]) -> list[OrderedSegment]:
         """Return the incorporation order of these segments, and the priors of each."""
@@ -210,6 +216,11 @@ class Graph(Section):
     def refines(self) -> bool:
         """Whether to refine. Not if `priors` are given by hand, since it would choose others."""
         return super().refines and not any(edges.priors for edges in self.edges.values())
+
+    @property
+    def has_ordered_pass(self) -> bool:
+        of_edges = (edges.fixed() or edges.method != "gibbs" for edges in self.edges.values())
+        return super().has_ordered_pass or bool(self.matrix or self.order or any(of_edges))
 
     def ordered_segments(self, segments: Mapping[str, Segment]) -> list[OrderedSegment]:
         return self.ordered_by_density({name: each.density for name, each in segments.items()})

@@ -75,15 +75,22 @@ class Workspace(Generic[S]):
             return (task(self.threads, item) for item in items)
         return self.workers.map(partial(task, 1), items)
 
-    def sampler(self, edges: int) -> Sampler | None:
-        """Return the Dask sampler if a segment has more than `shard_edges` edges, else None."""
+    def cluster_for(self, edges: int) -> Workers | None:
+        """Return the cluster if there is one and these are more than `shard_edges`, else None."""
         dask = self.project.settings.dask
         if not (dask and self.workers) or edges <= dask.shard_edges:
             return None
+        self.say(f"{edges:,} edges, in shards on {self.workers.address}")
+        return self.workers
+
+    def sampler(self, edges: int) -> Sampler | None:
+        """Return the Gibbs sampler on the cluster, if a segment of this size goes there."""
+        workers, dask = self.cluster_for(edges), self.project.settings.dask
+        if not (workers and dask):
+            return None
         from uniz_pipeline.topics.sharded.fit_sharded import fit_sharded  # Numba is slow to import
 
-        self.say(f"{edges:,} edges, in shards on {self.workers.address}")
-        return partial(fit_sharded, self.workers, dask.shard_edges)
+        return partial(fit_sharded, workers, dask.shard_edges)
 
 
 @contextmanager

@@ -19,7 +19,7 @@ class RunOptions(dg.ConfigurableResource):  # type: ignore[type-arg]
         default=None, ge=1, le=MAX_TOPICS, description="Takes the place of `topics`."
     )
     refit: bool = Field(
-        default=False, description="Fit a log's model anew, where an update would do."
+        default=False, description="Fit the model anew, and not from its last version."
     )
     allow_shrink: bool = Field(
         default=False, description="Accept that much data has gone, or that a day looks damaged."

@@ -6,7 +6,7 @@ import hashlib
 import os
 import shutil
 import uuid
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -268,6 +268,17 @@ def is_intact(table: Path) -> bool:
         raise
     except OSError:
         return False
+
+
+def save_stacked(blocks: Sequence[NDArray[Any]], scratch: Path) -> Path:
+    """Save some arrays as the rows of one, without a copy in memory. Return its file, to link."""
+    shape = sum(map(len, blocks)), *blocks[0].shape[1:]
+    header = {"descr": blocks[0].dtype.str, "fortran_order": False, "shape": shape}
+    with (file := scratch / f"{uuid.uuid4().hex}.npy").open("wb") as stream:
+        np.lib.format.write_array_header_1_0(stream, header)
+        for block in blocks:
+            stream.write(np.ascontiguousarray(block, blocks[0].dtype).data)
+    return file
 
 
 def stage(key: str, content: Content, provenance: Provenance, scratch: Path) -> Stored:

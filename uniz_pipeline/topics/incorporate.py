@@ -39,6 +39,7 @@ class Recipe:
     iterations: int = 100
     average: int = 0
     mixture_weights: Sides = (1.0, 1.0)
+    uniform_start: bool = True
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,7 @@ def fit_model(
         model=recipe.model,
         mixture_weights=recipe.mixture_weights,
         average=recipe.average,
+        uniform_start=recipe.uniform_start,
     )
     methods: dict[str, Sampler] = {"gibbs": gibbs, "plsa": fit_plsa, "nmf": fit_nmf}
     fit = methods[recipe.method](

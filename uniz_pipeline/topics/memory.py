@@ -56,9 +56,9 @@ def training_bytes(
     return max(laying_out, 14 * slots + 32 * entities + held + min(counting, 8 * cells))
 
 
-def require_memory(needed_bytes: int, what: str) -> None:
+def require_memory(needed_bytes: int, what: str, available: int | None = None) -> None:
     """Refuse `what`, such as "Training the segment 'plays'", if the machine cannot hold it."""
-    available = machine.memory()
+    available = available or machine.memory()
     if needed_bytes > available:
         raise UniZError(
             f"{what} needs about {machine.size_text(needed_bytes)} of memory, and this machine "

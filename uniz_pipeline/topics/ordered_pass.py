@@ -5,10 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from uniz_pipeline.findings import Finding, raise_if_blocked
 from uniz_pipeline.topics.incorporate import Sampler, SegmentModel, overlap
 from uniz_pipeline.topics.order import OrderedSegment
+from uniz_pipeline.topics.overlap import ADVICE, CHECK, LITTLE_OVERLAP
 from uniz_pipeline.topics.presets import SegmentSettings, plan_fit
 from uniz_pipeline.topics.segment import Segment, TopicCounts
-
-LITTLE_OVERLAP = 0.05
 
 
 def ordered_pass(
@@ -53,5 +52,5 @@ def check_overlap(segment: Segment, upstream: Mapping[str, TopicCounts]) -> Find
     if is_apart:
         message += " They share no id, so they cannot share topics."
     if not passed:
-        message += " Check `columns`, `from` and `to`, and that the files spell ids alike."
-    return Finding("priors_overlap", passed, message, is_apart and not segment.optional)
+        message += f" {ADVICE}"
+    return Finding(CHECK, passed, message, is_apart and not segment.optional)

@@ -46,7 +46,10 @@ def plan_fit(
     """Choose a segment's recipe and prior weights. With priors, it takes their number of topics."""
     topics = next(map(topic_count, upstream.values()), topics)
     if settings.preset == "auto":
-        segment, recipe = segment.damped(), Recipe(alpha=0.8 / topics**0.5, beta=0.1, average=20)
+        segment, recipe = (
+            segment.damped(),
+            Recipe(alpha=0.8 / topics**0.5, beta=0.1, average=20, uniform_start=False),
+        )
     else:
         segment, recipe = segment.aged(), Recipe()
     priors, reasons = {}, {}

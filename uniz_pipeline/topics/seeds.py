@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from uniz_pipeline.errors import UniZError
-from uniz_pipeline.topics.segment import Segment
+from uniz_pipeline.topics.edge_source import EdgeSource
 from uniz_pipeline.topics.terms import tokenise
 
 
@@ -19,7 +19,7 @@ class Seed:
 
 def find_seeds(
     given: Mapping[str, Sequence[str]],
-    segments: Sequence[Segment],
+    segments: Sequence[EdgeSource],
     names: pl.DataFrame | None = None,
 ) -> tuple[list[Seed], list[str]]:
     """Return the seeds of each topic in turn, and the words that name no entity with an edge."""
@@ -37,16 +37,14 @@ def find_seeds(
 
 
 def _entities(
-    word: str, segments: Sequence[Segment], names: pl.DataFrame | None
+    word: str, segments: Sequence[EdgeSource], names: pl.DataFrame | None
 ) -> list[tuple[str, str]]:
     entity_type, _, text = word.partition(":")
     of_type = [segment.ids[entity_type] for segment in segments if entity_type in segment.ids]
     if not (of_type and text):
         terms = tokenise(pl.Series([word]), stop_words=()).item()
         texts = [segment for segment in segments if segment.text]
-        return [
-            (s.writer_type, term) for s in texts for term in terms if term in s.ids[s.writer_type]
-        ]
+        return [(s.types[1], term) for s in texts for term in terms if term in s.ids[s.types[1]]]
     ids = pl.concat(of_type).unique()
     if text in ids:
         return [(entity_type, text)]

@@ -27,6 +27,11 @@ def union(*ids: pl.Series) -> pl.Series:
     return pl.concat([part.alias("id").unique() for part in ids]).unique().sort()
 
 
+def damped(weights: NDArray[np.float64], median: float) -> NDArray[np.float64]:
+    """Return log2(1 + weight / median), so that a few very heavy edges do not decide the topics."""
+    return np.log2(1 + weights / (median or 1.0))
+
+
 @dataclass(frozen=True)
 class Segment:
     """The edges of one type. The paper calls an edge's two ends its reader and its writer."""
@@ -59,12 +64,9 @@ class Segment:
         return replace(self, edges=edges, recency=None)
 
     def damped(self) -> "Segment":
-        """Return the aged segment with each weight w replaced by log2(1 + w / median).
-
-        Otherwise a few very heavy edges would decide the topics.
-        """
-        aged, median = self.aged(), self.edges["weight"].median() or 1.0
-        return replace(aged, edges=aged.edges.with_columns((1 + pl.col("weight") / median).log(2)))
+        """Return the aged segment with its weights `damped`."""
+        aged, median = self.aged(), float(np.median(self.weights)) if len(self.weights) else 1.0
+        return replace(aged, edges=aged.edges.with_columns(weight=damped(aged.weights, median)))
 
     @property
     def density(self) -> float:

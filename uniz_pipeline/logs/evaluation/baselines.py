@@ -25,7 +25,9 @@ class Lda:
 
     def fit(self, task: Task, topics: int, seed: int, threads: int | None) -> Predictor:
         segment = task.segment.damped() if self.damped else task.segment
-        recipe = Recipe(alpha=self.alpha, beta=self.beta, average=self.average)
+        recipe = Recipe(
+            alpha=self.alpha, beta=self.beta, average=self.average, uniform_start=not self.average
+        )
         counts = fit_model(segment, {}, recipe, topics=topics, seed=seed, threads=threads).counts
         readers, writers = (counts[t].values for t in (segment.reader_type, segment.writer_type))
         return by_topics(shares(readers + self.alpha, 1), shares(writers + self.beta, 0))

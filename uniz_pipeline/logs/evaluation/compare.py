@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.graphs.evaluation.metrics import METRICS, summarise
-from uniz_pipeline.graphs.training import train
+from uniz_pipeline.graphs.training import Trainer, train
 from uniz_pipeline.logs.catalogue import listed_entities
 from uniz_pipeline.logs.evaluation.baselines import (
     PAPER_LDA,
@@ -40,6 +40,7 @@ from uniz_pipeline.ranking.question import Question
 from uniz_pipeline.ranking.ranker import CANDIDATES, Ranker
 from uniz_pipeline.ranking.relations import Entities
 from uniz_pipeline.ranking.signals import given_topics
+from uniz_pipeline.topics.edge_source import EdgeSource
 from uniz_pipeline.topics.segment import EDGES, KEY, Segment, TopicCounts
 
 MAX_CELLS = 10_000_000  # entities times topics, for two fits to share the memory
@@ -97,7 +98,8 @@ def compare(
     aged = split.train.segments(half_life) if half_life else segments
     aged = aged | {segment.name: segment for segment in catalogue if segment.edges.height}
     try:
-        counts = train(settings, aged, threads, names=names).refined.final.counts
+        sources = [EdgeSource.of(aged[each]) for each in sorted(aged)]
+        counts = train(settings, sources, Trainer.here(threads), names=names).final.counts
     except UniZError as error:  # such as that the split has left out all seeds of a topic
         return SplitScores(notes={name: f"not scored: {error}"})
     ranker, entities = users_ranker(settings, log, aged, counts, shown, threads)

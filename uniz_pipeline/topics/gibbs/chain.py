@@ -1,8 +1,7 @@
 """The Markov chain, which keeps the kernel's tables and schedules the blocks of a sweep."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +20,8 @@ from uniz_pipeline.topics.gibbs.kernel_tables import (
 from uniz_pipeline.topics.gibbs.segment_fit import CountMatrix
 from uniz_pipeline.topics.gibbs.slots import Side, Slots
 from uniz_pipeline.topics.memory import row_width
+from uniz_pipeline.topics.threads import Mapper
 
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 Term = tuple[CountMatrix, float, NDArray[np.float64]]  # counts by entity, smoothing, scale by row
 
 MAX_UNROLLED_TOPICS = 128

@@ -1,21 +1,18 @@
-"""The sampler's entry point, `fit_segment`, and the threads that it runs on."""
+"""The sampler's entry point, `fit_segment`."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from uniz_pipeline.machine import cores
 from uniz_pipeline.topics.gibbs.arguments import check_edges, check_model, whole_number
-from uniz_pipeline.topics.gibbs.chain import Chain, Mapper
+from uniz_pipeline.topics.gibbs.chain import Assignment, Chain
 from uniz_pipeline.topics.gibbs.segment_fit import Callback, Curve, SegmentFit
 from uniz_pipeline.topics.gibbs.slots import lay_out, slots_of_edges
 from uniz_pipeline.topics.gibbs.start import start
 from uniz_pipeline.topics.memory import MAX_FLOAT64_CELLS
+from uniz_pipeline.topics.threads import thread_mapper
 
 
 def fit_segment(
@@ -35,6 +32,7 @@ def fit_segment(
     model: Literal["dual", "mixture"] = "dual",
     mixture_weights: tuple[float, float] = (1.0, 1.0),
     average: int = 0,
+    uniform_start: bool = False,
     callback: Callback | None = None,
     in_flight: int | None = None,
 ) -> SegmentFit:
@@ -52,6 +50,7 @@ def fit_segment(
         mixture_weights: lambda_A and lambda_B of equation 4.
         average: Return the mean counts of this many last sweeps (of all, if there are fewer),
             and not the last sample.
+        uniform_start: Start from topics drawn uniformly, as the paper does. That takes more sweeps.
         callback: Called with each point of the curve as it is measured, on the caller's thread.
         in_flight: How many edges are drawn together. By default up to 16, fewer on small graphs.
 
@@ -80,7 +79,11 @@ def fit_segment(
     reader_counts, writer_counts = (np.zeros((rows, settings.topics), dtype) for rows in shape)
     curve = Curve(iterations, callback)
     with thread_mapper(min(threads, slots.groups)) as mapper:
-        assignment = start(slots, settings, shape[1], random, mapper)
+        assignment = (
+            Assignment(slots, settings.topics, random)
+            if uniform_start
+            else start(slots, settings, shape[1], random, mapper)
+        )
         chain = Chain(assignment, settings, shape[1], random)
         for sweep in range(1, iterations + 1):
             curve.record(sweep, chain.sweep(mapper, measure=sweep in curve.sweeps))
@@ -92,37 +95,3 @@ def fit_segment(
         reader_counts /= average
         writer_counts /= average
     return SegmentFit(reader_counts, writer_counts, curve.points)
-
-
-@contextmanager
-def thread_mapper(threads: int) -> Iterator[Mapper]:
-    """Yield a `map` that runs on plain threads. Numba's pool aborts if two callers share it."""
-    if threads == 1:
-        yield map
-        return
-
-    def mapper(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-        # The caller works too, so a stage starts without waiting for any thread to wake.
-        waiting = deque(enumerate(items))
-        results: list[Any] = [None] * len(waiting)
-
-        def work() -> None:
-            while True:
-                try:
-                    place, item = waiting.popleft()
-                except IndexError:
-                    return
-                results[place] = function(item)
-
-        helpers = [pool.submit(work) for _ in range(threads - 1)]
-        try:
-            work()
-        finally:
-            waiting.clear()
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
-        return results
-
-    with ThreadPoolExecutor(threads - 1, thread_name_prefix="gibbs") as pool:
-        yield mapper

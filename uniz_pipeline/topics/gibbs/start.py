@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uniz_pipeline.topics.gibbs.arguments import GibbsModel, SegmentEdges
-from uniz_pipeline.topics.gibbs.chain import Assignment, Chain, Mapper
+from uniz_pipeline.topics.gibbs.chain import Assignment, Chain
 from uniz_pipeline.topics.gibbs.kernel_tables import totals
 from uniz_pipeline.topics.gibbs.segment_fit import CountMatrix
 from uniz_pipeline.topics.gibbs.slots import Slots, lay_out
+from uniz_pipeline.topics.threads import Mapper
 
 # A pilot is a long chain on a few readers, whose topics then start the whole segment. It needs
 # this much data to find them, and saves time only if that is a small share of the segment.

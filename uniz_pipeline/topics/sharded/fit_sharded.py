@@ -35,6 +35,7 @@ def fit_sharded(
     model: Literal["dual", "mixture"] = "dual",
     mixture_weights: tuple[float, float] = (1.0, 1.0),
     average: int = 0,
+    uniform_start: bool = False,
     callback: Callback | None = None,
 ) -> SegmentFit:
     """Fit a segment as `fit_segment` does. `shard_edges` affects the result; the workers do not."""
@@ -44,7 +45,7 @@ def fit_sharded(
     threads, curve = workers.threads(), Curve(iterations, callback)
     with TemporaryDirectory(dir=workers.folder, ignore_cleanup_errors=True) as folder:
         files = ShardFiles(Path(folder))
-        if not settings.has_prior:
+        if not (settings.has_prior or uniform_start):
             _write_start(files, edges, settings, np.random.default_rng(seed))
         shards, shares = _write_shards(files, edges, settings, shard_edges, seed)
         each = max(sum(threads.values()) // len(shards), 1)

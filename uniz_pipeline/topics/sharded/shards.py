@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from uniz_pipeline.store.atomic import replacing
 from uniz_pipeline.topics.gibbs.arguments import GibbsModel, SegmentEdges
 from uniz_pipeline.topics.gibbs.chain import Assignment, Chain
-from uniz_pipeline.topics.gibbs.fit import thread_mapper
 from uniz_pipeline.topics.gibbs.slots import Slots, lay_out
 from uniz_pipeline.topics.gibbs.start import follow_pilot, move_to_writers_topics
+from uniz_pipeline.topics.threads import thread_mapper
 
 CELL = np.dtype([("writer", np.int32), ("topic", np.uint16), ("count", np.float32)])
 SLOT_BYTES = 12

@@ -1,0 +1,1 @@
+"""The joint model of all segments, which `preset: auto` trains."""

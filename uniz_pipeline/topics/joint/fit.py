@@ -1,0 +1,197 @@
+"""The joint model's entry point, `fit_joint`, and the record of what it tried and chose."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from uniz_pipeline.topics.edge_source import EdgeSource
+from uniz_pipeline.topics.joint import constants
+from uniz_pipeline.topics.joint.graph import JointGraph
+from uniz_pipeline.topics.joint.held_out import Gain
+from uniz_pipeline.topics.joint.model import JointModel
+from uniz_pipeline.topics.joint.parameters import MIXED, Doubles, Parameters
+from uniz_pipeline.topics.joint.read_out import read_out
+from uniz_pipeline.topics.joint.search import Fit, Search, settling_sweeps
+from uniz_pipeline.topics.joint.shard import Anchors
+from uniz_pipeline.topics.joint.shards import OneShard, Shards
+from uniz_pipeline.topics.joint.vectors import row_width
+from uniz_pipeline.topics.memory import require_memory
+from uniz_pipeline.topics.order import MATRIX
+from uniz_pipeline.topics.seeds import Seed
+from uniz_pipeline.topics.segment import FinalCounts, TopicCounts, topic_count
+
+SEEDS = "seeded topics"  # the name of the source that seeds are; no segment's has a space
+BYTES_AN_EDGE = 44
+Placement = Callable[[JointGraph], AbstractContextManager[Shards]]
+
+
+@dataclass(frozen=True)
+class Start:
+    """Counts to start from. With `parameters` they are an earlier model, whose topics should stay."""
+
+    counts: TopicCounts
+    parameters: Mapping[str, Any] | None = None
+    is_update: bool = False  # whether a few sweeps will do, with no tuning and no search
+
+
+@dataclass(frozen=True)
+class JointFit:
+    """The counts that the joint model ends with, and the record of its search."""
+
+    final: FinalCounts
+    parameters: dict[str, Any]  # as `Parameters.named` gives them
+    weights: dict[str, float]  # λ, by segment
+    score: float | None = None
+    gains: dict[str, Gain] = field(default_factory=dict)
+    tried: Sequence[Fit] = ()
+    curve: Sequence[tuple[int, float]] = ()  # the score of each number of topics
+    stability: float | None = None
+    why_this_many: str = ""
+
+    @property
+    def topics(self) -> int:
+        return topic_count(self.final.counts)
+
+
+def on_this_machine(threads: int) -> Placement:
+    def place(graph: JointGraph) -> AbstractContextManager[Shards]:
+        require_memory(BYTES_AN_EDGE * int(graph.heights.sum()), "Holding the edges")
+        return nullcontext(OneShard(graph, threads))
+
+    return place
+
+
+def fit_joint(
+    segments: Sequence[EdgeSource],
+    topics: int | None,
+    place: Placement,
+    *,
+    least: int = 2,
+    seed: int = 0,
+    seeds: Sequence[Seed] = (),
+    matrix: TopicCounts | None = None,
+    start: Start | None = None,
+    say: Callable[[str], None] = lambda _: None,
+) -> JointFit:
+    """Fit all segments together. With no number of `topics`, choose one, of at `least` so many.
+
+    The `seeds` or the outside `matrix` hold the first topics in place.
+    """
+    graph = JointGraph.of(segments, {t: c.ids for t, c in (matrix or {}).items()}, seed)
+    fixed = topic_count(matrix) if matrix else len({each.topic for each in seeds})
+    anchors = (
+        partial(_matrix_anchors, graph, matrix)
+        if matrix
+        else partial(_seed_anchors, graph, seeds, fixed)
+    )
+    # More threads of BLAS would only spin, and would round otherwise.
+    with place(graph) as shards, threadpool_limits(1, "blas"):
+        counts = _topic_counts(graph, topics, max(fixed, least, 2), shards.memory())
+        model = JointModel(graph, shards, anchors, say)
+        search, best = Search(model, counts, fixed, say), None
+        parameters = (
+            Parameters.of_named(start.parameters, graph) if start and start.parameters else None
+        )
+        if start:
+            given = [
+                (graph.find(t, c.ids), c.values) for t, c in start.counts.items() if t in graph.ids
+            ]
+            model.start(topic_count(start.counts), given)
+        if not (start and parameters and start.is_update):
+            best = search.from_kept(parameters) if start else search.from_nothing()
+            parameters = _last_parameters(best)
+        model.restore(parameters)
+        model.sweep(
+            settling_sweeps(model.topics) if best else constants.UPDATE_SWEEPS, with_held_out=True
+        )
+        final = read_out(model, MATRIX if matrix else SEEDS)
+    weights = {
+        s.name: float(w) for s, w in zip(graph.segments, model.weights.min(axis=1), strict=True)
+    }
+    if best is None:
+        return JointFit(final, parameters.named(graph), weights)
+    curve = sorted(search.curve.items()) if topics is None else []
+    gains = {s.name: g for s, g in zip(graph.segments, best.gains, strict=True) if g.edges}
+    return JointFit(
+        final,
+        parameters.named(graph),
+        weights,
+        best.score,
+        gains,
+        search.tried,
+        curve,
+        search.stability,
+        _why_this_many(best, counts),
+    )
+
+
+def _last_parameters(best: Fit) -> Parameters:
+    """Return the parameters of the sweeps over all edges, with next to no say for noise.
+
+    A segment is noise if the topics predict the held-out edges of another, but not its own.
+    """
+    p, helps = best.parameters, np.array([g.is_significant for g in best.gains])
+    is_noise = ~helps & helps.any() & [g.edges >= constants.MIN_HELD_OUT for g in best.gains]
+    smoothing = p.smoothing * (1 if p.focused == MIXED else constants.FOCUSED_SMOOTHING)
+    return replace(
+        p, on_topic=np.where(is_noise, constants.ON_TOPIC[0], p.on_topic), smoothing=smoothing
+    )
+
+
+def _why_this_many(best: Fit, counts: range) -> str:
+    if not any(gain.edges for gain in best.gains):
+        return "there are too few edges to hold any out"
+    if not any(gain.is_significant for gain in best.gains):
+        return "no number predicts held-out edges"
+    if best.topics == counts[-1]:
+        return (
+            "more were not tried"
+            if best.topics == constants.MAX_TOPICS
+            else "more would not fit in memory"
+        )
+    return f"more gain under {constants.DOUBLING_GAIN:.0%} for each doubling, on held-out edges"
+
+
+def table_bytes(entities: int, topics: int) -> int:
+    """Return the memory of a search: beliefs and evidence for split topics, and the best beliefs."""
+    return 4 * entities * (2 * row_width(2 * topics) + row_width(topics))
+
+
+def _topic_counts(graph: JointGraph, topics: int | None, least: int, memory: int) -> range:
+    """Return the numbers of topics that the search may choose from."""
+    entities, edges = graph.bounds[-1], BYTES_AN_EDGE * int(graph.heights.sum())
+    require_memory(edges + table_bytes(entities, topics or least), "Training", memory)
+    if topics or graph.is_small:
+        return range(topics or least, (topics or least) + 1)
+    most = constants.MAX_TOPICS
+    while most > least and edges + table_bytes(entities, most) > memory:
+        most -= 1
+    return range(least, max(most, least) + 1)
+
+
+def _seed_anchors(
+    graph: JointGraph, seeds: Sequence[Seed], topics: int, degrees: Doubles
+) -> Anchors:
+    """Return counts that hold each seed in its topic, since they outweigh its own edges."""
+    found = [
+        graph.spans[s.entity_type][0] + (graph.ids[s.entity_type].index_of(s.entity_id) or 0)
+        for s in seeds
+    ]
+    positions, rows = np.unique(np.array(found, np.int32), return_inverse=True)
+    counts = np.zeros((len(positions), topics), np.float32)
+    counts[rows, [each.topic for each in seeds]] = constants.SEED_STRENGTH * (degrees[found] + 1)
+    return Anchors(positions, counts)
+
+
+def _matrix_anchors(graph: JointGraph, matrix: TopicCounts, degrees: Doubles) -> Anchors:
+    """Return the matrix, weighted as a prior of the ordered pass: by the root of the ratio of sizes."""
+    types = [t for t in graph.ids if t in matrix]
+    positions = np.concatenate([graph.find(t, matrix[t].ids) for t in types])
+    counts, order = np.concatenate([matrix[t].values for t in types]), np.argsort(positions)
+    weight = (degrees.sum() / max(counts.sum(dtype=np.float64), 1e-30)) ** 0.5
+    return Anchors(positions[order], counts[order] * np.float32(weight))

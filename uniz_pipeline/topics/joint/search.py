@@ -1,0 +1,200 @@
+"""The search for the topics, and for their number, that best predict held-out edges.
+
+It anneals a first fit. Each round then splits every topic, anneals the parts, and merges them again
+where that loses least. With `topics: auto` they are merged only as far as it pays, so the number of
+topics grows out of the same rounds.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+
+import numpy as np
+
+from uniz_pipeline.topics.joint import constants
+from uniz_pipeline.topics.joint.held_out import Gain
+from uniz_pipeline.topics.joint.matching import agreement
+from uniz_pipeline.topics.joint.merging import merges
+from uniz_pipeline.topics.joint.model import JointModel
+from uniz_pipeline.topics.joint.parameters import MIXED, Doubles, Parameters, least_smoothing
+from uniz_pipeline.topics.joint.vectors import row_width
+from uniz_pipeline.topics.segment import Floats, Indices
+
+AGREEMENT_EDGES = 2000  # on whose ends two fits are compared
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What is noted of one fit. Only the best one's beliefs are kept, by the model."""
+
+    name: str
+    topics: int
+    parameters: Parameters
+    score: float  # on the held-out edges
+    own_score: float  # on the others, each left out in turn
+    edge_gains: Doubles  # each held-out edge's part of the score
+    gains: list[Gain]  # by segment
+    sample: Floats  # the topics of some entities
+
+
+@dataclass
+class Search:
+    """One search, with a record of all that it has tried."""
+
+    model: JointModel
+    counts: range  # the numbers of topics that it may end with
+    fixed: int  # how many of the first topics have anchors
+    say: Callable[[str], None]
+    tried: list[Fit] = field(default_factory=list)
+    curve: dict[int, float] = field(default_factory=dict)  # the best score of each number
+    stability: float | None = None  # how well the last round agreed with the fit before it
+
+    def from_nothing(self) -> Fit:
+        """Search from a random start."""
+        topics = min(max(constants.FIRST_TOPICS, self.counts[0]), self.counts[-1])
+        self.model.start(1, [])
+        self._anneal(Parameters.first(self.model.graph), topics)
+        self.model.keep()
+        best = self.from_kept(None)
+        if best.topics == self.counts[0] or any(gain.is_significant for gain in best.gains):
+            return best
+        self.counts = self.counts[:1]  # the number was chosen by chance
+        return self.from_nothing()
+
+    def from_kept(self, parameters: Parameters | None) -> Fit:
+        """Search from the model's kept beliefs. With `parameters`, they are those of a parent."""
+        if parameters is None:
+            return self._improve(
+                self._choose_focus(Parameters.first(self.model.graph)), is_new=True
+            )
+        self.model.restore(parameters)
+        best = self._settle("the last model")
+        self.model.keep()
+        return self._improve(best, is_new=False)
+
+    def _improve(self, best: Fit, *, is_new: bool) -> Fit:
+        """Take rounds until they stop paying. A parent's topics move only for a clear gain."""
+        idle = 0
+        for number in range(1, constants.MAX_ROUNDS + 1):
+            if self.fixed == self.counts[-1] or self.counts[-1] == 1 or not len(best.edge_gains):
+                break
+            trial = self._round(best, f"round {number}")
+            self.stability = agreement(best.sample, trial.sample)
+            gain = self._gain(trial, best)
+            is_clear = gain > constants.MIN_ROUND_GAIN
+            if (gain > 0) if is_new else (is_clear and self._is_significant(trial, best)):
+                self.model.keep()
+                has_grown, best, is_new = trial.topics > 1.5 * best.topics, trial, True
+                if has_grown and best.parameters.focused != MIXED:  # more topics favour mixing
+                    best = self._choose_focus(best.parameters)
+            idle = 0 if is_clear and is_new else idle + row_width(2 * best.topics)
+            if idle >= constants.SPARE_TOPICS * is_new and idle:
+                break
+        return best
+
+    def _round(self, best: Fit, name: str) -> Fit:
+        model = self.model
+        self._anneal(best.parameters, row_width(2 * best.topics))
+        held_out = model.held_out()
+        parameters, _ = held_out.tuned(model.parameters)
+        path = takewhile(
+            lambda step: step[0].max() >= self.counts[0] - 1,
+            merges(held_out, parameters, self.fixed),
+        )
+        steps = {int(owners.max()) + 1: (owners, score) for owners, score in path}
+        model.merge(self._best_step(steps), best.parameters)
+        return self._settle(name)
+
+    def _best_step(self, steps: dict[int, tuple[Indices, float]]) -> Indices:
+        allowed = sorted(topics for topics in steps if topics in self.counts)
+        for topics in allowed:
+            self.curve[topics] = max(steps[topics][1], self.curve.get(topics, -np.inf))
+        return steps[max(allowed, key=lambda topics: _worth(steps[topics][1], topics))][0]
+
+    def _choose_focus(self, parameters: Parameters) -> Fit:
+        """Settle the kept beliefs with no type focused and with each main one, and keep the best."""
+        model, graph, best = self.model, self.model.graph, None
+        for focused in [MIXED, *graph.joining_types()[: constants.FOCUS_CANDIDATES]]:
+            # Each goes on from the best so far, so that one table of beliefs is enough.
+            model.restore(replace(parameters, focused=focused))
+            name = "every entity mixes topics"
+            fit = self._settle(
+                name if focused == MIXED else f"each {graph.types[focused]} has one topic"
+            )
+            bonus = constants.FOCUS_BONUS * (best is not None and best.parameters.focused == MIXED)
+            if best is None or self._gain(fit, best, own_share=0) > -bonus:
+                model.keep()
+                best = fit
+        assert best is not None
+        return best
+
+    def _anneal(self, parameters: Parameters, topics: int) -> None:
+        """Split the kept topics into so many, and sweep while the smoothing falls.
+
+        Every type is mixed meanwhile, since focused entities are too sure of their topic to move.
+        """
+        model, mixed = self.model, replace(parameters, focused=MIXED)
+        model.restore(mixed, topics)
+        for heat in np.geomspace(
+            constants.HEAT / max(topics, 8) ** 0.5, constants.COOL, sweeps_for(topics)
+        ):
+            smoothing = np.maximum(heat * model.mean_degrees**0.5, least_smoothing(model.graph))
+            model.parameters = replace(mixed, smoothing=smoothing)
+            model.sweep()
+
+    def _settle(self, name: str) -> Fit:
+        """Sweep and tune the parameters by turns."""
+        model = self.model
+        for _ in range(settling_sweeps(model.topics) // constants.TUNING_SWEEPS):
+            model.sweep(constants.TUNING_SWEEPS)
+            held_out = model.held_out()
+            model.parameters, gains = held_out.tuned(model.parameters)
+        score = model.own_score if model.graph.is_small else float(gains @ held_out.weights)
+        sample = (
+            held_out.thinned(AGREEMENT_EDGES).posteriors(model.parameters).reshape(-1, model.topics)
+        )
+        fit = Fit(
+            name,
+            model.topics,
+            model.parameters,
+            score,
+            model.own_score,
+            gains * held_out.weights,
+            held_out.by_segment(gains),
+            sample,
+        )
+        self.tried.append(fit)
+        self.curve[fit.topics] = max(score, self.curve.get(fit.topics, score))
+        self.say(f"{name}: {fit.topics} topics, {score:.4f} nats an edge on held-out edges")
+        return fit
+
+    def _gain(self, new: Fit, old: Fit, own_share: float = 0.5) -> float:
+        """Return how much more a fit is worth than another, as a share of that one's worth.
+
+        The edges that they were fitted to tell close fits apart better than the few held-out ones,
+        but they favour more topics, and mixed entities.
+        """
+        own_share *= new.topics == old.topics
+        after, before = (
+            _worth(own_share * fit.own_score + (1 - own_share) * fit.score, fit.topics)
+            for fit in (new, old)
+        )
+        return (after - before) / max(abs(before), 1e-3)
+
+    def _is_significant(self, new: Fit, old: Fit) -> bool:
+        return self.model.graph.is_small or Gain.of(new.edge_gains - old.edge_gains).is_significant
+
+
+def _worth(score: float, topics: int) -> float:
+    """Return a score less the price of its topics, which is DOUBLING_GAIN for each doubling."""
+    price = (1 + constants.DOUBLING_GAIN) ** np.log2(topics)
+    return float(score / price if score > 0 else score * price)
+
+
+def sweeps_for(topics: int) -> int:
+    return int(np.clip(constants.SWEEPS / topics**0.5, *constants.SWEEP_LIMITS))
+
+
+def settling_sweeps(topics: int) -> int:
+    steps = round(sweeps_for(topics) * constants.SETTLING_SHARE / constants.TUNING_SWEEPS)
+    return max(steps, 2) * constants.TUNING_SWEEPS

@@ -1,1 +1,0 @@
-"""Refinement fits all segments at once, so that each learns from the others. See docs/auto.md."""
