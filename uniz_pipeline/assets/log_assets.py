@@ -28,7 +28,7 @@ from uniz_pipeline.graphs.summaries import joint_summary, space_summary
 from uniz_pipeline.logs.catalogue import catalogue_input, catalogue_segment
 from uniz_pipeline.logs.days import oldest_kept
 from uniz_pipeline.logs.evaluation.figures import FIGURES, figure_plot
-from uniz_pipeline.logs.evaluation.reports import evaluate_log, run_figures
+from uniz_pipeline.logs.evaluation.reports import log_metrics, run_experiments
 from uniz_pipeline.logs.forgetting import expire
 from uniz_pipeline.logs.privacy import Policy
 from uniz_pipeline.logs.rare_items import sheltered
@@ -229,34 +229,21 @@ def _result_assets(section: SectionAssets[LogSettings]) -> None:
 
 
 def _evaluation_assets(section: SectionAssets[LogSettings]) -> None:
-    @section.asset(
-        code_version=f"{code.METRICS}.{code.RANKER}",
-        uses={*TRAINING, *Privacy.model_fields},
-        kind="numba",
-    )
-    def evaluation(
-        work: Work,
-        last: Stored | None,
-        topic_space: Stored,
-        window: Stored,
-        seed_names: list[Stored],
-    ) -> Materialized:
-        """Perplexity, recall and nDCG of the last full fit and its baselines, on held-out pairs."""
-        content = evaluate_log(work, last, topic_space, window, load_names(seed_names))
-        return evaluation_result(
-            content, sample=content.info["sample"], scored=content.info["scored"]
-        )
+    @section.asset(code_version=code.METRICS, kind="numpy")
+    def evaluation(work: Work, last: Stored | None, topic_space: Stored) -> Materialized:
+        """Measures of the published topics, and the ranker's recall and nDCG on held-out events."""
+        return evaluation_result(log_metrics(last, topic_space))
 
     section.tables("evaluation", ["metrics"])
 
     @section.asset(
         EXPERIMENTS,
         code_version=f"{code.SAMPLER}.{code.METRICS}",
-        uses={"seed", "experiments"},
+        uses={"experiments", *TRAINING, *Privacy.model_fields},
         kind="numba",
     )
-    def figures(work: Work, window: Stored, refined: Stored) -> Materialized:
-        """The paper's Figures 6, 7 and 8, as measured on this log."""
-        content = run_figures(work, window, refined.info["run"]["topics"])
+    def experiments(work: Work, topic_space: Stored, window: Stored, seed_names: list[Stored]) -> Materialized:
+        """UniZ beside LDA on two splits of the log, and the paper's Figures 6, 7 and 8."""
+        content = run_experiments(work, topic_space, window, load_names(seed_names))
         plots = {figure: figure_plot(figure, content.tables[figure]) for figure in FIGURES}
         return experiment_result(work, content, plots)

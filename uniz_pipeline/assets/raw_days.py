@@ -13,6 +13,7 @@ from uniz_pipeline.logs.days import oldest_kept, today
 from uniz_pipeline.logs.raw_table import RawTable, stored_span
 from uniz_pipeline.project.log_settings import Kind, LogSettings
 from uniz_pipeline.project.workspace import Workspace
+from uniz_pipeline.resources.event_log import report_all
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.warehouse import Stored
 
@@ -77,8 +78,14 @@ def raw_asset(section: SectionAssets[LogSettings], kind: Kind) -> None:
             done |= (changed & every) | (every - context.instance.get_materialized_partitions(key))
         # Outside the run, each day has a version of its own, and outlasts the run's history.
         # Otherwise Dagster would show every day as stale after a change to any file.
-        for day in sorted(done):
-            tags = {"dagster/data_version": days[day]["version"] if day in days else "empty"}
-            metadata = {DAY_ROWS: rows.get(day, 0)}
-            event = dg.AssetMaterialization(key, partition=day, metadata=metadata, tags=tags)
-            context.instance.report_runless_asset_event(event)
+        versions = {day: table["version"] for day, table in days.items()}
+        events = [
+            dg.AssetMaterialization(
+                key,
+                partition=day,
+                metadata={DAY_ROWS: rows.get(day, 0)},
+                tags={"dagster/data_version": versions.get(day, "empty")},
+            )
+            for day in sorted(done)
+        ]
+        report_all(context.instance, events)

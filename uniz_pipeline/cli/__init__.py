@@ -1,5 +1,7 @@
 """The `uniz` command. Each command imports what it needs when it runs, so that all start fast."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 
@@ -40,6 +42,10 @@ def app(context: click.Context, project_dir: Path) -> None:
 
 
 def main() -> None:
+    # The imports make a million objects that all stay. Searching them for garbage, as they are made
+    # and again at the exit, would take two seconds of every run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="uniz")
     except (UniZError, OSError) as error:

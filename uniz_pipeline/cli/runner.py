@@ -49,7 +49,8 @@ def materialize(section: SectionAssets[Any], names: list[str]) -> int:
     """Materialize these assets in one run, and return their number."""
     if names:
         job = section_definitions(section).resolve_job_def(f"{section.label}_job")
-        execute(section.project, job, list(map(section.key, names)))
+        with section.project.warehouse.deferring_catalogue():
+            execute(section.project, job, list(map(section.key, names)))
     else:
         fail_killed_runs(section.project)
     return len(names)

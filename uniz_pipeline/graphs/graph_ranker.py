@@ -1,5 +1,6 @@
 """A graph's ranker, and how any ranker is stored."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -47,6 +48,8 @@ def ranker_content(ranker: Ranker, scores: Sequence[ModelScore]) -> Content:
 
 def ranker_metrics(space: Stored) -> pl.DataFrame:
     """Return the scores of a topic space's ranker and of its baselines, as metrics."""
-    scores = space.info.get("ranker_scores", ())
-    each = (summarise(model, [[(task, metric, value)]]) for model, task, metric, value in scores)
+    runs = defaultdict(list)  # a log may have been scored in several periods
+    for model, *score in space.info.get("ranker_scores", ()):
+        runs[model].append([tuple(score)])
+    each = (summarise(model, of_model) for model, of_model in runs.items())
     return pl.concat([METRICS.to_frame(), *each])

@@ -70,7 +70,8 @@ class LogLessons:
             askers = np.searchsorted(users, pairs["user"].to_numpy())
             truth = Rows.of(askers, pairs[target].to_numpy(), 1.0, len(users))
             truth = truth.where(~self.hidden[truth.columns]).without(given.skipped)
-            lesson = Lesson(given, {Question(form, "user", target): truth})
+            question = Question(form, "user", target)
+            lesson = Lesson(given, {question: truth}, question if form == "recommend" else None)
             yield lesson.take(np.flatnonzero(np.diff(truth.starts)))
 
     def _given(

@@ -37,12 +37,12 @@ def rank_for_all(
     graph = log_graph(settings, vectors, window, segments)
     entities, training = graph.entities, graph.training()
     del graph  # a large click log would otherwise stay in memory beside its relations
-    ranker, _ = fit_ranker(*training, settings.seed, work.threads)
+    ranker, scores = fit_ranker(*training, settings.seed, work.threads)
     del training
     table = recommend_to_all(
         ranker, entities, history.table("history"), k, work.threads, work.progress
     )
-    content = ranker_content(ranker, [])
+    content = ranker_content(ranker, scores)
     content.info["depth"] = max(k, CANDIDATES)  # so that an answer starts as the stored list does
     return replace(content, tables={"recommendations": table} | content.tables)
 

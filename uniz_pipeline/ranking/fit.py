@@ -90,13 +90,12 @@ def _fit_blends(
     for split in splits:
         trial = training.without(split).derived(seed, pool)
         for lesson in split.lessons(trial):
-            tested = lesson.given.height // TESTED_PART if lesson.scored else 0
-            tested = tested if tested >= MIN_TESTED else 0
-            tests += [(trial, lesson.take(np.arange(tested)))] if tested else []
-            parts = [
-                pool.submit(_examples, trial, lesson.take(askers + tested), wanted)
-                for askers in blocks(lesson.given.height - tested)
-            ]
+            askers = np.arange(lesson.given.height)
+            is_scored = bool(lesson.scored) and len(askers) >= MIN_TESTED * TESTED_PART
+            is_tested = (askers % TESTED_PART == 0) & is_scored
+            tests += [(trial, lesson.take(askers[is_tested]))] if is_scored else []
+            taught = askers[~is_tested]
+            parts = [pool.submit(_examples, trial, lesson.take(taught[some]), wanted) for some in blocks(len(taught))]
             for question in lesson.truths:
                 least[question] = least_weights(trial.graph, question, lesson.given)
                 if split.is_period and wanted(TOPICS) and not question.wants_neighbours:

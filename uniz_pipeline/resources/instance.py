@@ -5,9 +5,13 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from typing import Any
+
 import dagster as dg
+import yaml
 from dagster._core.instance.ref import InstanceRef
 
+from uniz_pipeline.resources.event_log import PooledEventLog
 from uniz_pipeline.resources.history import delete_run
 from uniz_pipeline.store.atomic import locked, replacing
 from uniz_pipeline.store.manifest import SPACE
@@ -55,12 +59,21 @@ def open_instance(state: Path) -> dg.DagsterInstance:
                 shutil.rmtree(home / folder, ignore_errors=True)
         if not (home / "history").exists():
             unfinished.touch()
-        instance = dg.DagsterInstance.from_ref(
-            InstanceRef.from_dir(str(home), overrides=IN_TERMINAL)
-        )
+        overrides = IN_TERMINAL | _event_log(home)
+        instance = dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(home), overrides=overrides))
         instance.get_asset_keys(limit=1)  # which opens every database
         unfinished.unlink(missing_ok=True)
         return instance
+
+
+def _event_log(home: Path) -> dict[str, Any]:
+    """Return the setting for a quicker event log, unless the user keeps the history elsewhere."""
+    own = yaml.safe_load((home / "dagster.yaml").read_text(encoding="utf-8")) or {}
+    if any(key.endswith("storage") for key in own):
+        return {}
+    config = {"base_dir": str(home / "history" / "runs")}
+    log = {"module": PooledEventLog.__module__, "class": PooledEventLog.__name__, "config": config}
+    return {"event_log_storage": log}
 
 
 def purge_log_items(state: Path, section: str, *, again: bool = False) -> None:

@@ -8,6 +8,7 @@ import shutil
 import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 
 STATE = ".uniz"
 CATALOGUE = "warehouse.duckdb"
+_IS_DEFERRED = ContextVar("is_deferred", default=False)
 
 
 @dataclass
@@ -126,7 +128,8 @@ class Warehouse:
     def install(self, staged: Stored, inputs: Collection[str] = ()) -> None:
         """Make a staged version the current one, if the `inputs` that it was built on still are."""
         entry = staged.entry
-        with self._editing() as manifest:
+        may_wait = _IS_DEFERRED.get() and staged.name != SPACE
+        with self._editing(may_wait=may_wait) as manifest:
             for needed in inputs:
                 if needed not in manifest or manifest[needed].version != entry.lineage[needed]:
                     raise UniZError(f"Another run has replaced {needed} meanwhile. Run again.")
@@ -183,12 +186,25 @@ class Warehouse:
             with self.lock():
                 self._renew_catalogue()
 
+    @contextmanager
+    def deferring_catalogue(self) -> Iterator[None]:
+        """Within this block, write the catalogue only for a new topic space, and collect nothing.
+
+        Each writing takes time for every view. The catalogue is brought up to date afterwards.
+        """
+        token = _IS_DEFERRED.set(True)
+        try:
+            yield
+        finally:
+            _IS_DEFERRED.reset(token)
+            self.collect()
+
     def has_current_catalogue(self) -> bool:
         return self._catalogue_shows(read_manifest(self._manifest))
 
     def collect(self, *, at_once: bool = False) -> None:
         """Delete what has not been current for the grace period, and what crashes left."""
-        if self.data.exists():
+        if self.data.exists() and (at_once or not _IS_DEFERRED.get()):
             with self.lock():
                 self._renew_catalogue()  # or it could show files that are about to go
                 current = {entry.folder for entry in read_manifest(self._manifest).values()}
@@ -217,7 +233,7 @@ class Warehouse:
             yield
 
     @contextmanager
-    def _editing(self) -> Iterator[Manifest]:
+    def _editing(self, *, may_wait: bool = False) -> Iterator[Manifest]:
         with self.lock():
             before = read_manifest(self._manifest)
             manifest = dict(before)
@@ -225,7 +241,10 @@ class Warehouse:
             for key, entry in before.items():
                 if manifest.get(key) != entry and (self.data / entry.folder).exists():
                     (self.data / entry.folder).touch()  # its grace period starts now
-            self._write(manifest)
+            if may_wait:
+                write_manifest(self._manifest, manifest)
+            else:
+                self._write(manifest)
 
     def _write(self, manifest: Manifest) -> None:
         if self._catalogue_shows(manifest):

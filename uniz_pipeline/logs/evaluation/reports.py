@@ -1,13 +1,14 @@
-"""A log's stored evaluation, and the paper's figures as measured on it."""
+"""The scores of what a log publishes, and its experiments."""
 
 from functools import partial
-from itertools import product
+from itertools import product, starmap
 
 import polars as pl
 
 from uniz_pipeline import code_versions as code
 from uniz_pipeline.graphs.evaluation.metrics import dated, summarise
 from uniz_pipeline.graphs.evaluation.quality import quality_scores
+from uniz_pipeline.graphs.graph_ranker import ranker_metrics
 from uniz_pipeline.logs.evaluation.compare import evaluate
 from uniz_pipeline.logs.evaluation.figures import FIGURES, NOTE, figure_metrics, figure_table
 from uniz_pipeline.logs.evaluation.splits import Sample, sample
@@ -15,29 +16,31 @@ from uniz_pipeline.logs.evaluation.studies import study
 from uniz_pipeline.logs.window import load_log
 from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.project.workspace import Workspace
+from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.topics.segment import Segment
 
 
-def evaluate_log(
-    work: Workspace[LogSettings],
-    last: Stored | None,
-    space: Stored,
-    window: Stored,
-    names: pl.DataFrame,
-) -> Content:
-    """Measure a full fit beside its baselines. Its updates keep those metrics, with their date."""
-    measured = [space.info["fit"], code.METRICS, code.RANKER]
+def log_metrics(last: Stored | None, space: Stored) -> Content:
+    """Score the published topics and ranker. An update keeps its full fit's scores and their date."""
+    measured = fingerprint([space.info["fit"], space.info["ranker_scores"], code.METRICS])
     if last and last.info.get("measured") == measured and last.is_whole():
         return Content({"metrics": last.table("metrics")}, info=last.info)
+    metrics = pl.concat([ranker_metrics(space), summarise("UniZ", [quality_scores(space)])])
+    return Content({"metrics": dated(metrics)}, info={"measured": measured})
+
+
+def run_experiments(work: Workspace[LogSettings], space: Stored, window: Stored, names: pl.DataFrame) -> Content:
+    """Train UniZ and its baselines again on two splits, and measure the paper's figures."""
     settings = work.settings.overridden(None, space.info["topics"])
     whole = sample(load_log(window), settings.seed)
     work.say(f"training again on {whole.note}, without the held-out events")
     found = evaluate(whole, settings, work.threads, names, _catalogue(space, whole))
-    metrics = pl.concat([found.metrics, summarise("UniZ", [quality_scores(space)])])
+    tables = _figures(work, window, space.info["topics"])
+    metrics = pl.concat([found.metrics, *starmap(figure_metrics, tables.items())])
     scored = found.notes or "nothing: there are too few pairs of a user and an item to hold out"
-    info = {"measured": measured, "sample": whole.note, "scored": scored}
-    return Content({"metrics": dated(metrics)}, info=info)
+    info = {"note": NOTE, "sample": whole.note, "scored": scored}
+    return Content(tables | {"metrics": dated(metrics)}, info=info)
 
 
 def _catalogue(space: Stored, whole: Sample) -> list[Segment]:
@@ -53,7 +56,7 @@ def _catalogue(space: Stored, whole: Sample) -> list[Segment]:
     ]
 
 
-def run_figures(work: Workspace[LogSettings], window: Stored, topics: int) -> Content:
+def _figures(work: Workspace[LogSettings], window: Stored, topics: int) -> dict[str, pl.DataFrame]:
     """Measure Figures 6, 7 and 8 with several seeds, and return a table for each."""
     first = work.settings.seed
     tasks = list(product(FIGURES, range(first, first + work.settings.experiments.seeds)))
@@ -63,9 +66,7 @@ def run_figures(work: Workspace[LogSettings], window: Stored, topics: int) -> Co
     ):
         runs.setdefault(figure, []).append(run)
         work.progress(f"{figure}, seed {seed}")
-    tables = {figure: figure_table(figure, pl.concat(of)) for figure, of in runs.items()}
-    metrics = pl.concat(figure_metrics(figure, table) for figure, table in tables.items())
-    return Content(tables | {"metrics": dated(metrics)}, info={"note": NOTE})
+    return {figure: figure_table(figure, pl.concat(of)) for figure, of in runs.items()}
 
 
 def _run(
