@@ -10,5 +10,6 @@ PAPER_PARSER = 4
 TOKENISER = 1
 SAMPLER = 2
 JOINT_MODEL = 2
+DESCRIPTION = 3  # of topics: their top entities, labels and tree
 RANKER = 4
 METRICS = 2

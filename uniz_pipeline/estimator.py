@@ -14,7 +14,7 @@ from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
 from uniz_pipeline.findings import raise_if_blocked
 from uniz_pipeline.graphs.graph_ranker import graph_training
-from uniz_pipeline.graphs.segments import build_segment
+from uniz_pipeline.graphs.segments import build_segment, texts_of
 from uniz_pipeline.graphs.training import Trainer, train
 from uniz_pipeline.machine import cores
 from uniz_pipeline.project.graph_settings import Graph
@@ -27,7 +27,7 @@ from uniz_pipeline.ranking.fit import fit_ranker
 from uniz_pipeline.topics.edge_source import EdgeSource
 from uniz_pipeline.topics.overlap import check_joined
 from uniz_pipeline.topics.presets import Preset
-from uniz_pipeline.topics.topic_space import build_space
+from uniz_pipeline.topics.topic_space import build_space, named_tables
 
 # Kept outside the estimators, since a DuckDB connection cannot be pickled.
 _OPENED: "WeakKeyDictionary[UniZ, Space]" = WeakKeyDictionary()
@@ -102,7 +102,11 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
         sources = list(map(EdgeSource.of, listed))
         raise_if_blocked([check_joined(sources)])
         trained = train(graph, sources, Trainer.here(self.threads or cores()))
-        self.space_ = build_space(trained.final, listed, labels=list(graph.seeded_topics))
+        texts = [texts_of(rows[n], e.reader) for n, e in sorted(graph.edges.items()) if e.text]
+        self.space_ = build_space(trained.final, listed, texts=pl.concat(texts) if texts else None)
+        self.space_.tables.update(
+            named_tables(self.space_.tables, graph.given_labels, self.space_.info["topics"])
+        )
         training = graph_training(trained.final.counts, listed, self.seed)
         arrays, info = fit_ranker(*training, self.seed, self.threads or cores())[0].stored()
         self.space_.arrays.update(arrays)

@@ -274,12 +274,18 @@ def fetch_add(builder: Any, counters: Any, offset: Any, amount: Any) -> Any:
     return builder.atomic_rmw("add", builder.gep(counters, [offset]), amount, "monotonic")
 
 
-@_operation(types.none)
-def prefetch(builder: Any, array: Any, offset: Any) -> None:
-    """Ask for an element's cache line, without waiting for it."""
-    address = builder.bitcast(builder.gep(array, [offset]), cgutils.voidptr_t)
-    read, keep, data = _INT(0), _INT(3), _INT(1)
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, keep, data)
+def _prefetching(to_write: bool) -> Operation:
+    @_operation(types.none)
+    def prefetch(builder: Any, array: Any, offset: Any) -> None:
+        """Ask for an element's cache line, without waiting for it."""
+        address = builder.bitcast(builder.gep(array, [offset]), cgutils.voidptr_t)
+        keep, data = _INT(3), _INT(1)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(int(to_write)), keep, data)
+
+    return prefetch
+
+
+prefetch, prefetch_to_write = _prefetching(False), _prefetching(True)
 
 
 @_operation(Vector(DRAWS))

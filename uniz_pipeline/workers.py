@@ -1,12 +1,17 @@
 """The connection to a Dask scheduler, and tasks on it that fail with a reason and never hang."""
 
+import io
+import pickle
 import time
+import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
+
+import numpy as np
 
 from uniz_pipeline.errors import UniZError
 
@@ -15,6 +20,7 @@ CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 120  # long enough for a cluster to start one, or to replace one
 POLL_SECONDS = 5  # between two checks that the cluster still has a worker
 LOSS_SECONDS = 1  # between two checks that it still has certain ones
+MAX_SENT = 2**20  # bytes of an array that go through the scheduler
 AHEAD = 3  # tasks for each thread; more would pile up results that nobody has taken
 
 
@@ -129,3 +135,30 @@ def _checked(folder: Path, release: Path, work: Callable[..., T], *arguments: An
     if (own := version("uniz-pipeline")) != release.name:
         raise UniZError(f"A Dask worker has UniZ {own}, and this is {release}. Install the same.")
     return work(*arguments)
+
+
+def packed(value: Any, folder: Path, most: int = MAX_SENT) -> bytes:
+    """Pickle a value, with each array of over `most` bytes in a file of its own."""
+
+    class Pickler(pickle.Pickler):
+        def persistent_id(self, part: Any) -> str | None:
+            if not isinstance(part, np.ndarray) or part.nbytes <= most:
+                return None
+            np.save(file := folder / f"{uuid.uuid4().hex}.npy", part)
+            return str(file)
+
+    Pickler(stream := io.BytesIO(), 5).dump(value)
+    return stream.getvalue()
+
+
+def unpacked(pickled: bytes, *, is_last_use: bool = False) -> Any:
+    """Return what was `packed`. Its large arrays are mapped from their files."""
+
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, file: str) -> Any:
+            array = np.asarray(np.load(file, mmap_mode="r"))
+            if is_last_use:
+                Path(file).unlink()
+            return array
+
+    return Unpickler(io.BytesIO(pickled)).load()

@@ -17,6 +17,7 @@ BLOCKING = {  # those that can stop a run
 WARNING = {
     "topics_predict": "The topics predict edges better than popularity does.",
     "seeds_found": "Every seed is in the data.",
+    "names_apply": "Every number in `topic_names` is that of a topic.",
     "no_dangling_ids": "Every id has a name where its type has names, and every label an entity.",
     "catalogue_matches": "The catalogue has a fair share of the log's pages.",
     "corrections_apply": "Every correction names a file and can be read.",

@@ -1,5 +1,7 @@
 """The assets of a graph: raw tables, segments, models, the topic space and its evaluation."""
 
+from itertools import starmap
+
 import polars as pl
 
 from uniz_pipeline import code_versions as code
@@ -22,13 +24,21 @@ from uniz_pipeline.graphs.evaluation.variants import run_study
 from uniz_pipeline.graphs.graph_ranker import graph_training, ranker_content, ranker_metrics
 from uniz_pipeline.graphs.inputs import graph_inputs, load_names
 from uniz_pipeline.graphs.models import load_counts
-from uniz_pipeline.graphs.publishing import SPACE_TABLES, check_dangling, publish, space_content
+from uniz_pipeline.graphs.publishing import (
+    SPACE_TABLES,
+    check_dangling,
+    named,
+    publish,
+    space_content,
+)
 from uniz_pipeline.graphs.segments import (
     build_segment,
     check_not_empty,
     load_segments,
     noted_densities,
     raw_name,
+    raw_rows,
+    texts_of,
 )
 from uniz_pipeline.graphs.summaries import space_summary
 from uniz_pipeline.project.graph_settings import Edges, Graph
@@ -65,16 +75,36 @@ def graph_assets(section: SectionAssets[Graph]) -> None:
         training = graph_training(load_counts(refined).counts, edges, seed)
         return ranker_result(ranker_content(*fit_ranker(*training, seed, work.threads)))
 
-    @section.asset(uses={"seeded_topics"}, checks=["topics_predict", "no_dangling_ids"])
+    texts = {name: edges for name, edges in sorted(graph.edges.items()) if edges.text}
+
+    @section.asset(
+        code_version=code.DESCRIPTION,
+        uses={"seeded_topics", "topic_names"},
+        inputs={"raw": list(starmap(raw_name, texts.items()))},
+        checks=["topics_predict", "no_dangling_ids", *["names_apply"] * bool(graph.topic_names)],
+    )
     def topic_space(
-        work: Work, refined: Stored, ranker: Stored, segments: list[Stored], names: list[Stored]
+        work: Work,
+        refined: Stored,
+        ranker: Stored,
+        segments: list[Stored],
+        names: list[Stored],
+        raw: list[Stored],
     ) -> Materialized:
         """Every entity's topics, in one space. Readers see a new version only once this has run."""
-        known = load_names(names)
-        space, predicts = space_content(refined, segments, known, list(graph.seeded_topics))
+        known, sources = load_names(names), zip(texts.items(), raw, strict=True)
+        read = [texts_of(raw_rows(name, e, of.table), e.reader) for (name, e), of in sources]
+        space, predicts = space_content(refined, segments, known, pl.concat(read) if read else None)
+        space, apply = named(space, graph)
         of_named_types = space.tables["entity_topics"].join(known, on="entity_type", how="semi")
         dangling = check_dangling(of_named_types, known, "in the edges but not in the names file")
-        return materialized(publish(space, ranker), predicts, dangling, **space_summary(space))
+        return materialized(
+            publish(space, ranker),
+            predicts,
+            dangling,
+            *[apply] * bool(graph.topic_names),
+            **space_summary(space),
+        )
 
     section.tables(SPACE, SPACE_TABLES)
 

@@ -19,14 +19,19 @@ from uniz_pipeline.graphs.graph_ranker import ranker_content
 from uniz_pipeline.graphs.guards import keep_rejects
 from uniz_pipeline.graphs.inputs import load_names
 from uniz_pipeline.graphs.models import load_counts
-from uniz_pipeline.graphs.publishing import SPACE_TABLES, publish, space_content
+from uniz_pipeline.graphs.publishing import SPACE_TABLES, named, publish, space_content
 from uniz_pipeline.graphs.segments import load_segments
 from uniz_pipeline.graphs.summaries import space_summary
 from uniz_pipeline.libraries.cluster_reports import library_metrics, sheet_pattern, write_sheet
 from uniz_pipeline.libraries.cluster_studies import figure_2, table_1
 from uniz_pipeline.libraries.cocitation import cocitation_tables
 from uniz_pipeline.libraries.library_ranker import library_training
-from uniz_pipeline.libraries.library_segments import FROM_WORKS, library_names, library_segment
+from uniz_pipeline.libraries.library_segments import (
+    FROM_WORKS,
+    library_names,
+    library_segment,
+    paper_texts,
+)
 from uniz_pipeline.libraries.parsed_papers import keep_distinct, parse_documents
 from uniz_pipeline.libraries.search.indexing import build_index
 from uniz_pipeline.libraries.work_clusters import cluster_network
@@ -173,7 +178,10 @@ def _space_assets(section: SectionAssets[Library]) -> None:
         )
 
     @section.asset(
-        uses={"seeded_topics"}, inputs={"parts": list(PUBLISHED)}, checks=["topics_predict"]
+        code_version=code.DESCRIPTION,
+        uses={"seeded_topics", "topic_names"},
+        inputs={"parts": list(PUBLISHED)},
+        checks=["topics_predict", *["names_apply"] * bool(library.topic_names)],
     )
     def topic_space(
         work: Work,
@@ -185,12 +193,19 @@ def _space_assets(section: SectionAssets[Library]) -> None:
         search_index: Stored,
     ) -> Materialized:
         """Publishes the library's tables, index and topic space as one consistent set."""
-        seeded = list(library.seeded_topics)
-        space, predicts = space_content(refined, segments, load_names([names]), seeded)
+        space, predicts = space_content(
+            refined, segments, load_names([names]), paper_texts(parts[0].table)
+        )
+        space, apply = named(space, library)
         space.links |= {table: part.path(table) for part in parts for table in PUBLISHED[part.name]}
         space.links |= search_index.files()
         space.info |= search_index.info
-        return materialized(publish(space, ranker, tables), predicts, **space_summary(space))
+        return materialized(
+            publish(space, ranker, tables),
+            predicts,
+            *[apply] * bool(library.topic_names),
+            **space_summary(space),
+        )
 
     section.tables(SPACE, [*SPACE_TABLES, *tables])
 

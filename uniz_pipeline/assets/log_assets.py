@@ -183,7 +183,7 @@ def _result_assets(section: SectionAssets[LogSettings]) -> None:
         shown |= joint_summary(fit) if fit else {}
         return materialized(content, *findings, **content.origin, **shown)
 
-    @section.asset(code_version=2, uses={"seeded_topics"}, checks=["topics_predict"], kind="numpy")
+    @section.asset(code_version=f"2.{code.DESCRIPTION}", checks=["topics_predict"], kind="numpy")
     def vectors(
         work: Work, refined: Stored, shown: Stored, segments: list[Stored], names: list[Stored]
     ) -> Materialized:
@@ -191,7 +191,7 @@ def _result_assets(section: SectionAssets[LogSettings]) -> None:
         items, policy = shown.table("shown"), Policy.as_written(shown.info["privacy"])
         shelter = partial(sheltered, shown=items, min_users=policy.min_users)
         space, predicts = space_content(
-            refined, segments, load_names(names), seeded, items, shelter
+            refined, segments, load_names(names), shown=items, shelter=shelter
         )
         space.links |= {table: shown.path(table) for table in ("clicked", "listed")}
         space.info |= shown.info
@@ -205,10 +205,15 @@ def _result_assets(section: SectionAssets[LogSettings]) -> None:
         kind="numba",
     )
     def ranker(
-        work: Work, vectors: Stored, history: Stored, window: Stored, segments: list[Stored]
+        work: Work,
+        last: Stored | None,
+        vectors: Stored,
+        history: Stored,
+        window: Stored,
+        segments: list[Stored],
     ) -> Materialized:
         """The walks, the embedding and each question's weights, and every user's top items."""
-        content = rank_for_all(work, vectors, history, window, segments)
+        content = rank_for_all(work, last, vectors, history, window, segments)
         table = content.tables["recommendations"]
         return ranker_result(
             content,
@@ -217,13 +222,17 @@ def _result_assets(section: SectionAssets[LogSettings]) -> None:
             distinct_items=table.n_unique(KEY),
         )
 
-    @section.asset()
+    has_names = bool(section.settings.topic_names)
+
+    @section.asset(uses={"seeded_topics", "topic_names"}, checks=["names_apply"] * has_names)
     def topic_space(
         work: Work, vectors: Stored, history: Stored, ranker: Stored, window: Stored
     ) -> Materialized:
         """Publishes the topic space, the recommendations and the trends as one consistent set."""
-        content = published_log(vectors, history, ranker, window)
-        return materialized(content, trending=content.tables["trending"].drop("label"))
+        content, apply = published_log(work.settings, vectors, history, ranker, window)
+        return materialized(
+            content, *[apply] * has_names, trending=content.tables["trending"].drop("label")
+        )
 
     section.tables(SPACE, [*SPACE_TABLES, *LOG_TABLES])
 
@@ -242,7 +251,9 @@ def _evaluation_assets(section: SectionAssets[LogSettings]) -> None:
         uses={"experiments", *TRAINING, *Privacy.model_fields},
         kind="numba",
     )
-    def experiments(work: Work, topic_space: Stored, window: Stored, seed_names: list[Stored]) -> Materialized:
+    def experiments(
+        work: Work, topic_space: Stored, window: Stored, seed_names: list[Stored]
+    ) -> Materialized:
         """UniZ beside LDA on two splits of the log, and the paper's Figures 6, 7 and 8."""
         content = run_experiments(work, topic_space, window, load_names(seed_names))
         plots = {figure: figure_plot(figure, content.tables[figure]) for figure in FIGURES}

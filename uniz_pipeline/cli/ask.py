@@ -48,6 +48,12 @@ question(
     "Show each topic's top entities of every type.",
     NAME,
     top(6),
+    Option(
+        ["--level"],
+        type=click.IntRange(1),
+        metavar="N",
+        help="Merge the topics into N broader ones.",
+    ),
     show=output.print_topics,
 )
 question(

@@ -11,12 +11,13 @@ from uniz_pipeline.graphs.evaluation.metrics import METRICS, dated
 from uniz_pipeline.graphs.evaluation.quality import has_structure
 from uniz_pipeline.graphs.models import load_counts
 from uniz_pipeline.graphs.segments import load_segments
+from uniz_pipeline.project.graph_settings import Section
 from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.tables.rejects import REJECTS
 from uniz_pipeline.topics.segment import KEY, FinalCounts, Segment
-from uniz_pipeline.topics.topic_space import build_space
+from uniz_pipeline.topics.topic_space import build_space, named_tables
 
-SPACE_TABLES = ("entity_topics", "topics", "topic_sources", "edges", "ranker_weights")
+SPACE_TABLES = ("entity_topics", "topics", "topic_tree", "topic_sources", "edges", "ranker_weights")
 PREDICTS = "topics_predict"
 
 
@@ -24,14 +25,14 @@ def space_content(
     model: Stored,
     segments: Sequence[Stored],
     names: pl.DataFrame,
-    labels: Sequence[str],
+    texts: pl.DataFrame | None = None,
     shown: pl.DataFrame | None = None,
     shelter: Callable[[FinalCounts, list[Segment]], tuple[FinalCounts, list[Segment]]]
     | None = None,
 ) -> tuple[Content, Finding]:
     """Build the topic space of a model, and check that its topics predict anything.
 
-    `labels` and `shown` are those of `build_space`. A log's `shelter` takes out of the counts and
+    `texts` and `shown` are those of `build_space`. A log's `shelter` takes out of the counts and
     the segments what is not to be published.
     """
     final, report = load_counts(model), model.info["report"]
@@ -39,13 +40,25 @@ def space_content(
         raise UniZError("Every segment is empty.")
     loaded = list(load_segments(segments).values())
     final, counted = shelter(final, loaded) if shelter else (final, loaded)
-    space = build_space(final, counted, names, labels, shown)
+    space = build_space(final, counted, names, texts, shown)
     predicts = _check_signal(loaded, report["predicts"])
     # So that these views are there even while no asset has rows for them.
     empty = {"metrics": dated(METRICS.to_frame()), "rejects": REJECTS.to_frame()}
     links = {f"edges_{each.info['name']}": each.path("edges") for each in segments}
     info = space.info | report | {"predicts": predicts.passed}
     return Content(space.tables | empty, space.arrays, info, links), predicts
+
+
+def named(space: Content, settings: Section) -> tuple[Content, Finding]:
+    """Put the user's names in place of the topics' labels, and check that each names a topic."""
+    names, topics = settings.given_labels, space.info["topics"]
+    unknown = ", ".join(str(topic) for topic in sorted(names) if topic >= topics)
+    message = (
+        f"There are {topics} topics. Numbers in `topic_names` beyond them: {unknown or 'none'}."
+    )
+    tables = space.tables | named_tables(space.tables, names, topics)
+    info = space.info | {"topic_names": sorted(names.items())}
+    return replace(space, tables=tables, info=info), Finding("names_apply", not unknown, message)
 
 
 def publish(content: Content, ranker: Stored, tables: Iterable[str] = ()) -> Content:

@@ -27,13 +27,22 @@ def raw_name(name: str, edges: Edges) -> str:
     return f"raw_{name}" if edges.file else "bibliography"
 
 
-def build_segment(name: str, edges: Edges, table: Callable[[str], pl.DataFrame]) -> Segment:
-    """Sum the rows of each pair, after cutting text into terms. `table` gives the raw tables."""
+def raw_rows(name: str, edges: Edges, table: Callable[[str], pl.DataFrame]) -> pl.DataFrame:
+    """Return an edge type's reader, writer and weight. `table` gives the raw tables."""
     if edges.file:
-        rows = table("rows").select("reader", "writer", "weight")
-    else:
-        source, writer = FROM_BIBLIOGRAPHY[name]
-        rows = table(source).select(reader="paper_id", writer=writer, weight=pl.lit(1.0))
+        return table("rows").select("reader", "writer", "weight")
+    source, writer = FROM_BIBLIOGRAPHY[name]
+    return table(source).select(reader="paper_id", writer=writer, weight=pl.lit(1.0))
+
+
+def texts_of(rows: pl.DataFrame, reader_type: str) -> pl.DataFrame:
+    """Return the raw rows of a text's edge type as the texts that labels are made from."""
+    return rows.select(entity_type=pl.lit(reader_type), entity_id="reader", text="writer")
+
+
+def build_segment(name: str, edges: Edges, table: Callable[[str], pl.DataFrame]) -> Segment:
+    """Sum the rows of each pair, after cutting text into terms."""
+    rows = raw_rows(name, edges, table)
     if edges.text:
         rows = term_edges(
             rows,

@@ -7,11 +7,11 @@ import polars as pl
 
 from uniz_pipeline.graphs.evaluation.plots import LinePlot
 from uniz_pipeline.store.warehouse import Content
-from uniz_pipeline.topics.describe import ranked
 from uniz_pipeline.topics.incorporate import SegmentModel
 from uniz_pipeline.topics.joint.fit import JointFit
 from uniz_pipeline.topics.presets import FitPlan
 from uniz_pipeline.topics.segment import TopicCounts
+from uniz_pipeline.topics.top_entities import ranked
 
 GAIN = "gain on held-out edges (nats)"
 
@@ -25,7 +25,7 @@ def top_ids(counts: TopicCounts) -> pl.DataFrame:
     """Return the first few ids of each entity type in each topic."""
     tops = []
     for entity_type, of_type in counts.items():
-        top = ranked(of_type.values, top=8)
+        top = pl.DataFrame(ranked(of_type.values, top=8)._asdict())
         top = top.with_columns(id=of_type.ids.gather(top["position"]), type=pl.lit(entity_type))
         tops.append(top.group_by("topic", "type").agg(top_ids=pl.col("id").str.join(", ")))
     return pl.concat(tops).sort("topic", "type")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from uniz_pipeline import sql
+from uniz_pipeline.graphs.segments import texts_of
 from uniz_pipeline.project.library_settings import LIBRARY_EDGES
 from uniz_pipeline.topics.segment import Segment
 from uniz_pipeline.topics.terms import term_edges
@@ -19,6 +20,11 @@ def library_segment(name: str, table: Callable[[str], pl.DataFrame]) -> Segment:
     text = LIBRARY_EDGES[name][1] == "term"
     edges = sql.run("segment", {"raw": term_edges(rows) if text else rows.unique()})
     return Segment(name, *LIBRARY_EDGES[name], edges, text, optional=True)
+
+
+def paper_texts(table: Callable[[str], pl.DataFrame]) -> pl.DataFrame:
+    """Return the texts that label topics: what papers say that they are about, and no pseudo-code."""
+    return texts_of(_rows("paper_term", table), "paper")
 
 
 def _rows(name: str, table: Callable[[str], pl.DataFrame]) -> pl.DataFrame:

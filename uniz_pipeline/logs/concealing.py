@@ -15,9 +15,9 @@ from uniz_pipeline.logs.privacy import HASHED, LISTED, Policy, click_evidence
 from uniz_pipeline.logs.rare_items import without_rare_pages
 from uniz_pipeline.logs.readers import normalise_pages, normalise_queries
 from uniz_pipeline.store.warehouse import scan
-from uniz_pipeline.topics.describe import top_entities
+from uniz_pipeline.topics.describe import Wording, describe
 from uniz_pipeline.topics.segment import EDGES, KEY
-from uniz_pipeline.topics.topic_space import shown_degrees
+from uniz_pipeline.topics.topic_space import named_tables, shown_degrees
 
 
 def concealed(
@@ -61,9 +61,13 @@ def concealed(
     )
     degrees = degrees.group_by(KEY).agg(pl.col("edges").cast(pl.Int64).sum())
     marks = entities.join(degrees, on=KEY, how="left").select("position", "shown", "edges")
-    visible = arrays["counts"] * ~hidden[:, None]
-    spans, text_types = info["spans"], info["text_types"]
-    topics = top_entities(entities, visible, spans, text_types, info["labels"], ["user"])
+    described = describe(
+        entities, arrays["counts"], hidden, info["spans"], Wording(info["text_types"], is_log=True)
+    )
+    # Up to store format 2, only seeded topics had names.
+    names = dict(info.get("topic_names") or enumerate(info.get("labels", ())))
+    described = named_tables(described, names, info["topics"])
+    topics = described["topics"]
     labels = topics.select("topic", "label").unique()
     stored = {name: f"({sql.scan([path])})" for name, path in files.items()}
     return {
@@ -71,7 +75,7 @@ def concealed(
             SELECT stored.* REPLACE (marks.shown AS shown, coalesce(marks.edges, 0) AS edges)
             FROM {stored["entity_topics"]} AS stored JOIN {kept(marks)} AS marks USING (position)
             ORDER BY position""",
-        "topics": f"FROM {kept(topics)}",
+        **{name: f"FROM {kept(table)}" for name, table in described.items() if name in files},
         "trending": f"""
             SELECT stored.* REPLACE (labels.label AS label)
             FROM {stored["trending"]} AS stored LEFT JOIN {kept(labels)} AS labels USING (topic)

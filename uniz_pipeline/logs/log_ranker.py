@@ -1,6 +1,6 @@
-"""A log's ranker, and every user's recommendations from it."""
+"""What a log's ranker is made from."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -9,7 +9,6 @@ import polars as pl
 
 from uniz_pipeline import sql
 from uniz_pipeline.logs.held_out_events import hold_out
-from uniz_pipeline.logs.histories import as_history, given_history, with_terms
 from uniz_pipeline.logs.log_lessons import LogLessons
 from uniz_pipeline.logs.log_relations import (
     FROM_EVENTS,
@@ -19,18 +18,16 @@ from uniz_pipeline.logs.log_relations import (
 )
 from uniz_pipeline.logs.log_segments import Log
 from uniz_pipeline.logs.privacy import Policy
-from uniz_pipeline.project.log_settings import ITEMS, LogSettings
-from uniz_pipeline.ranking.fit import Training, blocks, thread_pool
+from uniz_pipeline.project.log_settings import LogSettings
+from uniz_pipeline.ranking.fit import Training
 from uniz_pipeline.ranking.graph import Relation
 from uniz_pipeline.ranking.lessons import Lesson, Split, general_lessons
-from uniz_pipeline.ranking.question import Given, Question
-from uniz_pipeline.ranking.ranker import CANDIDATES, Ranker, with_extras_hidden
+from uniz_pipeline.ranking.ranker import Ranker, with_extras_hidden
 from uniz_pipeline.ranking.relations import Entities
 from uniz_pipeline.ranking.rows import Floats, Ints, Mask
-from uniz_pipeline.topics.segment import KEY, Segment
+from uniz_pipeline.topics.segment import Segment
 
 PERIODS = 12  # moments before the end, at which lessons know what is popular
-RANKED = pl.Schema({"asker": pl.Int64, "position": pl.Int32, "rank": pl.Int32, "score": pl.Float64})
 
 
 @dataclass(frozen=True)
@@ -44,8 +41,13 @@ class LogGraph:
     counts: Floats
     hidden: Mask
 
-    def training(self, *, users_only: bool = False) -> tuple[Training, list[Split]]:
-        """Return what `fit_ranker` needs. With `users_only`, it fits only users' lists."""
+    def training(
+        self, *, users_only: bool = False, held_out: bool = True
+    ) -> tuple[Training, list[Split]]:
+        """Return what `fit_ranker` needs. With `users_only`, it fits only users' lists.
+
+        Without `held_out` there are no splits, and so it fits no weights.
+        """
         size = len(self.hidden)
         events = sql.run("log_events", {"log": self.log.events, "entities": self.entities.table})
         sessions = events.select(pl.max("session")).item() or 0
@@ -53,7 +55,7 @@ class LogGraph:
         others = [self._relation(s) for s in self.segments.values() if s.name not in FROM_EVENTS]
         splits = [
             self._split(marked, others, hidden, users_only=users_only, general=n == 0)
-            for n, marked in enumerate(hold_out(events, self.settings.seed))
+            for n, marked in enumerate(hold_out(events, self.settings.seed) if held_out else ())
         ]
         now = timely_signals(events, size, _end(events), self.settings.min_users)
         relations = self._relations(events, others)
@@ -143,41 +145,3 @@ def _values_at(
     sums = given.group_by(*ends).agg(pl.sum("value"))
     found = pl.DataFrame(ends).join(sums, on=list(ends), how="left", maintain_order="left")
     return found["value"].fill_null(0).cast(pl.Float32).to_numpy()
-
-
-def given_users(
-    ranker: Ranker, entities: Entities, history: pl.DataFrame, users: pl.Series
-) -> Given:
-    """Return what these users start from, by their rows of a stored history."""
-    shown = entities.table.filter(~ranker.hidden[: entities.table.height])
-    own = entities.find(["user"], users)
-    return given_history(with_terms(as_history(history, users)), shown, own, repeats=False)
-
-
-def recommend_to_all(
-    ranker: Ranker,
-    entities: Entities,
-    history: pl.DataFrame,
-    k: int,
-    threads: int,
-    progress: Callable[[str], None] = lambda _: None,
-) -> pl.DataFrame:
-    """Return each user's top k queries and pages."""
-    users = history["user_id"].unique(maintain_order=True)
-    everyone = given_users(ranker, entities, history, users)
-    questions = [Question("recommend", "user", item) for item in ITEMS if item in entities.spans]
-
-    def best(askers: Ints) -> pl.DataFrame:
-        given, lists = everyone.take(askers), []
-        for question in questions:
-            positions, scores = ranker.lists(question, given, max(k, CANDIDATES))
-            row, place = np.nonzero(positions[:, :k] >= 0)
-            found = {"asker": askers[row], "position": positions[row, place], "rank": place + 1}
-            lists.append(pl.DataFrame(found | {"score": scores[row, place]}).cast(RANKED))
-        progress(f"{askers[-1] + 1:,} of {len(users):,} users")
-        return pl.concat([RANKED.to_frame(), *lists]).sort("asker", maintain_order=True)
-
-    with thread_pool(threads) as pool:
-        ranked = pl.concat([RANKED.to_frame(), *pool.map(best, blocks(len(users)))])
-    items = entities.table.select(pl.col(KEY).gather(ranked["position"]))
-    return pl.DataFrame([users.gather(ranked["asker"]), *items, ranked["rank"], ranked["score"]])

@@ -7,8 +7,15 @@ import numpy as np
 import polars as pl
 
 from uniz_pipeline.project.log_settings import LOG_EDGES
-from uniz_pipeline.topics.segment import EDGES, Counts, FinalCounts, Segment, TopicCounts, positions
-from uniz_pipeline.topics.topic_space import proportions
+from uniz_pipeline.topics.segment import (
+    EDGES,
+    Counts,
+    FinalCounts,
+    Segment,
+    TopicCounts,
+    positions,
+    proportions,
+)
 
 PERSONAL = ("user_page", "query_page")
 

@@ -22,7 +22,7 @@ MAX_GROWTH = 1.5
 MAX_TURNOVER = 0.5  # the share of the window's rows that the fit never saw
 # The settings whose change needs a full fit. The blocklist only takes edges away, as age does.
 TRAINING = {
-    *Section.model_fields.keys() - {"schedule", "max_rejected", "max_shrink"},
+    *Section.model_fields.keys() - {"schedule", "max_rejected", "max_shrink", "topic_names"},
     *("events", "clicks", "timezone", "window_days", "half_life_days", "robots"),
     *("actions", "catalogue"),
 }

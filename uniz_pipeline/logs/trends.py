@@ -5,8 +5,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from uniz_pipeline import sql
-from uniz_pipeline.topics.segment import Floats
-from uniz_pipeline.topics.topic_space import proportions
+from uniz_pipeline.topics.segment import Floats, proportions
 
 DAYS = 90
 RECENT, EARLIER = 3, 28  # days with rows

@@ -128,6 +128,14 @@ class Section(Sampling):
     max_rejected: Annotated[float, Field(ge=0, le=1)] = 0.05
     max_shrink: Annotated[float, Field(ge=0, le=1)] = 0.35
     seeded_topics: dict[str, Annotated[Texts, Field(min_length=1)]] = Field(default_factory=dict)
+    topic_names: dict[Annotated[int, Field(ge=0)], Annotated[str, Field(min_length=1)]] = Field(
+        default_factory=dict
+    )
+
+    @property
+    def given_labels(self) -> dict[int, str]:
+        """The labels that the user has given, by topic: the seeded topics' and `topic_names`."""
+        return dict(enumerate(self.seeded_topics)) | self.topic_names
 
     @property
     def fixed_topics(self) -> int | None:
@@ -159,12 +167,15 @@ class Section(Sampling):
         return self.model_copy(update={k: v for k, v in given.items() if v is not None})
 
     @model_validator(mode="after")
-    def _seeds_have_room(self) -> Self:
+    def _topics_have_room(self) -> Self:
         if self.seeded_topics and not self.refines:
             message = "seeds need `preset: auto`, with no `priors` given by hand."
             raise ProjectError(message, "seeded_topics")
         if len(self.seeded_topics) > (self.fixed_topics or MAX_TOPICS):
             raise ProjectError(f"{len(self.seeded_topics)} are seeded, so raise it.", "topics")
+        if max(self.topic_names, default=0) >= (self.fixed_topics or MAX_TOPICS):
+            message = f"there is no topic {max(self.topic_names)}. Their numbers start at 0."
+            raise ProjectError(message, "topic_names")
         return self
 
 

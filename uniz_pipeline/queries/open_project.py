@@ -9,6 +9,7 @@ import duckdb
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
+from uniz_pipeline.queries.areas import top_entities
 from uniz_pipeline.queries.explain import explain
 from uniz_pipeline.queries.neighbours import infer, similar
 from uniz_pipeline.queries.policies import stricter_policy
@@ -46,9 +47,9 @@ class OpenProject:
         except duckdb.Error as error:
             raise UniZError(str(error)) from None
 
-    def topics(self, name: str, k: int = 8) -> list[Row]:
-        """Return each topic's top k entities of every type."""
-        return self.space(name).topics(k)
+    def topics(self, name: str, k: int = 8, level: int | None = None) -> list[Row]:
+        """Return each topic's top k entities of every type. `level` merges the topics into so many."""
+        return top_entities(self.space(name), k, level)
 
     def similar(
         self, name: str, entity: str, type: str | None = None, k: int = 10, by: str = "ranker"

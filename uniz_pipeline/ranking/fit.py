@@ -95,7 +95,10 @@ def _fit_blends(
             is_tested = (askers % TESTED_PART == 0) & is_scored
             tests += [(trial, lesson.take(askers[is_tested]))] if is_scored else []
             taught = askers[~is_tested]
-            parts = [pool.submit(_examples, trial, lesson.take(taught[some]), wanted) for some in blocks(len(taught))]
+            parts = [
+                pool.submit(_examples, trial, lesson.take(taught[some]), wanted)
+                for some in blocks(len(taught))
+            ]
             for question in lesson.truths:
                 least[question] = least_weights(trial.graph, question, lesson.given)
                 if split.is_period and wanted(TOPICS) and not question.wants_neighbours:

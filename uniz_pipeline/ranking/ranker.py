@@ -12,7 +12,7 @@ from uniz_pipeline.ranking.blend import Blend, HiddenLayer
 from uniz_pipeline.ranking.fixed_blends import fixed_blend, suits
 from uniz_pipeline.ranking.graph import Hop, RankerGraph
 from uniz_pipeline.ranking.question import Given, Question
-from uniz_pipeline.ranking.rows import Floats, Ints, Mask, Rows
+from uniz_pipeline.ranking.rows import Floats, Ints, Mask, Rows, elect
 from uniz_pipeline.ranking.signals import (
     NEWNESS,
     POPULAR_NOW,
@@ -161,13 +161,11 @@ class Ranker:
         depth, voters = self._depth(depth, question.target, types), list(ends.values())
         if not question.wants_neighbours:
             voters.append(self._popular(question, given, depth, types))
-        # Each walk has one vote to share out, so one that prefers nothing brings in few.
-        votes = Rows.total([rows.by_sum() for rows in voters], given.height)
-        positions = votes.heaviest(depth).padded(depth)
+        positions, values = elect(voters, given.height, depth)
 
         signals: dict[Signal, Floats] = {}
-        for walk, rows in ends.items():
-            signals |= walk_signals(walk, rows, rows.at(positions))
+        for (walk, rows), relative in zip(ends.items(), values, strict=False):
+            signals |= walk_signals(walk, rows, relative)
         is_walked_to = sum(signals.values(), np.zeros(positions.shape)) > 0
         signals |= self._other_signals(question, given, np.maximum(positions, 0), wanted)
         return Candidates(positions, signals, is_walked_to)
@@ -280,10 +278,6 @@ class Ranker:
         hops = {hop["name"]: Hop(**hop) for hop in about["hops"]}
         starts, ends, values, counts = (own[name] for name in GRAPH_ARRAYS)
         graph = RankerGraph(hops, starts, ends, values, counts, about["aliases"])
-        blends = {
-            question: Blend(b["weights"], b["offset"], b["layer"] and HiddenLayer(*b["layer"]))
-            for question, b in about["blends"].items()
-        }
         return cls(
             graph,
             with_extras_hidden(arrays["hidden"], graph.size),
@@ -292,8 +286,16 @@ class Ranker:
             {signal: own[name] for name, signal in TIMELY_ARRAYS.items() if name in own},
             own["embedding"],
             Rows(own["nearest_starts"], own["nearest_columns"], own["nearest_values"]),
-            blends,
+            stored_blends(info),
         )
+
+
+def stored_blends(info: Mapping[str, Any]) -> dict[str, Blend]:
+    """Return each question's blend from the info that `Ranker.stored` gave."""
+    return {
+        question: Blend(b["weights"], b["offset"], b["layer"] and HiddenLayer(*b["layer"]))
+        for question, b in info["ranker"]["blends"].items()
+    }
 
 
 def with_extras_hidden(hidden: Mask, size: int) -> Mask:

@@ -21,11 +21,26 @@ class Rows(NamedTuple):
     @staticmethod
     def of(rows: ArrayLike, columns: ArrayLike, values: ArrayLike, height: int) -> "Rows":
         """Build a matrix from its entries, in any order. Those in one cell add up."""
-        keys = np.asarray(rows, np.int64) << 32 | np.asarray(columns, np.int64)
-        cells, cell_of = np.unique(keys, return_inverse=True)
+        return Rows.gathered(rows, columns, values, height)[0]
+
+    @staticmethod
+    def gathered(
+        rows: ArrayLike, columns: ArrayLike, values: ArrayLike, height: int
+    ) -> tuple["Rows", Ints]:
+        """Do as `of`, and also return the entry of the matrix to which each given one has added."""
+        columns = np.asarray(columns, np.int64)
+        shift = int(columns.max(initial=0)).bit_length()
+        keys = np.asarray(rows, np.int64) << shift | columns
+        order = stable_order(keys)
+        keys, is_first = keys[order], np.ones(len(order), bool)
+        np.not_equal(keys[1:], keys[:-1], out=is_first[1:])
+        cells, cell_of = keys[is_first], np.empty_like(order)
+        cell_of[order] = np.cumsum(is_first) - 1
         sums = np.bincount(cell_of, np.broadcast_to(values, keys.shape), len(cells))
-        starts = np.searchsorted(cells, np.arange(height + 1) << 32)
-        return Rows(starts, cells.astype(np.int32), sums.astype(np.float32))
+        starts = np.searchsorted(cells, np.arange(height + 1) << shift)
+        return Rows(
+            starts, (cells & (1 << shift) - 1).astype(np.int32), sums.astype(np.float32)
+        ), cell_of
 
     @staticmethod
     def single(columns: ArrayLike) -> "Rows":
@@ -65,17 +80,19 @@ class Rows(NamedTuple):
         return np.asarray(self.row_of << 32 | self.columns)
 
     def lengths(self, rows: Ints) -> Ints:
-        return np.asarray(self.starts[rows + 1] - self.starts[rows])
+        return np.asarray(self.starts[1:].take(rows) - self.starts.take(rows))
 
     def take(self, rows: Ints, most: Ints | int | None = None) -> "Rows":
         """Return these rows, or the first entries of each."""
         lengths = self.lengths(rows) if most is None else np.minimum(self.lengths(rows), most)
         starts = np.concatenate([[0], np.cumsum(lengths)])
         entries = np.arange(starts[-1]) + np.repeat(self.starts[rows] - starts[:-1], lengths)
-        return Rows(starts, self.columns[entries], self.values[entries])
+        return Rows(starts, self.columns.take(entries), self.values.take(entries))
 
     def where(self, kept: Mask) -> "Rows":
         """Return the matrix with only these entries."""
+        if kept.all():
+            return self
         starts = np.concatenate([[0], np.cumsum(kept)])[self.starts]
         return Rows(starts, self.columns[kept], self.values[kept])
 
@@ -93,7 +110,7 @@ class Rows(NamedTuple):
 
     def by_sum(self) -> "Rows":
         """Return the matrix with each row divided by its sum."""
-        return self.times(1 / self.sums()[self.row_of])
+        return self.times(np.repeat(1 / np.maximum(self.sums(), 1e-300), np.diff(self.starts)))
 
     def by_largest(self) -> "Rows":
         """Return the matrix with each row divided by its largest entry."""
@@ -106,12 +123,6 @@ class Rows(NamedTuple):
         order = heaviest_first(self.row_of, self.values)
         ordered = Rows(self.starts, self.columns[order], self.values[order])
         return ordered.take(np.arange(self.height), most)
-
-    def padded(self, width: int) -> Ints:
-        """Return the columns of each row as a row of an array, filled up with -1."""
-        rows, columns = self.row_of, np.full((self.height, width), -1, np.int32)
-        columns[rows, np.arange(len(rows)) - self.starts[rows]] = self.columns
-        return columns
 
     def at(self, columns: Ints) -> Floats:
         """Return each row's values in the columns that the same row of `columns` lists."""
@@ -127,4 +138,43 @@ class Rows(NamedTuple):
 def heaviest_first(rows: Ints, values: Floats) -> Ints:
     """Return the order of entries by row, and within a row by falling value. None is negative."""
     # The bits of a float that is not negative sort as the float does.
-    return np.argsort(rows.astype(np.int64) << 32 | ~values.view(np.uint32), kind="stable")
+    return stable_order(rows.astype(np.int64) << 32 | ~values.view(np.uint32))
+
+
+def stable_order(keys: Ints) -> Ints:
+    """Return the order that sorts int64 keys. Where their places fit beside them, it is far quicker."""
+    shift = len(keys).bit_length()
+    if keys.max(initial=0) >> 63 - shift or keys.min(initial=0) < 0:
+        return np.argsort(keys, kind="stable")
+    packed = keys << shift
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= (1 << shift) - 1
+    return packed
+
+
+def elect(voters: Sequence[Rows], height: int, depth: int) -> tuple[Ints, list[Floats]]:
+    """Return each row's `depth` columns with the most votes, and every voter's values in them.
+
+    Each voter has one vote a row to share out, so one that prefers nothing brings in few. The rows
+    of the result are filled up with -1.
+    """
+    if not voters:
+        return np.full((height, depth), -1, np.int32), []
+    rows = [voter.row_of for voter in voters]
+    columns = np.concatenate([voter.columns for voter in voters])
+    shares = np.concatenate([voter.by_sum().values for voter in voters])
+    votes, cell_of = Rows.gathered(np.concatenate(rows), columns, shares, height)
+    row_of = votes.row_of
+    ranks = np.empty(len(row_of), np.int64)
+    ranks[heaviest_first(row_of, votes.values)] = np.arange(len(row_of)) - votes.starts[row_of]
+    places = np.where(ranks < depth, row_of * depth + ranks, -1)  # the last place takes the losers
+
+    def laid_out(at: Ints, values: NDArray[Any], empty: int) -> NDArray[Any]:
+        flat = np.full(height * depth + 1, empty, values.dtype)
+        flat[at] = values
+        return flat[:-1].reshape(height, depth)
+
+    own = np.split(places[cell_of], np.cumsum([len(each) for each in rows[:-1]]))
+    values = [laid_out(at, voter.values, 0) for at, voter in zip(own, voters, strict=True)]
+    return laid_out(places, votes.columns, -1), values

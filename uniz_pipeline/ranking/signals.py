@@ -164,11 +164,12 @@ def embedding_signals(embedding: Floats, groups: Mapping[str, Rows], candidates:
     directions[:, coarse, len(groups) :] = means[:, coarse]
     directions /= np.linalg.norm(directions, axis=1, keepdims=True) + np.float32(1e-20)
     cosines = np.empty((*candidates.shape, 2 * len(groups)), np.float32)
+    squares = np.empty(candidates.shape, np.float32)
     for asker, own in enumerate(candidates):  # one at a time, the vectors stay in the cache
-        vectors = embedding[own]
-        cosines[asker] = vectors @ directions[asker]
-        lengths = np.sqrt(np.einsum("ck,ck->c", vectors[:, coarse], vectors[:, coarse]))
-        cosines[asker, :, len(groups) :] /= lengths[:, None] + np.float32(1e-20)
+        vectors = embedding.take(own, axis=0)
+        np.matmul(vectors, directions[asker], out=cosines[asker])
+        np.einsum("ck,ck->c", vectors[:, coarse], vectors[:, coarse], out=squares[asker])
+    cosines[..., len(groups) :] /= np.sqrt(squares)[..., None] + np.float32(1e-20)
     for n, group in enumerate(groups):
         both = cosines[..., n], cosines[..., len(groups) + n]
         yield from zip(embedding_names(group), both, strict=True)
@@ -198,12 +199,12 @@ def given_topics(counts: Floats, base: Floats, given: Given) -> Floats:
 def topic_signal(counts: Floats, base: Floats, given: Given, candidates: Ints) -> Floats:
     """Return log p(candidate | given) / p(candidate) in the topic space."""
     topics = given_topics(counts, base, given)
-    lifts = np.empty(candidates.shape, np.float32)
+    factors = np.stack([topics / base, np.ones_like(topics)], axis=2)
+    both = np.empty((*candidates.shape, 2), np.float32)
     for asker, own in enumerate(candidates):
-        # The sum over topics of p(z | candidate) p(z | given) / p(z), with one count of smoothing.
-        both = counts[own] @ np.stack([topics[asker] / base, np.ones_like(base)], axis=1)
-        lifts[asker] = (both[:, 0] + 1) / (both[:, 1] + 1)
-    return np.log(lifts)
+        np.matmul(counts.take(own, axis=0), factors[asker], out=both[asker])
+    # The sum over topics of p(z | candidate) p(z | given) / p(z), with one count of smoothing.
+    return np.asarray(np.log((both[..., 0] + 1) / (both[..., 1] + 1)))
 
 
 def popularity_signals(

@@ -1,6 +1,5 @@
 """`reference_step` for many rows, compiled. It gives the same result, several times sooner."""
 
-import heapq
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from uniz_pipeline.jit import compiled
 from uniz_pipeline.ranking.rows import Floats, Ints, Rows
 
+DIGIT = 11  # bits
 Csr = tuple[NDArray[Any], ...]
 
 
@@ -31,37 +31,53 @@ def _read_only(*arrays: NDArray[Any]) -> Csr:
 def _step(walks: Csr, links: Csr, skipped: Csr, limits: Csr, keep: int) -> Csr:
     (walk_starts, middles, weights), (link_starts, ends, link_values) = walks, links
     (skipped_starts, skipped_ends, _), (lengths, scales) = skipped, limits
-    height = len(walk_starts) - 1
+    height, index = len(walk_starts) - 1, np.uint64  # unsigned indices need no test for wrapping
     starts = np.zeros(height + 1, np.int64)
-    columns, values = np.empty(height * keep, np.int32), np.empty(height * keep, np.float32)
-    sums, reached = np.zeros(len(scales)), np.empty(len(scales) + 1, np.int32)
+    columns, values = np.empty(height * keep + 1, np.int32), np.empty(height * keep + 1, np.float32)
+    sums, reached = np.zeros(len(scales)), np.empty(len(scales) + 1, np.uint32)
     scores, used = np.empty(len(scales), np.float32), 0
+    scratch = np.empty(len(scales) + 1, np.uint32), np.empty(2**DIGIT, np.int32)
     for row in range(height):
-        count = 0
+        count = index(0)
         for entry in range(walk_starts[row], walk_starts[row + 1]):
             first, weight = link_starts[middles[entry]], weights[entry]
-            for link in range(first, first + lengths[entry]):
-                end, added = ends[link], weight * link_values[link]
+            for link in range(index(first), index(first + lengths[entry])):
+                end, added = np.uint32(ends[link]), weight * link_values[link]
                 reached[count] = end  # kept only if it is new, with no branch to mispredict
-                count += (sums[end] == 0) & (added > 0)
+                count += index((sums[end] == 0) & (added > 0))
                 sums[end] += added
         for entry in range(skipped_starts[row], skipped_starts[row + 1]):
             sums[skipped_ends[entry]] = 0
         for n in range(count):
             scores[n] = sums[reached[n]] * scales[reached[n]]
             sums[reached[n]] = 0
-        least, ties = np.float32(0), 0
-        if count > keep:
-            largest = [least] * keep  # a heap, since `np.partition` takes seconds to compile
-            for score in scores[:count]:
-                if score > largest[0]:
-                    heapq.heapreplace(largest, score)
-            least = largest[0]
-            ties = largest.count(least) if least > 0 else 0
+        bits = scores[:count].view(np.uint32)  # none is negative, so these sort as the scores do
+        least, ties = _threshold(bits, keep, *scratch) if count > keep else (0, 0)
         for n in range(count):
-            if scores[n] > least or (scores[n] == least and ties > 0):
-                ties -= scores[n] == least
-                columns[used], values[used] = reached[n], scores[n]
-                used += 1
+            columns[used], values[used] = reached[n], scores[n]
+            used += bits[n] > least
+            if bits[n] == least and ties > 0:
+                ties, used = ties - 1, used + 1
         starts[row + 1] = used
     return starts, columns[:used], values[:used]
+
+
+@compiled
+def _threshold(bits: Ints, keep: int, left: Ints, histogram: Ints) -> tuple[int, int]:
+    """Return the least of the `keep` largest numbers, and how many of those equal it, if it is not 0.
+
+    It is found a digit at a time, among the numbers that have the digits so far.
+    """
+    least, mask = 0, 2**DIGIT - 1
+    for shift in range(31 - DIGIT, -DIGIT, -DIGIT):
+        shift, digit, count = max(shift, 0), mask, 0
+        histogram[:] = 0
+        for number in bits:
+            histogram[np.uint32(number >> shift & mask)] += 1
+        while histogram[digit] < keep:
+            keep, digit = keep - histogram[digit], digit - 1
+        for number in bits:
+            left[np.uint64(count)] = number
+            count += number >> shift & mask == digit
+        least, bits = least | digit << shift, left[:count]
+    return least, keep * (least > 0)

@@ -25,10 +25,11 @@ def step(walks: Rows, links: Rows, keep: int, skipped: Rows, scales: Floats) -> 
 
 def affordable(walks: Rows, links: Rows) -> Ints:
     """Return how many edges each entry of `walks` follows: all, or its share of MAX_EDGES."""
-    rows, lengths = walks.row_of, links.lengths(walks.columns)
-    fits = np.bincount(rows, lengths, walks.height) <= MAX_EDGES
+    lengths = links.lengths(walks.columns)
+    fits = np.diff(np.concatenate([[0], np.cumsum(lengths)])[walks.starts]) <= MAX_EDGES
     if fits.all():
         return lengths
+    rows = walks.row_of
     shares = np.ceil(MAX_EDGES * (walks.values / walks.sums()[rows])).astype(np.int64)
     return np.where(fits[rows], lengths, np.minimum(lengths, shares))
 

@@ -10,8 +10,8 @@ import dagster as dg
 import sqlalchemy
 from dagster._core.events import StepMaterializationData
 from dagster._core.instance.utils import RUNLESS_JOB_NAME, RUNLESS_RUN_ID
-from dagster._core.storage.event_log.schema import SqlEventLogStorageTable
 from dagster._core.storage.event_log import SqliteEventLogStorage
+from dagster._core.storage.event_log.schema import SqlEventLogStorageTable
 from dagster._core.storage.sqlite import SQLITE_BUSY_TIMEOUT_SECONDS
 from dagster._serdes import ConfigurableClassData
 
@@ -24,18 +24,22 @@ def report_all(instance: dg.DagsterInstance, events: Sequence[dg.AssetMaterializ
 
     def entry(event: dg.AssetMaterialization) -> dg.EventLogEntry:
         data = StepMaterializationData(event)
-        return dg.EventLogEntry(
+        return dg.EventLogEntry(  # type: ignore[no-untyped-call]
             error_info=None,
             level=logging.INFO,
             user_message="",
             run_id=RUNLESS_RUN_ID,
             timestamp=time.time(),
             job_name=RUNLESS_JOB_NAME,
-            dagster_event=dg.DagsterEvent(MATERIALIZATION.value, RUNLESS_JOB_NAME, event_specific_data=data),
+            dagster_event=dg.DagsterEvent(
+                MATERIALIZATION.value, RUNLESS_JOB_NAME, event_specific_data=data
+            ),
         )
 
     for start in range(0, len(events), BATCH):
-        instance.event_log_storage.store_event_batch(list(map(entry, events[start : start + BATCH])))
+        instance.event_log_storage.store_event_batch(
+            list(map(entry, events[start : start + BATCH]))
+        )
 
 
 class PooledEventLog(SqliteEventLogStorage):
@@ -50,7 +54,9 @@ class PooledEventLog(SqliteEventLogStorage):
         super().__init__(base_dir, inst_data)
 
     @classmethod
-    def from_config_value(cls, inst_data: ConfigurableClassData | None, config_value: Any) -> "PooledEventLog":
+    def from_config_value(
+        cls, inst_data: ConfigurableClassData | None, config_value: Any
+    ) -> "PooledEventLog":
         return cls(inst_data=inst_data, **config_value)
 
     @contextmanager
@@ -61,9 +67,13 @@ class PooledEventLog(SqliteEventLogStorage):
     def _engine(self, shard: str) -> sqlalchemy.Engine:
         if shard not in self._engines:
             waiting = {"timeout": SQLITE_BUSY_TIMEOUT_SECONDS}
-            engine = sqlalchemy.create_engine(self.conn_string_for_shard(shard), connect_args=waiting)
+            engine = sqlalchemy.create_engine(
+                self.conn_string_for_shard(shard), connect_args=waiting
+            )
             # With a write-ahead log, a power cut can then lose the last events but damage nothing.
-            sqlalchemy.event.listen(engine, "connect", lambda con, _: con.execute("PRAGMA synchronous = NORMAL"))
+            sqlalchemy.event.listen(
+                engine, "connect", lambda con, _: con.execute("PRAGMA synchronous = NORMAL")
+            )
             self._initdb(engine)
             self._engines[shard] = engine
         return self._engines[shard]
@@ -87,8 +97,12 @@ class PooledEventLog(SqliteEventLogStorage):
             self._schema.add(table_name)
         return table_name in self._schema
 
-    def _has_asset_key_col_on_connection(self, conn: sqlalchemy.Connection, column_name: str) -> bool:
-        if column_name not in self._schema and super()._has_asset_key_col_on_connection(conn, column_name):
+    def _has_asset_key_col_on_connection(
+        self, conn: sqlalchemy.Connection, column_name: str
+    ) -> bool:
+        if column_name not in self._schema and super()._has_asset_key_col_on_connection(
+            conn, column_name
+        ):
             self._schema.add(column_name)
         return column_name in self._schema
 

@@ -109,6 +109,14 @@ class FinalCounts:
     sources: dict[str, TopicCounts]
 
 
+def proportions(counts: Floats) -> Floats:
+    """Return p(z | entity), which is uniform for a row with no counts."""
+    totals = counts.sum(axis=1, keepdims=True, dtype=np.float64)
+    shares = np.full(counts.shape, 1 / counts.shape[1], np.float32)
+    np.divide(counts, totals, out=shares, where=totals > 0, casting="same_kind")
+    return shares
+
+
 def spans(counts: TopicCounts) -> dict[str, list[int]]:
     """Return the start and end of each type's rows, when the types are stacked in sorted order."""
     sizes = {t: len(counts[t].ids) for t in sorted(counts) if len(counts[t].ids)}

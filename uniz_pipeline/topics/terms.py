@@ -1,7 +1,7 @@
 """The terms of free text, in any script. A text's terms never depend on the texts beside it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import polars as pl
 from icu4py.breakers import WordBreaker
@@ -13,6 +13,7 @@ DEFAULT_MIN_COUNT = 2
 SMALL_CORPUS = 1000  # readers; below this, a term that occurs once is still worth keeping
 
 _NOT_A_TERM = r"^(?:\p{N}*|\p{Latin})$"
+_NO_WORD = r"^(?:\P{L}*|[\p{Latin}\p{Greek}]\p{N}*)$"  # marks, numbers and the symbols of formulas
 # A negation stays whole, as the stop words spell it; "user's" and "we've" lose their endings.
 _WITH_ENDING = rf"{WORD}(?:'(?:t|s|re|ll|ve)\b)?"
 _CLITIC = r"'(?:s|re|ll|ve)$"
@@ -52,6 +53,32 @@ def term_edges(
         is_small = edges["reader"].n_unique() < SMALL_CORPUS or edges["writer"].is_unique().all()
         min_count = 1 if is_small else DEFAULT_MIN_COUNT
     return edges.filter(pl.len().over("writer") >= min_count).sort("reader", "writer")
+
+
+def words_in_order(texts: pl.Series) -> pl.DataFrame:
+    """Return the texts' words, in which a compound such as wait-free is one, and their indices.
+
+    `word` is null for whatever a phrase cannot span: a stop word, a mark, or the end of a text.
+    """
+    pieces = _normalise(texts).str.extract_all(
+        rf"{_WITH_ENDING}(?:-{WORD})*|[^\p{{L}}\p{{N}}\s]|\n"
+    )
+    terms = (
+        pieces.list.concat(pl.Series([["."]]))
+        .to_frame("term")
+        .with_row_index("text")
+        .explode("term")
+    )
+    terms = terms.with_row_index("place")
+    kept = drop_default_stop_words(terms.filter(~_TERM.str.contains(_NO_WORD)))
+    return terms.select(
+        "text", word=pl.when(pl.col("place").is_in(kept["place"].implode())).then(_TERM)
+    )
+
+
+def spelled(words: Iterable[str]) -> str:
+    """Join words with spaces, except in the scripts that are written without."""
+    return re.sub(rf"(?<={_UNSPACED.pattern[:-1]}) (?={_UNSPACED.pattern})", "", " ".join(words))
 
 
 def _terms(texts: pl.Series, stop_words: Collection[str] | None) -> pl.DataFrame:

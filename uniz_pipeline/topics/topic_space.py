@@ -1,6 +1,6 @@
 """The topic space, which has each entity's topics and the vector by which it is compared."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,38 +9,31 @@ import polars as pl
 from numpy.typing import NDArray
 
 from uniz_pipeline import sql
-from uniz_pipeline.topics.describe import top_entities
-from uniz_pipeline.topics.segment import KEY, FinalCounts, Floats, Segment, spans
+from uniz_pipeline.topics.describe import TEXTS, Wording, describe, with_names
+from uniz_pipeline.topics.segment import KEY, FinalCounts, Floats, Segment, proportions, spans
 
+LABELLED = ("topics", "topic_tree")
 NAMES = pl.Schema({"entity_type": pl.String, "entity_id": pl.String, "value": pl.String})
 
 
 @dataclass(frozen=True)
 class TopicSpace:
-    tables: dict[str, pl.DataFrame]  # entity_topics, topics, topic_sources
+    tables: dict[str, pl.DataFrame]  # entity_topics, topics, topic_tree, topic_sources
     arrays: dict[str, NDArray[Any]]  # counts and vectors, a row for each of entity_topics
     info: dict[str, Any]
-
-
-def proportions(counts: Floats) -> Floats:
-    """Return p(z | entity), which is uniform for a row with no counts."""
-    totals = counts.sum(axis=1, keepdims=True, dtype=np.float64)
-    shares = np.full(counts.shape, 1 / counts.shape[1], np.float32)
-    np.divide(counts, totals, out=shares, where=totals > 0, casting="same_kind")
-    return shares
 
 
 def build_space(
     final: FinalCounts,
     segments: Sequence[Segment],
     names: pl.DataFrame | None = None,
-    labels: Sequence[str] = (),
+    texts: pl.DataFrame | None = None,
     shown: pl.DataFrame | None = None,
 ) -> TopicSpace:
     """Turn the final counts into the tables and arrays that questions are answered from.
 
-    `labels` are the names that the user gave to the first topics. If `shown` is given, all entities
-    that it does not list are private, apart from users.
+    Labels are made from the entities' `texts`. A log gives what is `shown`: all other entities are
+    private, apart from users.
     """
     counts = final.counts
     types = spans(counts)
@@ -69,24 +62,30 @@ def build_space(
         position=pl.int_range(pl.len()),
         shown=pl.Series(~hidden),
     )
-    visible = stacked * ~hidden[:, None] if hidden.any() else stacked
     text_types = sorted({s.writer_type for s in segments if s.text} & set(types))
-    unfit = () if shown is None else ["user"]  # a log's users never label a topic
-    top = top_entities(entity_topics, visible, types, text_types, labels, unfit)
+    wording = Wording(text_types, TEXTS.to_frame() if texts is None else texts, shown is not None)
+    described = describe(entity_topics, stacked, hidden, types, wording)
     vectors = _vectors(topics, entities["edges"].to_numpy())
     totals = {t: counts[t].values.sum(axis=0, dtype=np.float64).tolist() for t in types}
     return TopicSpace(
-        tables={"entity_topics": entity_topics, "topics": top, "topic_sources": _sources(final)},
+        tables={"entity_topics": entity_topics, **described, "topic_sources": _sources(final)},
         arrays={"counts": stacked, "hidden": hidden, "vectors": vectors},
         info={
             "topics": stacked.shape[1],
             "spans": types,
             "segments": {s.name: [s.reader_type, s.writer_type] for s in segments},
             "text_types": text_types,
-            "labels": list(labels),
+            "has_tree": True,
             "type_totals": totals,
         },
     )
+
+
+def named_tables(
+    tables: Mapping[str, pl.DataFrame], names: Mapping[int, str], topics: int
+) -> dict[str, pl.DataFrame]:
+    """Return `topics` and `topic_tree` with the names that the user has given to topics."""
+    return {each: with_names(tables[each], names, topics) for each in LABELLED}
 
 
 def shown_degrees(

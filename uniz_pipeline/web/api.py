@@ -12,6 +12,7 @@ from pydantic import Field
 from uniz_pipeline.queries import clusters as of_clusters
 from uniz_pipeline.queries import documents, neighbours, overview
 from uniz_pipeline.queries import name_search as names
+from uniz_pipeline.queries.areas import top_entities
 from uniz_pipeline.queries.explain import explain as explanation
 from uniz_pipeline.queries.recommend import recommend as recommendations
 from uniz_pipeline.queries.related import related as related_to
@@ -123,12 +124,18 @@ def topics(
     section: Section,
     k: Annotated[int, Query(ge=1, le=MAX_DEPTH, description="Of each type; 20 are kept.")] = 6,
     offset: Annotated[int, Query(ge=0, le=10**9, description="The first topic, of 100.")] = 0,
+    level: Annotated[int | None, Query(ge=1, description="Merge the topics into so many.")] = None,
     version: Version = None,
 ) -> Row:
     """Each topic's top entities of every type."""
-    end = offset + 100
-    rows = [row for row in section.space.topics(k) if offset <= row["topic"] < end]
-    more = end < section.space.info["topics"]
+    end, topics, rows = (
+        offset + 100,
+        section.space.info["topics"],
+        top_entities(section.space, k, level),
+    )
+    numbers = sorted({row["topic"] for row in rows}) if level else range(topics)
+    rows = [row for row in rows if row["topic"] in numbers[offset:end]]
+    more = end < len(numbers)
     return _pinned(_answer(section, rows, end if more else None), version)
 
 

@@ -30,9 +30,10 @@ from uniz_pipeline.logs.evaluation.scores import (
     scores_of_lists,
 )
 from uniz_pipeline.logs.evaluation.splits import Sample, Split, by_pairs, by_time
-from uniz_pipeline.logs.log_ranker import LogGraph, given_users
+from uniz_pipeline.logs.log_ranker import LogGraph
 from uniz_pipeline.logs.log_segments import Log
 from uniz_pipeline.logs.privacy import Policy
+from uniz_pipeline.logs.user_lists import given_users
 from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.ranking.evaluation import ITEM_TO_ITEM, POPULAR, UNIZ, item_to_item, to_depth
 from uniz_pipeline.ranking.fit import blocks, fit_ranker

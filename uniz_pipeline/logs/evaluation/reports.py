@@ -30,7 +30,9 @@ def log_metrics(last: Stored | None, space: Stored) -> Content:
     return Content({"metrics": dated(metrics)}, info={"measured": measured})
 
 
-def run_experiments(work: Workspace[LogSettings], space: Stored, window: Stored, names: pl.DataFrame) -> Content:
+def run_experiments(
+    work: Workspace[LogSettings], space: Stored, window: Stored, names: pl.DataFrame
+) -> Content:
     """Train UniZ and its baselines again on two splits, and measure the paper's figures."""
     settings = work.settings.overridden(None, space.info["topics"])
     whole = sample(load_log(window), settings.seed)

@@ -4,7 +4,6 @@ Every step is noted, and from time to time the shards save themselves. If one is
 worker, all go back to that checkpoint and take the noted steps again, which give the same bits.
 """
 
-import io
 import pickle
 import shutil
 import time
@@ -26,13 +25,13 @@ from uniz_pipeline.errors import UniZError
 from uniz_pipeline.topics.joint.graph import JointGraph
 from uniz_pipeline.topics.joint.shard import Shard
 from uniz_pipeline.topics.segment import Floats, Indices
-from uniz_pipeline.workers import LostWork, Workers
+from uniz_pipeline.workers import LostWork, Workers, packed, unpacked
 
 T = TypeVar("T")
 CHECKPOINT_SECONDS = 60.0  # at least, between two
 CHECKPOINT_SHARE = 0.1  # of the time, at most
 MAX_LOSSES = 3  # in a row, with no new step between them
-MAX_SENT = 2**20, 2**26  # bytes of an argument and of a result; larger arrays go through files
+MAX_RESULT = 2**26  # bytes; a larger array comes back through a file
 
 
 @contextmanager
@@ -58,9 +57,9 @@ class ClusterShards:
         self._due = time.monotonic() + CHECKPOINT_SECONDS
 
     def each(self, step: Callable[..., Any], *arguments: Any) -> list[Any]:
-        call = _dumps((step, arguments), self._folder, MAX_SENT[0])
+        call = packed((step, arguments), self._folder)
         results = self._take(partial(self._step, _call, [(call, self._folder)] * self._count))
-        return [_loads(result, is_last_use=True) for result in results]
+        return [unpacked(result, is_last_use=True) for result in results]
 
     def sum_evidence(self, entities: int) -> None:
         if entities:
@@ -176,8 +175,8 @@ def _save_shard(slot: _Slot, file: Path) -> None:
 
 
 def _call(slot: _Slot, call: bytes, folder: Path) -> bytes:
-    step, arguments = _loads(call, is_last_use=False)
-    return _dumps(step(slot.shard, *arguments), folder, MAX_SENT[1])
+    step, arguments = unpacked(call)
+    return packed(step(slot.shard, *arguments), folder, MAX_RESULT)
 
 
 def _shared_evidence(slot: _Slot, steps: int, start: int, end: int) -> Any:
@@ -204,28 +203,3 @@ def _save(value: Any, file: Path) -> None:
 def _load(file: Path) -> Any:
     with file.open("rb") as stream:
         return pickle.load(stream)
-
-
-def _dumps(value: Any, folder: Path, most: int) -> bytes:
-    """Pickle a value, with each array of over `most` bytes in a file of its own."""
-
-    class Pickler(pickle.Pickler):
-        def persistent_id(self, part: Any) -> str | None:
-            if not isinstance(part, np.ndarray) or part.nbytes <= most:
-                return None
-            np.save(file := folder / f"{uuid.uuid4().hex}.npy", part)
-            return str(file)
-
-    Pickler(stream := io.BytesIO(), 5).dump(value)
-    return stream.getvalue()
-
-
-def _loads(pickled: bytes, *, is_last_use: bool) -> Any:
-    class Unpickler(pickle.Unpickler):
-        def persistent_load(self, file: str) -> Any:
-            array = np.asarray(np.load(file, mmap_mode="r"))
-            if is_last_use:
-                Path(file).unlink()
-            return array
-
-    return Unpickler(io.BytesIO(pickled)).load()

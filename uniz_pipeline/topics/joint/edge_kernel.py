@@ -18,6 +18,7 @@ from uniz_pipeline.simd import (
     load,
     maximum,
     prefetch,
+    prefetch_to_write,
     reciprocal,
     store,
     store_whole,
@@ -304,4 +305,4 @@ def _fetch(tables: Tables, rows: Indices, edge: int) -> None:
         prefetch(tables.units, rows[edge])
         for k in range(first, first + width, LANES):
             prefetch(tables.beliefs, k)
-            prefetch(tables.evidence, k)
+            prefetch_to_write(tables.evidence, k)

@@ -25,7 +25,7 @@ class Gain:
     edges: int
 
     @classmethod
-    def of(cls, gains: Floats) -> Self:
+    def of(cls, gains: NDArray[np.floating]) -> Self:
         if not len(gains):
             return cls(0, 0, 0)
         return cls(float(gains.mean()), float(gains.std() / len(gains) ** 0.5), len(gains))

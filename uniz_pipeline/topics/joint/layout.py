@@ -11,6 +11,7 @@ from uniz_pipeline.topics.segment import Floats, Indices
 
 EDGES_A_THREAD = 25_000  # with fewer, waking it would cost more than it saves
 MAX_THREADS = 64
+DEALS, MAX_HAND = 32, 256  # to each group, from a type that has enough entities; rows in one
 Stages = list[list[Longs]]  # of tasks that may run together; a task is rows of segment, start, end
 
 
@@ -41,7 +42,9 @@ def lay_out(graph: JointGraph, part: int, parts: int, threads: int) -> Layout:
         sum(height * (part + 1) // parts - height * part // parts for height in graph.heights)
     )
     threads = max(min(threads, size // EDGES_A_THREAD, MAX_THREADS), 1)
-    groups = 2 * threads if threads > 1 else 1
+    groups = 2 * max(threads, 2) if size > EDGES_A_THREAD else 1  # which also suits one's cache
+    # They are dealt many at a time, or the processor would fetch rows that another thread writes.
+    hands = np.clip(np.diff(graph.bounds) // (DEALS * groups), 1, MAX_HAND).astype(np.int32)
     ends, sizes = np.empty((2, size), np.int32), np.empty(size, np.float32)
     is_touched = np.zeros(graph.bounds[-1], bool)
     held_out = [[np.empty((2, 0), np.int32)] for _ in graph.segments]
@@ -50,7 +53,7 @@ def lay_out(graph: JointGraph, part: int, parts: int, threads: int) -> Layout:
         is_touched[some] = True
         is_loop = some[0] == some[1]  # it says nothing, and so is in no run
         held_out[segment].append(some[:, (is_held | graph.is_small) & ~is_loop])
-        i, j = some // 2 % groups  # by twos, which share a fetch from memory
+        i, j = some // hands[graph.end_types[segment], None] % groups
         keys = ((i + j) % groups * groups + np.minimum(i, j)) * 2 + is_held
         keys = np.where(is_loop, 2 * groups**2, keys).astype(np.uint16)
         order, batch = np.argsort(keys, kind="stable"), slice(done, done + len(keys))
