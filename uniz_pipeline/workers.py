@@ -137,12 +137,12 @@ def _checked(folder: Path, release: Path, work: Callable[..., T], *arguments: An
     return work(*arguments)
 
 
-def packed(value: Any, folder: Path, most: int = MAX_SENT) -> bytes:
+def packed(value: Any, folder: Path, most: int | None = None) -> bytes:
     """Pickle a value, with each array of over `most` bytes in a file of its own."""
 
     class Pickler(pickle.Pickler):
         def persistent_id(self, part: Any) -> str | None:
-            if not isinstance(part, np.ndarray) or part.nbytes <= most:
+            if not isinstance(part, np.ndarray) or part.nbytes <= (most or MAX_SENT):
                 return None
             np.save(file := folder / f"{uuid.uuid4().hex}.npy", part)
             return str(file)

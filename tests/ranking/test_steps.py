@@ -15,7 +15,7 @@ from uniz_pipeline.ranking.fit import Training
 from uniz_pipeline.ranking.graph import Relation, build_graph
 from uniz_pipeline.ranking.nearest import nearest_items
 from uniz_pipeline.ranking.question import Question, given_entities
-from uniz_pipeline.ranking.rows import Rows
+from uniz_pipeline.ranking.rows import Rows, elect, stable_order
 from uniz_pipeline.ranking.signals import Signal, nearest_signal
 from uniz_pipeline.ranking.step_kernel import compiled_step
 from uniz_pipeline.ranking.weights import Examples, fit_blend
@@ -66,8 +66,24 @@ def test_rows_agree_with_their_dense_form():
     assert np.array_equal(dense(Rows.total([a, b], 6)), dense(a) + dense(b))
     assert np.array_equal(dense(a.without(b)), dense(a) * (dense(b) == 0))
     assert np.array_equal(dense(a.take(np.array([4, 1, 4]))), dense(a)[[4, 1, 4]])
-    assert np.array_equal(a.at(b.padded(SIZE))[0, :3], dense(a)[0, b.columns[:3]])
+    assert np.array_equal(a.at(np.tile(b.columns[:3], (6, 1)))[0], dense(a)[0, b.columns[:3]])
     assert not a.at(np.full((6, 2), -1)).any()
+
+
+def test_the_elected_have_the_most_votes_and_come_with_every_voter_s_values():
+    random = np.random.default_rng(0)
+    voters = [sparse(random, 6, 0.1), sparse(random, 6, 0.2), Rows.total([], 6)]
+    positions, values = elect(voters, 6, 7)
+    votes = sum(dense(voter.by_sum()) for voter in voters)
+    best = np.argsort(-votes, kind="stable")[:, :7]
+    assert np.array_equal(positions, np.where(np.take_along_axis(votes, best, 1) > 0, best, -1))
+    assert all(map(np.array_equal, values, [voter.at(positions) for voter in voters]))
+
+
+@pytest.mark.parametrize("largest", [5, 2**62])
+def test_a_stable_order_is_the_same_however_it_is_found(largest):
+    keys = np.random.default_rng(0).choice([0, 3, largest], 100)
+    assert np.array_equal(stable_order(keys), np.argsort(keys, kind="stable"))
 
 
 def relation(name, pairs, types=("a", "b"), **others):

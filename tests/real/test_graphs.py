@@ -4,8 +4,6 @@ from projects import ask, build, command, edit, write_settings
 
 from uniz_pipeline import open_project
 from uniz_pipeline.graphs.evaluation.labels import accuracy
-from uniz_pipeline.topics.refine import refine
-from uniz_pipeline.topics.refine.model_search import Effort
 
 
 def authors_by_venue(root):
@@ -68,14 +66,6 @@ def test_the_paper_s_recipe_on_dblp_beats_its_reverse_order(dblp):
     assert score["UniZ-dual"] > max(76, score["order author_paper > venue_paper > paper_term"])
 
 
-@pytest.fixture
-def short_search(monkeypatch):
-    """Refine as the largest graphs are. The full search can take a minute, and DBLP has it."""
-    least = Effort(0, 0, finalists=1, average=False, anneal=False)
-    monkeypatch.setattr(refine, "effort_for", lambda *_: least)
-
-
-@pytest.mark.usefixtures("short_search")
 def test_lastfm(shared_data, tmp_path):
     command(tmp_path, "init", ".", "--example", "lastfm", "--from", shared_data / "lastfm")
     build(tmp_path, only="music", until="topic_space")
@@ -85,7 +75,6 @@ def test_lastfm(shared_data, tmp_path):
     assert sum("metal" in tag for tag in tags) >= 2
 
 
-@pytest.mark.usefixtures("short_search")
 @pytest.mark.parametrize(
     ("format", "files"),
     [("dblp", "dblp-xml/*.xml"), ("openalex", "openalex/*"), ("aminer", "aminer/*")],

@@ -9,7 +9,7 @@ import pytest
 
 TESTS = [
     "tests/gibbs/test_exact.py::test_default_call_on_a_tiny_graph_averages_to_the_posterior_mean",
-    "tests/unit/test_refine.py::test_an_update_follows_the_formula",
+    "tests/unit/test_joint_kernels.py::test_a_sweep_follows_the_reference",
     "tests/ranking/test_steps.py::test_a_step_keeps_the_largest_of_the_product_in_both_forms",
     f"{__file__}::test_planted_groups_are_found",
 ]

@@ -34,7 +34,7 @@ from uniz_pipeline.graphs.publishing import (
 from uniz_pipeline.graphs.segments import (
     build_segment,
     check_not_empty,
-    load_segments,
+    edge_sources,
     noted_densities,
     raw_name,
     raw_rows,
@@ -71,7 +71,7 @@ def graph_assets(section: SectionAssets[Graph]) -> None:
     @section.asset(code_version=code.RANKER, uses={"seed"}, kind="numba")
     def ranker(work: Work, refined: Stored, segments: list[Stored]) -> Materialized:
         """The walks and the embedding, and each question's weights from held-out edges."""
-        seed, edges = work.settings.seed, load_segments(segments).values()
+        seed, edges = work.settings.seed, (each.load() for each in edge_sources(segments))
         training = graph_training(load_counts(refined).counts, edges, seed)
         return ranker_result(ranker_content(*fit_ranker(*training, seed, work.threads)))
 

@@ -14,7 +14,7 @@ from uniz_pipeline.ranking.lessons import Split, random_split
 from uniz_pipeline.ranking.ranker import Ranker
 from uniz_pipeline.ranking.relations import Entities
 from uniz_pipeline.store.warehouse import Content, Stored
-from uniz_pipeline.topics.segment import Segment, TopicCounts, spans
+from uniz_pipeline.topics.segment import Segment, TopicCounts, spans, stacked_counts
 
 WEIGHTS = pl.Schema({"question": pl.String, "signal": pl.String, "weight": pl.Float64})
 
@@ -30,7 +30,7 @@ def graph_training(
 
 def public_training(counts: TopicCounts, relations: Sequence[Relation]) -> Training:
     """Return the training data of a topic space in which nothing is private."""
-    stacked = np.concatenate([counts[each].values for each in spans(counts)])
+    stacked = stacked_counts(counts)
     return Training(relations, np.zeros(len(stacked), bool), spans(counts), stacked)
 
 

@@ -12,7 +12,7 @@ from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.training import TrainedModel
 from uniz_pipeline.store.warehouse import Content, Stored, save_stacked
 from uniz_pipeline.topics.incorporate import SegmentModel
-from uniz_pipeline.topics.segment import Counts, FinalCounts, TopicCounts
+from uniz_pipeline.topics.segment import Counts, FinalCounts, StoredCounts, TopicCounts
 
 OWN = ""  # the part that is a model's own counts; no segment has this name
 NOT_COLLAPSED = "topics_not_collapsed"
@@ -41,7 +41,10 @@ def load_counts(stored: Stored) -> FinalCounts:
         rows = slice(start, start + size)
         parts.setdefault(part, {})[entity_type] = Counts(ids[rows], values[rows])
         start += size
-    return FinalCounts(parts.pop(OWN), parts)
+    own = parts.pop(OWN)
+    if list(own) == sorted(own):
+        own = StoredCounts(own, values[: sum(len(each.ids) for each in own.values())])
+    return FinalCounts(own, parts)
 
 
 def model_content(model: SegmentModel, scratch: Path) -> Content:

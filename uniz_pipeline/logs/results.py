@@ -62,7 +62,7 @@ def rank_for_all(
     content = ranker_content(ranker, scores)
     content.info["depth"] = max(k, CANDIDATES)  # so that an answer starts as the stored list does
     content.info["fitted_on"] = fitted_on
-    content.origin = last and fingerprint(last.info["ranker"]["blends"])
+    content.origin = fingerprint(content.info["ranker"]["blends"])
     return replace(content, tables={"recommendations": table} | content.tables)
 
 

@@ -34,8 +34,11 @@ class Relation:
     directed: bool = False  # for one type at both ends: whether the directions are walked apart
 
     def where(self, kept: Mask) -> Self:
-        parts = ("readers", "writers", "weights", "counts")
-        return replace(self, **{part: getattr(self, part)[kept] for part in parts})
+        if kept.all():
+            return self
+        readers, writers, weights = self.readers[kept], self.writers[kept], self.weights[kept]
+        counts = weights if self.counts is self.weights else self.counts[kept]
+        return replace(self, readers=readers, writers=writers, weights=weights, counts=counts)
 
     def damped(self) -> Floats:
         """Return the weights, flattened so that a few heavy edges do not decide every walk."""

@@ -53,7 +53,7 @@ def text_labels(
                 if best is None or here[best] < needed * here[row]:
                     break
                 row = best
-            return spelled(known["word"].gather(phrases[row]))
+            return spelled(known["word"].gather(list(phrases[row])))
 
         in_texts = here[: known.height] ** 2 / (totals + 1)
         best = _best(in_texts * (shares @ own) * np.log1p(counts @ own))

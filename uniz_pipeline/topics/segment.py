@@ -98,6 +98,14 @@ class Counts:
 TopicCounts = dict[str, Counts]  # by entity type
 
 
+class StoredCounts(TopicCounts):
+    """Counts whose types are, in sorted order, the rows of one array."""
+
+    def __init__(self, counts: TopicCounts, stacked: Floats) -> None:
+        super().__init__(counts)
+        self.stacked = stacked
+
+
 @dataclass(frozen=True)
 class FinalCounts:
     """The result of training: each entity's topic counts, and their parts by source.
@@ -122,6 +130,13 @@ def spans(counts: TopicCounts) -> dict[str, list[int]]:
     sizes = {t: len(counts[t].ids) for t in sorted(counts) if len(counts[t].ids)}
     ends = zip(sizes.items(), accumulate(sizes.values()), strict=True)
     return {t: [end - size, end] for (t, size), end in ends}
+
+
+def stacked_counts(counts: TopicCounts) -> Floats:
+    """Return the rows of all types, as `spans` lays them out. Stored ones stay in their file."""
+    if isinstance(counts, StoredCounts):
+        return counts.stacked
+    return np.concatenate([counts[each].values for each in spans(counts)])
 
 
 def topic_count(counts: TopicCounts) -> int:

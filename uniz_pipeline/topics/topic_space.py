@@ -10,7 +10,15 @@ from numpy.typing import NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.topics.describe import TEXTS, Wording, describe, with_names
-from uniz_pipeline.topics.segment import KEY, FinalCounts, Floats, Segment, proportions, spans
+from uniz_pipeline.topics.segment import (
+    KEY,
+    FinalCounts,
+    Floats,
+    Segment,
+    proportions,
+    spans,
+    stacked_counts,
+)
 
 LABELLED = ("topics", "topic_tree")
 NAMES = pl.Schema({"entity_type": pl.String, "entity_id": pl.String, "value": pl.String})
@@ -37,7 +45,7 @@ def build_space(
     """
     counts = final.counts
     types = spans(counts)
-    stacked = np.concatenate([counts[t].values for t in types])
+    stacked = stacked_counts(counts)
     topics = proportions(stacked)
     ids = pl.concat(
         counts[t].ids.to_frame("entity_id").with_columns(entity_type=pl.lit(t)) for t in types

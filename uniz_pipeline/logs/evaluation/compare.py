@@ -42,7 +42,7 @@ from uniz_pipeline.ranking.ranker import CANDIDATES, Ranker
 from uniz_pipeline.ranking.relations import Entities
 from uniz_pipeline.ranking.signals import given_topics
 from uniz_pipeline.topics.edge_source import EdgeSource
-from uniz_pipeline.topics.segment import EDGES, KEY, Segment, TopicCounts
+from uniz_pipeline.topics.segment import EDGES, KEY, Segment, TopicCounts, stacked_counts
 
 MAX_CELLS = 10_000_000  # entities times topics, for two fits to share the memory
 LEAST_REST = 0.2  # of a user's probability, which is left to the items beyond the candidates
@@ -133,7 +133,7 @@ def users_ranker(
 ) -> tuple[Ranker, Entities]:
     """Fit a ranker as a run does, but only for users' recommendations."""
     entities = Entities.of(counts)
-    stacked = np.concatenate([counts[each].values for each in entities.spans])
+    stacked = stacked_counts(counts)
     listed = entities.table.join(
         shown.with_columns(shown=True), on=KEY, how="left", maintain_order="left"
     )

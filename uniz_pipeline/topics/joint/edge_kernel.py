@@ -50,7 +50,8 @@ class EdgeArrays(NamedTuple):
     ends: Indices  # the rows of their readers, and those of their writers
     sizes: Floats
     # In each of 16 lanes, the largest of the edge's topic shares and the vector that it is in.
-    # That is nearly always all of them that matter, in 32 bytes however many topics there are.
+    # That takes 32 bytes however many topics there are. The smaller shares stay in the cavities,
+    # which costs nothing that held-out edges can show.
     memory: NDArray[np.uint16]
 
 
