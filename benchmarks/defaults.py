@@ -1,4 +1,4 @@
-"""How well `preset: auto` finds known classes, and what each of its ingredients adds.
+"""How well `preset: auto` finds known classes, and what each of its parts adds.
 
     python benchmarks/defaults.py [PROJECT:NAME ...] [--seeds N] [--planted] [--ablate]
 
@@ -6,12 +6,11 @@ PROJECT:NAME is a built graph with labels. They are used to score, and for the n
 """
 
 import argparse
-import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
 import polars as pl
 
@@ -20,26 +19,25 @@ from uniz_pipeline.graphs.evaluation.labels import label_scores, top_topics
 from uniz_pipeline.graphs.evaluation.metrics import summarise, wide
 from uniz_pipeline.graphs.segments import load_segment
 from uniz_pipeline.store.warehouse import Warehouse
+from uniz_pipeline.topics.edge_source import EdgeSource
 from uniz_pipeline.topics.incorporate import final_counts
+from uniz_pipeline.topics.joint import constants
+from uniz_pipeline.topics.joint.fit import fit_joint, on_this_machine
 from uniz_pipeline.topics.ordered_pass import ordered_pass
 from uniz_pipeline.topics.presets import SegmentSettings
-from uniz_pipeline.topics.refine.joint_graph import joint_graph
-from uniz_pipeline.topics.refine.model_search import effort_for
-from uniz_pipeline.topics.refine.refine import refine
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from planted import SHAPES, default_order, planted_graph
 
 WITHOUT = {
-    "no focused type": {"try_focus": False},
-    "no random starts": {"random_starts": 0},
-    "no ordered start": {"ordered_start": False},
-    "no split and merge": {"split_rounds": 0},
-    "no moving of halves": {"moves": 0},
-    "one finalist": {"finalists": 1},
-    "no dropping of noise": {"drop_noise": False},
-    "no averaging": {"average": False},
-    "no annealing": {"anneal": False},
+    "annealing": {"HEAT": 1e-3, "COOL": 1e-3},
+    "splitting and merging": {"MAX_ROUNDS": 0},
+    "a focused type": {"FOCUS_CANDIDATES": 0},
+    "the bonus and smoothing of a focused type": {"FOCUS_BONUS": 0, "FOCUSED_SMOOTHING": 1},
+    "balancing segments": {"BALANCE": 0},
+    "a tuned share of noise": {"ON_TOPIC": (constants.ON_TOPIC[1],) * 2},
+    "tuned smoothing and temperature": {"STEP": 1.0},
+    "the fitted edges' say in a round": {"OWN_SHARE": 0},
 }
 
 
@@ -57,23 +55,22 @@ def measure(task):
     segments, labels = load(graph, seed)
     topics = labels.group_by("entity_type").agg(pl.col("value").n_unique())["value"].max()
 
-    def fit(used, preset="auto"):
-        by_name, order = {s.name: s for s in used}, default_order(used)
-        return ordered_pass(
-            by_name, order, lambda _: SegmentSettings(preset), topics=topics, seed=seed, threads=1
-        )
+    def joint(used):
+        return fit_joint(
+            list(map(EdgeSource.of, used)), topics, on_this_machine(1), seed=seed
+        ).final
 
-    models = fit(segments)
-    found = {"auto": refine(segments, models, seed=seed).final}
-    found["ordered pass only"] = final_counts(models)
-    found["preset: paper, weights 1"] = final_counts(fit(segments, "paper"))
-    if ablate:
-        full = effort_for(joint_graph(segments), topics)
-        for name, change in WITHOUT.items():
-            found[name] = refine(segments, models, seed=seed, effort=replace(full, **change)).final
-    elif labels["entity_type"].n_unique() == 1:
-        for s in segments:
-            found[f"{s.name} alone"] = refine([s], fit([s]), seed=seed).final
+    found = {"auto": joint(segments)}
+    for name, changed in WITHOUT.items() if ablate else ():
+        with patch.multiple(constants, **changed):
+            found[f"without {name}"] = joint(segments)
+    if not ablate:
+        by_name, order = {s.name: s for s in segments}, default_order(segments)
+        paper = ordered_pass(
+            by_name, order, lambda _: SegmentSettings("paper"), topics=topics, seed=seed, threads=1
+        )
+        found["preset: paper, weights 1"] = final_counts(paper)
+        found |= {f"{s.name} alone": joint([s]) for s in segments if graph in SHAPES}
     return {name: label_scores(top_topics(learnt.counts), labels) for name, learnt in found.items()}
 
 
@@ -82,10 +79,9 @@ def main():
     parser.add_argument("graphs", nargs="*")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--planted", action="store_true", help="also the generated graphs")
-    parser.add_argument("--ablate", action="store_true", help="turn each ingredient off")
+    parser.add_argument("--ablate", action="store_true", help="turn each part off")
     parser.add_argument("--processes", type=int)
     arguments = parser.parse_args()
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with ProcessPoolExecutor(arguments.processes, get_context("spawn")) as pool:
         for graph in arguments.graphs + list(SHAPES if arguments.planted else ()):
             runs = list(

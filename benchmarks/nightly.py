@@ -12,13 +12,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from uniz_pipeline.graphs.training import train
+from uniz_pipeline.graphs.training import Trainer, train
 from uniz_pipeline.logs.evaluation.compare import held_out_tasks, uniz_scores, users_ranker
 from uniz_pipeline.logs.evaluation.splits import Sample, by_pairs, sample
 from uniz_pipeline.logs.log_segments import Log
 from uniz_pipeline.logs.privacy import LISTED, Policy
 from uniz_pipeline.project.loading import load_project
-from uniz_pipeline.topics.refine.update import drift, update
+from uniz_pipeline.topics.edge_source import EdgeSource
+from uniz_pipeline.topics.joint.fit import Start
+from uniz_pipeline.topics.joint.matching import drift
 
 
 def perplexities(counts, split, settings):
@@ -55,16 +57,19 @@ def main():
             half_life
         )
 
-    segments = until(days[0])
-    first = train(settings, segments, 1).refined
+    def trained(segments, parent=None):
+        sources = list(map(EdgeSource.of, segments.values()))
+        return train(settings, sources, Trainer.here(1), parent=parent)
+
+    first = trained(segments := until(days[0]))
     counts, costs = first.final.counts, []
     for day in days[1:]:
         segments, start = until(day), time.process_time()
-        counts = update(list(segments.values()), counts, first.fit.parameters, first.frozen).counts
+        counts = trained(segments, Start(counts, first.fit.parameters, is_update=True)).final.counts
         costs.append(time.process_time() - start)
 
     start = time.process_time()
-    anew = train(settings, segments, 1).refined.final.counts
+    anew = trained(segments).final.counts
     cost = time.process_time() - start
     print(f"An update costs {np.median(costs) / cost:.3f} of a fresh fit ({cost:.1f} s of CPU).")
     print(f"Median drift over all nights: {np.median(drift(first.final.counts, counts)):.3f}")

@@ -1,6 +1,6 @@
 """`fit_segment` against tomotopy, gensim and scikit-learn, with priors, and on two threads.
 
-    python benchmarks/sampler.py [FOLDER] [--tokens N]
+    python benchmarks/sampler.py [FOLDER] [--tokens N] [--race TOPICS]
 
 FOLDER holds .txt or .md files, whose paragraphs are the documents. Without it, a corpus is
 generated. If $PEER_CACHE names a folder, the peers' results are kept there and used again.
@@ -179,6 +179,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", nargs="?", type=Path, help="of .txt or .md files")
     parser.add_argument("--tokens", type=int, default=2_300_000, help="how many words to take")
+    parser.add_argument("--race", type=int, choices=RACES, help="only tomotopy, at so many topics")
     args = parser.parse_args()
 
     corpus = read_corpus(args.folder, args.tokens) if args.folder else generate_corpus(args.tokens)
@@ -187,9 +188,10 @@ def main() -> None:
         f"{corpus.shape[0]:,} documents and {corpus.shape[1]:,} terms; alpha = beta = {ALPHA}. "
         "One thread is timed in CPU seconds, and two by the wall clock.\n"
     )
-    race_table(row for topics in RACES for row in race(corpus, topics))
-    call_tables(whole_calls(corpus))
-    variational_table(corpus)
+    race_table(row for k in ([args.race] if args.race else RACES) for row in race(corpus, k))
+    if not args.race:
+        call_tables(whole_calls(corpus))
+        variational_table(corpus)
 
 
 if __name__ == "__main__":

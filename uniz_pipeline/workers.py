@@ -100,22 +100,23 @@ class Workers:
 
     def results_on(self, places: Iterable[str], futures: list[Any]) -> list[Any]:
         """Return the results of tasks that need these workers. Raise LostWork if one has gone."""
-        from distributed import KilledWorker, wait
+        from distributed import KilledWorker
         from distributed.client import FutureCancelledError
 
-        while True:
+        results: list[Any] = []
+        while len(results) < len(futures):
             try:
-                wait(futures, timeout=LOSS_SECONDS)  # type: ignore[no-untyped-call]
-                return [future.result(timeout=POLL_SECONDS) for future in futures]
+                results.append((future := futures[len(results)]).result(timeout=LOSS_SECONDS))
             except TimeoutError:
-                if any(future.status == "error" for future in futures):
-                    self.result(next(f for f in futures if f.status == "error"))
+                if future.status == "error":  # the task itself raised it
+                    self.result(future)
                 if not set(places) <= self.threads().keys():
                     raise LostWork from None
             except KilledWorker:
                 raise LostWork from None
             except FutureCancelledError:
                 raise UniZError(f"The Dask scheduler at {self.address} has gone.") from None
+        return results
 
     def map(self, work: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
         """Run `work` on each item, and yield the results in order."""

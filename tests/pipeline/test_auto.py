@@ -69,7 +69,8 @@ def test_weights_given_by_hand_are_not_refined(tmp_path):
     build(tmp_path)
     assert open_project(tmp_path).sql(gains)
     edit(tmp_path, lambda graph: graph["edges"]["bought"].update(priors={"words": 2}))
-    assert build(tmp_path) == {"model_bought", "refined", "ranker", "topic_space", "evaluation"}
+    ordered = {"topic_count", "model_words", "model_shelved", "model_bought"}
+    assert build(tmp_path) == ordered | {"refined", "ranker", "topic_space", "evaluation"}
     assert not open_project(tmp_path).sql(gains)
 
 

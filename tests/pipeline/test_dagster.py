@@ -214,6 +214,7 @@ def test_published_assets_are_fresh_by_their_schedule(shop):
     edit(shop, lambda graph: graph.update(schedule="0 3 * * *"))
     assert with_policy() == {
         "topic_space",
+        "topic_tree",
         "ranker_weights",
         "entity_topics",
         "topics",

@@ -78,7 +78,7 @@ def test_a_log_s_labels_are_whole_queries_and_its_names_outlast_a_stricter_polic
     logs.change(site, topic_names={1: "Mine"})
     assert build(site) == {"topic_space", "evaluation"}
     assert "Mine" in [row["label"] for row in project.trends("site")]
-    logs.change(site, blocklist=["comet", "yeast"])
+    logs.change(site, blocklist={"queries": ["comet", "yeast"]})
     labels = [row["label"] for row in project.sql("FROM site.topic_tree")]
     assert labels[1] == "Mine"
     assert not [label for label in labels if "comet" in label or "yeast" in label]

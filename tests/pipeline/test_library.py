@@ -184,10 +184,10 @@ def test_the_whole_model_is_checked_and_not_its_tiny_segments(built):
     assert [each.asset_key.path for each in of_models] == [["ml", "refined"]]
 
 
-def test_a_change_to_the_sampler_parses_no_paper_again(root, monkeypatch):
-    monkeypatch.setattr(code_versions, "SAMPLER", 99)
+def test_a_change_to_training_parses_no_paper_again(root, monkeypatch):
+    monkeypatch.setattr(code_versions, "JOINT_MODEL", 99)
     stale = stale_assets(section_assets(load_project(root), "ml"))
-    assert {"model_paper_term", "topic_space"} <= set(stale)
+    assert {"refined", "topic_space"} <= set(stale)
     assert {"documents", "matched_works", "markov_clusters", "search_index"}.isdisjoint(stale)
 
 

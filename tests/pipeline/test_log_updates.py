@@ -42,7 +42,7 @@ def test_a_new_day_and_late_rows_update_the_last_model(site):
         == before["term", "yeast"]
     )
     assert max(row["drift"] for row in project.trends("site")) < 0.05
-    assert project.sql("FROM site.metrics WHERE metric = 'perplexity'")
+    assert project.sql("FROM site.metrics WHERE metric = 'held-out gain'")
     assert build(site) == set()
 
 

@@ -333,7 +333,9 @@ def test_an_erased_user_leaves_the_ranker_and_the_catalogue_stays(copy):
 
 
 def test_metrics_score_the_served_lists_beside_two_baselines(shop):
-    rows = shop.sql("FROM shop.metrics WHERE task = 'page, by time' AND metric = 'nDCG@10'")
+    rows = shop.sql(
+        "FROM shop.metrics WHERE task = 'recommend: user to page' AND metric = 'nDCG@10'"
+    )
     scores = {row["model"]: row["value"] for row in rows}
     assert scores["UniZ"] > 0.95 * scores["Item to item"] > 2 * scores["Most popular"]
 

@@ -119,8 +119,9 @@ def test_an_update_answers_a_newcomer_and_carries_the_metrics_forward(project, t
     (root / "more.csv").write_text("user_id,query,page,time\nnew,oven crust,,2024-01-10 12:00\n")
     assert "evaluation" in projects.build(root)
     updated = open_project(root)
-    query = "FROM site.metrics WHERE task LIKE '%held-out pairs'"
-    assert updated.sql(query) == project.sql(query)
+    for query in ("FROM site.metrics WHERE task = 'topics'", "FROM site.ranker_weights"):
+        assert updated.sql(query) == project.sql(query) != []
+    assert not updated.sql("FROM site.metrics WHERE model LIKE 'LDA%'")  # only experiments train it
     pages = "FROM site.recommendations WHERE user_id = 'new' AND entity_type = 'page' AND rank < 4"
     assert kinds(updated.sql(pages)) == {"bread"}
 

@@ -84,7 +84,7 @@ def segment_result(segment: Segment, *findings: Finding) -> Materialized:
 
 
 def training_version(section: SectionAssets[Any]) -> str:
-    """Return the code version of training. How a segment is cut into shards changes Gibbs's draws."""
+    """Return training's code version. How a segment is cut into shards changes Gibbs's draws."""
     dask = section.project.settings.dask
     if not section.settings.has_ordered_pass:
         return str(code.JOINT_MODEL)
@@ -92,7 +92,7 @@ def training_version(section: SectionAssets[Any]) -> str:
 
 
 def training_assets(section: SectionAssets[Any], places: Sequence[OrderedSegment]) -> None:
-    """Add `refined`, and if there is an ordered pass `topic_count` and a model for each place in it."""
+    """Add `refined`; and for an ordered pass, `topic_count` and a model for each place."""
     settings: Section = section.settings
     places = places if settings.has_ordered_pass else []
     if places:

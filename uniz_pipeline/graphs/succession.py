@@ -1,4 +1,4 @@
-"""The model of a graph or a library, which goes on from its last version so that its topics stay."""
+"""A graph's or a library's model, which goes on from its last version so that its topics stay."""
 
 from collections.abc import Sequence
 from dataclasses import astuple, replace
@@ -40,8 +40,9 @@ def next_graph_model(
     """Train on the segments, given the ordered pass's `models` and the `names` that seeds may use.
 
     `training` is a fingerprint of the code and the settings. If the parent has the same, training
-    starts from it. Either way the topics get the numbers that they had in it. Given inputs of the very
-    `versions` that the parent had, return the parent and no model, so that a retry changes nothing.
+    starts from it. Either way the topics get the numbers that they had in it. Given inputs of the
+    very `versions` that the parent had, return the parent and no model, so that a retry changes
+    nothing.
     """
     parent = parent if parent and parent.is_whole() else None
     basis = fingerprint([training, versions])

@@ -1,4 +1,4 @@
-"""The training recipe: the joint model by default, and the paper's ordered pass where it is asked for.
+"""The training recipe: the joint model, or the paper's ordered pass where that is asked for.
 
 The assets of graphs, logs and libraries, the estimator and a log's experiments all train here.
 """

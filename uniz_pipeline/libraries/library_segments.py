@@ -23,7 +23,7 @@ def library_segment(name: str, table: Callable[[str], pl.DataFrame]) -> Segment:
 
 
 def paper_texts(table: Callable[[str], pl.DataFrame]) -> pl.DataFrame:
-    """Return the texts that label topics: what papers say that they are about, and no pseudo-code."""
+    """Return the texts that label topics: what papers say they are about, and no pseudo-code."""
     return texts_of(_rows("paper_term", table), "paper")
 
 

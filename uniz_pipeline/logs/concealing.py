@@ -67,6 +67,8 @@ def concealed(
     # Up to store format 2, only seeded topics had names.
     names = dict(info.get("topic_names") or enumerate(info.get("labels", ())))
     described = named_tables(described, names, info["topics"])
+    if "topic_tree" not in files:
+        described["topics"] = _as_stored(read("topics"), private, described["topic_tree"])
     topics = described["topics"]
     labels = topics.select("topic", "label").unique()
     stored = {name: f"({sql.scan([path])})" for name, path in files.items()}
@@ -88,6 +90,21 @@ def concealed(
             ANTI JOIN {kept(private)} USING (entity_type, entity_id)
             ORDER BY user_id, entity_type DESC, rank""",
     }, hidden
+
+
+def _as_stored(topics: pl.DataFrame, private: pl.DataFrame, tree: pl.DataFrame) -> pl.DataFrame:
+    """Return the `topics` of an older store without the private entities.
+
+    Its labels are made of the names that it lists, so a topic that loses one gets a new label.
+    """
+    lost = topics.join(private, on=KEY, how="semi")["topic"]
+    relabelled = pl.when(pl.col("topic").is_in(lost.implode())).then(
+        pl.lit(tree["label"]).gather("topic")
+    )
+    return topics.join(private, on=KEY, how="anti", maintain_order="left").with_columns(
+        label=relabelled.otherwise("label"),
+        rank=pl.col("rank").rank("ordinal").over("topic", "entity_type").cast(pl.Int32),
+    )
 
 
 def _events(edges: Mapping[str, pl.DataFrame]) -> pl.DataFrame:

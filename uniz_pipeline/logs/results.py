@@ -37,7 +37,7 @@ def rank_for_all(
     window: Stored,
     segments: Sequence[Stored],
 ) -> Content:
-    """Fit the ranker, and rank for every user. After a nightly update, it keeps its last weights."""
+    """Fit the ranker, and rank for every user. After a nightly update, it keeps its weights."""
     settings, k = work.settings, work.settings.recommendations
     # The weights are fitted on held-out events, of which one night brings few that are new.
     fitted_on = fingerprint(

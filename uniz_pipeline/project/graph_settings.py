@@ -148,7 +148,7 @@ class Section(Sampling):
 
     @property
     def has_ordered_pass(self) -> bool:
-        """Whether the paper's ordered pass runs: alone, or as a start where its settings are given."""
+        """Whether the ordered pass runs: alone, or as a start where its settings are given."""
         return not self.refines or bool(self.fixed())
 
     def ordered_segments(self, segments: Mapping[str, Segment]) -> list[OrderedSegment]:

@@ -48,7 +48,7 @@ class OpenProject:
             raise UniZError(str(error)) from None
 
     def topics(self, name: str, k: int = 8, level: int | None = None) -> list[Row]:
-        """Return each topic's top k entities of every type. `level` merges the topics into so many."""
+        """Return each topic's top k entities of every type. `level` merges them into so many."""
         return top_entities(self.space(name), k, level)
 
     def similar(

@@ -75,7 +75,7 @@ def fit_ranker(
     threads: int,
     wanted: Wanted = lambda _: True,
 ) -> tuple[Ranker, list[ModelScore]]:
-    """Return a ranker of the `wanted` signals, and its scores on askers that no weight has seen."""
+    """Return a ranker of the `wanted` signals, and its scores on held-out edges."""
     with thread_pool(threads) as pool:
         blends, scores = _fit_blends(training, splits, seed, pool, wanted)
         return replace(training.derived(seed, pool), blends=blends), scores
@@ -90,11 +90,8 @@ def _fit_blends(
     for split in splits:
         trial = training.without(split).derived(seed, pool)
         for lesson in split.lessons(trial):
-            askers = np.arange(lesson.given.height)
-            is_scored = bool(lesson.scored) and len(askers) >= MIN_TESTED * TESTED_PART
-            is_tested = (askers % TESTED_PART == 0) & is_scored
-            tests += [(trial, lesson.take(askers[is_tested]))] if is_scored else []
-            taught = askers[~is_tested]
+            taught, tested = _taught_and_tested(lesson)
+            tests += [(trial, lesson.take(tested))] if len(tested) else []
             parts = [
                 pool.submit(_examples, trial, lesson.take(taught[some]), wanted)
                 for some in blocks(len(taught))
@@ -114,6 +111,16 @@ def _fit_blends(
     blends = {str(question): blend for question, blend in found if blend}
     scores = [pool.submit(measure, replace(trial, blends=blends), test) for trial, test in tests]
     return blends, [score for of_test in scores for score in of_test.result()]
+
+
+def _taught_and_tested(lesson: Lesson) -> tuple[Ints, Ints]:
+    """Return the askers on whom the weights are fitted, and those on whom they are scored."""
+    askers = np.arange(lesson.given.height)
+    if not lesson.scored or len(askers) < MIN_TESTED:
+        return askers, askers[:0]
+    if len(askers) < MIN_TESTED * TESTED_PART:  # none can be spared, and few weights are fitted
+        return askers, askers
+    return askers[askers % TESTED_PART > 0], askers[::TESTED_PART]
 
 
 def _examples(trial: Ranker, lesson: Lesson, wanted: Wanted) -> dict[Question, Examples]:

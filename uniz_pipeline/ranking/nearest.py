@@ -38,8 +38,13 @@ def nearest_items(graph: RankerGraph, pool: Executor) -> Rows:
         parts += pool.map(
             partial(_nearest, graph, hop, keep), np.split(own, range(BLOCK, len(own), BLOCK))
         )
-    found = Rows.stacked(parts)
-    return Rows.of(np.concatenate(items)[found.row_of], found.columns, found.values, graph.size)
+    # Every other entity gets the last row, which is empty.
+    found, rows = (
+        Rows.stacked([*parts, Rows.total([], 1)]),
+        np.full(graph.size, sum(map(len, items))),
+    )
+    rows[np.concatenate(items)] = np.arange(found.height - 1)
+    return Rows.stacked([found.take(rows[n : n + BLOCK]) for n in range(0, graph.size, BLOCK)])
 
 
 def _nearest(graph: RankerGraph, hop: Hop, keep: int, items: Ints) -> Rows:

@@ -142,7 +142,7 @@ def heaviest_first(rows: Ints, values: Floats) -> Ints:
 
 
 def stable_order(keys: Ints) -> Ints:
-    """Return the order that sorts int64 keys. Where their places fit beside them, it is far quicker."""
+    """Return the order that sorts int64 keys, far sooner if their places fit beside them."""
     shift = len(keys).bit_length()
     if keys.max(initial=0) >> 63 - shift or keys.min(initial=0) < 0:
         return np.argsort(keys, kind="stable")

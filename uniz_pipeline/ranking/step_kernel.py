@@ -64,7 +64,7 @@ def _step(walks: Csr, links: Csr, skipped: Csr, limits: Csr, keep: int) -> Csr:
 
 @compiled
 def _threshold(bits: Ints, keep: int, left: Ints, histogram: Ints) -> tuple[int, int]:
-    """Return the least of the `keep` largest numbers, and how many of those equal it, if it is not 0.
+    """Return the least of the `keep` largest numbers, and, unless it is 0, how many equal it.
 
     It is found a digit at a time, among the numbers that have the digits so far.
     """

@@ -79,7 +79,7 @@ class PooledEventLog(SqliteEventLogStorage):
         return self._engines[shard]
 
     def store_event_batch(self, events: Sequence[dg.EventLogEntry]) -> None:
-        """Store materializations of one asset outside any run as `store_event` would, all at once."""
+        """Store one asset's runless materializations as `store_event` would, but all at once."""
         kinds = {(e.run_id, e.dagster_event_type, e.get_dagster_event().asset_key) for e in events}
         if len(kinds) != 1 or kinds.pop()[:2] != (RUNLESS_RUN_ID, MATERIALIZATION):
             super().store_event_batch(events)

@@ -121,7 +121,7 @@ def _by_texts(
 def _naming_types(
     entities: pl.DataFrame, top: pl.DataFrame, text_types: Sequence[str], topics: int
 ) -> list[str]:
-    """Sort the types by how well they name topics: terms, and then those with many short real names."""
+    """Sort types by how well they name topics: terms, then those with many short real names."""
     sizes = entities.group_by("entity_type").len()
     types = top.group_by("entity_type").agg(
         wordless=pl.col("name").str.contains(r"\p{L}{2}").mean() < 0.5,

@@ -1,4 +1,4 @@
-"""A segment as the joint model takes it, with its edges left in their files until they are needed."""
+"""A segment as the joint model takes it, whose edges stay in their file until they are needed."""
 
 from dataclasses import dataclass
 from functools import cached_property

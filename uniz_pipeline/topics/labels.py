@@ -1,4 +1,4 @@
-"""Labels that say what a topic is: phrases of the texts that are in it, or else its entities' names."""
+"""Labels that say what a topic is: phrases of its texts, or else its entities' names."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -63,7 +63,7 @@ def text_labels(
 
 
 def _phrases(texts: pl.Series, words: Indices, height: int) -> tuple[list[tuple[int, ...]], Any]:
-    """Return all words, then the phrases that several texts have, and a matrix of which have which."""
+    """Return all words, then the phrases that several texts have, and which texts have which."""
     sequence = pl.DataFrame({"text": texts, "word": words}).with_columns(
         pl.col("word").replace(-1, None)
     )

@@ -1,4 +1,4 @@
-"""The tree in which topics nest. Its leaves are the topics, and the numbers after those are areas."""
+"""The tree in which topics nest. Its leaves are the topics, and the later numbers are areas."""
 
 from collections.abc import Sequence
 

@@ -22,7 +22,7 @@ from uniz_pipeline.topics.segment import Segment
 
 
 def log_metrics(last: Stored | None, space: Stored) -> Content:
-    """Score the published topics and ranker. An update keeps its full fit's scores and their date."""
+    """Score the published topics and ranker. An update keeps its full fit's dated scores."""
     measured = fingerprint([space.info["fit"], space.info["ranker_scores"], code.METRICS])
     if last and last.info.get("measured") == measured and last.is_whole():
         return Content({"metrics": last.table("metrics")}, info=last.info)

@@ -24,10 +24,12 @@ SEED_STRENGTH = 5.0  # a seed's prior over the weight of its edges, which then c
 TUNING_SWEEPS = 5  # between two steps, in which the counts follow the parameters
 STEP = 1.4  # the factor by which the temperature may change in a step; smoothing, by its square
 MIN_GAIN = 0.5  # nats over all held-out edges; a step that gains less may be chance
+EM_STEPS = 6  # for a segment's share of noise, in one step
+PRIOR_EDGES = 10  # that are taken to be on topic, so that a few held-out ones do not settle it
 
 # Annealing. Smoothing falls from a multiple of the root of each type's mean degree, so that broad
-# topics form before cliques can. The multiple starts at HEAT / sqrt(topics), and takes SWEEPS / sqrt(topics) sweeps: a
-# few topics are cheap, and each one matters more.
+# topics form before cliques can. The multiple starts at HEAT / sqrt(topics), and takes
+# SWEEPS / sqrt(topics) sweeps to fall: a few topics are cheap, and each one matters more.
 HEAT, COOL = 24.0, 0.36
 SWEEPS = 250
 SWEEP_LIMITS = 15, 100
@@ -37,7 +39,11 @@ SETTLING_SHARE = 1 / 3  # of those sweeps, which then follow with the tuned para
 FOCUS_CANDIDATES = 2  # entity types, of those that join the most segments
 FOCUS_BONUS = 0.05  # relative; mixed entities predict a little better by following cliques
 FOCUSED_SMOOTHING = 2.0  # times the tuned one, in the last sweeps, for the same reason
+SPLIT_NOISE = 0.6  # by how much the parts of a split topic differ at first, in each entity
+PARTNERS = 3  # of each topic, to which edges most often join it; only those merges are scored
+OWN_SHARE = 0.5  # the fitted edges' say between two fits of one size; they are ten times as many
 MIN_ROUND_GAIN = 0.03  # relative; the next round gains about a fifth of the last
+MIN_FOCUSED_GAIN = 0.01  # the same where topics are classes, of which a small one scores little
 SPARE_TOPICS = 48  # a search ends after this many topics, over its idle rounds, have not helped
 MAX_ROUNDS = 12
 UPDATE_SWEEPS = 8  # an update starts from its parent, which is nearly right

@@ -1,4 +1,4 @@
-"""The passes over entities, compiled. Each takes runs of rows: an entity type, a start and an end."""
+"""The passes over entities, compiled. A run of rows is an entity type, a start and an end."""
 
 from typing import Any, NamedTuple
 

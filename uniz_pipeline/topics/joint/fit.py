@@ -32,7 +32,7 @@ Placement = Callable[[JointGraph], AbstractContextManager[Shards]]
 
 @dataclass(frozen=True)
 class Start:
-    """Counts to start from. With `parameters` they are an earlier model, whose topics should stay."""
+    """Counts to start from. With `parameters` they are a parent, whose topics should stay."""
 
     counts: TopicCounts
     parameters: Mapping[str, Any] | None = None
@@ -158,7 +158,7 @@ def _why_this_many(best: Fit, counts: range) -> str:
 
 
 def table_bytes(entities: int, topics: int) -> int:
-    """Return the memory of a search: beliefs and evidence for split topics, and the best beliefs."""
+    """Return the memory of a search: beliefs and evidence of split topics, and kept beliefs."""
     return 4 * entities * (2 * row_width(2 * topics) + row_width(topics))
 
 
@@ -189,7 +189,7 @@ def _seed_anchors(
 
 
 def _matrix_anchors(graph: JointGraph, matrix: TopicCounts, degrees: Doubles) -> Anchors:
-    """Return the matrix, weighted as a prior of the ordered pass: by the root of the ratio of sizes."""
+    """Return the matrix, weighted as the ordered pass would: by the root of the ratio of sizes."""
     types = [t for t in graph.ids if t in matrix]
     positions = np.concatenate([graph.find(t, matrix[t].ids) for t in types])
     counts, order = np.concatenate([matrix[t].values for t in types]), np.argsort(positions)

@@ -96,6 +96,6 @@ class JointGraph:
                 ends = np.stack(list(map(self.find, segment.types, (readers, writers))))
                 ages = 1 if recency is None else recency[start : start + len(weights)]
                 sizes = np.ceil(damped(weights.to_numpy() * ages, segment.median) * SIZE_STEPS)
-                # The sum is the same both ways, and the large factor makes its fraction look random.
+                # The sum is the same both ways, and the factor makes its fraction look random.
                 is_held = keys[ends].sum(axis=0) * 7919 % 1 < share * (not self.is_small)
                 yield number, ends, (np.maximum(sizes, 1) / SIZE_STEPS).astype(np.float32), is_held

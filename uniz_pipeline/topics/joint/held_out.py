@@ -12,9 +12,6 @@ from uniz_pipeline.topics.joint.graph import JointGraph
 from uniz_pipeline.topics.joint.parameters import MIXED, Doubles, Parameters
 from uniz_pipeline.topics.segment import Floats
 
-PRIOR_EDGES = 10  # that are taken to be on topic, so that a few held-out ones do not settle it
-EM_STEPS = 6
-
 
 @dataclass(frozen=True)
 class Gain:
@@ -133,17 +130,19 @@ class HeldOut:
             parameters.on_topic,
             len(self.evidence),
         )
-        edges = np.bincount(self.segments, minlength=count) + PRIOR_EDGES
-        for _ in range(EM_STEPS):
+        edges = np.bincount(self.segments, minlength=count) + constants.PRIOR_EDGES
+        for _ in range(constants.EM_STEPS):
             odds = lifts * (on_topic / (1 - on_topic)).astype(np.float32)[self.segments]
-            found = (np.bincount(self.segments, odds / (1 + odds), count) + PRIOR_EDGES) / edges
+            found = (
+                np.bincount(self.segments, odds / (1 + odds), count) + constants.PRIOR_EDGES
+            ) / edges
             # Twice EM's step in log-odds, since it is slow near 0 and 1.
             odds = (found / (1 - found + 1e-9)) ** 2 * (1 - on_topic) / on_topic
             on_topic = np.clip(odds / (1 + odds), *constants.ON_TOPIC)
         return replace(parameters, on_topic=on_topic)
 
     def _moments(self, parameters: Parameters) -> Floats:
-        """Return six rows of sums over topics, from which each edge's lift follows at any smoothing."""
+        """Return six rows of sums over topics, which give each edge's lift at any smoothing."""
         parts = []
         for ends, types, rarity in zip(
             self.evidence, self.graph.end_types, self.rarity, strict=True
@@ -169,7 +168,10 @@ class HeldOut:
     def _lifts(
         self, moments: Floats, parameters: Parameters, smoothing: Doubles | None = None
     ) -> Floats:
-        """Return the sum over z of p(z | reader) p(z | writer) / p(z). `smoothing` is by end and edge."""
+        """Return the sum over z of p(z | reader) p(z | writer) / p(z).
+
+        Another `smoothing` may be given, by end and edge.
+        """
         types = self.graph.end_types[self.segments].T
         smoothing = parameters.smoothing[types] if smoothing is None else smoothing
         alpha, beta = smoothing.astype(np.float32) * (types != parameters.focused)

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from uniz_pipeline.topics.joint import constants
 from uniz_pipeline.topics.joint.held_out import HeldOut
 from uniz_pipeline.topics.joint.parameters import Parameters
 from uniz_pipeline.topics.segment import Floats, Indices
-
-PARTNERS = 3  # of each topic, which edges join it to most often; only those merges are scored
 
 
 def merges(
@@ -35,7 +34,7 @@ def merges(
     def consider_partners(topic: int) -> None:
         others = np.unique(owners[(owners != topic) & ((owners >= fixed) | (topic >= fixed))])
         closeness = state.coupling[topic, others] / state.coupling[others].sum(axis=1)
-        for other in others[np.argsort(-closeness, kind="stable")[:PARTNERS]]:
+        for other in others[np.argsort(-closeness, kind="stable")[: constants.PARTNERS]]:
             consider(topic, int(other))
 
     yield owners.astype(np.int32), state.score()

@@ -17,7 +17,6 @@ from uniz_pipeline.topics.joint.vectors import NEVER, Longs, row_width
 from uniz_pipeline.topics.segment import Floats, Indices
 
 MAX_RARITY = 1e5  # which keeps a message within `shard.MAX_MESSAGE`
-SPLIT_NOISE = 0.6  # what tells the parts of a split topic apart; any amount from 0.1 on will do
 
 
 class JointModel:
@@ -47,7 +46,7 @@ class JointModel:
 
     @property
     def weights(self) -> Floats:
-        """λ at each end of each segment. For a focused entity no edge is more than one observation."""
+        """λ at each end of each segment. To a focused entity an edge is at most one observation."""
         p = self.parameters
         most = np.where(self.graph.end_types == p.focused, 1 / p.temperature, 1)
         return np.asarray(np.minimum(self._balance, most), np.float32)
@@ -70,7 +69,7 @@ class JointModel:
         kept = self._kept_topics
         sources = np.arange(topics or kept) % kept
         factors = 1 / np.bincount(sources)[sources]
-        noise = SPLIT_NOISE * (len(sources) > kept)
+        noise = constants.SPLIT_NOISE * (len(sources) > kept)
         self._remix(sources, np.arange(len(sources)), factors, noise, parameters, from_kept=True)
 
     def merge(self, owners: Indices, parameters: Parameters) -> None:
@@ -151,6 +150,25 @@ class JointModel:
         self.rarity[..., : self.topics] = np.minimum(1 / at_ends, MAX_RARITY)
         uniform = constants.UNIFORM_SHARE
         self.base = (1 - uniform) * shares[ends.size :] + uniform / self.topics
+
+    def anchors_votes(self) -> Doubles:
+        """Return for each anchored topic those of its entities' neighbours. None is focused."""
+        anchors, votes = (
+            self.census.anchors,
+            np.zeros((self.census.anchors.counts.shape[1], self.topics)),
+        )
+        positions, beliefs = map(
+            np.concatenate, zip(*self.shards.each(Shard.anchored), strict=True)
+        )
+        order = np.argsort(positions)
+        for position, belief in zip(positions[order], beliefs[order], strict=True):
+            own = anchors.counts[np.searchsorted(anchors.positions, position)]
+            entity_type = np.searchsorted(self.graph.bounds, position, "right") - 1
+            evidence = belief - self.priors[entity_type] - np.pad(own, (0, self.topics - len(own)))
+            # Equation 5 has multiplied the neighbours' topics by the entity's, and divided by p(z).
+            theirs = np.maximum(evidence, 0) / belief * self.base[entity_type]
+            votes[own > 0] += theirs / (theirs.sum() + 1e-30)
+        return votes
 
     def held_out(self) -> HeldOut:
         """Return the evidence on the ends of the held-out edges, as of the last sweep."""

@@ -27,7 +27,7 @@ def sweep(a: End, b: End, on_topic: float, memory: Doubles) -> tuple[Doubles, Do
     """
 
     def message(cavity: Doubles, end: End) -> Doubles:
-        """The log-likelihood of each topic for a focused entity, whose neighbour has this cavity."""
+        """The log-likelihood of each topic for a focused entity, given its neighbour's cavity."""
         return np.asarray(np.log1p(on_topic / (1 - on_topic) * cavity / end.topic_shares))
 
     def cavity(end: End, told: Doubles) -> Doubles:

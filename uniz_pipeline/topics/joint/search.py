@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from uniz_pipeline.topics.joint import constants
 from uniz_pipeline.topics.joint.held_out import Gain
@@ -81,14 +82,17 @@ class Search:
             trial = self._round(best, f"round {number}")
             self.stability = agreement(best.sample, trial.sample)
             gain = self._gain(trial, best)
-            is_clear = gain > constants.MIN_ROUND_GAIN
+            is_classes = is_new and best.parameters.focused != MIXED
+            is_clear = gain > (
+                constants.MIN_FOCUSED_GAIN if is_classes else constants.MIN_ROUND_GAIN
+            )
             if (gain > 0) if is_new else (is_clear and self._is_significant(trial, best)):
                 self.model.keep()
                 has_grown, best, is_new = trial.topics > 1.5 * best.topics, trial, True
                 if has_grown and best.parameters.focused != MIXED:  # more topics favour mixing
                     best = self._choose_focus(best.parameters)
-            idle = 0 if is_clear and is_new else idle + row_width(2 * best.topics)
-            if idle >= constants.SPARE_TOPICS * is_new and idle:
+            idle = 0 if is_clear else idle + row_width(2 * best.topics)
+            if not is_new or idle >= constants.SPARE_TOPICS:
                 break
         return best
 
@@ -112,7 +116,7 @@ class Search:
         return steps[max(allowed, key=lambda topics: _worth(steps[topics][1], topics))][0]
 
     def _choose_focus(self, parameters: Parameters) -> Fit:
-        """Settle the kept beliefs with no type focused and with each main one, and keep the best."""
+        """Settle the kept beliefs with no type focused and with each main one; keep the best."""
         model, graph, best = self.model, self.model.graph, None
         for focused in [MIXED, *graph.joining_types()[: constants.FOCUS_CANDIDATES]]:
             # Each goes on from the best so far, so that one table of beliefs is enough.
@@ -122,7 +126,7 @@ class Search:
                 name if focused == MIXED else f"each {graph.types[focused]} has one topic"
             )
             bonus = constants.FOCUS_BONUS * (best is not None and best.parameters.focused == MIXED)
-            if best is None or self._gain(fit, best, own_share=0) > -bonus:
+            if best is None or self._gain(fit, best, is_alike=False) > -bonus:
                 model.keep()
                 best = fit
         assert best is not None
@@ -136,11 +140,27 @@ class Search:
         model, mixed = self.model, replace(parameters, focused=MIXED)
         model.restore(mixed, topics)
         for heat in np.geomspace(
-            constants.HEAT / max(topics, 8) ** 0.5, constants.COOL, sweeps_for(topics)
+            constants.HEAT / max(topics, constants.FIRST_TOPICS) ** 0.5,
+            constants.COOL,
+            sweeps_for(topics),
         ):
             smoothing = np.maximum(heat * model.mean_degrees**0.5, least_smoothing(model.graph))
             model.parameters = replace(mixed, smoothing=smoothing)
             model.sweep()
+        if self.fixed:
+            self._follow_seeds()
+
+    def _follow_seeds(self) -> None:
+        """Give each seeded number to the topic in which its seeds' neighbours are.
+
+        A seed with few edges cannot hold them, and would be left alone in another topic.
+        """
+        model = self.model
+        seeded = linear_sum_assignment(model.anchors_votes(), maximize=True)[1]
+        if (seeded != np.arange(self.fixed)).any():
+            order = np.r_[seeded, np.setdiff1d(np.arange(model.topics), seeded)]
+            model.merge(np.argsort(order).astype(np.int32), model.parameters)
+            model.sweep(constants.TUNING_SWEEPS)
 
     def _settle(self, name: str) -> Fit:
         """Sweep and tune the parameters by turns."""
@@ -168,13 +188,13 @@ class Search:
         self.say(f"{name}: {fit.topics} topics, {score:.4f} nats an edge on held-out edges")
         return fit
 
-    def _gain(self, new: Fit, old: Fit, own_share: float = 0.5) -> float:
+    def _gain(self, new: Fit, old: Fit, *, is_alike: bool = True) -> float:
         """Return how much more a fit is worth than another, as a share of that one's worth.
 
         The edges that they were fitted to tell close fits apart better than the few held-out ones,
         but they favour more topics, and mixed entities.
         """
-        own_share *= new.topics == old.topics
+        own_share = constants.OWN_SHARE * (is_alike and new.topics == old.topics)
         after, before = (
             _worth(own_share * fit.own_score + (1 - own_share) * fit.score, fit.topics)
             for fit in (new, old)

@@ -188,8 +188,13 @@ class Shard:
         """Return for each segment the beliefs at both ends of its held-out edges."""
         return [self.tables.beliefs[ends, : self.topics] for ends in self.layout.held_out]
 
+    def anchored(self) -> tuple[Indices, Floats]:
+        """Return the positions and the beliefs of the owned entities that have anchors."""
+        rows = self.anchor_rows[self.is_owned[self.anchor_rows]]
+        return self.layout.positions[rows], self.tables.beliefs[rows, : self.topics]
+
     def shared_evidence(self, start: int, end: int) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
-        """Return what the shard has of a range of the shared entities: their places and evidence."""
+        """Return the places and evidence of those of a range of shared entities that it has."""
         some = slice(*np.searchsorted(self.shared_places, [start, end]))
         return self.shared_places[some] - start, self.tables.evidence[self.shared_rows[some]]
 
