@@ -115,9 +115,10 @@ def nightly(work):
 
 
 def by_threads(root):
-    """The seconds by the clock that the topics of a built project take on one thread and on two."""
+    """The seconds by the clock that a fit of a million edges takes, on one thread and on two."""
     stored = Warehouse(root).section("data")
-    sources = edge_sources(each for name, each in stored.items() if name.startswith("segment_"))
+    sources = edge_sources([stored["segment_user_page"], stored["segment_query_page"]])
+    print(f"{sum(each.height for each in sources):,} edges", file=sys.stderr)
 
     def clock(threads):
         start = time.perf_counter()

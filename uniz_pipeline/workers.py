@@ -20,6 +20,7 @@ CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 120  # long enough for a cluster to start one, or to replace one
 POLL_SECONDS = 5  # between two checks that the cluster still has a worker
 LOSS_SECONDS = 1  # between two checks that it still has certain ones
+PAUSED_SECONDS = 120  # Dask pauses a full worker, but lets it end the task that it is on
 MAX_SENT = 2**20  # bytes of an array that go through the scheduler
 AHEAD = 3  # tasks for each thread; more would pile up results that nobody has taken
 
@@ -104,6 +105,7 @@ class Workers:
         from distributed.client import FutureCancelledError
 
         results: list[Any] = []
+        running = time.monotonic()
         while len(results) < len(futures):
             try:
                 results.append((future := futures[len(results)]).result(timeout=LOSS_SECONDS))
@@ -112,11 +114,22 @@ class Workers:
                     self.result(future)
                 if not set(places) <= self.threads().keys():
                     raise LostWork from None
+                if not (paused := self._paused() & set(places)):
+                    running = time.monotonic()
+                elif time.monotonic() - running > PAUSED_SECONDS:
+                    raise UniZError(
+                        f"The Dask worker {min(paused)} is short of memory, and has paused. Give "
+                        "the workers more, add more of them, or lower `topics`."
+                    ) from None
             except KilledWorker:
                 raise LostWork from None
             except FutureCancelledError:
                 raise UniZError(f"The Dask scheduler at {self.address} has gone.") from None
         return results
+
+    def _paused(self) -> set[str]:
+        workers = self.client.scheduler_info(n_workers=-1)["workers"]
+        return {address for address, worker in workers.items() if worker["status"] == "paused"}
 
     def map(self, work: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
         """Run `work` on each item, and yield the results in order."""

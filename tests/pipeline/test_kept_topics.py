@@ -51,7 +51,7 @@ def test_entities_keep_their_topics_after_a_small_change_or_with_another_seed(ro
     write_edges(root, planted_graph(SHAPE, 0)[0])
     build(root, seed)
     origin = load_project(root).warehouse.section("data")["refined"].info["origin"]
-    assert origin["mode"] == ("fresh" if seed else "refit")
+    assert origin["start"] == ("anew" if seed else "the parent")
     assert len(set(before.values())) == 12
     assert kept_share(before, main_topics(root)) > 0.93
 
@@ -67,6 +67,19 @@ def test_a_name_needs_no_refit(root):
     edit(root, lambda graph: graph.update(topics=12))
     with pytest.raises(UniZError, match="there is no topic 40"):
         build(root)
+
+
+def test_a_name_whose_topic_has_changed_is_reported(root):
+    taken = 5
+    seed = next(
+        f"{t}:{i}" for (t, i), topic in main_topics(root).items() if (t, topic) == ("term", taken)
+    )
+    edit(
+        root, lambda graph: graph.update(topic_names={taken: "Mine"}, seeded_topics={"New": [seed]})
+    )
+    assert f"changed much since the last model: {taken}." in command(root, "run")
+    edit(root, lambda graph: graph.update(topic_names={0: "Mine"}))
+    assert "topic 0 is seeded" in command(root, "run", ok=False)
 
 
 def test_a_log_s_labels_are_whole_queries_and_its_names_outlast_a_stricter_policy(site):

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import time
 from contextlib import closing
 from functools import partial
 
@@ -11,7 +12,7 @@ import pytest
 from planted import Kind, Shape, planted_graph
 from projects import append, build
 
-from uniz_pipeline import open_project
+from uniz_pipeline import UniZError, open_project
 from uniz_pipeline import workers as connection
 from uniz_pipeline.logs import user_lists
 from uniz_pipeline.topics.edge_source import EdgeSource
@@ -61,6 +62,30 @@ def test_a_killed_worker_costs_a_replay_and_changes_nothing(
     (replayed,) = (int(line.split()[-3]) for line in said)
     assert (replayed > 45) == (checkpoint_seconds > 1)  # a sweep is three steps
     assert not list((tmp_path / "work").iterdir())
+
+
+def test_a_paused_worker_fails_the_fit_and_no_shard_is_left(cluster, tmp_path, monkeypatch):
+    from distributed.core import Status
+
+    def set_status(status, dask_worker):
+        dask_worker.memory_manager.memory_pause_fraction = False
+        dask_worker.status = status
+
+    def pause(message):
+        if message.startswith("sweep 2,"):
+            workers.client.run(set_status, Status.paused)
+
+    monkeypatch.setattr(connection, "PAUSED_SECONDS", 0)
+    sources = list(map(EdgeSource.of, planted_graph(SHAPE, 0)[0]))
+    with closing(Workers(cluster.scheduler_address, tmp_path)) as workers:
+        with pytest.raises(UniZError, match="short of memory"):
+            fit_joint(sources, 3, partial(shards.on_cluster, workers, print), say=pause)
+        workers.client.run(set_status, Status.running)
+    with closing(Workers(cluster.scheduler_address, tmp_path)) as workers:
+        deadline = time.monotonic() + 20
+        while any(workers.client.run(lambda: len(shards._SLOTS)).values()):
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
 
 
 def test_a_log_is_trained_ranked_and_updated_by_the_workers(cluster, tmp_path, monkeypatch):

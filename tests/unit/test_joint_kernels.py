@@ -13,6 +13,7 @@ from uniz_pipeline.topics.joint.fit import _seed_anchors
 from uniz_pipeline.topics.joint.graph import JointGraph
 from uniz_pipeline.topics.joint.model import JointModel
 from uniz_pipeline.topics.joint.shards import OneShard
+from uniz_pipeline.topics.segment import Counts
 
 
 def model_of(writer_type, topics, focused, spread):
@@ -26,8 +27,10 @@ def model_of(writer_type, topics, focused, spread):
     graph = JointGraph.of([EdgeSource("likes", ("a", writer_type), edges)], {}, 0)
     shards = OneShard(graph, 1)
     model = JointModel(graph, shards, partial(_seed_anchors, graph, [], 0), lambda _: None)
-    start = random.dirichlet(np.full(topics, spread), graph.bounds[-1]).astype(np.float32)
-    model.start(topics, [(np.arange(len(start), dtype=np.int32), 20 * start)])
+    rows = (20 * random.dirichlet(np.full(topics, spread), len(ids)) for ids in graph.ids.values())
+    model.start(
+        {t: Counts(ids, own) for (t, ids), own in zip(graph.ids.items(), rows, strict=True)}
+    )
     model.restore(replace(model.parameters, focused=focused, temperature=0.7))
     return model, shards._shard
 

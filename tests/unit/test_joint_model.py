@@ -9,7 +9,7 @@ from uniz_pipeline import UniZError, machine
 from uniz_pipeline.graphs.evaluation.labels import label_scores, top_topics
 from uniz_pipeline.graphs.evaluation.quality import coherence
 from uniz_pipeline.topics.edge_source import EdgeSource
-from uniz_pipeline.topics.joint import constants, graph, layout
+from uniz_pipeline.topics.joint import graph, layout
 from uniz_pipeline.topics.joint.fit import Start, fit_joint, on_this_machine
 from uniz_pipeline.topics.joint.matching import agreement, drift, renumber
 from uniz_pipeline.topics.overlap import check_joined
@@ -52,8 +52,7 @@ def test_all_segments_do_as_well_as_the_best_alone(shape):
     best_alone = max(accuracy(fitted([s], 6), labels) for s in segments)
     assert accuracy(fit, labels) >= max(best_alone - (2 if best_alone > 96 else 1), 80)
     noise = {n for n, kind in SHAPES[shape].kinds.items() if kind.own_classes or not kind.on_topic}
-    least = constants.ON_TOPIC[0]
-    assert {name for name, share in fit.parameters["on_topic"].items() if share == least} == noise
+    assert set(fit.parameters["noise"]) == noise
 
 
 def test_many_unequal_topics_are_found_nearly_as_well_as_their_neighbours_vote():
@@ -115,6 +114,41 @@ def test_a_parent_gives_way_when_the_topics_have_really_changed(parent):
     fit = fitted(segments, None, start=Start(parent.final.counts, parent.parameters))
     assert fit.topics == 7
     assert accuracy(fit, labels) > 93
+
+
+def test_a_chain_of_refits_stays_where_it_is(parent):
+    segments, fit = planted_graph(SMALL, 0)[0], parent
+    for _ in range(12):
+        fit = fitted(segments, 3, start=Start(fit.final.counts, fit.parameters))
+    assert fit.parameters["focused"] == "item"
+    assert max(fit.parameters["smoothing"].values()) < 10
+    assert max(drift(parent.final.counts, fit.final.counts)) < 0.05
+
+
+def test_a_parent_that_was_mixed_becomes_focused_if_that_is_clearly_better():
+    segments, _ = planted_graph(SHAPES["unequal topics"], 0)
+    first = fitted(segments, 6)
+    mixed = Start(first.final.counts, first.parameters | {"focused": None})
+    assert fitted(segments, 6, start=mixed).parameters["focused"] == "item"
+
+
+@pytest.mark.parametrize("usual", [1e308, 1e-300, np.inf])
+def test_extreme_weights_give_finite_topics(usual):
+    segments, labels = planted_graph(SMALL, 0)
+    weight = pl.when(pl.int_range(pl.len()) < 3).then(1e308).otherwise(usual)
+    assert (
+        accuracy(
+            fitted([replace(s, edges=s.edges.with_columns(weight=weight)) for s in segments], 3),
+            labels,
+        )
+        > 90
+    )
+
+
+def test_a_graph_of_loops_is_refused():
+    loops = pl.DataFrame({"reader": ["a", "b"], "writer": ["a", "b"], "weight": 1.0})
+    with pytest.raises(UniZError, match="joins an entity to itself"):
+        fitted([Segment("likes", "user", "user", loops)], 2)
 
 
 def test_sources_add_up_to_an_entity_s_counts(parent):

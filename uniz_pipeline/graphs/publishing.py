@@ -19,6 +19,7 @@ from uniz_pipeline.topics.topic_space import build_space, named_tables
 
 SPACE_TABLES = ("entity_topics", "topics", "topic_tree", "topic_sources", "edges", "ranker_weights")
 PREDICTS = "topics_predict"
+MAX_DRIFT = 0.5  # of a topic, for its name to be trusted
 
 
 def space_content(
@@ -50,15 +51,19 @@ def space_content(
 
 
 def named(space: Content, settings: Section) -> tuple[Content, Finding]:
-    """Put the user's names in place of the topics' labels, and check that each names a topic."""
+    """Put the user's names in place of the topics' labels, and check that each still names one."""
     names, topics = settings.given_labels, space.info["topics"]
-    unknown = ", ".join(str(topic) for topic in sorted(names) if topic >= topics)
-    message = (
-        f"There are {topics} topics. Numbers in `topic_names` beyond them: {unknown or 'none'}."
-    )
+    drifts = dict(enumerate(space.info.get("drift", ())))
+    unknown = [str(topic) for topic in sorted(names) if topic >= topics]
+    moved = [str(n) for n in sorted(settings.topic_names) if (drifts.get(n) or 0) > MAX_DRIFT]
+    faults = [f"Numbers in `topic_names` beyond them: {', '.join(unknown)}."] * bool(unknown)
+    faults += [
+        f"Named topics that have changed much since the last model: {', '.join(moved)}."
+    ] * bool(moved)
+    message = " ".join([f"There are {topics} topics.", *faults])
     tables = space.tables | named_tables(space.tables, names, topics)
     info = space.info | {"topic_names": sorted(names.items())}
-    return replace(space, tables=tables, info=info), Finding("names_apply", not unknown, message)
+    return replace(space, tables=tables, info=info), Finding("names_apply", not faults, message)
 
 
 def publish(content: Content, ranker: Stored, tables: Iterable[str] = ()) -> Content:

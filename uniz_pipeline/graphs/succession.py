@@ -19,7 +19,7 @@ from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.topics.edge_source import EdgeSource
 from uniz_pipeline.topics.joint.fit import Start
-from uniz_pipeline.topics.joint.matching import renumber
+from uniz_pipeline.topics.joint.matching import drift, renumber
 from uniz_pipeline.topics.order import MATRIX
 from uniz_pipeline.topics.segment import TopicCounts, positions
 
@@ -72,12 +72,13 @@ def next_graph_model(
     findings = [check_collapse(trained.final.counts)]
     findings += [check_seeds(trained.unknown_seeds)] if work.settings.seeded_topics else []
     origin = (
-        {"parent": parent.entry.version, "mode": "refit" if start else "fresh"}
+        {"parent": parent.entry.version, "start": "the parent" if start else "anew"}
         if parent and old
         else None
     )
     content = trained_content(trained, work.scratch)
     content.info |= {"basis": basis, "training": training, "origin": origin}
+    content.info["report"]["drift"] = drift(old, trained.final.counts)
     content.info["findings"] = list(map(astuple, findings))
     return replace(content, origin=origin), findings, trained
 

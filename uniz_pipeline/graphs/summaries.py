@@ -51,7 +51,7 @@ def joint_summary(fit: JointFit) -> dict[str, Any]:
                 f"topics predict its {gain.edges:,} held-out edges {gain.mean:.3f} ± "
                 f"{gain.error:.3f} nats better than popularity does"
             )
-            why += "" if gain.is_significant else ", which may be chance"
+            why += ", so it is taken for noise" if name in parameters["noise"] else ""
         rows.append((name, round(weight, 3), round(parameters["on_topic"][name], 2), why))
     model = "every entity mixes topics"
     if parameters["focused"]:

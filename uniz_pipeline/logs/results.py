@@ -43,7 +43,7 @@ def rank_for_all(
     fitted_on = fingerprint(
         [code.RANKER, vectors.info["fit"], vectors.info["privacy"], settings.seed]
     )
-    if not (last and last.info.get("fitted_on") == fitted_on and last.info["ranker"]["blends"]):
+    if not (last and last.info.get("fitted_on") == fitted_on):
         last = None
     graph = log_graph(settings, vectors, window, segments)
     entities, (training, splits) = graph.entities, graph.training(held_out=last is None)

@@ -53,7 +53,7 @@ def next_model(
 
     why = "it was asked for" if refit and parent else why_refit(run, parent, raw)
     mode = "update" if why is None else "refit" if parent else "fresh"
-    work.say(f"{mode}: {(why := why or 'rows were only added')}")
+    work.say(f"{mode}: {(why := why or 'no past row was corrected or removed')}")
     origin = {"parent": parent.entry.version if parent else "", "mode": mode, "why": why}
     sources, log = edge_sources(stored_segments), work.settings
     old = load_counts(parent).counts if parent else {}

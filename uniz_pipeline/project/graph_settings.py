@@ -173,6 +173,9 @@ class Section(Sampling):
             raise ProjectError(message, "seeded_topics")
         if len(self.seeded_topics) > (self.fixed_topics or MAX_TOPICS):
             raise ProjectError(f"{len(self.seeded_topics)} are seeded, so raise it.", "topics")
+        if min(self.topic_names, default=MAX_TOPICS) < len(self.seeded_topics):
+            message = f"topic {min(self.topic_names)} is seeded, and has its name from there."
+            raise ProjectError(message, "topic_names")
         if max(self.topic_names, default=0) >= (self.fixed_topics or MAX_TOPICS):
             message = f"there is no topic {max(self.topic_names)}. Their numbers start at 0."
             raise ProjectError(message, "topic_names")

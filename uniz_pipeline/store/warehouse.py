@@ -128,7 +128,10 @@ class Warehouse:
     def install(self, staged: Stored, inputs: Collection[str] = ()) -> None:
         """Make a staged version the current one, if the `inputs` that it was built on still are."""
         entry = staged.entry
-        may_wait = _IS_DEFERRED.get() and staged.name != SPACE
+        may_wait = _IS_DEFERRED.get() and f"{entry.section}/{SPACE}" not in {
+            entry.key,
+            *entry.lineage,
+        }
         with self._editing(may_wait=may_wait) as manifest:
             for needed in inputs:
                 if needed not in manifest or manifest[needed].version != entry.lineage[needed]:
@@ -188,7 +191,7 @@ class Warehouse:
 
     @contextmanager
     def deferring_catalogue(self) -> Iterator[None]:
-        """Within this block, write the catalogue only for a new topic space, and collect nothing.
+        """Within this block, write the catalogue only from the topic space on, and collect nothing.
 
         Each writing takes time for every view. The catalogue is brought up to date afterwards.
         """

@@ -29,7 +29,9 @@ def union(*ids: pl.Series) -> pl.Series:
 
 def damped(weights: NDArray[np.float64], median: float) -> NDArray[np.float64]:
     """Return log2(1 + weight / median), so that a few very heavy edges do not decide the topics."""
-    return np.log2(1 + weights / (median or 1.0))
+    with np.errstate(over="ignore", invalid="ignore"):  # sums of huge weights are infinite
+        ratios = np.nan_to_num(weights / (median or 1.0), nan=1)
+    return np.asarray(np.log2(1 + np.minimum(ratios, 2.0**64)))
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ worker, all go back to that checkpoint and take the noted steps again, which giv
 
 import pickle
 import shutil
+import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
@@ -30,6 +31,7 @@ from uniz_pipeline.workers import LostWork, Workers, packed, unpacked
 T = TypeVar("T")
 CHECKPOINT_SECONDS = 60.0  # at least, between two
 CHECKPOINT_SHARE = 0.1  # of the time, at most
+USABLE = 0.7  # of a worker's memory; Dask pauses one that holds over 0.8
 MAX_LOSSES = 3  # in a row, with no new step between them
 MAX_RESULT = 2**26  # bytes; a larger array comes back through a file
 
@@ -74,7 +76,7 @@ class ClusterShards:
 
     def memory(self) -> int:
         workers = self._workers.client.scheduler_info(n_workers=-1)["workers"].values()
-        return sum(worker["memory_limit"] or machine.memory() for worker in workers)
+        return int(USABLE * sum(worker["memory_limit"] or machine.memory() for worker in workers))
 
     def _take(self, step: Callable[[], T]) -> T:
         """Take a step, after whatever it takes to have all shards where the last one left them."""
@@ -100,7 +102,7 @@ class ClusterShards:
     def _load(self) -> None:
         threads = self._workers.threads()
         self._places, self._steps = list(islice(cycle(sorted(threads)), self._count)), 0
-        self._slots = [self._workers.submit(_Slot, on=place) for place in self._places]
+        self._slots = [self._workers.submit(_new_slot, on=place) for place in self._places]
         if self._checkpoint:
             self._step(_restore, [(self._checkpoint / str(n),) for n in range(self._count)])
         else:
@@ -144,18 +146,43 @@ class ClusterShards:
 
 @dataclass
 class _Slot:
-    """A worker's shard. Dask makes a lost one anew and empty, which its number of steps shows."""
+    """A worker's shard, and how many steps it has taken."""
 
     shard: Any = None
     steps: int = 0
 
-    def require(self, steps: int) -> None:
-        if self.steps != steps:
-            raise LostWork
+
+# By the key of the task that made each. As that task's result, Dask would spill it to disk while it
+# changes.
+_SLOTS: dict[str, _Slot] = {}
 
 
-def _change(slot: _Slot, steps: int, work: Callable[..., T], *arguments: Any) -> T:
-    slot.require(steps)
+def _new_slot() -> str:
+    """Make an empty slot, which goes when Dask forgets this task, as it does if the run dies."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    key = str(worker.get_current_task())
+
+    def free() -> None:
+        while key in worker.state.tasks:
+            time.sleep(0.2)
+        _SLOTS.pop(key, None)
+
+    _SLOTS[key] = _Slot()
+    threading.Thread(target=free, daemon=True).start()
+    return key
+
+
+def _slot(key: str, steps: int) -> _Slot:
+    """Return a slot. One that Dask has made anew, after its worker died, lacks its steps."""
+    if key not in _SLOTS or _SLOTS[key].steps != steps:
+        raise LostWork
+    return _SLOTS[key]
+
+
+def _change(key: str, steps: int, work: Callable[..., T], *arguments: Any) -> T:
+    slot = _slot(key, steps)
     slot.steps = -1  # so that a step that was cut short is never built on
     result = work(slot, *arguments)
     slot.steps = steps + 1
@@ -179,9 +206,8 @@ def _call(slot: _Slot, call: bytes, folder: Path) -> bytes:
     return packed(step(slot.shard, *arguments), folder, MAX_RESULT)
 
 
-def _shared_evidence(slot: _Slot, steps: int, start: int, end: int) -> Any:
-    slot.require(steps)
-    return slot.shard.shared_evidence(start, end)
+def _shared_evidence(key: str, steps: int, start: int, end: int) -> Any:
+    return _slot(key, steps).shard.shared_evidence(start, end)
 
 
 def _total(rows: int, *parts: tuple[Indices, NDArray[np.int32]]) -> NDArray[np.int32]:

@@ -44,7 +44,7 @@ class JointFit:
     """The counts that the joint model ends with, and the record of its search."""
 
     final: FinalCounts
-    parameters: dict[str, Any]  # as `Parameters.named` gives them
+    parameters: dict[str, Any]  # as tuned and as `Parameters.named` gives them, with the `noise`
     weights: dict[str, float]  # λ, by segment
     score: float | None = None
     gains: dict[str, Gain] = field(default_factory=dict)
@@ -93,50 +93,55 @@ def fit_joint(
     with place(graph) as shards, threadpool_limits(1, "blas"):
         counts = _topic_counts(graph, topics, max(fixed, least, 2), shards.memory())
         model = JointModel(graph, shards, anchors, say)
-        search, best = Search(model, counts, fixed, say), None
-        parameters = (
-            Parameters.of_named(start.parameters, graph) if start and start.parameters else None
-        )
+        search, best, named = Search(model, counts, fixed, say), None, start and start.parameters
         if start:
-            given = [
-                (graph.find(t, c.ids), c.values) for t, c in start.counts.items() if t in graph.ids
-            ]
-            model.start(topic_count(start.counts), given)
-        if not (start and parameters and start.is_update):
-            best = search.from_kept(parameters) if start else search.from_nothing()
-            parameters = _last_parameters(best)
-        model.restore(parameters)
+            model.start(start.counts)
+        if not (start and start.is_update):
+            tuned = Parameters.of_named(named, graph) if named else None
+            best = search.from_kept(tuned) if start else search.from_nothing()
+            named = best.parameters.named(graph) | {"noise": _noise(graph, best)}
+        if start and best and best is search.parent:  # it has moved while edges were held out
+            model.start(start.counts)
+        assert named
+        model.restore(_last_parameters(graph, named))
+        is_new = best is not None and best is not search.parent
         model.sweep(
-            settling_sweeps(model.topics) if best else constants.UPDATE_SWEEPS, with_held_out=True
+            settling_sweeps(model.topics) if is_new else constants.UPDATE_SWEEPS, with_held_out=True
         )
         final = read_out(model, MATRIX if matrix else SEEDS)
-    weights = {
-        s.name: float(w) for s, w in zip(graph.segments, model.weights.min(axis=1), strict=True)
-    }
+    names = [segment.name for segment in graph.segments]
+    fit = JointFit(
+        final, dict(named), dict(zip(names, model.weights.min(axis=1).tolist(), strict=True))
+    )
     if best is None:
-        return JointFit(final, parameters.named(graph), weights)
-    curve = sorted(search.curve.items()) if topics is None else []
-    gains = {s.name: g for s, g in zip(graph.segments, best.gains, strict=True) if g.edges}
-    return JointFit(
-        final,
-        parameters.named(graph),
-        weights,
-        best.score,
-        gains,
-        search.tried,
-        curve,
-        search.stability,
-        _why_this_many(best, counts),
+        return fit
+    return replace(
+        fit,
+        score=best.score,
+        gains={name: gain for name, gain in zip(names, best.gains, strict=True) if gain.edges},
+        tried=search.tried,
+        curve=sorted(search.curve.items()) if topics is None else [],
+        stability=search.stability,
+        why_this_many="the last model has so many"
+        if best is search.parent
+        else _why_this_many(best, counts),
     )
 
 
-def _last_parameters(best: Fit) -> Parameters:
-    """Return the parameters of the sweeps over all edges, with next to no say for noise.
+def _noise(graph: JointGraph, best: Fit) -> list[str]:
+    """Name the segments whose held-out edges the topics do not predict, if they predict any."""
+    if not any(gain.is_significant for gain in best.gains):
+        return []
+    pairs = zip(graph.segments, best.gains, strict=True)
+    return [s.name for s, g in pairs if g.edges >= constants.MIN_HELD_OUT and not g.is_significant]
 
-    A segment is noise if the topics predict the held-out edges of another, but not its own.
-    """
-    p, helps = best.parameters, np.array([g.is_significant for g in best.gains])
-    is_noise = ~helps & helps.any() & [g.edges >= constants.MIN_HELD_OUT for g in best.gains]
+
+def _last_parameters(graph: JointGraph, named: Mapping[str, Any]) -> Parameters:
+    """Turn tuned parameters into those of the sweeps over all edges, where noise has little say."""
+    p, is_noise = (
+        Parameters.of_named(named, graph),
+        [s.name in named["noise"] for s in graph.segments],
+    )
     smoothing = p.smoothing * (1 if p.focused == MIXED else constants.FOCUSED_SMOOTHING)
     return replace(
         p, on_topic=np.where(is_noise, constants.ON_TOPIC[0], p.on_topic), smoothing=smoothing

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from uniz_pipeline.errors import UniZError
 from uniz_pipeline.topics.joint import constants
 from uniz_pipeline.topics.joint.edge_kernel import GAIN_UNITS, SegmentTerms
 from uniz_pipeline.topics.joint.entity_kernel import Remix, TypeTerms
@@ -14,7 +15,7 @@ from uniz_pipeline.topics.joint.parameters import Doubles, Parameters
 from uniz_pipeline.topics.joint.shard import Anchors, Census, Shard
 from uniz_pipeline.topics.joint.shards import Shards
 from uniz_pipeline.topics.joint.vectors import NEVER, Longs, row_width
-from uniz_pipeline.topics.segment import Floats, Indices
+from uniz_pipeline.topics.segment import Floats, Indices, TopicCounts, topic_count
 
 MAX_RARITY = 1e5  # which keeps a message within `shard.MAX_MESSAGE`
 
@@ -37,6 +38,8 @@ class JointModel:
         shards.each(Shard.join, self.census)
 
         degrees = self.census.degrees
+        if not degrees.nnz:
+            raise UniZError("Every edge joins an entity to itself. Check `columns`.")
         totals = np.add.reduceat(degrees.sum(axis=1), graph.bounds[:-1])
         self.mean_degrees: Doubles = totals / np.diff(graph.bounds)
         weights = np.maximum(degrees.sum(axis=0)[::2], 1) ** -constants.BALANCE
@@ -51,10 +54,12 @@ class JointModel:
         most = np.where(self.graph.end_types == p.focused, 1 / p.temperature, 1)
         return np.asarray(np.minimum(self._balance, most), np.float32)
 
-    def start(self, topics: int, given: list[tuple[Indices, Floats]]) -> None:
-        """Make some counts, by position, the kept beliefs. With none, they are uniform."""
-        self.shards.each(Shard.start, topics, given)
-        self._kept_topics = topics
+    def start(self, counts: TopicCounts | None = None) -> None:
+        """Make these counts the kept beliefs. With none, there is a single topic."""
+        self._kept_topics = topic_count(counts) if counts else 1
+        known = {t: each for t, each in (counts or {}).items() if t in self.graph.ids}
+        given = [(self.graph.find(t, each.ids), each.values) for t, each in known.items()]
+        self.shards.each(Shard.start, self._kept_topics, given)
 
     def keep(self) -> None:
         """Keep the beliefs as the best so far. The next step must be `restore` or `merge`."""

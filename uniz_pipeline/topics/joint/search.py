@@ -48,12 +48,13 @@ class Search:
     say: Callable[[str], None]
     tried: list[Fit] = field(default_factory=list)
     curve: dict[int, float] = field(default_factory=dict)  # the best score of each number
+    parent: Fit | None = None  # the last model, settled on today's edges
     stability: float | None = None  # how well the last round agreed with the fit before it
 
     def from_nothing(self) -> Fit:
         """Search from a random start."""
         topics = min(max(constants.FIRST_TOPICS, self.counts[0]), self.counts[-1])
-        self.model.start(1, [])
+        self.model.start()
         self._anneal(Parameters.first(self.model.graph), topics)
         self.model.keep()
         best = self.from_kept(None)
@@ -65,36 +66,40 @@ class Search:
     def from_kept(self, parameters: Parameters | None) -> Fit:
         """Search from the model's kept beliefs. With `parameters`, they are those of a parent."""
         if parameters is None:
-            return self._improve(
-                self._choose_focus(Parameters.first(self.model.graph)), is_new=True
-            )
+            return self._improve(self._choose_focus(Parameters.first(self.model.graph)))
         self.model.restore(parameters)
-        best = self._settle("the last model")
+        self.parent = self._settle("the last model")
         self.model.keep()
-        return self._improve(best, is_new=False)
+        return self._improve(self._choose_focus(parameters, self.parent))
 
-    def _improve(self, best: Fit, *, is_new: bool) -> Fit:
-        """Take rounds until they stop paying. A parent's topics move only for a clear gain."""
+    def _improve(self, best: Fit) -> Fit:
+        """Take rounds until they stop paying."""
         idle = 0
         for number in range(1, constants.MAX_ROUNDS + 1):
             if self.fixed == self.counts[-1] or self.counts[-1] == 1 or not len(best.edge_gains):
                 break
             trial = self._round(best, f"round {number}")
-            self.stability = agreement(best.sample, trial.sample)
-            gain = self._gain(trial, best)
-            is_classes = is_new and best.parameters.focused != MIXED
-            is_clear = gain > (
-                constants.MIN_FOCUSED_GAIN if is_classes else constants.MIN_ROUND_GAIN
-            )
-            if (gain > 0) if is_new else (is_clear and self._is_significant(trial, best)):
+            self.stability, gain = agreement(best.sample, trial.sample), self._gain(trial, best)
+            is_focused = best.parameters.focused != MIXED
+            pays = gain > (constants.MIN_FOCUSED_GAIN if is_focused else constants.MIN_ROUND_GAIN)
+            if self._replaces(trial, best, gain):
                 self.model.keep()
-                has_grown, best, is_new = trial.topics > 1.5 * best.topics, trial, True
-                if has_grown and best.parameters.focused != MIXED:  # more topics favour mixing
+                has_grown, best = trial.topics > 1.5 * best.topics, trial
+                if has_grown and is_focused:  # more topics favour mixing
                     best = self._choose_focus(best.parameters)
-            idle = 0 if is_clear else idle + row_width(2 * best.topics)
-            if not is_new or idle >= constants.SPARE_TOPICS:
+            idle = 0 if pays else idle + row_width(2 * best.topics)
+            if best is self.parent or idle >= constants.SPARE_TOPICS:
                 break
         return best
+
+    def _replaces(self, new: Fit, old: Fit, gain: float) -> bool:
+        """Return whether a fit that gains so much is kept. A parent's topics need a clear gain."""
+        if old is not self.parent:
+            return gain > 0
+        is_sure = (
+            self.model.graph.is_small or Gain.of(new.edge_gains - old.edge_gains).is_significant
+        )
+        return is_sure and gain > constants.MIN_ROUND_GAIN
 
     def _round(self, best: Fit, name: str) -> Fit:
         model = self.model
@@ -115,22 +120,29 @@ class Search:
             self.curve[topics] = max(steps[topics][1], self.curve.get(topics, -np.inf))
         return steps[max(allowed, key=lambda topics: _worth(steps[topics][1], topics))][0]
 
-    def _choose_focus(self, parameters: Parameters) -> Fit:
-        """Settle the kept beliefs with no type focused and with each main one; keep the best."""
-        model, graph, best = self.model, self.model.graph, None
-        for focused in [MIXED, *graph.joining_types()[: constants.FOCUS_CANDIDATES]]:
+    def _choose_focus(self, parameters: Parameters, best: Fit | None = None) -> Fit:
+        """Settle the kept beliefs with no type focused and with each main one; keep the best.
+
+        If they have been settled already, `best` is their fit.
+        """
+        model, graph = self.model, self.model.graph
+        kinds = [MIXED, *graph.joining_types()[: constants.FOCUS_CANDIDATES]]
+        for focused in [kind for kind in kinds if not best or kind != best.parameters.focused]:
             # Each goes on from the best so far, so that one table of beliefs is enough.
             model.restore(replace(parameters, focused=focused))
             name = "every entity mixes topics"
             fit = self._settle(
                 name if focused == MIXED else f"each {graph.types[focused]} has one topic"
             )
-            bonus = constants.FOCUS_BONUS * (best is not None and best.parameters.focused == MIXED)
-            if best is None or self._gain(fit, best, is_alike=False) > -bonus:
+            if best is None or self._replaces(fit, best, self._gain_by_focus(fit, best)):
                 model.keep()
                 best = fit
         assert best is not None
         return best
+
+    def _gain_by_focus(self, new: Fit, old: Fit) -> float:
+        towards_focus = (old.parameters.focused == MIXED) - (new.parameters.focused == MIXED)
+        return self._gain(new, old, is_alike=False) + constants.FOCUS_BONUS * towards_focus
 
     def _anneal(self, parameters: Parameters, topics: int) -> None:
         """Split the kept topics into so many, and sweep while the smoothing falls.
@@ -200,9 +212,6 @@ class Search:
             for fit in (new, old)
         )
         return (after - before) / max(abs(before), 1e-3)
-
-    def _is_significant(self, new: Fit, old: Fit) -> bool:
-        return self.model.graph.is_small or Gain.of(new.edge_gains - old.edge_gains).is_significant
 
 
 def _worth(score: float, topics: int) -> float:

@@ -113,7 +113,8 @@ class Shard:
 
     def start(self, topics: int, given: list[tuple[Indices, Floats]]) -> None:
         """Keep beliefs to remix from: the given counts, by position, and otherwise uniform ones."""
-        positions = self.layout.positions
+        positions, self.kept = self.layout.positions, None
+        vars(self).pop("tables", None)  # to free their memory first
         beliefs = aligned_zeros(len(positions), row_width(topics))
         beliefs[:, :topics] = 0.1 / topics
         for theirs, counts in given:
