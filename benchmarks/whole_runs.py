@@ -13,7 +13,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -96,12 +96,12 @@ def generated_log(rows=1_010_000, users=40_000, days=101):
     interest = random.integers(60, size=(users, 3))[user, random.integers(3, size=rows)]
     page = (400 * random.random(rows) ** 3).astype(int)
     query = page // 4 + random.integers(3, size=rows)
-    moments = pl.Series(np.arange(rows) * (days * 86_400_000 / rows)).cast(pl.Duration("ms"))
+    moments = pl.Series(np.arange(rows) * days * 86_400 // rows * 1000).cast(pl.Duration("ms"))
     return pl.DataFrame({"user": user, "i": interest, "p": page, "q": query}).select(
         "user",
         query=pl.format("w{}x{} w{}y{}", "i", pl.col("q") % 20, "i", pl.col("q") // 20),
         page=pl.format("https://example.org/{}/{}", "i", "p"),
-        time=datetime(2025, 1, 1) + moments - moments % timedelta(seconds=1),
+        time=pl.lit(moments) + datetime(2025, 1, 1),
     )
 
 
