@@ -51,7 +51,7 @@ class ClusterShards:
         self, workers: Workers, graph: JointGraph, folder: Path, say: Callable[[str], None]
     ) -> None:
         self._workers, self._folder, self._say = workers, folder, say
-        self._count = len(workers.threads())
+        self._count = min(len(workers.threads()), int(graph.heights.max()))  # so none is empty
         _save(graph, folder / "graph")
         self._checkpoint: Path | None = None
         self._since: list[Callable[[], Any]] = []  # the steps since the checkpoint
