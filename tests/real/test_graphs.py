@@ -50,7 +50,7 @@ def test_the_defaults_find_dblp_s_four_areas(dblp):
     scores = {row["task"]: row["value"] for row in rows}
     assert scores["venue"] >= 85  # it is 90: 18 of the 20
     if (dblp / "author_label.txt").exists():  # it may not be passed on, so it is seldom there
-        assert scores["author"] > 91  # it is 92.7
+        assert scores["author"] > 91  # it is 92.6
     authors = authors_by_venue(dblp)
     assert authors.height == 6333
     assert accuracy(authors["area"], authors["top_topic"]) > 82  # it is 84.2

@@ -128,8 +128,12 @@ def test_a_chain_of_refits_stays_where_it_is(parent):
 def test_a_parent_that_was_mixed_becomes_focused_if_that_is_clearly_better():
     segments, _ = planted_graph(SHAPES["unequal topics"], 0)
     first = fitted(segments, 6)
-    mixed = Start(first.final.counts, first.parameters | {"focused": None})
-    assert fitted(segments, 6, start=mixed).parameters["focused"] == "item"
+    for edges, expected in ((1, None), (0.5, "item")):  # it is tried once the graph has grown
+        searched = first.parameters["searched"] | {"score": 0}
+        searched["edges"] *= edges
+        mixed = first.parameters | {"focused": None, "searched": searched}
+        fit = fitted(segments, 6, start=Start(first.final.counts, mixed))
+        assert fit.parameters["focused"] == expected
 
 
 @pytest.mark.parametrize("usual", [1e308, 1e-300, np.inf])

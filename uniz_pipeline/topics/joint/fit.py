@@ -44,7 +44,7 @@ class JointFit:
     """The counts that the joint model ends with, and the record of its search."""
 
     final: FinalCounts
-    parameters: dict[str, Any]  # as tuned and as `Parameters.named` gives them, with the `noise`
+    parameters: dict[str, Any]  # as `Parameters.named` gives them, with `noise` and `searched`
     weights: dict[str, float]  # λ, by segment
     score: float | None = None
     gains: dict[str, Gain] = field(default_factory=dict)
@@ -97,9 +97,11 @@ def fit_joint(
         if start:
             model.start(start.counts)
         if not (start and start.is_update):
-            tuned = Parameters.of_named(named, graph) if named else None
-            best = search.from_kept(tuned) if start else search.from_nothing()
-            named = best.parameters.named(graph) | {"noise": _noise(graph, best)}
+            best, searched = _searched(search, start)
+            named = best.parameters.named(graph) | {
+                "noise": _noise(graph, best),
+                "searched": searched,
+            }
         if start and best and best is search.parent:  # it has moved while edges were held out
             model.start(start.counts)
         assert named
@@ -126,6 +128,35 @@ def fit_joint(
         if best is search.parent
         else _why_this_many(best, counts),
     )
+
+
+def _searched(search: Search, start: Start | None) -> tuple[Fit, dict[str, Any]]:
+    """Return the best fit, and a note of the last search for the next fit to go by.
+
+    A parent is searched again only once the graph has changed enough since then. Otherwise a lucky
+    round would move its topics for nothing.
+    """
+    graph, edges = search.model.graph, int(search.model.graph.heights.sum())
+    if not (start and start.parameters):
+        best = search.from_kept() if start else search.from_nothing()
+    else:
+        last, parent = dict(start.parameters["searched"]), start.counts
+        known = sum(
+            int((graph.find(t, parent[t].ids) >= 0).sum()) for t in parent.keys() & graph.ids
+        )
+        last["new_entities"] += 1 - known / graph.bounds[-1]
+        is_due = max(last["new_entities"], abs(edges / last["edges"] - 1)) > constants.MAX_CHANGE
+        least = np.inf if is_due else last["score"] - constants.MAX_CHANGE * abs(last["score"])
+        best = search.from_parent(Parameters.of_named(start.parameters, graph), least)
+        if len(search.tried) == 1:
+            search.stability = last["stability"]
+            return best, last
+    return best, {
+        "edges": edges,
+        "new_entities": 0,
+        "score": best.own_score,
+        "stability": search.stability,
+    }
 
 
 def _noise(graph: JointGraph, best: Fit) -> list[str]:

@@ -57,19 +57,23 @@ class Search:
         self.model.start()
         self._anneal(Parameters.first(self.model.graph), topics)
         self.model.keep()
-        best = self.from_kept(None)
+        best = self.from_kept()
         if best.topics == self.counts[0] or any(gain.is_significant for gain in best.gains):
             return best
         self.counts = self.counts[:1]  # the number was chosen by chance
         return self.from_nothing()
 
-    def from_kept(self, parameters: Parameters | None) -> Fit:
-        """Search from the model's kept beliefs. With `parameters`, they are those of a parent."""
-        if parameters is None:
-            return self._improve(self._choose_focus(Parameters.first(self.model.graph)))
+    def from_kept(self) -> Fit:
+        """Search from the model's kept beliefs."""
+        return self._improve(self._choose_focus(Parameters.first(self.model.graph)))
+
+    def from_parent(self, parameters: Parameters, least_score: float) -> Fit:
+        """Settle a parent, which the model has kept, and search on if it scores under the least."""
         self.model.restore(parameters)
         self.parent = self._settle("the last model")
         self.model.keep()
+        if self.parent.own_score >= least_score:
+            return self.parent
         return self._improve(self._choose_focus(parameters, self.parent))
 
     def _improve(self, best: Fit) -> Fit:
