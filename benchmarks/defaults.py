@@ -34,10 +34,8 @@ WITHOUT = {
     "splitting and merging": {"MAX_ROUNDS": 0},
     "a focused type": {"FOCUS_CANDIDATES": 0},
     "the bonus and smoothing of a focused type": {"FOCUS_BONUS": 0, "FOCUSED_SMOOTHING": 1},
-    "balancing segments": {"BALANCE": 0},
     "a tuned share of noise": {"ON_TOPIC": (constants.ON_TOPIC[1],) * 2},
     "tuned smoothing and temperature": {"STEP": 1.0},
-    "the fitted edges' say in a round": {"OWN_SHARE": 0},
 }
 
 

@@ -3,8 +3,7 @@
     python benchmarks/large_graph.py FOLDER MILLIONS [--workers N] [--until ASSET]
 
 It builds the graph with default settings, and prints each step's time and peak memory, and how well
-the topics match the planted ones. With --workers, it runs on a Dask cluster on loopback, and the
-memory is the driver's.
+the topics match the planted ones. With --workers, it runs on a Dask cluster on loopback.
 """
 
 import argparse
@@ -24,6 +23,7 @@ import yaml
 from uniz_pipeline.cli.output import print_table
 from uniz_pipeline.graphs.evaluation.labels import accuracy
 from uniz_pipeline.graphs.models import load_counts
+from uniz_pipeline.machine import cores
 from uniz_pipeline.store.warehouse import Warehouse
 
 TOPICS = 100
@@ -66,22 +66,24 @@ def generate(root, items):
 
 def watch(command):
     """Run a command, and yield each line that it says with the peak memory since the last one."""
-    peaks = np.zeros(2)
+    peaks = np.zeros(3)
 
     def sample():
         while process.poll() is None:
             try:
-                memory = psutil.Process(process.pid).memory_info()
-            except psutil.NoSuchProcess:
-                return
+                memory = {each.pid: each.memory_info() for each in psutil.Process().children()}
+                driver = memory.pop(process.pid)
+            except (psutil.NoSuchProcess, KeyError):
+                continue
             # Without the pages of mapped files, which the system takes back when it needs them
-            np.maximum(peaks, [memory.rss - memory.shared, memory.rss], out=peaks)
-            time.sleep(0.05)
+            workers = sum(each.rss - each.shared for each in memory.values())
+            np.maximum(peaks, [driver.rss - driver.shared, driver.rss, workers], out=peaks)
+            time.sleep(0.1)
 
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         threading.Thread(target=sample, daemon=True).start()
         for line in process.stderr:
-            print(line, end="", file=sys.stderr)
+            print(f"{peaks[0] / 1e9:5.2f} GB  {line}", end="", file=sys.stderr)
             if " rows in " in line:
                 yield line, peaks / 1e9
                 peaks[:] = 0
@@ -105,7 +107,9 @@ def main():
             from distributed import LocalCluster
 
             local = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": 0}
-            cluster = LocalCluster(n_workers=args.workers, threads_per_worker=1, **local)
+            cluster = LocalCluster(
+                n_workers=args.workers, threads_per_worker=max(cores() // args.workers, 1), **local
+            )
             scheduler = stack.enter_context(cluster).scheduler_address
             settings["dask"] = {"scheduler": scheduler, "shard_edges": 1_000_000}
         (root / "uniz.yaml").write_text(yaml.safe_dump(settings))
@@ -115,8 +119,11 @@ def main():
                 "seconds": line.split()[-2],
                 "peak GB": f"{own:.2f}",
                 "with mapped files": f"{resident:.2f}",
+                "workers": f"{workers:.2f}",
             }
-            for line, (own, resident) in watch([sys.executable, "-c", RUN, root, args.until])
+            for line, (own, resident, workers) in watch(
+                [sys.executable, "-c", RUN, root, args.until]
+            )
         ]
     print_table(rows, f"{args.millions:g}M edges: {sum(os.times()[2:4]):.0f} s of CPU")
     items = load_counts(Warehouse(root).section("data")["refined"]).counts["item"]

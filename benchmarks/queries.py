@@ -26,6 +26,7 @@ from uniz_pipeline.ranking.fit import fit_ranker
 from uniz_pipeline.ranking.relations import Entities
 from uniz_pipeline.store.manifest import SPACE, Provenance
 from uniz_pipeline.store.warehouse import Content, Warehouse
+from uniz_pipeline.topics.edge_source import EdgeSource
 from uniz_pipeline.topics.segment import Counts, FinalCounts, union
 from uniz_pipeline.topics.topic_space import build_space
 from uniz_pipeline.web.app import create_app
@@ -76,7 +77,8 @@ def write_store(root, entities, seed):
         ids = union(*(s.ids[type] for s in segments.values() if type in s.ids))
         counts[type] = Counts(ids, 10 * random.random((len(ids), TOPICS), np.float32) ** 8)
     space = build_space(
-        FinalCounts(counts, {"query": {"term": counts["term"]}}), [*segments.values()]
+        FinalCounts(counts, {"query": {"term": counts["term"]}}),
+        list(map(EdgeSource.of, segments.values())),
     )
     edges = {f"edges_{n}": s.edges.with_columns(edge_type=pl.lit(n)) for n, s in segments.items()}
     views, arrays = dict.fromkeys(edges, "edges"), space.arrays

@@ -103,7 +103,7 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
         raise_if_blocked([check_joined(sources)])
         trained = train(graph, sources, Trainer.here(self.threads or cores()))
         texts = [texts_of(rows[n], e.reader) for n, e in sorted(graph.edges.items()) if e.text]
-        self.space_ = build_space(trained.final, listed, texts=pl.concat(texts) if texts else None)
+        self.space_ = build_space(trained.final, sources, texts=pl.concat(texts) if texts else None)
         self.space_.tables.update(
             named_tables(self.space_.tables, graph.given_labels, self.space_.info["topics"])
         )

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from uniz_pipeline import machine
 from uniz_pipeline.errors import UniZError
 
 T = TypeVar("T")
@@ -27,6 +28,10 @@ AHEAD = 3  # tasks for each thread; more would pile up results that nobody has t
 
 class LostWork(Exception):
     """A worker has gone, with state that Dask cannot make again by itself."""
+
+
+class PausedWorker(UniZError):
+    """Dask has paused a worker for long, since its memory is nearly full."""
 
 
 class Workers:
@@ -62,6 +67,12 @@ class Workers:
                 raise UniZError(f"The Dask scheduler at {self.address} has no worker. Start one.")
             time.sleep(0.5)
         return dict(found)
+
+    def memory(self) -> dict[str, int]:
+        """Return the bytes of each worker. One with no limit is taken to have this machine's."""
+        self.threads()
+        workers = self.client.scheduler_info(n_workers=-1)["workers"]
+        return {at: worker["memory_limit"] or machine.memory() for at, worker in workers.items()}
 
     def submit(
         self, work: Callable[..., Any], *arguments: Any, near: Iterable[str] = (), on: str = ""
@@ -117,7 +128,7 @@ class Workers:
                 if not (paused := self._paused() & set(places)):
                     running = time.monotonic()
                 elif time.monotonic() - running > PAUSED_SECONDS:
-                    raise UniZError(
+                    raise PausedWorker(
                         f"The Dask worker {min(paused)} is short of memory, and has paused. Give "
                         "the workers more, add more of them, or lower `topics`."
                     ) from None

@@ -209,5 +209,7 @@ def test_topics_get_their_old_numbers(now, expected):
 
 def test_coherence_is_the_mean_npmi():
     edges = pl.DataFrame({"reader": list("1122334"), "writer": list("ababacd")})
-    assert coherence([["a", "b"]], edges) == pytest.approx(np.log(0.5 / (0.75 * 0.5)) / np.log(2))
-    assert coherence([["a", "d"]], edges) == -1
+    assert coherence([["a", "b"]], edges.lazy()) == pytest.approx(
+        np.log(0.5 / (0.75 * 0.5)) / np.log(2)
+    )
+    assert coherence([["a", "d"]], edges.lazy()) == -1

@@ -45,7 +45,7 @@ from uniz_pipeline.project.graph_settings import Edges, Graph
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.ranking.fit import fit_ranker
 from uniz_pipeline.store.manifest import SPACE
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.warehouse import Content, Stored, scan
 
 Work = Workspace[Graph]
 SEGMENTING = {"reader", "writer", "optional", "text", "stop_words", "extra_stop_words", "min_count"}
@@ -68,7 +68,7 @@ def graph_assets(section: SectionAssets[Graph]) -> None:
     densities = noted_densities(section.project.warehouse, section.name)
     training_assets(section, graph.ordered_by_density(densities))
 
-    @section.asset(code_version=code.RANKER, uses={"seed"}, kind="numba")
+    @section.asset(code_version=code.RANKER, uses={"seed"}, kind="numba", is_portable=True)
     def ranker(work: Work, refined: Stored, segments: list[Stored]) -> Materialized:
         """The walks and the embedding, and each question's weights from held-out edges."""
         seed, edges = work.settings.seed, (each.load() for each in edge_sources(segments))
@@ -82,6 +82,7 @@ def graph_assets(section: SectionAssets[Graph]) -> None:
         uses={"seeded_topics", "topic_names"},
         inputs={"raw": list(starmap(raw_name, texts.items()))},
         checks=["topics_predict", "no_dangling_ids", *["names_apply"] * bool(graph.topic_names)],
+        is_portable=True,
     )
     def topic_space(
         work: Work,
@@ -113,12 +114,13 @@ def graph_assets(section: SectionAssets[Graph]) -> None:
         inputs={"labels": labels},
         checks=["no_dangling_ids"] if labels else [],
         kind="numpy",
+        is_portable=True,
     )
     def evaluation(work: Work, topic_space: Stored, labels: list[Stored]) -> Materialized:
         """Measures of the topics and the ranker, with AC and NMI for each type that has labels."""
         scores, findings = quality_scores(topic_space), []
         for known in (each.table("rows") for each in labels):
-            entities = topic_space.table("entity_topics")
+            entities = scan(topic_space.path("entity_topics")).drop("topics").collect()
             scores += label_scores(entities, known)
             where = "labelled but in no edge, and so not scored"
             findings.append(check_dangling(known, entities, where))
@@ -151,6 +153,7 @@ def _segment_asset(section: SectionAssets[Graph], name: str, edges: Edges) -> No
         inputs={"raw": raw_name(name, edges)},
         checks=["not_empty"],
         description=EDGES_OF.format(edges.reader, edges.writer),
+        is_portable=True,
     )
     def segment(work: Work, raw: Stored) -> Materialized:
         built = build_segment(name, edges, raw.table)

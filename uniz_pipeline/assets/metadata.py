@@ -1,19 +1,28 @@
 """An asset's result as the Dagster UI shows it. Users' text goes in tables, never in Markdown."""
 
 import base64
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import dagster as dg
 import polars as pl
 
-from uniz_pipeline.assets.checks import check_result
 from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.evaluation.plots import Plot
 from uniz_pipeline.store.warehouse import Content
 
-Materialized: TypeAlias = dg.MaterializeResult[Content]
 MAX_ROWS = 300
 ROW_COUNT = "dagster/row_count"
+
+
+@dataclass(frozen=True)
+class Materialized:
+    """An asset's result. Unlike Dagster's own, it can be pickled, and so come from a worker."""
+
+    content: Content
+    findings: Sequence[Finding]
+    metadata: dict[str, Any]
 
 
 def materialized(content: Content, *findings: Finding, **shown: Any) -> Materialized:
@@ -24,8 +33,7 @@ def materialized(content: Content, *findings: Finding, **shown: Any) -> Material
         metadata = table_metadata(main.height, main.schema) | metadata
     if len(content.tables) > 2:
         metadata["rows_by_table"] = {name: table.height for name, table in content.tables.items()}
-    checks = [check_result(finding) for finding in findings]
-    return dg.MaterializeResult(value=content, metadata=metadata, check_results=checks)
+    return Materialized(content, findings, metadata)
 
 
 def table_metadata(rows: int, schema: pl.Schema) -> dict[str, Any]:

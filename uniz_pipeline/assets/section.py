@@ -6,13 +6,15 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import dagster as dg
 import polars as pl
 
-from uniz_pipeline.assets.checks import check_spec
+from uniz_pipeline.assets.checks import check_result, check_spec
 from uniz_pipeline.assets.metadata import ROW_COUNT, Materialized, table_metadata
+from uniz_pipeline.assets.on_worker import input_rows, on_worker
 from uniz_pipeline.assets.sources import SourceFiles
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.graph_settings import Section
@@ -65,6 +67,7 @@ class SectionAssets(Generic[S]):
         kind: str = "duckdb",
         description: str | None = None,
         partitions: dg.PartitionsDefinition | None = None,
+        is_portable: bool = False,
     ) -> Callable[[AssetFunction], None]:
         """Like `dg.asset`, for a function whose result is stored under a version of its own.
 
@@ -79,6 +82,7 @@ class SectionAssets(Generic[S]):
             inputs: The asset, or the list of assets, of each parameter that has another name.
             files: The user's files that it reads.
             checks: The names of its checks. If one blocks, the result is not stored.
+            is_portable: Whether a Dask worker may run the function, if its inputs are large.
         """
 
         def version_of(settings: S) -> str:
@@ -94,7 +98,9 @@ class SectionAssets(Generic[S]):
                 self.sources[f"files_{own}"] = files
 
             def compute(context: dg.AssetExecutionContext, **loaded: Stored) -> Iterator[Any]:
-                yield from self._compute(context, own, function, version_of, groups, loaded)
+                yield from self._compute(
+                    context, own, function, version_of, groups, loaded, is_portable
+                )
 
             asset = dg.asset(
                 key=self.key(own),
@@ -134,6 +140,7 @@ class SectionAssets(Generic[S]):
         version_of: Callable[[S], str],
         groups: Mapping[str, str | Sequence[str]],
         loaded: Iterable[str],
+        is_portable: bool,
     ) -> Iterator[Any]:
         """Call an asset's function, and hand its result to the IO manager unless a check blocks."""
         options, start = context.resources.uniz_run, time.monotonic()
@@ -172,18 +179,22 @@ class SectionAssets(Generic[S]):
                 parameter: inputs[of] if isinstance(of, str) else [inputs[n] for n in of]
                 for parameter, of in groups.items()
             }
-            results = function(work, **arguments)
+            step: Any = partial(function, **arguments)
+            if is_portable and work.workers:
+                size = input_rows(inputs.values(), work.files(patterns, optional=True))
+                step = partial(on_worker, step=step, rows=size)
+            results = step(work)
             results = results if isinstance(results, Iterator) else iter([results])
             result = next(results)
-            failed = [check for check in result.check_results if not check.passed]
-            blocking = [c for c in failed if c.severity == dg.AssetCheckSeverity.ERROR]
-            for check in (check for check in failed if check not in blocking):
-                say(str(check.metadata["finding"].value), logging.WARNING)
-            if blocking:
-                yield from result.check_results
-                raise UniZError(" ".join(str(c.metadata["finding"].value) for c in blocking))
+            checks = [check_result(finding) for finding in result.findings]
+            failed = [finding for finding in result.findings if not finding.passed]
+            for finding in (finding for finding in failed if not finding.blocks):
+                say(finding.message, logging.WARNING)
+            if blocking := [finding.message for finding in failed if finding.blocks]:
+                yield from checks
+                raise UniZError(" ".join(blocking))
 
-            content, basis = result.value, basis_of(version_of(settings), versions)
+            content, basis = result.content, basis_of(version_of(settings), versions)
             version = basis if content.origin is None else fingerprint([basis, content.origin])
             provenance = Provenance(version, basis if content.is_complete else "", lineage)
             # Files and not frames, since `execute_in_process` keeps every output until it returns.
@@ -193,13 +204,13 @@ class SectionAssets(Generic[S]):
             yield dg.MaterializeResult(
                 value=staged,
                 metadata=result.metadata,
-                check_results=result.check_results,
+                check_results=checks,
                 data_version=dg.DataVersion(version),
                 tags={tag: versions[source]} if files else None,
             )
             next(results, None)
         warehouse.collect()
-        rows = (result.metadata or {}).get(ROW_COUNT, 0)
+        rows = result.metadata.get(ROW_COUNT, 0)
         say(f"{rows:,} rows in {time.monotonic() - start:.1f} s")
 
     def _add_experiment(

@@ -63,6 +63,7 @@ def input_asset(section: SectionAssets[Any], files: InputFiles) -> None:
         files=SourceFiles(files.patterns, [key for s in files.sources for key in s.upstream]),
         checks=["few_rejects", "not_shrunk"],
         description=files.description,
+        is_portable=True,
     )
     def raw(work: Work, last: Stored | None) -> Materialized:
         content, (few_rejects, not_shrunk) = files.read(work, last)

@@ -10,10 +10,11 @@ from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.evaluation.metrics import METRICS, dated
 from uniz_pipeline.graphs.evaluation.quality import has_structure
 from uniz_pipeline.graphs.models import load_counts
-from uniz_pipeline.graphs.segments import load_segments
+from uniz_pipeline.graphs.segments import edge_sources
 from uniz_pipeline.project.graph_settings import Section
 from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.tables.rejects import REJECTS
+from uniz_pipeline.topics.edge_source import EdgeSource
 from uniz_pipeline.topics.segment import KEY, FinalCounts, Segment
 from uniz_pipeline.topics.topic_space import build_space, named_tables
 
@@ -39,10 +40,12 @@ def space_content(
     final, report = load_counts(model), model.info["report"]
     if not any(len(of_type.ids) for of_type in final.counts.values()):
         raise UniZError("Every segment is empty.")
-    loaded = list(load_segments(segments).values())
-    final, counted = shelter(final, loaded) if shelter else (final, loaded)
+    sources = counted = edge_sources(segments)
+    if shelter:
+        final, public = shelter(final, [each.load() for each in sources])
+        counted = list(map(EdgeSource.of, public))
     space = build_space(final, counted, names, texts, shown)
-    predicts = _check_signal(loaded, report["predicts"])
+    predicts = _check_signal(sources, report["predicts"])
     # So that these views are there even while no asset has rows for them.
     empty = {"metrics": dated(METRICS.to_frame()), "rejects": REJECTS.to_frame()}
     links = {f"edges_{each.info['name']}": each.path("edges") for each in segments}
@@ -74,7 +77,7 @@ def publish(content: Content, ranker: Stored, tables: Iterable[str] = ()) -> Con
     return replace(content, info=info, links=links, views=views | edges)
 
 
-def _check_signal(segments: Sequence[Segment], beats_popularity: bool) -> Finding:
+def _check_signal(segments: Sequence[EdgeSource], beats_popularity: bool) -> Finding:
     """Check that the graph has a structure, and, if it is known, that topics beat popularity."""
     if not has_structure(segments):
         why = "hardly any edge joins two entities that both have another"

@@ -44,7 +44,7 @@ def space_summary(space: Content, *, with_names: bool = True) -> dict[str, Any]:
 def joint_summary(fit: JointFit) -> dict[str, Any]:
     """Return what the search for the joint model chose and why, and everything that it tried."""
     parameters, rows = fit.parameters, []
-    for name, weight in fit.weights.items():
+    for name, on_topic in parameters["on_topic"].items():
         why = "it has no held-out edges"
         if gain := fit.gains.get(name):
             why = (
@@ -52,7 +52,7 @@ def joint_summary(fit: JointFit) -> dict[str, Any]:
                 f"{gain.error:.3f} nats better than popularity does"
             )
             why += ", so it is taken for noise" if name in parameters["noise"] else ""
-        rows.append((name, round(weight, 3), round(parameters["on_topic"][name], 2), why))
+        rows.append((name, round(on_topic, 3), why))
     model = "every entity mixes topics"
     if parameters["focused"]:
         model = f"each {parameters['focused']} has one topic, and other entities mix topics"
@@ -60,7 +60,7 @@ def joint_summary(fit: JointFit) -> dict[str, Any]:
     return {
         "topics": fit.topics,
         "model": model,
-        "weights": pl.DataFrame(rows, ["source", "weight", "share_on_topic", "why"], orient="row"),
+        "weights": pl.DataFrame(rows, ["source", "weight", "why"], orient="row"),
         "alpha_or_beta": {
             entity_type: round(total / fit.topics, 4)
             for entity_type, total in parameters["smoothing"].items()

@@ -56,8 +56,8 @@ def concealed(
     min_users = max(policy.min_users, Policy.as_written(info["privacy"]).min_users)
     counted = without_rare_pages(edges, min_users)
     degrees = pl.concat(
-        shown_degrees(counted[name], reader, writer, private)
-        for name, (reader, writer) in info["segments"].items()
+        shown_degrees(counted[name].lazy(), types, private)
+        for name, types in info["segments"].items()
     )
     degrees = degrees.group_by(KEY).agg(pl.col("edges").cast(pl.Int64).sum())
     marks = entities.join(degrees, on=KEY, how="left").select("position", "shown", "edges")

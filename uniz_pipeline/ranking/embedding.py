@@ -13,6 +13,7 @@ from uniz_pipeline.ranking.rows import Floats
 
 MAX_RANK = 256
 NUMBERS_AN_EDGE = 32  # at most, so that a sparse graph of many entities takes little memory
+MAX_NUMBERS = 2**28  # which take 1 GB, and allow the full rank up to a million entities
 # Added to every degree. Otherwise each small island of the graph would take an eigenvector.
 REGULARISER = 8.0
 ROUNDS, DEGREE = 3, 4  # of the subspace iteration, and of its Chebyshev filter
@@ -25,7 +26,8 @@ def embed(relations: Sequence[Relation], size: int, seed: int, pool: Executor) -
     adjacency = csr_array((size, size), dtype=np.float32)
     for each in merged(relations):
         adjacency += csr_array((each.damped(), (each.readers, each.writers)), (size, size))
-    rank = min(MAX_RANK, adjacency.nnz**0.5 / 2, NUMBERS_AN_EDGE * adjacency.nnz / size, size / 4)
+    numbers = min(NUMBERS_AN_EDGE * adjacency.nnz, MAX_NUMBERS)
+    rank = min(MAX_RANK, adjacency.nnz**0.5 / 2, numbers / size, size / 4)
     adjacency += adjacency.T
     degrees = adjacency.sum(axis=1)
     scales = ((degrees + REGULARISER) ** -0.5).astype(np.float32)

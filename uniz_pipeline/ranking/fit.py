@@ -151,4 +151,4 @@ def _topics_without(
             topics /= topics.sum(axis=1, keepdims=True)
             for end in (readers, writers):
                 np.subtract.at(left, end, (an_edge[end, None] * topics).astype(np.float32))
-    return np.maximum(left, 0)
+    return np.maximum(left, 0, out=left)

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.topics.describe import TEXTS, Wording, describe, with_names
+from uniz_pipeline.topics.edge_source import EdgeSource
 from uniz_pipeline.topics.segment import (
     KEY,
     FinalCounts,
     Floats,
-    Segment,
     proportions,
     spans,
     stacked_counts,
@@ -33,7 +33,7 @@ class TopicSpace:
 
 def build_space(
     final: FinalCounts,
-    segments: Sequence[Segment],
+    segments: Sequence[EdgeSource],
     names: pl.DataFrame | None = None,
     texts: pl.DataFrame | None = None,
     shown: pl.DataFrame | None = None,
@@ -55,9 +55,7 @@ def build_space(
         private = ids.filter(pl.col("entity_type") != "user").join(shown, on=KEY, how="anti")
     hidden = np.zeros(len(stacked), bool)
     hidden[private["position"]] = True
-    degrees = pl.concat(
-        shown_degrees(s.edges, s.reader_type, s.writer_type, private) for s in segments
-    )
+    degrees = pl.concat(shown_degrees(s.scan(), s.types, private) for s in segments)
     names = NAMES.to_frame() if names is None else names
     entities = sql.run("entities", {"entities": ids, "ends": degrees, "names": names})
     entity_topics = entities.select(
@@ -70,7 +68,7 @@ def build_space(
         position=pl.int_range(pl.len()),
         shown=pl.Series(~hidden),
     )
-    text_types = sorted({s.writer_type for s in segments if s.text} & set(types))
+    text_types = sorted({s.types[1] for s in segments if s.text} & set(types))
     wording = Wording(text_types, TEXTS.to_frame() if texts is None else texts, shown is not None)
     described = describe(entity_topics, stacked, hidden, types, wording)
     vectors = _vectors(topics, entities["edges"].to_numpy())
@@ -81,7 +79,7 @@ def build_space(
         info={
             "topics": stacked.shape[1],
             "spans": types,
-            "segments": {s.name: [s.reader_type, s.writer_type] for s in segments},
+            "segments": {s.name: list(s.types) for s in segments},
             "text_types": text_types,
             "has_tree": True,
             "type_totals": totals,
@@ -96,18 +94,20 @@ def named_tables(
     return {each: with_names(tables[each], names, topics) for each in LABELLED}
 
 
-def shown_degrees(
-    edges: pl.DataFrame, reader_type: str, writer_type: str, private: pl.DataFrame
-) -> pl.DataFrame:
+def shown_degrees(edges: pl.LazyFrame, types: Sequence[str], private: pl.DataFrame) -> pl.DataFrame:
     """Count each entity's edges, without those to `private` ones, which a count would betray."""
-    ends = [("reader", reader_type), ("writer", writer_type)]
+    ends = list(zip(("reader", "writer"), types, strict=True))
     return pl.concat(
         edges.join(
-            private.filter(entity_type=other_type), left_on=other, right_on="entity_id", how="anti"
+            private.lazy().filter(entity_type=other_type),
+            left_on=other,
+            right_on="entity_id",
+            how="anti",
         )
         .group_by(entity_id=own)
         .agg(edges=pl.len())
         .with_columns(entity_type=pl.lit(own_type))
+        .collect(engine="streaming")
         for (own, own_type), (other, other_type) in (ends, ends[::-1])
     )
 

@@ -7,25 +7,25 @@ import polars as pl
 from pyarrow.parquet import read_metadata
 
 from uniz_pipeline.graphs.evaluation.metrics import Score
-from uniz_pipeline.store.warehouse import Stored
-from uniz_pipeline.topics.segment import Segment
+from uniz_pipeline.store.warehouse import Stored, scan
+from uniz_pipeline.topics.edge_source import EdgeSource
 
 TOP = 10
 LEAST_LINKED = 0.02  # of the edges
 
 
-def has_structure(segments: Sequence[Segment]) -> bool:
+def has_structure(segments: Sequence[EdgeSource]) -> bool:
     """Return whether enough edges can be predicted, by joining entities that have other edges."""
-    edges = sum(segment.edges.height for segment in segments)
+    edges = sum(segment.height for segment in segments)
     entities = sum(len(ids) for segment in segments for ids in segment.ids.values())
     if edges / 2 - entities > LEAST_LINKED * edges:  # each entity spoils at most one pair
         return True
     pairs = pl.concat(
-        s.edges.select(
-            a=f"{s.reader_type}:" + pl.col("reader"), b=f"{s.writer_type}:" + pl.col("writer")
+        s.scan().select(
+            a=f"{s.types[0]}:" + pl.col("reader"), b=f"{s.types[1]}:" + pl.col("writer")
         )
         for s in segments
-    )
+    ).collect()
     both_ways = pl.concat([pairs, pairs.select(a="b", b="a")]).unique()
     linked = both_ways.filter(pl.len().over("a") > 1, pl.len().over("b") > 1)
     return linked.height > LEAST_LINKED * both_ways.height
@@ -51,20 +51,20 @@ def _topic_scores(space: Stored) -> list[Score]:
         return []
     lists = top.group_by("topic", maintain_order=True).agg("entity_id")["entity_id"].to_list()
     return [
-        ("topics", "coherence", coherence(lists, space.table(f"edges_{name}"))),
+        ("topics", "coherence", coherence(lists, scan(space.path(f"edges_{name}")))),
         ("topics", "diversity", top["entity_id"].n_unique() / top.height),
     ]
 
 
-def coherence(lists: list[list[str]], edges: pl.DataFrame) -> float:
+def coherence(lists: list[list[str]], edges: pl.LazyFrame) -> float:
     """The mean NPMI of the pairs in each list: -1 if they never share a reader, 1 if always."""
     from scipy.sparse import csr_array
 
     column = {writer: n for n, writer in enumerate(sorted({w for top in lists for w in top}))}
-    kept = edges.filter(pl.col("writer").is_in(list(column)))
+    kept = edges.filter(pl.col("writer").is_in(list(column))).collect(engine="streaming")
     rows = kept["reader"].rank("dense").to_numpy().astype(np.int64) - 1
     columns = kept["writer"].replace_strict(column, return_dtype=pl.Int64).to_numpy()
-    readers = edges["reader"].n_unique()
+    readers = edges.select(pl.col("reader").n_unique()).collect(engine="streaming").item()
     has = csr_array((np.ones(len(rows)), (rows, columns)), (readers, len(column))).tocsc()
     means = []
     for top in (top for top in lists if len(top) > 1):

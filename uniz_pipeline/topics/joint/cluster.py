@@ -21,7 +21,6 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from uniz_pipeline import machine
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.topics.joint.graph import JointGraph
 from uniz_pipeline.topics.joint.shard import Shard
@@ -75,8 +74,7 @@ class ClusterShards:
         return np.asarray(zeros)
 
     def memory(self) -> int:
-        workers = self._workers.client.scheduler_info(n_workers=-1)["workers"].values()
-        return int(USABLE * sum(worker["memory_limit"] or machine.memory() for worker in workers))
+        return int(USABLE * sum(self._workers.memory().values()))
 
     def _take(self, step: Callable[[], T]) -> T:
         """Take a step, after whatever it takes to have all shards where the last one left them."""

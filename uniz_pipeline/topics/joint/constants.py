@@ -11,9 +11,7 @@ MIN_EDGES = 300  # a smaller graph has none to spare, and is scored on the edges
 MIN_HELD_OUT = 100  # edges of one segment; with fewer, it cannot be shown to be noise
 SIGNIFICANT = 2.0  # standard errors by which a gain must exceed 0
 
-# The model. A segment weighs by its size to the power -BALANCE: 0 would count every edge alike,
-# and so let the largest segment decide; 1 would count every segment alike.
-BALANCE = 0.25
+# The model
 ON_TOPIC = 0.02, 0.98  # the bounds of the share of a segment's edges that follow a topic
 MIN_SMOOTHING = 1.0  # with less, one edge would settle an entity's topic
 SMALL_GRAPH_SMOOTHING = 0.3  # under MIN_EDGES, where more would outweigh the few edges
@@ -41,7 +39,6 @@ FOCUS_BONUS = 0.05  # relative; mixed entities predict a little better by follow
 FOCUSED_SMOOTHING = 2.0  # times the tuned one, in the last sweeps, for the same reason
 SPLIT_NOISE = 0.6  # by how much the parts of a split topic differ at first, in each entity
 PARTNERS = 3  # of each topic, to which edges most often join it; only those merges are scored
-OWN_SHARE = 0.5  # the fitted edges' say between two fits of one size; they are ten times as many
 MIN_ROUND_GAIN = 0.03  # relative; the next round gains about a fifth of the last
 MIN_FOCUSED_GAIN = 0.01  # the same where topics are classes, of which a small one scores little
 SPARE_TOPICS = 48  # a search ends after this many topics, over its idle rounds, have not helped

@@ -60,8 +60,7 @@ class SegmentTerms(NamedTuple):
 
     on_topic: Floats  # the share of the edges that follow a topic; the rest are noise
     is_focused: NDArray[np.bool_]
-    weights: Floats  # λ, with which an edge enters that end's evidence
-    own_weights: Floats  # with which it is in that end's beliefs; 0 before its first sweep
+    own_weights: Floats  # with which an edge is in that end's beliefs; 0 before its first sweep
     rarity: Floats  # 1 / p(z) at that end
 
 
@@ -69,7 +68,6 @@ class End(NamedTuple):
     """One end of a segment, with the cavities of the current batch and their sums."""
 
     rows: Indices
-    weight: np.float32
     own_weight: np.float32
     rarity: Floats
     cavities: Floats
@@ -104,13 +102,13 @@ def sweep_runs(
                 _mixed_product(tables, edges, batch, a, b, lifts)
             elif focused_ends == 1:
                 _mixed_cavities(tables, edges, batch, b, a)
-                _focused_cavities(tables, edges, batch, a, b, odds, a.weight)
+                _focused_cavities(tables, edges, batch, a, b, odds, F(1))
                 _product(batch, a, b, lifts)
             else:  # each cavity needs the other, so the edge remembers one
                 _recalled_cavities(tables, edges, batch, b, a)
                 _focused_cavities(tables, edges, batch, a, b, odds, F(0))
-                _focused_cavities(tables, edges, batch, b, a, odds, b.weight)
-                _focused_cavities(tables, edges, batch, a, b, odds, a.weight)
+                _focused_cavities(tables, edges, batch, b, a, odds, F(1))
+                _focused_cavities(tables, edges, batch, a, b, odds, F(1))
                 _product(batch, a, b, lifts)
 
             scale = reciprocal(load(a.sums, 0, VECTOR) * load(b.sums, 0, VECTOR), F(0)) * odds
@@ -131,9 +129,8 @@ def sweep_runs(
 
 @inlined
 def _end(edges: EdgeArrays, terms: SegmentTerms, segment: int, side: int, scratch: Any) -> End:
-    weight, own_weight = terms.weights[segment, side], terms.own_weights[segment, side]
-    rarity = terms.rarity[segment, side]
-    return End(edges.ends[side], weight, own_weight, rarity, scratch[0][side], scratch[1][side])
+    own_weight, rarity = terms.own_weights[segment, side], terms.rarity[segment, side]
+    return End(edges.ends[side], own_weight, rarity, scratch[0][side], scratch[1][side])
 
 
 @inlined
@@ -219,7 +216,8 @@ def _focused_cavities(
     """Add each edge's message to its focused end's evidence, and take it out of its beliefs.
 
     The message is the log-likelihood of each topic, given the other end's cavity. It stands in for
-    the last sweep's, which it equals once the sweeps have converged, so none has to be kept.
+    the last sweep's, which it equals once the sweeps have converged, so none has to be kept. With a
+    `weight` of 0, only the cavities are made.
     """
     (first, count), width = batch, tables.beliefs.shape[1]
     for i in range(count):
@@ -259,7 +257,7 @@ def _count(
     for i in range(count):
         row_a, row_b = np.int64(a.rows[first + i]), np.int64(b.rows[first + i])
         scale = scales[i] * edges.sizes[first + i]
-        to_a, to_b = scale * a.weight * tables.units[row_a], scale * b.weight * tables.units[row_b]
+        to_a, to_b = scale * tables.units[row_a], scale * tables.units[row_b]
         best = places = place = zeros(VECTOR)
         for k in range(0, width, LANES):
             shares = load(topics, i * width + k, VECTOR)

@@ -17,7 +17,7 @@ from uniz_pipeline.topics.joint.model import JointModel
 from uniz_pipeline.topics.joint.parameters import MIXED, Doubles, Parameters
 from uniz_pipeline.topics.joint.read_out import read_out
 from uniz_pipeline.topics.joint.search import Fit, Search, settling_sweeps
-from uniz_pipeline.topics.joint.shard import Anchors
+from uniz_pipeline.topics.joint.shard import Anchors, Shard
 from uniz_pipeline.topics.joint.shards import OneShard, Shards
 from uniz_pipeline.topics.joint.vectors import row_width
 from uniz_pipeline.topics.memory import require_memory
@@ -45,7 +45,6 @@ class JointFit:
 
     final: FinalCounts
     parameters: dict[str, Any]  # as `Parameters.named` gives them, with `noise` and `searched`
-    weights: dict[str, float]  # λ, by segment
     score: float | None = None
     gains: dict[str, Gain] = field(default_factory=dict)
     tried: Sequence[Fit] = ()
@@ -106,19 +105,18 @@ def fit_joint(
             model.start(start.counts)
         assert named
         model.restore(_last_parameters(graph, named))
+        shards.each(Shard.drop_kept)
         is_new = best is not None and best is not search.parent
         model.sweep(
             settling_sweeps(model.topics) if is_new else constants.UPDATE_SWEEPS, with_held_out=True
         )
         final = read_out(model, MATRIX if matrix else SEEDS)
     names = [segment.name for segment in graph.segments]
-    fit = JointFit(
-        final, dict(named), dict(zip(names, model.weights.min(axis=1).tolist(), strict=True))
-    )
     if best is None:
-        return fit
-    return replace(
-        fit,
+        return JointFit(final, dict(named))
+    return JointFit(
+        final,
+        dict(named),
         score=best.score,
         gains={name: gain for name, gain in zip(names, best.gains, strict=True) if gain.edges},
         tried=search.tried,

@@ -52,7 +52,6 @@ class HeldOut:
     evidence: list[Floats]  # by segment; then by end, edge and topic
     rarity: Floats  # by segment
     base: Doubles  # by type
-    max_temperature: float  # at which every edge counts in full
 
     @cached_property
     def segments(self) -> NDArray[np.intp]:
@@ -94,7 +93,7 @@ class HeldOut:
             return parameters, gains
         needed = constants.MIN_GAIN / len(gains)
         for factor in (constants.STEP, 1 / constants.STEP) if parameters.focused != MIXED else ():
-            temperature = min(parameters.temperature * factor, self.max_temperature)
+            temperature = min(parameters.temperature * factor, 1.0)  # an edge counts at most once
             trial = replace(parameters, temperature=temperature)
             if trial.temperature != parameters.temperature:
                 theirs = self._moments(trial)

@@ -15,7 +15,7 @@ from uniz_pipeline.topics.joint.parameters import Doubles, Parameters
 from uniz_pipeline.topics.joint.shard import Anchors, Census, Shard
 from uniz_pipeline.topics.joint.shards import Shards
 from uniz_pipeline.topics.joint.vectors import NEVER, Longs, row_width
-from uniz_pipeline.topics.segment import Floats, Indices, TopicCounts, topic_count
+from uniz_pipeline.topics.segment import Indices, TopicCounts, topic_count
 
 MAX_RARITY = 1e5  # which keeps a message within `shard.MAX_MESSAGE`
 
@@ -42,17 +42,6 @@ class JointModel:
             raise UniZError("Every edge joins an entity to itself. Check `columns`.")
         totals = np.add.reduceat(degrees.sum(axis=1), graph.bounds[:-1])
         self.mean_degrees: Doubles = totals / np.diff(graph.bounds)
-        weights = np.maximum(degrees.sum(axis=0)[::2], 1) ** -constants.BALANCE
-        heaviest = np.zeros(len(graph.ids))
-        np.maximum.at(heaviest, graph.end_types, weights[:, None])
-        self._balance = weights[:, None] / heaviest[graph.end_types]
-
-    @property
-    def weights(self) -> Floats:
-        """λ at each end of each segment. To a focused entity an edge is at most one observation."""
-        p = self.parameters
-        most = np.where(self.graph.end_types == p.focused, 1 / p.temperature, 1)
-        return np.asarray(np.minimum(self._balance, most), np.float32)
 
     def start(self, counts: TopicCounts | None = None) -> None:
         """Make these counts the kept beliefs. With none, there is a single topic."""
@@ -104,9 +93,8 @@ class JointModel:
         self._take_totals(
             self.shards.each(Shard.remix, remix, self.topics, parameters.focused, from_kept)
         )
-        self._own_weights = np.zeros_like(
-            self.weights
-        )  # no edge is in these beliefs as it remembers
+        # No edge is in these beliefs as it remembers.
+        self._own_weights = np.zeros(self.graph.end_types.shape, np.float32)
 
     def sweep(self, times: int = 1, *, with_held_out: bool = False) -> None:
         """Let every edge tell its ends about their topics, and make that their beliefs."""
@@ -119,10 +107,8 @@ class JointModel:
             priors[:, : self.topics] = self.priors
             terms = TypeTerms(priors, np.float32(p.temperature) * is_focused)
             self._take_totals(self.shards.each(Shard.absorb, terms))
-            self._own_weights = (
-                self.weights
-                * np.where(is_focused, p.temperature, 1).astype(np.float32)[graph.end_types]
-            )
+            weights = np.where(is_focused, p.temperature, 1).astype(np.float32)
+            self._own_weights = weights[graph.end_types]
             # Each edge was predicted from all the others.
             by_segment = gains / GAIN_UNITS / np.maximum(edges, 1) + np.log1p(-p.on_topic) * (
                 edges > 0
@@ -133,13 +119,9 @@ class JointModel:
 
     def tell(self, *, with_held_out: bool, only: int | None = None) -> Longs:
         """Take the first half of a sweep, after which the shards have the evidence."""
-        on_topic, is_focused = (
-            self.parameters.on_topic,
-            self.graph.end_types == self.parameters.focused,
-        )
-        terms = SegmentTerms(
-            on_topic.astype(np.float32), is_focused, self.weights, self._own_weights, self.rarity
-        )
+        on_topic = self.parameters.on_topic.astype(np.float32)
+        is_focused = self.graph.end_types == self.parameters.focused
+        terms = SegmentTerms(on_topic, is_focused, self._own_weights, self.rarity)
         gains = np.sum(self.shards.each(Shard.sweep, terms, with_held_out, only), axis=0)
         self.shards.sum_evidence(len(self.census.shared))
         return np.asarray(gains)
@@ -186,8 +168,7 @@ class JointModel:
         # An edge is predicted from its focused end, if it has just one.
         sides = (graph.end_types[:, 1] != p.focused).astype(np.intp)
         rarity = self.rarity[np.arange(len(sides)), sides, : self.topics]
-        lightest = self._balance[graph.end_types == p.focused].min(initial=1)
-        return HeldOut(graph, evidence, rarity, self.base, float(1 / lightest))
+        return HeldOut(graph, evidence, rarity, self.base)
 
 
 def _census(shards: Shards, anchors: Callable[[Doubles], Anchors]) -> Census:

@@ -53,7 +53,7 @@ def _evidence(model: JointModel, anchor_name: str) -> Iterator[tuple[str, list[P
     graph, (degrees, anchors) = model.graph, (model.census.degrees.tocsc(), model.census.anchors)
     for number, segment in enumerate(graph.segments):
         model.tell(with_held_out=True, only=number)
-        weights = degrees[:, [2 * number, 2 * number + 1]] @ model.weights[number]
+        weights = degrees[:, [2 * number, 2 * number + 1]].sum(axis=1)
         weights *= model.parameters.on_topic[number]
         yield (
             segment.name,

@@ -16,12 +16,12 @@ class End(NamedTuple):
 
     beliefs: Doubles  # counts plus a prior; or, if it is focused, log-probabilities
     is_focused: bool
-    own_weight: Doubles  # the edge's size, times the λ with which it is in those beliefs
+    own_weight: Doubles  # the edge's size, times the weight with which it is in those beliefs
     topic_shares: Doubles  # p(z) at this end; if both ends are mixed, the mean of the two
 
 
 def sweep(a: End, b: End, on_topic: float, memory: Doubles) -> tuple[Doubles, Doubles, Doubles]:
-    """Return what each edge tells its two ends, for a size and a λ of 1, and its new memory.
+    """Return what each edge tells its two ends, for a size of 1, and its new memory.
 
     If just one end is focused, it is `a`.
     """

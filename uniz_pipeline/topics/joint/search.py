@@ -83,7 +83,7 @@ class Search:
             if self.fixed == self.counts[-1] or self.counts[-1] == 1 or not len(best.edge_gains):
                 break
             trial = self._round(best, f"round {number}")
-            self.stability, gain = agreement(best.sample, trial.sample), self._gain(trial, best)
+            self.stability, gain = agreement(best.sample, trial.sample), _gain(trial, best)
             is_focused = best.parameters.focused != MIXED
             pays = gain > (constants.MIN_FOCUSED_GAIN if is_focused else constants.MIN_ROUND_GAIN)
             if self._replaces(trial, best, gain):
@@ -138,15 +138,11 @@ class Search:
             fit = self._settle(
                 name if focused == MIXED else f"each {graph.types[focused]} has one topic"
             )
-            if best is None or self._replaces(fit, best, self._gain_by_focus(fit, best)):
+            if best is None or self._replaces(fit, best, _gain_by_focus(fit, best)):
                 model.keep()
                 best = fit
         assert best is not None
         return best
-
-    def _gain_by_focus(self, new: Fit, old: Fit) -> float:
-        towards_focus = (old.parameters.focused == MIXED) - (new.parameters.focused == MIXED)
-        return self._gain(new, old, is_alike=False) + constants.FOCUS_BONUS * towards_focus
 
     def _anneal(self, parameters: Parameters, topics: int) -> None:
         """Split the kept topics into so many, and sweep while the smoothing falls.
@@ -204,18 +200,16 @@ class Search:
         self.say(f"{name}: {fit.topics} topics, {score:.4f} nats an edge on held-out edges")
         return fit
 
-    def _gain(self, new: Fit, old: Fit, *, is_alike: bool = True) -> float:
-        """Return how much more a fit is worth than another, as a share of that one's worth.
 
-        The edges that they were fitted to tell close fits apart better than the few held-out ones,
-        but they favour more topics, and mixed entities.
-        """
-        own_share = constants.OWN_SHARE * (is_alike and new.topics == old.topics)
-        after, before = (
-            _worth(own_share * fit.own_score + (1 - own_share) * fit.score, fit.topics)
-            for fit in (new, old)
-        )
-        return (after - before) / max(abs(before), 1e-3)
+def _gain(new: Fit, old: Fit) -> float:
+    """Return how much more a fit is worth than another, as a share of that one's worth."""
+    after, before = (_worth(fit.score, fit.topics) for fit in (new, old))
+    return (after - before) / max(abs(before), 1e-3)
+
+
+def _gain_by_focus(new: Fit, old: Fit) -> float:
+    towards_focus = (old.parameters.focused == MIXED) - (new.parameters.focused == MIXED)
+    return _gain(new, old) + constants.FOCUS_BONUS * towards_focus
 
 
 def _worth(score: float, topics: int) -> float:

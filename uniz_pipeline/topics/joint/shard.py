@@ -129,6 +129,10 @@ class Shard:
         """Keep the beliefs as the best so far. The next step must be a remix."""
         self.kept = self.tables.beliefs, self.focused
 
+    def drop_kept(self) -> None:
+        """Free the kept beliefs, once the search is over."""
+        self.kept = None
+
     def remix(self, remix: Remix, topics: int, focused: int, from_kept: bool) -> Longs:
         """Replace the beliefs by a remix of themselves or of the kept ones. Return the totals."""
         old = self.kept if from_kept else (self.tables.beliefs, self.focused)
