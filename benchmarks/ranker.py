@@ -26,7 +26,7 @@ from uniz_pipeline.errors import NotFound
 from uniz_pipeline.graphs.graph_ranker import graph_training
 from uniz_pipeline.graphs.models import load_counts
 from uniz_pipeline.graphs.segments import load_segments
-from uniz_pipeline.logs.results import log_graph
+from uniz_pipeline.logs.log_ranking import log_graph
 from uniz_pipeline.logs.user_lists import given_users
 from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.ranking.evaluation import DEPTH, list_scores

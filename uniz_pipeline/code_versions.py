@@ -11,5 +11,5 @@ TOKENISER = 1
 SAMPLER = 2
 JOINT_MODEL = 4
 DESCRIPTION = 3  # of topics: their top entities, labels and tree
-RANKER = 4
+RANKER = 5
 METRICS = 2

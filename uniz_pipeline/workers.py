@@ -22,6 +22,7 @@ NO_WORKER_SECONDS = 120  # long enough for a cluster to start one, or to replace
 POLL_SECONDS = 5  # between two checks that the cluster still has a worker
 LOSS_SECONDS = 1  # between two checks that it still has certain ones
 PAUSED_SECONDS = 120  # Dask pauses a full worker, but lets it end the task that it is on
+USABLE = 0.7  # of a worker's memory; Dask pauses one that holds over 0.8
 MAX_SENT = 2**20  # bytes of an array that go through the scheduler
 AHEAD = 3  # tasks for each thread; more would pile up results that nobody has taken
 
@@ -69,10 +70,12 @@ class Workers:
         return dict(found)
 
     def memory(self) -> dict[str, int]:
-        """Return the bytes of each worker. One with no limit is taken to have this machine's."""
+        """Return the bytes that each worker may use. One with no limit has this machine's."""
         self.threads()
         workers = self.client.scheduler_info(n_workers=-1)["workers"]
-        return {at: worker["memory_limit"] or machine.memory() for at, worker in workers.items()}
+        return {
+            at: int(USABLE * w["memory_limit"]) or machine.memory() for at, w in workers.items()
+        }
 
     def submit(
         self, work: Callable[..., Any], *arguments: Any, near: Iterable[str] = (), on: str = ""

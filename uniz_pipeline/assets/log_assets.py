@@ -30,6 +30,7 @@ from uniz_pipeline.logs.days import oldest_kept
 from uniz_pipeline.logs.evaluation.figures import FIGURES, figure_plot
 from uniz_pipeline.logs.evaluation.reports import log_metrics, run_experiments
 from uniz_pipeline.logs.forgetting import expire
+from uniz_pipeline.logs.log_ranking import rank_for_all
 from uniz_pipeline.logs.privacy import Policy
 from uniz_pipeline.logs.rare_items import sheltered
 from uniz_pipeline.logs.refitting import TRAINING
@@ -37,7 +38,6 @@ from uniz_pipeline.logs.results import (
     LOG_TABLES,
     check_anything_shown,
     published_log,
-    rank_for_all,
 )
 from uniz_pipeline.logs.updating import next_model
 from uniz_pipeline.logs.window import (

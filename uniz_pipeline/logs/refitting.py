@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pyarrow.parquet import read_metadata
-
 from uniz_pipeline import code_versions as code
 from uniz_pipeline import sql
+from uniz_pipeline.graphs.segments import edge_sources
 from uniz_pipeline.logs.days import oldest_kept
 from uniz_pipeline.logs.window import RawDays
 from uniz_pipeline.project.graph_settings import Section
@@ -36,7 +35,7 @@ def describe_run(
     settings = work.settings.model_dump_json(include=TRAINING, exclude=paths)
     training = fingerprint([code.LOG_READER, code.SAMPLER, code.JOINT_MODEL, settings])
     segments = (each for each in others if each.name.startswith("segment_"))
-    edges = {each.info["name"]: read_metadata(each.path("edges")).num_rows for each in segments}
+    edges = {each.name: each.height for each in edge_sources(segments)}
     first = max(window.info["first"], oldest_kept(work.settings))
     days = {kind: {d: t for d, t in of.items() if d >= first} for kind, of in raw.days.items()}
     return {

@@ -1,4 +1,4 @@
-"""Every user's recommendations, ranked on this machine's threads or by a cluster's workers."""
+"""Users' recommendations, ranked on this machine's threads or by a cluster's workers."""
 
 from collections.abc import Callable
 from functools import partial
@@ -29,17 +29,17 @@ def given_users(
     return given_history(with_terms(as_history(history, users)), shown, own, repeats=False)
 
 
-def recommend_to_all(
+def recommend_to(
     ranker: Ranker,
     entities: Entities,
     history: pl.DataFrame,
+    users: pl.Series,
     k: int,
     threads: int,
     workers: Workers | None = None,
     progress: Callable[[str], None] = lambda _: None,
 ) -> pl.DataFrame:
-    """Return each user's top k queries and pages."""
-    users = history["user_id"].unique(maintain_order=True)
+    """Return the top k queries and pages of each of these users."""
     everyone, parts = given_users(ranker, entities, history, users), [RANKED.to_frame()]
     size = TASK if workers else BLOCK
     firsts = range(0, len(users), size)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from uniz_pipeline.ranking.graph import Relation, merged
-from uniz_pipeline.ranking.rows import Floats
+from uniz_pipeline.ranking.rows import Floats, Ints
 
 MAX_RANK = 256
 NUMBERS_AN_EDGE = 32  # at most, so that a sparse graph of many entities takes little memory
@@ -21,8 +21,20 @@ DAMPED_BELOW = 0.25  # the filter suppresses the eigenvalues below this, or less
 PARTS = 8  # of the rows, for threads to share
 
 
-def embed(relations: Sequence[Relation], size: int, seed: int, pool: Executor) -> Floats:
-    """Return a unit vector for each entity that has edges. The coarsest dimensions come first."""
+class Start(NamedTuple):
+    """An earlier embedding, and the position that each of its first rows has now, or -1."""
+
+    vectors: Floats
+    positions: Ints
+
+
+def embed(
+    relations: Sequence[Relation], size: int, seed: int, pool: Executor, start: Start | None = None
+) -> Floats:
+    """Return a unit vector for each entity that has edges. The coarsest dimensions come first.
+
+    From the `start` that a like graph has given, it takes one round.
+    """
     adjacency = csr_array((size, size), dtype=np.float32)
     for each in merged(relations):
         adjacency += csr_array((each.damped(), (each.readers, each.writers)), (size, size))
@@ -35,6 +47,14 @@ def embed(relations: Sequence[Relation], size: int, seed: int, pool: Executor) -
 
     random = np.random.default_rng([seed, 5])
     basis = random.standard_normal((size, max(int(rank), 1)), np.float32)
+    if start:
+        known, width = (
+            np.flatnonzero(start.positions >= 0),
+            min(start.vectors.shape[1], basis.shape[1]),
+        )
+        basis[:, :width] = 0
+        basis[start.positions[known], :width] = start.vectors[known, :width]
+        basis[:, :width] /= scales[:, None]  # an eigenvector grows with the root of the degree
     basis *= degrees[:, None] > 0
     # The regulariser shrinks the eigenvalues. The largest is between these two.
     least, most = (
@@ -43,7 +63,7 @@ def embed(relations: Sequence[Relation], size: int, seed: int, pool: Executor) -
     )
     damped = -most, min(DAMPED_BELOW, least / 2)
 
-    for _ in range(ROUNDS):
+    for _ in range(1 if start else ROUNDS):
         basis = _filtered(adjacency, basis, *damped, pool)
         squares, axes = np.linalg.eigh((basis.T @ basis).astype(np.float64))
         lengths = np.sqrt(np.maximum(squares, 1e-6 * squares.max() + 1e-30))

@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from uniz_pipeline.ranking.blend import Blend, Weights
-from uniz_pipeline.ranking.embedding import embed
+from uniz_pipeline.ranking.embedding import Start, embed
 from uniz_pipeline.ranking.evaluation import ModelScore, measure
 from uniz_pipeline.ranking.fixed_blends import least_weights
 from uniz_pipeline.ranking.graph import Relation, build_graph
@@ -44,9 +44,10 @@ class Training:
         graph = build_graph(self.relations, len(self.hidden), self.aliases)
         return Ranker(graph, self.hidden, self.spans, self.topics, self.timely)
 
-    def derived(self, seed: int, pool: Executor) -> Ranker:
+    def derived(self, seed: int, pool: Executor, start: Start | None = None) -> Ranker:
         """Return a ranker with fixed weights, and with all that is derived from the graph."""
-        embedding, ranker = embed(self.relations, len(self.hidden), seed, pool), self.unfitted()
+        embedding = embed(self.relations, len(self.hidden), seed, pool, start)
+        ranker = self.unfitted()
         return replace(ranker, embedding=embedding, nearest=nearest_items(ranker.graph, pool))
 
     def without(self, split: Split) -> "Training":
@@ -79,6 +80,14 @@ def fit_ranker(
     with thread_pool(threads) as pool:
         blends, scores = _fit_blends(training, splits, seed, pool, wanted)
         return replace(training.derived(seed, pool), blends=blends), scores
+
+
+def update_ranker(
+    training: Training, blends: Mapping[str, Blend], start: Start, seed: int, threads: int
+) -> Ranker:
+    """Return a ranker of today's edges, with an earlier one's blends, and from its embedding."""
+    with thread_pool(threads) as pool:
+        return replace(training.derived(seed, pool, start), blends=blends)
 
 
 def _fit_blends(

@@ -1,5 +1,7 @@
 """An estimate of the memory that training takes. It is made without importing Numba."""
 
+from typing import NamedTuple
+
 from uniz_pipeline import machine
 from uniz_pipeline.errors import UniZError
 
@@ -56,12 +58,23 @@ def training_bytes(
     return max(laying_out, 14 * slots + 32 * entities + held + min(counting, 8 * cells))
 
 
-def require_memory(needed_bytes: int, what: str, available: int | None = None) -> None:
-    """Refuse `what`, such as "Training the segment 'plays'", if the machine cannot hold it."""
-    available = available or machine.memory()
+class Room(NamedTuple):
+    """Some memory, and who has it."""
+
+    size: int
+    owner: str
+
+    @staticmethod
+    def here() -> "Room":
+        return Room(machine.memory(), "this machine")
+
+
+def require_memory(needed_bytes: int, what: str, room: Room | None = None) -> None:
+    """Refuse `what`, such as "Training the segment 'plays'", if there is no room for it."""
+    available, owner = room or Room.here()
     if needed_bytes > available:
         raise UniZError(
-            f"{what} needs about {machine.size_text(needed_bytes)} of memory, and this machine "
+            f"{what} needs about {machine.size_text(needed_bytes)} of memory, and {owner} "
             f"has {machine.size_text(available)}. Lower the number of topics, or keep fewer "
             "readers, writers or edges."
         )

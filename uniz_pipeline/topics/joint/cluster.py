@@ -24,13 +24,13 @@ from numpy.typing import NDArray
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.topics.joint.graph import JointGraph
 from uniz_pipeline.topics.joint.shard import Shard
+from uniz_pipeline.topics.memory import Room
 from uniz_pipeline.topics.segment import Floats, Indices
 from uniz_pipeline.workers import LostWork, Workers, packed, unpacked
 
 T = TypeVar("T")
 CHECKPOINT_SECONDS = 60.0  # at least, between two
 CHECKPOINT_SHARE = 0.1  # of the time, at most
-USABLE = 0.7  # of a worker's memory; Dask pauses one that holds over 0.8
 MAX_LOSSES = 3  # in a row, with no new step between them
 MAX_RESULT = 2**26  # bytes; a larger array comes back through a file
 
@@ -73,8 +73,8 @@ class ClusterShards:
         file.unlink()
         return np.asarray(zeros)
 
-    def memory(self) -> int:
-        return int(USABLE * sum(self._workers.memory().values()))
+    def memory(self) -> Room:
+        return Room(sum(self._workers.memory().values()), "the Dask cluster")
 
     def _take(self, step: Callable[[], T]) -> T:
         """Take a step, after whatever it takes to have all shards where the last one left them."""

@@ -20,7 +20,7 @@ from uniz_pipeline.topics.joint.search import Fit, Search, settling_sweeps
 from uniz_pipeline.topics.joint.shard import Anchors, Shard
 from uniz_pipeline.topics.joint.shards import OneShard, Shards
 from uniz_pipeline.topics.joint.vectors import row_width
-from uniz_pipeline.topics.memory import require_memory
+from uniz_pipeline.topics.memory import Room, require_memory
 from uniz_pipeline.topics.order import MATRIX
 from uniz_pipeline.topics.seeds import Seed
 from uniz_pipeline.topics.segment import FinalCounts, TopicCounts, topic_count
@@ -196,14 +196,14 @@ def table_bytes(entities: int, topics: int) -> int:
     return 4 * entities * (2 * row_width(2 * topics) + row_width(topics))
 
 
-def _topic_counts(graph: JointGraph, topics: int | None, least: int, memory: int) -> range:
+def _topic_counts(graph: JointGraph, topics: int | None, least: int, room: Room) -> range:
     """Return the numbers of topics that the search may choose from."""
     entities, edges = graph.bounds[-1], BYTES_AN_EDGE * int(graph.heights.sum())
-    require_memory(edges + table_bytes(entities, topics or least), "Training", memory)
+    require_memory(edges + table_bytes(entities, topics or least), "Training", room)
     if topics or graph.is_small:
         return range(topics or least, (topics or least) + 1)
     most = constants.MAX_TOPICS
-    while most > least and edges + table_bytes(entities, most) > memory:
+    while most > least and edges + table_bytes(entities, most) > room.size:
         most -= 1
     return range(least, max(most, least) + 1)
 

@@ -35,9 +35,8 @@ def read_out(model: JointModel, anchor_name: str) -> FinalCounts:
                 if number == p.focused and name != anchor_name:
                     evidence = posterior(evidence, p, model.base, number) * weights[positions, None]
                 own[np.searchsorted(rows, positions - first), columns] = evidence
-            sources.setdefault(name, {})[entity_type] = Counts(
-                graph.ids[entity_type].gather(rows), own
-            )
+            ids = graph.ids[entity_type].filter(weights[first:last] != 0)
+            sources.setdefault(name, {})[entity_type] = Counts(ids, own)
     for number, (entity_type, (first, last)) in enumerate(graph.spans.items()):
         for start in range(0, last - first, CHUNK) if number == p.focused else ():
             total, mass = (

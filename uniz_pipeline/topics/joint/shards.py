@@ -5,9 +5,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from uniz_pipeline import machine
 from uniz_pipeline.topics.joint.graph import JointGraph
 from uniz_pipeline.topics.joint.shard import Shard
+from uniz_pipeline.topics.memory import Room
 from uniz_pipeline.topics.segment import Floats
 
 
@@ -23,8 +23,8 @@ class Shards(Protocol):
     def allocate(self, rows: int, topics: int) -> Floats:
         """Return zeros for a part of the result."""
 
-    def memory(self) -> int:
-        """Return the bytes that the shards have, all together."""
+    def memory(self) -> Room:
+        """Return the memory that the shards have, all together."""
 
 
 class OneShard:
@@ -42,5 +42,5 @@ class OneShard:
     def allocate(self, rows: int, topics: int) -> Floats:
         return np.zeros((rows, topics), np.float32)
 
-    def memory(self) -> int:
-        return machine.memory()
+    def memory(self) -> Room:
+        return Room.here()
