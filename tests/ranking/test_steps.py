@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from uniz_pipeline.ranking import steps
 from uniz_pipeline.ranking.blend import Blend
-from uniz_pipeline.ranking.embedding import REGULARISER, embed
+from uniz_pipeline.ranking.embedding import REGULARISER, Start, embed
 from uniz_pipeline.ranking.fit import Training
 from uniz_pipeline.ranking.graph import Relation, build_graph
 from uniz_pipeline.ranking.nearest import nearest_items
@@ -108,13 +108,18 @@ def test_a_link_given_both_ways_is_one_edge_and_many_edge_types_are_merged():
     assert len(graph.edges("a to b", np.array([0])).columns) == 50
 
 
-def test_the_embedding_starts_with_the_exact_leading_eigenvectors():
+@pytest.mark.parametrize("is_update", [False, True])
+def test_the_embedding_starts_with_the_exact_leading_eigenvectors(is_update):
     random = np.random.default_rng(0)
     kinds = np.arange(240) % 4
     edges = random.random((120, 120)) < np.where(kinds[:120, None] == kinds[120:], 0.6, 0.02)
     readers, writers = edges.nonzero()
     with ThreadPoolExecutor(1) as pool:
-        found = embed([relation("e", np.c_[readers, writers + 120])], 241, 0, pool)
+        pairs, start = np.c_[readers, writers + 120], None
+        if is_update:  # from a graph that lacked the first three readers, and so numbered otherwise
+            before = embed([relation("e", pairs[readers >= 3] - 3)], 237, 0, pool)
+            start = Start(before, np.arange(3, 240))
+        found = embed([relation("e", pairs)], 241, 0, pool, start)
     matrix = np.block([[np.zeros_like(edges), edges], [edges.T, np.zeros_like(edges)]])
     scales = (matrix.sum(axis=1) + REGULARISER) ** -0.5
     exact = np.linalg.eigh(scales[:, None] * matrix * scales)[1][:, -4:]

@@ -18,9 +18,9 @@ from uniz_pipeline.ranking.graph import Relation, build_graph
 from uniz_pipeline.ranking.lessons import Lesson, Split
 from uniz_pipeline.ranking.nearest import nearest_items
 from uniz_pipeline.ranking.question import Question
-from uniz_pipeline.ranking.ranker import Ranker, Timely, Wanted
+from uniz_pipeline.ranking.ranker import Ranker, Timely
 from uniz_pipeline.ranking.rows import Floats, Ints, Mask
-from uniz_pipeline.ranking.signals import TOPICS
+from uniz_pipeline.ranking.signals import TOPICS, Wanted
 from uniz_pipeline.ranking.weights import Examples, fit_blend
 
 UNFITTED_TOPICS = 0.1  # their weight, where the lessons cannot use them

@@ -1,6 +1,6 @@
 """The ranker. Walks find each asker's candidates, and a blend of signals orders them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -20,6 +20,7 @@ from uniz_pipeline.ranking.signals import (
     Signal,
     Signals,
     Walk,
+    Wanted,
     coverage_signals,
     embedding_names,
     embedding_signals,
@@ -40,7 +41,6 @@ GRAPH_ARRAYS = ("starts", "ends", "values", "counts")
 TIMELY_ARRAYS = {"recent": POPULAR_NOW, "newness": NEWNESS}
 # The signals that change with time. Each has a row for each period, and a column for each entity.
 Timely = Mapping[Signal, Floats]
-Wanted = Callable[[Signal], bool]
 
 
 @dataclass(frozen=True)
@@ -164,9 +164,10 @@ class Ranker:
         positions, values = elect(voters, given.height, depth)
 
         signals: dict[Signal, Floats] = {}
+        is_walked_to = np.zeros(positions.shape, bool)
         for (walk, rows), relative in zip(ends.items(), values, strict=False):
-            signals |= walk_signals(walk, rows, relative)
-        is_walked_to = sum(signals.values(), np.zeros(positions.shape)) > 0
+            signals |= walk_signals(walk, rows, relative, wanted)
+            is_walked_to |= relative > 0
         signals |= self._other_signals(question, given, np.maximum(positions, 0), wanted)
         return Candidates(positions, signals, is_walked_to)
 

@@ -106,7 +106,9 @@ class Rows(NamedTuple):
         return self._replace(values=(self.values * factors).astype(np.float32))
 
     def sums(self) -> NDArray[np.float64]:
-        return np.asarray(np.bincount(self.row_of, self.values, self.height), np.float64)
+        sums, filled = np.zeros(self.height), np.diff(self.starts) > 0
+        sums[filled] = np.add.reduceat(self.values, self.starts[:-1][filled], dtype=np.float64)
+        return sums
 
     def by_sum(self) -> "Rows":
         """Return the matrix with each row divided by its sum."""

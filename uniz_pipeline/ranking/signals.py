@@ -1,6 +1,6 @@
 """The signals, each a number for every candidate of every asker."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -36,6 +36,7 @@ class Signal(NamedTuple):
         return self.kind == "popularity"
 
 
+Wanted = Callable[[Signal], bool]
 Signals = Iterator[tuple[Signal, Floats]]
 TOPICS, POPULAR_NOW, NEWNESS = Signal("topics"), Signal("popularity now"), Signal("newness")
 
@@ -105,10 +106,15 @@ def end_scales(graph: RankerGraph, last: Hop | None, barred: Mask) -> Floats:
     return np.asarray(degrees ** (DEGREE_POWER - 0.5 * last.text) * ~barred, np.float32)
 
 
-def walk_signals(walk: Walk, ends: Rows, relative: Floats) -> Signals:
+def walk_signals(walk: Walk, ends: Rows, relative: Floats, wanted: Wanted) -> Signals:
     """`ends` are a walk's values by their largest, and `relative` those of the candidates."""
-    shares = relative / np.maximum(ends.sums(), 1).astype(np.float32)[:, None]
-    yield from zip(walk.signals, (relative, np.log1p(100 * shares)), strict=True)
+    plain, logarithm = walk.signals
+    yield plain, relative
+    if wanted(logarithm):
+        yield (
+            logarithm,
+            np.log1p(relative * (100 / np.maximum(ends.sums(), 1)).astype(np.float32)[:, None]),
+        )
 
 
 def coverage_name(group: str) -> Signal:

@@ -128,12 +128,9 @@ def topics(
     version: Version = None,
 ) -> Row:
     """Each topic's top entities of every type."""
-    end, topics, rows = (
-        offset + 100,
-        section.space.info["topics"],
-        top_entities(section.space, k, level),
-    )
-    numbers = sorted({row["topic"] for row in rows}) if level else range(topics)
+    rows, end = top_entities(section.space, k, level), offset + 100
+    topics = range(section.space.info["topics"])
+    numbers = sorted({row["topic"] for row in rows}) if level else topics
     rows = [row for row in rows if row["topic"] in numbers[offset:end]]
     more = end < len(numbers)
     return _pinned(_answer(section, rows, end if more else None), version)
