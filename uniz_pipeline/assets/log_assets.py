@@ -22,6 +22,7 @@ from uniz_pipeline.assets.topic_assets import (
     training_version,
 )
 from uniz_pipeline.graphs.inputs import load_names
+from uniz_pipeline.graphs.models import entity_count
 from uniz_pipeline.graphs.publishing import SPACE_TABLES, space_content
 from uniz_pipeline.graphs.segments import check_not_empty
 from uniz_pipeline.graphs.summaries import joint_summary, space_summary
@@ -179,7 +180,7 @@ def _result_assets(section: SectionAssets[LogSettings]) -> None:
         content, findings, fit = next_model(
             work, last, RawDays(raw), window, segments, seed_names, refit
         )
-        shown = {ROW_COUNT: sum(size for part, _, size in content.info["blocks"] if not part)}
+        shown = {ROW_COUNT: entity_count(content)}
         shown |= joint_summary(fit) if fit else {}
         return materialized(content, *findings, **content.origin, **shown)
 

@@ -9,7 +9,7 @@ import dagster as dg
 import polars as pl
 
 from uniz_pipeline import code_versions as code
-from uniz_pipeline.assets.metadata import Materialized, materialized
+from uniz_pipeline.assets.metadata import ROW_COUNT, Materialized, materialized
 from uniz_pipeline.assets.section import SectionAssets
 from uniz_pipeline.assets.sources import SourceFiles
 from uniz_pipeline.errors import UniZError
@@ -19,6 +19,7 @@ from uniz_pipeline.graphs.guards import keep_rejects
 from uniz_pipeline.graphs.inputs import InputFiles
 from uniz_pipeline.graphs.models import (
     check_collapse,
+    entity_count,
     load_model,
     matrix_model,
     model_content,
@@ -140,9 +141,10 @@ def training_assets(section: SectionAssets[Any], places: Sequence[OrderedSegment
             versions=[each.entry.version for each in (*segments, *models, *seed_names)],
             refit=context.resources.uniz_run.refit,
         )
+        shown: dict[str, Any] = {ROW_COUNT: entity_count(content)}
         if trained is None:
-            return materialized(content, *findings, *overlap)
-        shown = {"top_entities": top_ids(trained.final.counts), **(content.origin or {})}
+            return materialized(content, *findings, *overlap, **shown)
+        shown |= {"top_entities": top_ids(trained.final.counts), **(content.origin or {})}
         if trained.order:
             shown["order"] = " > ".join(trained.order)
             if trained.order != [place.name for place in places]:

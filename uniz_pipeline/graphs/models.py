@@ -33,6 +33,11 @@ def counts_content(
     )
 
 
+def entity_count(content: Content) -> int:
+    """Return the number of entities in some counts, whose table repeats them for each source."""
+    return sum(size for part, _, size in content.info["blocks"] if part == OWN)
+
+
 def load_counts(stored: Stored) -> FinalCounts:
     ids, values = stored.table("entities")["entity_id"], stored.array("counts")
     parts: dict[str, TopicCounts] = {}
