@@ -77,6 +77,13 @@ class Workers:
             at: int(USABLE * w["memory_limit"]) or machine.memory() for at, w in workers.items()
         }
 
+    def idlest(self, needed: int) -> str | None:
+        """Return the least loaded worker that may use so many bytes and has not paused, if any."""
+        able = {at for at, memory in self.memory().items() if memory >= needed} - self._paused()
+        workers = self.client.scheduler_info(n_workers=-1)["workers"]
+        loads = {at: workers[at]["metrics"].get("memory", 0) for at in able & workers.keys()}
+        return min(loads, key=loads.__getitem__, default=None)
+
     def submit(
         self, work: Callable[..., Any], *arguments: Any, near: Iterable[str] = (), on: str = ""
     ) -> Any:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from uniz_pipeline.ranking import steps
 from uniz_pipeline.ranking.blend import Blend
-from uniz_pipeline.ranking.embedding import REGULARISER, Start, embed
+from uniz_pipeline.ranking.embedding import REGULARISER, EarlierEmbedding, embed
 from uniz_pipeline.ranking.fit import Training
 from uniz_pipeline.ranking.graph import Relation, build_graph
 from uniz_pipeline.ranking.nearest import nearest_items
@@ -118,7 +118,7 @@ def test_the_embedding_starts_with_the_exact_leading_eigenvectors(is_update):
         pairs, start = np.c_[readers, writers + 120], None
         if is_update:  # from a graph that lacked the first three readers, and so numbered otherwise
             before = embed([relation("e", pairs[readers >= 3] - 3)], 237, 0, pool)
-            start = Start(before, np.arange(3, 240))
+            start = EarlierEmbedding(before, np.arange(3, 240))
         found = embed([relation("e", pairs)], 241, 0, pool, start)
     matrix = np.block([[np.zeros_like(edges), edges], [edges.T, np.zeros_like(edges)]])
     scales = (matrix.sum(axis=1) + REGULARISER) ** -0.5
@@ -130,6 +130,16 @@ def test_the_embedding_starts_with_the_exact_leading_eigenvectors(is_update):
 
     assert cosines(found[:240, :4]) == pytest.approx(cosines(exact), abs=0.02)
     assert not found[240].any()  # it has no edge
+
+
+def test_an_updated_embedding_places_a_new_group_that_has_no_known_neighbour():
+    old = np.argwhere(np.random.default_rng(0).random((40, 40)) < 0.3) + np.array([0, 40])
+    new = [(reader, writer) for reader in range(80, 90) for writer in range(90, 100)]
+    with ThreadPoolExecutor(1) as pool:
+        start = EarlierEmbedding(embed([relation("e", old)], 80, 0, pool), np.arange(80))
+        found = embed([relation("e", np.r_[old, new])], 100, 0, pool, start)
+    assert (found[80:90] @ found[80]).min() > 0.5
+    assert np.abs(found[:80] @ found[80]).max() < 0.3
 
 
 def test_weights_recover_a_planted_blend_and_noise_gets_next_to_none():

@@ -10,7 +10,7 @@ from uniz_pipeline.assets.project_assets import section_assets
 from uniz_pipeline.cli import runner
 from uniz_pipeline.logs import kept_lists as rule
 from uniz_pipeline.logs import log_ranking
-from uniz_pipeline.logs.kept_lists import kept_lists, worth
+from uniz_pipeline.logs.kept_lists import if_still_good, unchanged_lists, worth
 from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.store.warehouse import Warehouse
 
@@ -33,21 +33,43 @@ def test_worth_is_the_ndcg_of_the_old_list_by_the_new_scores():
     assert worth(lists(a="pq"), new) == 0
 
 
-@pytest.mark.parametrize(("new", "staying"), [("xy", ["same"]), ("zy", [])])
-def test_a_list_stays_if_its_history_and_items_do_and_it_is_still_good(monkeypatch, new, staying):
-    monkeypatch.setattr(rule, "MIN_KEPT", 1)
+def test_a_list_stays_if_its_history_and_its_items_do_but_for_one_update_in_turn():
     stored = lists(same="xy", again="xy", more="xy", gone="xy", withdrawn="xw")
     before = [(user, "p", 1.0) for user in ("same", "again", "more", "gone", "withdrawn")]
     now = [before[0], ("again", "p", 2.0), before[2], ("more", "q", 1.0), before[4]]
-    kept = kept_lists(
-        stored,
-        pages(before, "weight"),
-        pages(now, "weight"),
-        lists(anyone="xyz"),
-        lambda users: lists(**dict.fromkeys(users, new)),
-        print,
-    )
-    assert kept["user_id"].unique().to_list() == staying
+    given = stored, pages(before, "weight"), pages(now, "weight"), lists(anyone="xyz")
+    kept = (unchanged_lists(*given, update)["user_id"].unique() for update in range(rule.MAX_AGE))
+    assert pl.concat(kept).to_list() == ["same"] * (rule.MAX_AGE - 1)
+
+
+@pytest.mark.parametrize(("new", "fewest", "rows"), [("xy", 2, 4), ("zy", 2, 0), ("xy", 3, 0)])
+def test_lists_stay_only_if_they_are_many_and_still_good(monkeypatch, new, fewest, rows):
+    monkeypatch.setattr(rule, "MIN_KEPT", fewest)
+    kept = if_still_good(lists(a="xy", b="xy"), lambda _: lists(a=new, b=new), print)
+    assert kept.height == rows
+
+
+def test_a_rising_page_reaches_users_with_no_new_row(tmp_path, monkeypatch):
+    build(root := logs.site(tmp_path, days=3))
+    monkeypatch.setattr(rule, "MIN_KEPT", 1)
+    monkeypatch.setattr(rule, "MIN_WORTH", 0)
+    rows = [(f"u{n}", "oven", "https://x.org/new") for n in range(1, 13, 2)]
+    logs.write_day(root, 2, rows, "late.tsv", rows=0)
+    build(root)
+    told = column(root, "SELECT user_id FROM site.recommendations WHERE entity_id LIKE '%/new'")
+    assert {f"u{n}" for n in range(13, 30, 2)} <= set(told)
+
+
+@pytest.mark.parametrize("name", ["ranker_embedding", "recommendations"])
+def test_a_damaged_ranker_is_fitted_anew(tmp_path, name):
+    build(root := logs.site(tmp_path, days=3))
+    file = Warehouse(root).section("site")["ranker"].files()[name]
+    file.write_bytes(file.read_bytes()[:200])
+    logs.write_day(root, 3)
+    build(root)
+    stored = Warehouse(root).section("site")
+    assert stored["ranker"].info["ranker_run"]["updates"] == 0
+    assert "its_history" not in stored["topic_space"].files()  # which an erasure would not find
 
 
 def test_a_night_ranks_for_users_with_new_rows_and_a_retry_changes_nothing(tmp_path, monkeypatch):
@@ -65,6 +87,7 @@ def test_a_night_ranks_for_users_with_new_rows_and_a_retry_changes_nothing(tmp_p
     before = stored(idle)
     page = next(row["entity_id"] for row in stored(active) if row["entity_type"] == "page")
     monkeypatch.setattr(rule, "MIN_KEPT", 1)
+    monkeypatch.setattr(rule, "MAX_AGE", 10**9)
     monkeypatch.setattr(rule, "MIN_WORTH", 0.8)  # two rows are much for so small a log
     monkeypatch.setattr(log_ranking, "recommend_to", noted)
     logs.write_day(root, 2, [("u1", "oven", page), ("new", "oven", page)], "late.tsv", rows=0)

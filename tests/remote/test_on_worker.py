@@ -73,3 +73,13 @@ def test_a_step_whose_worker_dies_runs_here(twins, built_here, monkeypatch):
     monkeypatch.setattr(Workers, "submit", fatal)
     projects.build(twins[1], until="segment_bought")
     assert len(*tables(twins[1], "segment_bought")) == 80
+
+
+def test_a_step_whose_worker_sees_other_files_runs_here(twins, tmp_path, monkeypatch):
+    _, there = twins
+    monkeypatch.setenv("HOME", str(tmp_path))  # the workers have started with another
+    (there / "bought.tsv").rename(tmp_path / "bought.tsv")
+    elsewhere = {"file": "~/bought.tsv", "optional": True}
+    projects.edit(there, lambda graph: graph["edges"]["bought"].update(elsewhere))
+    projects.build(there, until="segment_bought")
+    assert len(*tables(there, "segment_bought")) == 80

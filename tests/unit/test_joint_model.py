@@ -10,7 +10,7 @@ from uniz_pipeline.graphs.evaluation.labels import label_scores, top_topics
 from uniz_pipeline.graphs.evaluation.quality import coherence
 from uniz_pipeline.topics.edge_source import EdgeSource
 from uniz_pipeline.topics.joint import graph, layout
-from uniz_pipeline.topics.joint.fit import Start, fit_joint, on_this_machine
+from uniz_pipeline.topics.joint.fit import LastSearch, Start, fit_joint, on_this_machine
 from uniz_pipeline.topics.joint.matching import agreement, drift, renumber
 from uniz_pipeline.topics.overlap import check_joined
 from uniz_pipeline.topics.seeds import Seed
@@ -116,6 +116,27 @@ def test_a_parent_gives_way_when_the_topics_have_really_changed(parent):
     assert accuracy(fit, labels) > 93
 
 
+def test_as_many_other_edges_between_the_same_entities_are_searched():
+    def grouped(groups):
+        users = np.repeat(np.arange(960), 12)
+        items = np.random.default_rng(0).integers(480 // groups, size=len(users)) * groups
+        edges = pl.DataFrame({"reader": users, "writer": items + users % groups}).cast(str)
+        edges = edges.unique(maintain_order=True).with_columns(weight=1.0)
+        return [Segment("likes", "user", "item", edges)]
+
+    first = fitted(grouped(3), None)
+    second = fitted(grouped(12), None, start=Start(first.final.counts, first.parameters))
+    assert (first.topics, second.topics) == (3, 12)
+
+
+def test_sketches_tell_how_many_pairs_have_changed():
+    def sketch(first):
+        ids = pl.int_range(first, first + 20_000, eager=True).cast(str)
+        return EdgeSource("e", ("a", "b"), pl.DataFrame({"reader": ids, "writer": ids})).sketch()
+
+    assert ((sketch(0) - sketch(1000)) ** 2).sum() == pytest.approx(2000, rel=0.35)
+
+
 def test_a_chain_of_refits_stays_where_it_is(parent):
     segments, fit = planted_graph(SMALL, 0)[0], parent
     for _ in range(12):
@@ -128,10 +149,9 @@ def test_a_chain_of_refits_stays_where_it_is(parent):
 def test_a_parent_that_was_mixed_becomes_focused_if_that_is_clearly_better():
     segments, _ = planted_graph(SHAPES["unequal topics"], 0)
     first = fitted(segments, 6)
-    for edges, expected in ((1, None), (0.5, "item")):  # it is tried once the graph has grown
-        searched = first.parameters["searched"] | {"score": 0}
-        searched["edges"] *= edges
-        mixed = first.parameters | {"focused": None, "searched": searched}
+    last = LastSearch(*first.parameters["searched"])._replace(score=0)
+    for sketch, expected in ((last.sketch, None), (0, "item")):  # tried once the edges change
+        mixed = first.parameters | {"focused": None, "searched": last._replace(sketch=sketch)}
         fit = fitted(segments, 6, start=Start(first.final.counts, mixed))
         assert fit.parameters["focused"] == expected
 

@@ -1,7 +1,8 @@
 """Running a step that needs all edges in memory on a Dask worker, in place of this machine."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,44 +20,54 @@ MEMORY_A_ROW = 120  # bytes, about, that the most demanding step needs for a row
 FILE_BYTES_A_ROW = 8  # about, between those of Parquet and of CSV
 
 
-def input_rows(inputs: Iterable[Stored], files: Iterable[Path]) -> int:
-    """Estimate the rows of a step's stored inputs and of the user's files."""
+def on_worker(
+    work: Workspace[Any], step: Step, inputs: Iterable[Stored], patterns: Sequence[str]
+) -> Materialized:
+    """Run a step on a worker if its inputs and files are large and one can, or else here."""
+    dask, workers, files = work.project.settings.dask, work.workers, _sizes(work, patterns)
     tables = (each.path(table) for each in inputs for table in each.entry.tables)
-    stored = sum(int(read_metadata(table).num_rows) for table in tables)
-    return stored + sum(file.stat().st_size for file in files) // FILE_BYTES_A_ROW
-
-
-def on_worker(work: Workspace[Any], step: Step, rows: int) -> Materialized:
-    """Run a large step on the worker with the most memory, or here if that is not enough."""
-    dask, workers = work.project.settings.dask, work.workers
+    rows = sum(read_metadata(table).num_rows for table in tables)
+    rows += sum(files.values()) // FILE_BYTES_A_ROW
     if not (dask and workers) or rows <= dask.shard_edges:
         return step(work)
-    memory, threads = workers.memory(), workers.threads()
-    place = max(sorted(memory.keys() & threads), key=memory.__getitem__, default=None)
-    if place is None or memory[place] < MEMORY_A_ROW * rows:
-        work.say("no Dask worker has the memory for this step, so it runs here")
-        return step(work)
-    work.say(f"on the Dask worker {place}")
-    settings = work.project.settings.model_copy(update={"threads": threads[place]})
-    theirs = replace(
-        work, project=replace(work.project, settings=settings), workers=None, say=print
-    )
-    try:
-        task = workers.submit(_run, step, theirs, on=place)
-        done: list[tuple[Materialized, list[str]]] = workers.results_on([place], [task])
-    except (LostWork, PausedWorker):
-        work.say("the Dask worker was lost or is short of memory, so the step runs here")
-        return step(work)
-    result, said = done[0]
-    for message in said:
-        work.say(message)
-    return result
+    why = "no Dask worker has enough memory"
+    if place := workers.idlest(MEMORY_A_ROW * rows):
+        work.say(f"on the Dask worker {place}")
+        threads = workers.threads().get(place, 1)
+        project = replace(
+            work.project, settings=work.project.settings.model_copy(update={"threads": threads})
+        )
+        theirs = replace(work, project=project, workers=None, say=print)
+        try:
+            task = workers.submit(partial(_run, step, theirs, patterns, files), on=place)
+            result, said = workers.results_on([place], [task])[0]
+        except (LostWork, PausedWorker):
+            why = "the worker was lost, or is short of memory"
+        else:
+            for message in said:
+                work.say(message)
+            if isinstance(result, Materialized):
+                return result
+            why = "the worker does not see the same input files"
+    work.say(f"{why}, so the step runs here")
+    return step(work)
 
 
-def _run(step: Step, work: Workspace[Any]) -> tuple[Materialized, list[str]]:
-    """Return the step's result, with its tables and arrays as files, and all that it has said."""
+def _sizes(work: Workspace[Any], patterns: Sequence[str]) -> dict[Path, int]:
+    return {file: file.stat().st_size for file in work.files(patterns, optional=True)}
+
+
+def _run(
+    step: Step, work: Workspace[Any], patterns: Sequence[str], files: dict[Path, int]
+) -> tuple[Materialized | None, list[str]]:
+    """Return the step's result, with its tables and arrays as files, and all that it has said.
+
+    There is none if the patterns match other `files` here, since the result's version names those.
+    """
     said: list[str] = []
+    if _sizes(work, patterns) != files:
+        return None, said
     with spilling_to(work.scratch):
         result = step(replace(work, say=said.append))
-    files = stage("", result.content, Provenance(), work.scratch).files()
-    return replace(result, content=replace(result.content, tables={}, arrays={}, links=files)), said
+    links = stage("", result.content, Provenance(), work.scratch).files()
+    return replace(result, content=replace(result.content, tables={}, arrays={}, links=links)), said

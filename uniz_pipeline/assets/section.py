@@ -14,7 +14,7 @@ import polars as pl
 
 from uniz_pipeline.assets.checks import check_result, check_spec
 from uniz_pipeline.assets.metadata import ROW_COUNT, Materialized, table_metadata
-from uniz_pipeline.assets.on_worker import input_rows, on_worker
+from uniz_pipeline.assets.on_worker import on_worker
 from uniz_pipeline.assets.sources import SourceFiles
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.graph_settings import Section
@@ -181,8 +181,7 @@ class SectionAssets(Generic[S]):
             }
             step: Any = partial(function, **arguments)
             if is_portable and work.workers:
-                size = input_rows(inputs.values(), work.files(patterns, optional=True))
-                step = partial(on_worker, step=step, rows=size)
+                step = partial(on_worker, step=step, inputs=inputs.values(), patterns=patterns)
             results = step(work)
             results = results if isinstance(results, Iterator) else iter([results])
             result = next(results)

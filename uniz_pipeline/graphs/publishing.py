@@ -73,8 +73,11 @@ def publish(content: Content, ranker: Stored, tables: Iterable[str] = ()) -> Con
     """Add its ranker to a topic space, and give its tables and these others their public names."""
     views = {name: name for name in (*SPACE_TABLES, "metrics", "rejects", *tables)}
     edges = {f"edges_{name}": "edges" for name in content.info["segments"]}
-    links, info = content.links | ranker.files(), content.info | ranker.info
-    return replace(content, info=info, links=links, views=views | edges)
+    served = {
+        n: file for n, file in ranker.files().items() if n in views or n in ranker.entry.arrays
+    }
+    info = content.info | ranker.info
+    return replace(content, info=info, links=content.links | served, views=views | edges)
 
 
 def _check_signal(segments: Sequence[EdgeSource], beats_popularity: bool) -> Finding:

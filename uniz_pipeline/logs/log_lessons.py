@@ -93,7 +93,7 @@ class LogLessons:
             history = pl.concat(
                 [history, as_history(queries, ids.gather(users)).with_columns(typed=True)]
             )
-        shown = self.entities.table.filter(~self.hidden[: len(ids)])
+        shown = self.entities.shown(self.hidden)
         return given_history(with_terms(history), shown, users.to_numpy(), repeats=repeats)
 
 

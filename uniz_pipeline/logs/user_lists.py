@@ -24,7 +24,7 @@ def given_users(
     ranker: Ranker, entities: Entities, history: pl.DataFrame, users: pl.Series
 ) -> Given:
     """Return what these users start from, by their rows of a stored history."""
-    shown = entities.table.filter(~ranker.hidden[: entities.table.height])
+    shown = entities.shown(ranker.hidden)
     own = entities.find(["user"], users)
     return given_history(with_terms(as_history(history, users)), shown, own, repeats=False)
 

@@ -21,15 +21,19 @@ DAMPED_BELOW = 0.25  # the filter suppresses the eigenvalues below this, or less
 PARTS = 8  # of the rows, for threads to share
 
 
-class Start(NamedTuple):
-    """An earlier embedding, and the position that each of its first rows has now, or -1."""
+class EarlierEmbedding(NamedTuple):
+    """An embedding of earlier edges, and the position now of each of its first rows, or -1."""
 
     vectors: Floats
     positions: Ints
 
 
 def embed(
-    relations: Sequence[Relation], size: int, seed: int, pool: Executor, start: Start | None = None
+    relations: Sequence[Relation],
+    size: int,
+    seed: int,
+    pool: Executor,
+    start: EarlierEmbedding | None = None,
 ) -> Floats:
     """Return a unit vector for each entity that has edges. The coarsest dimensions come first.
 
@@ -48,13 +52,12 @@ def embed(
     random = np.random.default_rng([seed, 5])
     basis = random.standard_normal((size, max(int(rank), 1)), np.float32)
     if start:
-        known, width = (
-            np.flatnonzero(start.positions >= 0),
-            min(start.vectors.shape[1], basis.shape[1]),
-        )
-        basis[:, :width] = 0
+        known = np.flatnonzero((start.positions >= 0) & start.vectors.any(axis=1))
+        width = min(start.vectors.shape[1], basis.shape[1])
+        # The others start as random unit vectors, since they may have no neighbour that is known.
+        basis /= np.float32(basis.shape[1] ** 0.5)
         basis[start.positions[known], :width] = start.vectors[known, :width]
-        basis[:, :width] /= scales[:, None]  # an eigenvector grows with the root of the degree
+        basis /= scales[:, None]  # an eigenvector grows with the root of the degree
     basis *= degrees[:, None] > 0
     # The regulariser shrinks the eigenvalues. The largest is between these two.
     least, most = (

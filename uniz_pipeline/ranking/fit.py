@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from uniz_pipeline.ranking.blend import Blend, Weights
-from uniz_pipeline.ranking.embedding import Start, embed
+from uniz_pipeline.ranking.embedding import EarlierEmbedding, embed
 from uniz_pipeline.ranking.evaluation import ModelScore, measure
 from uniz_pipeline.ranking.fixed_blends import least_weights
 from uniz_pipeline.ranking.graph import Relation, build_graph
@@ -44,7 +44,7 @@ class Training:
         graph = build_graph(self.relations, len(self.hidden), self.aliases)
         return Ranker(graph, self.hidden, self.spans, self.topics, self.timely)
 
-    def derived(self, seed: int, pool: Executor, start: Start | None = None) -> Ranker:
+    def derived(self, seed: int, pool: Executor, start: EarlierEmbedding | None = None) -> Ranker:
         """Return a ranker with fixed weights, and with all that is derived from the graph."""
         embedding = embed(self.relations, len(self.hidden), seed, pool, start)
         ranker = self.unfitted()
@@ -83,7 +83,11 @@ def fit_ranker(
 
 
 def update_ranker(
-    training: Training, blends: Mapping[str, Blend], start: Start, seed: int, threads: int
+    training: Training,
+    blends: Mapping[str, Blend],
+    start: EarlierEmbedding,
+    seed: int,
+    threads: int,
 ) -> Ranker:
     """Return a ranker of today's edges, with an earlier one's blends, and from its embedding."""
     with thread_pool(threads) as pool:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from uniz_pipeline.ranking.graph import Relation
+from uniz_pipeline.ranking.rows import Mask
 from uniz_pipeline.topics.segment import KEY, Indices, Segment, TopicCounts, positions, spans
 
 CHUNK = 2_000_000  # ids looked up at once; a join of all those of a click log takes a gigabyte
@@ -28,6 +29,10 @@ class Entities:
             counts[t].ids.to_frame("entity_id").with_columns(entity_type=pl.lit(t)) for t in types
         )
         return cls(pl.concat(ids).select(*KEY, position=pl.int_range(pl.len())), types)
+
+    def shown(self, hidden: Mask) -> pl.DataFrame:
+        """Return the rows of those that are not `hidden`, which may also cover sessions."""
+        return self.table.filter(~hidden[: self.table.height])
 
     def find(self, types: Sequence[str], ids: pl.Series) -> Indices:
         """Return the position of each id among the entities of these types; -1 if it has none."""

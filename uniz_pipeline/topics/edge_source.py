@@ -13,6 +13,7 @@ from uniz_pipeline.store.warehouse import scan
 from uniz_pipeline.topics.segment import EDGES, Segment, union
 
 MEDIAN_SAMPLE = 1_000_000  # edges
+SKETCH_SIZE = 256  # which tells the size of a change to about a tenth
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,3 +66,15 @@ class EdgeSource:
     def median(self) -> float:
         some = self.scan().select("weight").gather_every(self.height // MEDIAN_SAMPLE + 1)
         return float(some.collect(engine="streaming").median().item() or 1.0)
+
+    def sketch(self) -> NDArray[np.int64]:
+        """Return a count sketch of the pairs, which names none of them.
+
+        The squared distance of two sketches estimates the pairs that just one has. Another version
+        of Polars may hash otherwise, and then all seem to have changed.
+        """
+        hashes = pl.struct("reader", "writer", name=pl.lit(self.name)).hash()
+        cells = self.scan().group_by(cell=(hashes % (2 * SKETCH_SIZE)).cast(pl.Int64)).len()
+        cell, pairs = (each.to_numpy() for each in cells.collect(engine="streaming"))
+        plus, minus = np.bincount(cell, pairs, 2 * SKETCH_SIZE).astype(np.int64).reshape(2, -1)
+        return np.asarray(plus - minus)

@@ -23,13 +23,14 @@ def check_joined(segments: Sequence[EdgeSource]) -> Finding:
     if len(segments) < 2:
         return Finding(CHECK, True, "There are no two segments to compare.")
     graph = JointGraph.of(segments, {}, 0)
-    held = [
+    entities = [
         np.concatenate([_positions(graph, *of_type) for of_type in each.ids.items()])
         for each in segments
     ]
+    # Each segment is linked to the last one before it that has each of its entities.
     last, holders = np.zeros((2, graph.bounds[-1]), np.int32)
     links = np.zeros((len(segments),) * 2, bool)
-    for number, own in enumerate(held):
+    for number, own in enumerate(entities):
         links[number, last[own[holders[own] > 0]]] = True
         last[own] = number
         holders[own] += 1

@@ -43,7 +43,7 @@ MIN_ROUND_GAIN = 0.03  # relative; the next round gains about a fifth of the las
 MIN_FOCUSED_GAIN = 0.01  # the same where topics are classes, of which a small one scores little
 SPARE_TOPICS = 48  # a search ends after this many topics, over its idle rounds, have not helped
 MAX_ROUNDS = 12
-MAX_CHANGE = 0.1  # of its edges, entities or score, before a parent's topics are searched again
+MAX_CHANGE = 0.1  # edges added or removed, or score lost, before a parent is searched again
 UPDATE_SWEEPS = 8  # an update starts from its parent, which is nearly right
 
 # `topics: auto`

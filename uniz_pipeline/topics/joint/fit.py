@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -99,7 +99,7 @@ def fit_joint(
             best, searched = _searched(search, start)
             named = best.parameters.named(graph) | {
                 "noise": _noise(graph, best),
-                "searched": searched,
+                "searched": list(searched),
             }
         if start and best and best is search.parent:  # it has moved while edges were held out
             model.start(start.counts)
@@ -128,33 +128,38 @@ def fit_joint(
     )
 
 
-def _searched(search: Search, start: Start | None) -> tuple[Fit, dict[str, Any]]:
-    """Return the best fit, and a note of the last search for the next fit to go by.
+class LastSearch(NamedTuple):
+    """A note of the last search, by which a later fit decides whether to search again."""
 
-    A parent is searched again only once the graph has changed enough since then. Otherwise a lucky
-    round would move its topics for nothing.
+    edges: int
+    sketch: list[int]  # of those edges
+    score: float  # its `own_score`
+    stability: float | None
+
+
+def _searched(search: Search, start: Start | None) -> tuple[Fit, LastSearch]:
+    """Return the best fit, and the note of the last search.
+
+    A parent is searched again only once its edges or its score have changed enough since then.
+    Otherwise a lucky round would move its topics for nothing.
     """
-    graph, edges = search.model.graph, int(search.model.graph.heights.sum())
+    graph = search.model.graph
+    sketch = np.sum([each.sketch() for each in graph.segments], axis=0)
     if not (start and start.parameters):
         best = search.from_kept() if start else search.from_nothing()
     else:
-        last, parent = dict(start.parameters["searched"]), start.counts
-        known = sum(
-            int((graph.find(t, parent[t].ids) >= 0).sum()) for t in parent.keys() & graph.ids
-        )
-        last["new_entities"] += 1 - known / graph.bounds[-1]
-        is_due = max(last["new_entities"], abs(edges / last["edges"] - 1)) > constants.MAX_CHANGE
-        least = np.inf if is_due else last["score"] - constants.MAX_CHANGE * abs(last["score"])
-        best = search.from_parent(Parameters.of_named(start.parameters, graph), least)
-        if len(search.tried) == 1:
-            search.stability = last["stability"]
-            return best, last
-    return best, {
-        "edges": edges,
-        "new_entities": 0,
-        "score": best.own_score,
-        "stability": search.stability,
-    }
+        last = LastSearch(*start.parameters["searched"])
+        parameters = Parameters.of_named(start.parameters, graph)
+        parent = search.settle_parent(parameters)
+        changed = ((sketch - last.sketch) ** 2).sum() / last.edges
+        fallen = (last.score - parent.own_score) / max(abs(last.score), 1e-9)
+        if max(changed, fallen) <= constants.MAX_CHANGE:
+            search.stability = last.stability
+            return parent, last
+        best = search.from_parent(parameters)
+    return best, LastSearch(
+        int(graph.heights.sum()), sketch.tolist(), best.own_score, search.stability
+    )
 
 
 def _noise(graph: JointGraph, best: Fit) -> list[str]:

@@ -67,13 +67,15 @@ class Search:
         """Search from the model's kept beliefs."""
         return self._improve(self._choose_focus(Parameters.first(self.model.graph)))
 
-    def from_parent(self, parameters: Parameters, least_score: float) -> Fit:
-        """Settle a parent, which the model has kept, and search on if it scores under the least."""
+    def settle_parent(self, parameters: Parameters) -> Fit:
+        """Settle the last model, whose beliefs are the kept ones, on today's edges."""
         self.model.restore(parameters)
         self.parent = self._settle("the last model")
         self.model.keep()
-        if self.parent.own_score >= least_score:
-            return self.parent
+        return self.parent
+
+    def from_parent(self, parameters: Parameters) -> Fit:
+        """Search on from the settled parent."""
         return self._improve(self._choose_focus(parameters, self.parent))
 
     def _improve(self, best: Fit) -> Fit:
