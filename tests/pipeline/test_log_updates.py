@@ -138,10 +138,9 @@ def test_an_update_keeps_the_date_of_its_metrics_and_a_window_that_turned_over_r
 
 
 def test_a_rising_topic_is_trending(site):
+    bakers = [(f"u{n}", "yeast", "https://x.org/yeast/0") for n in range(1, 30, 2)]
     for number in (8, 9, 10):
-        write_day(
-            site, number, [(f"u{n}", "yeast", "https://x.org/yeast/0") for n in range(30)], rows=20
-        )
+        write_day(site, number, bakers, rows=20)
     build(site, until="topic_space")
     top = open_project(site).trends("site")[0]
     assert top["topic"] == numbers(site)["term", "yeast"]
