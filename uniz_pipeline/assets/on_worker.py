@@ -16,7 +16,7 @@ from uniz_pipeline.store.warehouse import Stored, stage
 from uniz_pipeline.workers import LostWork, PausedWorker
 
 Step = Callable[[Workspace[Any]], Materialized]
-MEMORY_A_ROW = 120  # bytes, about, that the most demanding step needs for a row of its inputs
+MEMORY_A_ROW = 140  # bytes, about, that the most demanding step needs for a row of its inputs
 FILE_BYTES_A_ROW = 8  # about, between those of Parquet and of CSV
 
 
