@@ -51,7 +51,7 @@ def _build(project: "Project", name: str | None = None, experiments: bool = Fals
     print(f"Materialized {done} asset{'s' * (done > 1)}." if done else "Everything is up to date.")
 
 
-def _command(root: Path) -> str:
+def shell_command(root: Path) -> str:
     """Return the shell command that runs this installation of UniZ on a project."""
     program = (
         "uniz" if shutil.which("uniz") else os.path.relpath(Path(sys.executable).with_name("uniz"))
@@ -81,24 +81,7 @@ def demo(project_dir: Path, folder: Path) -> None:
     print_table(shown, 'Algorithms for "variance reduction"')
     print("\nTry next:")
     for line in NEXT:
-        print(f"  {_command(root)} {line}")
-
-
-@commands.command()
-@click.argument("folder", type=Path, metavar="DIR")
-@click.option("--example", metavar="NAME", help="dblp or lastfm.")
-@click.option(
-    "--from", "source", type=Path, metavar="FOLDER", help="Take the example's data from here."
-)
-@click.pass_obj
-def init(project_dir: Path, folder: Path, example: str | None, source: Path | None) -> None:
-    """Start a project, empty or from an example."""
-    from uniz_pipeline.project.examples import start_project
-
-    root = project_dir / folder
-    start_project(root, example, source, print)
-    first = "Next" if example else f"Describe your files in {root / 'uniz.yaml'}, then"
-    print(f"{first}: {_command(root)} run")
+        print(f"  {shell_command(root)} {line}")
 
 
 @commands.command()

@@ -22,7 +22,7 @@ from uniz_pipeline.topics.segment import EDGES, KEY
 from uniz_pipeline.topics.topic_space import NAMES
 
 BIBLIOGRAPHY_TABLES = ("papers", "authors", "venues", "paper_authors", "paper_venues", "citations")
-EDGE_READING = {*TableSource.model_fields, "weight", "text"}
+EDGE_READING = {*TableSource.model_fields, "weight", "split", "text"}
 Tables = dict[str, pl.DataFrame]
 Work = Workspace[Section]
 
@@ -126,6 +126,7 @@ def _read_edges(edges: Edges, work: Work) -> Tables:
         root=work.root,
         columns=edges.columns,
         weight=edges.weight,
+        split=edges.split,
         text=edges.text,
         options=edges.read_options,
     )

@@ -71,6 +71,7 @@ class Edges(TableSource, Sampling):
     writer: EntityType = Field(alias="to")
     file: Texts = Field(default_factory=list)  # none: the rows come from the bibliography
     weight: Column | None = None
+    split: Annotated[str, Field(min_length=1)] | None = None
     text: bool = False
     stop_words: Texts | None = None
     extra_stop_words: Texts = Field(default_factory=list)
@@ -88,6 +89,8 @@ class Edges(TableSource, Sampling):
             raise ProjectError(
                 "a weight given by name means a header, so give `columns` by name too.", "weight"
             )
+        if self.split and self.text:
+            raise ProjectError("text is cut into terms already. Remove one of the two.", "split")
         for key in ("stop_words", "extra_stop_words", "min_count"):
             if key in self.model_fields_set and not self.text:
                 raise ProjectError("this applies to text only. Add `text: true`.", key)

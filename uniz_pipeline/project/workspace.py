@@ -15,6 +15,7 @@ from uniz_pipeline.sql import spilling_to
 from uniz_pipeline.store.atomic import replacing
 from uniz_pipeline.store.warehouse import Warehouse
 from uniz_pipeline.tables.files import find_files, present_files
+from uniz_pipeline.tables.notes import noting_to
 from uniz_pipeline.topics.incorporate import Sampler
 from uniz_pipeline.workers import Workers
 
@@ -106,5 +107,6 @@ def open_workspace(
     if patterns:
         warehouse.follow_sources(section, present_files(project.root, patterns))
     with warehouse.scratch(section) as scratch, spilling_to(scratch), ExitStack() as stack:
+        stack.enter_context(noting_to(say))
         workers = stack.enter_context(closing(Workers(dask.scheduler, scratch))) if dask else None
         yield Workspace(project, section, settings, scratch, say, workers, time.monotonic())

@@ -87,6 +87,7 @@ def read_edges(
     root: Path,
     columns: Sequence[str | int] | None = None,
     weight: str | int | None = None,
+    split: str | None = None,
     text: bool = False,
     options: ReadOptions = _DEFAULTS,
 ) -> Table:
@@ -97,6 +98,9 @@ def read_edges(
 
     def read(path: Path) -> pl.DataFrame:
         rows, separator = _read_roles(path, roles, options)
+        if split and rows.schema["writer"] == pl.String:
+            parts = pl.col("writer").str.split(split).list.eval(pl.element().str.strip_chars())
+            rows = rows.with_columns(parts)
         if text and rows.schema["writer"] != pl.String:
             rows = rows.with_columns(pl.col("writer").list.join("\n"))
         rows = _require(explode_lists(rows), roles, optional=["writer"] if text else [])
