@@ -39,6 +39,7 @@ from uniz_pipeline.libraries.works.match_works import match_works
 from uniz_pipeline.project.library_settings import LIBRARY_EDGES, Library
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.ranking.fit import fit_ranker
+from uniz_pipeline.sources.location import Location
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.warehouse import Content, Stored
 
@@ -68,7 +69,7 @@ def _paper_assets(section: SectionAssets[Library]) -> None:
     @section.asset(
         code_version=code.PAPER_PARSER,
         uses={"seconds_per_file"},
-        files=SourceFiles(library.documents, library.upstream),
+        files=SourceFiles.of([Location(tuple(library.documents))], library.upstream),
         checks=["few_rejects", "not_shrunk"],
         kind="python",
     )
@@ -81,7 +82,9 @@ def _paper_assets(section: SectionAssets[Library]) -> None:
         return materialized(content, *findings, rejected=rejects.height)
 
     @section.asset(
-        files=SourceFiles(library.metadata, library.upstream) if library.metadata else None,
+        files=SourceFiles.of([Location(tuple(library.metadata))], library.upstream)
+        if library.metadata
+        else None,
         checks=["corrections_apply"],
     )
     def distinct_papers(work: Work, documents: Stored) -> Materialized:
@@ -212,12 +215,12 @@ def _space_assets(section: SectionAssets[Library]) -> None:
 
 def _evaluation_assets(section: SectionAssets[Library]) -> None:
     groups = section.settings.groups
-    patterns = [sheet_pattern(section.name), *(groups.file if groups else ())]
+    locations = [Location((sheet_pattern(section.name),)), *(groups.locations if groups else ())]
 
     @section.asset(
         code_version=code.METRICS,
         uses={"groups"},
-        files=SourceFiles(patterns, groups.upstream if groups else ()),
+        files=SourceFiles.of(locations, groups.upstream if groups else ()),
         kind="numpy",
     )
     def evaluation(work: Work, topic_space: Stored) -> Materialized:

@@ -10,6 +10,7 @@ from uniz_pipeline.assets.metadata import Materialized, materialized, table_meta
 from uniz_pipeline.assets.section import SectionAssets
 from uniz_pipeline.assets.sources import SourceFiles
 from uniz_pipeline.logs.days import oldest_kept, today
+from uniz_pipeline.logs.parsing import log_location
 from uniz_pipeline.logs.raw_table import RawTable, stored_span
 from uniz_pipeline.project.log_settings import Kind, LogSettings
 from uniz_pipeline.project.workspace import Workspace
@@ -40,6 +41,7 @@ def raw_asset(section: SectionAssets[LogSettings], kind: Kind) -> None:
     log, source = section.settings, section.settings.sources[kind]
     partitions = daily_partitions(section) if source.dated else None
     upstream = [*source.upstream, *(source.query_names.upstream if source.query_names else ())]
+    lookups = source.query_names.locations if source.query_names else []
 
     def left_out() -> object:
         return Erased.read(section.project.root, section.name).hashes, oldest_kept(log)
@@ -48,7 +50,7 @@ def raw_asset(section: SectionAssets[LogSettings], kind: Kind) -> None:
         f"raw_{kind}",
         code_version=code.LOG_READER,
         uses={*log.sources, *READING},
-        files=SourceFiles(source.patterns, upstream, left_out),
+        files=SourceFiles(lambda: [log_location(log, source), *lookups], upstream, left_out),
         checks=["not_shrunk", "few_rejects", "sound_days"],
         description=f"Every usable row of the {kind} log. Running a day replaces it. Running the "
         "newest day, or any together with `window`, brings every day up to date.",

@@ -1,24 +1,38 @@
-"""The user's files as external assets, whose data version is a hash of their content."""
+"""The user's sources as external assets, whose data version is a hash of their content."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import dagster as dg
 
 from uniz_pipeline.errors import UniZError
-from uniz_pipeline.store.digests import digests, fingerprint
-from uniz_pipeline.tables.files import present_files
+from uniz_pipeline.sources.location import Location, Part, scheme_of
+from uniz_pipeline.sources.opening import open_source
+from uniz_pipeline.store.digests import fingerprint
 
 
 @dataclass(frozen=True)
 class SourceFiles:
-    """The files that one asset reads."""
+    """The files, objects and queries that one asset reads."""
 
-    patterns: Sequence[str]
+    locations: Callable[[], Sequence[Location]]  # the days that a log needs move with the date
     upstream: Sequence[str] = ()  # the keys of the user's assets that write them
     state: Callable[[], Any] = lambda: None  # JSON for what else decides which rows are read
+
+    @classmethod
+    def of(cls, locations: Sequence[Location], upstream: Sequence[str]) -> Self:
+        return cls(lambda: locations, upstream)
+
+    @property
+    def patterns(self) -> list[str]:
+        """The paths and globs of the files on this machine."""
+        return [file for each in self.locations() for file in each.files if not scheme_of(file)]
+
+    @property
+    def is_local(self) -> bool:
+        return all(each.is_local_files for each in self.locations())
 
     @property
     def upstream_keys(self) -> list[dg.AssetKey]:
@@ -28,14 +42,20 @@ class SourceFiles:
         return dg.AssetSpec(
             key,
             deps=self.upstream_keys,
-            description="Your files. When their content changes, what is built on them is stale.",
+            description="Your data. When its content changes, what is built on it is stale.",
             group_name=group,
-            metadata={"paths": ", ".join(self.patterns)},
-            kinds={"file"},
+            metadata={"paths": ", ".join(map(str, self.locations()))},
+            kinds={"sql" if any(each.query for each in self.locations()) else "file"},
         )
 
-    def version(self, root: Path) -> str:
+    def version(self, root: Path, *, with_queries: bool = True) -> str:
+        """Hash the content. Without its queries, it is one that no stored asset was built on."""
+        parts: list[Part] = []
         try:
-            return fingerprint([digests(root, present_files(root, self.patterns)), self.state()])
+            for location in self.locations():
+                if with_queries or not location.query:
+                    with open_source(root, location, optional=True) as source:
+                        parts += source.parts()
         except (UniZError, OSError):  # the asset that reads them says what is wrong
             return "unreadable"
+        return fingerprint([sorted(parts), self.state()])

@@ -9,14 +9,20 @@ from typing import Any
 from uniz_pipeline.assets.section import EXPERIMENTS, SectionAssets, basis_of
 
 
-def stale_bases(section: SectionAssets[Any], *, read_files: bool = True) -> dict[str, str]:
+def stale_bases(
+    section: SectionAssets[Any], *, read_files: bool = True, with_queries: bool = True
+) -> dict[str, str]:
     """Return the basis that a run would give each stale asset, by its name.
 
     A basis is the hash of an asset's code, settings and inputs; see `Provenance`.
     Without `read_files`, whatever is stored of an asset that reads files counts as up to date.
+    Without `with_queries`, no database is asked, and whatever reads one counts as stale.
     """
     stored, root = section.project.warehouse.section(section.name), section.project.root
-    versions = {name: files.version(root) for name, files in section.sources.items()}
+    versions = {
+        name: files.version(root, with_queries=with_queries and read_files)
+        for name, files in section.sources.items()
+    }
     stale = {}
     for name, spec in section.stored_specs.items():
         own = (
@@ -31,7 +37,7 @@ def stale_bases(section: SectionAssets[Any], *, read_files: bool = True) -> dict
     return stale
 
 
-def stale_assets(section: SectionAssets[Any], *, read_files: bool = True) -> list[str]:
+def stale_assets(section: SectionAssets[Any], **asking: bool) -> list[str]:
     """Return what NAME_job must materialize: the stale assets, and the tables that they publish."""
-    stale = [name for name in stale_bases(section, read_files=read_files) if name != EXPERIMENTS]
+    stale = [name for name in stale_bases(section, **asking) if name != EXPERIMENTS]
     return [*stale, *(table for name in stale for table in section.published.get(name, ()))]

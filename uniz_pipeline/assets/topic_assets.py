@@ -61,7 +61,7 @@ def input_asset(section: SectionAssets[Any], files: InputFiles) -> None:
         files.name,
         code_version=code.TABLE_READER,
         uses=files.settings | {"max_rejected": True},
-        files=SourceFiles(files.patterns, [key for s in files.sources for key in s.upstream]),
+        files=SourceFiles.of(files.locations, [key for s in files.sources for key in s.upstream]),
         checks=["few_rejects", "not_shrunk"],
         description=files.description,
         is_portable=True,

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -11,10 +12,9 @@ from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.bibliographies import read_bibliography
 from uniz_pipeline.graphs.guards import check_input_loss, check_rejects
 from uniz_pipeline.project.graph_settings import Bibliography, Edges, Graph, Section
-from uniz_pipeline.project.log_settings import Catalogue
-from uniz_pipeline.project.values import TableSource
+from uniz_pipeline.project.values import Input, TableSource
 from uniz_pipeline.project.workspace import Workspace
-from uniz_pipeline.store.digests import digests
+from uniz_pipeline.sources.location import Location
 from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.tables.read import Table, read_edges, read_matrix, read_values
 from uniz_pipeline.tables.rejects import REJECTS
@@ -29,17 +29,17 @@ Work = Workspace[Section]
 
 @dataclass(frozen=True)
 class InputFiles:
-    """Files that are read together into the raw tables called `name`."""
+    """Sources that are read together into the raw tables called `name`."""
 
     name: str
     description: str
-    sources: Sequence[TableSource | Bibliography | Catalogue]
+    sources: Sequence[Input]
     settings: dict[str, Any]  # which of the section's settings say how, as pydantic's `include`
     read_tables: Callable[[Work], Tables]
 
     @property
-    def patterns(self) -> list[str]:
-        return [pattern for source in self.sources for pattern in source.file]
+    def locations(self) -> list[Location]:
+        return [source.location for source in self.sources]
 
     def read(self, work: Work, last: Stored | None) -> tuple[Content, list[Finding]]:
         """Read the files, and check their rejects and what has gone since the `last` version."""
@@ -48,11 +48,20 @@ class InputFiles:
         few_rejects = check_rejects(rejects, kept, work.section, work.settings.max_rejected)
         # Rows that were rejected have not gone, and have their own check.
         size = kept + rejects.height * few_rejects.blocks
-        held = {"size": size, "files": digests(work.root, work.files(self.patterns, True))}
+        files = dict(part for each in self.locations for part in work.fetch(each, optional=True))
+        held = {"size": size, "files": files}
         optional = any(isinstance(each, TableSource) and each.optional for each in self.sources)
         views = {table: self.name if table == "rows" else table for table in tables}
         loss = check_input_loss(work, last, held, "rows", optional)
-        return Content(tables, info={"held": held}, views=views), [few_rejects, loss]
+        # A server's rows may have changed since the run looked at their version.
+        origin = None if all(each.is_local_files for each in self.locations) else files
+        return Content(tables, info={"held": held}, views=views, origin=origin), [few_rejects, loss]
+
+
+def files_of(work: Work, source: Input) -> list[Path]:
+    """Return a source as local files. There may be none only if it is `optional`."""
+    optional = isinstance(source, TableSource) and source.optional
+    return list(work.fetch(source.location, optional).values())
 
 
 def graph_inputs(graph: Graph) -> Iterator[InputFiles]:
@@ -61,8 +70,8 @@ def graph_inputs(graph: Graph) -> Iterator[InputFiles]:
         read = partial(_read_bibliography, source)
         yield InputFiles("bibliography", about, [source], {"bibliography": True}, read)
     for name, edges in graph.edges.items():
-        if edges.file:
-            about = f"Every usable row of the {name} files, with its file and line."
+        if edges.is_given:
+            about = f"Every usable row of {name}, with its file and line."
             settings = {"edges": {name: EDGE_READING}}
             yield InputFiles(f"raw_{name}", about, [edges], settings, partial(_read_edges, edges))
     if names := graph.sources("names"):
@@ -118,7 +127,7 @@ def load_names(inputs: Iterable[Stored]) -> pl.DataFrame:
 
 
 def _read_edges(edges: Edges, work: Work) -> Tables:
-    files = work.files(edges.file, edges.optional)
+    files = files_of(work, edges)
     if not files:
         return {"rows": pl.DataFrame(schema=EDGES), "rejects": pl.DataFrame(schema=REJECTS)}
     table = read_edges(
@@ -135,7 +144,7 @@ def _read_edges(edges: Edges, work: Work) -> Tables:
 
 def _read_bibliography(source: Bibliography, work: Work) -> Tables:
     read = read_bibliography(
-        work.files(source.file),
+        files_of(work, source),
         root=work.root,
         format=source.format,
         venues=source.venues,
@@ -155,7 +164,7 @@ def _read_by_type(
     """Read one row an entity. A later row that says something else about it is rejected."""
     rows, rejects = [], [pl.DataFrame(schema=REJECTS)]
     for entity_type, source in sources.items():
-        if work.files(source.file, source.optional):
+        if files_of(work, source):
             table = read(work, source)
             distinct = table.rows.unique(["id", "value"], keep="first", maintain_order=True)
             first = pl.col("id").is_first_distinct()
@@ -169,11 +178,11 @@ def _read_by_type(
 
 def read_pairs(work: Work, source: TableSource) -> Table:
     """Read files of an id and a value, such as a name or a label."""
-    files = work.files(source.file, source.optional)
+    files = files_of(work, source)
     return read_values(files, root=work.root, columns=source.columns, options=source.read_options)
 
 
 def _read_matrix(work: Work, source: TableSource) -> Table:
-    files = work.files(source.file, source.optional)
+    files = files_of(work, source)
     table = read_matrix(files, root=work.root, options=source.read_options)
     return Table(table.rows.rename({"topics": "value"}), table.rejects)

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from uniz_pipeline.findings import Finding
-from uniz_pipeline.graphs.inputs import InputFiles, Tables, Work
+from uniz_pipeline.graphs.inputs import InputFiles, Tables, Work, files_of
 from uniz_pipeline.logs.readers import normalise_pages
 from uniz_pipeline.project.log_settings import Catalogue
 from uniz_pipeline.tables.read import read_lists
@@ -30,7 +30,7 @@ def _read(catalogue: Catalogue, work: Work) -> Tables:
     texts = {f"text {n}": column for n, column in enumerate(catalogue.texts)}
     attributes = {f"attribute {name}": column for name, column in catalogue.attribute_types.items()}
     columns = ({"name": catalogue.name} if catalogue.name else {}) | texts | attributes
-    files, options = work.files(catalogue.file), catalogue.read_options
+    files, options = files_of(work, catalogue), catalogue.read_options
     table = read_lists(files, catalogue.id, columns, root=work.root, options=options)
     rows = table.rows.with_columns(page=normalise_pages(table.rows["id"]))
     rows, rejects = split_rejects(rows, pl.when(pl.col("page").is_null()).then(pl.lit("no id")))

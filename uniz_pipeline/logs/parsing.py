@@ -12,13 +12,25 @@ from uniz_pipeline.code_versions import LOG_READER
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.findings import ACCEPT
 from uniz_pipeline.graphs.inputs import read_pairs
-from uniz_pipeline.logs.days import UNDATED
+from uniz_pipeline.logs.days import UNDATED, oldest_kept
 from uniz_pipeline.logs.parsed_file import ParsedFile, RowFilter
 from uniz_pipeline.logs.readers import LogLayout, read_log
 from uniz_pipeline.project.log_settings import LogFiles, LogSettings
 from uniz_pipeline.project.workspace import Workspace
-from uniz_pipeline.store.digests import digests, fingerprint
+from uniz_pipeline.sources.location import Days, Location, Part
+from uniz_pipeline.sources.opening import open_source
+from uniz_pipeline.store.digests import fingerprint
+from uniz_pipeline.tables.files import Copy
 from uniz_pipeline.tables.read import Table
+
+
+def log_location(log: LogSettings, source: LogFiles) -> Location:
+    """Return where a log's events or clicks are, with the days that are needed of a query."""
+    if not (source.query and source.columns.time):
+        return source.location
+    # The events that have expired are still counted, to be taken off a click log.
+    first = "" if log.events is source and log.clicks else oldest_kept(log)
+    return replace(source.location, days=Days(source.columns.time[0], log.timezone, first))
 
 
 @dataclass(frozen=True)
@@ -33,9 +45,9 @@ class LogParser:
     def reading(self) -> str:
         """A hash of the code and the settings that read a file."""
         work, names = self.work, self.source.query_names
-        lookups = digests(work.root, work.files(names.file)) if names else {}
-        layout, timezone = self.source.model_dump(exclude={"files"}), work.settings.timezone
-        expires = bool(self.row_filter.oldest)
+        lookups = dict(work.fetch(names.location).keys()) if names else {}
+        layout = self.source.model_dump(exclude={"files", "database", "query"})
+        timezone, expires = work.settings.timezone, bool(self.row_filter.oldest)
         return fingerprint([LOG_READER, layout, lookups, timezone, expires, self._ubi_actions])
 
     @property
@@ -45,19 +57,25 @@ class LogParser:
 
     def parse_all(self, stored: Mapping[str, ParsedFile]) -> dict[str, ParsedFile]:
         """Return the log's files, keyed by a hash of their content and of how they are read."""
-        keeps = self.work.settings.keep_ingested
-        paths = self.work.files(self.source.files, optional=keeps)
-        found: dict[str, ParsedFile] = {}
-        for path, (name, digest) in zip(paths, digests(self.work.root, paths).items(), strict=True):
-            key = fingerprint([self.reading, digest])
-            if key in found:
-                continue
-            if key in stored and stored[key].is_whole and self.row_filter.fits(stored[key]):
-                found[key] = replace(stored[key], name=name)
-            else:
+        work, keeps = self.work, self.work.settings.keep_ingested
+        with open_source(work.root, log_location(work.settings, self.source), keeps) as source:
+            parts: dict[str, Part] = {}
+            for part in source.parts():
+                parts.setdefault(fingerprint([self.reading, part.digest]), part)
+            found = {
+                key: replace(stored[key], name=part.name)
+                for key, part in parts.items()
+                if key in stored and stored[key].is_whole and self.row_filter.fits(stored[key])
+            }
+            new = {key: part for key, part in parts.items() if key not in found}
+            paths = source.fetch(list(new.values()), work.scratch)
+            for (key, (name, digest)), path in zip(new.items(), paths, strict=True):
                 was_ingested = key in stored and stored[key].ingested
                 file = ParsedFile(name, {}, digest, self.reading, ingested=was_ingested)
                 found[key] = self.row_filter.write(key, self._batches(path, name), file)
+                if isinstance(path, Copy):
+                    path.unlink()
+        found = {key: found[key] for key in parts}
         return found | (self._outlasting(stored, found) if keeps else {})
 
     def _outlasting(

@@ -12,10 +12,10 @@ from uniz_pipeline.project.values import (
     Cron,
     Encoding,
     EntityType,
+    Input,
     Name,
     Patterns,
     Positive,
-    Produced,
     Settings,
     SourceOrPath,
     TableSource,
@@ -69,7 +69,6 @@ class Sampling(Settings):
 class Edges(TableSource, Sampling):
     reader: EntityType = Field(alias="from")
     writer: EntityType = Field(alias="to")
-    file: Texts = Field(default_factory=list)  # none: the rows come from the bibliography
     weight: Column | None = None
     split: Annotated[str, Field(min_length=1)] | None = None
     text: bool = False
@@ -78,6 +77,9 @@ class Edges(TableSource, Sampling):
     min_count: Count | None = None
     method: Literal["gibbs", "plsa", "nmf"] = "gibbs"
     priors: dict[str, Weight] | None = None
+
+    def _require_place(self) -> None:
+        """With none, the rows may come from the graph's bibliography."""
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
@@ -102,7 +104,7 @@ class Entities(Settings):
     labels: SourceOrPath | None = None
 
 
-class Bibliography(Produced):
+class Bibliography(Input):
     file: Patterns
     format: Literal["dblp", "openalex", "aminer"]
     venues: Texts = Field(default_factory=list)
@@ -203,8 +205,9 @@ class Graph(Section):
             return given
         edges = dict(own)
         for name, default in BIBLIOGRAPHY_EDGES.items():
-            if isinstance(own.get(name, {}), dict) and "file" not in own.get(name, {}):
-                edges[name] = own.get(name, {}) | default | {"optional": True}
+            mine = own.get(name, {})
+            if isinstance(mine, dict) and not mine.keys() & {"file", "query"}:
+                edges[name] = mine | default | {"optional": True}
         return given | {"edges": edges}
 
     @model_validator(mode="after")
@@ -213,8 +216,9 @@ class Graph(Section):
         for name, edges in self.edges.items():
             if name == MATRIX:
                 raise ProjectError("this name stands for an outside matrix.", "edges", name)
-            if not edges.file and not (self.bibliography and name in BIBLIOGRAPHY_EDGES):
-                raise ProjectError("`file` is missing. Add the path of its edges.", "edges", name)
+            if not edges.is_given and not (self.bibliography and name in BIBLIOGRAPHY_EDGES):
+                fix = "Add the path of its edges, or a `query`."
+                raise ProjectError(f"`file` is missing. {fix}", "edges", name)
         types = sorted({t for edges in self.edges.values() for t in (edges.reader, edges.writer)})
         for where, used, known in (
             (("entities",), self.entities, types),

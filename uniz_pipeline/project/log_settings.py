@@ -12,11 +12,10 @@ from uniz_pipeline.project.graph_settings import Section
 from uniz_pipeline.project.values import (
     Column,
     Count,
-    FileFormat,
-    Patterns,
     Positive,
     Settings,
     SourceOrPath,
+    TableInput,
     Texts,
 )
 from uniz_pipeline.ranking.evidence import MIN_USERS
@@ -63,8 +62,10 @@ class LogColumns(Settings):
         return given
 
 
-class LogFiles(FileFormat):
-    files: Patterns
+class LogFiles(TableInput):
+    FILES = "files"
+
+    files: Texts = Field(default_factory=list)
     columns: LogColumns = LogColumns()
     format: Literal["table", "ubi"] = "table"
     date_order: Literal["dmy", "mdy"] | None = None
@@ -77,15 +78,21 @@ class LogFiles(FileFormat):
     def has(self, *roles: str) -> bool:
         return self.format == "ubi" or all(getattr(self.columns, r) is not None for r in roles)
 
+    @model_validator(mode="after")
+    def _has_a_readable_format(self) -> Self:
+        if self.query and self.format == "ubi":
+            raise ProjectError("a query gives a table. Map its `columns` instead.", "format")
+        return self
+
 
 def _columns(given: Any) -> Any:
     return [given] if isinstance(given, str | int) else given
 
 
-class Catalogue(FileFormat):
+class Catalogue(TableInput):
     """The pages that are on offer. Each attribute becomes an entity type."""
 
-    file: Patterns
+    file: Texts = Field(default_factory=list)
     id: Column
     name: Column | None = None
     text: Annotated[list[Column], BeforeValidator(_columns)] | None = None
@@ -234,6 +241,8 @@ class LogSettings(Section, Privacy):
             raise ProjectError("map `action` in the columns of `events`.", "actions")
         if self.catalogue and not any(source.has("page") for source in self.sources.values()):
             raise ProjectError("it lists pages, so map `page` in the log's columns.", "catalogue")
+        if self.sensor and all(source.query for source in self.sources.values()):
+            raise ProjectError("it watches files, not a query. Use `schedule`.", "sensor")
         for key in ("retention_days", "window_days", "keep_ingested"):
             if getattr(self, key) and not next(iter(self.sources.values())).dated:
                 raise ProjectError("it needs a `time` column.", key)

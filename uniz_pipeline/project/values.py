@@ -3,7 +3,7 @@
 import codecs
 import re
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -15,11 +15,11 @@ from pydantic import (
 )
 
 from uniz_pipeline.errors import ProjectError, suggest
+from uniz_pipeline.sources.credentials import masked
+from uniz_pipeline.sources.location import Location, scheme_of
 
 if TYPE_CHECKING:
     from uniz_pipeline.tables.read import ReadOptions
-
-PATTERN_KEYS = {"file", "files", "documents", "metadata"}
 
 
 class Settings(BaseModel):
@@ -37,15 +37,21 @@ class Settings(BaseModel):
         return given
 
     @property
-    def patterns(self) -> list[str]:
-        """Every path and glob of input files in these settings, at any depth."""
-        found: list[str] = []
+    def locations(self) -> list[Location]:
+        """Where every input in these settings is, at any depth."""
+        found = [self.location] if isinstance(self, Input) else []
         for name, value in self:
-            if name in PATTERN_KEYS:
-                found += value or ()
+            if name in ("documents", "metadata") and value:
+                found.append(Location(tuple(value)))
             for part in value.values() if isinstance(value, dict) else [value]:
-                found += part.patterns if isinstance(part, Settings) else ()
+                found += part.locations if isinstance(part, Settings) else ()
         return found
+
+    @property
+    def patterns(self) -> list[str]:
+        """Every path and glob of input files on this machine in these settings, at any depth."""
+        files = (file for location in self.locations for file in location.files)
+        return [file for file in files if not scheme_of(file)]
 
 
 def _name(name: str) -> str:
@@ -120,7 +126,27 @@ class Produced(Settings):
     upstream: Texts = Field(default_factory=list, exclude=True)
 
 
-class FileFormat(Produced):
+class Input(Produced):
+    """An input that is given by paths, URLs and globs."""
+
+    FILES: ClassVar[str] = "file"  # the key that holds them
+
+    @property
+    def location(self) -> Location:
+        return Location(tuple(getattr(self, self.FILES)))
+
+    @model_validator(mode="after")
+    def _has_no_password(self) -> Self:
+        if any(masked(url) != url for url in filter(scheme_of, self.location.patterns)):
+            raise ProjectError("credentials go in the environment, not in a URL.", self.FILES)
+        return self
+
+
+class TableInput(Input):
+    """A table: files and how they are written, or a query."""
+
+    database: Annotated[str, Field(min_length=1)] | None = None
+    query: Annotated[str, Field(min_length=1)] | None = None
     encoding: Encoding | None = None
     separator: str | None = None
     sheet: str | None = None
@@ -132,11 +158,33 @@ class FileFormat(Produced):
 
         return ReadOptions(self.encoding, self.separator, self.sheet, self.decimal)
 
+    @property
+    def location(self) -> Location:
+        return Location(tuple(getattr(self, self.FILES)), self.query, self.database)
 
-class TableSource(FileFormat):
-    """Files of which two columns are read."""
+    @property
+    def is_given(self) -> bool:
+        return bool(self.query or self.location.patterns)
 
-    file: Patterns
+    @model_validator(mode="after")
+    def _is_in_one_place(self) -> Self:
+        if self.database and not self.query:
+            raise ProjectError("add a `query`, such as SELECT * FROM orders.", "database")
+        for key in (self.FILES, "encoding", "separator", "sheet") if self.query else ():
+            if getattr(self, key):
+                raise ProjectError("a `query` has no use for this. Remove one of the two.", key)
+        self._require_place()
+        return self
+
+    def _require_place(self) -> None:
+        if not self.is_given:
+            raise ProjectError(f"`{self.FILES}` is missing. Add it, or a `query`.")
+
+
+class TableSource(TableInput):
+    """A table of which two columns are read."""
+
+    file: Texts = Field(default_factory=list)
     columns: Annotated[list[Column], Field(min_length=2, max_length=2)] | None = None
     optional: bool = False
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -11,6 +11,8 @@ from typing import Any, Generic, TypeVar
 from uniz_pipeline.machine import cores
 from uniz_pipeline.project.graph_settings import Section
 from uniz_pipeline.project.loading import Project
+from uniz_pipeline.sources.location import Location, Part
+from uniz_pipeline.sources.opening import open_source
 from uniz_pipeline.sql import spilling_to
 from uniz_pipeline.store.atomic import replacing
 from uniz_pipeline.store.warehouse import Warehouse
@@ -37,6 +39,7 @@ class Workspace(Generic[S]):
     say: Callable[[str], None]
     workers: Workers | None
     last_progress: float
+    _fetched: dict[Location, dict[Part, Path]] = field(default_factory=dict)
 
     @property
     def root(self) -> Path:
@@ -57,6 +60,15 @@ class Workspace(Generic[S]):
     def files(self, patterns: Sequence[str], optional: bool = False) -> list[Path]:
         """Return the files that match. Unless they are `optional`, each pattern must match one."""
         return (present_files if optional else find_files)(self.root, patterns)
+
+    def fetch(self, location: Location, optional: bool = False) -> dict[Part, Path]:
+        """Return a local file for each part of an input. A step reads each source only once."""
+        if location not in self._fetched:
+            with open_source(self.root, location, optional) as source:
+                parts = source.parts()
+                files = source.fetch(parts, self.scratch)
+                self._fetched[location] = dict(zip(parts, files, strict=True))
+        return self._fetched[location]
 
     def save_report(self, name: str, content: bytes) -> None:
         """Write a file to the section's folder in reports/, as readable as the section is."""

@@ -31,11 +31,14 @@ def connect(share: float = QUESTION_SHARE) -> duckdb.DuckDBPyConnection:
     """Open an in-memory database, within a share of the memory. It downloads no extension."""
     limit = int(share * machine.memory())
     threads = max(min(machine.cores(), limit // THREAD_BYTES), 1)
+    # DuckDB makes the folder only if it spills, and removes it.
+    spill = (_SPILL.get() or Path(gettempdir())) / f"uniz-{uuid.uuid4().hex}"
     return duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
             "memory_limit": f"{limit}B",
             "threads": threads,
+            "temp_directory": str(spill),
         }
     )
 
@@ -82,11 +85,7 @@ def one_database() -> Iterator[None]:
 
 
 def _open() -> duckdb.DuckDBPyConnection:
-    # DuckDB makes the folder only if it spills, and removes it.
-    spill = str((_SPILL.get() or Path(gettempdir())) / f"uniz-{uuid.uuid4().hex}")
-    con = connect(STEP_SHARE)
-    con.execute(f"SET temp_directory = {literal(spill)}")
-    return con
+    return connect(STEP_SHARE)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatch
-from pathlib import Path
+from pathlib import Path, PosixPath
 
 from uniz_pipeline.errors import InputError
 
@@ -15,6 +15,18 @@ _OWN = re.compile(
     r"(?s)uniz\.yaml|warehouse\.duckdb(?:\.wal)?|erased_\w+\.json|\.uniz(?:/.*)?"
     r"|reports/\w+/(?:\w+\.png|precision_sheet\.\w+)"
 )
+
+
+class Copy(PosixPath):
+    """A temporary file that stands for an object or a query's result, and goes by its name."""
+
+    original: str
+
+    @classmethod
+    def of(cls, original: str, path: Path) -> "Copy":
+        copy = cls(path)
+        copy.original = original
+        return copy
 
 
 def find_files(root: Path, patterns: Sequence[str]) -> list[Path]:
@@ -73,6 +85,8 @@ def _steps_match(steps: Sequence[str], patterns: Sequence[str]) -> bool:
 
 def display_name(path: Path, root: Path) -> str:
     """Return the path relative to `root` if it lies under it, so that a project can move."""
+    if isinstance(path, Copy):
+        return path.original
     return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
 
 
