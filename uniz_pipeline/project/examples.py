@@ -2,8 +2,10 @@
 
 import hashlib
 import urllib.request
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from datetime import date, timedelta
 from importlib.resources import files
 from pathlib import Path
 
@@ -29,6 +31,20 @@ class Example:
     sha256: dict[str, str]  # by file
     extras: tuple[str, ...] = ()  # taken from a folder that has them, never downloaded
     written: dict[str, str] = field(default_factory=dict)
+    joined: dict[str, list[str]] = field(default_factory=dict)  # the CSV files that make up one
+    first_step: str = ""  # what the user must do before a run
+
+
+def template(name: str, ending: str = "yaml") -> bytes:
+    return files(__package__).joinpath("templates", f"{name}.{ending}").read_bytes()
+
+
+def _trading_days() -> list[str]:
+    """Return the days for which Online Retail has a file: none on Saturdays or holidays."""
+    holidays = "12-24 12-26 12-27 12-28 12-29 12-30 12-31 01-02 01-03 04-22 04-24 04-25 04-29 "
+    holidays += "05-02 05-30 08-29"
+    days = (date(2010, 12, 1) + timedelta(n) for n in range(374))
+    return [str(day) for day in days if day.weekday() != 5 and f"{day:%m-%d}" not in holidays]
 
 
 EXAMPLES = {
@@ -63,11 +79,17 @@ EXAMPLES = {
             ),
         },
     ),
+    "retail": Example(
+        "Online Retail, by Chen, Sain and Guo (2012), from the UCI Machine Learning Repository.",
+        f"{GITHUB}/databricks/Spark-The-Definitive-Guide/4ba5601eb9b9aed1d01ab79775e3af228216ff6f"
+        "/data/retail-data/by-day",
+        {"orders.csv": "c35975c40d0e1e105090fbb11188a409393055f873841bd012915475fc84e69f"},
+        written={"load.sql": template("retail", "sql").decode()},
+        joined={"orders.csv": [f"{day}.csv" for day in _trading_days()]},
+        first_step="Set SHOP_DB to the URL of an empty PostgreSQL database, and in {root} run: "
+        'psql "$SHOP_DB" -f load.sql',
+    ),
 }
-
-
-def template(name: str) -> bytes:
-    return files(__package__).joinpath("templates", f"{name}.yaml").read_bytes()
 
 
 def start_project(
@@ -81,6 +103,8 @@ def start_project(
         raise UniZError(f"No example is called {name}. {suggest(name, EXAMPLES)}")
     content = _data(EXAMPLES[name], source, say) if name else {}
     write_new(root, content | {"uniz.yaml": template(name or "blank")})
+    if name and EXAMPLES[name].first_step:
+        say(EXAMPLES[name].first_step.format(root=root))
 
 
 def write_new(root: Path, content: dict[str, bytes]) -> None:
@@ -98,22 +122,36 @@ def _data(example: Example, source: Path | None, say: Callable[[str], None]) -> 
     content = {name: text.encode() for name, text in example.written.items()}
     if source is None:
         say(f"Downloading from {example.url}")
-        return content | {name: _download(example, name) for name in example.sha256}
-    if missing := [name for name in example.sha256 if not (source / name).is_file()]:
+        return content | {name: _checked_download(example, name) for name in example.sha256}
+    for name, parts in example.joined.items():
+        if present := [source / part for part in parts if (source / part).is_file()]:
+            content[name] = _join(path.read_bytes() for path in present)
+    if missing := [n for n in example.sha256 if n not in content and not (source / n).is_file()]:
         raise UniZError(f"{source} lacks {', '.join(missing)}.")
     wanted = (*example.sha256, *example.extras, *example.written)
     return content | {n: (source / n).read_bytes() for n in wanted if (source / n).is_file()}
 
 
-def _download(example: Example, name: str) -> bytes:
-    url = f"{example.url}/{name}"
+def _join(tables: Iterable[bytes]) -> bytes:
+    """Join CSV files end to end, under the first one's header."""
+    first, *others = tables
+    return first + b"".join(table.partition(b"\n")[2] for table in others)
+
+
+def _checked_download(example: Example, name: str) -> bytes:
+    urls = [f"{example.url}/{part}" for part in example.joined.get(name, [name])]
+    with ThreadPoolExecutor(8) as pool:
+        data = _join(pool.map(_download, urls))
+    if hashlib.sha256(data).hexdigest() != example.sha256[name]:
+        raise UniZError(f"{name} does not match its checksum, so nothing was written.")
+    return data
+
+
+def _download(url: str) -> bytes:
     try:
         with urllib.request.urlopen(url, timeout=60) as response:
-            data = bytes(response.read(MAX_DOWNLOAD))
+            return bytes(response.read(MAX_DOWNLOAD))
     except OSError as error:
         raise UniZError(
             f"Cannot download {url} ({error}). Get the files another way, and use --from FOLDER."
         ) from None
-    if hashlib.sha256(data).hexdigest() != example.sha256[name]:
-        raise UniZError(f"{url} does not match its checksum, so nothing was written.")
-    return data
