@@ -149,11 +149,22 @@ def test_a_chain_of_refits_stays_where_it_is(parent):
 def test_a_parent_that_was_mixed_becomes_focused_if_that_is_clearly_better():
     segments, _ = planted_graph(SHAPES["unequal topics"], 0)
     first = fitted(segments, 6)
-    last = LastSearch(*first.parameters["searched"])._replace(score=0)
+    last = LastSearch(*first.parameters["searched"])._replace(scores=[0, 0])
     for sketch, expected in ((last.sketch, None), (0, "item")):  # tried once the edges change
         mixed = first.parameters | {"focused": None, "searched": last._replace(sketch=sketch)}
         fit = fitted(segments, 6, start=Start(first.final.counts, mixed))
         assert fit.parameters["focused"] == expected
+
+
+@pytest.mark.parametrize(
+    ("scores", "is_searched"), [([9, 0], False), ([0, 9], False), ([9, 9], True)]
+)
+def test_a_parent_with_the_same_edges_is_searched_only_if_both_its_scores_fall(
+    parent, scores, is_searched
+):
+    last = LastSearch(*parent.parameters["searched"])._replace(scores=scores)
+    start = Start(parent.final.counts, parent.parameters | {"searched": last})
+    assert (len(fitted(planted_graph(SMALL, 0)[0], 3, start=start).tried) > 1) == is_searched
 
 
 @pytest.mark.parametrize("usual", [1e308, 1e-300, np.inf])

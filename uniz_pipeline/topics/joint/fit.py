@@ -133,7 +133,7 @@ class LastSearch(NamedTuple):
 
     edges: int
     sketch: list[int]  # of those edges
-    score: float  # its `own_score`
+    scores: list[float]  # on the held-out edges, and on the others
     stability: float | None
 
 
@@ -152,13 +152,15 @@ def _searched(search: Search, start: Start | None) -> tuple[Fit, LastSearch]:
         parameters = Parameters.of_named(start.parameters, graph)
         parent = search.settle_parent(parameters)
         changed = ((sketch - last.sketch) ** 2).sum() / last.edges
-        fallen = (last.score - parent.own_score) / max(abs(last.score), 1e-9)
+        # Either score alone can fall by chance, as when one entity has many of the edges.
+        falls = np.subtract(last.scores, [parent.score, parent.own_score])
+        fallen = (falls / np.maximum(np.abs(last.scores), 1e-9)).min()
         if max(changed, fallen) <= constants.MAX_CHANGE:
             search.stability = last.stability
             return parent, last
         best = search.from_parent(parameters)
     return best, LastSearch(
-        int(graph.heights.sum()), sketch.tolist(), best.own_score, search.stability
+        int(graph.heights.sum()), sketch.tolist(), [best.score, best.own_score], search.stability
     )
 
 
