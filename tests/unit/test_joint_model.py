@@ -162,9 +162,12 @@ def test_a_parent_that_was_mixed_becomes_focused_if_that_is_clearly_better():
 def test_a_parent_with_the_same_edges_is_searched_only_if_both_its_scores_fall(
     parent, scores, is_searched
 ):
+    whole = planted_graph(SMALL, 0)[0]
+    same = [replace(s, edges=s.edges.filter(pl.col("reader").cast(int) < 350)) for s in whole]
     last = LastSearch(*parent.parameters["searched"])._replace(scores=scores)
     start = Start(parent.final.counts, parent.parameters | {"searched": last})
-    assert (len(fitted(planted_graph(SMALL, 0)[0], 3, start=start).tried) > 1) == is_searched
+    fit = fitted(same, 3, start=start)
+    assert (len(fit.tried) > 1) == is_searched == (fit.parameters != start.parameters)
 
 
 @pytest.mark.parametrize("usual", [1e308, 1e-300, np.inf])

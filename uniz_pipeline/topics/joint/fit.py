@@ -97,10 +97,9 @@ def fit_joint(
             model.start(start.counts)
         if not (start and start.is_update):
             best, searched = _searched(search, start)
-            named = best.parameters.named(graph) | {
-                "noise": _noise(graph, best),
-                "searched": list(searched),
-            }
+            if searched:  # otherwise the parent's parameters stay, since new ones would move it
+                noted = {"noise": _noise(graph, best), "searched": list(searched)}
+                named = best.parameters.named(graph) | noted
         if start and best and best is search.parent:  # it has moved while edges were held out
             model.start(start.counts)
         assert named
@@ -137,8 +136,8 @@ class LastSearch(NamedTuple):
     stability: float | None
 
 
-def _searched(search: Search, start: Start | None) -> tuple[Fit, LastSearch]:
-    """Return the best fit, and the note of the last search.
+def _searched(search: Search, start: Start | None) -> tuple[Fit, LastSearch | None]:
+    """Return the best fit, and the note of the search if there was one.
 
     A parent is searched again only once its edges or its score have changed enough since then.
     Otherwise a lucky round would move its topics for nothing.
@@ -157,7 +156,7 @@ def _searched(search: Search, start: Start | None) -> tuple[Fit, LastSearch]:
         fallen = (falls / np.maximum(np.abs(last.scores), 1e-9)).min()
         if max(changed, fallen) <= constants.MAX_CHANGE:
             search.stability = last.stability
-            return parent, last
+            return parent, None
         best = search.from_parent(parameters)
     return best, LastSearch(
         int(graph.heights.sum()), sketch.tolist(), [best.score, best.own_score], search.stability
