@@ -170,6 +170,15 @@ def test_a_parent_with_the_same_edges_is_searched_only_if_both_its_scores_fall(
     assert (len(fit.tried) > 1) == is_searched == (fit.parameters != start.parameters)
 
 
+def test_terms_are_never_focused_though_they_join_segments():
+    segments = planted_graph(SMALL, 0)[0]
+    text = next(each for each in segments if each.text)
+    fit = fitted([*segments, replace(text, name="query_term", reader_type="query")], 3)
+    assert {each.name for each in fit.tried if each.name.startswith("each")} == {
+        "each item has one topic"
+    }
+
+
 @pytest.mark.parametrize("usual", [1e308, 1e-300, np.inf])
 def test_extreme_weights_give_finite_topics(usual):
     segments, labels = planted_graph(SMALL, 0)

@@ -72,9 +72,13 @@ class JointGraph:
         return np.where(found < 0, found, found + np.int32(self.spans[entity_type][0]))
 
     def joining_types(self) -> list[int]:
-        """Return the types that several segments share, busiest first, or else the readers'."""
+        """Return the types that several segments share, busiest first, or else the readers'.
+
+        The terms of texts are left out. Tied to one topic each, they smear every text over many.
+        """
         has = np.array([(self.end_types == n).any(axis=1) for n in range(len(self.ids))])
         segments, edges = has.sum(axis=1), has @ self.heights
+        segments[self.end_types[[each.text for each in self.segments], 1]] = 0
         shared = [int(n) for n in np.lexsort((-edges, -segments)) if segments[n] > 1]
         return shared or [int(self.end_types[0, 0])]
 
