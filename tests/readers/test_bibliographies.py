@@ -2,11 +2,14 @@ import gzip
 import json
 import select
 import socket
+from datetime import datetime
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.graphs.bibliographies import read_bibliography
+from uniz_pipeline.graphs.bibliographies import json_stream, read_bibliography, spill
 from uniz_pipeline.tables import streams
 
 DTD = '<!ENTITY ouml "&#246;">'
@@ -52,6 +55,19 @@ def test_dblp(dblp):
     assert result.citations.rows() == [("j/1", "c/2")]
     assert result.rejects.rows() == [("data.txt", 11, "the record has no id")]
     assert counts == [4]
+
+
+@pytest.mark.parametrize("place", ["<dblp>\n", "</inproceedings>\n"], ids=["before", "after"])
+def test_dblp_aliases(dblp, monkeypatch, place):
+    monkeypatch.setattr(spill, "BATCH", 2)
+    people = """<www key="homepages/2"><author>J. Ruiz</author><author>José</author></www>
+    <www key="www/site"><author>Webmaster</author><author>Egon B&ouml;rger</author></www>"""
+    text = DBLP.replace(place, place + people).replace(
+        "José</author><title>Two", "J. Ruiz</author><title>Two"
+    )
+    result = dblp(text)
+    assert result.authors.rows() == [("Egon Börger",) * 2, ("J. Ruiz",) * 2]
+    assert result.paper_authors.filter(author_id="J. Ruiz")["paper_id"].to_list() == ["c/2", "j/1"]
 
 
 def test_gzipped_dblp(dblp, read):
@@ -160,6 +176,141 @@ def test_openalex(read, content):
     ]
     assert (result.authors.rows(), result.venues.rows()) == ([("A1", "Ann")], [("S1", "Nature")])
     assert result.citations.rows() == [("W1", "W2")]
+
+
+def lines(*records):
+    return "\n".join(map(json.dumps, records))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_newest_version_of_a_work_decides(read, monkeypatch, order):
+    monkeypatch.setattr(spill, "BATCH", 1)
+    versions = [
+        ("W1", "Old", 2020, "2025-01-01"),
+        ("W1", "New", 2020, "2025-01-01T09:00:00"),
+        ("W2", "Moved out", 2020, "2025-01-01"),
+        ("W2", "Moved out", 1990, "2026-01-01"),
+        ("W3", "Moved in", 1990, "2025-01-01"),
+        ("W3", "Moved in", 2020, "2026-01-01"),
+    ]
+    keys = ("id", "title", "publication_year", "updated_date")
+    text = lines(*(dict(zip(keys, each, strict=True)) for each in versions[::order]))
+    papers = read(text, "openalex", years=(2000, None)).papers
+    assert papers.select("paper_id", "title").rows() == [("W1", "New"), ("W3", "Moved in")]
+
+
+def test_a_snapshot_with_its_manifest_and_deletions(tmp_path, write):
+    files = [
+        *write(lines({"id": "W1", "title": "Old"}, {"id": "W2"}), "updated_date=2025-01-01/part"),
+        *write(lines({"id": "W1", "title": "New"}), "updated_date=2026-01-01/part"),
+        *write("work_id,deleted_date\nhttps://openalex.org/W2,2026-08-14\n", "deleted_ids.csv"),
+        *write('{"files": []}', "manifest.json"),
+    ]
+    result = read_bibliography(files, root=tmp_path, format="openalex")
+    assert (result.papers.select("paper_id", "title").rows(), result.rejects.height) == (
+        [("W1", "New")],
+        0,
+    )
+
+
+def test_openalex_authors_and_sources_that_have_only_a_name(read):
+    def work(key, author, written, source):
+        authorship = {"author": {"id": author, "display_name": "Deleted Author"}}
+        return {
+            "id": key,
+            "authorships": [authorship | {"raw_author_name": written}],
+            "primary_location": {"source": None, "raw_source_name": source},
+        }
+
+    others = [
+        work("W2", "https://openalex.org/A9999999999", "Bo", "Nature"),
+        work("W3", "https://openalex.org/A9999999999", "Cy", "Pebble Days"),
+        work("W4", "https://openalex.org/A5317838346", None, None),
+    ]
+    result = read(lines(WORKS[0], *others), "openalex")
+    assert result.paper_authors.rows() == [("W1", "A1"), ("W2", "Bo"), ("W3", "Cy")]
+    assert result.paper_venues.rows() == [("W1", "S1"), ("W2", "S1"), ("W3", "Pebble Days")]
+
+
+@pytest.mark.parametrize("as_map", [False, True])
+def test_openalex_parquet(tmp_path, read, as_map):
+    index = WORKS[0]["abstract_inverted_index"]
+    table = pa.Table.from_pylist(WORKS).drop_columns("abstract_inverted_index")
+    abstracts = pa.array([json.dumps(index), None])
+    if as_map:
+        abstracts = pa.array([index, None], pa.map_(pa.string(), pa.list_(pa.int32())))
+    table = table.append_column("abstract_inverted_index", abstracts)
+    table = table.append_column("updated_date", pa.array([datetime(2026, 6, 1)] * 2))
+    pq.write_table(table, tmp_path / "part.parquet")
+    data = (tmp_path / "part.parquet").read_bytes()
+    result, expected = read(data, "openalex"), read(lines(*WORKS), "openalex")
+    assert all(table.equals(getattr(expected, name)) for name, table in vars(result).items())
+    with pytest.raises(InputError, match="not whole Parquet"):
+        read(data[:-20], "openalex")
+
+
+def aminer_papers(key="id"):
+    index = {"IndexLength": 2, "InvertedIndex": {"sort": [1], "We": [0]}}
+    return [
+        {key: 1, "title": "Café ]", "year": 2001, "indexed_abstract": index, "references": [2]}
+        | {"authors": [{key: 7, "name": "Ann"}, {key: "", "name": "Bo"}]}
+        | {"venue": {"raw": "KDD", key: 5}},
+        {key: "2", "title": "Two", "abstract": "Sand", "authors": ["Bo"], "venue": "KDD"},
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        lines(*aminer_papers()),
+        "[\n" + lines(*aminer_papers()).replace("\n", "\n,") + "\n]",
+        json.dumps(aminer_papers("_id"), indent=4).replace("2001", "NumberInt(2001)"),
+        json.dumps(aminer_papers()),
+    ],
+    ids=["10 and 11", "12", "13", "14"],
+)
+def test_aminer_json(read, monkeypatch, text):
+    monkeypatch.setattr(streams, "MIB", 16)
+    monkeypatch.setattr(json_stream, "MIB", 16)
+    result = read(text, "aminer")
+    assert result.papers.rows() == [
+        ("1", "Café ]", 2001, "Café ] We sort"),
+        ("2", "Two", None, "Two Sand"),
+    ]
+    assert result.paper_authors.rows() == [("1", "7"), ("1", "Bo"), ("2", "Bo")]
+    assert (result.venues.rows(), result.citations.rows()) == ([("KDD", "KDD")], [("1", "2")])
+
+
+def test_a_list_is_read_as_it_comes(write, monkeypatch):
+    monkeypatch.setattr(streams, "MIB", 64)
+    monkeypatch.setattr(json_stream, "MIB", 64)
+    (path,) = write("[\n" + '{"id":\n1},\n' * 100 + '{"id" 2}]')
+    records = json_stream.read_records(path, None)
+    assert [next(records)[0] for _ in range(100)] == list(range(2, 202, 2))
+    with pytest.raises(InputError, match="line 202"):
+        next(records)
+
+
+@pytest.mark.parametrize("cut", [1, 9])
+def test_a_list_cut_short(read, cut):
+    with pytest.raises(InputError, match="not whole JSON"):
+        read(json.dumps(aminer_papers())[:-cut], "aminer")
+
+
+@pytest.mark.parametrize(
+    ("right", "text"),
+    [
+        ("dblp", DBLP),
+        ("openalex", lines(*WORKS)),
+        ("aminer", json.dumps(aminer_papers())),
+        ("aminer", "#*Two\n#index2"),
+    ],
+    ids=["dblp", "openalex", "aminer JSON", "aminer tags"],
+)
+def test_a_wrong_format_names_the_right_one(read, right, text):
+    for wrong in {"dblp", "openalex", "aminer"} - {right}:
+        with pytest.raises(InputError, match=f"Set `format: {right}`"):
+            read(text, wrong)
 
 
 def test_openalex_page_cut_short(read):

@@ -4,5 +4,6 @@ Each format has a module whose `read_publications` yields them, and `collection`
 """
 
 from uniz_pipeline.graphs.bibliographies.collection import BibliographyTables, read_bibliography
+from uniz_pipeline.graphs.bibliographies.recognition import recognise
 
-__all__ = ["BibliographyTables", "read_bibliography"]
+__all__ = ["BibliographyTables", "read_bibliography", "recognise"]

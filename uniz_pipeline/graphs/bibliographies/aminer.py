@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from uniz_pipeline.graphs.bibliographies import aminer_json
 from uniz_pipeline.graphs.bibliographies.entries import (
     AuthorOrVenue,
     Publication,
     RejectedRecord,
+    opening,
     parse_year,
     squeeze,
     unescape,
@@ -19,7 +21,13 @@ _AUTHOR_COMMA = re.compile(r",(?! ?(?:Jr|Sr|II|III|IV)\.? ?(?:,|$))")
 
 
 def read_publications(path: Path, encoding: str | None) -> Iterator[Publication | RejectedRecord]:
-    """Yield the file's records. Releases differ in their first tag, and in empty lines."""
+    """Yield the file's records. The releases from version 10 on are JSON."""
+    read = aminer_json.read_publications if opening(path).startswith(("{", "[")) else _read_tagged
+    return read(path, encoding)
+
+
+def _read_tagged(path: Path, encoding: str | None) -> Iterator[Publication | RejectedRecord]:
+    """Yield the records of tagged lines. Releases differ in their first tag, and in empty lines."""
     fields: dict[str, list[str]] = {}
     start, tag = 0, ""
     for number, line in enumerate(read_lines(path, encoding), start=1):

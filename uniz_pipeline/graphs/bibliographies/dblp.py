@@ -13,14 +13,14 @@ from lxml import etree
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.graphs.bibliographies.entries import (
+    MAX_RECORD_BYTES,
     AuthorOrVenue,
+    Person,
     Publication,
     parse_year,
     squeeze,
 )
 from uniz_pipeline.tables.streams import MIB, read_blocks, read_bytes
-
-MAX_RECORD_BYTES = 16 * MIB
 
 _PAPERS = ("article", "inproceedings", "incollection", "book", "phdthesis", "mastersthesis")
 _OTHERS = ("proceedings", "www", "person", "data")
@@ -51,8 +51,8 @@ class _DtdResolver(etree.Resolver):
         return self.resolve_string(content, context, base_url=None)
 
 
-def read_publications(path: Path, encoding: str | None) -> Iterator[Publication]:
-    """Yield the file's papers, and skip its home pages, people and whole volumes."""
+def read_publications(path: Path, encoding: str | None) -> Iterator[Publication | Person]:
+    """Yield the file's papers and the people who have several names, and skip whole volumes."""
     resolver = _DtdResolver(path.parent)
     parser = _parser(resolver, encoding)
     pending = 0
@@ -65,6 +65,11 @@ def read_publications(path: Path, encoding: str | None) -> Iterator[Publication]
                 pending = 0
                 if record.tag in _PAPERS:
                     yield _paper(record)
+                # Any other `www` record is a web site, whose authors are different people.
+                elif record.get("key", "").startswith("homepages/"):
+                    names = _fields(record).get("author", [])
+                    if len(names) > 1:
+                        yield Person(names)
                 record.clear()
                 while record.getprevious() is not None and record.getparent() is not None:
                     del record.getparent()[0]
@@ -118,13 +123,18 @@ def _explain(message: str, line: int, resolver: _DtdResolver) -> str:
     return f"{cause} Use the DTD that dblp published with this file."
 
 
-def _paper(record: Any) -> Publication:
+def _fields(record: Any) -> dict[str, list[str]]:
     fields: dict[str, list[str]] = {}
     for child in record:
         if (tag := child.tag) in ("author", "title", "year", "journal", "booktitle", "cite"):
             text = "".join(child.itertext()) if len(child) else child.text
             if text := squeeze(text or ""):
                 fields.setdefault(tag, []).append(text)
+    return fields
+
+
+def _paper(record: Any) -> Publication:
+    fields = _fields(record)
     venue = _PART_NUMBER.sub("", (fields.get("booktitle") or fields.get("journal") or [""])[0])
     return Publication(
         line=record.sourceline,
