@@ -6,26 +6,35 @@ from collections import Counter
 from typing import Any
 
 from uniz_pipeline.errors import InputError
+from uniz_pipeline.graphs.bibliographies.entries import without_markup
 from uniz_pipeline.libraries.readers.identifiers import as_arxiv, find_doi
 from uniz_pipeline.libraries.readers.json_values import as_list, as_names, as_text, as_year
 from uniz_pipeline.libraries.readers.paper import Paper, Paragraph, Reference
 
 _LINKS = ("references", "links", "cites")
+# What CSL-JSON, Crossref and Zotero call a field. The first that has a value counts.
+_OTHER_NAMES = {
+    "abstract": ("abstractnote",),
+    "authors": ("author", "creators"),
+    "keywords": ("keyword",),
+    "year": ("issued", "published", "date"),
+}
 _WORDS_OF_A_REFERENCE = 3  # with fewer, it is an id
 
 
 def read_record(record: dict[str, Any]) -> Paper:
     fields = {key.strip().lower(): value for key, value in record.items()}
-    title, abstract, own_id, doi, arxiv = (
-        as_text(fields.get(name), name) for name in ("title", "abstract", "id", "doi", "arxiv")
-    )
+    for name, others in _OTHER_NAMES.items():
+        fields[name] = next(filter(None, map(fields.get, (name, *others))), None)
+    title, abstract = (_prose(fields.get(name), name) for name in ("title", "abstract"))
+    own_id, doi, arxiv = (as_text(fields.get(name), name) for name in ("id", "doi", "arxiv"))
     if not (title or abstract):
         raise InputError("it has neither a `title` nor an `abstract`.")
     keywords = as_list(fields.get("keywords"), "keywords", "[;,]")
     links = (as_text(link, name) for name in _LINKS for link in _items(fields.get(name), name))
     return Paper(
         title=title,
-        authors=as_names(fields.get("authors") or fields.get("author")),
+        authors=as_names(fields.get("authors")),
         year=as_year(fields.get("year")),
         abstract=abstract,
         keywords=[text for keyword in keywords if (text := as_text(keyword, "keywords"))],
@@ -40,6 +49,13 @@ def read_record(record: dict[str, Any]) -> Paper:
             if count and other not in ("", own_id)
         },
     )
+
+
+def _prose(value: object, field: str) -> str:
+    if isinstance(value, list) and len(value) == 1:  # as Crossref gives a title
+        value = value[0]
+    text = as_text(value, field)
+    return without_markup(text.replace("p><", "p> <")) if "</" in text else text
 
 
 def _items(value: object, field: str) -> list[Any]:

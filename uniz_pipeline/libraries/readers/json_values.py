@@ -8,6 +8,14 @@ from uniz_pipeline.errors import InputError
 # JSON can spell half of a surrogate pair, which cannot be stored.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
+# The parts of a name in the order in which they are said, as S2ORC, CSL and Zotero call them.
+_NAME_PARTS = (
+    *("first", "given", "firstname", "givenname", "forename", "middle", "middlename"),
+    *("droppingparticle", "nondroppingparticle"),
+    *("last", "family", "lastname", "familyname", "surname"),
+)
+_WHOLE_NAMES = ("name", "literal", "fullname", "displayname")
+
 
 def storable(text: str) -> str:
     """Replace what cannot be stored with spaces, so that offsets into the text still hold."""
@@ -35,7 +43,11 @@ def as_list(value: object, field: str, separators: str = ";") -> list[Any]:
 
 
 def as_year(value: object) -> int | None:
-    """Return the year of a value such as 1999, "1999" or a date."""
+    """Return the year of a value such as 1999, "1999" or a date, also one in CSL's parts."""
+    if isinstance(value, dict):
+        value = value.get("date-parts") or value.get("raw") or value.get("literal")
+    while isinstance(value, list):
+        value = value[0] if value else None
     found = re.search(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)", as_text(value, "year"))
     return int(found[0]) if found else None
 
@@ -47,6 +59,10 @@ def as_names(value: object) -> list[str]:
 def _name(author: object) -> str:
     if not isinstance(author, dict):
         return as_text(author, "authors")
-    middle = as_list(author.get("middle"), "middle")
-    parts = [author.get("name"), author.get("first"), *middle, author.get("last")]
+    fields = {re.sub("[-_ ]", "", key.lower()): value for key, value in author.items()}
+    if fields and not fields.keys() & {*_WHOLE_NAMES, *_NAME_PARTS}:
+        keys = as_text(", ".join(author), "authors")[:100]
+        raise InputError(f"an author has {keys}, but no `name`, `family` or `last`.")
+    whole = [fields[key] for key in _WHOLE_NAMES if fields.get(key)][:1]
+    parts = whole or [part for key in _NAME_PARTS for part in as_list(fields.get(key), key)]
     return " ".join(text for part in parts if (text := as_text(part, "authors")))
