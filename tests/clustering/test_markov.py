@@ -17,6 +17,7 @@ from uniz_pipeline.clustering.kernels.first_flow import link
 from uniz_pipeline.clustering.kernels.flow import Neighbours, Pruning
 from uniz_pipeline.clustering.kernels.prune import largest, power
 from uniz_pipeline.errors import UniZError
+from uniz_pipeline.tables.notes import noting_to
 
 needs_mcl = pytest.mark.skipif(not shutil.which("mcl"), reason="mcl is not on the path")
 
@@ -173,6 +174,37 @@ def test_the_file_is_the_one_that_mcl_writes(tmp_path):
     assert (tmp_path / "ours").read_bytes() == (tmp_path / "theirs").read_bytes()
 
 
+@needs_mcl
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a\tb\nb\t\tq\t1\nx\t y\t\t2\nz \t \tx\n\tlost\ta\n",
+        "1,2 3,4\n3,4 5,6 2\n",
+        "sp|P1|A sp|P2|B 3\nsp|P3|C sp|P2|B 1\n",
+        "source target\ntarget a\nb c\n",
+        "source target 2\na b 1\n",
+    ],
+)
+def test_odd_lines_are_read_as_mcl_reads_them(tmp_path, text):
+    (tmp_path / "edges").write_text(text)
+    cluster_file(tmp_path / "edges", tmp_path / "ours", 2, 1)
+    run_mcl(tmp_path / "edges", tmp_path / "theirs")
+    assert (tmp_path / "ours").read_bytes() == (tmp_path / "theirs").read_bytes()
+
+
+@pytest.mark.parametrize("header", ["Source\tTarget", "from to weight", "FromNodeId ToNodeId"])
+def test_a_header_and_a_lone_name_are_skipped_aloud(tmp_path, header):
+    (tmp_path / "edges").write_text(f"# made by hand\n{header}\na b\nlone\nb c 2\n")
+    said = []
+    with noting_to(said.append):
+        names, edges = read_edges(tmp_path / "edges", Budget.of(None))
+    assert (names.to_list(), edges.weights.tolist()) == (["a", "b", "c"], [1, 2])
+    assert said == [
+        "Skipped line 2, which is a header.",
+        "Skipped 1 line without two names. The first is line 4.",
+    ]
+
+
 @pytest.mark.parametrize(
     ("text", "written"), [(b"", b""), (b"\xef\xbb\xbfa\t\xe9\r\n\xe9\ta\r\n", b"a\t\xe9\n")]
 )
@@ -188,6 +220,10 @@ def test_empty_and_windows_files(tmp_path, text, written):
         (b"a b\na c -1\n", "line 2"),
         (b"from to weight\n", "`weight`"),
         (b"a,b,1\n", "two names"),
+        (b"a\nb\n", "two names"),
+        (b"Ann,Bo,9\nDi,Fay Wold,9\n", "`,` between"),
+        (b"Ann, Bo\nBo, Cy\n", "`,` between"),
+        (b"from;to\nAnn Moss;Bo\n", "`;` between"),
         ("a b".encode("utf-16"), "UTF-16"),
         (None, "Cannot read"),
     ],

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import threading
 
 import numpy as np
@@ -65,7 +66,7 @@ def test_each_round_is_the_dense_one(seed, overlap, monkeypatch):
 def plain_reading(text):
     numbers, edges = {}, []
     for line in text.split(b"\n"):
-        fields = line.rstrip(b"\r").split(b"\t" if b"\t" in line else None)
+        fields = re.split(b"\t[ \t]*", line.rstrip(b"\r")) if b"\t" in line else line.split()
         if line.lstrip()[:1] not in b"#" and len(fields) > 1 and all(fields[:2]):
             weight = float(fields[2]) if len(fields) > 2 and fields[2].strip() else 1
             edges.append((*(numbers.setdefault(name, len(numbers)) for name in fields[:2]), weight))

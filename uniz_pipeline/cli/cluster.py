@@ -23,9 +23,11 @@ def cluster(
     GRAPH.abc has lines of label label weight.
     """
     from uniz_pipeline.clustering.abc import cluster_file
+    from uniz_pipeline.tables.notes import noting_to
 
     budget = None if memory is None else parse_size(memory)
-    found = cluster_file(folder / graph, folder / out, inflation, threads, budget)
+    with noting_to(note):
+        found = cluster_file(folder / graph, folder / out, inflation, threads, budget)
     if found.note:
         note(found.note)
     note(f"{found.clusters:,} clusters")

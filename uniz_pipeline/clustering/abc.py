@@ -1,6 +1,7 @@
 """The files of `mcl --abc`: the input has an edge on each line, and the output a cluster."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,15 +11,20 @@ import polars as pl
 from uniz_pipeline.clustering.budget import WHOLE_EDGE, Budget
 from uniz_pipeline.clustering.kernels.flow import EdgeList
 from uniz_pipeline.clustering.markov import Clustering, check_settings, cluster_edges
+from uniz_pipeline.english import counted
 from uniz_pipeline.errors import InputError, UniZError
 from uniz_pipeline.store.access import Access
 from uniz_pipeline.store.atomic import replacing
+from uniz_pipeline.tables.headers import find_plain_header
+from uniz_pipeline.tables.notes import note
 
 PROGRAM = 300_000_000  # bytes of a budget that are for Python and its libraries
 NAME = 32  # bytes that Polars takes for a node's name, beside copies of its text
 COPIES = 8  # of a batch, while it is parsed
 BATCH = 1 << 20  # bytes that are parsed at a time
+SAMPLE = 1000  # lines that show whether there is a header, or another separator
 BLANKS = " \t\v\f\r"
+PADDED_TAB = "\t[ \t]+"
 # Latin-1 has a character for every byte, so names go out in whatever encoding they came in.
 ENCODING = "latin-1"
 
@@ -49,14 +55,24 @@ def cluster_file(
 def read_edges(source: Path, budget: Budget) -> tuple[pl.Series, EdgeList]:
     """Return the nodes' names in order of appearance, and an edge for each line that has two."""
     node = pl.Categorical(pl.Categories.random())
-    batches, lines, edges = [], 0, 0
+    batches, edges, skipped, first_skipped = [], 0, 0, 0
+    is_pair = ((pl.col("a") != "") & (pl.col("b") != "")).fill_null(False)
     for batch in _read_fields(source, budget):
-        pairs = batch.filter(pl.col("a") != "", pl.col("b") != "")
-        lines, edges = lines + batch.height, edges + pairs.height
+        pairs = batch.filter(is_pair)
+        if pairs.height < batch.height:
+            first_skipped = first_skipped or batch.filter(~is_pair)["line"][0]
+            skipped += batch.height - pairs.height
+        if not edges and _starts_with_header(pairs):
+            note(f"Skipped line {pairs['line'][0]}, which is a header.")
+            pairs = pairs.slice(1)
+        edges += pairs.height
         budget.require(WHOLE_EDGE * edges, f"the graph in {source}")
         batches.append(pairs.select(pl.col("a", "b").cast(node), weight=_weights(pairs, source)))
-    if lines and not edges:
+    if skipped and not edges:
         raise InputError(f"No line of {source} has two names with a tab or a space between them.")
+    if skipped:
+        lines = counted(skipped, "line")
+        note(f"Skipped {lines} without two names. The first is line {first_skipped}.")
     table = pl.concat(batches)
     # Polars numbers its categories in no fixed order, and a node's number settles MCL's ties.
     ends = np.column_stack([table[end].to_physical() for end in "ab"])
@@ -68,10 +84,37 @@ def read_edges(source: Path, budget: Budget) -> tuple[pl.Series, EdgeList]:
     return names, EdgeList(len(names), a, b, table["weight"].to_numpy(writable=True))
 
 
+def _starts_with_header(pairs: pl.DataFrame) -> bool:
+    """Return whether the first line plainly names the columns, and its names do not come again."""
+    if pairs.height < 2:
+        return False
+    _, *names, weight = pairs.row(0)
+    if re.search(r"^\W*\d", weight or ""):
+        return False
+    cells = pairs.head(SAMPLE).select(pl.concat_list("a", "b")).to_series()
+    return find_plain_header(cells, (0, 1)) == 0 and not any(
+        pairs[end].slice(1).is_in(names).any() for end in "ab"
+    )
+
+
+def _refuse_delimited(lines: list[str], source: Path) -> None:
+    """Refuse CSV, of which `mcl` would take the lines that happen to hold a space for edges."""
+    for separator in ",;|":
+        if lines and all(separator in line and "\t" not in line for line in lines):
+            # Names such as "3,4" or "sp|P1" may hold it too, but then every line has two.
+            fields = [re.split(" +", line) for line in lines]
+            if any(len(f) < 2 or separator in (f[0][-1], f[1][0]) for f in fields):
+                raise InputError(
+                    f"{source} has `{separator}` between its fields. An edge is two names with a "
+                    "tab or a space between them, so save it with tabs."
+                )
+
+
 def _read_fields(source: Path, budget: Budget) -> Iterator[pl.DataFrame]:
     """Yield batches of `line`, `a`, `b` and `weight`, without blank lines and comments.
 
-    A line with a tab is split at tabs, and any other at spaces, which no CSV reader can do.
+    A line with a tab is split at tabs, and any other at spaces, which no CSV reader can do. As in
+    `mcl`, blanks and further tabs after a tab belong to it.
     """
     text = pl.col("text")
     bare = text.str.strip_chars(BLANKS)
@@ -84,8 +127,13 @@ def _read_fields(source: Path, budget: Budget) -> Iterator[pl.DataFrame]:
     first_line = 1
     for data in _read_batches(source, budget):
         lines = pl.Series("text", data.decode(ENCODING).split("\n")).to_frame()
+        if lines["text"].str.contains(PADDED_TAB).any():  # far faster than replacing nothing
+            lines = lines.select(text.str.replace_all(PADDED_TAB, "\t"))
         lines = lines.with_row_index("line", first_line)
-        yield lines.filter(bare != "", ~bare.str.starts_with("#")).select("line", fields).unnest()
+        filled = lines.filter(bare != "", ~bare.str.starts_with("#"))
+        if first_line == 1:
+            _refuse_delimited(filled.head(SAMPLE).select(bare)["text"].to_list(), source)
+        yield filled.select("line", fields).unnest()
         first_line += lines.height - 1
 
 
