@@ -39,7 +39,11 @@ class EntityTypes:
 
 
 def _described_type(table: Table, key: Column) -> str:
-    if key.noun and not key.is_called("key", "name", "node"):
+    # A number such as `Rank` tells rows apart, but does not say what they are.
+    is_count = (
+        key.kind is Kind.INTEGER and table.has_header and not vocabulary.names_an_id(key.name)
+    )
+    if key.noun and not is_count and not key.is_called("key", "name", "node"):
         return key.noun
     words = vocabulary.words(table.title)
     for word in words:

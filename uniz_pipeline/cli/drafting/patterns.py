@@ -49,16 +49,16 @@ def _one_glob(files: Sequence[Path], root: Path) -> str | None:
         return None
     folder, ending = common_folder(files), glob.escape(endings.pop())
     is_flat = all(path.parent == folder for path in files)
-    within = glob.escape(_spelled(folder, root)) + ("/" if is_flat else "/**/")
-    within = within.removeprefix("./") if folder == root else within
+    depth = "" if is_flat else "**/"
+    within = "" if folder == root else f"{glob.escape(_spelled(folder, root))}/"
     # What the names start with keeps out other files that may come to lie beside them.
     shared = os.path.commonprefix([path.stem for path in files])  # noqa: RUF071 - by character
     start = re.split(r"\d", shared)[0] if len(files) > 1 else ""
     start = glob.escape(start) if len(start) > 3 else ""
     for pattern in (f"{start}*{ending}", f"{start}[0-9]*{ending}"):
-        matched = present_files(root, [within + pattern])
+        matched = present_files(folder, [depth + pattern])
         if {path.resolve() for path in matched} == {path.resolve() for path in files}:
-            return within + pattern
+            return within + depth + pattern
     return None
 
 

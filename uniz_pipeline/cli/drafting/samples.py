@@ -108,6 +108,8 @@ def _grid_columns(grid: pl.Series, separator: str | None) -> Cells:
         places: dict[str | int, int] = {n: at for at, n in enumerate(names) if names.count(n) == 1}
     else:
         grid = grid.slice(top)
+        if widths[1] > 0.1 * widths.total():
+            raise InputError("many of its lines have only one field, so it is not a table")
         width = max(width for width, count in widths.items() if count >= 0.1 * max(widths.values()))
         places = {at + 1: at for at in range(min(width, MAX_COLUMNS))}
     return {name: grid.list.get(at, null_on_oob=True) for name, at in places.items()}
