@@ -129,6 +129,17 @@ def test_columns_are_judged_by_content_in_any_language(draft, tmp_path):
     assert len(read_graph(tmp_path / "new")) == 2
 
 
+def test_lists_that_python_printed_are_split_and_objects_are_not(draft):
+    genres = [cell.split("|") for cell in films()["genres"]]
+    table = films().select(
+        "title",
+        genres=pl.Series(map(str, genres)),
+        keywords=pl.Series(json.dumps([{"name": name} for name in each]) for each in genres),
+    )
+    _, graph = draft({"films.csv": table.write_csv()})
+    assert edges_of(graph) == {("film", "genre", "title", "genres", ",")}
+
+
 def test_users_text_stays_text(draft, tmp_path):
     names = {"genres": "null", "cast": 'a: "b"\n#x {y}', "overview": "2020"}
     file = "my [old] *films*\nlogs: #1.csv"

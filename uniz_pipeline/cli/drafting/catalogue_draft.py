@@ -76,6 +76,7 @@ def _describes(column: Column, page: Column) -> bool:
 def _catalogue(
     table: Table, key: Column, name: Column | None, texts: list[Column], attributes: list[Column]
 ) -> _Found:
+    attributes = [column for column in attributes if not column.is_printed_list]
     # A catalogue has one `split`, which must suit each of its attributes.
     splits = Counter(column.split for column in attributes if column.split)
     split = max(splits, key=splits.__getitem__, default=None)

@@ -29,7 +29,7 @@ class Kind(Enum):
     FLAG = "yes or no"
     URL = "addresses"
     EMAIL = "e-mail addresses"
-    PRINTED = "lists or objects printed as text, which `split` cannot cut"
+    OBJECTS = "objects printed as text, which `split` cannot cut"
     TEXT = "free text"
     VALUE = "names or ids"
 
@@ -85,11 +85,11 @@ class Column:
         return _words(self._judged)
 
     def share(self, pattern: str) -> float:
-        return _share(self._judged.str.contains(pattern))
+        return _mean(self._judged.str.contains(pattern))
 
     def found_in(self, other: "Column") -> float:
         """Return the share of its distinct values that the other column has too."""
-        return _share(self.distinct.is_in(other.distinct.implode()))
+        return _mean(self.distinct.is_in(other.distinct.implode()))
 
     @cached_property
     def kind(self) -> Kind:
@@ -105,7 +105,7 @@ class Column:
             (Kind.FLAG, r"^(?i:true|false|yes|no)$"),
             (Kind.URL, r"^(?:\w+://|www\.|/)\S*$"),
             (Kind.EMAIL, r"^[^@\s]+@[^@\s]+\.\w+$"),
-            (Kind.PRINTED, r"""(?s)^(?:\[\]|[\[{]\s*['"{].*[\]}])$"""),
+            (Kind.OBJECTS, r"""(?s)^(?:\[\]|\[?\s*\{\s*['"].*[\]}])$"""),
         ):
             if self.share(pattern) >= (1 if kind is Kind.INTEGER else MOST):
                 return kind
@@ -124,31 +124,41 @@ class Column:
             "attribute"
         ):
             return None
+        if self.is_printed_list:
+            return (
+                ","
+                if self.words < _PROSE_WORDS * _mean(self._judged.str.count_matches(",") + 1)
+                else None
+            )
         for separator in ("|", ";", ",", " / "):
             parts = self._judged.str.split(separator)
             lengths, pieces = parts.list.len(), parts.explode().str.strip_chars()
-            if not _share(lengths > 1) or _words(pieces) >= _PROSE_WORDS + self.is_called(
+            if not _mean(lengths > 1) or _words(pieces) >= _PROSE_WORDS + self.is_called(
                 "attribute"
             ):
                 continue
-            if separator in "|;" and _share(lengths > 1) >= 0.01:
+            if separator in "|;" and _mean(lengths > 1) >= 0.01:
                 return separator
             # "Moss, Ann" and "Paris, France" are one name each. The pieces of a list are whole
             # names, or vary in number, or also stand alone.
             several = parts.filter(lengths > 1).explode().str.strip_chars()
-            stand_alone = _share(several.is_in(self._judged.implode())) >= 0.2
-            is_plural = self.name.lower().endswith("s") and _share(lengths == 2) < MOST
-            are_whole = self.is_called("attribute") and _share(several.str.contains(" ")) >= MOST
-            if stand_alone or is_plural or are_whole or _share(lengths > 2) >= 0.2:
+            stand_alone = _mean(several.is_in(self._judged.implode())) >= 0.2
+            is_plural = self.name.lower().endswith("s") and _mean(lengths == 2) < MOST
+            are_whole = self.is_called("attribute") and _mean(several.str.contains(" ")) >= MOST
+            if stand_alone or is_plural or are_whole or _mean(lengths > 2) >= 0.2:
                 return separator
         return None
+
+    @property
+    def is_printed_list(self) -> bool:
+        return self.share(r"""(?s)^\[\s*(?:['"].*)?\]$""") >= MOST
 
     @cached_property
     def pieces(self) -> pl.Series:
         """The values, cut at `split`."""
         if not self.split:
             return self.values
-        return self.values.str.split(self.split).explode().str.strip_chars()
+        return self.values.str.split(self.split).explode().str.strip_chars(" []'\"")
 
     def times(self, date_order: str) -> pl.DataFrame:
         """Return the `day` and `is_readable` of some values from all over the sample."""
@@ -176,7 +186,7 @@ class Column:
             )
             may_be_id = self.reference == 1 or self.is_called("user", "page", "session", "node")
             return is_day or (self.share(_EPOCH) >= MOST and not may_be_id)
-        return any(_share(self.times(order)["is_readable"]) >= MOST for order in ("dmy", "mdy"))
+        return any(_mean(self.times(order)["is_readable"]) >= MOST for order in ("dmy", "mdy"))
 
 
 def best_called(columns: Iterable[Column], role: str) -> Column | None:
@@ -189,9 +199,9 @@ def best_called(columns: Iterable[Column], role: str) -> Column | None:
     )
 
 
-def _share(flags: pl.Series) -> float:
-    return float(flags.sum()) / max(1, len(flags))
+def _mean(numbers: pl.Series) -> float:
+    return float(numbers.sum()) / max(1, len(numbers))
 
 
 def _words(texts: pl.Series) -> float:
-    return _share(texts.str.count_matches(r"\S+"))
+    return _mean(texts.str.count_matches(r"\S+"))
