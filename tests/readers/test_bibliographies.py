@@ -270,8 +270,7 @@ def aminer_papers(key="id"):
     ids=["10 and 11", "12", "13", "14"],
 )
 def test_aminer_json(read, monkeypatch, text):
-    monkeypatch.setattr(streams, "MIB", 16)
-    monkeypatch.setattr(json_stream, "MIB", 16)
+    monkeypatch.setattr(json_stream, "MIB", 50)
     result = read(text, "aminer")
     assert result.papers.rows() == [
         ("1", "Café ]", 2001, "Café ] We sort"),
@@ -282,13 +281,20 @@ def test_aminer_json(read, monkeypatch, text):
 
 
 def test_a_list_is_read_as_it_comes(write, monkeypatch):
-    monkeypatch.setattr(streams, "MIB", 64)
     monkeypatch.setattr(json_stream, "MIB", 64)
     (path,) = write("[\n" + '{"id":\n1},\n' * 100 + '{"id" 2}]')
     records = json_stream.read_records(path, None)
     assert [next(records)[0] for _ in range(100)] == list(range(2, 202, 2))
     with pytest.raises(InputError, match="line 202"):
         next(records)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_list_on_one_line_has_no_limit(read, monkeypatch, encoding):
+    monkeypatch.setattr(streams, "MAX_LINE_BYTES", 2**20 + 1)
+    papers = [{"id": n, "title": "Café, tea " * 300} for n in range(500)]
+    data = gzip.compress(json.dumps(papers, ensure_ascii=False).encode(encoding))
+    assert read(data, "aminer").papers["title"].str.len_chars().to_list() == [2999] * 500
 
 
 @pytest.mark.parametrize("cut", [1, 9])

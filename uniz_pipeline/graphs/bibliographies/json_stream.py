@@ -1,5 +1,7 @@
 """Read the records of a JSON file one at a time, from its lines or from a list of any size."""
 
+import gzip
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -9,7 +11,7 @@ from typing import Any
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.graphs.bibliographies.entries import MAX_RECORD_BYTES, opening
 from uniz_pipeline.tables.json_files import read_json_values
-from uniz_pipeline.tables.streams import MIB, decode_chunks, read_chunks
+from uniz_pipeline.tables.streams import MIB, check_expansion, read_blocks
 
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
 _MONGO_NUMBER = re.compile(r'Number(?:Int|Long)\("?(-?\d+)"?\)')  # as in AMiner's version 13
@@ -25,8 +27,8 @@ def read_records(path: Path, encoding: str | None) -> Iterator[tuple[int, Any]]:
 
 def _list_items(path: Path, encoding: str | None) -> Iterator[tuple[int, Any]]:
     text, line, open_lists = "", 1, 0
-    for _, lines in decode_chunks(read_chunks(path, MIB), encoding):
-        text += _MONGO_NUMBER.sub(r"\1", lines)
+    for piece in _pieces(path, encoding):
+        text += _MONGO_NUMBER.sub(r"\1", piece)
         done = 0
         while gap := _BETWEEN_RECORDS.match(text, done):
             open_lists += gap[0].count("[") - gap[0].count("]")
@@ -35,7 +37,7 @@ def _list_items(path: Path, encoding: str | None) -> Iterator[tuple[int, Any]]:
                 record, end = _DECODER.raw_decode(text, done)
             except json.JSONDecodeError as error:
                 if error.pos >= len(text) or error.msg.startswith("Unterminated string"):
-                    break  # the rest is in the next lines
+                    break  # the rest is in the next piece
                 raise _broken(line + text.count("\n", done, error.pos), error.msg) from None
             except (RecursionError, ValueError):
                 raise _broken(line, "a value is too deep or too long") from None
@@ -46,6 +48,25 @@ def _list_items(path: Path, encoding: str | None) -> Iterator[tuple[int, Any]]:
             raise _broken(line, f"no record ends within {MAX_RECORD_BYTES // MIB} MiB")
     if text or open_lists:
         raise _broken(line, "the list does not end")
+
+
+def _pieces(path: Path, encoding: str | None) -> Iterator[str]:
+    """Yield the text in pieces that end after a comma, since a whole list may be on one line."""
+    encoding = encoding or json.detect_encoding(next(read_blocks(path)))
+    with path.open("rb") as raw:
+        stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
+        size, rest = 0, ""
+        with io.TextIOWrapper(stream, encoding) as file:
+            try:
+                while block := file.read(MIB):
+                    check_expansion(size := size + len(block), raw.tell())
+                    block = rest + block.replace("\ufeff", "")
+                    cut = block.rfind(",") + 1 or len(block)
+                    yield block[:cut]
+                    rest = block[cut:]
+            except UnicodeError:
+                raise InputError(f"it is not {encoding} text. Set `encoding`.") from None
+    yield rest
 
 
 def _broken(line: int, cause: str) -> InputError:
