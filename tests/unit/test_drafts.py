@@ -16,7 +16,10 @@ from uniz_pipeline.project.loading import load_project
 from uniz_pipeline.project.workspace import open_workspace
 from uniz_pipeline.tables import formats
 
-WORDS = "comet orbit rocket harbour sailor storm garden rose spade winter letter bridge".split()
+WORDS = [
+    *("comet", "orbit", "rocket", "harbour", "sailor", "storm"),
+    *("garden", "rose", "spade", "winter", "letter", "bridge"),
+]
 PEOPLE = [f"{a} {b}" for a in ("Ann", "Bo", "Cy", "Di") for b in ("Moss", "Li", "Reed")]
 
 
@@ -162,8 +165,12 @@ def test_users_text_stays_text(draft, tmp_path):
             ("user", "book", "user_id", "book_id", "rating"),
         ),
         (rows("userID,friendID", "{user},{item}"), ("user", "user", "userID", "friendID", None)),
+        (
+            rows("customer,title,rating", "{user},The very long story of {words},{score}"),
+            ("customer", "item", "customer", "title", "rating"),
+        ),
     ],
-    ids=["bare", "bipartite", "gephi", "ratings", "friends"],
+    ids=["bare", "bipartite", "gephi", "ratings", "friends", "titles"],
 )
 def test_edge_lists(draft, tmp_path, text, edge):
     assert edges_of(draft({"edges.txt": text})[1]) == {edge}
@@ -211,8 +218,13 @@ def test_tables_share_their_types(draft):
             "r{n},u{user},B{item},I liked the {words} very much,17000{n:05}",
             {"user": "user_id", "page": "asin", "time": "time"},
         ),
+        (
+            "email,itemDescription,when",
+            "u{user}@a.org,{words},2026-03-{day:02}",
+            {"user": "email", "page": "itemDescription", "time": "when"},
+        ),
     ],
-    ids=["movielens", "aol", "sogou", "german", "shop", "baskets", "reviews"],
+    ids=["movielens", "aol", "sogou", "german", "shop", "baskets", "reviews", "e-mail"],
 )
 def test_users_and_times_make_a_log(draft, header, line, columns):
     kind, log = draft({"file.txt": rows(header, line)})
@@ -266,6 +278,11 @@ def test_only_products_are_made_public_from_a_log(draft, page, is_listed):
     assert ("catalogue" in log) == is_listed
 
 
+def test_customers_names_are_not_taken_for_their_products(draft):
+    line = "{user},s{user},Ann Moss {user},2026-03-{day:02}"
+    assert "catalogue" not in draft({"orders.csv": rows("customer_id,sku,name,date", line)})[1]
+
+
 def test_users_with_times_never_enter_a_graph(draft):
     line = "p{n},u{user},We saw the {words} again today,2026-03-{day:02}"
     _, graph = draft({"posts.csv": rows("id,user,text,created_at", line)})
@@ -306,6 +323,10 @@ def test_only_the_start_of_a_large_file_is_read(draft, monkeypatch):
     [
         ({"a.csv": rows("x,y", "0.{n},1.{user}")}, "no column has text"),
         ({"a.csv": rows("n,a,b,c,d,e,f,g", "p{n}" + ",{score}" * 7)}, "a matrix"),
+        (
+            {"a.csv": rows("review,mood", "We saw {words} on day {n},{score}")},
+            "no named column",
+        ),
         ({"a.png": b"\x89PNG", "b.csv": ""}, "a.png: neither a table"),
         ({"a.xls": b"\xd0\xcf\x11\xe0"}, "Excel"),
     ],

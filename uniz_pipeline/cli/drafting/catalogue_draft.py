@@ -8,6 +8,7 @@ import polars as pl
 from uniz_pipeline.cli.drafting import vocabulary
 from uniz_pipeline.cli.drafting.columns import MOST, Column, Kind, best_called
 from uniz_pipeline.cli.drafting.draft import Draft, Guess, listed
+from uniz_pipeline.cli.drafting.log_roles import Roles
 from uniz_pipeline.cli.drafting.table import Table
 from uniz_pipeline.logs.catalogue import LITTLE_OVERLAP
 
@@ -16,9 +17,10 @@ _Found = tuple[Guess, Table, set[Column]]
 
 
 def draft_catalogue(
-    pages: dict[Table, Column], others: list[Table], draft: Draft, *, has_ubi: bool
+    logs: dict[Table, Roles], others: list[Table], draft: Draft, *, has_ubi: bool
 ) -> _Found | None:
-    """Return the settings, their table and the columns used. `pages` has each log's column."""
+    """Return the settings, their table and the columns used."""
+    pages = {table: roles["page"][0] for table, roles in logs.items() if "page" in roles}
     offers = []
     for table in others:
         key = _listing_column(table, list(pages.values()), has_ubi)
@@ -32,11 +34,14 @@ def draft_catalogue(
     for table, page in pages.items():
         # What a catalogue lists is public. A shop's products are, but a visited address may not be.
         if page.is_called("product") and page.kind is not Kind.URL:
-            own = [c for c in table.columns if c is not page and _describes(c, page)]
+            taken = [column for columns in logs[table].values() for column in columns]
+            own = [c for c in table.columns if c not in taken and _describes(c, page)]
+            # Where each buys their own thing, a customer's name goes with the product too.
+            own = [c for c in own if not any(_describes(c, u) for u in logs[table].get("user", []))]
             name = best_called(own, "name") or next(
                 (c for c in own if c.noun == "description"), None
             )
-            attributes = [c for c in own if c.is_called("attribute") and c.noun != "tag"]
+            attributes = [c for c in own if c.is_called("attribute") and not c.is_called("query")]
             if name or attributes:
                 return _catalogue(table, page, name, [], attributes)
     return None
@@ -61,15 +66,13 @@ def _listing_column(table: Table, pages: list[Column], has_ubi: bool) -> Column 
     return None
 
 
-def _describes(column: Column, page: Column) -> bool:
-    """Return whether a page nearly always has the same value in this column."""
-    if column.kind not in (Kind.VALUE, Kind.TEXT) or pl.List in (
-        column.cells.dtype,
-        page.cells.dtype,
-    ):
+def _describes(column: Column, thing: Column) -> bool:
+    """Return whether a page or a user nearly always has the same value in this column."""
+    has_lists = pl.List in (column.cells.dtype, thing.cells.dtype)
+    if column.kind not in (Kind.VALUE, Kind.TEXT) or has_lists:
         return False
-    pairs = pl.DataFrame({"page": page.cells, "value": column.cells}).drop_nulls()
-    values = pairs.filter(pl.col("page").is_duplicated()).group_by("page").n_unique()["value"]
+    pairs = pl.DataFrame({"thing": thing.cells, "value": column.cells}).drop_nulls()
+    values = pairs.filter(pl.col("thing").is_duplicated()).group_by("thing").n_unique()["value"]
     return len(values) > 0 and float((values == 1).sum()) >= 0.8 * len(values)
 
 

@@ -78,7 +78,8 @@ class Column:
         """Whether its cells could be ids, whatever its name."""
         kinds = (Kind.INTEGER, Kind.VALUE, Kind.URL, Kind.EMAIL)
         is_code = self.kind is Kind.NUMBER and vocabulary.names_an_id(self.name)
-        return self.kind in kinds or is_code
+        is_title = self.kind is Kind.TEXT and self.is_called("name", "page") and self.variety < MOST
+        return self.kind in kinds or is_code or is_title
 
     @cached_property
     def words(self) -> float:

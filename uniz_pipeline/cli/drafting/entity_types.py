@@ -22,6 +22,8 @@ class EntityTypes:
         if column in self._listed:
             return self._listed[column]
         own = self._keys.get(column) or ("" if column.is_called("node") else column.noun)
+        if own == "title":
+            own = "item"
         for kind in self._listed.values():
             if own == kind or (own.endswith(f"_{kind}") and vocabulary.names_an_id(column.name)):
                 return kind  # as of `cited_paper_id`

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from uniz_pipeline.cli.drafting import vocabulary
 from uniz_pipeline.cli.drafting.columns import Column, Kind, best_called
 from uniz_pipeline.cli.drafting.draft import Draft, Guess, new_name, room_for_gaps
 from uniz_pipeline.cli.drafting.entity_types import EntityTypes
@@ -96,18 +97,28 @@ def _edges(table: Table, types: EntityTypes) -> list[_Edges]:
     # What users did and when is for a log alone.
     columns = [c for c in table.columns if not (has_times and c.is_called("user"))]
     ids = [c for c in columns if c.can_identify and c.reference != "" and not c.split]
+    # Further on, a column of numbers is a year or a score unless its name says otherwise.
+    are_pairs = not table.texts
+    ids = [
+        column
+        for column in ids
+        if column.kind is not Kind.INTEGER
+        or vocabulary.is_known(column.name)
+        or column in columns[: 1 + are_pairs]
+    ]
     subject = table.key or best_called(ids, "node") or next(iter(ids), None)
     if subject not in columns or subject is None or _is_matrix(table):
         return []
     texts = [column for column in table.texts if column is not subject or column is table.name]
     others = table.attributes({subject, table.name, *texts})
     if not table.key:
+        texts = [column for column in texts if column not in ids]
         # In a list of links, the other end need not repeat, and may be a user.
         ends = [
             column
             for column in ids
             if column is not subject and column not in texts
-            if column.is_called("node", "peer", "page", "user") or column.reference == 2
+            if column.is_called("node", "peer", "page", "user", "name") or column.reference == 2
         ]
         others = ends[:1] or others or [c for c in ids[1:2] if len(columns) <= 3]
     weight = _weight(table, {subject, *others}) if len(others) == 1 and not table.key else None
@@ -143,6 +154,8 @@ def _why_unused(table: Table) -> str:
         return "it has users, but no column of pages or queries that they share"
     if table.key and table.name and len(table.columns) == 2:
         return "names of things that are in no edge"
+    if table.texts and not table.key:
+        return "it has text, but no named column of ids or titles that says what each is about"
     if any(column.is_called("query") for column in table.columns):
         return "it has queries, but neither users nor pages"
     return "no column has text, or values that tie its rows to one another or to other tables"

@@ -22,28 +22,25 @@ def draft_log(
     """Return a log's settings: of the UBI files or else the largest table of events."""
     settings: dict[str, Any] = {}
     gaps: dict[str, float] = {}
-    pages: dict[Table, Column] = {}
     others, described = list(others), set[Column]()
     if ubi:
         files = {"files": patterns_of(ubi, root, may_grow=True), "format": "ubi"}
         settings["events"] = Guess(files, "Queries and events of User Behavior Insights.")
-    chosen: dict[str, Table] = {}
+    chosen: dict[Table, Roles] = {}
     for table in sorted(logs, key=lambda each: ("time" not in logs[each], -each.size)):
         kind, roles = "events" if "user" in logs[table] else "clicks", logs[table]
         if kind in settings:
             draft.leave_out(table.label, f"a log takes one layout of {kind}; draft this by itself")
             continue
-        chosen[kind] = table
+        chosen[table] = roles
         names = _query_names(roles, others)
         settings[kind] = _source(table, roles, names)
-        if "page" in roles:
-            pages[table] = roles["page"][0]
         gaps |= {str(column): column.gaps for column in roles.get("time", [])}
-    if catalogue := draft_catalogue(pages, others, draft, has_ubi=bool(ubi)):
+    if catalogue := draft_catalogue(chosen, others, draft, has_ubi=bool(ubi)):
         settings["catalogue"], source, described = catalogue
         others = [table for table in others if table is not source]
-    for table in chosen.values():
-        used = {column for columns in logs[table].values() for column in columns}
+    for table, roles in chosen.items():
+        used = {column for columns in roles.values() for column in columns}
         table.leave_out_others(used | described, draft, "no role in a log")
     for table in others:
         draft.leave_out(table.label, "neither the log's events nor its catalogue")

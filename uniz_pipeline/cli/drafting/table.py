@@ -12,7 +12,7 @@ from uniz_pipeline.cli.drafting.draft import Draft
 MAX_ATTRIBUTES = 8  # each is an edge type, and takes time to fit
 _MAX_GAPS = 0.7
 _FEW_VALUES = 5
-_FEW_ROWS = 30  # in fewer, even a column of authors may have none twice
+FEW_ROWS = 30  # in fewer, even a column of authors may have none twice
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,8 @@ class Table:
         if self.has_header and self.name and self.name.variety == 1:
             # A number by which nobody would ask, such as a rank, is of use only if names repeat.
             first = [c for c in first if c.kind is not Kind.INTEGER] + [self.name]
-        return next(iter(named + first + ([self.name] if self.name else [])), None)
+        titles = [self.name] if self.name and self.name.variety > 0.8 else []
+        return next(iter(named + first + titles), None)
 
     @property
     def texts(self) -> list[Column]:
@@ -115,7 +116,7 @@ def _why_no_attribute(column: Column) -> str | None:
     counts = column.pieces.unique_counts()
     if counts.sort()[-1] >= MOST * len(column.pieces):
         return "the same in nearly every row"
-    is_expected = column.is_called("attribute") and len(column.cells) < _FEW_ROWS
+    is_expected = column.is_called("attribute") and len(column.cells) < FEW_ROWS
     if len(counts) > 0.95 * len(column.pieces) and not is_expected:
         return "hardly any value comes twice"
     return None

@@ -10,8 +10,9 @@ _ITEMS = (
 NOUNS = {
     "user": (
         "user|customer|anon|member|buyer|shopper|reviewer|listener|subscriber|cust|uid|cid",
-        "visitor|client|account|user_pseudo|anonymous|distinct|cookie|device|customer_email|ip",
+        "visitor|client|account|user_pseudo|anonymous|distinct|cookie|device|ip",
         "usuario|cliente|utilisateur|kunde|kunden|benutzer|nutzer|用户",
+        "(?:user_|customer_)?e_?mail(?:_address)?",
     ),
     "query": (
         "(?:user_|search_|top_)?(?:query|keyword)(?:_text|_string)?|search(?:_term)?|q",
@@ -20,7 +21,7 @@ NOUNS = {
     "page": (
         f"(?:line_?)?(?:{_ITEMS})(?:_sku)?|iid|pid",
         "(?:click_|landing_|top_)?(?:url|page)(?:_url|_path|_location)?|doc|document",
-        r"\w+_(?:url|page)|object|content|post|path|link|uri",
+        r"\w+_(?:url|page)|object|content|post|path|link|uri|item_description",
     ),
     "action": ("action|event|behaviou?r|interaction", "(?:action|event|behaviou?r)_type|type"),
     "session": ("session|visit|invoice|order|basket|cart|transaction|receipt|ga_session",),
