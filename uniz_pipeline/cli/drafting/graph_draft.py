@@ -43,18 +43,13 @@ def draft_graph(tables: list[Table], draft: Draft) -> Guess | None:
     """Return a graph's settings, or None if no table gives an edge."""
     types = EntityTypes(tables)
     found = [edges for table in tables for edges in _edges(table, types)]
-    if not found:  # names may be all that there is to go by
-        found = [
-            _text(t, t.key, t.name, types) for t in tables if t.key and t.name and t.name.words > 2
-        ]
-    if any(edges.is_text for edges in found):
-        for edges in found:
-            if "term" in edges.types and not edges.is_text:
-                draft.leave_out(edges.table.label, "terms are taken from the text instead")
-                tables = [table for table in tables if table is not edges.table or table.texts]
-        found = [edges for edges in found if edges.is_text or "term" not in edges.types]
-    used_types = {kind for edges in found if not edges.is_text for kind in edges.types}
-    used_types |= {edges.types[0] for edges in found}
+    if not found:  # long names may be all that there is to go by
+        titled = [(t, t.key, t.name) for t in tables if t.key and t.name and t.name.words > 2]
+        found = [_text(*each, types) for each in titled]
+    has_text = any(edges.is_text for edges in found)
+    # Beside the words of a text, the numbers of terms would be taken for words too.
+    repeats = [edges for edges in found if has_text and not edges.is_text and "term" in edges.types]
+    found = [edges for edges in found if edges not in repeats]
 
     edge_types: dict[str, Guess] = {}
     gaps: dict[str, float] = {}
@@ -62,34 +57,37 @@ def draft_graph(tables: list[Table], draft: Draft) -> Guess | None:
         edge_types[new_name("_".join(edges.types), edge_types)] = edges.settings()
         needed = [edges.ends[0], None if edges.is_text else edges.ends[1], edges.weight]
         gaps[str(edges.ends[not edges.is_text])] = min(1, sum(c.gaps for c in needed if c))
+    unnamed = {kind for edges in found for kind in edges.types[: 1 if edges.is_text else 2]}
     entities: dict[str, Guess] = {}
     for table in tables:
         used = {c for edges in found if edges.table is table for c in (*edges.ends, edges.weight)}
         key, name = table.key, table.name
-        if key and name and key is not name and types.of(key) in used_types - entities.keys():
+        if key and name and key is not name and (kind := types.of(key)) in unnamed:
+            unnamed.remove(kind)
             names = {"file": table.patterns, "columns": [key.reference, name.reference]}
-            why = f"Each {types.of(key)} is shown by its {name} in {table.label}."
-            entities[types.of(key)] = Guess({"names": names}, why)
+            why = f"Each {kind} is shown by its {name} in {table.label}."
+            entities[kind] = Guess({"names": names}, why)
             used |= {key, name}
-            gaps[str(name)] = max(name.gaps, key.gaps) + (1 - key.variety) * (name.gaps == 0)
+            gaps[str(name)] = max(name.gaps, key.gaps, 1 - key.variety)
         if used:
             table.leave_out_others(used, draft)
+        elif any(edges.table is table for edges in repeats):
+            draft.leave_out(table.label, "terms are taken from the text instead")
         else:
             draft.leave_out(table.label, _why_unused(table))
-    if not found:
-        return None
-    why = (
-        "A graph of "
-        + ", ".join(map(plural, dict.fromkeys(t for e in found for t in e.types)))
-        + "."
-    )
+    settings = {"edges": edge_types} | ({"entities": entities} if entities else {})
+    return Guess(settings | room_for_gaps(gaps), _summary(found)) if found else None
+
+
+def _summary(found: list[_Edges]) -> str:
+    kinds = dict.fromkeys(kind for edges in found for kind in edges.types)
+    text = f"A graph of {', '.join(map(plural, kinds))}."
     if any(column.is_called("user") for edges in found for column in edges.ends):
-        why += " Its users have no times, so it is not a log, and it has no privacy floor."
-    for table in tables:
+        text += " Its users have no times, so it is not a log, and it has no privacy floor."
+    for table in dict.fromkeys(edges.table for edges in found):
         if table.key and table.key is table.name and table.key.variety < 1:
-            why += f" Rows with the same {table.key} count as one, since {table.label} has no ids."
-    named = {"entities": entities} if entities else {}
-    return Guess({"edges": edge_types} | named | room_for_gaps(gaps), why)
+            text += f" Rows with the same {table.key} count as one, since {table.label} has no ids."
+    return text
 
 
 def _edges(table: Table, types: EntityTypes) -> list[_Edges]:
