@@ -10,10 +10,13 @@ from dagster._utils.schedules import cron_string_iterator
 
 from uniz_pipeline.assets.section import SectionAssets
 from uniz_pipeline.assets.staleness import stale_assets
+from uniz_pipeline.logs.days import oldest_kept
+from uniz_pipeline.logs.forgetting import expire
 from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.resources.history import SECTION_TAG, report_version, reported_version, tidy
 from uniz_pipeline.resources.instance import purge_log_items
 from uniz_pipeline.store.digests import fingerprint
+from uniz_pipeline.store.warehouse import held_back
 
 Assets = SectionAssets[Any]
 Tick = dg.ScheduleEvaluationContext | dg.SensorEvaluationContext
@@ -66,7 +69,7 @@ def _schedule(section: Assets, job: Any) -> dg.ScheduleDefinition:
         description=f"Materializes whatever is missing or stale in {section.name}.",
     )
     def tick(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        return _request(section, job.name, context)
+        return _held(section) or _request(section, job.name, context)
 
     return tick
 
@@ -79,6 +82,8 @@ def _new_files_sensor(section: Assets, job: Any) -> dg.SensorDefinition:
         description=f"Updates {section.name} once its files have changed and then settled.",
     )
     def sense(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        if held := _held(section):
+            return held
         root = section.project.root
         version = fingerprint([files.version(root) for files in section.sources.values()])
         if context.cursor == f"done {version}":
@@ -92,6 +97,16 @@ def _new_files_sensor(section: Assets, job: Any) -> dg.SensorDefinition:
         return request
 
     return sense
+
+
+def _held(section: Assets) -> dg.SkipReason | None:
+    """Skip a section that has been rolled back. A log's days expire all the same."""
+    warehouse, log = section.project.warehouse, section.settings
+    if not warehouse.releases(section.name).rolled_back:
+        return None
+    if isinstance(log, LogSettings) and log.retention_days:
+        expire(warehouse, section.name, oldest_kept(log))
+    return dg.SkipReason(held_back(section.name))
 
 
 def _request(

@@ -16,6 +16,7 @@ BLOCKING = {  # those that can stop a run
 }
 WARNING = {
     "topics_predict": "The topics predict edges better than popularity does.",
+    "lists_hold_up": "The lists that were served have not done far worse than usual.",
     "seeds_found": "Every seed is in the data.",
     "names_apply": "Every number in `topic_names` is that of a topic.",
     "no_dangling_ids": "Every id has a name where its type has names, and every label an entity.",

@@ -4,12 +4,13 @@ Their metadata names no user, query or page. Dagster's history may be anywhere, 
 erasure nor a blocklist can reach it.
 """
 
+from collections.abc import Iterator
 from functools import partial
 
 import dagster as dg
 
 from uniz_pipeline import code_versions as code
-from uniz_pipeline.assets.metadata import ROW_COUNT, Materialized, materialized
+from uniz_pipeline.assets.metadata import ROW_COUNT, DayPlot, Materialized, materialized
 from uniz_pipeline.assets.raw_days import raw_asset
 from uniz_pipeline.assets.section import EXPERIMENTS, SectionAssets
 from uniz_pipeline.assets.topic_assets import (
@@ -30,8 +31,9 @@ from uniz_pipeline.logs.catalogue import catalogue_input, catalogue_segment
 from uniz_pipeline.logs.days import oldest_kept
 from uniz_pipeline.logs.evaluation.figures import FIGURES, figure_plot
 from uniz_pipeline.logs.evaluation.reports import log_metrics, run_experiments
-from uniz_pipeline.logs.forgetting import expire
+from uniz_pipeline.logs.forgetting import expire, prune_earlier
 from uniz_pipeline.logs.log_ranking import rank_for_all
+from uniz_pipeline.logs.nightly_scores import check_no_sharp_fall, lines, scored_history
 from uniz_pipeline.logs.privacy import Policy
 from uniz_pipeline.logs.rare_items import sheltered
 from uniz_pipeline.logs.refitting import TRAINING
@@ -51,6 +53,7 @@ from uniz_pipeline.logs.window import (
 )
 from uniz_pipeline.project.log_settings import LOG_EDGES, Catalogue, LogSettings, Privacy
 from uniz_pipeline.project.workspace import Workspace
+from uniz_pipeline.queries.neighbour_table import neighbour_tables
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.warehouse import Stored
 from uniz_pipeline.topics.segment import KEY
@@ -122,6 +125,16 @@ def _row_assets(section: SectionAssets[LogSettings]) -> None:
         rows = {ROW_COUNT: content.info["events"] + content.info["clicks"]}
         robots = content.tables["robots"].height
         return materialized(content, *findings, robots=robots, **content.info, **rows)
+
+    @section.asset(checks=["lists_hold_up"])
+    def nightly_scores(work: Work, last: Stored | None, window: Stored) -> Materialized:
+        """The lists that were served, and popularity, scored on the events that came next."""
+        content = scored_history(work, last, window)
+        (scores,) = content.tables.values()
+        shown: dict[str, object] = {"newest": scores.tail(20).cast({"day": str})}
+        if scores.height:
+            shown["plot"] = DayPlot("The lists that were served", "nDCG", lines(scores))
+        return materialized(content, check_no_sharp_fall(scores), **shown)
 
     for name in (name for name in log.segments if name in LOG_EDGES):
 
@@ -223,17 +236,34 @@ def _result_assets(section: SectionAssets[LogSettings]) -> None:
             distinct_items=table.n_unique(KEY),
         )
 
+    @section.asset(code_version=code.RANKER, kind="numba")
+    def neighbour_lists(work: Work, vectors: Stored, ranker: Stored) -> Materialized:
+        """The related pages of every page and the related searches of every query, with reasons."""
+        return materialized(neighbour_tables(vectors, ranker, work.threads, work.progress))
+
     has_names = bool(section.settings.topic_names)
 
-    @section.asset(uses={"seeded_topics", "topic_names"}, checks=["names_apply"] * has_names)
+    @section.asset(
+        code_version=2, uses={"seeded_topics", "topic_names"}, checks=["names_apply"] * has_names
+    )
     def topic_space(
-        work: Work, vectors: Stored, history: Stored, ranker: Stored, window: Stored
-    ) -> Materialized:
-        """Publishes the topic space, the recommendations and the trends as one consistent set."""
-        content, apply = published_log(work.settings, vectors, history, ranker, window)
-        return materialized(
+        work: Work,
+        vectors: Stored,
+        history: Stored,
+        ranker: Stored,
+        neighbour_lists: Stored,
+        window: Stored,
+        raw: list[Stored],
+        nightly_scores: Stored,  # so that the last lists are scored before they are replaced
+    ) -> Iterator[Materialized]:
+        """Publishes the topic space, the lists and the trends as one consistent set."""
+        content, apply = published_log(
+            work.settings, vectors, history, ranker, neighbour_lists, window, RawDays(raw)
+        )
+        yield materialized(
             content, *[apply] * has_names, trending=content.tables["trending"].drop("label")
         )
+        prune_earlier(work.warehouse, work.section, oldest_kept(work.settings))
 
     section.tables(SPACE, [*SPACE_TABLES, *LOG_TABLES])
 

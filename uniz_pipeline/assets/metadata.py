@@ -1,9 +1,10 @@
 """An asset's result as the Dagster UI shows it. Users' text goes in tables, never in Markdown."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from datetime import date
+from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 import polars as pl
@@ -11,6 +12,9 @@ import polars as pl
 from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.evaluation.plots import Plot
 from uniz_pipeline.store.warehouse import Content
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MAX_ROWS = 300
 ROW_COUNT = "dagster/row_count"
@@ -23,6 +27,23 @@ class Materialized:
     content: Content
     findings: Sequence[Finding]
     metadata: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class DayPlot(Plot):
+    """Lines over days, from zero up."""
+
+    y: str
+    lines: Mapping[str, Sequence[tuple[date, float]]]
+
+    def draw(self, figure: "Figure") -> None:
+        axes = figure.subplots()
+        for name, points in self.lines.items():
+            axes.plot(*zip(*points, strict=True), marker=".", label=name)
+        axes.set(title=self.title, ylabel=self.y, ylim=(0, None))
+        axes.grid(alpha=0.25)
+        axes.legend(frameon=False, fontsize="small")
+        figure.autofmt_xdate()
 
 
 def materialized(content: Content, *findings: Finding, **shown: Any) -> Materialized:

@@ -287,6 +287,8 @@ class SectionAssets(Generic[S]):
         current = published({each.entry.key: each.entry for each in stored.values()})
         if f"{self.name}/{EXPERIMENTS}" not in {entry.key for entry in current}:
             kept.discard(EXPERIMENTS)
+        if raw_logs(stored) - kept:  # no erasure could reach the users of its earlier releases
+            warehouse.discard_earlier(self.name)
         keys = {f"{self.name}/{name}" for name in kept}
         warehouse.drop(lambda entry: entry.section == self.name and entry.key not in keys)
 

@@ -11,6 +11,7 @@ from uniz_pipeline.cli import ask, build
 from uniz_pipeline.cli.cluster import cluster
 from uniz_pipeline.cli.init import init
 from uniz_pipeline.cli.output import note, printable
+from uniz_pipeline.cli.rollback import rollback
 from uniz_pipeline.errors import UniZError
 
 
@@ -25,7 +26,13 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands={**build.commands.commands, "init": init, "cluster": cluster, **ask.commands.commands},
+    commands={
+        **build.commands.commands,
+        "init": init,
+        "cluster": cluster,
+        "rollback": rollback,
+        **ask.commands.commands,
+    },
     context_settings={"show_default": True, "max_content_width": 100},
 )
 @click.option(

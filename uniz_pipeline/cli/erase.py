@@ -9,7 +9,7 @@ from uniz_pipeline.logs.erasure import erase_users
 from uniz_pipeline.project.loading import Project, load_project
 from uniz_pipeline.resources.instance import purge_log_items
 from uniz_pipeline.store.manifest import SPACE
-from uniz_pipeline.store.warehouse import Warehouse, stored_kind
+from uniz_pipeline.store.warehouse import Warehouse, held_back, stored_kind
 
 
 def erase_and_refit(root: Path, name: str, users: list[str], force: bool) -> int:
@@ -22,7 +22,9 @@ def erase_and_refit(root: Path, name: str, users: list[str], force: bool) -> int
         current = runner.current_inputs(project, name) if project else set()
         rows = erase_users(warehouse, name, users, project, force)
         purge_log_items(warehouse.state, name, again=True)
-        if project and stored.keys() & {"window", SPACE}:
+        if warehouse.releases(name).rolled_back:
+            problem = held_back(name)
+        elif project and stored.keys() & {"window", SPACE}:
             try:
                 runner.refit(project, name, current)
             except (UniZError, OSError) as error:

@@ -73,7 +73,7 @@ def refit(project: Project, name: str, current: set[str]) -> None:
     stale = stale_bases(section)
     for asset in current & stale.keys() & project.warehouse.section(name).keys():
         project.warehouse.set_basis(f"{name}/{asset}", stale[asset])
-    with _explaining_a_full_disk(project):
+    with _explaining_a_full_disk(project), project.warehouse.refitting():
         materialize(section, stale_assets(section, read_files=False))
 
 

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from uniz_pipeline import sql
+from uniz_pipeline.logs.neighbour_grounds import still_shown
 from uniz_pipeline.logs.privacy import HASHED, LISTED, Policy, click_evidence
 from uniz_pipeline.logs.rare_items import without_rare_pages
 from uniz_pipeline.logs.readers import normalise_pages, normalise_queries
@@ -72,7 +73,14 @@ def concealed(
     topics = described["topics"]
     labels = topics.select("topic", "label").unique()
     stored = {name: f"({sql.scan([path])})" for name, path in files.items()}
-    return {
+    related = {}
+    if "neighbours" in files:  # an older UniZ stored none
+        old, barred = Policy.as_written(info["privacy"]), {"position": np.flatnonzero(hidden)}
+        has_risen = policy.min_users > old.min_users or policy.min_clicks > old.min_clicks
+        related["neighbours"] = still_shown(
+            stored, kept(pl.DataFrame(barred)), min_users, has_risen
+        )
+    return related | {
         "entity_topics": f"""
             SELECT stored.* REPLACE (marks.shown AS shown, coalesce(marks.edges, 0) AS edges)
             FROM {stored["entity_topics"]} AS stored JOIN {kept(marks)} AS marks USING (position)
@@ -90,6 +98,22 @@ def concealed(
             ANTI JOIN {kept(private)} USING (entity_type, entity_id)
             ORDER BY user_id, entity_type DESC, rank""",
     }, hidden
+
+
+def written_concealed(
+    files: Mapping[str, Path],
+    info: Mapping[str, Any],
+    arrays: Mapping[str, NDArray[Any]],
+    policy: Policy,
+    folder: Path,
+) -> tuple[dict[str, Path], NDArray[np.bool_]]:
+    """Do as `concealed`, but write the tables that change into a folder, and return their files."""
+    with sql.over({}) as con:
+        changed, hidden = concealed(con, files, info, arrays, policy)
+        written = {name: folder / f"concealed_{name}.parquet" for name in changed}
+        for name, query in changed.items():
+            con.sql(query).write_parquet(str(written[name]))
+    return written, hidden
 
 
 def _as_stored(topics: pl.DataFrame, private: pl.DataFrame, tree: pl.DataFrame) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, some_of
-from uniz_pipeline.logs.forgetting import day_tables, forget
+from uniz_pipeline.logs.forgetting import day_tables, forget, prune_earlier
 from uniz_pipeline.logs.raw_table import RawTable
 from uniz_pipeline.project.loading import Project
 from uniz_pipeline.project.workspace import open_workspace
@@ -28,7 +28,8 @@ def erase_users(
         raise UniZError(f"{name} has no `events`, so it knows no users.")
     given = [user.strip() for user in users]
     spellings = [*given, *(user.removeprefix("user:") for user in given)]
-    rows = _rows(_places(entries), spellings)
+    earlier = [warehouse.stored(each.space) for each in warehouse.releases(name).earlier]
+    rows = _rows(_places(entries, earlier), spellings)
     if project and not all(user in rows or user.removeprefix("user:") in rows for user in given):
         rows = _rows_in_new_files(project, name, spellings) | rows
     ids = [user if user in rows else user.removeprefix("user:") for user in given]
@@ -41,6 +42,7 @@ def erase_users(
     everyone = [*ids, *_clients(entries, ids)]
     erased.add(warehouse.root, name, everyone)
     forget(warehouse, name, everyone)
+    prune_earlier(warehouse, name)
     warehouse.collect(at_once=True)
     return sum(rows.get(user, 0) for user in set(ids))
 
@@ -56,13 +58,13 @@ def _parsed_files(entries: dict[str, Stored]) -> list[Path]:
     )
 
 
-def _places(entries: dict[str, Stored]) -> list[list[Path]]:
+def _places(entries: dict[str, Stored], earlier: Sequence[Stored]) -> list[list[Path]]:
     """Return the groups of stored files that may hold a user, those with the truest count first."""
     return [
         _existing(entries.get("raw_events"), lambda s: list(day_tables(s))),
         _parsed_files(entries),
         _existing(entries.get("refined"), lambda s: list(day_tables(s))),
-        _existing(entries.get(SPACE), lambda _: ["history"]),
+        *(_existing(space, lambda _: ["history"]) for space in (entries.get(SPACE), *earlier)),
     ]
 
 

@@ -16,8 +16,9 @@ from pyarrow.parquet import read_metadata
 from uniz_pipeline import sql
 from uniz_pipeline.graphs.models import counts_content, load_counts
 from uniz_pipeline.logs.log_segments import EVERY_ROW, Log
+from uniz_pipeline.logs.nightly_scores import TABLE as NIGHTLY_SCORES
 from uniz_pipeline.logs.parsed_file import ParsedFile, RowFilter, links
-from uniz_pipeline.logs.pruning import COLUMNS, pruned_space
+from uniz_pipeline.logs.pruning import COLUMNS, own_rows, pruned_space
 from uniz_pipeline.logs.raw_table import RAW_TABLES
 from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.erased import Erased
@@ -27,7 +28,7 @@ from uniz_pipeline.topics.segment import Counts
 
 REFINED = "refined"
 FROM_OTHER_FILES = ("names", "catalogue")
-HOLD_NO_ROWS = (*FROM_OTHER_FILES, "evaluation")
+HOLD_NO_ROWS = (*FROM_OTHER_FILES, "evaluation", NIGHTLY_SCORES)
 
 
 def day_tables(stored: Stored) -> dict[str, str]:
@@ -45,7 +46,58 @@ def expire(warehouse: Warehouse, section: str, oldest: str) -> None:
     entries = warehouse.section(section).values()
     if any(day < oldest for stored in entries for day in day_tables(stored).values()):
         forget(warehouse, section, [], oldest)
+    prune_earlier(warehouse, section, oldest)
     warehouse.collect()
+
+
+def prune_earlier(warehouse: Warehouse, section: str, oldest: str = "") -> None:
+    """Take erased users, and the days before `oldest`, out of the releases kept for a rollback."""
+    if not (oldest or Erased.read(warehouse.root, section).hashes):
+        return
+    with rewriting(warehouse, section) as scratch:
+        revised = {}
+        for release in warehouse.releases(section).earlier:
+            space = warehouse.stored(release.space)
+            if (left := without_forgotten(warehouse, space, oldest, scratch)) is not space:
+                revised[release.space.folder] = left
+        warehouse.revise_earlier(section, revised)
+
+
+def without_forgotten(
+    warehouse: Warehouse, space: Stored, oldest: str, scratch: Path
+) -> Stored | None:
+    """Return an earlier topic space, or a staged copy if it has erased users or expired days.
+
+    The rows that it was built from are gone, so the copy keeps only the users, items and pairs
+    that are in today's. Return None if there are no such rows, or if its files are damaged.
+    """
+    if not is_sound(space):
+        return None
+    section = space.entry.section
+    erased, known = Erased.read(warehouse.root, section), scan(space.path("history"))
+    users = erased.among(known.select("user_id").unique().collect().to_series())
+    if not users and space.info.get("first_day", "") >= oldest:
+        return space
+    left = [
+        stored.path(table)
+        for name, stored in warehouse.section(section).items()
+        if name in RAW_TABLES
+        for table, day in day_tables(stored).items()
+        if day >= oldest and is_intact(stored.path(table))
+    ]
+    if not left:
+        return None
+    content = pruned_space(space, users, own_rows(space), left, scratch)
+    content.info["first_day"] = max(oldest, space.info.get("first_day", ""))
+    return restaged(space, content, [erased.hashes, oldest], scratch)
+
+
+def restaged(space: Stored, content: Content, without: Any, scratch: Path) -> Stored:
+    """Stage what is left of a published space. It keeps the time at which that was built."""
+    was = space.entry
+    provenance = Provenance(fingerprint([was.version, without]), "", was.lineage)
+    staged = stage(was.key, replace(content, views=was.views), provenance, scratch)
+    return replace(staged, entry=replace(staged.entry, built=was.built))
 
 
 def forget(warehouse: Warehouse, section: str, users: list[str], oldest: str = "") -> None:
@@ -70,12 +122,12 @@ def forget(warehouse: Warehouse, section: str, users: list[str], oldest: str = "
             if table in content.links
         ]
         gone = pl.concat([EVERY_ROW.to_frame(), *days.removed])
-        if left and SPACE in entries and _is_sound(entries[SPACE]):
+        if left and SPACE in entries and is_sound(entries[SPACE]):
             contents[SPACE] = pruned_space(entries[SPACE], users, gone, left, scratch)
-        if left and REFINED in entries and _is_sound(entries[REFINED], "entities"):
+        if left and REFINED in entries and is_sound(entries[REFINED], "entities"):
             contents[REFINED] = _model(entries[REFINED], left, scratch)
-        for name in HOLD_NO_ROWS if left else ():
-            if name in entries and _is_sound(entries[name]):
+        for name in HOLD_NO_ROWS if left else [NIGHTLY_SCORES]:
+            if name in entries and is_sound(entries[name]):
                 contents[name] = Content(info=entries[name].info, links=entries[name].files())
 
         _replace_all(warehouse, section, contents, [erased.hashes, oldest], scratch)
@@ -98,7 +150,7 @@ def _replace_all(
     warehouse.replace_section(section, staged)
 
 
-def _is_sound(stored: Stored, *tables: str) -> bool:
+def is_sound(stored: Stored, *tables: str) -> bool:
     """Return whether the arrays exist and the named tables, by default all, can be read."""
     arrays = (stored.files()[name].exists() for name in stored.entry.arrays)
     return all(arrays) and all(is_intact(stored.path(t)) for t in tables or stored.entry.tables)
@@ -109,9 +161,18 @@ def _working(warehouse: Warehouse, section: str) -> Iterator[Path]:
     with ExitStack() as stack:
         for name in RAW_TABLES:
             stack.enter_context(warehouse.lock(f"{section}_{name}"))
-        scratch = stack.enter_context(warehouse.scratch(section))
-        stack.enter_context(sql.spilling_to(scratch))
-        stack.enter_context(sql.one_database())
+        yield stack.enter_context(rewriting(warehouse, section))
+
+
+@contextmanager
+def rewriting(warehouse: Warehouse, section: str) -> Iterator[Path]:
+    """Yield a scratch folder, while nobody else rewrites or rolls back the section's releases."""
+    with (
+        warehouse.lock(f"{section}_releases"),
+        warehouse.scratch(section) as scratch,
+        sql.spilling_to(scratch),
+        sql.one_database(),
+    ):
         yield scratch
 
 

@@ -1,11 +1,13 @@
 """Removing erased or expired rows from a log's published results, without training again."""
 
 from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
 
 import polars as pl
 
-from uniz_pipeline import sql
-from uniz_pipeline.logs.concealing import concealed
+from uniz_pipeline.logs.concealing import written_concealed
+from uniz_pipeline.logs.neighbour_grounds import recounted
 from uniz_pipeline.logs.privacy import LISTED, Policy
 from uniz_pipeline.store.warehouse import Content, Stored, scan
 from uniz_pipeline.topics.segment import KEY
@@ -23,6 +25,7 @@ def pruned_space(
     """
     rows = pl.concat(scan(path).select(*COLUMNS.values()) for path in left).collect().lazy()
     tables = {name: scan(space.path(name)) for name in space.entry.tables}
+    before, scratch = dict(tables), Path(mkdtemp(dir=scratch))
     # The results may have rows of theirs that are older than the stored days.
     theirs = tables["history"].filter(pl.col("user_id").is_in(users)).collect()
     removed = pl.concat([removed, _as_rows(theirs)], how="diagonal")
@@ -60,12 +63,19 @@ def pruned_space(
     positions = gone.collect().to_series().to_numpy()
 
     files = space.files()
+    if "neighbours" in tables:
+        tables |= recounted(before, tables)
     for name, table in tables.items():
         columns = table.collect_schema().names()
         if "user_id" in columns:
             table = _without(table, "user_id", lost["user"])
         if "entity_id" in columns:
             table = table.join(entities, on=KEY, how="anti", maintain_order="left")
+        if "neighbour_id" in columns:
+            far = entities.rename({"entity_id": "neighbour_id"})
+            table = table.join(
+                far, on=["entity_type", "neighbour_id"], how="anti", maintain_order="left"
+            )
         if {"user_id", "entity_id", "reader"} & set(columns):
             files[name] = scratch / f"pruned_{name}.parquet"
             table.sink_parquet(files[name])
@@ -74,14 +84,26 @@ def pruned_space(
         array[positions] = name == "hidden"
 
     policy = Policy.as_written(space.info["privacy"])
-    with sql.over({}) as con:
-        changed, arrays["hidden"] = concealed(con, files, space.info, arrays, policy)
-        for name, query in changed.items():
-            files[name] = scratch / f"concealed_{name}.parquet"
-            con.sql(query).write_parquet(str(files[name]))
+    changed, arrays["hidden"] = written_concealed(files, space.info, arrays, policy, scratch)
+    files |= changed
     # The ranker's arrays hold every user's edges. Until the next run, questions go by the tables.
     kept = {name: path for name, path in files.items() if name not in space.entry.arrays}
-    return Content(arrays=arrays, info=space.info, links=kept)
+    return Content(arrays=arrays, info=rewritten_info(space), links=kept)
+
+
+def rewritten_info(space: Stored) -> dict[str, Any]:
+    """Return the notes for a copy of a space, which say the version that it was published as."""
+    return {"first_version": space.entry.version} | space.info
+
+
+def own_rows(space: Stored) -> pl.DataFrame:
+    """Return rows that have every user, item and pair of a space, for `pruned_space` to remove."""
+    pairs = (
+        space.table(f"edges_{name}").select(query="reader", page="writer")
+        for name, ends in space.info["segments"].items()
+        if tuple(ends) == ("query", "page")
+    )
+    return pl.concat([_as_rows(space.table("history")), *pairs], how="diagonal")
 
 
 def _without(table: pl.LazyFrame, column: str, ids: pl.LazyFrame) -> pl.LazyFrame:

@@ -1,18 +1,18 @@
-"""What a log publishes beside its topic space: every user's recommendations, and the trends."""
+"""What a log publishes beside its topic space: recommendations, neighbours and trends."""
 
 import polars as pl
 
 from uniz_pipeline.findings import ACCEPT, Finding
 from uniz_pipeline.graphs.publishing import named, publish
 from uniz_pipeline.logs.trends import daily_shares, trending
-from uniz_pipeline.logs.window import load_log
+from uniz_pipeline.logs.window import RawDays, load_log
 from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.warehouse import Content, Stored
 from uniz_pipeline.topics.topic_space import LABELLED
 
-LOG_TABLES = ("recommendations", "topic_trends", "trending")
+LOG_TABLES = ("recommendations", "neighbours", "topic_trends", "trending")
 
 
 def check_anything_shown(work: Workspace[LogSettings], vectors: Stored) -> Finding:
@@ -30,7 +30,13 @@ def check_anything_shown(work: Workspace[LogSettings], vectors: Stored) -> Findi
 
 
 def published_log(
-    settings: LogSettings, vectors: Stored, history: Stored, ranker: Stored, window: Stored
+    settings: LogSettings,
+    vectors: Stored,
+    history: Stored,
+    ranker: Stored,
+    neighbours: Stored,
+    window: Stored,
+    raw: RawDays,
 ) -> tuple[Content, Finding]:
     """Gather a log's results, with its trends, into the one version that readers see."""
     log = load_log(window)
@@ -44,9 +50,12 @@ def published_log(
     topics = drift.to_frame().with_row_index("topic").cast({"topic": pl.Int32})
     topics = topics.join(labels, on="topic", how="left").select("topic", "label", "drift")
     files = {name: file for name, file in vectors.files().items() if name not in LABELLED}
+    # How far its lists have seen the log, for their scores and for `retention_days`.
+    first_day = min((day for days in raw.days.values() for day in days), default="")
+    seen = {"first_day": first_day, "newest_day": window.info["newest_day"]}
     content = Content(
         {"trending": trending(shares, topics), "topic_trends": shares} | space.tables,
-        info=space.info,
-        links=files | history.files(),
+        info=space.info | seen | {"list_length": settings.recommendations},
+        links=files | history.files() | neighbours.files(),
     )
     return publish(content, ranker, LOG_TABLES), apply

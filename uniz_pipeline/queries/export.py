@@ -11,13 +11,14 @@ from uniz_pipeline.project.yaml_file import FILE
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.store.access import Access
 from uniz_pipeline.store.atomic import replacing
+from uniz_pipeline.store.warehouse import VERSIONED
 from uniz_pipeline.tables.files import is_own_file, present_files, would_match
 from uniz_pipeline.tables.writing import copy
 
 FORMATS = {"parquet": "parquet", "csv": "csv", "duckdb": "duckdb", "db": "duckdb"}
 TABLES = (
     *("entity_topics", "topics", "edges", "metrics"),
-    *("recommendations", "topic_trends"),
+    *("recommendations", "neighbours", "topic_trends", "nightly_scores"),
     *("papers", "works", "paper_references", "citations", "algorithms", "cocitations", "clusters"),
 )
 
@@ -29,10 +30,12 @@ def export(
     format, is_one_file = _format(path, format)
     with sql.connect() as con:
         section.create_views(con)
-        metrics = sql.scan(section.report_files("metrics"))
-        con.execute(f"CREATE OR REPLACE VIEW metrics AS {metrics}")
+        for report in ("metrics", "nightly_scores"):
+            if stored := section.report_files(report):
+                con.execute(f"CREATE OR REPLACE VIEW {report} AS {sql.scan(stored)}")
         views = {view for (view,) in con.sql("SELECT view_name FROM duckdb_views()").fetchall()}
-        tables = [table for table in TABLES if table in views]
+        version = f", {sql.literal(section.version)} AS version"
+        tables = {t: f"SELECT *{version * (t in VERSIONED)} FROM {t}" for t in TABLES if t in views}
         files = {TABLES[0]: path} if is_one_file else {t: path / f"{t}.{format}" for t in tables}
         patterns = _check_targets(root, list(files.values()), force)
         inputs = present_files(root, patterns.get(section.name, ()))
@@ -43,7 +46,7 @@ def export(
                 if format == "duckdb":
                     _write_database(con, section.name, tables, partial)
                 else:
-                    copy(con, f"SELECT * FROM {table}", partial, format)
+                    copy(con, tables[table], partial, format)
     return list(files.values())
 
 
@@ -90,9 +93,9 @@ def _check_targets(root: Path, files: list[Path], force: bool) -> dict[str, list
     return {name: section.patterns for name, section in sections.items()}
 
 
-def _write_database(con: DuckDBPyConnection, name: str, tables: list[str], path: Path) -> None:
+def _write_database(con: DuckDBPyConnection, name: str, tables: dict[str, str], path: Path) -> None:
     con.execute(f"ATTACH {sql.literal(str(path))} AS copy (STORAGE_VERSION 'v1.0.0')")
     con.execute(f"CREATE SCHEMA copy.{sql.identifier(name)}")
-    for table in tables:
-        con.execute(f"CREATE TABLE copy.{sql.identifier(name)}.{table} AS FROM {table}")
+    for table, query in tables.items():
+        con.execute(f"CREATE TABLE copy.{sql.identifier(name)}.{table} AS {query}")
     con.execute("DETACH copy")

@@ -1,5 +1,6 @@
 """The IO manager `uniz`, through which assets write to and read from a project's warehouse."""
 
+import time
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,10 +9,12 @@ import polars as pl
 
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.resources.failures import failing_clearly
-from uniz_pipeline.store.manifest import published
-from uniz_pipeline.store.warehouse import Stored, Warehouse, scan
+from uniz_pipeline.store.manifest import SPACE, published
+from uniz_pipeline.store.warehouse import VERSIONED, Stored, Warehouse, scan
 
 PROJECT = "uniz/project"  # the metadata in which an asset names its project's folder
+# Dagster gives one of these tags to each run that no person has asked for.
+AUTOMATIC = {"dagster/schedule_name", "dagster/sensor_name", "dagster/auto_materialize"}
 
 
 class WarehouseIOManager(dg.IOManager):
@@ -21,7 +24,8 @@ class WarehouseIOManager(dg.IOManager):
         with failing_clearly(obj.entry.key, context.step_context.previous_attempt_count):
             inputs = context.asset_spec.deps
             keys = {"/".join(dep.asset_key.path[-2:]) for dep in inputs} & obj.entry.lineage.keys()
-            _warehouse(context).install(obj, keys)
+            asked_at = _asked_at(context) if obj.name == SPACE else None
+            _warehouse(context).install(obj, keys, asked_at)
 
     def load_input(self, context: dg.InputContext) -> Stored | pl.DataFrame | pl.LazyFrame:
         """Give UniZ's own assets the stored version, and any other asset a Polars frame."""
@@ -64,7 +68,19 @@ def read_frame(warehouse: Warehouse, section: str, name: str) -> pl.LazyFrame:
         stored = stored_input(assets, section, name)
         first = stored.entry.tables[0]
         paths = stored.paths(stored.entry.views.get(first, first)) or [stored.path(first)]
-    return pl.concat(map(scan, paths), how="diagonal_relaxed")
+    rows = pl.concat(map(scan, paths), how="diagonal_relaxed")
+    if name in VERSIONED and SPACE in assets:
+        return rows.with_columns(version=pl.lit(assets[SPACE].entry.version))
+    return rows
+
+
+def _asked_at(context: dg.OutputContext) -> float | None:
+    """Return when the run started, if a person has asked for it."""
+    step = context.step_context
+    if AUTOMATIC & step.dagster_run.tags.keys():
+        return None
+    record = step.instance.get_run_record_by_id(step.run_id)
+    return (record and record.start_time) or time.time()
 
 
 def _warehouse(context: dg.OutputContext) -> Warehouse:

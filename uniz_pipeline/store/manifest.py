@@ -49,11 +49,12 @@ class Provenance:
 Manifest = dict[str, Entry]
 
 
-def read_manifest(path: Path) -> Manifest:
+def read_manifest(path: Path) -> tuple[Manifest, dict[str, Any]]:
+    """Return the current entries, and the JSON of each section's `Releases`."""
     try:
         stored = json.loads(path.read_text(encoding="utf-8"))
     except FileNotFoundError:
-        return {}
+        return {}, {}
     except ValueError:
         raise UniZError(f"{path} is damaged. Delete it, and `uniz run` rebuilds all.") from None
     if stored["format"] > FORMAT:
@@ -62,11 +63,13 @@ def read_manifest(path: Path) -> Manifest:
             f"{FORMAT}. Upgrade UniZ to open it."
         )
     entries = [Entry(**entry) for entry in stored["assets"]]
-    return {e.key: from_format_1(e) if stored["format"] == 1 else e for e in entries}
+    manifest = {e.key: from_format_1(e) if stored["format"] == 1 else e for e in entries}
+    return manifest, stored.get("releases", {})
 
 
-def write_manifest(path: Path, manifest: Manifest) -> None:
-    write_json(path, {"format": FORMAT, "assets": [vars(manifest[k]) for k in sorted(manifest)]})
+def write_manifest(path: Path, manifest: Manifest, releases: dict[str, Any]) -> None:
+    assets = [vars(manifest[key]) for key in sorted(manifest)]
+    write_json(path, {"format": FORMAT, "assets": assets, "releases": releases})
 
 
 def merge_lineage(inputs: Iterable[Entry]) -> dict[str, str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -32,13 +33,16 @@ from uniz_pipeline.store.manifest import (
     write_manifest,
 )
 from uniz_pipeline.store.permissions import Permissions, restrict
+from uniz_pipeline.store.releases import Release, Releases
 
 if TYPE_CHECKING:
     import polars as pl
 
 STATE = ".uniz"
 CATALOGUE = "warehouse.duckdb"
+VERSIONED = ("recommendations", "neighbours")  # they leave the store with a column `version`
 _IS_DEFERRED = ContextVar("is_deferred", default=False)
+_IS_REFIT = ContextVar("is_refit", default=False)
 
 
 @dataclass
@@ -93,6 +97,22 @@ class Stored:
         return {table: self.path(table) for table in self.entry.tables} | arrays | folders
 
 
+@dataclass
+class _Record:
+    """All that the manifest's file holds. It is read and replaced as one."""
+
+    manifest: Manifest
+    releases: dict[str, Releases]  # by section
+
+    def of(self, section: str) -> Releases:
+        return self.releases.get(section, Releases())
+
+    def kept(self) -> list[Entry]:
+        """Return the entries whose files must stay: the current ones and the earlier releases."""
+        earlier = (release for of in self.releases.values() for release in of.earlier)
+        return [*self.manifest.values(), *(entry for release in earlier for entry in release)]
+
+
 class Warehouse:
     """A project's store: immutable files, a manifest of the current ones, and views over them."""
 
@@ -107,8 +127,13 @@ class Warehouse:
 
     def snapshot(self) -> dict[str, Stored]:
         """Return the current version of every asset, all as of one moment."""
-        manifest = read_manifest(self._manifest)
-        return {key: Stored(entry, self.data / entry.folder) for key, entry in manifest.items()}
+        return {key: self.stored(entry) for key, entry in self._read().manifest.items()}
+
+    def stored(self, entry: Entry) -> Stored:
+        return Stored(entry, self.data / entry.folder)
+
+    def releases(self, section: str) -> Releases:
+        return self._read().of(section)
 
     def stamp(self) -> bytes:
         """Return bytes that change whenever the snapshot does, and are far cheaper to read."""
@@ -125,23 +150,73 @@ class Warehouse:
         with self.scratch(key.partition("/")[0]) as scratch:
             self.install(stage(key, content, provenance, scratch))
 
-    def install(self, staged: Stored, inputs: Collection[str] = ()) -> None:
-        """Make a staged version the current one, if the `inputs` that it was built on still are."""
+    def install(
+        self, staged: Stored, inputs: Collection[str] = (), asked_at: float | None = None
+    ) -> None:
+        """Make a staged version the current one, if the `inputs` that it was built on still are.
+
+        After a rollback, only a run that a person has `asked_at` a later time may publish.
+        """
         entry = staged.entry
         may_wait = _IS_DEFERRED.get() and f"{entry.section}/{SPACE}" not in {
             entry.key,
             *entry.lineage,
         }
-        with self._editing(may_wait=may_wait) as manifest:
+        with self._editing(may_wait=may_wait) as record:
+            manifest, section = record.manifest, entry.section
             for needed in inputs:
                 if needed not in manifest or manifest[needed].version != entry.lineage[needed]:
                     raise UniZError(f"Another run has replaced {needed} meanwhile. Run again.")
-            self._move_in(staged.folder, entry.section)
+            if staged.name == SPACE and entry.key in manifest:
+                releases = record.of(section)
+                asked_at = None if _IS_REFIT.get() else asked_at
+                if releases.rolled_back and (asked_at or 0) < releases.rolled_back:
+                    raise UniZError(held_back(section))
+                if not _IS_REFIT.get():
+                    served = Release.served(manifest, section)
+                    record.releases[section] = releases.succeeded(served, entry)
+            self._move_in(staged.folder, section)
             manifest[entry.key] = entry
+
+    def roll_back(self, section: str, to: Release, rewritten: Stored | None = None) -> None:
+        """Serve the version before, or a staged copy of it, and hold it against scheduled runs."""
+        with self._editing() as record:
+            earlier = record.of(section).earlier
+            if _folders(earlier[:1]) != _folders([to]):
+                raise UniZError(f"A run has just published {section}. Nothing was rolled back.")
+            for entry in self._rewritten(to, rewritten):
+                # With no basis it is stale, so that the next run publishes and ends the hold.
+                record.manifest[entry.key] = replace(entry, basis="")
+            record.releases[section] = Releases(earlier[1:], time.time())
+
+    def revise_earlier(self, section: str, staged: Mapping[str, Stored | None]) -> None:
+        """Replace earlier releases by staged copies, or drop them. The keys are their folders."""
+
+        def revise(release: Release) -> Release | None:
+            if release.space.folder not in staged:
+                return release
+            copy = staged[release.space.folder]
+            return copy and self._rewritten(release, copy)
+
+        if staged:
+            with self._editing() as record:
+                record.releases[section] = record.of(section).revised(revise)
+
+    def discard_earlier(self, section: str) -> None:
+        self.revise_earlier(section, dict.fromkeys(_folders(self.releases(section).earlier)))
+
+    def _rewritten(self, release: Release, copy: Stored | None) -> Release:
+        if copy is None:
+            return release
+        # Its sources may have been more private than those that the section has now.
+        restrict([copy.folder], Access.of([self.data / release.space.folder], self.data))
+        self._move_in(copy.folder, copy.entry.section)
+        return release.rewritten(copy.entry)
 
     def replace_section(self, section: str, staged: Collection[Stored]) -> None:
         """Make the staged versions all that a section has, in one step."""
-        with self._editing() as manifest:
+        with self._editing() as record:
+            manifest = record.manifest
             for key in [key for key, entry in manifest.items() if entry.section == section]:
                 del manifest[key]
             for each in staged:
@@ -150,18 +225,18 @@ class Warehouse:
 
     def set_basis(self, key: str, basis: str) -> None:
         """Record that what is stored of an asset is what a run on this basis would give."""
-        with self._editing() as manifest:
-            manifest[key] = replace(manifest[key], basis=basis)
+        with self._editing() as record:
+            record.manifest[key] = replace(record.manifest[key], basis=basis)
 
     def _move_in(self, written: Path, section: str) -> None:
         restrict([written, *written.rglob("*")], self.access(section))
         written.rename(self.data / written.name).touch()
 
     def drop(self, unwanted: Callable[[Entry], bool]) -> None:
-        if any(map(unwanted, read_manifest(self._manifest).values())):
-            with self._editing() as manifest:
-                for entry in list(filter(unwanted, manifest.values())):
-                    del manifest[entry.key]
+        if any(map(unwanted, self._read().manifest.values())):
+            with self._editing() as record:
+                for entry in list(filter(unwanted, record.manifest.values())):
+                    del record.manifest[entry.key]
 
     def access(self, section: str) -> Access:
         return Permissions(self.state).of(section)
@@ -176,8 +251,12 @@ class Warehouse:
             permissions = Permissions(self.state)
             access = sources if widen else sources & permissions.of(section)
             if access != permissions.sections.get(section):
-                current = {e.folder: e.section for e in read_manifest(self._manifest).values()}
+                record = self._read()
+                # Its earlier releases are never opened up, since their sources are not known.
+                own = [entry.folder for each in record.of(section).earlier for entry in each]
+                current = {e.folder: e.section for e in record.kept() if e.folder not in own}
                 permissions.change(section, access, current, [self.catalogue])
+                restrict((path for name in own for path in self.data.glob(f"{name}/**/*")), access)
                 outside = [f"erased_{section}.json", f"reports/{section}/*"]
                 restrict((path for pattern in outside for path in self.root.glob(pattern)), access)
             else:  # for the files that Dagster and the locks have made since
@@ -202,15 +281,24 @@ class Warehouse:
             _IS_DEFERRED.reset(token)
             self.collect()
 
+    @contextmanager
+    def refitting(self) -> Iterator[None]:
+        """Within this block, a topic space is no new release: the one it replaces is not kept."""
+        token = _IS_REFIT.set(True)
+        try:
+            yield
+        finally:
+            _IS_REFIT.reset(token)
+
     def has_current_catalogue(self) -> bool:
-        return self._catalogue_shows(read_manifest(self._manifest))
+        return self._catalogue_shows(self._read().manifest)
 
     def collect(self, *, at_once: bool = False) -> None:
-        """Delete what has not been current for the grace period, and what crashes left."""
+        """Delete what has not been kept for the grace period, and what crashes left."""
         if self.data.exists() and (at_once or not _IS_DEFERRED.get()):
             with self.lock():
                 self._renew_catalogue()  # or it could show files that are about to go
-                current = {entry.folder for entry in read_manifest(self._manifest).values()}
+                current = {entry.folder for entry in self._read().kept()}
                 grace = 0 if at_once else self._grace
                 collect(self.state, current, grace, spare_steps=not at_once)
 
@@ -235,35 +323,45 @@ class Warehouse:
         with locked(self.state / f"{name}.lock"):
             yield
 
-    @contextmanager
-    def _editing(self, *, may_wait: bool = False) -> Iterator[Manifest]:
-        with self.lock():
-            before = read_manifest(self._manifest)
-            manifest = dict(before)
-            yield manifest
-            for key, entry in before.items():
-                if manifest.get(key) != entry and (self.data / entry.folder).exists():
-                    (self.data / entry.folder).touch()  # its grace period starts now
-            if may_wait:
-                write_manifest(self._manifest, manifest)
-            else:
-                self._write(manifest)
+    def _read(self) -> _Record:
+        manifest, releases = read_manifest(self._manifest)
+        return _Record(manifest, {name: Releases.from_json(of) for name, of in releases.items()})
 
-    def _write(self, manifest: Manifest) -> None:
-        if self._catalogue_shows(manifest):
-            write_manifest(self._manifest, manifest)
+    @contextmanager
+    def _editing(self, *, may_wait: bool = False) -> Iterator[_Record]:
+        with self.lock():
+            record = self._read()
+            before = {entry.folder for entry in record.kept()}
+            yield record
+            for section in [n for n in record.releases if f"{n}/{SPACE}" not in record.manifest]:
+                del record.releases[section]
+            for name in before - {entry.folder for entry in record.kept()}:
+                if (self.data / name).exists():
+                    (self.data / name).touch()  # its grace period starts now
+            if may_wait:
+                self._write_manifest(record)
+            else:
+                self._write(record)
+
+    def _write_manifest(self, record: _Record) -> None:
+        releases = {name: of.as_json() for name, of in record.releases.items()}
+        write_manifest(self._manifest, record.manifest, releases)
+
+    def _write(self, record: _Record) -> None:
+        if self._catalogue_shows(manifest := record.manifest):
+            self._write_manifest(record)
             return
         self._stamp.unlink(missing_ok=True)
         # The larger write first, so that on a full disk neither takes effect.
         with replacing(self.catalogue, self.data, Permissions(self.state).of_index) as partial:
             write_catalogue(partial, published(manifest), self.data)
-            write_manifest(self._manifest, manifest)
+            self._write_manifest(record)
         write_json(self._stamp, self._fingerprint(manifest))
 
     def _renew_catalogue(self) -> None:
-        manifest = read_manifest(self._manifest)
-        if self._manifest.exists() and not self._catalogue_shows(manifest):
-            self._write(manifest)
+        record = self._read()
+        if self._manifest.exists() and not self._catalogue_shows(record.manifest):
+            self._write(record)
 
     def _catalogue_shows(self, manifest: Manifest) -> bool:
         return self.catalogue.exists() and read_cache(self._stamp) == self._fingerprint(manifest)
@@ -271,6 +369,18 @@ class Warehouse:
     def _fingerprint(self, manifest: Manifest) -> dict[str, str]:
         folders = " ".join(sorted(entry.folder for entry in published(manifest) if entry.views))
         return {"root": str(self.root), "folders": hashlib.sha256(folders.encode()).hexdigest()}
+
+
+def held_back(section: str) -> str:
+    """Say why a section that has been rolled back is not updated."""
+    return (
+        f"{section} has been rolled back, and stays so until you start a run yourself: "
+        f"`uniz run {section}`, or a launch in the Dagster UI."
+    )
+
+
+def _folders(releases: Sequence[Release]) -> list[str]:
+    return [release.space.folder for release in releases]
 
 
 def scan(files: Path | list[Path]) -> pl.LazyFrame:

@@ -27,6 +27,7 @@ class Axis:
         if self.log:
             return [10.0**n for n in range(max(math.ceil(math.log10(high)), 1) + 1)]
         if self.tight:
+            low -= low == high  # a single day still needs two ends
             return sorted({round(low + (high - low) * n / 5) for n in range(6)})
         high = max(high, 0) if self.zero else high
         locator = MaxNLocator(5, steps=[1, 2, 5, 10])

@@ -3,20 +3,23 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
+import polars as pl
 from fastapi import APIRouter, Request, Response
 
 from uniz_pipeline.graphs.evaluation import published
 from uniz_pipeline.logs.evaluation.figures import FIGURES, LDA
+from uniz_pipeline.logs.nightly_scores import SCORES, TABLE, by_day, check_no_sharp_fall, lines
 from uniz_pipeline.queries.clusters import inflations
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.space import Row
 from uniz_pipeline.web.dependencies import RetryingRoute, Section
-from uniz_pipeline.web.drawings.charts import Axis, chart
+from uniz_pipeline.web.drawings.charts import DAYS, Axis, chart
 from uniz_pipeline.web.render import render
 
 router = APIRouter(route_class=RetryingRoute)
 UNLABELLED = ("coherence", "diversity", "stability", "held-out gain")
 RANKED = ("perplexity", "recall@", "nDCG@")
+NEWEST = 7  # rows of nightly scores
 
 
 @router.get("/in/{name}/evaluation")
@@ -116,6 +119,20 @@ def _of_log(section: PublishedSection, metrics: list[Row]) -> Row:
         "figures": figures,
         "figure_7": chart(lines, Axis("Topics", zero=True), change, width=560),
         "quoted": published.LOG_GAINS,
+        "nights": _nights(pl.DataFrame(section.report(TABLE), SCORES)),
+    }
+
+
+def _nights(history: pl.DataFrame) -> Row:
+    """Return the chart, the newest days and the verdict of a log's nightly scores."""
+    points = {name: [(d.toordinal(), y) for d, y in line] for name, line in lines(history).items()}
+    return {
+        "chart": chart(points, DAYS, Axis("nDCG", zero=True)),
+        "newest": by_day(history)
+        .sort("day", "entity_type", descending=[True, False])
+        .head(NEWEST)
+        .to_dicts(),
+        "finding": check_no_sharp_fall(history),
     }
 
 
