@@ -157,3 +157,20 @@ def test_the_sensor_waits_for_a_new_file_to_settle(site):
                 asked.append(isinstance(sensor(context), dg.RunRequest))
                 cursor = context.cursor
     assert asked == [False, True, False]
+
+
+def test_a_log_with_sessions_is_updated(tmp_path):
+    def write(number):
+        rows = [(*row, f"{row[1]}-{number}") for row in logs.traffic(number)]
+        logs.write_rows(
+            tmp_path / f"logs/{number}.tsv", rows, ("time", "user", "query", "url", "visit")
+        )
+
+    for number in range(3):
+        write(number)
+    events = {"files": "logs/*", "columns": {"session": "visit"} | logs.COLUMNS}
+    projects.write_settings(tmp_path, {"logs": {"site": {"topics": 2, "events": events}}})
+    projects.command(tmp_path, "run", until="ranker")
+    write(3)
+    assert "refined: update" in projects.command(tmp_path, "run")
+    assert projects.answer(tmp_path, "recommend", "site", "1001")

@@ -51,7 +51,9 @@ class _Parent:
 
     def embedding_on(self, entities: Entities) -> EarlierEmbedding:
         now = self.ids.select(KEY).join(entities.table, on=KEY, how="left", maintain_order="left")
-        return EarlierEmbedding(self.embedding, now["position"].fill_null(-1).to_numpy())
+        # The rows beyond the entities are sessions, which have no id to be found by.
+        vectors = self.embedding[: self.ids.height]
+        return EarlierEmbedding(vectors, now["position"].fill_null(-1).to_numpy())
 
 
 def rank_for_all(
