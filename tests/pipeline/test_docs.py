@@ -13,6 +13,7 @@ import pytest
 import yaml
 from fastapi.testclient import TestClient
 from instances import QUIET
+from servers import execute
 
 from uniz_pipeline import open_project
 from uniz_pipeline.assets import checks, graph_assets
@@ -288,7 +289,9 @@ def test_shell_examples_and_the_demo_s_next_steps_have_answers(demo):
 @pytest.mark.parametrize(
     "text", blocks("python", sorted(PAGES.keys() - {"architecture.md"})), ids=len
 )
-def test_python_examples_run(text):
+def test_python_examples_run(text, request, monkeypatch):
+    if "SITE_DB" in text:
+        monkeypatch.setenv("SITE_DB", request.getfixturevalue("postgres"))
     exec(text, names := {})
     if defs := names.get("defs"):
         dg.Definitions.validate_loadable(defs)
@@ -297,6 +300,33 @@ def test_python_examples_run(text):
         children = dg.AssetSelection.assets(asset).downstream(depth=2).materializable()
         keys = children.resolve(defs.resolve_asset_graph())
         assert job.execute_in_process(QUIET, asset_selection=list(keys)).success
+
+
+@pytest.mark.usefixtures("beside_demo")
+def test_the_lists_in_postgresql_are_replaced_together_or_not_at_all(postgres, monkeypatch):
+    def push():
+        job = names["defs"].resolve_job_def("site_job")
+        keys = [dg.AssetKey("site_database")]
+        return job.execute_in_process(QUIET, asset_selection=keys, raise_on_error=False).success
+
+    def pushed(table):
+        return sorted(execute(postgres, f"SELECT * FROM {table}"))
+
+    monkeypatch.setenv("SITE_DB", postgres)
+    (text,) = (text for text in blocks("python") if "SITE_DB" in text)
+    exec(text, names := {})
+    project = open_project("demo")
+    assert push()
+    execute(postgres, "UPDATE recommendations SET version = 'old'")
+    before = pushed("recommendations")
+    execute(postgres, "ALTER TABLE neighbours ADD CONSTRAINT never CHECK (false) NOT VALID")
+    assert not push()
+    assert pushed("recommendations") == before
+    execute(postgres, "ALTER TABLE neighbours DROP CONSTRAINT never")
+    assert push()
+    for table in ("recommendations", "neighbours"):
+        rows = project.sql(f"SELECT *, '{project.section('site').version}' FROM site.{table}")
+        assert pushed(table) == sorted(tuple(row.values()) for row in rows) != []
 
 
 @pytest.mark.usefixtures("beside_demo")

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from instances import no_history
 from logs import write_day
-from projects import append, build, edit
+from projects import answer, append, build, command, edit, write_settings
 
 from uniz_pipeline import UniZError, build_defs, open_project
 from uniz_pipeline.logs import days
@@ -169,8 +169,8 @@ def test_a_log_with_sessions_is_updated(tmp_path):
     for number in range(3):
         write(number)
     events = {"files": "logs/*", "columns": {"session": "visit"} | logs.COLUMNS}
-    projects.write_settings(tmp_path, {"logs": {"site": {"topics": 2, "events": events}}})
-    projects.command(tmp_path, "run", until="ranker")
+    write_settings(tmp_path, {"logs": {"site": {"topics": 2, "events": events}}})
+    command(tmp_path, "run", until="ranker")
     write(3)
-    assert "refined: update" in projects.command(tmp_path, "run")
-    assert projects.answer(tmp_path, "recommend", "site", "1001")
+    assert "refined: update" in command(tmp_path, "run")
+    assert answer(tmp_path, "recommend", "site", "1001")

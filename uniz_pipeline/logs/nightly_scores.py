@@ -48,13 +48,13 @@ def score(served: Stored, events: sql.Rows, undated: date) -> pl.DataFrame:
 
     Both come from that version's own tables, so neither knows of those events.
     """
-    spans = [item for item in ("query", "page") if f"user_{item}" in served.info["segments"]]
-    if not spans:
+    items = [item for item in ("query", "page") if f"user_{item}" in served.info["segments"]]
+    if not items:
         return SCORES.to_frame()
     tables: dict[str, sql.Rows] = {
         name: [served.path(name)] for name in ("recommendations", "history", "entity_topics")
     }
-    tables |= {"events": events, "edges": [served.path(f"edges_user_{item}") for item in spans]}
+    tables |= {"events": events, "edges": [served.path(f"edges_user_{item}") for item in items]}
     since = date.fromisoformat(served.info["newest_day"] or str(date.min))
     k = served.info["list_length"]
     rows = sql.run("log_nightly_scores", tables, since=since, undated=undated, k=k)
@@ -100,9 +100,11 @@ def _verdict(item: str, newest: pl.DataFrame, earlier: pl.DataFrame) -> tuple[bo
     if min(now["users"], usual["users"]) < MIN_USERS:
         return True, f"too few users to judge its {item} lists by."
     # A day on which popularity does badly too, as when a sale starts, is hard for any list.
-    hardness = min(now["popularity_ndcg"] / (usual["popularity_ndcg"] or float("nan")), 1)
-    expected = usual["ndcg"] * (hardness if usual["popularity_ndcg"] else 1)
-    error = usual["ndcg_std"] * sqrt(1 / now["users"] + 1 / usual["users"])
+    popular, usually = now["popularity_ndcg"], usual["popularity_ndcg"]
+    share = popular / usually if popular < usually else 1
+    expected = share * usual["ndcg"]
+    # Hits are rare, so their variance falls with their number.
+    error = usual["ndcg_std"] * sqrt(share * (1 / now["users"] + 1 / usual["users"]))
     fell = now["ndcg"] < min(SHARP * expected, expected - ERRORS * error)
     return not fell, (
         f"its {item} lists {'fell sharply, to' if fell else 'have'} an nDCG of {now['ndcg']:.3f} "

@@ -5,7 +5,7 @@ from pathlib import Path
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.logs.concealing import written_concealed
 from uniz_pipeline.logs.days import oldest_kept
-from uniz_pipeline.logs.forgetting import is_sound, restaged, rewriting, without_forgotten
+from uniz_pipeline.logs.forgetting import restaged, rewriting, without_forgotten
 from uniz_pipeline.logs.pruning import rewritten_info
 from uniz_pipeline.project.loading import Project
 from uniz_pipeline.queries.policies import stricter_policy
@@ -28,11 +28,11 @@ def roll_back(project: Project, name: str) -> Stored:
             )
         release = releases.earlier[0]
         space = warehouse.stored(release.space)
-        shown = _as_shown_today(project, space, scratch) if is_sound(space) else None
+        shown = _as_shown_today(project, space, scratch)
         if shown is None or not space.is_whole():
             warehouse.revise_earlier(name, {release.space.folder: None})
             raise UniZError(
-                f"The version before has lost its files, or all its rows have expired, so it has "
+                "The version before has lost its files, or all its rows have expired, so it has "
                 f"been dropped. {name} serves what it did."
             )
         warehouse.roll_back(name, release, None if shown is space else shown)
@@ -41,8 +41,6 @@ def roll_back(project: Project, name: str) -> Stored:
 
 def _as_shown_today(project: Project, space: Stored, scratch: Path) -> Stored | None:
     """Return the space, or a staged copy without what is erased, expired, blocked or too rare."""
-    if "privacy" not in space.info:  # it is not a log's
-        return space
     log = project.settings.logs.get(space.entry.section)
     left = without_forgotten(project.warehouse, space, oldest_kept(log) if log else "", scratch)
     if left is None or (policy := stricter_policy(project.root, left)) is None:
