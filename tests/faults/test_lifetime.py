@@ -56,6 +56,8 @@ def test_a_deleted_paper_leaves_a_library_and_its_index(tmp_path):
     projects.build(tmp_path)
     assert holding(tmp_path, WORD) == []
     assert open_project(tmp_path).search("ml", WORD) == []
+    projects.command(tmp_path, "rollback", "ml")
+    assert open_project(tmp_path).search("ml", WORD)
 
 
 def size(root):

@@ -48,12 +48,11 @@ def neighbour_tables(
                 progress(f"{done * BLOCK:,} of {counted(len(shown), item)}")
             if lists:
                 rows = _with_reasons(space, item, ties, pl.concat(lists).sort("asker", "rank"))
-                ends = {
-                    "entity_id": ids.gather(rows["asker"]),
-                    "neighbour_id": ids.gather(rows["at"]),
-                }
                 rows = rows.with_columns(
-                    **ends, entity_type=pl.lit(item), neighbour_type=pl.lit(item)
+                    entity_type=pl.lit(item),
+                    entity_id=ids.gather(rows["asker"]),
+                    neighbour_type=pl.lit(item),
+                    neighbour_id=ids.gather(rows["at"]),
                 )
                 found.append(rows.select(found[0].columns).cast(found[0].schema))
     table = pl.concat(found)

@@ -196,7 +196,7 @@ class Warehouse:
             if release.space.folder not in staged:
                 return release
             copy = staged[release.space.folder]
-            return copy and self._rewritten(release, copy)
+            return self._rewritten(release, copy) if copy else None
 
         if staged:
             with self._editing() as record:
