@@ -91,7 +91,7 @@ def test_a_tick_reports_the_tables_that_a_partial_run_has_published(site):
     assert {key.path[1] for key in tick(build_defs(site), site)} == {
         "topic_tree",
         *("entity_topics", "topics", "topic_sources", "edges", "ranker_weights", "metrics"),
-        *("recommendations", "topic_trends", "trending"),
+        *("recommendations", "neighbours", "topic_trends", "trending"),
     }
 
 

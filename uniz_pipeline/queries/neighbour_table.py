@@ -126,24 +126,23 @@ def _with_reasons(space: Space, item: str, ties: list[Tie], rows: pl.DataFrame) 
     given = given_entities(graph, item, asker, space.ranker.hidden)
     witness = Witness(space.ranker, Question("similar", item, item), given, space.floor, True)
     distinct = rows.select("tie", "count", "telling").unique(maintain_order=True)
-    evidence, named = [], []
+    evidence = []
     for tie, count, telling in distinct.iter_rows():
-        hops, shared = ties[tie].hops, [each for each in telling if each >= 0]
-        are_words = hops[len(hops) // 2].start in space.info["text_types"]
-        named.append(shared[: NAMED_WORDS if are_words else NAMED_OTHERS])
-        # Of the others, only the number matters.
-        shared += shared[-1:] * (count - len(shared))
-        evidence.append(Evidence(witness.asker, hops, count, shared))
+        shared = [each for each in telling if each >= 0]
+        shared += shared[-1:] * (count - len(shared))  # of the others, only the number matters
+        evidence.append(Evidence(witness.asker, ties[tie].hops, count, shared))
     reasons = Reasons(space, witness, evidence, asker)
-    is_by_users = [tie.is_by_people and len(tie.hops) == 2 for tie in ties]
-    is_by_pairs = [
-        len(tie.hops) > 2 or any(hop.counted != "weight" for hop in tie.hops) for tie in ties
-    ]
+
+    def whether(holds: Callable[[Tie], bool]) -> pl.Expr:
+        return pl.col("tie").is_in([n for n, tie in enumerate(ties) if holds(tie)])
+
+    are_words = whether(lambda tie: tie.shared_type in space.info["text_types"])
+    first = pl.col("telling").arr.to_list().list.filter(pl.element() >= 0)
     distinct = distinct.with_columns(
         why=pl.Series([reasons.of(each, int(asker[0])) for each in evidence], dtype=pl.String),
-        named=pl.Series(named, dtype=pl.List(pl.Int64)),
-        users=pl.when(pl.lit(pl.Series(is_by_users, dtype=pl.Boolean)).gather("tie")).then("count"),
-        by_pairs=pl.lit(pl.Series(is_by_pairs, dtype=pl.Boolean)).gather("tie"),
+        named=first.list.head(pl.when(are_words).then(NAMED_WORDS).otherwise(NAMED_OTHERS)),
+        users=pl.when(whether(lambda tie: tie.is_by_people and len(tie.hops) == 2)).then("count"),
+        by_pairs=whether(lambda tie: len(tie.hops) > 2 or tie.hops[0].counted != "weight"),
     )
     rows = rows.join(distinct, on=["tie", "count", "telling"], maintain_order="left")
     return rows.with_columns(named=pl.concat_list("asker", "at", "named"))

@@ -55,8 +55,12 @@ class Tie:
         return self.ranker.graph.hops[self.walk.group], *self.walk.hops
 
     @property
+    def shared_type(self) -> str:
+        return self.hops[len(self.hops) // 2].start
+
+    @property
     def is_by_people(self) -> bool:
-        return self.hops[len(self.hops) // 2].start == self.floor.person
+        return self.shared_type == self.floor.person
 
     @property
     def is_checkable(self) -> bool:
