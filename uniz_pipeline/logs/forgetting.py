@@ -71,7 +71,7 @@ def without_forgotten(
     The rows that it was built from are gone, so the copy keeps only the users, items and pairs
     that are in today's. Return None if there are no such rows, or if its files are damaged.
     """
-    if not _is_sound(space):
+    if not space.is_sound():
         return None
     if "privacy" not in space.info:  # it is not a log's
         return space
@@ -124,12 +124,12 @@ def forget(warehouse: Warehouse, section: str, users: list[str], oldest: str = "
             if table in content.links
         ]
         gone = pl.concat([EVERY_ROW.to_frame(), *days.removed])
-        if left and SPACE in entries and _is_sound(entries[SPACE]):
+        if left and SPACE in entries and entries[SPACE].is_sound():
             contents[SPACE] = pruned_space(entries[SPACE], users, gone, left, scratch)
-        if left and REFINED in entries and _is_sound(entries[REFINED], "entities"):
+        if left and REFINED in entries and entries[REFINED].is_sound("entities"):
             contents[REFINED] = _model(entries[REFINED], left, scratch)
         for name in HOLD_NO_ROWS if left else [NIGHTLY_SCORES]:
-            if name in entries and _is_sound(entries[name]):
+            if name in entries and entries[name].is_sound():
                 contents[name] = Content(info=entries[name].info, links=entries[name].files())
 
         _replace_all(warehouse, section, contents, [erased.hashes, oldest], scratch)
@@ -150,12 +150,6 @@ def _replace_all(
         provenance = Provenance(version, (name in FROM_OTHER_FILES and was.basis) or "", lineage)
         staged.append(stage(was.key, replace(content, views=was.views), provenance, scratch))
     warehouse.replace_section(section, staged)
-
-
-def _is_sound(stored: Stored, *tables: str) -> bool:
-    """Return whether the arrays exist and the named tables, by default all, can be read."""
-    arrays = (stored.files()[name].exists() for name in stored.entry.arrays)
-    return all(arrays) and all(is_intact(stored.path(t)) for t in tables or stored.entry.tables)
 
 
 @contextmanager

@@ -33,10 +33,10 @@ def scored_history(work: Workspace[LogSettings], last: Stored | None, window: St
 
     Lists that were scored before are scored again, in place of their old rows for the same days.
     """
-    history = last.table(TABLE) if last and last.is_whole() else SCORES.to_frame()
+    history = last.table(TABLE) if last and last.is_sound() else SCORES.to_frame()
     served = work.warehouse.section(work.section).get(SPACE)
     # An older UniZ did not note how far its lists had seen the log.
-    if served and served.is_whole() and "newest_day" in served.info:
+    if served and served.is_sound() and "newest_day" in served.info:
         new = score(served, [window.path("events")], today(work.settings))
         old = history.join(new, on=["day", "entity_type", "version"], how="anti")
         history = pl.concat([old, new]).sort("day", maintain_order=True)

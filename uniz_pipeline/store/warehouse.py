@@ -91,6 +91,11 @@ class Stored:
     def is_whole(self) -> bool:
         return all(file.exists() for file in self.files().values())
 
+    def is_sound(self, *tables: str) -> bool:
+        """Return whether the arrays exist and the named tables, by default all, can be read."""
+        arrays = (self.files()[name].exists() for name in self.entry.arrays)
+        return all(arrays) and all(is_intact(self.path(t)) for t in tables or self.entry.tables)
+
     def files(self) -> dict[str, Path]:
         folders = {name: self.folder / name for name in self.entry.folders}
         arrays = {array: self.folder / f"{array}.npy" for array in self.entry.arrays}
