@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from instances import no_history
 from logs import write_day
-from projects import append, build, edit
+from projects import answer, append, build, command, edit, write_settings
 
 from uniz_pipeline import UniZError, build_defs, open_project
 from uniz_pipeline.logs import days
@@ -157,3 +157,20 @@ def test_the_sensor_waits_for_a_new_file_to_settle(site):
                 asked.append(isinstance(sensor(context), dg.RunRequest))
                 cursor = context.cursor
     assert asked == [False, True, False]
+
+
+def test_a_log_with_sessions_is_updated(tmp_path):
+    def write(number):
+        rows = [(*row, f"{row[1]}-{number}") for row in logs.traffic(number)]
+        logs.write_rows(
+            tmp_path / f"logs/{number}.tsv", rows, ("time", "user", "query", "url", "visit")
+        )
+
+    for number in range(3):
+        write(number)
+    events = {"files": "logs/*", "columns": {"session": "visit"} | logs.COLUMNS}
+    write_settings(tmp_path, {"logs": {"site": {"topics": 2, "events": events}}})
+    command(tmp_path, "run", until="ranker")
+    write(3)
+    assert "refined: update" in command(tmp_path, "run")
+    assert answer(tmp_path, "recommend", "site", "1001")
