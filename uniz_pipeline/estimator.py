@@ -20,6 +20,8 @@ from uniz_pipeline.machine import cores
 from uniz_pipeline.project.graph_settings import Graph
 from uniz_pipeline.project.loading import validated
 from uniz_pipeline.queries.explain import explain
+from uniz_pipeline.queries.filters import Conditions, Where
+from uniz_pipeline.queries.ids import Texts
 from uniz_pipeline.queries.neighbours import infer, similar
 from uniz_pipeline.queries.recommend import recommend
 from uniz_pipeline.queries.space import Row, Space
@@ -128,12 +130,31 @@ class UniZ(BaseEstimator):  # type: ignore[misc]
         )
 
     def similar(
-        self, entity: str, type: str | None = None, k: int = 10, by: str = "ranker"
+        self,
+        entity: str,
+        type: str | None = None,
+        k: int = 10,
+        by: str = "ranker",
+        *,
+        where: Where = (),
+        among: Texts | None = None,
+        exclude: Texts = (),
     ) -> list[Row]:
-        return similar(self._space(), entity, type, k, by)
+        return similar(self._space(), entity, type, k, by, Conditions(where, among, exclude))
 
-    def recommend(self, entity: str, type: str, k: int = 10, repeats: bool = False) -> list[Row]:
-        return recommend(self._space(), entity, type, k, repeats=repeats)
+    def recommend(
+        self,
+        entity: str,
+        type: str,
+        k: int = 10,
+        repeats: bool = False,
+        *,
+        where: Where = (),
+        among: Texts | None = None,
+        exclude: Texts = (),
+    ) -> list[Row]:
+        conditions = Conditions(where, among, exclude)
+        return recommend(self._space(), entity, type, k, repeats=repeats, conditions=conditions)
 
     def infer(self, text: str, type: str | None = None, k: int = 10) -> list[Row]:
         return infer(self._space(), text, type, k)

@@ -15,6 +15,22 @@ commands = click.Group()
 NAME = Argument(["name"])
 ENTITY = Argument(["entity"], metavar="TYPE:ID")
 JSON = Option(["--json", "as_json"], is_flag=True, help="Print a JSON array of objects.")
+FILTERS = (
+    Option(
+        ["--where"],
+        multiple=True,
+        metavar="ATTRIBUTE=VALUE",
+        help="Only what has it. Repeat it: any value of one attribute, and all attributes.",
+    ),
+    Option(
+        ["--among"],
+        multiple=True,
+        metavar="ID",
+        callback=lambda context, option, ids: ids or None,
+        help="Rank just these, seen or not. Repeat it.",
+    ),
+    Option(["--exclude"], multiple=True, metavar="ID", help="Leave this out. Repeat it."),
+)
 
 
 def top(default: int = 10) -> Option:
@@ -63,6 +79,15 @@ question(
     ENTITY,
     Option(["--type"], metavar="TYPE", help="Of the neighbours; by default its own."),
     Option(["--by"], default="ranker", help="ranker, or topics for the paper's cosine."),
+    *FILTERS,
+    top(),
+)
+question(
+    "complete",
+    "Suggest queries or items for a prefix, best first. It never lists users.",
+    NAME,
+    Argument(["prefix"]),
+    Option(["--type"], metavar="TYPE", help="By default, a log's queries and pages."),
     top(),
 )
 question(
@@ -101,6 +126,7 @@ question(
         ["--after"], multiple=True, metavar="ID", help="A page just seen. Repeat it, oldest first."
     ),
     Option(["--repeats"], is_flag=True, help="Also rank what the user already has."),
+    *FILTERS,
     top(),
 )
 question("trends", "List the topics of a log whose share has risen most.", NAME, top())

@@ -1,5 +1,7 @@
 """From what users have done, or a visitor has just seen or typed, to what the ranker is given."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -58,18 +60,32 @@ def given_history(
     has each asker's position, or -1. Without `repeats`, nothing in a history is ranked.
     """
     rows = history.join(shown.select(*KEY, "position"), on=KEY)
-    askers, positions, types, typed = (
-        rows[c].to_numpy() for c in ("asker", "position", "entity_type", "typed")
-    )
-    ages = rows["age"].fill_null(OLDEST + 1).to_numpy()
-    damped, faded = np.log2(1 + rows["weight"].to_numpy()) ** DAMPING, FADING**ages
+    columns = rows.select("asker", "position", "entity_type", "weight", "age", "typed")
+    return given_items(*(column.to_numpy() for column in columns), users=users, repeats=repeats)
+
+
+def given_items(
+    askers: Ints,
+    positions: Ints,
+    types: NDArray[Any],
+    weights: NDArray[np.floating],
+    ages: NDArray[Any],
+    typed: Mask,
+    *,
+    users: Ints,
+    repeats: bool,
+) -> Given:
+    """Do as `given_history`, from the columns of its shown rows. An unknown age is NaN."""
+    ages = np.fmin(ages, OLDEST + 1, dtype=np.float64)
+    damped, faded = np.log2(1 + weights) ** DAMPING, FADING**ages
 
     def matrix(chosen: Mask, values: NDArray[np.floating]) -> Rows:
         return Rows.of(askers[chosen], positions[chosen], values[chosen], len(users))
 
     groups = {}
     for item, hop in REACHED_BY.items():
-        own = types == item
+        if not (own := types == item).any():
+            continue
         for name, chosen, values in (
             (item, own & ~typed, damped),
             (f"recent {item}", own & ~typed & (ages <= OLDEST), faded),

@@ -1,43 +1,106 @@
-"""Finding entities by a part of their names, for a search box."""
+"""Finding entities by a part of their names: all of them for the web app, or only public ones."""
 
-import polars as pl
+import re
+from collections.abc import Sequence
 
-from uniz_pipeline import sql
+import numpy as np
+
+from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.queries.name_index import NameIndex, words_of
 from uniz_pipeline.queries.published_section import PublishedSection
-from uniz_pipeline.queries.space import Row
-from uniz_pipeline.topics.words import searchable, split_words
+from uniz_pipeline.queries.space import NAMING, Row, Space, check_k
+from uniz_pipeline.ranking.rows import Mask
+
+# A graph does not say which of its types are users, so their names must.
+USERS = re.compile(
+    r"(?:.*[\W_])?(?:user|customer|client|visitor|member|account|subscriber|shopper|buyer|guest"
+    r"|viewer|listener|reader|follower|friend|patient|student|employee|session|visit|cookie|device)"
+    r"s?[\W_]?(?:id|name)?",
+    re.IGNORECASE,
+)
+
+
+def complete(section: PublishedSection, prefix: str, type: str | None, k: int) -> list[Row]:
+    """Return the k best completions of a type. They may be shown to anybody."""
+    check_k(k)
+    if type is not None and USERS.fullmatch(type):
+        raise UniZError(f"Completions are for anybody to see, so they never list the type {type}.")
+    public = [each for each in section.space.info["spans"] if not USERS.fullmatch(each)]
+    if type is not None and type not in public:
+        raise UniZError(f"No entity is of type {type}. {suggest(type, public)}")
+    types = [type] if type else [each for each in public if _is_item(section, each)]
+    space, words, found = section.space, words_of(prefix), []
+    for each in types:
+        index = _index(space, each)
+        starts = index.starting(words) | _with_id(space, each, prefix)
+        found += _best(space, each, [starts, index.with_prefixes(words)], k)
+    return [{key: row[key] for key in (*NAMING, "edges")} for row in _in_turns(found)[:k]]
+
+
+def complete_in_all(sections: Sequence[PublishedSection], prefix: str, k: int) -> list[Row]:
+    """Return the k best completions of all sections, which take turns."""
+    ranked = [
+        (rank, row | {"section": section.name})
+        for section in sections
+        for rank, row in enumerate(complete(section, prefix, None, k))
+    ]
+    return [row for _, row in sorted(ranked, key=lambda each: (each[0], -each[1]["edges"]))[:k]]
+
+
+def _is_item(section: PublishedSection, entity_type: str) -> bool:
+    """Return whether a type is completed though nobody has named it."""
+    if section.kind != "graph":
+        return section.kind == "library" or entity_type in ("query", "page")
+    # Whatever it is called, a type that only ever chooses others may be people.
+    info = section.space.info
+    return any(
+        entity_type == writer != reader or (entity_type == reader and writer in info["text_types"])
+        for reader, writer in info["segments"].values()
+    )
 
 
 def match_names(section: PublishedSection, text: str, k: int) -> list[Row]:
-    """Return the k best matches of each type: whole names, then whole words, then prefixes."""
-    section.once(_fold_names)
-    return section.space.ask(sql.source("match_names"), text=text.strip(), words=_words(text), k=k)
-
-
-def complete(sections: list[PublishedSection], text: str, k: int) -> list[Row]:
-    """Return the k best names of all sections. Types take turns, or terms would fill the list."""
-    found: list[Row] = [
-        row | {"section": section.name}
-        for section in sections
-        for row in match_names(section, text, k)
-    ]
-    found.sort(key=lambda row: (row["tier"] > 0, row["rank"], row["tier"], -row["edges"]))
-    keys = ("section", "entity_type", "entity_id", "name", "edges")
-    return [{key: row[key] for key in keys} for row in found[:k]]
-
-
-def _words(text: str) -> str:
-    return " ".join(split_words(searchable(text)))
-
-
-def _fold_names(section: PublishedSection) -> None:
-    """Make the table `searchable_names`, in which `folded` has a space before each word."""
-    with section.con.cursor() as cursor:
-        query = "SELECT entity_type, entity_id, name, edges, position FROM entity_topics"
-        names = cursor.sql(query).pl()
-        words = pl.Series(map(_words, names["name"]), dtype=pl.String)
-        cursor.register("names", names.with_columns(folded=" " + words))
-        cursor.execute(
-            "CREATE OR REPLACE TABLE searchable_names AS "
-            "SELECT * REPLACE (strip_accents(folded) AS folded) FROM names"
+    """Return the k best matches of each type, users too: whole names, whole words, prefixes."""
+    space, words, found = section.space, words_of(text), []
+    for each in space.info["spans"]:
+        index = _index(space, each)
+        is_whole = index.equal(words) | _with_id(space, each, text)
+        found += _best(
+            space, each, [is_whole, index.with_words(words), index.with_prefixes(words)], k
         )
+    return sorted(found, key=lambda row: (row["tier"], -row["edges"], row["position"]))
+
+
+def best_names(sections: Sequence[PublishedSection], text: str, k: int) -> list[Row]:
+    """Return the k best matches of all sections, users too."""
+    found = [row | {"section": s.name} for s in sections for row in match_names(s, text, k)]
+    keys = ("section", *NAMING, "edges")
+    return [{key: row[key] for key in keys} for row in _in_turns(found)[:k]]
+
+
+def _in_turns(found: list[Row]) -> list[Row]:
+    """Order matches so that types take turns, or terms would fill the list."""
+    return sorted(found, key=lambda row: (row["tier"] > 0, row["rank"], row["tier"], -row["edges"]))
+
+
+def _index(space: Space, entity_type: str) -> NameIndex:
+    return space.kept((NameIndex, entity_type), lambda: NameIndex(space, entity_type))
+
+
+def _with_id(space: Space, entity_type: str, text: str) -> Mask:
+    position = space.positions([text.strip()]).get((entity_type, text.strip()), -1)
+    return np.asarray(_index(space, entity_type).positions == position)
+
+
+def _best(space: Space, entity_type: str, tiers: Sequence[Mask], k: int) -> list[Row]:
+    """Return the first k of a type, a tier at a time, each with its `tier`, `rank` and `matches`."""
+    positions, best = _index(space, entity_type).positions, list[tuple[int, int]]()
+    taken = np.zeros(len(positions), bool)
+    for tier, matches in enumerate(tiers):
+        best += [(tier, at) for at in positions[matches & ~taken][: k - len(best)].tolist()]
+        taken |= matches
+    rows, count = space.entities([position for _, position in best]), int(taken.sum())
+    return [
+        row | {"tier": tier, "rank": rank, "matches": count}
+        for rank, ((tier, _), row) in enumerate(zip(best, rows, strict=True), 1)
+    ]

@@ -1,31 +1,49 @@
 """The neighbours of an entity, and those of a text."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
 from uniz_pipeline.errors import UniZError, suggest
 from uniz_pipeline.queries.answers import Asking
+from uniz_pipeline.queries.filters import NO_CONDITIONS, Conditions
 from uniz_pipeline.queries.space import Row, Space
-from uniz_pipeline.ranking.question import Question, given_entities, given_words, main_text_type
+from uniz_pipeline.ranking.question import (
+    Filter,
+    Question,
+    given_entities,
+    given_words,
+    main_text_type,
+)
 from uniz_pipeline.ranking.rows import Rows
 
 MEASURES = ("ranker", "topics")
 
 
 def similar(
-    space: Space, entity: str, type: str | None = None, k: int = 10, by: str = "ranker"
+    space: Space,
+    entity: str,
+    type: str | None = None,
+    k: int = 10,
+    by: str = "ranker",
+    conditions: Conditions = NO_CONDITIONS,
 ) -> list[Row]:
     """Return an entity's neighbours of a type. By default that is its own, if it has any such."""
     if by not in MEASURES:
         raise UniZError(f"Neighbours are not found by `{by}`. {suggest(by, MEASURES)}")
     found = space.find(entity)
-    if by == "topics":
-        return _by_topics(space, found["position"], type, k)
     space.span(type)
+    only = None
+    if conditions:  # they are about one type, so no other is tried
+        type = type or found["entity_type"]
+        only = conditions.on(space, type)
+    if by == "topics":
+        return _by_topics(space, found["position"], type, k, only)
     graph, own = space.ranker.graph, found["entity_type"]
     source = graph.walked_as(own)
     given = given_entities(graph, source, np.array([found["position"]]), space.ranker.hidden)
+    given = replace(given, only=only)
     for target in [type] if type else dict.fromkeys([own, *space.info["spans"]]):
         question = Question("similar", source, graph.walked_as(target))
         if rows := Asking(space, question, given, target, is_entity=True).rows(k):
@@ -33,10 +51,15 @@ def similar(
     return []
 
 
-def _by_topics(space: Space, position: int, type: str | None, k: int) -> list[Row]:
+def _by_topics(
+    space: Space, position: int, type: str | None, k: int, only: Filter | None
+) -> list[Row]:
     """Rank by the paper's cosine, marked down where an entity has few edges."""
     span, own = space.span(type), space.vectors[position]
-    best, scores = space.best(space.vectors[span] @ own, span, k, [position])
+    scores = space.vectors[span] @ own
+    if only:
+        scores[~only.passes[span]] = -np.inf
+    best, scores = space.best(scores, span, k, [position])
     topics = (space.vectors[best] * own).argmax(axis=1).tolist()
     pairs = zip(space.describe(best, scores), topics, strict=True)
     return [row | {"why": space.shared_topic(topic)} for row, topic in pairs]

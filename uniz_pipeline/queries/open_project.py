@@ -1,6 +1,6 @@
 """A project's published results, opened for questions."""
 
-from collections.abc import Sequence
+import os
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
@@ -11,10 +11,12 @@ from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
 from uniz_pipeline.queries.areas import top_entities
 from uniz_pipeline.queries.explain import explain
+from uniz_pipeline.queries.filters import Conditions, Where
+from uniz_pipeline.queries.ids import Texts
 from uniz_pipeline.queries.neighbours import infer, similar
 from uniz_pipeline.queries.policies import stricter_policy
 from uniz_pipeline.queries.published_section import PublishedSection
-from uniz_pipeline.queries.recommend import recommend
+from uniz_pipeline.queries.recommend import recommend, recommend_to_each
 from uniz_pipeline.queries.related import related
 from uniz_pipeline.queries.space import Row, Space
 from uniz_pipeline.queries.statements import run_read_only
@@ -36,6 +38,8 @@ class OpenProject:
         self._lock = Lock()
         self._seen: bytes | None = None
         self._published: dict[str, list[Stored]] = {}  # by section; its topic space first
+        # Of each topic space, as plain texts, since every question checks that they are there.
+        self._files: dict[str, list[str]] = {}
         self._sections: dict[str, PublishedSection] = {}
 
     def sql(self, query: str) -> list[Row]:
@@ -52,10 +56,28 @@ class OpenProject:
         return top_entities(self.space(name), k, level)
 
     def similar(
-        self, name: str, entity: str, type: str | None = None, k: int = 10, by: str = "ranker"
+        self,
+        name: str,
+        entity: str,
+        type: str | None = None,
+        k: int = 10,
+        by: str = "ranker",
+        *,
+        where: Where = (),
+        among: Texts | None = None,
+        exclude: Texts = (),
     ) -> list[Row]:
-        """Return the neighbours of TYPE:ID or TYPE:NAME. `by="topics"` is the paper's cosine."""
-        return similar(self.space(name), entity, type, k, by)
+        """Return the neighbours of TYPE:ID or TYPE:NAME. `by="topics"` is the paper's cosine.
+
+        `where`, `among` and `exclude` are as in `recommend`.
+        """
+        return similar(self.space(name), entity, type, k, by, Conditions(where, among, exclude))
+
+    def complete(self, name: str, prefix: str, type: str | None = None, k: int = 10) -> list[Row]:
+        """Return the queries or items whose names go on from a prefix, best first. Never users."""
+        from uniz_pipeline.queries.name_search import complete  # other questions need no Polars
+
+        return complete(self.section(name), prefix, type, k)
 
     def compare(self, name: str, first: str, second: str) -> list[Row]:
         """Return the similarity and the shared topics of two entities of any types."""
@@ -83,15 +105,28 @@ class OpenProject:
         user: str | None = None,
         type: str | None = None,
         k: int = 10,
-        queries: Sequence[str] = (),
-        after: Sequence[str] = (),
+        queries: Texts = (),
+        after: Texts = (),
         repeats: bool = False,
+        *,
+        where: Where = (),
+        among: Texts | None = None,
+        exclude: Texts = (),
+        users: Texts | None = None,
     ) -> list[Row]:
         """Recommend what a user has no edge to yet, or with `repeats` also what they have.
 
         In a log, a visitor is known by the pages just seen, oldest first, or by a few `queries`.
+        Results have the attributes of `where`, as in {"category": ["kitchen", "garden"]}, are
+        `among` some ids, seen or not, and are none of those in `exclude`. With `users` in place of
+        `user`, it returns the list of each, in rows that also have `user` and `rank`.
         """
-        return recommend(self.space(name), user, type, k, queries, after, repeats)
+        asked = type, k, queries, after, repeats, Conditions(where, among, exclude)
+        if users is None:
+            return recommend(self.space(name), user, *asked)
+        if user is not None:
+            raise UniZError("Give `user` or `users`, but not both.")
+        return recommend_to_each(self.space(name), users, *asked)
 
     def search(
         self, name: str, text: str, type: str = "algorithm", k: int = 10, ranking: str = "default"
@@ -121,7 +156,7 @@ class OpenProject:
         with self._lock:
             space, seen = None, None
             # Files may go with a version that has been replaced since the manifest was read.
-            while space is None or not space.is_whole():
+            while space is None or not all(map(os.path.exists, self._files[name])):
                 self._follow()
                 if name not in self._published:
                     others = f" {suggest(name, self._published)}" if self._published else ""
@@ -153,6 +188,9 @@ class OpenProject:
             space.section: [snapshot[space.key]]
             + [snapshot[e.key] for e in entries if e.section == space.section and e is not space]
             for space in spaces
+        }
+        self._files = {
+            name: list(map(str, of[0].files().values())) for name, of in self._published.items()
         }
         self._sections = {
             name: section
@@ -188,6 +226,6 @@ def open_project(path: Path | str = ".", *, in_memory: bool = False) -> OpenProj
     """Open the project in the folder `path`, to ask what the commands answer.
 
     With `in_memory`, the first question about a section copies its entities and its users'
-    histories from their files into DuckDB, which makes later ones quicker.
+    histories from their files into memory, which makes later ones quicker.
     """
     return OpenProject(path, in_memory)

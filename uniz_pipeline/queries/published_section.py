@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from uniz_pipeline.logs.privacy import Policy
 
 Kind = Literal["graph", "log", "library"]
-# Nearly every question searches these tables for a few rows, by these columns.
-LOOKED_UP = {"entity_topics": ("entity_id", "position"), "history": ("user_id",)}
 
 
 class PublishedSection(Cached):
@@ -39,10 +37,10 @@ class PublishedSection(Cached):
         self.reports: list[Stored] = []  # evaluations and experiments, which come in later
         self.con = sql.connect()
         arrays = {array: stored.array(array) for array in entry.arrays}
-        arrays["hidden"] = self.create_views(self.con, LOOKED_UP if in_memory else ())
+        arrays["hidden"] = self.create_views(self.con, ["entity_topics"] if in_memory else ())
         if policy:  # so that the pages of one list all have one policy
             self.version += f"-{zlib.crc32(repr(policy).encode()):x}"
-        self.space = Space(self.con, arrays, stored.info, self._floor())
+        self.space = Space(self.con, arrays, stored.info, self._floor(), in_memory)
 
     def _floor(self) -> Floor:
         """Return what a reason must rest on: the stricter of a log's old floor and its new one."""
@@ -82,8 +80,6 @@ class PublishedSection(Cached):
             if view in copied:  # without the vectors, which are nearly all of its size
                 slim = f"SELECT COLUMNS(lambda c: c <> 'topics') FROM ({query})"
                 con.execute(f"CREATE TABLE {view} AS {slim}")
-                for column in LOOKED_UP[view]:
-                    con.execute(f"CREATE INDEX {view}_{column} ON {view} ({column})")
             else:
                 con.execute(f"CREATE VIEW {sql.identifier(view)} AS {query}")
         return hidden

@@ -13,6 +13,7 @@ from uniz_pipeline.ranking.signals import NEWNESS
 NAMED_WORDS, NAMED_OTHERS = 5, 2
 LONGEST_NAME = 70
 NEW = 0.25  # the newness of an item that was first used two half-lives ago
+FILLER = "Nothing leads to it, and it only fills the list."
 # The ways from one work of a library to another, or to another's algorithm.
 BY_CITATION = {
     ("cites",): "It is cited by {start}.",
@@ -92,7 +93,7 @@ class Reasons:
             ]
         counts = {hop: len(self.witness.edges(hop, result).columns) for hop in audience}
         if not any(counts.values()):
-            return "Nothing leads to it, and it only fills the list."
+            return FILLER
         hop, count = max(counts.items(), key=lambda each: each[1])
         if hop.end == floor.person and count < floor.people:
             return "It is popular."

@@ -1,7 +1,7 @@
 """Questions about one version of one topic space."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import cached_property
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
+from uniz_pipeline.queries.lookups import Found, HeldLookup, Lookup
 from uniz_pipeline.ranking.evidence import Floor
 from uniz_pipeline.ranking.ranker import Ranker
 
@@ -24,11 +25,12 @@ T = TypeVar("T")
 NO_FLOOR = Floor()
 FOLD_IN_ROUNDS = 30
 SHOWN_SHARE = 0.01  # a topic is listed for an entity only if it has at least this share
-# The ways in which a text may name an entity. The first that finds any is taken.
 ANY_CASE = "lower($text) IN (lower(entity_id), lower(name))"
-# DuckDB uses an index only for a scan that has no other condition.
-LOOKING_UP = "WITH found AS MATERIALIZED (FROM entity_topics WHERE {})"
-MATCHES = ("entity_id = $text", "name = $text", ANY_CASE)
+# The ways in which a text that is no id may name an entity. The first that finds any is taken.
+MATCHES = ("name = $text", ANY_CASE)
+NAMING = ("entity_type", "entity_id", "name")
+BY_ID = Lookup("entity_topics", "VARCHAR", ("entity_id", "entity_type", "position"))
+BY_POSITION = Lookup("entity_topics", "BIGINT", ("position", *NAMING, "edges"))
 
 
 def rows(relation: duckdb.DuckDBPyRelation) -> list[Row]:
@@ -63,17 +65,23 @@ class Cached:
 
     def once(self, work: Callable[[Self], T]) -> T:
         """Return `work(self)`, which is computed only once however many threads ask."""
-        with self._locks.setdefault(work, Lock()):
-            if work not in self._values:
-                self._values[work] = work(self)
-        return cast(T, self._values[work])
+        return self.kept(work, lambda: work(self))
+
+    def kept(self, key: Hashable, work: Callable[[], T]) -> T:
+        """Return `work()`, which is computed only once for each key."""
+        if key not in self._values:
+            with self._locks.setdefault(key, Lock()):
+                if key not in self._values:
+                    self._values[key] = work()
+        return cast(T, self._values[key])
 
 
 class Space(Cached):
     """A topic space, opened for questions.
 
     Each entity has a position, which is its row in each of `arrays`. The entities of one type have
-    consecutive positions, their span. `con` has the tables, without what is private.
+    consecutive positions, their span. `con` has the tables, without what is private. With
+    `in_memory`, the first use of each lookup copies its columns.
     """
 
     def __init__(
@@ -82,16 +90,31 @@ class Space(Cached):
         arrays: Mapping[str, NDArray[Any]],
         info: Mapping[str, Any],
         floor: Floor = NO_FLOOR,
+        in_memory: bool = False,
     ) -> None:
         super().__init__()
         self._con, self.arrays, self.info = con, arrays, info
         self.counts, self.vectors = arrays["counts"], arrays["vectors"]
         self.hidden, self.floor = arrays["hidden"], floor
+        self._in_memory = in_memory
 
     def ask(self, query: str, **params: Any) -> list[Row]:
         """Return a query's rows. Each query has its own cursor, so threads may share a space."""
         with self._con.cursor() as cursor:
             return rows(cursor.sql(query, params=params or None))
+
+    def look_up(self, lookup: Lookup, keys: Collection[Any]) -> Found:
+        """Return the rows that have these keys, in no certain order."""
+        if not keys:
+            return []
+        if self._in_memory:
+            return self.kept(lookup, lambda: self._hold(lookup)).find(keys)
+        with self._con.cursor() as cursor:
+            return lookup.scan(cursor, keys)
+
+    def _hold(self, lookup: Lookup) -> HeldLookup:
+        with self._con.cursor() as cursor:
+            return HeldLookup(cursor.sql(lookup.query).to_arrow_table())
 
     def frame(self, query: str) -> "pl.DataFrame":
         with self._con.cursor() as cursor:
@@ -132,13 +155,13 @@ class Space(Cached):
             types = ", ".join(self.info["spans"])
             raise UniZError(f"Write {entity} as TYPE:ID, where TYPE is one of: {types}.")
         self.span(entity_type)
+        position = self.positions([text]).get((entity_type, text))
+        found = self.entities([] if position is None else [position])
         for match in MATCHES:
-            query = (
-                f"{LOOKING_UP.format(match)} SELECT position, entity_type, entity_id, name, edges "
-                "FROM found WHERE entity_type = $type ORDER BY edges DESC, position LIMIT 10"
+            query = f"{BY_POSITION.query} WHERE {match} AND entity_type = $type"
+            found = found or self.ask(
+                f"{query} ORDER BY edges DESC, position LIMIT 10", type=entity_type, text=text
             )
-            if found := self.ask(query, type=entity_type, text=text):
-                break
         if len(found) > 1:
             ids = ", ".join(f"{entity_type}:{r['entity_id']} ({r['edges']} edges)" for r in found)
             raise UniZError(f"Several entities are called {text}. Choose one: {ids}.")
@@ -153,15 +176,25 @@ class Space(Cached):
         query = f"SELECT DISTINCT entity_type FROM entity_topics WHERE {ANY_CASE} ORDER BY ALL"
         return [row["entity_type"] for row in self.ask(query, text=text)]
 
+    def called(self, entity_type: str, texts: Sequence[str]) -> list[int]:
+        """Return the positions of a type's entities with these ids or names, in any letter case."""
+        found = self.ask(
+            "WITH asked AS (SELECT lower(unnest($texts::VARCHAR[]))) "
+            "SELECT position FROM entity_topics WHERE entity_type = $type "
+            "AND (lower(entity_id) IN (FROM asked) OR lower(name) IN (FROM asked))",
+            type=entity_type,
+            texts=texts,
+        )
+        return [row["position"] for row in found]
+
     def with_ids(self, ids: Sequence[str], types: Sequence[str]) -> list[Row]:
         """Return the entities of these types that have one of these ids, by position."""
-        return self.ask(
-            f"{LOOKING_UP.format('entity_id IN $ids::VARCHAR[]')} "
-            "SELECT entity_type, entity_id, position, top_topic FROM found "
-            "WHERE entity_type IN $types ORDER BY position",
-            ids=ids,
-            types=types,
-        )
+        found = self.positions(ids).items()
+        return self.entities(sorted(position for (type, _), position in found if type in types))
+
+    def positions(self, ids: Collection[str]) -> dict[tuple[str, str], int]:
+        """Return the positions of the entities that have these ids, by type and id."""
+        return {(type, id): position for id, type, position in self.look_up(BY_ID, ids)}
 
     def edges_of(self, entity: Row) -> list[Row]:
         """Return an entity's edges in both directions, each with the entity at its other end."""
@@ -192,13 +225,12 @@ class Space(Cached):
 
     def at(self, positions: NDArray[np.integer]) -> list[Row]:
         """Return the type, id and name at each position."""
-        found = self.ask(
-            "SELECT position, entity_type, entity_id, name FROM entity_topics "
-            "WHERE position IN $positions::BIGINT[]",
-            positions=positions.tolist(),
-        )
-        by_position = {row.pop("position"): row for row in found}
-        return [dict(by_position[position]) for position in positions.tolist()]
+        return [{key: row[key] for key in NAMING} for row in self.entities(positions.tolist())]
+
+    def entities(self, positions: Sequence[int]) -> list[Row]:
+        """Return each position with the type, id, name and number of edges of its entity."""
+        found = {row[0]: row for row in self.look_up(BY_POSITION, positions)}
+        return [dict(zip(BY_POSITION.columns, found[at], strict=True)) for at in positions]
 
     def compare(self, first: str, second: str) -> list[Row]:
         a, b = self.find(first), self.find(second)

@@ -1,54 +1,70 @@
-"""A log's recommendations for one user or visitor, from what they have had, seen or typed."""
+"""A log's question for each user or visitor, from what they have had, seen or typed."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from uniz_pipeline.errors import UniZError, suggest
-from uniz_pipeline.logs.histories import HISTORY, given_history, with_terms
-from uniz_pipeline.logs.readers import normalise_pages, normalise_queries
+from uniz_pipeline.logs.histories import HISTORY, given_items, with_terms
 from uniz_pipeline.project.log_settings import ITEMS
 from uniz_pipeline.queries.answers import Asking
-from uniz_pipeline.queries.space import Row, Space
+from uniz_pipeline.queries.filters import Conditions
+from uniz_pipeline.queries.ids import normalised, stored_ids
+from uniz_pipeline.queries.lookups import Lookup
+from uniz_pipeline.queries.space import Space
 from uniz_pipeline.ranking.question import Form, Given, Question
-from uniz_pipeline.topics.segment import KEY
+from uniz_pipeline.ranking.rows import Rows
 
-_FOUND = pl.Schema({"entity_type": pl.String, "entity_id": pl.String, "position": pl.Int64})
+BY_USER = Lookup("history", "VARCHAR", ("user_id", "entity_type", "entity_id", "weight", "age"))
+# Rows of `HISTORY` without the asker. One frame of them would take as long as the whole question.
+History = list[tuple[Any, ...]]
 
 
-def recommend_from_log(
+def visitors(
     space: Space,
-    user: str | None,
+    users: Sequence[str | None],
     target: str,
-    k: int,
     queries: Sequence[str],
     after: Sequence[str],
     repeats: bool,
-) -> list[Row]:
-    """Return the k best queries or pages for a user, `after` some pages, or for typed `queries`."""
+    conditions: Conditions,
+) -> list[Asking]:
+    """Return the question for each user, who has also just seen `after` and typed `queries`."""
     if target not in ITEMS:
         raise UniZError(f"A log recommends queries and pages. {suggest(target, ITEMS)}")
     if target not in space.info["spans"]:
         raise UniZError(f"This log has no {target} to recommend.")
-    user, stored = _stored_history(space, user)
-    history = pl.concat([_followed_by(stored, _page_ids(space, after)), _typed(queries)])
-    everything = with_terms(history)
-    ids = [*everything["entity_id"], *filter(None, [user])]
-    shown = pl.from_dicts(space.with_ids(ids, ("user", *ITEMS, "term")), _FOUND)
-    own = shown.filter(entity_type="user", entity_id=user or "")["position"].to_list() or [-1]
+    only, seen = conditions.on(space, target), stored_ids(space, "page", after)
+    counts = Counter(filter(None, normalised(space, "query", queries)))
+    typed = [("query", query, float(times), None, True) for query, times in counts.items()]
+    known = _stored_histories(space, users)
+    histories = _with_terms([_followed_by(stored, seen) + typed for _, stored in known])
+    ids = {row[1] for history in histories for row in history}
+    shown, askings = space.positions(ids | {user for user, _ in known if user}), []
+    for (user, stored), history in zip(known, histories, strict=True):
+        given = replace(_given(history, shown, user, repeats=repeats), only=only)
+        form: Form = "repeats" if repeats else "recommend" if stored else "after"
+        if conditions.ask_for_seen(given):
+            given, form = replace(given, skipped=Rows.total([], 1)), "repeats"
+        has_typed = any(name.startswith("typed") for name in given.groups)
+        question = Question("query" if has_typed else form, "user", target)
+        note = None if given.groups else _why_nothing(bool(stored), bool(queries), bool(after))
+        askings.append(Asking(space, question, given, nameable=_nameable(space, given), note=note))
+    return askings
 
-    given = given_history(everything, shown, np.array(own), repeats=repeats)
-    form: Form = "repeats" if repeats else "recommend" if stored.height else "after"
-    has_typed = any(name.startswith("typed") for name in given.groups)
-    question = Question("query" if has_typed else form, "user", target)
-    rows = Asking(space, question, given, nameable=_nameable(space, given)).rows(k)
-    if given.groups:
-        return rows
-    cause = _why_nothing(bool(stored.height), bool(queries), bool(after))
-    return [row | {"why": f"{row['why'].removesuffix('.')}; {cause}."} for row in rows]
+
+def _given(
+    history: History, shown: Mapping[tuple[str, str], int], user: str | None, *, repeats: bool
+) -> Given:
+    rows = [(0, shown[row[:2]], row[0], *row[2:]) for row in history if row[:2] in shown]
+    kinds = np.int64, np.int64, object, np.float64, np.float64, np.bool_
+    columns = (np.array([row[n] for row in rows], kind) for n, kind in enumerate(kinds))
+    own = np.array([shown.get(("user", user or ""), -1)])
+    return given_items(*columns, users=own, repeats=repeats)
 
 
 def _nameable(space: Space, given: Given) -> Given:
@@ -68,44 +84,37 @@ def _why_nothing(is_known: bool, has_typed: bool, has_seen: bool) -> str:
     return "the model knows none of these pages" if has_seen else "the user is unknown"
 
 
-def _stored_history(space: Space, user: str | None) -> tuple[str | None, pl.DataFrame]:
-    """Return the user's id, which may have been given as user:ID, and their history."""
-    for spelling in dict.fromkeys([user, user.removeprefix("user:")] if user else ()):
-        if rows := space.ask("FROM history WHERE user_id = $user", user=spelling):
-            return spelling, pl.from_dicts(
-                [row | {"asker": 0, "typed": False} for row in rows], HISTORY
-            )
-    return None, HISTORY.to_frame()
+def _stored_histories(
+    space: Space, users: Sequence[str | None]
+) -> list[tuple[str | None, History]]:
+    """Return each user's id, which may have been given as user:ID, and their history."""
+    spellings = [(user, user.removeprefix("user:")) if user else () for user in users]
+    found = defaultdict(list)
+    for user, *row in space.look_up(BY_USER, {each for both in spellings for each in both}):
+        found[user].append((*row, False))
+    ids = (next((each for each in both if each in found), None) for both in spellings)
+    return [(user, found.get(user, [])) for user in ids]
 
 
-def _page_ids(space: Space, pages: Sequence[str]) -> list[str]:
-    """Return the pages' ids, which may have been given as page:ID."""
-    marked = [page for page in pages if page.startswith("page:")]
-    own = {row["entity_id"] for row in space.with_ids(marked, ["page"])} if marked else set()
-    return [page if page in own else page.removeprefix("page:") for page in pages]
-
-
-def _followed_by(history: pl.DataFrame, pages: Sequence[str]) -> pl.DataFrame:
+def _followed_by(history: History, pages: Sequence[str | None]) -> History:
     """Add pages, oldest first, as the newest events of a history."""
     if not pages:
         return history
-    seen = normalise_pages(pl.Series(list(pages), dtype=pl.String))
-    rows = [(0, "page", page, 1.0, age, False) for age, page in enumerate(seen.reverse()) if page]
-    both = [
-        history.with_columns(pl.col("age") + len(pages)),
-        pl.DataFrame(rows, HISTORY, orient="row"),
-    ]
-    return (
-        pl.concat(both)
-        .group_by("asker", *KEY, "typed", maintain_order=True)
-        .agg(pl.sum("weight"), pl.min("age"))
-        .select(HISTORY.names())
-    )
+    items = {
+        (type, id): (weight, None if age is None else age + len(pages))
+        for type, id, weight, age, _ in history
+    }
+    for n, page in enumerate(pages, 1):
+        if page:
+            items["page", page] = items.get(("page", page), (0.0,))[0] + 1, len(pages) - n
+    return [(*item, *numbers, False) for item, numbers in items.items()]
 
 
-def _typed(queries: Sequence[str]) -> pl.DataFrame:
-    if not queries:
-        return HISTORY.to_frame()
-    typed = normalise_queries(pl.Series(list(queries), dtype=pl.String)).drop_nulls()
-    rows = [(0, "query", query, times, None, True) for query, times in Counter(typed).items()]
-    return pl.DataFrame(rows, HISTORY, orient="row")
+def _with_terms(histories: list[History]) -> list[History]:
+    """Add the terms of each history's queries to it."""
+    queries = [(n, *row) for n, own in enumerate(histories) for row in own if row[0] == "query"]
+    if queries:
+        everything = with_terms(pl.DataFrame(queries, HISTORY, orient="row"))
+        for asker, *row in everything.filter(entity_type="term").iter_rows():
+            histories[asker].append(tuple(row))
+    return histories

@@ -1,7 +1,8 @@
 """The evidence for a result: what it shares with what was given, counted exactly."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import inf
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from uniz_pipeline.ranking.graph import Hop
 from uniz_pipeline.ranking.question import Given, Question
 from uniz_pipeline.ranking.ranker import Ranker, Ranking
-from uniz_pipeline.ranking.rows import Ints, Mask, Rows
+from uniz_pipeline.ranking.rows import Floats, Ints, Mask, Rows
 from uniz_pipeline.ranking.signals import Walk, nearest_name, walks_to
 from uniz_pipeline.ranking.steps import affordable
 
@@ -54,46 +55,56 @@ class Witness:
     is_entity: bool  # whether the asker is in the graph, and the given groups are its edges
     _masks: dict[str, Mask] = field(default_factory=dict)
     _steps: dict[tuple[str, Hop], Rows] = field(default_factory=dict)
+    _preferred: list[tuple[Ranking, Ints, Floats]] = field(default_factory=list)
 
-    @property
+    @cached_property
     def asker(self) -> int | None:
         return int(self.given.own.columns[0]) if self.is_entity else None
 
     def evidence(self, ranking: Ranking, rank: int) -> Evidence | None:
         """Return the evidence of the walk that adds most to a result's score, of those with any."""
-        column, signals = ranking.order[0, rank], ranking.candidates.signals
-
-        def part(walk: Walk) -> float:
-            own = (*walk.signals, nearest_name(walk.group)) if walk.turns_back else walk.signals
-            found = (signal for signal in own if signal in signals)
-            return sum(ranking.blend.weights.get(str(s), 0) * signals[s][0, column] for s in found)
-
-        def preference(walk: Walk) -> tuple[int, float, int]:
-            # The result being given itself is the plainest tie, and for a neighbour the shortest.
-            length = len(walk.hops) if self.question.wants_neighbours else bool(walk.hops)
-            return length, -part(walk), len(walk.hops)
-
-        result = int(ranking.positions[0, rank])
-        walks = sorted(self._walks(), key=preference)
+        column, result = ranking.order[0, rank], int(ranking.positions[0, rank])
+        order, parts = self._preference(ranking)
+        walks = ((self._walks[n], parts[n, column] > 0) for n in order[:, column].tolist())
         one_word = None  # which is a reason only if there is no other
-        for found in filter(None, (self._check(w, result, part(w) > 0) for w in walks)):
+        for found in filter(None, (self._check(walk, result, adds) for walk, adds in walks)):
             if found.start is None or len(found.shared) != 1 or not found.hops[-1].text:
                 return found
             one_word = one_word or found
         return one_word
 
-    def _walks(self) -> Iterator[Walk]:
+    def _preference(self, ranking: Ranking) -> tuple[Ints, Floats]:
+        """Return, in a column for each candidate, the order to try the walks in and their parts."""
+        if not self._preferred or self._preferred[0][0] is not ranking:
+            signals, weights = ranking.candidates.signals, ranking.blend.weights
+            parts = np.zeros((len(self._walks), ranking.order.shape[1]), np.float32)
+            for part, walk in zip(parts, self._walks, strict=True):
+                own = (*walk.signals, nearest_name(walk.group)) if walk.turns_back else walk.signals
+                for signal in own:
+                    if signal in signals and (weight := weights.get(str(signal))):
+                        part += weight * signals[signal][0]
+            hops = np.array([len(walk.hops) for walk in self._walks], np.int8)
+            hops = hops.repeat(parts.shape[1]).reshape(parts.shape)
+            # The result being given itself is the plainest tie, and for a neighbour the shortest.
+            lengths = hops if self.question.wants_neighbours else hops > 0
+            self._preferred[:] = [(ranking, np.lexsort((hops, -parts, lengths), axis=0), parts)]
+        return self._preferred[0][1:]
+
+    @cached_property
+    def _walks(self) -> list[Walk]:
+        """The walks that can be evidence."""
         question = self.question
         among_peers = question.form == "related" or question.source == question.target
-        for walk in walks_to(self.ranker.graph, self.given, question.target):
+        return [
+            walk
+            for walk in walks_to(self.ranker.graph, self.given, question.target)
             # Peers are neighbours by what they have in common, and not by way of a third one.
-            if not (question.wants_neighbours and among_peers and len(walk.hops) == 2):
-                yield walk
+            if not (question.wants_neighbours and among_peers and len(walk.hops) == 2)
+            and all(hop.counted != "none" for hop in walk.hops)
+        ]
 
     def _check(self, walk: Walk, result: int, is_reached: bool) -> Evidence | None:
         hops = walk.hops
-        if any(hop.counted == "none" for hop in hops):
-            return None
         if len(hops) < 3:
             return (self._edge, self._with_group, self._with_member)[len(hops)](walk, result)
         if not is_reached:
@@ -107,15 +118,25 @@ class Witness:
     def edges(self, hop: Hop, positions: Ints | int) -> Rows:
         """Return the edges of entities that a reason may rest on, with their counts."""
         edges = self.ranker.graph.edges(hop.name, np.atleast_1d(positions))
-        is_shown = ~self.ranker.hidden[edges.columns]
-        return edges.where(is_shown & (edges.values >= self.floor.least(hop)))
+        return edges.where(self._may_count(hop, edges.columns, edges.values))
+
+    def _ends(self, hop: Hop, position: int) -> Ints:
+        """Return the columns of one entity's `edges`, with no matrix built around them."""
+        edges = self.ranker.graph.counted(hop.name)
+        own = edges.span(position)
+        ends = edges.columns[own]
+        return ends[self._may_count(hop, ends, edges.values[own])]
+
+    def _may_count(self, hop: Hop, ends: Ints, counts: Floats) -> Mask:
+        is_shown, least = ~self.ranker.hidden.take(ends), self.floor.least(hop)
+        return is_shown & (counts >= least) if least else is_shown
 
     def fellows(self, result: int) -> int:
         """Count the people who have the result and any given entity. It is 0 below the floor."""
         people, graph = [np.empty(0, np.int32)], self.ranker.graph
-        for walk in self._walks():
+        for walk in self._walks:
             if len(walk.hops) == 2 and walk.hops[0].end == self.floor.person:
-                theirs = self.edges(self._back(walk.hops[1]), result).columns
+                theirs = self._ends(self._back(walk.hops[1]), result)
                 had = graph.links(walk.hops[0].back).take(theirs)
                 had = had.where(self._members(walk.group)[had.columns] & (had.columns != result))
                 people.append(theirs[had.row_of])
@@ -156,17 +177,19 @@ class Witness:
         if (walk.group, first) not in self._steps:
             self._steps[walk.group, first] = links.take(group.columns, affordable(group, links))
         steps = self._steps[walk.group, first]
-        theirs = self._mask(self.edges(self._back(second), result).columns)
-        met = steps.where(theirs[steps.columns])
-        seeming = met.sums() * group.values * self._members(walk.group)[group.columns]
+        theirs = self.ranker.graph.marked(self._ends(self._back(second), result))
+        met = steps.where(theirs.take(steps.columns))
+        if not len(met.columns):
+            return None
+        seeming = met.sums() * group.values * self._members(walk.group).take(group.columns)
         seeming *= group.columns != result
         if first.text and first.is_reversed:
             seeming /= np.maximum(links.lengths(group.columns), 1) ** RARITY
-        for member in np.argsort(-seeming, kind="stable")[: min(TRIED, np.count_nonzero(seeming))]:
+        for member in (-seeming).argsort(kind="stable")[: min(TRIED, np.count_nonzero(seeming))]:
             start = int(group.columns[member])
-            middles = self.edges(first, start).columns
+            middles = self._ends(first, start)
             own = links.take(np.array([start])) if first.text else group
-            if found := self._shared(start, walk.hops, middles[theirs[middles]], own, result):
+            if found := self._shared(start, walk.hops, middles[theirs.take(middles)], own, result):
                 return found
         return None
 
@@ -186,7 +209,7 @@ class Witness:
         return self._enough(self.asker, hops, shared[np.argsort(-telling, kind="stable")])
 
     def _reached(self, hops: Sequence[Hop], start: int) -> Rows:
-        ends = self.edges(hops[1], self.edges(hops[0], start).columns).columns
+        ends = self.edges(hops[1], self._ends(hops[0], start)).columns
         return Rows.of(np.zeros_like(ends), ends, 1, 1)
 
     def _shared(
@@ -197,10 +220,11 @@ class Witness:
         if not len(shared):
             return None
         degrees = graph.links(last.name).lengths(shared)
-        if start is not None and degrees.min() > max(
-            NEARLY_ALL * self.ranker.population(last.end), FEW
-        ):
+        least = 0 if start is None else degrees.min()
+        if least > FEW and least > NEARLY_ALL * self.ranker.population(last.end):
             return None
+        if last.start == self.floor.person:  # people are only counted, so they need no order
+            return self._enough(start, hops, shared)
         telling = 1 / degrees
         if last.text and last.is_reversed:
             theirs = graph.links(last.back).take(np.array([result]))
@@ -224,10 +248,5 @@ class Witness:
             members = self.given.groups[group].rows
             if self.asker is not None and not (hop := self.ranker.graph.hops[group]).text:
                 members = self.edges(hop, self.asker)
-            self._masks[group] = self._mask(members.columns)
+            self._masks[group] = self.ranker.graph.marked(members.columns)
         return self._masks[group]
-
-    def _mask(self, positions: Ints) -> Mask:
-        mask = np.zeros(self.ranker.graph.size, bool)
-        mask[positions] = True
-        return mask

@@ -82,15 +82,34 @@ class RankerGraph:
     def ones(self) -> Floats:
         return np.ones(self.size, np.float32)
 
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {hop: number for number, hop in enumerate(self.hops)}
+
+    @cached_property
+    def derived(self) -> dict[Any, Any]:
+        """What others have worked out from the hops, and keep for the next question."""
+        return {}
+
+    def marked(self, positions: Ints) -> Mask:
+        """Return a mask of all entities, in which these are set."""
+        mask = np.zeros(self.size, bool)
+        mask[positions] = True
+        return mask
+
     def walked_as(self, entity_type: str) -> str:
         return self.aliases.get(entity_type, entity_type)
 
     def links(self, hop: str) -> Rows:
-        return Rows(self.starts[list(self.hops).index(hop)], self.ends, self.values)
+        return Rows(self.starts[self._numbers[hop]], self.ends, self.values)
+
+    def counted(self, hop: str) -> Rows:
+        """Return a hop's links with their counts as values."""
+        return Rows(self.starts[self._numbers[hop]], self.ends, self.counts)
 
     def edges(self, hop: str, positions: Ints, most: int | None = None) -> Rows:
         """Return the edges of these entities, with their counts as values."""
-        return self.links(hop)._replace(values=self.counts).take(positions, most)
+        return self.counted(hop).take(positions, most)
 
     def where(self, kept: Mask) -> Self:
         """Return the graph with only these edges."""

@@ -1,8 +1,8 @@
 """The one question: given these entities, rank those of a type."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -39,6 +39,14 @@ class Group:
     rows: Rows  # a row for each asker
 
 
+class Filter(NamedTuple):
+    """What a question is limited to."""
+
+    passes: Mask  # by position
+    fills: bool  # whether all that passes is a candidate, even if nothing leads to it
+    depth: int = 0  # the candidates that it needs at least
+
+
 @dataclass(frozen=True)
 class Given:
     """What some askers start from. Every matrix has a row for each of them."""
@@ -47,6 +55,7 @@ class Given:
     own: Rows  # the asker, if it is in the graph. No walk passes through it.
     skipped: Rows  # what is not to be ranked
     periods: Ints | None = None  # in training: the row of `Ranker.timely` at each asker's time
+    only: Filter | None = None  # the same for all askers
 
     @property
     def height(self) -> int:
@@ -55,7 +64,20 @@ class Given:
     def take(self, askers: Ints) -> Self:
         groups = {name: replace(g, rows=g.rows.take(askers)) for name, g in self.groups.items()}
         periods = None if self.periods is None else self.periods[askers]
-        return type(self)(groups, self.own.take(askers), self.skipped.take(askers), periods)
+        own, skipped = self.own.take(askers), self.skipped.take(askers)
+        return type(self)(groups, own, skipped, periods, self.only)
+
+    @staticmethod
+    def stacked(parts: Sequence["Given"]) -> "Given":
+        """Return the askers of all parts, which have the same groups and the same filter."""
+        if len(parts) == 1:
+            return parts[0]
+        groups = {
+            name: replace(group, rows=Rows.stacked([part.groups[name].rows for part in parts]))
+            for name, group in parts[0].groups.items()
+        }
+        own, skipped = [part.own for part in parts], [part.skipped for part in parts]
+        return Given(groups, Rows.stacked(own), Rows.stacked(skipped), only=parts[0].only)
 
 
 def given_entities(

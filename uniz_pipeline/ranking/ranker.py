@@ -17,6 +17,7 @@ from uniz_pipeline.ranking.signals import (
     NEWNESS,
     POPULAR_NOW,
     TOPICS,
+    Ends,
     Signal,
     Signals,
     Walk,
@@ -50,6 +51,7 @@ class Candidates:
     positions: Ints  # filled up with -1
     signals: dict[Signal, Floats]
     is_walked_to: Mask
+    is_led: Mask  # for each asker: whether any walk leads anywhere, whatever the filter
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,15 @@ class Ranking:
     order: Ints
     positions: Ints  # -1 after an asker's last one
     scores: Floats
+
+    def of(self, asker: int) -> "Ranking":
+        """Return one asker's part."""
+        own, found = slice(asker, asker + 1), self.candidates
+        signals = {signal: values[own] for signal, values in found.signals.items()}
+        found = Candidates(
+            found.positions[own], signals, found.is_walked_to[own], found.is_led[own]
+        )
+        return Ranking(found, self.blend, self.order[own], self.positions[own], self.scores[own])
 
 
 @dataclass(frozen=True)
@@ -97,21 +108,37 @@ class Ranker:
         person: str | None,
     ) -> Ranking:
         """Order the candidates of one asker. `person` is the type of a log's users."""
-        fitted = self.blends.get(str(question))
+        return self.answers(question, given, depth, types, person)[0]
+
+    def answers(
+        self,
+        question: Question,
+        given: Given,
+        depth: int,
+        types: tuple[str, ...],
+        person: str | None,
+    ) -> list[Ranking]:
+        """Return a ranking for each asker. Those of `similar` must come one at a time."""
+        rankings: dict[int, Ranking] = {}
+        fitted, lost = self.blends.get(str(question)), np.arange(given.height)
         if fitted and (
             question.form != "similar"
             or suits(fitted, walks_to(self.graph, given, question.target), given, person)
         ):
             ranking = self.rank(question, given, fitted, depth, types)
-            if not len(self._lost(given, ranking)):
-                return ranking
-        return self.rank(question, given, fixed_blend(self.graph, question, given), depth, types)
+            rankings = {asker: ranking.of(asker) for asker in range(given.height)}
+            lost = np.asarray(self._lost(given, ranking))
+        if len(lost):
+            fixed = fixed_blend(self.graph, question, given)
+            ranking = self.rank(question, given.take(lost), fixed, depth, types)
+            rankings |= {asker: ranking.of(n) for n, asker in enumerate(lost.tolist())}
+        return [rankings[asker] for asker in range(given.height)]
 
     @staticmethod
     def _lost(given: Given, ranking: Ranking) -> Ints:
         """Return the askers who start from something, but whom no followed walk leads anywhere."""
-        sizes = sum(np.diff(group.rows.starts) for group in given.groups.values())
-        return np.flatnonzero((sizes > 0) & ~ranking.candidates.is_walked_to.any(axis=1))
+        sizes = sum(group.rows.sizes for group in given.groups.values())
+        return np.flatnonzero((sizes > 0) & ~ranking.candidates.is_led)
 
     def rank(
         self,
@@ -125,12 +152,14 @@ class Ranker:
         ends = self.walk(given, question.target, blend.uses, depth, types)
         found = self.candidates(question, given, ends, blend.uses, depth, types)
         logits = blend.logits(found.signals, found.positions.shape)
-        if question.form == "query":  # what has nothing to do with the typed words comes last
+        # What has nothing to do with the typed words, or is no neighbour at all, comes last.
+        if question.form == "query" or question.wants_neighbours:
             logits[~found.is_walked_to] -= UNRELATED
         logits[found.positions < 0] = -np.inf
         order = np.argsort(-logits, axis=1, kind="stable")
-        scores = np.exp(-np.logaddexp(0, -np.take_along_axis(logits, order, 1)))
-        return Ranking(found, blend, order, np.take_along_axis(found.positions, order, 1), scores)
+        ordered = np.arange(given.height)[:, None], order
+        scores = np.exp(-np.logaddexp(0, -logits[ordered]))
+        return Ranking(found, blend, order, found.positions[ordered], scores)
 
     def walk(
         self,
@@ -139,11 +168,11 @@ class Ranker:
         wanted: Wanted,
         depth: int = CANDIDATES,
         types: tuple[str, ...] = (),
-    ) -> dict[Walk, Rows]:
+    ) -> dict[Walk, Ends]:
         """Return the best ends of the `wanted` walks, each against its asker's very best."""
         graph, depth = self.graph, self._depth(depth, target, types)
         return {
-            walk: follow(graph, given, walk, depth, self._scales(walk, target, types)).by_largest()
+            walk: follow(graph, given, walk, depth, self._scales(walk, target, types))
             for walk in walks_to(graph, given, target)
             if any(map(wanted, walk.served))
         }
@@ -152,24 +181,25 @@ class Ranker:
         self,
         question: Question,
         given: Given,
-        ends: Mapping[Walk, Rows],
+        ends: Mapping[Walk, Ends],
         wanted: Wanted,
         depth: int = CANDIDATES,
         types: tuple[str, ...] = (),
     ) -> Candidates:
         """Return the best of the walks' `ends` and maybe popular entities, with their signals."""
-        depth, voters = self._depth(depth, question.target, types), list(ends.values())
-        if not question.wants_neighbours:
+        depth, voters = self._depth(depth, question.target, types), [e.rows for e in ends.values()]
+        if not question.wants_neighbours or (given.only and given.only.fills):
             voters.append(self._popular(question, given, depth, types))
         positions, values = elect(voters, given.height, depth)
 
         signals: dict[Signal, Floats] = {}
-        is_walked_to = np.zeros(positions.shape, bool)
-        for (walk, rows), relative in zip(ends.items(), values, strict=False):
-            signals |= walk_signals(walk, rows, relative, wanted)
+        is_walked_to, is_led = np.zeros(positions.shape, bool), np.zeros(given.height, bool)
+        for (walk, own), relative in zip(ends.items(), values, strict=False):
+            signals |= walk_signals(walk, own, relative, wanted)
+            is_led |= own.sums > 0
             is_walked_to |= relative > 0
         signals |= self._other_signals(question, given, np.maximum(positions, 0), wanted)
-        return Candidates(positions, signals, is_walked_to)
+        return Candidates(positions, signals, is_walked_to, is_led)
 
     def _other_signals(
         self, question: Question, given: Given, candidates: Ints, wanted: Wanted
@@ -207,21 +237,29 @@ class Ranker:
     def _popular(
         self, question: Question, given: Given, depth: int, types: tuple[str, ...]
     ) -> Rows:
-        """Return for each asker the most popular entities that it does not skip."""
+        """Return for each asker the most popular entities that it does not skip.
+
+        Those that nobody has are left out, unless a filter needs them to fill its list.
+        """
         source, target = question.source, question.target
-        key = "popular", source, target, types
+        fills = bool(given.only and given.only.fills)
+        key = "popular", source, target, types, fills
         if key not in self._derived:
             shown = np.flatnonzero(~self.barred(target, types))
             degrees = self.graph.degrees(self.graph.audience(source, target), shown)
-            shown, users = shown[degrees > 0], degrees[degrees > 0].astype(np.float32)
+            kept = (degrees > 0) | fills
+            shown, users = shown[kept], degrees[kept].astype(np.float32)
             if self.timely:
                 now, newness = (self.timely[each][-1, shown] for each in (POPULAR_NOW, NEWNESS))
                 users = np.expm1(now) * (1 + NEW_BOOST * newness) + users / 1000
             order = np.argsort(-users, kind="stable")
             self._derived[key] = shown[order].astype(np.int32), users[order]
         ranked, users = self._derived[key]
+        if given.only:
+            passes = given.only.passes[ranked]
+            ranked, users = ranked[passes], users[passes]
         # Counted apart for each asker, so that its list does not depend on the others'.
-        lengths = np.minimum(depth + np.diff(given.skipped.starts), len(ranked))
+        lengths = np.minimum(depth + given.skipped.sizes, len(ranked))
         everyone = Rows(np.array([0, len(ranked)]), ranked, users)
         rows = everyone.take(np.zeros(given.height, np.intp), lengths).without(given.skipped)
         return rows.take(np.arange(given.height), depth)
@@ -237,8 +275,9 @@ class Ranker:
 
     def _depth(self, depth: int, target: str, types: tuple[str, ...]) -> int:
         """Return the depth, or the number of entities that may be ranked if that is less."""
-        barred = self.barred(target, types)
-        return max(min(depth, len(barred) - int(np.count_nonzero(barred))), 1)
+        if (key := ("rankable", target, types)) not in self._derived:
+            self._derived[key] = int(np.count_nonzero(~self.barred(target, types)))
+        return max(min(depth, int(self._derived[key])), 1)
 
     def _scales(self, walk: Walk, target: str, types: tuple[str, ...]) -> Floats:
         key = walk.hops[-1] if walk.hops else None, target, types

@@ -1,6 +1,7 @@
 """Sparse rows over the entities' positions. Unlike SciPy's, they cost a command no import time."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,8 +61,8 @@ class Rows(NamedTuple):
     @staticmethod
     def stacked(parts: Sequence["Rows"]) -> "Rows":
         """Return the rows of these matrices, one matrix after another."""
-        parts = [Rows.total([], 0), *parts]
-        lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
+        parts = [_NO_ROWS, *parts]
+        lengths = np.concatenate([[0], *(part.sizes for part in parts)])
         columns = np.concatenate([part.columns for part in parts])
         return Rows(np.cumsum(lengths), columns, np.concatenate([part.values for part in parts]))
 
@@ -70,9 +71,14 @@ class Rows(NamedTuple):
         return len(self.starts) - 1
 
     @property
+    def sizes(self) -> Ints:
+        """The number of entries in each row."""
+        return self.starts[1:] - self.starts[:-1]
+
+    @property
     def row_of(self) -> Ints:
         """The row of each entry."""
-        return np.repeat(np.arange(self.height), np.diff(self.starts))
+        return np.arange(self.height).repeat(self.sizes)
 
     @property
     def cells(self) -> Ints:
@@ -85,40 +91,55 @@ class Rows(NamedTuple):
     def take(self, rows: Ints, most: Ints | int | None = None) -> "Rows":
         """Return these rows, or the first entries of each."""
         lengths = self.lengths(rows) if most is None else np.minimum(self.lengths(rows), most)
-        starts = np.concatenate([[0], np.cumsum(lengths)])
-        entries = np.arange(starts[-1]) + np.repeat(self.starts[rows] - starts[:-1], lengths)
+        starts = running_total(lengths)
+        entries = np.arange(starts[-1]) + (self.starts.take(rows) - starts[:-1]).repeat(lengths)
         return Rows(starts, self.columns.take(entries), self.values.take(entries))
+
+    def span(self, row: int) -> slice:
+        """Return where one row's entries are in `columns` and `values`."""
+        return slice(self.starts[row], self.starts[row + 1])
 
     def where(self, kept: Mask) -> "Rows":
         """Return the matrix with only these entries."""
-        if kept.all():
+        entries = kept.nonzero()[0]
+        if len(entries) == len(kept):
             return self
-        starts = np.concatenate([[0], np.cumsum(kept)])[self.starts]
-        return Rows(starts, self.columns[kept], self.values[kept])
+        starts = entries.searchsorted(self.starts)
+        return Rows(starts, self.columns.take(entries), self.values.take(entries))
 
     def without(self, other: "Rows") -> "Rows":
         """Return the matrix without the cells in which `other` has an entry."""
-        taken = np.append(np.sort(other.cells), -1)
-        return self.where(taken[np.searchsorted(taken[:-1], self.cells)] != self.cells)
+        if not len(other.columns):
+            return self
+        taken, cells = np.sort(other.cells), self.cells
+        return self.where(taken.take(taken.searchsorted(cells), mode="clip") != cells)
 
     def times(self, factors: NDArray[Any]) -> "Rows":
         """Return the matrix with each entry multiplied by its factor."""
-        return self._replace(values=(self.values * factors).astype(np.float32))
+        return Rows(self.starts, self.columns, (self.values * factors).astype(np.float32))
 
     def sums(self) -> NDArray[np.float64]:
-        sums, filled = np.zeros(self.height), np.diff(self.starts) > 0
+        sums, filled = np.zeros(self.height), self.sizes > 0
         sums[filled] = np.add.reduceat(self.values, self.starts[:-1][filled], dtype=np.float64)
         return sums
 
     def by_sum(self) -> "Rows":
         """Return the matrix with each row divided by its sum."""
-        return self.times(np.repeat(1 / np.maximum(self.sums(), 1e-300), np.diff(self.starts)))
+        return self.times((1 / np.maximum(self.sums(), 1e-300)).repeat(self.sizes))
+
+    def largest(self) -> Floats:
+        """Return each row's largest entry, or 1 if it has none."""
+        largest, filled = np.ones(self.height, np.float32), self.sizes > 0
+        largest[filled] = np.maximum.reduceat(self.values, self.starts[:-1][filled])
+        return largest
+
+    def over(self, divisors: Floats) -> "Rows":
+        """Return the matrix with each row divided by its divisor."""
+        return Rows(self.starts, self.columns, self.values / divisors.repeat(self.sizes))
 
     def by_largest(self) -> "Rows":
         """Return the matrix with each row divided by its largest entry."""
-        lengths = np.diff(self.starts)
-        largest = np.maximum.reduceat(self.values, self.starts[:-1][lengths > 0])
-        return self._replace(values=self.values / np.repeat(largest, lengths[lengths > 0]))
+        return self.over(self.largest())
 
     def heaviest(self, most: int) -> "Rows":
         """Return each row's heaviest entries, heaviest first."""
@@ -135,6 +156,16 @@ class Rows(NamedTuple):
         wanted = np.arange(self.height)[:, None] << 32 | columns
         found = order[np.minimum(np.searchsorted(keys, wanted, sorter=order), len(keys) - 1)]
         return np.where(keys[found] == wanted, self.values[found], np.float32(0))
+
+
+_NO_ROWS = Rows(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.float32))
+
+
+def running_total(lengths: Ints) -> NDArray[np.int64]:
+    """Return the `starts` of rows that have these lengths."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, out=starts[1:])
+    return starts
 
 
 def heaviest_first(rows: Ints, values: Floats) -> Ints:
@@ -161,12 +192,13 @@ def elect(voters: Sequence[Rows], height: int, depth: int) -> tuple[Ints, list[F
     Each voter has one vote a row to share out, so one that prefers nothing brings in few. The rows
     of the result are filled up with -1.
     """
-    if not voters:
-        return np.full((height, depth), -1, np.int32), []
-    rows = [voter.row_of for voter in voters]
-    columns = np.concatenate([voter.columns for voter in voters])
-    shares = np.concatenate([voter.by_sum().values for voter in voters])
-    votes, cell_of = Rows.gathered(np.concatenate(rows), columns, shares, height)
+    if not voters or not height:
+        return np.full((height, depth), -1, np.int32), [np.zeros((0, depth), np.float32)] * len(
+            voters
+        )
+    ballots = Rows.stacked(voters)
+    askers, shares = ballots.row_of % height, ballots.by_sum().values
+    votes, cell_of = Rows.gathered(askers, ballots.columns, shares, height)
     row_of = votes.row_of
     ranks = np.empty(len(row_of), np.int64)
     ranks[heaviest_first(row_of, votes.values)] = np.arange(len(row_of)) - votes.starts[row_of]
@@ -177,6 +209,7 @@ def elect(voters: Sequence[Rows], height: int, depth: int) -> tuple[Ints, list[F
         flat[at] = values
         return flat[:-1].reshape(height, depth)
 
-    own = np.split(places[cell_of], np.cumsum([len(each) for each in rows[:-1]]))
+    cast, bounds = places[cell_of], ballots.starts[::height].tolist()
+    own = (cast[first:end] for first, end in pairwise(bounds))
     values = [laid_out(at, voter.values, 0) for at, voter in zip(own, voters, strict=True)]
     return laid_out(places, votes.columns, -1), values

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from uniz_pipeline.ranking.graph import Hop, RankerGraph
 from uniz_pipeline.ranking.question import Given
@@ -51,14 +53,14 @@ class Walk:
         bool  # whether it goes as from a user's items to their other users, and on to theirs
     )
 
-    @property
+    @cached_property
     def served(self) -> tuple[Signal, ...]:
         """The signals that need its candidates. `nearest` and `embedding` find none themselves."""
         if self.turns_back:
             return (*self.signals, nearest_name(self.group), *embedding_names(self.group))
         return self.signals
 
-    @property
+    @cached_property
     def signals(self) -> tuple[Signal, Signal]:
         """Its value against the best candidate's, and the logarithm of its share of all."""
         kind = "walk" if self.hops else "direct"
@@ -70,20 +72,48 @@ class Walk:
         return Signal(kind, path), Signal(kind, f"log of {path}")
 
 
+class Ends(NamedTuple):
+    """Where a walk ends, with a row for each asker.
+
+    The values are against the asker's best end, and `sums` adds up its best ends. Both ignore a
+    filter, or one that leaves only faint ends would make them look strong.
+    """
+
+    rows: Rows
+    sums: NDArray[np.float64]
+
+
 def walks_to(graph: RankerGraph, given: Given, target: str) -> list[Walk]:
-    return [
-        Walk(name, hops, len(hops) == 2 and hops[0].back == hops[1].name == group.hop)
-        for name, group in given.groups.items()
-        for hops in graph.paths(group.hop, group.type, target)
-    ]
+    walks = []
+    for name, group in given.groups.items():
+        if (key := (name, group.hop, group.type, target)) not in graph.derived:
+            graph.derived[key] = [
+                Walk(name, hops, len(hops) == 2 and hops[0].back == hops[1].name == group.hop)
+                for hops in graph.paths(group.hop, group.type, target)
+            ]
+        walks += graph.derived[key]
+    return walks
 
 
-def follow(graph: RankerGraph, given: Given, walk: Walk, keep: int, scales: Floats) -> Rows:
+def follow(graph: RankerGraph, given: Given, walk: Walk, keep: int, scales: Floats) -> Ends:
     """Return the `keep` best ends of each asker's walk. `scales` are from `end_scales`."""
+    rows = _before_last_hop(graph, given, walk)
+
+    def best(scales: Floats) -> Rows:
+        if not walk.hops:
+            return rows.where(scales[rows.columns] > 0).without(given.skipped).heaviest(keep)
+        if not len(rows.columns):
+            return rows
+        return step(rows, graph.links(walk.hops[-1].name), keep, given.skipped, scales)
+
+    ends = best(scales)
+    ends = ends.over(largest := ends.largest())
+    return Ends(best(scales * given.only.passes).over(largest) if given.only else ends, ends.sums())
+
+
+def _before_last_hop(graph: RankerGraph, given: Given, walk: Walk) -> Rows:
     rows = given.groups[walk.group].rows
-    if not walk.hops:
-        return rows.where(scales[rows.columns] > 0).without(given.skipped).heaviest(keep)
-    if not len(rows.columns):
+    if not walk.hops or not len(rows.columns):
         return rows
     group = rows = rows.by_largest()
     for n, (hop, onward) in enumerate(pairwise(walk.hops)):
@@ -94,7 +124,7 @@ def follow(graph: RankerGraph, given: Given, walk: Walk, keep: int, scales: Floa
         if not onward.text:
             rows = rows.times(graph.links(onward.name).lengths(rows.columns) ** DEGREE_POWER)
         rows = rows.where(rows.values > 0)
-    return step(rows, graph.links(walk.hops[-1].name), keep, given.skipped, scales)
+    return rows
 
 
 def end_scales(graph: RankerGraph, last: Hop | None, barred: Mask) -> Floats:
@@ -106,14 +136,14 @@ def end_scales(graph: RankerGraph, last: Hop | None, barred: Mask) -> Floats:
     return np.asarray(degrees ** (DEGREE_POWER - 0.5 * last.text) * ~barred, np.float32)
 
 
-def walk_signals(walk: Walk, ends: Rows, relative: Floats, wanted: Wanted) -> Signals:
-    """`ends` are a walk's values by their largest, and `relative` those of the candidates."""
+def walk_signals(walk: Walk, ends: Ends, relative: Floats, wanted: Wanted) -> Signals:
+    """Yield a walk's signals. `relative` has the values of its `ends` at the candidates."""
     plain, logarithm = walk.signals
     yield plain, relative
     if wanted(logarithm):
         yield (
             logarithm,
-            np.log1p(relative * (100 / np.maximum(ends.sums(), 1)).astype(np.float32)[:, None]),
+            np.log1p(relative * (100 / np.maximum(ends.sums, 1)).astype(np.float32)[:, None]),
         )
 
 
@@ -131,7 +161,7 @@ def coverage_signals(graph: RankerGraph, given: Given, target: str, candidates: 
             hop for hop in graph.leaving(target, group.type) if hop.text and not hop.is_reversed
         ]:
             words, shares = group.rows.by_sum(), np.zeros(candidates.shape, np.float32)
-            for asker in np.flatnonzero(np.diff(words.starts)):
+            for asker in np.flatnonzero(words.sizes):
                 theirs = Rows.total(
                     [graph.links(h.name).take(candidates[asker]) for h in hops],
                     len(candidates[asker]),
@@ -148,8 +178,8 @@ def nearest_name(group: str) -> Signal:
 def nearest_signal(nearest: Rows, group: Rows, candidates: Ints) -> Floats:
     """Return each candidate's greatest cosine with any one entity of the group."""
     found, best = np.zeros(candidates.shape, np.float32), np.zeros(nearest.height, np.float32)
-    for asker in np.flatnonzero(np.diff(group.starts)):
-        near = nearest.take(group.columns[group.starts[asker] : group.starts[asker + 1]])
+    for asker in group.sizes.nonzero()[0]:
+        near = nearest.take(group.columns[group.span(asker)])
         np.maximum.at(best, near.columns, near.values)
         found[asker] = best[candidates[asker]]
         best[near.columns] = 0
@@ -183,12 +213,12 @@ def embedding_signals(embedding: Floats, groups: Mapping[str, Rows], candidates:
 
 def _weighted_sums(rows: Rows, vectors: Floats, *, as_shares: bool = False) -> Floats:
     """Return `rows @ vectors`, from the heaviest entries of each row."""
-    if np.diff(rows.starts).max() > EMBEDDED:
+    if rows.sizes.max() > EMBEDDED:
         rows = rows.heaviest(EMBEDDED)
     sums = np.zeros((rows.height, vectors.shape[1]), np.float32)
-    for row in np.flatnonzero(np.diff(rows.starts)):
-        own = slice(rows.starts[row], rows.starts[row + 1])
-        theirs = vectors[rows.columns[own]]
+    for row in rows.sizes.nonzero()[0]:
+        own = rows.span(row)
+        theirs = vectors.take(rows.columns[own], axis=0)
         totals = theirs.sum(axis=1) + 1 if as_shares else 1
         sums[row] = (rows.values[own] / totals) @ theirs
     return sums
@@ -221,6 +251,6 @@ def popularity_signals(
         degrees = graph.degrees([hop], candidates).astype(np.float32)
         yield Signal("popularity", hop.name), np.log1p(degrees)
     # Those who have much already choose less popular things.
-    sizes = np.log((1 + np.diff(given.skipped.starts)) / USUAL_GIVEN).astype(np.float32)
+    sizes = np.log((1 + given.skipped.sizes) / USUAL_GIVEN).astype(np.float32)
     popular = np.log1p(graph.degrees(audience, candidates).astype(np.float32))
     yield Signal("popularity", "with more given"), popular * sizes[:, None]

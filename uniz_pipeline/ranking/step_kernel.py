@@ -23,7 +23,7 @@ def _read_only(*arrays: NDArray[Any]) -> Csr:
     """Stored arrays are read-only, and Numba would compile again for those that are not."""
     views = tuple(array.view() for array in arrays)
     for view in views:
-        view.flags.writeable = False
+        view.setflags(write=False)
     return views
 
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from uniz_pipeline.errors import NotFound, UniZError
 from uniz_pipeline.queries.explain import explain
-from uniz_pipeline.queries.name_search import complete
+from uniz_pipeline.queries.name_search import best_names
 from uniz_pipeline.queries.neighbours import similar
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.recommend import recommend
@@ -71,7 +71,7 @@ def _meant(section: PublishedSection, text: str) -> Row:
         with suppress(NotFound):
             return section.space.find(text)
         return section.space.find(f"{entity_type}:{rest.strip()}")
-    for row in complete([section], text, 1):
+    for row in best_names([section], text, 1):
         return section.space.find(_key(row))
     raise NotFound(f"Nothing in {section.name} is called {text}.")
 

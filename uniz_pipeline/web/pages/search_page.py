@@ -9,7 +9,7 @@ from fastapi.responses import RedirectResponse
 
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.queries import documents, overview
-from uniz_pipeline.queries.name_search import match_names
+from uniz_pipeline.queries.name_search import best_names, match_names
 from uniz_pipeline.queries.neighbours import infer
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.related import related
@@ -27,6 +27,7 @@ from uniz_pipeline.web.render import entity_url, render
 
 router = APIRouter(route_class=RetryingRoute)
 PAGE, NAMES = 10, 25  # results on a page
+BOX = 8  # completions under a search box
 BRIEF = 4  # names of each type, at least, where all types are shown
 
 
@@ -77,6 +78,13 @@ def search(
     )
 
 
+@router.get("/search/names")
+def completions(request: Request, q: Text, section: Text = "") -> list[Row]:
+    """Completions for the app's own boxes. Like its pages, and unlike the API, they have users."""
+    project = project_of(request)
+    return best_names([project.section(section)] if section else overview.sections(project), q, BOX)
+
+
 @router.get("/in/{name}/go")
 def go(section: Section, type: Text, id: Text) -> Response:
     """Redirect from a completion to its entity's page."""
@@ -101,7 +109,9 @@ def _ranked(
     if shown:
         beside = related(section.library.space, f"{kind}:{shown[0][f'{kind}_id']}", 6, "algorithm")
     best = [hit[f"{kind}_id"] for hit in section.library.search(q, kind, 100)]
-    topics = Counter(row["top_topic"] for row in section.space.with_ids(best, [kind]))
+    query = "SELECT top_topic FROM entity_topics WHERE entity_type = $kind AND entity_id IN $ids"
+    found = section.space.ask(f"{query}::VARCHAR[] ORDER BY position", kind=kind, ids=best)
+    topics = Counter(row["top_topic"] for row in found)
     chosen = [] if filters["topic"] is None else [filters["topic"]]
     return {
         "ranked": True,

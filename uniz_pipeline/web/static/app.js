@@ -51,10 +51,10 @@ function complete(input) {
   async function ask() {
     request?.abort();
     request = new AbortController();
-    const asked = new URLSearchParams({ q: input.value, k: 8 });
+    const asked = new URLSearchParams({ q: input.value });
     if (input.dataset.section) asked.set("section", input.dataset.section);
     try {
-      const answer = await fetch(`${location.origin}/api/complete?${asked}`, { signal: request.signal });
+      const answer = await fetch(`${location.origin}/search/names?${asked}`, { signal: request.signal });
       show(answer.ok ? await answer.json() : []);
     } catch {
       // A later keystroke has taken over, or the server has gone: Enter still searches.
