@@ -117,7 +117,7 @@ class Asking:
 
 
 def answer_all(askings: Sequence[Asking], k: int) -> list[list[Row]]:
-    """Return the rows of each. They have one type and filter, and alike ones are ranked together."""
+    """Return the rows of each. All have one type and filter. Alike ones are ranked together."""
     alike, answers = defaultdict(list), {}
     for n, each in enumerate(askings):
         alike[each.question, *each.given.groups].append(n)

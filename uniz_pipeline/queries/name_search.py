@@ -93,7 +93,7 @@ def _with_id(space: Space, entity_type: str, text: str) -> Mask:
 
 
 def _best(space: Space, entity_type: str, tiers: Sequence[Mask], k: int) -> list[Row]:
-    """Return the first k of a type, a tier at a time, each with its `tier`, `rank` and `matches`."""
+    """Return the first k of a type, tier by tier, each with its `tier`, `rank` and `matches`."""
     positions, best = _index(space, entity_type).positions, list[tuple[int, int]]()
     taken = np.zeros(len(positions), bool)
     for tier, matches in enumerate(tiers):

@@ -41,7 +41,7 @@ def recommend_to_each(
     repeats: bool = False,
     conditions: Conditions = NO_CONDITIONS,
 ) -> list[Row]:
-    """Return what `recommend` does for each user in turn, in rows that also have `user` and `rank`."""
+    """Return each user's `recommend` in turn, in rows that also have `user` and `rank`."""
     users = list(dict.fromkeys(listed(users)))
     lists = _lists(space, users, type, k, listed(queries), listed(after), repeats, conditions)
     return [

@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from fastapi.security import HTTPBearer
-from pydantic import Field
 
 from uniz_pipeline.queries import clusters as of_clusters
 from uniz_pipeline.queries import documents, neighbours, overview
@@ -15,15 +14,16 @@ from uniz_pipeline.queries import name_search as names
 from uniz_pipeline.queries.areas import top_entities
 from uniz_pipeline.queries.explain import explain as explanation
 from uniz_pipeline.queries.recommend import recommend as recommendations
+from uniz_pipeline.queries.recommend import recommend_to_each
 from uniz_pipeline.queries.related import related as related_to
 from uniz_pipeline.queries.space import Row
-from uniz_pipeline.web import schemas
+from uniz_pipeline.web import questions, schemas
 from uniz_pipeline.web.dependencies import (
     MAX_DEPTH,
-    MAX_TEXT,
     Inflation,
-    RetryingRoute,
     Section,
+    SectionName,
+    StrictRoute,
     Text,
     project_of,
     text,
@@ -37,7 +37,7 @@ DESCRIPTION = (
 )
 Route = TypeVar("Route", bound=Callable[..., Row])
 router = APIRouter(
-    route_class=RetryingRoute,
+    route_class=StrictRoute,
     dependencies=[Depends(HTTPBearer(auto_error=False))],  # for OpenAPI; the guard checks it
     responses={"4XX": {"model": schemas.Failure, "description": "`detail` says what to change."}},
 )
@@ -65,10 +65,22 @@ class Paging:
         answer = _answer(self.section, rest[: self.k], self.offset + self.k if more else None)
         return _pinned(answer | about, self.version)
 
-    def ranked(self, best: Callable[[int], list[Row]]) -> Row:
+    @property
+    def depth(self) -> int:
+        """How much of a ranking shows the page, and whether there is another."""
         if self.offset >= MAX_DEPTH:
             raise HTTPException(422, f"offset: a ranking has at most {MAX_DEPTH:,} items.")
-        return self.of(best(min(self.offset + self.k + 1, MAX_DEPTH)))
+        return min(self.offset + self.k + 1, MAX_DEPTH)
+
+    def ranked(self, best: Callable[[int], list[Row]]) -> Row:
+        return self.of(best(self.depth))
+
+    def of_each(self, rows: list[Row]) -> Row:
+        """Return the same page of several lists, whose rows have their `rank`."""
+        end = self.offset + self.k
+        items = [row for row in rows if self.offset < row["rank"] <= end]
+        more = any(row["rank"] > end for row in rows)
+        return _pinned(_answer(self.section, items, end if more else None), self.version)
 
 
 Page = Annotated[Paging, Depends()]
@@ -86,8 +98,16 @@ def _pinned(answer: Row, version: str | None) -> Row:
     return answer
 
 
-def question(path: str, item: Any) -> Callable[[Route], Route]:
-    return router.get(f"/api/{{name}}/{path}", response_model=Answer[item], operation_id=path)
+def question(path: str, item: Any, method: str = "GET") -> Callable[[Route], Route]:
+    name = path if method == "GET" else f"{path}_by_{method.lower()}"
+    return router.api_route(
+        f"/api/{{name}}/{path}", methods=[method], response_model=Answer[item], operation_id=name
+    )
+
+
+def _paging(request: Request, name: str, asked: questions.Listing) -> Paging:
+    """Do as `Page` does, without the two changes of thread that its dependencies cost."""
+    return Paging(project_of(request).section(name), asked.k, asked.offset, asked.version)
 
 
 @router.get("/health")
@@ -106,17 +126,30 @@ def sections(request: Request) -> list[Row]:
     ]
 
 
-@router.get("/api/complete", response_model=list[schemas.Completion])
-def complete(
+@router.get("/api/complete", response_model=list[schemas.CompletionInSection])
+def complete_in_all(
     request: Request,
     q: Annotated[str, text("The start of any words of a name.")],
     section: Annotated[str | None, text("Only in this section.")] = None,
     k: Top = 10,
 ) -> list[Row]:
-    """Names of entities and algorithms, for a search box."""
+    """The completions of all sections, each with its default types. It never lists users."""
     project = project_of(request)
     asked = [project.section(section)] if section else overview.sections(project)
-    return names.complete(asked, q, k)
+    return names.complete_in_all(asked, q, k)
+
+
+@question("complete", schemas.Completion)
+def complete(
+    request: Request,
+    name: SectionName,
+    prefix: Annotated[str, text("The start of a name, or of any of its words.")],
+    type: Annotated[str | None, text("By default, a log's queries and pages.")] = None,
+    k: Top = 10,
+) -> Row:
+    """Queries or items for a public search box, best first. It never lists users."""
+    section = project_of(request).section(name)
+    return _answer(section, names.complete(section, prefix, type, k))
 
 
 @router.get("/api/{name}/topics", response_model=Answer[schemas.TopEntity], operation_id="topics")
@@ -138,15 +171,18 @@ def topics(
 
 @question("similar", schemas.Neighbour)
 def similar(
-    page: Page,
-    entity: Entity,
-    type: Annotated[str | None, text("Of the neighbours; by default the entity's own.")] = None,
-    by: Annotated[
-        Literal["ranker", "topics"], Query(description="topics is the paper's cosine.")
-    ] = "ranker",
+    request: Request, name: SectionName, asked: Annotated[questions.Similar, Query()]
 ) -> Row:
     """An entity's neighbours, and why."""
-    return page.ranked(lambda k: neighbours.similar(page.section.space, entity, type, k, by))
+    page = _paging(request, name, asked)
+    given = asked.entity, asked.type, page.depth, asked.by, asked.conditions
+    return page.of(neighbours.similar(page.section.space, *given))
+
+
+@question("similar", schemas.Neighbour, "POST")
+def similar_by_post(request: Request, name: SectionName, asked: questions.Similar) -> Row:
+    """The same, with the parameters as a JSON object."""
+    return similar(request, name, asked)
 
 
 @question("compare", schemas.Comparison)
@@ -169,26 +205,27 @@ def explain(section: Section, entity: Entity, k: Top = 10) -> Row:
     return _answer(section, explanation(section.space, entity, k))
 
 
-@question("recommend", schemas.Neighbour)
+@question("recommend", schemas.UsersNeighbour | schemas.Neighbour)
 def recommend(
-    page: Page,
-    type: Annotated[str | None, text("What to recommend; for a log, page or query.")] = None,
-    user: Annotated[str | None, text("A log's user, or TYPE:ID in a graph.")] = None,
-    query: Annotated[
-        list[Annotated[str, Field(max_length=MAX_TEXT)]] | None,
-        Query(max_length=100, description="What a user has typed; repeats."),
-    ] = None,
-    after: Annotated[
-        list[Annotated[str, Field(max_length=MAX_TEXT)]] | None,
-        Query(max_length=1000, description="A page just seen; repeats, oldest first."),
-    ] = None,
-    repeats: Annotated[bool, Query(description="Also rank what the user already has.")] = False,
+    request: Request, name: SectionName, asked: Annotated[questions.Recommend, Query()]
 ) -> Row:
-    """What a user has no edge to yet, and why."""
-    if not (user or query or after):
-        raise HTTPException(422, "Give at least one of user, query and after.")
-    given = query or (), after or (), repeats
-    return page.ranked(lambda k: recommendations(page.section.space, user, type, k, *given))
+    """What a user has no edge to yet, and why. With `users`, the list of each."""
+    page = _paging(request, name, asked)
+    given = asked.type, page.depth, asked.query, asked.after, asked.repeats, asked.conditions
+    if asked.users is None:
+        return page.of(recommendations(page.section.space, asked.user, *given))
+    if asked.user is not None:
+        raise HTTPException(422, "users: Give `user` or `users`, but not both.")
+    if len(asked.users) * (asked.offset + asked.k) > questions.MAX_RESULTS:
+        most = f"{questions.MAX_RESULTS:,}"
+        raise HTTPException(422, f"users: Their number times (offset + k) is at most {most}.")
+    return page.of_each(recommend_to_each(page.section.space, asked.users, *given))
+
+
+@question("recommend", schemas.UsersNeighbour | schemas.Neighbour, "POST")
+def recommend_by_post(request: Request, name: SectionName, asked: questions.Recommend) -> Row:
+    """The same, with the parameters as a JSON object."""
+    return recommend(request, name, asked)
 
 
 @question("trends", schemas.Trend)

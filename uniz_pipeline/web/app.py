@@ -1,8 +1,10 @@
 """The application: its routes, and what each kind of failure looks like."""
 
 import logging
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -13,7 +15,8 @@ from starlette.exceptions import HTTPException
 from uniz_pipeline.errors import NotFound, UniZError
 from uniz_pipeline.queries.open_project import open_project
 from uniz_pipeline.web import api
-from uniz_pipeline.web.guard import AccessGuard
+from uniz_pipeline.web.dependencies import LONGEST_QUOTED
+from uniz_pipeline.web.guard import AccessGuard, BodyLimit
 from uniz_pipeline.web.pages import entity_pages as entities
 from uniz_pipeline.web.pages import evaluation_page as evaluation
 from uniz_pipeline.web.pages import home
@@ -23,6 +26,7 @@ from uniz_pipeline.web.pages import topic_pages as topics
 from uniz_pipeline.web.render import render
 
 TITLES = {404: "Not found", 500: "Something went wrong"}
+MISTAKES = 10  # that one answer names
 
 
 def create_app(root: Path | str, token: str | None = None) -> FastAPI:
@@ -38,6 +42,7 @@ def create_app(root: Path | str, token: str | None = None) -> FastAPI:
     app.state.project = open_project(root, in_memory=True)
     for kind in (UniZError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _failure)
+    app.add_middleware(BodyLimit)
     app.add_middleware(AccessGuard, token=token)
     app.include_router(api.router)
     for pages in (home, search, entities, topics, library, evaluation):
@@ -46,11 +51,19 @@ def create_app(root: Path | str, token: str | None = None) -> FastAPI:
     return app
 
 
+def _mistake(error: Mapping[str, Any]) -> str:
+    """Say what is wrong with one parameter or JSON field, which follows its place in `loc`."""
+    if len(error["loc"]) < 2 or error["type"] == "json_invalid":
+        return "Send a JSON object, with `Content-Type: application/json`."
+    message = "There is no such field" if error["type"] == "extra_forbidden" else error["msg"]
+    return f"{str(error['loc'][1])[:LONGEST_QUOTED]}: {message}."
+
+
 def _failure(request: Request, error: Exception) -> Response:
     headers = None
     if isinstance(error, RequestValidationError):
         status = 422
-        detail = " ".join(f"{each['loc'][-1]}: {each['msg']}." for each in error.errors())
+        detail = " ".join(map(_mistake, error.errors()[:MISTAKES]))
     elif isinstance(error, HTTPException):
         status, detail, headers = error.status_code, error.detail, error.headers
     elif isinstance(error, UniZError):

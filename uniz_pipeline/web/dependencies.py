@@ -4,16 +4,21 @@ from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
 import duckdb
-from fastapi import Depends, Path, Query, Request, Response
+from fastapi import Depends, HTTPException, Path, Query, Request, Response
+from fastapi.dependencies.utils import get_flat_params
 from fastapi.routing import APIRoute
 from pydantic import BeforeValidator
 
+from uniz_pipeline.errors import suggest
 from uniz_pipeline.queries.open_project import OpenProject
 from uniz_pipeline.queries.published_section import PublishedSection
 
 MAX_TEXT = 2000  # characters
 MAX_DEPTH = 1000  # results, over all pages
 ATTEMPTS = 3
+LONGEST_QUOTED = 100  # characters of an unknown name
+
+SectionName = Annotated[str, Path(description="A section of uniz.yaml.")]
 
 
 def project_of(request: Request) -> OpenProject:
@@ -21,9 +26,7 @@ def project_of(request: Request) -> OpenProject:
     return project
 
 
-def _section(
-    request: Request, name: Annotated[str, Path(description="A section of uniz.yaml.")]
-) -> PublishedSection:
+def _section(request: Request, name: SectionName) -> PublishedSection:
     return project_of(request).section(name)
 
 
@@ -55,3 +58,21 @@ class RetryingRoute(APIRoute):
             return await handle(request)
 
         return retrying
+
+
+class StrictRoute(RetryingRoute):
+    """A route that refuses a parameter which it does not know, and would otherwise ignore."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+        known = {each.alias for each in get_flat_params(self.dependant)} - {*self.param_convertors}
+        otherwise = "Put it in the JSON." if self.body_field else "This endpoint takes none."
+
+        async def strict(request: Request) -> Response:
+            if unknown := [name for name in request.query_params if name not in known]:
+                name = unknown[0][:LONGEST_QUOTED]
+                hint = suggest(name, sorted(known)) if known else otherwise
+                raise HTTPException(422, f"{name}: There is no such parameter. {hint}")
+            return await handle(request)
+
+        return strict

@@ -41,12 +41,20 @@ class Entity(BaseModel):
 
 class Completion(Entity):
     edges: int
+
+
+class CompletionInSection(Completion):
     section: str
 
 
 class Neighbour(Entity):
     score: float
     why: str
+
+
+class UsersNeighbour(Neighbour):
+    user: str
+    rank: int
 
 
 class TopEntity(Entity):
