@@ -6,6 +6,7 @@ from pathlib import Path
 from threading import Lock
 
 import duckdb
+import numpy as np
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
@@ -144,6 +145,18 @@ class OpenProject:
 
     def space(self, name: str) -> Space:
         return self.section(name).space
+
+    def load(self) -> None:
+        """Do now what the first `recommend` or `similar` in each section would wait for."""
+        from uniz_pipeline.queries.visitors import BY_USER
+
+        for name in self.names():
+            # A section that cannot be opened says why when it is asked.
+            with suppress(UniZError, OSError, duckdb.Error):
+                space = self.space(name)
+                space.entities(np.flatnonzero(~space.ranker.hidden)[:1].tolist())
+                space.positions([""])
+                space.look_up(BY_USER, [""] if space.floor.person else [])
 
     def names(self) -> list[str]:
         """Return the sections that have published results."""

@@ -188,7 +188,7 @@ class Witness:
         for member in (-seeming).argsort(kind="stable")[: min(TRIED, np.count_nonzero(seeming))]:
             start = int(group.columns[member])
             middles = self._ends(first, start)
-            own = links.take(np.array([start])) if first.text else group
+            own = links.row(start) if first.text else group
             if found := self._shared(start, walk.hops, middles[theirs.take(middles)], own, result):
                 return found
         return None
@@ -227,9 +227,9 @@ class Witness:
             return self._enough(start, hops, shared)
         telling = 1 / degrees
         if last.text and last.is_reversed:
-            theirs = graph.links(last.back).take(np.array([result]))
+            theirs = graph.links(last.back).row(result)
             telling = (own.at(shared[None]) * theirs.at(shared[None]))[0]
-            if start is not None and telling.sum() < MIN_COSINE * np.linalg.norm(own.values):
+            if start is not None and telling.sum() < MIN_COSINE * np.sqrt(own.values @ own.values):
                 return None
         return self._enough(start, hops, shared[np.lexsort((shared, -telling))])
 

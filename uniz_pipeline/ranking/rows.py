@@ -97,7 +97,12 @@ class Rows(NamedTuple):
 
     def span(self, row: int) -> slice:
         """Return where one row's entries are in `columns` and `values`."""
-        return slice(self.starts[row], self.starts[row + 1])
+        return slice(self.starts.item(row), self.starts.item(row + 1))
+
+    def row(self, row: int) -> "Rows":
+        """Return one row as a matrix, without copying it."""
+        own = self.span(row)
+        return Rows(np.array([0, own.stop - own.start]), self.columns[own], self.values[own])
 
     def where(self, kept: Mask) -> "Rows":
         """Return the matrix with only these entries."""
@@ -119,9 +124,7 @@ class Rows(NamedTuple):
         return Rows(self.starts, self.columns, (self.values * factors).astype(np.float32))
 
     def sums(self) -> NDArray[np.float64]:
-        sums, filled = np.zeros(self.height), self.sizes > 0
-        sums[filled] = np.add.reduceat(self.values, self.starts[:-1][filled], dtype=np.float64)
-        return sums
+        return self._reduced(np.add, 0, np.float64)
 
     def by_sum(self) -> "Rows":
         """Return the matrix with each row divided by its sum."""
@@ -129,9 +132,16 @@ class Rows(NamedTuple):
 
     def largest(self) -> Floats:
         """Return each row's largest entry, or 1 if it has none."""
-        largest, filled = np.ones(self.height, np.float32), self.sizes > 0
-        largest[filled] = np.maximum.reduceat(self.values, self.starts[:-1][filled])
-        return largest
+        return self._reduced(np.maximum, 1, np.float32)
+
+    def _reduced(self, how: np.ufunc, empty: float, dtype: type) -> NDArray[Any]:
+        firsts, filled = self.starts[:-1], self.sizes.nonzero()[0]
+        found = how.reduceat(self.values, firsts.take(filled), dtype=dtype)
+        if len(filled) == len(firsts):
+            return found
+        every: NDArray[Any] = np.full(len(firsts), empty, dtype)
+        every[filled] = found
+        return every
 
     def over(self, divisors: Floats) -> "Rows":
         """Return the matrix with each row divided by its divisor."""
@@ -151,11 +161,13 @@ class Rows(NamedTuple):
         """Return each row's values in the columns that the same row of `columns` lists."""
         if not len(self.columns):
             return np.zeros(columns.shape, np.float32)
-        keys = self.cells
-        order = np.argsort(keys)
-        wanted = np.arange(self.height)[:, None] << 32 | columns
-        found = order[np.minimum(np.searchsorted(keys, wanted, sorter=order), len(keys) - 1)]
-        return np.where(keys[found] == wanted, self.values[found], np.float32(0))
+        keys: Ints = self.columns
+        wanted = columns
+        if self.height > 1:
+            keys, wanted = self.cells, np.arange(self.height)[:, None] << 32 | columns
+        order = keys.argsort()
+        found = order.take(keys.searchsorted(wanted, sorter=order), mode="clip")
+        return np.asarray(self.values.take(found) * (keys.take(found) == wanted))
 
 
 _NO_ROWS = Rows(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.float32))

@@ -166,7 +166,7 @@ def coverage_signals(graph: RankerGraph, given: Given, target: str, candidates: 
                     [graph.links(h.name).take(candidates[asker]) for h in hops],
                     len(candidates[asker]),
                 )
-                found = words.take(np.array([asker])).at(theirs.columns[None])[0]
+                found = words.row(asker).at(theirs.columns[None])[0]
                 shares[asker] = theirs._replace(values=found).sums()
             yield coverage_name(name), shares
 

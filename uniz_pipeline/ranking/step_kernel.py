@@ -21,10 +21,10 @@ def compiled_step(
 
 def _read_only(*arrays: NDArray[Any]) -> Csr:
     """Stored arrays are read-only, and Numba would compile again for those that are not."""
-    views = tuple(array.view() for array in arrays)
+    views = [array.view() for array in arrays]
     for view in views:
-        view.setflags(write=False)
-    return views
+        view.setflags(False)
+    return tuple(views)
 
 
 @compiled

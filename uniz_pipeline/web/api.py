@@ -2,7 +2,9 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from threading import Lock
 from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
@@ -35,6 +37,7 @@ DESCRIPTION = (
     "/api/dblp/similar?entity=venue:KDD&type=author. "
     "A server that has a token wants it as `Authorization: Bearer TOKEN`."
 )
+QUICK = 100  # results, up to which a list takes milliseconds
 Route = TypeVar("Route", bound=Callable[..., Row])
 router = APIRouter(
     route_class=StrictRoute,
@@ -71,6 +74,13 @@ class Paging:
         if self.offset >= MAX_DEPTH:
             raise HTTPException(422, f"offset: a ranking has at most {MAX_DEPTH:,} items.")
         return min(self.offset + self.k + 1, MAX_DEPTH)
+
+    def in_turn(self) -> AbstractContextManager[Any]:
+        """Let quick lists be made one at a time.
+
+        Each is hundreds of short NumPy calls, at which threads would hand the GIL back and forth.
+        """
+        return self.section.kept("turn", Lock) if self.depth <= QUICK else nullcontext()
 
     def ranked(self, best: Callable[[int], list[Row]]) -> Row:
         return self.of(best(self.depth))
@@ -176,7 +186,8 @@ def similar(
     """An entity's neighbours, and why."""
     page = _paging(request, name, asked)
     given = asked.entity, asked.type, page.depth, asked.by, asked.conditions
-    return page.of(neighbours.similar(page.section.space, *given))
+    with page.in_turn():
+        return page.of(neighbours.similar(page.section.space, *given))
 
 
 @question("similar", schemas.Neighbour, "POST")
@@ -213,7 +224,8 @@ def recommend(
     page = _paging(request, name, asked)
     given = asked.type, page.depth, asked.query, asked.after, asked.repeats, asked.conditions
     if asked.users is None:
-        return page.of(recommendations(page.section.space, asked.user, *given))
+        with page.in_turn():
+            return page.of(recommendations(page.section.space, asked.user, *given))
     if asked.user is not None:
         raise HTTPException(422, "users: Give `user` or `users`, but not both.")
     if len(asked.users) * (asked.offset + asked.k) > questions.MAX_RESULTS:

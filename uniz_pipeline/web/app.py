@@ -16,7 +16,7 @@ from uniz_pipeline.errors import NotFound, UniZError
 from uniz_pipeline.queries.open_project import open_project
 from uniz_pipeline.web import api
 from uniz_pipeline.web.dependencies import LONGEST_QUOTED
-from uniz_pipeline.web.guard import AccessGuard, BodyLimit
+from uniz_pipeline.web.guard import AccessGuard
 from uniz_pipeline.web.pages import entity_pages as entities
 from uniz_pipeline.web.pages import evaluation_page as evaluation
 from uniz_pipeline.web.pages import home
@@ -26,6 +26,7 @@ from uniz_pipeline.web.pages import topic_pages as topics
 from uniz_pipeline.web.render import render
 
 TITLES = {404: "Not found", 500: "Something went wrong"}
+MAX_BODY = 2**20  # bytes
 MISTAKES = 10  # that one answer names
 
 
@@ -37,12 +38,12 @@ def create_app(root: Path | str, token: str | None = None) -> FastAPI:
         description=api.DESCRIPTION,
         docs_url=None,  # FastAPI's own pages load scripts from another host
         redoc_url=None,
+        max_body_size=MAX_BODY,
         telemetry={"auto_configure": False},
     )
     app.state.project = open_project(root, in_memory=True)
     for kind in (UniZError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _failure)
-    app.add_middleware(BodyLimit)
     app.add_middleware(AccessGuard, token=token)
     app.include_router(api.router)
     for pages in (home, search, entities, topics, library, evaluation):

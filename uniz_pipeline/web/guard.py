@@ -1,4 +1,4 @@
-"""Access control for the server, the limit on what it reads, and its security headers."""
+"""Access control for the server, and the security headers that it sends to browsers."""
 
 import base64
 import hmac
@@ -6,7 +6,7 @@ from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from fastapi import HTTPException, Response
+from fastapi import Response
 from fastapi.responses import JSONResponse
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -14,7 +14,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uniz_pipeline.errors import UniZError
 
 MIN_TOKEN = 16
-MAX_BODY = 2**20  # bytes
 OPEN = "/health"
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; "
@@ -74,26 +73,6 @@ class AccessGuard:
         detail = "Send the token as `Authorization: Bearer`, or as the password in a browser."
         challenge = {"WWW-Authenticate": 'Basic realm="UniZ", charset="UTF-8"'}
         return JSONResponse({"detail": detail}, 401, challenge)
-
-
-class BodyLimit:
-    """Middleware that stops reading a body at MAX_BODY, whatever length the request declares."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        size = 0
-
-        async def limited() -> Message:
-            nonlocal size
-            message = await receive()
-            size += len(message.get("body", b""))
-            if size > MAX_BODY:
-                raise HTTPException(413, f"A body has at most {MAX_BODY:,} bytes.")
-            return message
-
-        await self._app(scope, limited, send)
 
 
 def _offered(authorization: str) -> bytes:
