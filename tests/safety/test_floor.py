@@ -126,7 +126,7 @@ def test_blocking_an_item_needs_no_refit(site):
 def test_an_edge_count_leaves_out_what_is_private(site, tmp_path, later):
     change(site, **later)
     client = TestClient(create_app(site), "http://localhost")
-    (listed,) = client.get("/api/complete?q=u0&k=1").json()
+    (listed,) = client.get("/search/names?q=u0").json()
     command(site, "export", "site", "-o", tmp_path / "out")
     edges = pl.read_parquet(tmp_path / "out/edges.parquet").filter(reader="u0").height
     vectors = pl.read_parquet(tmp_path / "out/entity_topics.parquet").filter(entity_id="u0")

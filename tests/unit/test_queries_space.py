@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from uniz_pipeline import UniZError, open_project, sql
 from uniz_pipeline.errors import NotFound
 from uniz_pipeline.queries.explain import explain
+from uniz_pipeline.queries.lookups import HeldLookup
 from uniz_pipeline.queries.neighbours import similar
 from uniz_pipeline.queries.recommend import recommend
 from uniz_pipeline.queries.space import Cached, Space, top_k
@@ -116,6 +117,14 @@ def test_private_rows_stay_out_of_memory(built_site):
     space = open_project(built_site, in_memory=True).space("site")
     with pytest.raises(KeyError):
         space.at(np.flatnonzero(space.hidden))
+
+
+@given(st.lists(st.integers(-3, 5)), st.sets(st.integers(-3, 5)))
+def test_a_held_lookup_finds_just_the_rows_of_its_keys(keys, wanted):
+    """-1 and -2 have the same hash."""
+    rows = [(key, n) for n, key in enumerate(keys)]
+    table = pl.DataFrame(rows, {"key": pl.Int64, "n": pl.Int64}, orient="row").to_arrow()
+    assert sorted(HeldLookup(table).find(wanted)) == sorted(row for row in rows if row[0] in wanted)
 
 
 def test_threads_share_one_load():

@@ -22,6 +22,13 @@ QUESTIONS = [
         "site/recommend?query=comet&query=orbit&type=page",
         lambda p: p.recommend("site", None, "page", queries=["comet", "orbit"]),
     ),
+    ("site/recommend", lambda p: p.recommend("site")),
+    ("site/recommend?users=u1&users=u2", lambda p: p.recommend("site", users=["u1", "u2"])),
+    (
+        "shop/similar?entity=item:i1&where=shelf=s0&among=i0&among=i2&among=i3&exclude=i2",
+        lambda p: p.similar("shop", "item:i1", among=["i0"]),
+    ),
+    ("site/complete?prefix=com&type=query", lambda p: p.complete("site", "com", "query")),
     ("site/trends", lambda p: p.trends("site")),
     ("ml/search?text=nearest+centre", lambda p: p.search("ml", "nearest centre")),
     (f"ml/related?id={WORK}", lambda p: p.related("ml", WORK)),
@@ -78,7 +85,12 @@ def test_pages_add_up_to_the_whole(client, path):
         ("shop/similar?entity=item:i1&offset=1000", 422, "at most 1,000"),
         ("shop/similar?entity=item:i1&version=old", 409, "Another version"),
         ("shop/topics?version=old", 409, "Another version"),
-        ("site/recommend?type=page", 422, "user, query and after"),
+        ("site/recommend?user=u1&category=kitchen", 422, "category: There is no such parameter"),
+        ("site/recommend?usr=u1", 422, "Did you mean `user`"),
+        ("site/recommend?user=u1&users=u2", 422, "not both"),
+        ("site/recommend?k=1000" + "&users=u" * 11, 422, "at most 10,000"),
+        ("shop/similar?entity=item:i1&where=shelv=s1", 400, "Did you mean `shelf`"),
+        ("site/complete?prefix=u&type=user", 400, "never list"),
         ("ml/search?text=a&topic=4", 404, "no topic 4"),
         ("shop/infer?text=" + "a" * 2001, 422, "2000"),
         ("shop/search?text=a", 404, "not a library"),
@@ -92,6 +104,65 @@ def test_pages_add_up_to_the_whole(client, path):
 def test_a_bad_question_is_told_what_to_change(client, path, status, words):
     answer = client.get(f"/api/{path}")
     assert (answer.status_code, words in answer.json()["detail"]) == (status, True), answer.text
+
+
+def test_every_endpoint_refuses_a_parameter_that_it_does_not_know(client):
+    for path, methods in client.get("/openapi.json").json()["paths"].items():
+        for method in methods:
+            answer = client.request(method, path.format(name="shop") + "?name=1", json={})
+            assert (answer.status_code, answer.json()["detail"][:5]) == (422, "name:"), path
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("recommend?user=u1&type=item&where=shelf=s0", {"where": {"shelf": "s0"}}),
+        ("recommend?user=u1&type=item&where=shelf=s0", {"where": ["shelf=s0"]}),
+        ("recommend?user=u1&type=item", {"where": {"shelf": ["s0", "s1", 7]}, "exclude": [7]}),
+        ("recommend?user=u1&type=item&among=i4&among=i1", {"among": ["i4", "i1"]}),
+        ("recommend?users=u1&users=u2&type=item", {"user": None, "users": ["u1", "u2"]}),
+    ],
+)
+def test_a_post_is_answered_as_a_get(client, path, body):
+    posted = client.post("/api/shop/recommend", json={"user": "u1", "type": "item"} | body).json()
+    assert posted["items"]
+    assert posted == client.get(f"/api/shop/{path}").json()
+
+
+def test_many_users_are_paged_together(client):
+    page = client.post(
+        "/api/site/recommend", json={"users": ["u1", "u2"], "k": 1, "offset": 1}
+    ).json()
+    assert [(item["user"], item["rank"]) for item in page["items"]] == [("u1", 2), ("u2", 2)]
+    assert page["next_offset"] == 2
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "words"),
+    [
+        ('{"entity": "item:i1", "category": "x"}', 422, "category: There is no such field"),
+        ('{"entity": "item:i1", "where": {"shelf": {"not": 1}}}', 422, "where: "),
+        ('{"entity": "item:i1", "among": [[]]}', 422, "among: "),
+        ('{"entity": "item:i1", "among": [' + '"i",' * 1000 + '"i"]}', 422, "among: "),
+        (r'{"entity": "item:\ud800"}', 422, "entity: "),
+        (r'{"entity": "item:i1", "\ud800": 1}', 422, "detail"),
+        (r'{"entity": "item:i1", "where": {"\ud800": {}}}', 422, "where: "),
+        ('{"entity": ', 422, "Send a JSON object"),
+        ("[]", 422, "Send a JSON object"),
+        (" " * (2**20 + 1), 413, "Too Large"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_a_bad_body_is_told_what_to_change(client, body, status, words):
+    answer = client.post(
+        "/api/shop/similar", content=body, headers={"content-type": "application/json"}
+    )
+    assert (answer.status_code, words in answer.text) == (status, True), answer.text
+
+
+def test_only_the_pages_complete_users(client):
+    assert {row["entity_type"] for row in client.get("/search/names?q=u1").json()} == {"user"}
+    assert client.get("/api/complete?q=u1").json() == []
 
 
 def test_metrics_carry_their_date_if_the_store_has_one(client, monkeypatch):
@@ -141,6 +212,8 @@ def test_with_a_token_nothing_but_health_is_open(built_all):
             assert guarded.get(path, headers=wrong).status_code == 401
         assert guarded.get(path, headers={"authorization": f"Bearer {TOKEN}"}).is_success
         assert guarded.get(path, auth=("anyone", TOKEN)).is_success
+    assert guarded.post("/api/site/recommend", json={}).status_code == 401
+    assert guarded.get("/search/names?q=u1").status_code == 401
     assert guarded.get("/health").json() == {"status": "ok"}
 
 

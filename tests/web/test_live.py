@@ -1,15 +1,24 @@
+import socket
+import subprocess
+import sys
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from threading import Event, Semaphore
 
 import httpx2
 import projects
+import psutil
+import pytest
+from daemon import free_port, until
 from fastapi.testclient import TestClient
 from serving import web_server
 
+from uniz_pipeline import UniZError
 from uniz_pipeline.queries.space import Space
 from uniz_pipeline.store.warehouse import Warehouse
 from uniz_pipeline.web.app import create_app
+from uniz_pipeline.web.server import serve
 
 CLIENTS = 20
 SIMILAR = "/api/shop/similar?entity=item:i1&type=shelf"
@@ -58,6 +67,40 @@ def test_twenty_clients_get_whole_versions_while_runs_replace_and_delete_them(ro
     for answer in (answer for seen in [*answers, before_runs] for answer in seen):
         by_version[answer["version"]].add(str(answer["items"]))
     assert [len(different) for different in by_version.values()] == [1, 1, 1]
+
+
+def test_a_worker_is_replaced_and_none_outlives_the_server(built_all):
+    port = free_port()
+    script = (
+        "import sys; from uniz_pipeline.web.server import serve\n"
+        f"serve(sys.argv[1], '127.0.0.1', {port}, None, print, workers=2)"
+    )
+
+    def answers():
+        """Each has its own connection, so both processes get some."""
+        url = f"http://127.0.0.1:{port}{SIMILAR}"
+        with httpx2.Client(timeout=120, trust_env=False, headers={"connection": "close"}) as client:
+            return {client.get(url).raise_for_status().text for _ in range(16)}
+
+    def is_free():
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return True
+
+    command = [sys.executable, "-u", "-c", script, built_all]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+        try:
+            assert b"UniZ is at" in server.stdout.readline()
+            assert len(before := answers()) == 1
+            with pytest.raises(UniZError, match="Cannot listen"):
+                serve(built_all, "127.0.0.1", port, None, print, workers=2)
+            children = psutil.Process(server.pid).children()
+            (worker,) = (each for each in children if "--multiprocessing-fork" in each.cmdline())
+            worker.kill()
+            worker.wait()
+            assert answers() == before
+        finally:
+            server.kill()
+    until(is_free, pause=0.05)
 
 
 def test_an_answer_whose_files_vanish_starts_again(root, monkeypatch):

@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from uniz_pipeline.queries.reasons import FILLER, Reasons
+from uniz_pipeline.queries.reasons import FILLER, TOO_WEAK, Reasons
 from uniz_pipeline.queries.space import Row, Space, check_k
 from uniz_pipeline.ranking.evidence import Evidence, Witness
 from uniz_pipeline.ranking.question import Given, Question
@@ -109,10 +109,10 @@ class Asking:
     def _why(self, result: Result, reasons: Reasons) -> str:
         if result.evidence:
             why = reasons.of(result.evidence, result.position)
-        elif result.is_walked_to:
-            why = reasons.diffuse(result.position)
+        elif self.question.wants_neighbours:
+            why = TOO_WEAK if result.is_walked_to else FILLER
         else:
-            why = FILLER if self.question.wants_neighbours else reasons.popular(result.position)
+            why = (reasons.diffuse if result.is_walked_to else reasons.popular)(result.position)
         return f"{why.removesuffix('.')}; {self.note}." if self.note else why
 
 

@@ -72,7 +72,7 @@ def _by_attribute(space: Space, entity_type: str, where: Where) -> dict[str, lis
         alike = [name] if name in known else [t for t in known if _letters(t) == _letters(name)]
         if not alike:
             hint = suggest(name, known) if known else _why_none(space, entity_type)
-            raise UniZError(f"No {entity_type} has an attribute `{name}`. {hint}")
+            raise UniZError(f"The type {entity_type} has no attribute `{name}`. {hint}")
         values[alike[0]] += own
     return values
 

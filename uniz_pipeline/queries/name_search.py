@@ -32,8 +32,10 @@ def complete(section: PublishedSection, prefix: str, type: str | None, k: int) -
     space, words, found = section.space, words_of(prefix), []
     for each in types:
         index = _index(space, each)
-        starts = index.starting(words) | _with_id(space, each, prefix)
-        found += _best(space, each, [starts, index.with_prefixes(words)], k)
+        tiers = [index.starting(words), index.with_prefixes(words)]
+        # An item's id means that item, but a short query is no better for being typed in full.
+        is_text = each == "query" or each in space.info["text_types"]
+        found += _best(space, each, [_with_id(space, each, "" if is_text else prefix), *tiers], k)
     return [{key: row[key] for key in (*NAMING, "edges")} for row in _in_turns(found)[:k]]
 
 

@@ -13,6 +13,7 @@ from uniz_pipeline.ranking.signals import NEWNESS
 NAMED_WORDS, NAMED_OTHERS = 5, 2
 LONGEST_NAME = 70
 NEW = 0.25  # the newness of an item that was first used two half-lives ago
+TOO_WEAK = "Only links that are too weak to name lead to it."
 FILLER = "Nothing leads to it, and it only fills the list."
 # The ways from one work of a library to another, or to another's algorithm.
 BY_CITATION = {
@@ -81,7 +82,7 @@ class Reasons:
         """Say why a result is listed that walks reach, but none by evidence that may be named."""
         if fellows := self.witness.fellows(result):
             return f"It shares {counted(fellows, 'user')} with the history as a whole."
-        return "Only links that are too weak to name lead to it."
+        return TOO_WEAK
 
     def popular(self, result: int) -> str:
         """Say that a result is a popular fall-back, and how popular."""

@@ -16,7 +16,7 @@ from uniz_pipeline.errors import NotFound, UniZError
 from uniz_pipeline.queries.open_project import open_project
 from uniz_pipeline.web import api
 from uniz_pipeline.web.dependencies import LONGEST_QUOTED
-from uniz_pipeline.web.guard import AccessGuard
+from uniz_pipeline.web.guard import OPEN, AccessGuard
 from uniz_pipeline.web.pages import entity_pages as entities
 from uniz_pipeline.web.pages import evaluation_page as evaluation
 from uniz_pipeline.web.pages import home
@@ -71,7 +71,7 @@ def _failure(request: Request, error: Exception) -> Response:
         status, detail = 404 if isinstance(error, NotFound) else 400, str(error)
     else:
         status, detail = 500, "The server's log has the cause."
-    if request.url.path.startswith("/api/"):
+    if request.url.path.startswith(("/api/", OPEN)):
         return JSONResponse({"detail": detail}, status, headers)
     title = TITLES.get(status, "That cannot be answered")
     try:
