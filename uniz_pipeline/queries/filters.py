@@ -66,7 +66,7 @@ def attributes(space: Space, entity_type: str) -> list[str]:
 
 def _by_attribute(space: Space, entity_type: str, where: Where) -> dict[str, list[str]]:
     """Return the values that are asked of each attribute, under the name of its type."""
-    known, values = attributes(space, entity_type), defaultdict(list)
+    known, values = attributes(space, entity_type), defaultdict[str, list[str]](list)
     for name, own in _pairs(where):
         # An attribute may be spelled as its column is: "Range Name" for range_name.
         alike = [name] if name in known else [t for t in known if _letters(t) == _letters(name)]

@@ -41,7 +41,7 @@ def complete(section: PublishedSection, prefix: str, type: str | None, k: int) -
 
 def complete_in_all(sections: Sequence[PublishedSection], prefix: str, k: int) -> list[Row]:
     """Return the k best completions of all sections, which take turns."""
-    ranked = [
+    ranked: list[tuple[int, Row]] = [
         (rank, row | {"section": section.name})
         for section in sections
         for rank, row in enumerate(complete(section, prefix, None, k))

@@ -61,8 +61,8 @@ def _given(
     history: History, shown: Mapping[tuple[str, str], int], user: str | None, *, repeats: bool
 ) -> Given:
     rows = [(0, shown[row[:2]], row[0], *row[2:]) for row in history if row[:2] in shown]
-    kinds = np.int64, np.int64, object, np.float64, np.float64, np.bool_
-    columns = (np.array([row[n] for row in rows], kind) for n, kind in enumerate(kinds))
+    kinds = "int64", "int64", "object", "float64", "float64", "bool"
+    columns = [np.array([row[n] for row in rows], kind) for n, kind in enumerate(kinds)]
     own = np.array([shown.get(("user", user or ""), -1)])
     return given_items(*columns, users=own, repeats=repeats)
 

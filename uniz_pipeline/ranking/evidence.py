@@ -133,7 +133,7 @@ class Witness:
 
     def fellows(self, result: int) -> int:
         """Count the people who have the result and any given entity. It is 0 below the floor."""
-        people, graph = [np.empty(0, np.int32)], self.ranker.graph
+        people, graph = list[Ints]([np.empty(0, np.int32)]), self.ranker.graph
         for walk in self._walks:
             if len(walk.hops) == 2 and walk.hops[0].end == self.floor.person:
                 theirs = self._ends(self._back(walk.hops[1]), result)

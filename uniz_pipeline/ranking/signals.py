@@ -161,7 +161,7 @@ def coverage_signals(graph: RankerGraph, given: Given, target: str, candidates: 
             hop for hop in graph.leaving(target, group.type) if hop.text and not hop.is_reversed
         ]:
             words, shares = group.rows.by_sum(), np.zeros(candidates.shape, np.float32)
-            for asker in np.flatnonzero(words.sizes):
+            for asker in words.sizes.nonzero()[0].tolist():
                 theirs = Rows.total(
                     [graph.links(h.name).take(candidates[asker]) for h in hops],
                     len(candidates[asker]),
@@ -178,7 +178,7 @@ def nearest_name(group: str) -> Signal:
 def nearest_signal(nearest: Rows, group: Rows, candidates: Ints) -> Floats:
     """Return each candidate's greatest cosine with any one entity of the group."""
     found, best = np.zeros(candidates.shape, np.float32), np.zeros(nearest.height, np.float32)
-    for asker in group.sizes.nonzero()[0]:
+    for asker in group.sizes.nonzero()[0].tolist():
         near = nearest.take(group.columns[group.span(asker)])
         np.maximum.at(best, near.columns, near.values)
         found[asker] = best[candidates[asker]]
@@ -216,7 +216,7 @@ def _weighted_sums(rows: Rows, vectors: Floats, *, as_shares: bool = False) -> F
     if rows.sizes.max() > EMBEDDED:
         rows = rows.heaviest(EMBEDDED)
     sums = np.zeros((rows.height, vectors.shape[1]), np.float32)
-    for row in rows.sizes.nonzero()[0]:
+    for row in rows.sizes.nonzero()[0].tolist():
         own = rows.span(row)
         theirs = vectors.take(rows.columns[own], axis=0)
         totals = theirs.sum(axis=1) + 1 if as_shares else 1

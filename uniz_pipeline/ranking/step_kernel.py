@@ -23,7 +23,7 @@ def _read_only(*arrays: NDArray[Any]) -> Csr:
     """Stored arrays are read-only, and Numba would compile again for those that are not."""
     views = [array.view() for array in arrays]
     for view in views:
-        view.setflags(False)
+        view.setflags(write=False)
     return tuple(views)
 
 
