@@ -38,6 +38,8 @@ class HeldLookup:
     """
 
     def __init__(self, table: "pa.Table") -> None:
+        import pyarrow as pa  # only questions in memory need it
+
         hashes = np.fromiter(
             (hash(key) for batch in table.to_batches(100_000) for key in batch[0].to_pylist()),
             np.int64,
@@ -45,11 +47,14 @@ class HeldLookup:
         )
         self._order = np.argsort(hashes, kind="stable")
         self._hashes = hashes[self._order]
-        self._columns = [column.combine_chunks() for column in table.columns]
+        self._columns = [  # each in one piece, where a plain string column ends at 2 GB
+            (each.cast(pa.large_string()) if each.type == pa.string() else each).combine_chunks()
+            for each in table.columns
+        ]
 
     def find(self, keys: Collection[Any]) -> Found:
         """Return the rows that have these keys."""
-        import pyarrow as pa  # only questions in memory need it
+        import pyarrow as pa
 
         keys = set(keys)
         hashes = np.fromiter(set(map(hash, keys)), np.int64)

@@ -19,7 +19,9 @@ from uniz_pipeline.queries.space import Space
 from uniz_pipeline.ranking.question import Form, Given, Question
 from uniz_pipeline.ranking.rows import Rows
 
-BY_USER = Lookup("history", "VARCHAR", ("user_id", "entity_type", "entity_id", "weight", "age"))
+# Up to store format 2, a history has no `age`.
+_WITH_AGE = "(FROM history UNION ALL BY NAME SELECT NULL::INTEGER AS age WHERE false)"
+BY_USER = Lookup(_WITH_AGE, "VARCHAR", ("user_id", "entity_type", "entity_id", "weight", "age"))
 # Rows of `HISTORY` without the asker. One frame of them would take as long as the whole question.
 History = list[tuple[Any, ...]]
 
