@@ -144,6 +144,8 @@ def test_the_blocklist_holds_at_once_whatever_is_asked(root, tmp_path):
     assert all(listed())
     change(copy, blocklist={"pages": ["vintage-jug"]})
     assert not any(listed())
+    change(copy, min_users=1000)  # which hides every query
+    assert store.complete("shop", "vintage", "query") == []
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ QUESTIONS = [
         "site/recommend?query=comet&query=orbit&type=page",
         lambda p: p.recommend("site", None, "page", queries=["comet", "orbit"]),
     ),
+    ("site/recommend?queries=oven", lambda p: p.recommend("site", queries=["oven"])),
     ("site/recommend", lambda p: p.recommend("site")),
     ("site/recommend?users=u1&users=u2", lambda p: p.recommend("site", users=["u1", "u2"])),
     (
@@ -86,7 +87,7 @@ def test_pages_add_up_to_the_whole(client, path):
         ("shop/similar?entity=item:i1&version=old", 409, "Another version"),
         ("shop/topics?version=old", 409, "Another version"),
         ("site/recommend?user=u1&category=kitchen", 422, "category: There is no such parameter"),
-        ("site/recommend?usr=u1", 422, "Did you mean `user`"),
+        ("site/recommend?usr=u1", 422, "type, user, users"),
         ("site/recommend?user=u1&users=u2", 422, "not both"),
         ("site/recommend?k=1000" + "&users=u" * 11, 422, "at most 10,000"),
         ("shop/similar?entity=item:i1&where=shelv=s1", 400, "Did you mean `shelf`"),

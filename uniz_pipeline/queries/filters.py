@@ -29,7 +29,7 @@ class Conditions:
     exclude: Texts = ()
 
     def __bool__(self) -> bool:
-        return bool(self.where or self.exclude) or self.among is not None
+        return bool(self.where or listed(self.exclude)) or self.among is not None
 
     def on(self, space: Space, entity_type: str) -> Filter | None:
         """Return the filter for results of a type. An unknown or private id matches nothing."""

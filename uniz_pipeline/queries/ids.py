@@ -8,8 +8,10 @@ from uniz_pipeline.queries.space import Space
 Texts: TypeAlias = str | Sequence[str]
 
 
-def listed(texts: Texts) -> list[str]:
+def listed(texts: Texts | None) -> list[str]:
     """Return one text or several as a list. A program may also give an id as a number."""
+    if texts is None:
+        return []
     return [str(each) for each in ([texts] if isinstance(texts, str | int) else texts)]
 
 

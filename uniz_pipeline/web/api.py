@@ -222,7 +222,8 @@ def recommend(
 ) -> Row:
     """What a user has no edge to yet, and why. With `users`, the list of each."""
     page = _paging(request, name, asked)
-    given = asked.type, page.depth, asked.query, asked.after, asked.repeats, asked.conditions
+    typed = asked.query + asked.queries
+    given = asked.type, page.depth, typed, asked.after, asked.repeats, asked.conditions
     if asked.users is None:
         with page.in_turn():
             return page.of(recommendations(page.section.space, asked.user, *given))

@@ -9,7 +9,6 @@ from fastapi.dependencies.utils import get_flat_params
 from fastapi.routing import APIRoute
 from pydantic import BeforeValidator
 
-from uniz_pipeline.errors import suggest
 from uniz_pipeline.queries.open_project import OpenProject
 from uniz_pipeline.queries.published_section import PublishedSection
 
@@ -66,12 +65,12 @@ class StrictRoute(RetryingRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         known = {each.alias for each in get_flat_params(self.dependant)} - {*self.param_convertors}
-        otherwise = "Put it in the JSON." if self.body_field else "This endpoint takes none."
+        hint = f"This endpoint takes: {', '.join(sorted(known)) or 'none'}."
+        hint = "A POST has its parameters in the JSON." if self.body_field else hint
 
         async def strict(request: Request) -> Response:
             if unknown := [name for name in request.query_params if name not in known]:
                 name = unknown[0][:LONGEST_QUOTED]
-                hint = suggest(name, sorted(known)) if known else otherwise
                 raise HTTPException(422, f"{name}: There is no such parameter. {hint}")
             return await handle(request)
 

@@ -68,6 +68,7 @@ class Recommend(Listing):
         None, max_length=MAX_IDS, description="In place of user, for a list each; repeats."
     )
     query: list[Value] = Field([], max_length=100, description="What a user has typed; repeats.")
+    queries: list[Value] = Field([], max_length=100, description="The same, by its name in Python.")
     after: list[Value] = Field(
         [], max_length=MAX_IDS, description="A page just seen; repeats, oldest first."
     )
