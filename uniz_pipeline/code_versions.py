@@ -4,12 +4,12 @@ Raise one when the same inputs and settings give another result. Only what uses 
 An asset whose code nothing else shares has its version where it is defined.
 """
 
-TABLE_READER = 1
-LOG_READER = 5
+TABLE_READER = 2
+LOG_READER = 6
 PAPER_PARSER = 4
-TOKENISER = 1
+TOKENISER = 2
 SAMPLER = 2
 JOINT_MODEL = 4
-DESCRIPTION = 3  # of topics: their top entities, labels and tree
+DESCRIPTION = 4  # of topics: their top entities, labels and tree
 RANKER = 5
 METRICS = 2

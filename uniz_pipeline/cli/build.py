@@ -87,13 +87,13 @@ def demo(project_dir: Path, folder: Path) -> None:
 @commands.command()
 @click.pass_obj
 def check(project_dir: Path) -> None:
-    """Validate uniz.yaml and its inputs, and print the training order."""
+    """Validate uniz.yaml and its inputs, and print their first rows and the training order."""
     from uniz_pipeline.cli.inspection import inspect
     from uniz_pipeline.graphs.segments import noted_densities
 
     project = _load(project_dir)
     for name, section in project.settings.sections.items():
-        inspect(project, name, note)
+        inspect(project, name, note, lambda preview: print_table(preview.rows, preview.title))
         if not section.has_ordered_pass:
             segments = ", ".join(place.name for place in section.ordered_segments({}))
             together = {"step": 1, "segments": segments, "why": "they are fitted together"}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from uniz_pipeline.cli.previews import Preview, graph_previews, log_preview, page_preview
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.inputs import graph_inputs
@@ -14,9 +15,13 @@ from uniz_pipeline.graphs.segments import (
 )
 from uniz_pipeline.logs.catalogue import catalogue_input
 from uniz_pipeline.logs.raw_table import RawTable, stored_span
+from uniz_pipeline.logs.window import page_names
 from uniz_pipeline.project.loading import Project
 from uniz_pipeline.project.workspace import open_workspace
 from uniz_pipeline.tables.files import find_files
+
+Say = Callable[[str], None]
+Show = Callable[[Preview], None] | None
 
 
 def is_inspected(project: Project, name: str) -> bool:
@@ -31,24 +36,32 @@ def is_inspected(project: Project, name: str) -> bool:
     )
 
 
-def inspect(project: Project, name: str, warn: Callable[[str], None]) -> None:
-    """Raise what would stop a run of the section, and pass on what would only warn."""
+def inspect(project: Project, name: str, warn: Say, show: Show = None) -> None:
+    """Raise what would stop a run of the section, and pass on what would only warn.
+
+    `show` gets the first rows of each input, before any finding about it.
+    """
     if library := project.settings.libraries.get(name):  # parsing is the run's work
         find_files(project.root, library.patterns)
         return
     findings = _inspect_log if name in project.settings.logs else _inspect_graph
-    for asset, finding in findings(project, name):
+    for asset, finding in findings(project, name, warn, show):
         if finding.blocks:
             raise UniZError(f"{name}/{asset}: {finding.message}")
         if not finding.passed:
             warn(f"{name}/{asset}: {finding.message}")
 
 
-def _inspect_graph(project: Project, name: str) -> Iterator[tuple[str, Finding]]:
+def _inspect_graph(
+    project: Project, name: str, say: Say, show: Show
+) -> Iterator[tuple[str, Finding]]:
     graph, stored, densities = project.settings.graphs[name], project.warehouse.section(name), {}
-    with open_workspace(project, name, graph, graph.patterns) as work:
+    with open_workspace(project, name, graph, graph.patterns, say) as work:
         for files in graph_inputs(graph):
             content, findings = files.read(work, stored.get(files.name))
+            if show:
+                for preview in graph_previews(name, graph, files.name, content.tables):
+                    show(preview)
             yield from ((files.name, finding) for finding in findings)
             for edge_type, edges in graph.edges.items():
                 if raw_name(edge_type, edges) == files.name:
@@ -58,20 +71,26 @@ def _inspect_graph(project: Project, name: str) -> Iterator[tuple[str, Finding]]
     note_densities(project.warehouse, name, densities)
 
 
-def _inspect_log(project: Project, name: str) -> Iterator[tuple[str, Finding]]:
+def _inspect_log(
+    project: Project, name: str, say: Say, show: Show
+) -> Iterator[tuple[str, Finding]]:
     """The parsed files are kept, so that a run need not read them again. No day is stored."""
     log, warehouse = project.settings.logs[name], project.warehouse
-    if log.catalogue:
-        with open_workspace(project, name, log, log.catalogue.patterns) as work:
-            _, findings = catalogue_input(log.catalogue).read(
-                work, warehouse.section(name).get("catalogue")
-            )
-        yield from (("catalogue", finding) for finding in findings)
+    about_pages = [catalogue_input(log.catalogue)] if log.catalogue else []
+    for files in about_pages + ([page_names(log.page_names)] if log.page_names else []):
+        with open_workspace(project, name, log, files.patterns, say) as work:
+            content, findings = files.read(work, warehouse.section(name).get(files.name))
+        if show:
+            show(page_preview(f"{name}/{files.name}", log, content.tables))
+        yield from ((files.name, finding) for finding in findings)
     for kind, source in log.sources.items():
         asset = f"raw_{kind}"
         with (
             warehouse.lock(f"{name}_{asset}"),
-            open_workspace(project, name, log, source.patterns) as work,
+            open_workspace(project, name, log, source.patterns, say) as work,
         ):
             _, findings = RawTable(work, kind, warehouse.section(name).get(asset)).update(dry=True)
+            if show:
+                parsed = RawTable(work, kind, warehouse.section(name).get(asset)).parse()
+                show(log_preview(f"{name}/{asset}", log, parsed.values()))
         yield from ((asset, finding) for finding in findings)

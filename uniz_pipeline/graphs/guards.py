@@ -11,6 +11,7 @@ from uniz_pipeline.project.graph_settings import Section
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.manifest import Provenance
 from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.tables.rejects import HEADER, NOT_DATA
 
 NOT_SHRUNK = "not_shrunk"
 NOTHING = {"size": 0, "files": {}}
@@ -18,11 +19,13 @@ NOTHING = {"size": 0, "files": {}}
 
 def check_rejects(rejects: pl.DataFrame, kept: int, section: str, limit: float) -> Finding:
     """Report the rejected rows, and block the run if they are more than `limit` of all."""
-    unusable = rejects.filter(~pl.col("reason").str.starts_with("header")).height
+    is_aside = pl.col("reason").str.contains(f"^(?:{HEADER}|{NOT_DATA})")
+    unusable = rejects.filter(~is_aside).height
     total = unusable + kept
     message = "No row was rejected."
     if rejects.height:
-        file, line, reason = rejects.row(0)
+        # A header is no fault, so it must not hide the cause of those that are.
+        file, line, reason = (rejects.filter(~is_aside) if unusable else rejects).row(0)
         place = file if line is None else f"{file}, line {line}"
         message = (
             f"Rejected {rejects.height:,} of {total + rejects.height - unusable:,} rows. The first "

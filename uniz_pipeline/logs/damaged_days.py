@@ -21,7 +21,7 @@ class Ids:
 
     total: int
     known: int  # from an earlier day
-    respelled: int  # new, but an earlier day had them as 7 for 7.0, or in another case
+    respelled: int  # new, but an earlier day had them as 7 for 007, or in another case
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ def _strange_ids(day: Day, baseline: Sequence[Day]) -> str | None:
         if ids.respelled >= max(5, ids.known / 3):
             return (
                 f"{ids.respelled:,} of its {ids.total:,} {role} are known ids in another "
-                "spelling, as 7.0 is for 7"
+                "spelling, as 007 is for 7"
             )
         before = [other.ids[role] for other in baseline if role in other.ids]
         if len(before) < 2:

@@ -28,4 +28,6 @@ SELECT COLUMNS($columns) FROM (
         source
     FROM parts LEFT JOIN searches USING (query_id)
     WHERE day IS NOT DISTINCT FROM $day::DATE
+        -- A query with no client is nobody's until it is clicked; see UNCLAIMED in ubi.py.
+        AND coalesce(searches.user_id, parts.user_id, '') IS DISTINCT FROM 'ubi-query:' || query_id
 )

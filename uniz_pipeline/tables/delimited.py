@@ -1,4 +1,4 @@
-"""Find the separator of delimited text, such as CSV, and split the text into a grid of cells.
+"""Split delimited text, such as CSV, into a grid of cells.
 
 Stock CSV readers either honour every quote or none, and do not say on which line a row began.
 Real files mix quoted fields with bare quotes, so a quote counts here only if it encloses a field.
@@ -6,114 +6,109 @@ Real files mix quoted fields with bare quotes, so a quote counts here only if it
 
 import itertools
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 
 import polars as pl
 
-from uniz_pipeline.errors import InputError
+from uniz_pipeline.tables import escapes
+from uniz_pipeline.tables.notes import note
+from uniz_pipeline.tables.separators import escaped, find_separator, given_separator
 
-SEPARATORS = "\t;|,"
-SAMPLE_LINES = 300
 MAX_CELL_LINES = 10_000
 
-_SPELLINGS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 _INSIDE = '(?:[^"]|"")*'
+_STAND_IN = "\ufdd0"  # a noncharacter, for a separator of several characters
+_CELLS, _TEXT = pl.col("cells"), pl.col("text")
 
 
-def split_text(
-    text: str, separator: str | None, *, names: Collection[str], width: int, first_line: int = 1
-) -> tuple[pl.DataFrame, str]:
-    """Split a text into a frame of `line` and `cells`. Return that and the separator.
+@dataclass
+class _Splitter:
+    """Splits the batches of one file, and keeps what the earlier ones have shown of its dialect.
 
     The header `names` and the least `width` that the caller expects help to find the separator.
     """
-    # The added line 0 keeps Polars from taking text that starts with "x^" for zlib data.
-    lines = pl.read_lines(b"\n" + text.encode(), name="text", row_index_name="line")
-    lines = lines.slice(1).with_columns(pl.col("line").cast(pl.Int64) + (first_line - 1))
-    if first_line == 1 and (declared := re.match(r'"?sep=(.)"?\n', text)):  # Excel's hint
-        lines, separator = lines.slice(1), separator or declared[1]
-    if separator:
-        separator = _SPELLINGS.get(separator, separator)
-        if len(separator) != 1 or separator in '"\n':
-            raise InputError(f"`separator` must be one character, or tab, not {separator!r}.")
-    else:
-        separator = _find_separator(lines["text"], names, width)
-    if separator == " ":
-        lines = lines.with_columns(pl.col("text").str.strip_chars())
-    if '"' not in text:
-        return lines.select("line", cells=_plain_cells(separator)), separator
+
+    separator: str
+    names: Collection[str]
+    width: int
+    escapes: dict[str, str] = field(default_factory=dict)
+
+    def split(self, text: str, first_line: int) -> pl.DataFrame:
+        """Split a text into a frame of `line` and `cells`."""
+        # The added line 0 keeps Polars from taking text that starts with "x^" for zlib data.
+        lines = pl.read_lines(b"\n" + text.encode(), name="text", row_index_name="line")
+        lines = lines.slice(1).with_columns(pl.col("line").cast(pl.Int64) + (first_line - 1))
+        if first_line == 1 and (declared := re.match(r'"?sep=(.)"?\n', text)):  # Excel's hint
+            lines, self.separator = lines.slice(1), self.separator or given_separator(declared[1])
+        self.separator = self.separator or find_separator(lines["text"], self.names, self.width)
+        mark, has_quotes, cell = self.separator, '"' in text, pl.element()
+        if mark == " ":
+            lines = lines.with_columns(_TEXT.str.strip_chars())
+        elif len(mark) > 1:
+            whole = _TEXT.str.replace_all(mark, _STAND_IN, literal=True)
+            if mark.strip() and mark != mark.rstrip():  # NCBI ends each row with "\t|"
+                whole = whole.str.strip_suffix(mark.rstrip())
+            lines, mark = lines.with_columns(whole), _STAND_IN
+        elif mark == "," and has_quotes:
+            lines = escapes.without_broken_nulls(lines, text)
+        if "\\" not in text:
+            grid = _split_lines(lines, mark, has_quotes)
+        else:
+            grid = self._split_escaped(lines, mark, has_quotes)
+        if mark == _STAND_IN and (has_quotes or self.escapes):
+            written = cell.str.replace_all(_STAND_IN, self.separator, literal=True)
+            return grid.with_columns(_CELLS.list.eval(written))
+        return grid
+
+    def _split_escaped(self, lines: pl.DataFrame, mark: str, has_quotes: bool) -> pl.DataFrame:
+        self.escapes = self.escapes or escapes.find_escapes(lines["text"], mark)
+        cell = pl.when(pl.element() != escapes.NULL).then(pl.element())
+        if self.escapes:
+            note("read a backslash as an escape, as databases write it.")
+            lines = escapes.hide_escapes(lines, self.escapes)
+            cell = escapes.restore_escapes(cell, self.escapes)
+        return _split_lines(lines, mark, has_quotes).with_columns(_CELLS.list.eval(cell))
+
+
+def _split_lines(lines: pl.DataFrame, separator: str, has_quotes: bool) -> pl.DataFrame:
+    if not has_quotes:
+        return lines.select("line", cells=_plain_cells(separator))
     lines = _join_continued(lines, separator)
-    has_quote = pl.col("text").str.contains('"', literal=True)
+    has_quote = _TEXT.str.contains('"', literal=True)
     plain = lines.filter(~has_quote).select("line", cells=_plain_cells(separator))
     quoted = _quoted_cells(lines.filter(has_quote), separator)
-    return pl.concat([plain, quoted]).sort("line"), separator
+    return pl.concat([plain, quoted]).sort("line")
 
 
 def split_texts(
     texts: Iterable[tuple[int, str]], separator: str | None, *, names: Collection[str], width: int
 ) -> Iterator[tuple[pl.DataFrame, str]]:
-    """Split each batch of a file as `split_text` does. A batch comes with its first line number."""
-    held = ""
+    """Split each batch of a file, given with its first line number. Yield the separator too."""
+    splitter, held = _Splitter(given_separator(separator or ""), names, width), ""
     for batch, following in itertools.pairwise(itertools.chain(texts, [None])):
         assert batch is not None
         first_line, text, held = batch[0] - held.count("\n"), held + batch[1], ""
-        grid, separator = split_text(
-            text, separator, names=names, width=width, first_line=first_line
-        )
-        if following is not None and '"' in text:
-            # A quoted cell may run on into the next batch, so split the last rows again with it.
+        grid = splitter.split(text, first_line)
+        if following is not None and ('"' in text or text.endswith("\\\n")):
+            # A cell may run on into the next batch, so split the last rows again with it.
             end = following[0]
             unsure = grid["line"] >= end - MAX_CELL_LINES
             if unsure.any():
                 count = end - grid["line"].filter(unsure)[0]
                 held = "\n".join(text.rsplit("\n", count + 1)[-count - 1 :])
                 grid = grid.filter(~unsure)
-        yield grid, separator
-
-
-def _find_separator(lines: pl.Series, names: Collection[str], width: int) -> str:
-    """Return the separator that splits a header into `names`, or else the most regular one."""
-    head = lines.head(10 * SAMPLE_LINES)
-    sample: list[str] = head.filter(head.str.contains(r"\S")).head(SAMPLE_LINES).to_list()
-    sample = [line[:100_000] for line in sample]
-    wanted = {name.strip().casefold() for name in names}
-    for line in sample if wanted else []:
-        for separator in SEPARATORS:
-            cells = {cell.strip(' "').casefold() for cell in line.split(separator)}
-            if separator in line and wanted <= cells:
-                return separator
-
-    unquoted = re.sub(r'(?<![^\n\t;|, ])"[^"\t]*(?:""[^"\t]*)*"', "x", "\n".join(sample))
-    sample = unquoted.split("\n")
-    sample = sample[len(sample) // 3 :]  # titles and comments come first
-
-    def merit(separator: str) -> tuple[bool, bool, int, int]:
-        holding = [line for line in sample if separator in line]
-        like_prose = all(line.count(separator) == line.count(f"{separator} ") for line in holding)
-        regular = max(Counter(line.count(separator) for line in holding).values())
-        return separator == "\t", not like_prose, regular, -holding[-1].index(separator)
-
-    shares = {s: sum(s in line for line in sample) / len(sample) for s in SEPARATORS}
-    common = [s for s, share in shares.items() if share >= max(0.5, 0.6 * max(shares.values()))]
-    if common:
-        return max(common, key=merit)
-    if width == 1:
-        return "\t"
-    rare = [s for s in SEPARATORS if re.search(f"[{s}](?! )", unquoted)]
-    if 2 * sum(" " in line.strip() for line in sample) > len(sample) and "\t" not in rare:
-        return " "
-    return rare[0] if rare else ","
+        yield grid, splitter.separator
 
 
 def _plain_cells(separator: str) -> pl.Expr:
     if separator == " ":
-        return pl.col("text").str.extract_all(r"[^ \t]+")
+        return pl.col("text").str.extract_all(r"\{'.*\}$|[^ \t]+")  # with NetworkX's attributes
     return pl.col("text").str.split(separator)
 
 
 def _quoted_cells(lines: pl.DataFrame, separator: str) -> pl.DataFrame:
-    sep = _escape(separator)
+    sep = escaped(separator)
     end = " +" if separator == " " else f" *{sep}"
     cell = pl.element().str.strip_suffix(separator).str.strip_chars(" ")
     unquoted = (
@@ -127,7 +122,7 @@ def _quoted_cells(lines: pl.DataFrame, separator: str) -> pl.DataFrame:
 
 def _join_continued(lines: pl.DataFrame, separator: str) -> pl.DataFrame:
     """Join the lines over which a quoted cell runs. Only those lines are visited in Python."""
-    sep = _escape(separator)
+    sep = escaped(separator)
     # A whole field is quoted, or has a quote that closes too early, or does not start with one.
     field = f'(?: *"{_INSIDE}"(?:[^"{sep}][^{sep}]*)?| *(?:[^" {sep}][^{sep}]*)?)'
     opening = f'(?:{field}{sep})* *"{_INSIDE}$'
@@ -163,7 +158,3 @@ def _looks_like_a_row(text: pl.Series) -> pl.Series:
     tabs = text.str.count_matches("\t", literal=True)
     few = tabs.filter((tabs > 0) & ~text.str.contains('"', literal=True)).quantile(0.1, "lower")
     return (tabs >= (few or 1)) & ~text.str.contains('"\t"', literal=True)
-
-
-def _escape(separator: str) -> str:
-    return f"\\x{{{ord(separator):x}}}"

@@ -9,10 +9,11 @@ from pathlib import Path
 import polars as pl
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.tables import delimited, grids, records, streams, workbooks
+from uniz_pipeline.tables import delimited, grids, other_layouts, records, streams, workbooks
 
 BATCH_BYTES = 32 * streams.MIB
 BATCH_ROWS = 500_000
+OPENING_CHARACTERS = 20_000
 
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as plain xlsx or CSV",
@@ -42,6 +43,7 @@ class ParsedTable:
     frame: pl.DataFrame
     is_grid: bool
     separator: str | None = None  # of delimited text only
+    opening: str = ""  # the start of that text
 
 
 def parse(path: Path, columns: Mapping[str, str | int] | None, options: ReadOptions) -> ParsedTable:
@@ -98,8 +100,10 @@ def _parse(
         for frame in records.read_json_lines(texts, columns):
             yield ParsedTable(frame, is_grid=False)
         return
+    opening = first[1][:OPENING_CHARACTERS]
+    other_layouts.check_is_table(opening)
     for grid, found in delimited.split_texts(texts, options.separator, names=names, width=width):
-        yield ParsedTable(grids.tidy(grid), is_grid=True, separator=found)
+        yield ParsedTable(grids.tidy(grid), is_grid=True, separator=found, opening=opening)
 
 
 def _is_json(path: Path, text: str) -> bool:

@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 import polars as pl
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.tables.files import did_you_mean
+from uniz_pipeline.tables.index_columns import is_index_name
 
 MAX_TITLE_ROWS = 50
 
@@ -18,11 +20,19 @@ _NOUNS = (
     "conference count customer date description dest destination doc document dst entity follower "
     "followee friend from genre group head id index item key keyword label movie name node page "
     "paper person product query rank rating reader score source src tag tail target term text "
-    "time timestamp title to topic type url user value venue weight word writer year"
+    "time timestamp title to topic type url user value venue weight word writer year "
+    "account amount brand channel city client code company country device director email event "
+    "film hashtag isbn member object order origin playlist price qty quantity receiver recipient "
+    "revenue sender session sku song student subject track username view visitor "
+    "artikel benutzer kunde nutzer produkt quelle ziel article auteur produit utilisateur "
+    "cliente producto produto usuario 用户 商品 ユーザー пользователь товар"
 )
 _COLUMN_NAME = re.compile(
-    rf"(?i:(?:(?:{'|'.join(_NOUNS.split())})[ _.-]?){{1,3}}|.*[ _.](?:id|name))|.*[a-z]I[dD]"
+    rf"(?i:(?:(?:{'|'.join(_NOUNS.split())})s?[ _.-]?){{1,3}}|.*[ _.](?:id|name))|.*[a-z]I[dD]"
 )
+# What R, Spark, Excel, Polars and DuckDB call the first two columns if they have no names.
+_MADE_UP_NAMES = re.compile(r"(?i:V1\nV2|X1\nX2|(?:_c|col|column|field)[ _]?(?:0\n\D+1|1\n\D+2))")
+_NUMBER = re.compile(r"[+-]?\d[\d.,:/ TZ+-]*")
 _MISSING_MARKS = {"na", "n/a", "nan", "null", "none", "nil"}
 
 
@@ -39,6 +49,16 @@ def fold_name(name: str) -> str:
 def is_column_name(cell: str) -> bool:
     """Return whether this is a usual name for a column, like `source`, `userID` or `paper_id`."""
     return len(cell) < 60 and _COLUMN_NAME.fullmatch(cell.lstrip("#% ")) is not None
+
+
+def is_word(cell: str) -> bool:
+    """Return whether a cell has letters and no digits, and does not mark a missing value."""
+    is_text = any(map(str.isalpha, cell)) and not _has_digit(cell)
+    return is_text and cell.casefold() not in _MISSING_MARKS
+
+
+def has_names(row: Sequence[str], names: Collection[str]) -> bool:
+    return set(map(fold_name, names)) <= set(map(fold_name, row))
 
 
 def positions(columns: Mapping[str, str | int], header: Sequence[str]) -> dict[str, int]:
@@ -78,6 +98,12 @@ def find_named_header(cells: pl.Series, names: Collection[str]) -> int:
 def check_is_header(row: Sequence[str], names: Collection[str]) -> None:
     """Refuse, without quoting it, a row that lacks some of the names and so may be data."""
     cells = set(map(fold_name, row))
+    if len(row) == 5 and row[3] == "CTR":  # its other names are translated
+        raise InputError(
+            "it is an export from Search Console's web page, which has queries with no pages, or "
+            "pages with no queries. A log needs both in one row: use the bulk data export's "
+            "searchdata_url_impression, or the API with the dimensions query and page."
+        )
     missing = [name for name in names if fold_name(name) not in cells]
     if missing and len(names) - len(missing) < 2:
         raise InputError(
@@ -92,11 +118,36 @@ def find_plain_header(cells: pl.Series, used: Collection[int]) -> int | None:
     filled = [sum(map(bool, row)) for row in rows]
     usual = sorted(filled)[len(filled) // 2]
     for index, row in enumerate(rows[:MAX_TITLE_ROWS]):
-        if filled[index] >= min(usual, 2) and _is_header(row, rows[index + 1 :], used):
+        below = rows[index + 1 :]
+        if _is_data_frame_header(row, below):
+            return index
+        if filled[index] >= min(usual, 2) and _is_header(row, below, used):
             return index
         if not _may_be_title(row, filled[index], usual):
             break
     return None
+
+
+def _is_data_frame_header(row: list[str], below: list[list[str]]) -> bool:
+    """Return whether a row has a blank or no name above an index, or names that a tool made up."""
+    below = [other for other in below[: _CONVINCING_ROWS * 10] if len(other) > 1]
+    if len(row) < 2 or not below or any(row[1] in other for other in below):
+        return False
+    firsts = [other[0] for other in below]
+    if _MADE_UP_NAMES.fullmatch("\n".join(row[:2])):
+        return not any(first[:-1] == row[0][:-1] for first in firsts)
+    numbers = [str(number) for number in range(len(row))]
+    if row == numbers:  # pandas
+        return len(below) > 1 and not any(c.isdigit() for other in below for c in other[:2])
+    are_names = all(is_word(c) or is_index_name(c) or is_column_name(c.rstrip("12")) for c in row)
+    are_names |= _MADE_UP_NAMES.match("\n".join(row[-len(row) + (not row[0]) :])) is not None
+    is_counted = sum(map(str.isdigit, firsts)) > 0.8 * len(firsts) and len(set(firsts)) > 1
+    if is_index_name(row[0]) and all(row[1:]):
+        if is_counted and len(below[0]) == len(row) and (len(row) > 2 or not row[0]):
+            is_named = is_column_name(row[1]) or row[1:] == numbers[:-1]
+            return is_named or (are_names and (len(row) > 2 or firsts[0] == "0"))
+        return not row[0] and all(map(is_column_name, row[1:]))
+    return are_names and is_counted and all(len(other) == len(row) + 1 for other in below)
 
 
 def _may_be_title(row: list[str], filled: int, usual: int) -> bool:
@@ -127,6 +178,14 @@ def _is_header(row: list[str], below: list[list[str]], used: Collection[int]) ->
         return False  # so is a sentence
     if all(named) or (any(odd) and len(below) >= _CONVINCING_ROWS):
         return True
+    if len(below) >= _CONVINCING_ROWS - 2 and all(map(is_word, row)):
+        columns = [[other[p] for other in below if p < len(other)] for p in range(len(row))]
+        if any(column and all(map(_NUMBER.fullmatch, column)) for column in columns):
+            return True  # a word above numbers or dates, in a column that is not read
+        # Where every id comes several times, a usual name that comes once is not one.
+        counts = [Counter(columns[place]) for place in used if place < len(row)]
+        if any(named) and all(min(each.values(), default=0) > 1 for each in counts):
+            return True
     only_numbers = all(other[p].isdigit() for other in below for p in used if p < len(other))
     return all(odd) and only_numbers
 

@@ -4,15 +4,17 @@ A file that cannot be read raises `InputError`. A row that cannot be used become
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.tables import grids, matrices
+from uniz_pipeline.tables import cell_lists, edge_layouts, grids, matrices
 from uniz_pipeline.tables.files import display_name
-from uniz_pipeline.tables.formats import ReadOptions, parse
+from uniz_pipeline.tables.formats import ParsedTable, ReadOptions, parse
+from uniz_pipeline.tables.ids import IdColumn, composed
+from uniz_pipeline.tables.notes import note, reading
 from uniz_pipeline.tables.numbers import parse_numbers
 from uniz_pipeline.tables.rejects import add_faults, merge_rejects, split_rejects
 from uniz_pipeline.tables.streams import naming
@@ -28,6 +30,7 @@ __all__ = [
 ]
 
 _DEFAULTS = ReadOptions()
+_NETWORKX_WEIGHT = r"^\{.*'weight': (?:np\.\w+\()?([^,)}]+).*\}$"
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ def read_table(
     """
 
     def read(path: Path) -> pl.DataFrame:
-        rows, _ = _read_roles(path, columns, options)
+        rows = _select(_parse(path, columns, options), columns)
         return _require(explode_lists(rows), columns, optional)
 
     return _gather(files, root, read, dict.fromkeys(columns, pl.String()))
@@ -70,15 +73,15 @@ def read_lists(
     roles = {"id": key, **columns}
 
     def read(path: Path) -> pl.DataFrame:
-        rows, _ = _read_roles(path, roles, options)
+        rows = _select(_parse(path, roles, options), roles)
         if rows.schema["id"] != pl.String:
             rows = rows.explode("id")
-        texts = (pl.concat_list(role).list.filter(pl.element() != "") for role in columns)
+        filled = pl.element().filter(pl.element() != "").str.normalize("NFC")
+        texts = (pl.concat_list(role).list.eval(filled) for role in columns)
         return _require(rows.with_columns(texts), {"id": key}, ())
 
-    return _gather(
-        files, root, read, {"id": pl.String()} | dict.fromkeys(columns, pl.List(pl.String))
-    )
+    schema = {"id": pl.String()} | dict.fromkeys(columns, pl.List(pl.String))
+    return _with_ids(_gather(files, root, read, schema), ["id"])
 
 
 def read_edges(
@@ -91,19 +94,31 @@ def read_edges(
     text: bool = False,
     options: ReadOptions = _DEFAULTS,
 ) -> Table:
-    """Read `reader`, `writer` and `weight`. With `text`, the writer is free text, maybe empty."""
+    """Read `reader`, `writer` and `weight`. With `text`, the writer is free text, maybe empty.
+
+    `split` cuts the cells of the end that holds lists into several entities.
+    """
     roles = _pair("reader", "writer", columns)
     if weight is not None:
         roles["weight"] = weight
+    ends = ["reader"] if text else list(cell_lists.ENDS)
+    found = {}
+    for path in files:
+        with naming(display_name(path, root)):
+            found[path] = _edge_cells(path, roles, options, text=text, by_default=not columns)
+    to_cut = []
+    if split and split != cell_lists.WHOLE and found:
+        # All files together decide, so that a small one is cut like the rest.
+        sound = (rows.filter(pl.col("fault").is_null()).select(ends) for rows, _ in found.values())
+        to_cut = cell_lists.listing_ends(pl.concat(sound), split)
 
     def read(path: Path) -> pl.DataFrame:
-        rows, separator = _read_roles(path, roles, options)
-        if split and rows.schema["writer"] == pl.String:
-            parts = pl.col("writer").str.split(split).list.eval(pl.element().str.strip_chars())
-            rows = rows.with_columns(parts)
-        if text and rows.schema["writer"] != pl.String:
-            rows = rows.with_columns(pl.col("writer").list.join("\n"))
-        rows = _require(explode_lists(rows), roles, optional=["writer"] if text else [])
+        rows, separator = found[path]
+        for end in to_cut:
+            rows = cell_lists.cut(rows, end, split or "")
+        if not (split or text):
+            cell_lists.check_no_lists(rows, roles)
+        rows = _require(rows, roles, optional=["writer"] if text else [])
         if text:
             rows = _allow_empty_texts(rows)
         if weight is None:
@@ -111,7 +126,33 @@ def read_edges(
         return _weigh(rows, options.decimal, separator)
 
     schema = {"reader": pl.String(), "writer": pl.String(), "weight": pl.Float64()}
-    return _gather(files, root, read, schema)
+    return _with_ids(_gather(files, root, read, schema), ends)
+
+
+def _edge_cells(
+    path: Path,
+    roles: Mapping[str, str | int],
+    options: ReadOptions,
+    *,
+    text: bool,
+    by_default: bool,
+) -> tuple[pl.DataFrame, str | None]:
+    """Return a file's edges as they are written, one a row, and the file's separator."""
+    parsed = _parse(path, roles, options)
+    if parsed.is_grid and not text:
+        grid = edge_layouts.without_size_line(parsed.frame, parsed.opening)
+        if by_default:
+            edge_layouts.check_is_edge_list(grid, parsed.separator, is_weighted="weight" in roles)
+        parsed = replace(parsed, frame=grid)
+    rows = _select(parsed, roles, by_default, describes_ids=text)
+    if text and rows.schema["writer"] != pl.String:
+        rows = rows.with_columns(pl.col("writer").list.join("\n"))
+    if edge_layouts.is_symmetric(parsed.opening):
+        note("it stores half of a symmetric matrix, so each edge is read in both directions.")
+        mirrored = rows.filter(pl.col("reader") != pl.col("writer"))
+        mirrored = mirrored.with_columns(reader="writer", writer="reader")
+        rows = pl.concat([rows, mirrored]).sort("line", maintain_order=True)
+    return explode_lists(rows), parsed.separator
 
 
 def read_values(
@@ -122,7 +163,14 @@ def read_values(
     options: ReadOptions = _DEFAULTS,
 ) -> Table:
     """Read names or labels, as `id` and `value`."""
-    return read_table(files, _pair("id", "value", columns), root=root, options=options)
+    roles = _pair("id", "value", columns)
+
+    def read(path: Path) -> pl.DataFrame:
+        rows = _select(_parse(path, roles, options), roles, not columns, describes_ids=True)
+        rows = _require(explode_lists(rows), roles, ())
+        return rows.with_columns(composed(rows["value"]))
+
+    return _with_ids(_gather(files, root, read, dict.fromkeys(roles, pl.String())), ["id"])
 
 
 def read_matrix(files: Sequence[Path], *, root: Path, options: ReadOptions = _DEFAULTS) -> Table:
@@ -131,6 +179,7 @@ def read_matrix(files: Sequence[Path], *, root: Path, options: ReadOptions = _DE
     table = _gather(files, root, lambda path: matrices.read_rows(path, options), schema)
     if table.rows.is_empty():
         return table
+    table = _with_ids(table, ["id"])
     length = pl.col("topics").list.len()
     usual = table.rows.select(length.mode().max()).item()
     reason = pl.format("{} topics where other rows have {}", length, pl.lit(usual))
@@ -157,6 +206,16 @@ def _gather(
     return Table(pl.concat(kept), merge_rejects(*rejected))
 
 
+def _with_ids(table: Table, roles: Sequence[str]) -> Table:
+    """Give the ids of these roles one spelling. All files together decide what an id is."""
+    rows = table.rows
+    if rows.is_empty():
+        return table
+    first, last = rows["file"][0], rows["file"][-1]
+    with reading(first if first == last else f"{first} to {last}"):
+        return Table(rows.with_columns(IdColumn()(rows[role]) for role in roles), table.rejects)
+
+
 def _pair(first: str, second: str, columns: Sequence[str | int] | None) -> dict[str, str | int]:
     columns = columns or (1, 2)
     if len(columns) != 2:
@@ -164,19 +223,35 @@ def _pair(first: str, second: str, columns: Sequence[str | int] | None) -> dict[
     return {first: columns[0], second: columns[1]}
 
 
-def _read_roles(
-    path: Path, columns: Mapping[str, str | int], options: ReadOptions
-) -> tuple[pl.DataFrame, str | None]:
+def _parse(path: Path, columns: Mapping[str, str | int], options: ReadOptions) -> ParsedTable:
     if any(isinstance(column, int) and column < 1 for column in columns.values()):
         raise InputError("`columns` and `weight` count from 1.")
-    parsed = parse(path, columns, options)
+    return parse(path, columns, options)
+
+
+def _select(
+    parsed: ParsedTable,
+    columns: Mapping[str, str | int],
+    by_default: bool = False,
+    *,
+    describes_ids: bool = False,
+) -> pl.DataFrame:
+    """Return `line`, `fault` and each role. `by_default`, the first two were not asked for."""
     if not parsed.is_grid:
-        return parsed.frame, None
+        return parsed.frame
     if parsed.frame.is_empty():
         schema = {**dict.fromkeys([*columns, "fault"], pl.String), "line": pl.Int64}
-        return pl.DataFrame(schema=schema), None
-    select = grids.column_selector(parsed.frame, columns, parsed.separator)
-    return select(parsed.frame), parsed.separator
+        return pl.DataFrame(schema=schema)
+    defaults = list(columns)[:2] if by_default else []
+    select = grids.column_selector(
+        parsed.frame,
+        columns,
+        parsed.separator,
+        opening=parsed.opening,
+        by_default=defaults,
+        describes_ids=describes_ids,
+    )
+    return select(parsed.frame)
 
 
 def explode_lists(rows: pl.DataFrame) -> pl.DataFrame:
@@ -213,6 +288,8 @@ def _allow_empty_texts(rows: pl.DataFrame) -> pl.DataFrame:
 def _weigh(rows: pl.DataFrame, decimal: str | None, separator: str | None) -> pl.DataFrame:
     """Parse the weights. Give a fault to rows with an unusable one, and drop rows that weigh 0."""
     cells = rows["weight"].set(rows["fault"].is_not_null(), None)
+    if separator == " " and cells.str.starts_with("{").any():
+        cells = cells.str.replace(_NETWORKX_WEIGHT, "${1}").replace("{}", "1")
     numbers = parse_numbers(cells, rows["line"], decimal=decimal, separator=separator)
     number = pl.col("number")
     problem = (

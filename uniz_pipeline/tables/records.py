@@ -12,6 +12,8 @@ from uniz_pipeline.tables.headers import positions
 from uniz_pipeline.tables.json_files import InvalidJson, parse_line
 
 _MAX_CELLS_A_CHARACTER = 10  # if all lines have the same keys, there is less than one
+# BigQuery leaves nulls out of JSON, so a file of Search Console's anonymised rows lacks these keys.
+_ANONYMISED = {"is_anonymized_query": ["query"], "is_anonymized_discover": ["query", "url"]}
 
 
 def read_parquet(
@@ -67,6 +69,9 @@ def _json_batch(
         lines.append(number)
         faults.append(fault)
         records.append(record)
+    for flag, omitted in _ANONYMISED.items():
+        if flag in keys:
+            keys.update(dict.fromkeys(omitted))
     if not keys:
         raise InputError("no line holds a JSON object. JSON Lines has one whole object a line.")
     if columns is None and len(keys) * len(records) > _MAX_CELLS_A_CHARACTER * len(text):

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 import polars as pl
 
 REJECTS = pl.Schema({"file": pl.String, "line": pl.Int64, "reason": pl.String})
+# A reason that starts with one of these is for a line that was never meant as a row.
+HEADER, NOT_DATA = "header", "not data"
 
 
 def add_faults(rows: pl.DataFrame, conditions: Mapping[str, pl.Expr]) -> pl.DataFrame:

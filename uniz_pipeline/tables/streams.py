@@ -9,8 +9,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import chardet
+
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.tables.encodings import detect, is_wide
+from uniz_pipeline.tables import notes
 
 MIB = 2**20
 MAX_FILE_BYTES = 4096 * MIB  # of a file that is held in memory, once decompressed
@@ -24,7 +26,8 @@ def naming(file: str = "") -> Iterator[None]:
     """Turn an error in reading a file into an InputError that starts with its name, if given."""
     name = f"{file}: " if file else ""
     try:
-        yield
+        with notes.reading(file):
+            yield
     except InputError as error:
         raise InputError(f"{name}{error}") from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -101,8 +104,9 @@ def decode_chunks(
     rest, line = "", 1
     for chunk, following in itertools.pairwise(itertools.chain(chunks, [None])):
         assert chunk is not None
-        if encoding is None and (not chunk.isascii() or (line == 1 and is_wide(chunk))):
-            encoding = detect(chunk)
+        # UTF-16 with no byte-order mark may be all ASCII bytes, among them zeros.
+        if encoding is None and (not chunk.isascii() or (line == 1 and b"\0" in chunk[:100])):
+            encoding = _detect(chunk)
             pending_return = decoder.getstate()
             decoder = _decoder(encoding)
             decoder.setstate((b"", decoder.getstate()[1] | pending_return[1]))
@@ -125,6 +129,15 @@ def read_lines(path: Path, encoding: str | None) -> Iterator[str]:
 def decode(data: bytes, encoding: str | None) -> str:
     """Decode bytes to text with no byte-order mark, and with `\\n` for every kind of line end."""
     return "".join(text for _, text in decode_chunks([data], encoding))
+
+
+def _detect(data: bytes) -> str:
+    # By default chardet stops after 200 kB, which may be before the first accent.
+    found = chardet.detect(data, max_bytes=len(data), prefer_superset=True, compat_names=False)
+    encoding = found["encoding"] or "utf-8"  # it is no text, and decoding will say where
+    if not encoding.startswith("utf-8") and notes.file_being_read():
+        notes.note(f"read as {encoding}. If that is wrong, set `encoding` or save it as UTF-8.")
+    return encoding
 
 
 def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:

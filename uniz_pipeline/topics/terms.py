@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 import polars as pl
 from icu4py.breakers import WordBreaker
 
+from uniz_pipeline.topics.markup import prose
 from uniz_pipeline.topics.stopwords import drop_default_stop_words
 from uniz_pipeline.topics.words import IDEOGRAPHS, MAX_WORD_LENGTH, WORD, normalise
 
@@ -104,7 +105,7 @@ def _without(terms: pl.DataFrame, words: Collection[str]) -> pl.DataFrame:
 
 
 def _normalise(texts: pl.Series) -> pl.Series:
-    texts = texts.cast(pl.String).fill_null("")
+    texts = prose(texts.cast(pl.String).fill_null(""))
     beyond_ascii = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
     spaced = [_UNSPACED.sub(_spaced, normalise(text)) for text in texts.gather(beyond_ascii)]
     return texts.str.to_lowercase().scatter(beyond_ascii, pl.Series(spaced, dtype=pl.String))

@@ -15,6 +15,7 @@ from uniz_pipeline.logs.readers.table_logs import read_columns
 from uniz_pipeline.logs.readers.times import TimeReader
 from uniz_pipeline.logs.readers.ubi import read_ubi
 from uniz_pipeline.tables.files import display_name
+from uniz_pipeline.tables.ids import IdColumn
 from uniz_pipeline.tables.read import Table
 from uniz_pipeline.tables.rejects import add_faults, merge_rejects, split_rejects
 from uniz_pipeline.tables.streams import naming
@@ -38,10 +39,18 @@ def read_log(path: Path, layout: LogLayout, *, root: Path) -> Iterator[Table]:
         layout.date_order,
         look_ahead=lambda: (batch["time"] for batch in read(path, layout)),
     )
+    # A query is text, unless it is an id that `query_names` looks up.
+    roles = ["user", "client_id", "session", "page", *(["query"] if layout.query_names else [])]
+    spellers = {role: IdColumn() for role in roles}
     is_empty = True
     with naming(name):
         for batch in read(path, layout):
             is_empty = False
+            batch = batch.with_columns(
+                spell(batch[role].cast(pl.String))
+                for role, spell in spellers.items()
+                if role in batch
+            )
             if layout.query_names and "query" in batch:
                 texts = pl.col("query").str.to_lowercase()
                 texts = texts.replace_strict(layout.query_names, default=pl.col("query"))
@@ -53,6 +62,8 @@ def read_log(path: Path, layout: LogLayout, *, root: Path) -> Iterator[Table]:
 
 def normalise_rows(rows: pl.DataFrame) -> pl.DataFrame:
     """Normalise stored `ROWS` again by the current rules, when their file is no longer there."""
+    ids = [name for name in ("user_id", "client_id", "session", "page") if name in rows]
+    rows = rows.with_columns(IdColumn()(rows[name]) for name in ids)
     users = without_placeholders(rows["user_id"])
     rows = rows.with_columns(normalise_queries(rows["query"]), normalise_pages(rows["page"]))
     rows = rows.filter(users.is_not_null() | rows["user_id"].is_null())

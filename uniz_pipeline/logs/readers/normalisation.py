@@ -19,6 +19,7 @@ from uniz_pipeline.logs.readers.url_secrets import (
     strip_secrets,
     strip_user_info,
 )
+from uniz_pipeline.tables.ids import composed
 
 # Controls that are not spaces, soft hyphens, zero-width spaces and direction marks.
 # The zero-width joiners stay: Persian and Indic words are spelled with them.
@@ -79,7 +80,7 @@ def _normalise_query(query: str) -> str:
 
 def normalise_pages(pages: pl.Series) -> pl.Series:
     """Put URLs in one form, with no tracking, secret or personal detail. Keep other ids."""
-    pages = without_placeholders(pages.cast(pl.String))
+    pages = without_placeholders(composed(pages.cast(pl.String)))
     is_doubtful = pages.str.contains(MAY_HOLD_TOKEN) | (
         pages.str.contains(_NO_PLAIN_ID) & pages.str.contains(MAY_HOLD_PERSONAL)
     )

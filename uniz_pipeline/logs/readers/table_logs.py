@@ -52,7 +52,9 @@ def _read_fields(
         if rows.is_empty():
             continue
         if parsed.is_grid:
-            select = select or grids.column_selector(rows, fields, parsed.separator, private=True)
+            select = select or grids.column_selector(
+                rows, fields, parsed.separator, private=True, opening=parsed.opening
+            )
             rows = select(rows)
         # An empty list of clicks is still a query.
         lists = [pl.col(name) for name, dtype in rows.schema.items() if dtype == pl.List]

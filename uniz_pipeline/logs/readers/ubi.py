@@ -22,6 +22,9 @@ _FIELDS = [
 ]
 _SCHEMA = pl.Schema({"line": pl.Int64(), **dict.fromkeys(_FIELDS, pl.String())})
 _CHUNK_RECORDS = 50_000
+# With its query id, this is the user of a query that has no client, until a click in another file
+# names the true one. log_day.sql drops the queries that none does.
+UNCLAIMED = "ubi-query:"
 
 Record = dict[str, Any]
 
@@ -54,7 +57,15 @@ def _name_users(frame: pl.DataFrame) -> pl.DataFrame:
         frame = frame.join(users, on=keys, how="left", maintain_order="left")
         known = pl.when(pl.col("kind") == "query").then("known")
         frame = frame.with_columns(user=pl.coalesce("user", known)).drop("known")
-    return frame.with_columns(user=pl.coalesce("user", "client"))
+    frame = frame.with_columns(user=pl.coalesce("user", "client"))
+    # A server that logs queries may not know the client. Then only the query id ties them.
+    events = frame.filter(pl.col("kind") != "query").select("query_id", known="user")
+    users = events.drop_nulls().unique().unique("query_id", keep="none")
+    frame = frame.join(users, on="query_id", how="left", maintain_order="left")
+    is_query = pl.col("kind") == "query"
+    known = pl.when(is_query.sum().over("query_id") == 1).then("known")
+    stand_in = pl.when(is_query).then(pl.coalesce(known, UNCLAIMED + pl.col("query_id")))
+    return frame.with_columns(user=pl.coalesce("user", stand_in)).drop("known")
 
 
 def _records(path: Path, encoding: str | None) -> Iterator[tuple[int, Record | None]]:

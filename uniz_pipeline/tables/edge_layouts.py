@@ -1,0 +1,151 @@
+"""Recognise graphs that are not saved as one edge a row: read what is plain, and name the rest."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from uniz_pipeline.errors import InputError
+from uniz_pipeline.sql import literal
+from uniz_pipeline.tables import comments
+from uniz_pipeline.tables.headers import is_column_name, is_word
+from uniz_pipeline.tables.index_columns import is_index_name
+from uniz_pipeline.tables.notes import file_being_read, note
+from uniz_pipeline.tables.other_layouts import as_query
+
+_BANNER = re.compile(r"(?i)%+MatrixMarket\s+matrix\s+(\w+)\s+\w+[ \t]*([\w-]*)")
+_SAMPLE_ROWS = 200
+_OVERRIDE = "If its first two columns are the edges, set `columns: [1, 2]`."
+Rows = Sequence[Sequence[str]]
+
+
+def is_symmetric(opening: str) -> bool:
+    """Return whether this is a Matrix Market file that stores one half of its matrix."""
+    banner = _BANNER.match(opening)
+    return banner is not None and banner[2].lower() == "symmetric"
+
+
+def without_size_line(grid: pl.DataFrame, opening: str) -> pl.DataFrame:
+    """Drop a first row that gives the numbers of nodes and edges, as in Matrix Market files."""
+    banner = _BANNER.match(opening)
+    if banner and banner[1].lower() != "coordinate":
+        raise InputError("it is a dense Matrix Market array. Save it as a sparse matrix.")
+    top = grid.head(_SAMPLE_ROWS).with_row_index().filter(~comments.is_marked())
+    if top.is_empty():
+        return grid
+    index, line, row = top.row(0)
+    if not all(cell.isdecimal() and len(cell) < 19 for cell in row):
+        return grid
+    rows = grid["cells"].slice(index + 1)
+    if banner and int(row[-1]) > len(rows):
+        raise InputError(f"it is cut short: it has {len(rows):,} of its {int(row[-1]):,} entries.")
+    if not (banner or _is_size(row, rows)):
+        return grid
+    note(f"left out line {line}, which gives the size of the graph.")
+    return grid.filter(pl.col("line") != line)
+
+
+def _is_size(row: list[str], rows: pl.Series) -> bool:
+    """Return whether a row ends in the number of rows below it, and is unlike all of them."""
+    if len(row) > 3 or int(row[-1]) != len(rows) or len(rows) < 2:
+        return False
+    if (rows.list.len() != len(row)).all():
+        return True
+    first, last = (
+        rows.list.get(n, null_on_oob=True).cast(pl.Float64, strict=False) for n in (0, -1)
+    )
+    is_bound = (first <= int(row[0])).fill_null(False) & (last < len(rows)).fill_null(False)
+    return len(rows) >= 5 and is_bound.all()
+
+
+def check_is_edge_list(grid: pl.DataFrame, separator: str | None, *, is_weighted: bool) -> None:
+    """Refuse a matrix or adjacency lists, whose first two columns are not the edges."""
+    rows = grid.head(_SAMPLE_ROWS).filter(~comments.is_marked())["cells"].to_list()
+    if len(rows) < 3:
+        return
+    file, delimiter = literal(file_being_read()), literal(separator or ",").replace("\t", "\\t")
+    source = f"read_csv({file}, delim = {delimiter}, all_varchar = true"
+    if _is_labelled_matrix(rows):
+        is_short = len(rows[0]) < len(rows[1])  # R leaves out the corner
+        names = ", ".join(map(literal, ["source", *rows[0]])) if is_short else "'source'"
+        header = "header = false, skip = 1" if is_short else "header = true"
+        cells = f"UNPIVOT {source}, {header}, names = [{names}]) ON COLUMNS(* EXCLUDE source)"
+        query = f"FROM ({cells} INTO NAME target VALUE weight)"
+        raise InputError(
+            f"it is a matrix, with a column for each entity. {_advice(query, separator)}"
+        )
+    if _is_bare_matrix(rows):
+        numbered = f"SELECT row_number() OVER () - 1 AS source, * FROM {source}, header = false)"
+        cells = f"UNPIVOT ({numbered}) ON COLUMNS(* EXCLUDE source) INTO NAME target VALUE weight"
+        query = f"SELECT source, target[7:]::INT AS target, weight FROM ({cells})"
+        raise InputError(f"it is a matrix, with no names. {_advice(query, separator)}")
+    if not is_weighted and _are_adjacency_lists(rows):
+        marks = literal(r"[\s:]+" if separator in (" ", "\t") else rf"\s*[{separator}]\s*")
+        lines = f"SELECT unnest(string_split(content, chr(10))) AS line FROM read_text({file})"
+        query = (
+            "FROM (SELECT ids[1] AS source, unnest(ids[2:]) AS target FROM (SELECT "
+            f"regexp_split_to_array(trim(line, ' ' || chr(13)), {marks}) AS ids FROM ({lines}) "
+            "WHERE line[1] <> '#')) WHERE target <> ''"
+        )
+        raise InputError(
+            "it holds adjacency lists: an id and then all its neighbours on one line. "
+            + _advice(query, separator, weight="")
+        )
+
+
+def _advice(query: str, separator: str | None, weight: str = " and `weight: 3`") -> str:
+    start = "Read it" if separator else "Save it as CSV, and read that"
+    return f"{start} with {as_query(query)}{weight} in place of `file`. {_OVERRIDE}"
+
+
+def _is_labelled_matrix(rows: Rows) -> bool:
+    header, body = rows[0], rows[1:]
+    width = len(body[0])
+    labels, ids = header[-(width - 1) :], [row[0] for row in body]
+    if width < 3 or len(header) not in (width, width - 1) or len(set(ids)) < len(ids):
+        return False
+    if any(len(row) != width or any(map(is_word, row[1:])) for row in body):
+        return False
+    has_corner = len(header) < width or is_index_name(header[0])
+    if set(ids) <= set(labels) and (has_corner or any(map(is_word, header))):
+        return True
+    if width < 4 or is_column_name(labels[0]) or not (has_corner or is_word(header[0])):
+        return False
+    is_numbered = all(map(str.isdigit, ids)) and all(map(is_word, labels))  # an index of pandas'
+    return (has_corner and not is_numbered and width > 4) or _is_sparse([row[1:] for row in body])
+
+
+def _is_bare_matrix(rows: Rows) -> bool:
+    width = len(rows[0])
+    if width < 4 or any(len(row) != width or any(map(is_word, row)) for row in rows):
+        return False
+    has_no_loops = len(rows) == width and all(_is_zero(row[n]) for n, row in enumerate(rows))
+    return has_no_loops or ((len(rows) == width or width > 8) and _is_sparse(rows))
+
+
+def _is_sparse(rows: Rows) -> bool:
+    """Return whether many cells are zero, even in the first two columns, where ids would be."""
+    cells = [cell for row in rows for cell in row[:50]]
+    has_gaps = all(any(_is_zero(row[place]) for row in rows) for place in (0, 1))
+    return has_gaps and sum(map(_is_zero, cells)) >= 0.4 * len(cells)
+
+
+def _is_zero(cell: str) -> bool:
+    return not cell.partition("e")[0].strip("0.,")
+
+
+def _are_adjacency_lists(rows: Rows) -> bool:
+    """Return whether rows are of many lengths, and go on with more of what column 2 has."""
+    lists = [[cell for cell in row[1:] if cell] for row in rows]
+    if (
+        len({len(each) for each in lists} - {0}) < 3
+        or sum(len(each) > 1 for each in lists) < len(lists) / 3
+    ):
+        return False
+    if len({row[0] for row in rows}) < 0.9 * len(rows):
+        return False  # each entity has one list
+    rest = [cell for each in lists for cell in each[1:]]
+    seconds = {each[0] for each in lists if each}
+    shapes = {re.sub(r"\d+", "0", cell) for cell in [*rest, *seconds]}
+    known = seconds | {row[0] for row in rows}
+    return len(shapes) == 1 or sum(cell in known for cell in rest) >= 0.3 * len(rest)

@@ -1,0 +1,68 @@
+"""Find where a grid's table ends and another begins, as in the exports of analytics tools."""
+
+import polars as pl
+
+from uniz_pipeline.tables.headers import is_column_name, is_word
+
+_SAMPLE_ROWS = 1000
+_MOST_TRIED = 40  # gaps at each end of a batch
+_MOST_TITLES = 3
+
+
+def after_gaps(grid: pl.DataFrame) -> list[int]:
+    """Return the indices of the first and the last rows that follow an empty line or a comment."""
+    skipped = grid["line"].diff() - 1
+    at = (skipped > 0).arg_true()
+    # A cell that runs over several lines also makes the next row's number jump.
+    own = grid["cells"].gather(at - 1).list.join("").str.count_matches("\n", literal=True)
+    at = at.filter(skipped.gather(at) > own)
+    return sorted({*at.head(_MOST_TRIED), *at.tail(_MOST_TRIED)})
+
+
+def find_second_table(
+    table: pl.DataFrame, header: list[str] | None
+) -> tuple[int, list[str]] | None:
+    """Return the index of the row at which another table begins, and that table's header."""
+    for index in after_gaps(table):
+        rows = [_trimmed(row) for row in table["cells"].slice(index, 10).to_list()]
+        titles = next((n for n, row in enumerate(rows) if len(row) > 1), len(rows))
+        if titles > _MOST_TITLES or len(rows) < titles + 2:
+            continue
+        top, below = rows[titles], rows[titles + 1 : titles + 3]
+        if top == _trimmed(header or []) or not all(map(is_word, filter(None, top))):
+            continue
+        above = [_trimmed(row) for row in table["cells"][:index].tail(_SAMPLE_ROWS).to_list()]
+        if _heads_a_table(top, below, above, has_header=header is not None, has_title=titles > 0):
+            return index, top
+    return None
+
+
+def _heads_a_table(
+    top: list[str],
+    below: list[list[str]],
+    above: list[list[str]],
+    *,
+    has_header: bool,
+    has_title: bool,
+) -> bool:
+    columns = [{row[n] for row in above if n < len(row) and row[n]} for n in range(len(top))]
+    if any(cell in column for cell, column in zip(top, columns, strict=True)):
+        return False  # an id that comes again is data
+    names = sum(map(is_column_name, top))
+    if names == len(top) or (names and has_title):
+        return True
+    if not (has_header or names):
+        return False
+    if all(len(row) != len(top) for row in above) and all(len(row) == len(top) for row in below):
+        return True
+    # One row with a word for a number is only a bad row, if the table goes on below it.
+    goes_on = not (names or has_title) and any(row[0] in columns[0] for row in below)
+    return not goes_on and any(
+        cell and column and not any(map(is_word, column))
+        for cell, column in zip(top, columns, strict=True)
+    )
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    """Return a row without the empty cells with which a spreadsheet pads it."""
+    return row[: max((place + 1 for place, cell in enumerate(row) if cell), default=0)]

@@ -1,0 +1,96 @@
+"""Find the rows of a grid that sum up or count the others, as reports and SQL clients add them."""
+
+import math
+import re
+
+import polars as pl
+
+_WORDS = (
+    "totals?|sum|summe|gesamt(?:summe|ergebnis)?|ergebnis|totaal|totale|totalt|somme|suma|razem"
+    "|итого|всего|合计|总计|合計|總計|総計|합계"
+)
+_LABEL = rf"(?i)^(?:(?:grand|sub)[ -]?)?(?:{_WORDS})(?: général| general| geral)?(?::.*)?$"
+_EXPLICIT = re.compile(r"(?i)(?:grand|sub)[ -]?total")
+_ROW_COUNT = re.compile(
+    r"(?i)\(\d+ rows?(?:\(s\))?(?: affected)?\)|\d+ rows? (?:selected|in set).*"
+)
+_BLANK = re.compile(r"(?i)-*|all|n/a")
+_NUMBER = re.compile(r"[$€£]? ?[+-]?\d[\d.,' ]*[%$€£]?")
+_MOST_TRIED = 20  # rows with a bare label, since each is compared with all the others
+
+
+def total_lines(table: pl.DataFrame, firsts: pl.Series) -> list[int]:
+    """Return the lines of the totals among a table's rows, whose first cells are `firsts`.
+
+    The word alone is not enough, since Total is also a brand, a search and a user's name.
+    """
+    ends = {0, table.height - 2, table.height - 1} & set(range(table.height))
+    labelled = firsts.str.contains(_LABEL).arg_true()
+    found, tried = [], 0
+    for index in sorted({*ends, *labelled.head(1000), *labelled.tail(_MOST_TRIED)}):
+        line, row = table.row(index)
+        if _ROW_COUNT.fullmatch(" ".join(row).strip()):
+            found.append(line)
+        elif (label := _label_place(row)) is not None:
+            tried += 1
+            if (_EXPLICIT.match(row[label]) and "" in row) or (
+                (index in ends or tried <= _MOST_TRIED)
+                and _sums_up(row, label, _others(table, index, found), is_end=index in ends)
+            ):
+                found.append(line)
+    return found + _subtotal_lines(table, firsts)
+
+
+def _others(table: pl.DataFrame, index: int, totals: list[int]) -> pl.Series:
+    """Return the rows that a total may cover: those above it, or all if it heads the table."""
+    rows = table.head(index) if index else table.slice(1)
+    return rows.filter(~pl.col("line").is_in(totals))["cells"]
+
+
+def _subtotal_lines(table: pl.DataFrame, firsts: pl.Series) -> list[int]:
+    """Return the lines such as "Ann Total", which a spreadsheet puts below the rows of Ann."""
+    at = firsts.str.ends_with(" Total").arg_true()
+    at = at.filter(at > 0)
+    at = at.filter(firsts.gather(at) == firsts.gather(at - 1) + " Total")
+    return table[at].filter(pl.col("cells").list.contains(""))["line"].to_list()
+
+
+def _label_place(row: list[str]) -> int | None:
+    """Return where a row has a total's label, if all else in it is blank or a number."""
+    words = [
+        place
+        for place, cell in enumerate(row)
+        if not (_BLANK.fullmatch(cell) or _NUMBER.fullmatch(cell))
+    ]
+    if not words or not all(re.match(_LABEL, row[place]) for place in words):
+        return None
+    # Google Analytics writes the label last. Otherwise a number before it is somebody's id.
+    return words[0] if not any(row[: words[0]]) or _EXPLICIT.match(row[words[0]]) else None
+
+
+def _sums_up(row: list[str], label: int, others: pl.Series, *, is_end: bool) -> bool:
+    def column(place: int) -> pl.Series:
+        return others.list.get(place, null_on_oob=True).fill_null("")
+
+    if len(others) < 2:
+        return False
+    has_gap = any(
+        (_BLANK.fullmatch(cell) or re.match(_LABEL, cell)) and not (column(place) == "").any()
+        for place, cell in enumerate(row)
+        if place != label
+    )
+    is_odd = not column(label).str.contains(r"\p{L}").any()  # a word among numbers or dates
+    if is_end and is_odd:
+        return True
+    for place in (place for place, cell in enumerate(row) if _NUMBER.fullmatch(cell)):
+        numbers, own = _numbers(column(place)), _numbers(pl.Series([row[place]])).sum()
+        is_sum = math.isclose(own, numbers.sum(), rel_tol=1e-6)
+        is_largest = bool((numbers < own).all())
+        if is_largest and ((is_sum and (is_end or has_gap)) or (is_end and has_gap)):
+            return True
+    return is_end and has_gap and not any(map(_NUMBER.fullmatch, row))
+
+
+def _numbers(cells: pl.Series) -> pl.Series:
+    digits = cells.str.replace_all(r"[,' ](\d{3})\b", "${1}").str.replace(",", ".")
+    return digits.str.strip_chars("$€£% ").cast(pl.Float64, strict=False).drop_nulls()
