@@ -1,5 +1,8 @@
 import pytest
 
+from uniz_pipeline.tables.notes import noting_to
+from uniz_pipeline.tables.read import read_edges
+
 
 @pytest.fixture
 def write(tmp_path):
@@ -12,3 +15,22 @@ def write(tmp_path):
         return [path]
 
     return write_file
+
+
+@pytest.fixture
+def edges(tmp_path, write):
+    """Read content as edges: (reader, writer, weight, line) rows, and rejects by line."""
+
+    def read(content, **settings):
+        table = read_edges(write(content), root=tmp_path, **settings)
+        return table.rows.drop("file").rows(), dict(table.rejects.drop("file").rows())
+
+    return read
+
+
+@pytest.fixture
+def notes():
+    """The notes that readers make during the test."""
+    said = []
+    with noting_to(said.append):
+        yield said

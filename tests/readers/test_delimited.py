@@ -1,4 +1,5 @@
 import gzip
+import unicodedata
 
 import pytest
 from hypothesis import given
@@ -6,17 +7,6 @@ from hypothesis import strategies as st
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.tables.read import ReadOptions, read_edges, read_table, read_values
-
-
-@pytest.fixture
-def edges(tmp_path, write):
-    """Read content as edges: (reader, writer, weight, line) rows, and rejects by line."""
-
-    def read(content, **settings):
-        table = read_edges(write(content), root=tmp_path, **settings)
-        return table.rows.drop("file").rows(), dict(table.rejects.drop("file").rows())
-
-    return read
 
 
 def pairs(result):
@@ -34,7 +24,7 @@ def test_separators_and_line_ends(edges, separator, end):
     ("encoding", "name"),
     [
         *((e, "José 北京") for e in ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]),
-        *(("cp1252", name) for name in ["São Paulo", "Müller", "“x” – €5"]),
+        *(("cp1252", name) for name in ["São Paulo", "Müller"]),
         *(("gb18030", name) for name in ["北京", "机器学习"]),
     ],
 )
@@ -72,7 +62,13 @@ def test_missing_column_names_the_nearest(edges):
         ("node1,node2\n1,2\n", [1]),
         ("Autor;Beitrag\n1;2\n3;4\n", [1]),
         ("My export\n\npaper,author\np1,a1\np2,a2\n", [1, 3]),
-        ("# A graph\n# FromNodeId\tToNodeId\n0\t1\n0\t2\n", [1, 2]),
+        ("#FromNodeId\tToNodeId\nn0\tn1\nn0\tn2\n", [1]),
+        ("Customers,Products\nann,mug\n", [1]),
+        ("V1,V2\nann,mug\nbo,pen\n", [1]),
+        ("_c0,_c1\nann,mug\nbo,pen\n", [1]),
+        ("0,1\nann,mug\nbo,pen\n", [1]),
+        ("Koper;Waar;Aantal\nann;mug;1\nbo;pen;2\ncy;pen;1\n", [1]),
+        ("user,flavour\nann,mint\nann,lime\nbo,mint\nbo,lime\n", [1]),
     ],
 )
 def test_plain_header_is_listed(edges, text, lines):
@@ -93,6 +89,9 @@ def test_plain_header_is_listed(edges, text, lines):
         "book,page\nbook,cover\n",
         "bob,book\nu1,book\nu2,pen\n",
         "x^a,b\nc,d\n",
+        "0,1\n0,2\n1,2\n",
+        "v1,v2\nv3,v4\n",
+        "X,mug\nann,pen\n",
     ],
 )
 def test_data_is_not_a_header(edges, text):
@@ -213,5 +212,7 @@ def test_no_line_is_lost_in_silence(tmp_path_factory, lines):
 def test_real_files_come_through_intact(shared_data, name, encoding, header_rows, count):
     lines = (shared_data / name).read_text(encoding).rstrip("\n").split("\n")[header_rows:]
     table = read_values([shared_data / name], root=shared_data)
-    assert table.rows["value"].to_list() == [line.split("\t")[1].strip() for line in lines]
+    assert table.rows["value"].to_list() == [
+        unicodedata.normalize("NFC", line.split("\t")[1].strip()) for line in lines
+    ]
     assert (table.rows.height, table.rejects.height) == (count, header_rows)

@@ -1,7 +1,7 @@
 import pytest
 
-from uniz_pipeline.errors import InputError
 from uniz_pipeline.tables import streams
+from uniz_pipeline.tables.read import ReadOptions
 
 FILLER = "".join(f"{n}\thttp://example.org/{n}\n" for n in range(50_000))
 
@@ -10,11 +10,11 @@ FILLER = "".join(f"{n}\thttp://example.org/{n}\n" for n in range(50_000))
     ("encoding", "word"),
     [
         *(("utf-8", word) for word in ["é", "北", "£5", "😀", "Ã©"]),
-        *(("gb18030", word) for word in ["北京", "[天气预报]", "mp3下载"]),
         *(("cp1252", word) for word in ["Müller", "café", "it’s"]),
+        *((encoding, "José 北京") for encoding in ["utf-16", "utf-16-le", "utf-16-be"]),
     ],
 )
-def test_one_word_deep_in_a_file_decides(write, encoding, word):
+def test_one_word_deep_in_a_file_is_read(write, encoding, word):
     text = f"{FILLER}7\t{word}\n8\tend"
     [path] = write(text.encode(encoding))
     assert streams.decode(path.read_bytes(), None)[-40:] == text[-40:]
@@ -22,18 +22,30 @@ def test_one_word_deep_in_a_file_decides(write, encoding, word):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "words"),
+    ("encoding", "rows"),
     [
-        ("gb18030", "中国 苹果 书 茶 刘德华 學習 红色 王菲 天門 李玟"),
-        ("cp1252", "Rós múm Niño Lärm João Größe informação Zürich España déjà"),
+        ("cp1250", "Bożena,książka kucharska|Michał,łyżka stołowa|Józef,świeży chleb"),
+        ("cp1251", "анна,красный чайник|борис,садовая лопата|вера,глиняная кружка"),
+        ("cp1252", "José,crème brûlée|Jürgen,Käsespätzle|João,pão de açúcar"),
+        ("cp1254", "Gülşen,kırmızı çaydanlık|Doğan,bahçe küreği|Barış,sıcak ekmek"),
+        ("shift_jis", "山田,赤いやかん|高橋,庭のシャベル|伊藤,陶器のマグカップ"),
+        ("big5", "張志明,紅色的水壺|李淑芬,花園用的鏟子|黃建國,陶瓷馬克杯"),
+        ("gb18030", "张伟,红色的水壶|李娜,花园用的铲子|王芳,陶瓷马克杯"),
+        ("euc_kr", "민수,빨간 주전자|지영,정원용 삽|철수,도자기 머그컵"),
     ],
 )
-def test_a_single_word_is_enough(encoding, words):
-    for word in words.split():
-        assert streams.decode(f"1,{word}\n".encode(encoding), None) == f"1,{word}\n"
+def test_a_legacy_encoding_is_read_and_named(edges, notes, encoding, rows):
+    data = rows.replace("|", "\n").encode(encoding)
+    found = edges(data)
+    assert [",".join(row[:2]) for row in found[0]] == rows.split("|")
+    [said] = notes
+    assert said.startswith("data.txt: read as ")
+    named = said.split()[3].rstrip(".")
+    assert edges(data, options=ReadOptions(encoding=named)) == found
 
 
-@pytest.mark.parametrize("word", ["créé", "20°C", "CéU"])
-def test_a_single_word_that_may_be_either_is_not_guessed(word):
-    with pytest.raises(InputError, match="`encoding`"):
-        streams.decode(f"1,{word}\n".encode("cp1252"), None)
+def test_nothing_is_said_of_utf_8_or_of_an_encoding_that_was_set(edges, notes):
+    edges("1,é\n")
+    edges("\ufeff1,é\n")
+    edges("1,é\n".encode("cp1252"), options=ReadOptions(encoding="cp1252"))
+    assert notes == []

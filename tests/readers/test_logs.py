@@ -232,3 +232,45 @@ def test_real_lastfm(shared_data):
     columns = {"user": "userID", "query": "tagID", "time": ["year", "month", "day"]}
     rows, rejects = read_all(shared_data / "lastfm/user_taggedartists.dat", columns)
     assert (rows.height, (rows["day"].dt.year() < 1980).sum(), rejects) == (186_479, 5, [])
+
+
+def test_ubi_queries_with_no_client_take_the_user_of_their_click(log):
+    records = [
+        {"query_id": "1", "user_query": "hats", "timestamp": STAMP},
+        event("click", "A", query_id="1", client_id="c", user_id="ann", timestamp=STAMP),
+        {"user_query": "caps", "timestamp": STAMP},
+    ]
+    rows, rejects = log("\n".join(map(json.dumps, records)), {}, format="ubi")
+    assert (rows["user_id"].to_list(), rejects) == (["ann", "ann"], [(3, "no user")])
+
+
+def test_search_console_rows_that_are_all_anonymised(log):
+    text = '{"url": "/a", "is_anonymized_query": true, "clicks": "2"}\n'
+    rows, _ = log(text, {"query": "query", "page": "url", "count": "clicks"})
+    assert rows.select("query", "page", "count").rows() == [(None, "/a", 2)]
+
+
+def test_search_consoles_own_export_has_no_pairs(log):
+    with pytest.raises(InputError, match="queries with no pages"):
+        log("Top queries,Clicks,Impressions,CTR,Position\nhats,1,9,11%,2\n", EVENTS)
+
+
+def test_a_report_in_batches(log, small_batches):
+    body = "".join(f"{n},hat {n},{n}.0,1\n# page {n}\n" for n in range(1, 41))
+    others = "".join(f"{n},France,mobile,300\n" for n in range(40))
+    text = f"# Report\n,q,p,n\n{body},Grand total,,40\n\n,Country,Device,Users\n{others}"
+    rows, rejects = log(text, {"query": "q", "page": "p", "count": "n"})
+    assert rows.select("query", "page").rows() == [(f"hat {n}", str(n)) for n in range(1, 41)]
+    assert [line for line, _ in rejects] == [83, 85]
+
+
+def test_a_search_for_total_is_no_total(log):
+    text = "q,p,n\nhats,/a,1\ncaps,/b,4\ntotal,,2\n"
+    assert log(text, {"query": "q", "page": "p", "count": "n"})[0]["query"][-1] == "total"
+
+
+def test_ids_have_one_spelling_and_queries_are_text(log):
+    text = "u,q,p\n7.0,2.0,1.0\nZoe\u0308,a,1.5\n7,b,cafe\u0301\n"
+    rows, _ = log(text, {"user": "u", "query": "q", "page": "p"})
+    expected = [("7", "2.0", "1.0"), ("Zoë", "a", "1.5"), ("7", "b", "café")]
+    assert rows.select("user_id", "query", "page").rows() == expected

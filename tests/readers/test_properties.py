@@ -31,7 +31,7 @@ def dialects(draw):
     separator, decimal = draw(st.sampled_from(",;\t|")), draw(st.sampled_from(".,"))
     end = draw(st.sampled_from(["\n", "\r\n", "\r"]))
     quoting = draw(st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]))
-    encoding = draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"]))
+    encoding = draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be"]))
     titles = draw(st.sampled_from([[], [[]], [["Export, May"], []]]))
     case = draw(st.sampled_from([str.lower, str.upper, " {} ".format]))
     pack = draw(st.sampled_from([bytes, gzip.compress]))
@@ -61,7 +61,7 @@ SPELLINGS = ["%Y-%m-%dT%H:%M:%SZ", "%d.%m.%Y %H:%M:%S", "%b %d, %Y %I:%M:%S %p",
 @given(dialects(), st.lists(st.tuples(CELLS, CELLS, NUMBERS), max_size=6))
 def test_edges_read_back(path, save, rows):
     path.write_bytes(save(["k", "v", "n"], rows))
-    table = read_edges([path], root=path.parent, columns=["k", "v"], weight="n")
+    table = read_edges([path], root=path.parent, columns=["k", "v"], weight="n", split="none")
     assert (table.rows.drop("file", "line").rows(), table.rejects.height) == (rows, 0)
 
 

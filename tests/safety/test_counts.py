@@ -101,7 +101,7 @@ def spoilt(rows, share):
         (3, [], "it has 0 of the 300 rows"),
         (7, spoilt(traffic(7), 0.3), "30% of its rows (90) cannot be read"),
         (7, [(*row[:2], "", row[3]) for row in traffic(7)], "none of its 300 rows has a query"),
-        (7, traffic(7, name="{}.0"), "users are known ids in another spelling"),
+        (7, traffic(7, name="00{}"), "users are known ids in another spelling"),
         (7, traffic(7, name="salted{}"), "only 0 of its"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -2,7 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
-from uniz_pipeline.cli.previews import Preview, graph_previews, log_preview, page_preview
+from uniz_pipeline.cli.previews import (
+    Preview,
+    edge_preview,
+    log_preview,
+    page_preview,
+    value_previews,
+)
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.inputs import graph_inputs
@@ -12,6 +18,7 @@ from uniz_pipeline.graphs.segments import (
     note_densities,
     noted_densities,
     raw_name,
+    raw_rows,
 )
 from uniz_pipeline.logs.catalogue import catalogue_input
 from uniz_pipeline.logs.raw_table import RawTable, stored_span
@@ -59,15 +66,19 @@ def _inspect_graph(
     with open_workspace(project, name, graph, graph.patterns, say) as work:
         for files in graph_inputs(graph):
             content, findings = files.read(work, stored.get(files.name))
-            if show:
-                for preview in graph_previews(name, graph, files.name, content.tables):
+            found, table = [(files.name, each) for each in findings], content.tables.__getitem__
+            own = {key: e for key, e in graph.edges.items() if raw_name(key, e) == files.name}
+            for edge_type, edges in own.items():
+                segment = build_segment(edge_type, edges, table)
+                densities[edge_type] = segment.density
+                found.append((f"segment_{edge_type}", check_not_empty(segment)))
+                if show:
+                    rows = raw_rows(edge_type, edges, table)
+                    show(edge_preview(f"{name}/{edge_type}", edges, rows, segment))
+            if show and not own and "rows" in content.tables:
+                for preview in value_previews(f"{name}/{files.name}", table("rows")):
                     show(preview)
-            yield from ((files.name, finding) for finding in findings)
-            for edge_type, edges in graph.edges.items():
-                if raw_name(edge_type, edges) == files.name:
-                    segment = build_segment(edge_type, edges, content.tables.__getitem__)
-                    densities[edge_type] = segment.density
-                    yield f"segment_{edge_type}", check_not_empty(segment)
+            yield from found
     note_densities(project.warehouse, name, densities)
 
 

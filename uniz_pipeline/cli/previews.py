@@ -8,11 +8,12 @@ import polars as pl
 
 from uniz_pipeline import sql
 from uniz_pipeline.english import counted
-from uniz_pipeline.graphs.segments import raw_name, raw_rows
 from uniz_pipeline.logs.parsed_file import STORED, ParsedFile
 from uniz_pipeline.logs.privacy import Policy
-from uniz_pipeline.project.graph_settings import Graph
+from uniz_pipeline.project.graph_settings import Edges
 from uniz_pipeline.project.log_settings import LogSettings
+from uniz_pipeline.topics.segment import Segment
+from uniz_pipeline.topics.terms import tokenise
 
 FIRST_ROWS = 3
 CELL_LENGTH = 60
@@ -26,21 +27,25 @@ class Preview:
     rows: list[dict[str, Any]]
 
 
-def graph_previews(section: str, graph: Graph, name: str, tables: Tables) -> Iterator[Preview]:
-    """Yield a preview of each edge type or entity type that the input `name` has."""
-    edge_types = {key: edges for key, edges in graph.edges.items() if raw_name(key, edges) == name}
-    for edge_type, edges in edge_types.items():
-        rows = raw_rows(edge_type, edges, tables.__getitem__)
-        ends = {"reader": f"from {edges.reader}", "writer": f"to {edges.writer}"}
-        if edges.text:
-            ends["writer"] = "text"
-        distinct = {label: rows[end].n_unique() for end, label in ends.items()}
-        yield _preview(f"{section}/{edge_type}", rows.height, distinct, rows.rename(ends))
-    if not edge_types and "rows" in tables:
-        for (entity_type,), rows in tables["rows"].group_by("entity_type", maintain_order=True):
-            first = rows.select(pl.col("entity_id").alias(str(entity_type)), "value")
-            distinct = {column.name: column.n_unique() for column in first}
-            yield _preview(f"{section}/{name}", rows.height, distinct, first)
+def edge_preview(title: str, edges: Edges, rows: pl.DataFrame, segment: Segment) -> Preview:
+    """Return a preview of an edge type's raw `rows`. A text is shown with its terms."""
+    ends = {"reader": f"from {edges.reader}", "writer": f"to {edges.writer}"}
+    distinct = {label: segment.edges[end].n_unique() for end, label in ends.items()}
+    first = rows.head(FIRST_ROWS)
+    if edges.text:
+        terms = tokenise(first["writer"], stop_words=edges.stop_words)
+        kept = pl.element().is_in(segment.edges["writer"].unique().implode())
+        first = first.select(
+            "reader", text="writer", writer=terms.list.filter(kept), weight="weight"
+        )
+    return _preview(title, rows.height, distinct, first.rename(ends))
+
+
+def value_previews(title: str, rows: pl.DataFrame) -> Iterator[Preview]:
+    """Yield a preview of each entity type's names, labels or topics."""
+    for (entity_type,), own in rows.group_by("entity_type", maintain_order=True):
+        pairs = own.select(pl.col("entity_id").alias(f"{entity_type} id"), "value")
+        yield _preview(title, own.height, {each.name: each.n_unique() for each in pairs}, pairs)
 
 
 def page_preview(title: str, log: LogSettings, tables: Tables) -> Preview:

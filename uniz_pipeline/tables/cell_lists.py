@@ -31,7 +31,7 @@ def listing_ends(rows: pl.DataFrame, split: str) -> list[str]:
         # A column in which nothing ever comes again holds the keys of the rows.
         repeats = parts[end]["recurs"].any() or rows[end].drop_nulls().is_duplicated().any()
         share = several["cell"].n_unique() / max(parts[end]["cell"].n_unique(), 1)
-        return _are_literals(rows[end]), recurring.height, repeats or share > 0.5, share
+        return _are_literals(rows[end]), recurring.height, repeats or share >= 0.5, share
 
     return [max(reversed(ENDS), key=merit)]
 

@@ -24,8 +24,11 @@ def comment_test(grid: pl.DataFrame, separator: str | None) -> pl.Expr:
     start = rows["line"][0]
     firsts = rows.slice(len(rows) > 1).select(_FIRST).to_series()  # without a header
     is_alone = _CELLS.list.slice(1).list.join("") == ""
+    # A lone # is also a header's name for a column of row numbers.
+    is_cell = (_FIRST == "#") & (_CELLS.list.len() == len(rows["cells"][0])) & (separator != " ")
+    is_spaced &= is_alone | ~is_cell
     if firsts.str.contains(r"^\d[^\p{L}]*$").all():
-        return is_marked() & (is_alone | ~_FIRST.str.contains(r"^#\d+$"))
+        return is_marked() & (is_alone | ~(is_cell | _FIRST.str.contains(r"^#\d+$")))
     is_comment = is_spaced & (is_alone | (pl.col("line") < start) & ~_FIRST.str.contains(r"^. \d"))
     if separator == " ":
         return is_spaced

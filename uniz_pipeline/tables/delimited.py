@@ -6,14 +6,14 @@ Real files mix quoted fields with bare quotes, so a quote counts here only if it
 
 import itertools
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import polars as pl
 
 from uniz_pipeline.tables import escapes
 from uniz_pipeline.tables.notes import note
-from uniz_pipeline.tables.separators import escaped, find_separator, given_separator
+from uniz_pipeline.tables.separators import Hints, escaped, find_separator, given_separator
 
 MAX_CELL_LINES = 10_000
 
@@ -24,14 +24,10 @@ _CELLS, _TEXT = pl.col("cells"), pl.col("text")
 
 @dataclass
 class _Splitter:
-    """Splits the batches of one file, and keeps what the earlier ones have shown of its dialect.
-
-    The header `names` and the least `width` that the caller expects help to find the separator.
-    """
+    """Splits the batches of one file, and keeps what earlier ones have shown of its dialect."""
 
     separator: str
-    names: Collection[str]
-    width: int
+    hints: Hints
     escapes: dict[str, str] = field(default_factory=dict)
 
     def split(self, text: str, first_line: int) -> pl.DataFrame:
@@ -41,7 +37,7 @@ class _Splitter:
         lines = lines.slice(1).with_columns(pl.col("line").cast(pl.Int64) + (first_line - 1))
         if first_line == 1 and (declared := re.match(r'"?sep=(.)"?\n', text)):  # Excel's hint
             lines, self.separator = lines.slice(1), self.separator or given_separator(declared[1])
-        self.separator = self.separator or find_separator(lines["text"], self.names, self.width)
+        self.separator = self.separator or find_separator(lines["text"], self.hints)
         mark, has_quotes, cell = self.separator, '"' in text, pl.element()
         if mark == " ":
             lines = lines.with_columns(_TEXT.str.strip_chars())
@@ -82,10 +78,10 @@ def _split_lines(lines: pl.DataFrame, separator: str, has_quotes: bool) -> pl.Da
 
 
 def split_texts(
-    texts: Iterable[tuple[int, str]], separator: str | None, *, names: Collection[str], width: int
+    texts: Iterable[tuple[int, str]], separator: str | None, hints: Hints
 ) -> Iterator[tuple[pl.DataFrame, str]]:
     """Split each batch of a file, given with its first line number. Yield the separator too."""
-    splitter, held = _Splitter(given_separator(separator or ""), names, width), ""
+    splitter, held = _Splitter(given_separator(separator or ""), hints), ""
     for batch, following in itertools.pairwise(itertools.chain(texts, [None])):
         assert batch is not None
         first_line, text, held = batch[0] - held.count("\n"), held + batch[1], ""

@@ -10,6 +10,7 @@ import polars as pl
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.tables import delimited, grids, other_layouts, records, streams, workbooks
+from uniz_pipeline.tables.separators import Hints
 
 BATCH_BYTES = 32 * streams.MIB
 BATCH_ROWS = 500_000
@@ -34,6 +35,7 @@ class ReadOptions:
     separator: str | None = None
     sheet: str | None = None
     decimal: str | None = None
+    split: str | None = None  # within cells, and so the least likely separator
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,8 @@ def _parse(
         return
     opening = first[1][:OPENING_CHARACTERS]
     other_layouts.check_is_table(opening)
-    for grid, found in delimited.split_texts(texts, options.separator, names=names, width=width):
+    hints = Hints(names, width, options.split)
+    for grid, found in delimited.split_texts(texts, options.separator, hints):
         yield ParsedTable(grids.tidy(grid), is_grid=True, separator=found, opening=opening)
 
 

@@ -57,7 +57,7 @@ def column_selector(
     rows = _without_comments(grid, is_comment)
     names = [column for column in columns.values() if isinstance(column, str)]
     if names:
-        line, header = _named_header(grid, names)
+        line, header = _named_header(grid, names, separator)
         if private:
             headers.check_is_header(header, names)
     else:
@@ -158,11 +158,15 @@ def _without_comments(grid: pl.DataFrame, is_comment: pl.Expr) -> pl.DataFrame:
     return grid.filter(~_LINE.is_in(lines.implode())) if len(lines) else grid
 
 
-def _named_header(grid: pl.DataFrame, names: list[str]) -> tuple[int, list[str]]:
+def _named_header(
+    grid: pl.DataFrame, names: list[str], separator: str | None
+) -> tuple[int, list[str]]:
     """Return the line and cells of the row with the names: near the top, or atop a later table."""
     top = grid.head(headers.MAX_TITLE_ROWS + 1)
     at = headers.find_named_header(top["cells"], names)
     best: tuple[int, list[str]] = top.row(at)
+    if separator == " ":  # where a comment's mark is a cell of its own
+        best = best[0], comments.uncommented(best[1])
     if headers.has_names(best[1], names):
         return best
     plain = grid.filter(~comments.is_marked())

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from uniz_pipeline.spellings import WHOLE_NUMBER
 from uniz_pipeline.tables.notes import note
-from uniz_pipeline.tables.spellings import WHOLE_NUMBER
 
 _FRACTION = r"^-?[0-9]+\.[0-9]*[1-9][0-9]*$|^[0-9]+\.[0-9]+\.[0-9]+$"  # 1.5, 1.10 or 1.0.2
 

@@ -102,7 +102,7 @@ def read_edges(
     if weight is not None:
         roles["weight"] = weight
     ends = ["reader"] if text else list(cell_lists.ENDS)
-    found = {}
+    found, options = {}, replace(options, split=split)
     for path in files:
         with naming(display_name(path, root)):
             found[path] = _edge_cells(path, roles, options, text=text, by_default=not columns)

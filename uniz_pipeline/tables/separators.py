@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from typing import NamedTuple
 
 import polars as pl
 
@@ -18,6 +19,14 @@ _COMMENT = re.compile(r"[#%](?:[ #%=-]|$)")
 _NEARLY_ALL = 0.9
 
 
+class Hints(NamedTuple):
+    """What the caller expects of a file, which helps to find its separator."""
+
+    names: Collection[str]  # in its header
+    width: int  # at least
+    split: str | None  # what separates the parts of one cell
+
+
 def given_separator(setting: str) -> str:
     """Return the characters that the `separator` setting stands for."""
     separator = _SPELLINGS.get(setting, setting).replace("\\t", "\t")
@@ -26,8 +35,8 @@ def given_separator(setting: str) -> str:
     return separator
 
 
-def find_separator(lines: pl.Series, names: Collection[str], width: int) -> str:
-    """Return the separator that splits a header into `names`, or else the most regular one."""
+def find_separator(lines: pl.Series, hints: Hints) -> str:
+    """Return the separator that splits a header into its names, or else the most regular one."""
     head = lines.head(10 * SAMPLE_LINES)
     filled: list[str] = head.filter(head.str.contains(r"\S")).str.head(100_000).to_list()
     rows = ([line for line in filled if not _COMMENT.match(line)] or filled)[:SAMPLE_LINES]
@@ -37,23 +46,28 @@ def find_separator(lines: pl.Series, names: Collection[str], width: int) -> str:
     sample = unquoted.split("\n")
     sample = sample[len(sample) // 3 :]  # titles come first
 
-    unusual = _unusual_separator(sample, width)
-    wanted = {name.strip().casefold() for name in names}
+    unusual = _unusual_separator(sample, hints)
+    wanted = {name.strip().casefold() for name in hints.names}
     for line in filled[:SAMPLE_LINES] if wanted else []:
         for separator in filter(None, [unusual, *SEPARATORS, *_UNUSUAL.findall(line)[:1]]):
             cells = {cell.strip(' "').casefold() for cell in line.split(separator)}
             if separator in line and wanted <= cells:
                 return separator
-    return unusual or _usual_separator(sample, unquoted, width)
+    return unusual or _usual_separator(sample, unquoted, hints)
 
 
-def _unusual_separator(sample: list[str], width: int) -> str | None:
+def _unusual_separator(sample: list[str], hints: Hints) -> str | None:
     """Return a separator such as :: if it cuts all rows alike, and is no part of ids like a::b."""
     found = Counter(mark for line in sample for mark in set(_UNUSUAL.findall(line)))
+    del found[hints.split]
     enough = _NEARLY_ALL * len(sample)
     for mark in sorted(sorted(mark for mark, lines in found.items() if lines >= enough), key=len):
         count, lines = Counter(line.count(mark) for line in sample).most_common(1)[0]
-        if lines < enough or count + 1 < width or all(line.startswith(mark) for line in sample):
+        if (
+            lines < enough
+            or count + 1 < hints.width
+            or all(line.startswith(mark) for line in sample)
+        ):
             continue
         rest = [line.replace(mark, "x").removesuffix(mark.rstrip()) for line in sample]
         rivals = {s for s in SEPARATORS if sum(s in line for line in rest) >= enough}
@@ -66,18 +80,19 @@ def _unusual_separator(sample: list[str], width: int) -> str | None:
     return None
 
 
-def _usual_separator(sample: list[str], unquoted: str, width: int) -> str:
-    def merit(separator: str) -> tuple[bool, bool, int, int]:
+def _usual_separator(sample: list[str], unquoted: str, hints: Hints) -> str:
+    def merit(separator: str) -> tuple[bool, bool, bool, int, int]:
         holding = [line for line in sample if separator in line]
         like_prose = all(line.count(separator) == line.count(f"{separator} ") for line in holding)
         regular = max(Counter(line.count(separator) for line in holding).values())
-        return separator == "\t", not like_prose, regular, -holding[-1].index(separator)
+        is_free = separator != hints.split
+        return is_free, separator == "\t", not like_prose, regular, -holding[-1].index(separator)
 
     shares = {s: sum(s in line for line in sample) / len(sample) for s in SEPARATORS}
     common = [s for s, share in shares.items() if share >= max(0.5, 0.6 * max(shares.values()))]
     if common:
         return max(common, key=merit)
-    if width == 1:
+    if hints.width == 1:
         return "\t"
     rare = [s for s in SEPARATORS if re.search(f"[{s}](?! )", unquoted)]
     if 2 * sum(" " in line.strip() for line in sample) > len(sample) and "\t" not in rare:
