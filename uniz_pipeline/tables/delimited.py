@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from uniz_pipeline.tables import escapes
+from uniz_pipeline.tables import escapes, grids
 from uniz_pipeline.tables.notes import note
 from uniz_pipeline.tables.separators import Hints, escaped, find_separator, given_separator
 
@@ -31,7 +31,7 @@ class _Splitter:
     escapes: dict[str, str] = field(default_factory=dict)
 
     def split(self, text: str, first_line: int) -> pl.DataFrame:
-        """Split a text into a frame of `line` and `cells`."""
+        """Split a text into a frame of `line` and `cells`, which have no space around them."""
         # The added line 0 keeps Polars from taking text that starts with "x^" for zlib data.
         lines = pl.read_lines(b"\n" + text.encode(), name="text", row_index_name="line")
         lines = lines.slice(1).with_columns(pl.col("line").cast(pl.Int64) + (first_line - 1))
@@ -54,8 +54,10 @@ class _Splitter:
             grid = self._split_escaped(lines, mark, has_quotes)
         if mark == _STAND_IN and (has_quotes or self.escapes):
             written = cell.str.replace_all(_STAND_IN, self.separator, literal=True)
-            return grid.with_columns(_CELLS.list.eval(written))
-        return grid
+            grid = grid.with_columns(_CELLS.list.eval(written))
+        # Trimming takes a fifth of all the time, and many large files have nothing to trim.
+        is_bare = text.isascii() and not any(each in text for each in ' \t\v\f"\\' if each != mark)
+        return grid if is_bare else grids.trim(grid)
 
     def _split_escaped(self, lines: pl.DataFrame, mark: str, has_quotes: bool) -> pl.DataFrame:
         self.escapes = self.escapes or escapes.find_escapes(lines["text"], mark)

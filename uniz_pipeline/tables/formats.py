@@ -106,7 +106,9 @@ def _parse(
     other_layouts.check_is_table(opening)
     hints = Hints(names, width, options.split)
     for grid, found in delimited.split_texts(texts, options.separator, hints):
-        yield ParsedTable(grids.tidy(grid), is_grid=True, separator=found, opening=opening)
+        yield ParsedTable(
+            grids.without_empty_rows(grid), is_grid=True, separator=found, opening=opening
+        )
 
 
 def _is_json(path: Path, text: str) -> bool:

@@ -24,13 +24,22 @@ _SAMPLE_ROWS = 200
 _RULE = re.compile(r"[-=+:| ]*[-=]{3}[-=+:| ]*")  # SQL clients and Markdown underline a header
 
 
+def trim(grid: pl.DataFrame) -> pl.DataFrame:
+    """Return the grid with no space around its cells, and "" for those that are null."""
+    return grid.with_columns(_CELLS.list.eval(pl.element().fill_null("").str.strip_chars()))
+
+
 def tidy(grid: pl.DataFrame) -> pl.DataFrame:
     """Return the grid with no space around its cells, and no empty rows."""
+    return without_empty_rows(trim(grid))
+
+
+def without_empty_rows(grid: pl.DataFrame) -> pl.DataFrame:
+    """Return the rows of a trimmed grid that hold something, unless they are far too wide."""
     if grid.select((_CELLS.list.len() > MAX_COLUMNS).mean() > 0.5).item():
         raise InputError(
             f"most rows have over {MAX_COLUMNS:,} columns, which is the limit. Check `separator`."
         )
-    grid = grid.with_columns(_CELLS.list.eval(pl.element().fill_null("").str.strip_chars()))
     if not grid.select((_cell(0).fill_null("") == "").any()).item():
         return grid
     return grid.filter(_CELLS.list.eval(pl.element() != "").list.any())
@@ -122,7 +131,7 @@ class _Selector:
             return data
         others = pl.DataFrame({"line": list(asides), "fault": list(asides.values())})
         is_above = max(asides) <= self.header_line
-        every = pl.concat([others, data], how="diagonal").select(data.columns)
+        every = pl.concat([others, data], how="diagonal", rechunk=True).select(data.columns)
         return every if is_above else every.sort("line")
 
     def _header_rows(self, rows: pl.DataFrame) -> list[int]:

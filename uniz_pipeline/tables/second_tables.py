@@ -13,6 +13,8 @@ def after_gaps(grid: pl.DataFrame) -> list[int]:
     """Return the indices of the first and the last rows that follow an empty line or a comment."""
     skipped = grid["line"].diff() - 1
     at = (skipped > 0).arg_true()
+    if at.is_empty():
+        return []
     # A cell that runs over several lines also makes the next row's number jump.
     own = grid["cells"].gather(at - 1).list.join("").str.count_matches("\n", literal=True)
     at = at.filter(skipped.gather(at) > own)

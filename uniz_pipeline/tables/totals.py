@@ -25,10 +25,12 @@ def total_lines(table: pl.DataFrame, firsts: pl.Series) -> list[int]:
     The word alone is not enough, since Total is also a brand, a search and a user's name.
     """
     ends = {0, table.height - 2, table.height - 1} & set(range(table.height))
-    labelled = firsts.str.contains(_LABEL).arg_true()
+    # Only the ends are tried for every label. One cheap pass finds the subtotals between them.
+    inner = firsts.str.ends_with("otal").arg_true()
+    labelled = inner.filter(firsts.gather(inner).str.contains(_LABEL)) if len(inner) else inner
     found, tried = [], 0
     for index in sorted({*ends, *labelled.head(1000), *labelled.tail(_MOST_TRIED)}):
-        line, row = table.row(index)
+        line, row = table.slice(index, 1).row(0)
         if _ROW_COUNT.fullmatch(" ".join(row).strip()):
             found.append(line)
         elif (label := _label_place(row)) is not None:
@@ -38,7 +40,7 @@ def total_lines(table: pl.DataFrame, firsts: pl.Series) -> list[int]:
                 and _sums_up(row, label, _others(table, index, found), is_end=index in ends)
             ):
                 found.append(line)
-    return found + _subtotal_lines(table, firsts)
+    return found + _subtotal_lines(table, firsts, inner)
 
 
 def _others(table: pl.DataFrame, index: int, totals: list[int]) -> pl.Series:
@@ -47,10 +49,11 @@ def _others(table: pl.DataFrame, index: int, totals: list[int]) -> pl.Series:
     return rows.filter(~pl.col("line").is_in(totals))["cells"]
 
 
-def _subtotal_lines(table: pl.DataFrame, firsts: pl.Series) -> list[int]:
+def _subtotal_lines(table: pl.DataFrame, firsts: pl.Series, at: pl.Series) -> list[int]:
     """Return the lines such as "Ann Total", which a spreadsheet puts below the rows of Ann."""
-    at = firsts.str.ends_with(" Total").arg_true()
     at = at.filter(at > 0)
+    if at.is_empty():
+        return []
     at = at.filter(firsts.gather(at) == firsts.gather(at - 1) + " Total")
     return table[at].filter(pl.col("cells").list.contains(""))["line"].to_list()
 
