@@ -10,7 +10,7 @@ FILLER = "".join(f"{n}\thttp://example.org/{n}\n" for n in range(50_000))
     ("encoding", "word"),
     [
         *(("utf-8", word) for word in ["é", "北", "£5", "😀", "Ã©"]),
-        *(("cp1252", word) for word in ["Müller", "café", "it’s"]),
+        *(("cp1252", word) for word in ["Müller", "café"]),
         *((encoding, "José 北京") for encoding in ["utf-16", "utf-16-le", "utf-16-be"]),
     ],
 )

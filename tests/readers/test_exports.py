@@ -41,6 +41,9 @@ EXPORTS = {
     "total": TABLE + "Total,,10\n",
     "total, in the second column": TABLE + ",Grand Total,10\n",
     "total first": "user,item,n\n,,10,Grand total\n" + BODY,
+    "bare sum": TABLE + ",,10\n",
+    "counted total": TABLE + "Total (4 rows),,10\n",
+    "second table with a name of the first": TABLE + "\nitem,price\nmug,3\npen,4\n",
     "margins": TABLE + "Total,All,10\n",
     "total of more rows": TABLE + "\nSumme,,250\n",
     "subtotals": TABLE.replace("bo,", "ann Total,,5\nbo,") + "Grand Total,,10\n",
@@ -87,6 +90,7 @@ def test_unquoted_text_is_not_taken_for_row_names(edges, text):
     "text",
     [
         "#python,ann,1\n#rust,bo,2\nc,cy,3\n#go,ann,1\n",
+        "#python,ann,1\n#rust,bo,2\n2026,cy,3\n#go,ann,1\n",
         "# 1 dad,mug,1\nred mug,mug,2\n% off deals,sale,3\n",
         "ann,mug,1\nbo,mug,2\nTotal,oil,3\n",
         "Total,7,1\nShell,8,2\nTotal,9,1\n",
@@ -138,6 +142,7 @@ EDGES = "".join(f"{a} {b}\n" for a, b in RING)
         "6 6 7\n" + EDGES,
         "6 7\n" + EDGES,
         "7\n" + EDGES,
+        "// made by hand\n" + EDGES.replace("2 3", "2 3 # a bridge"),
         EDGES.replace("4 5", "#second half\n4 5"),
         EDGES.replace("\n", " {'weight': 2, 'kind': 'a b'}\n"),
     ],
@@ -145,6 +150,24 @@ EDGES = "".join(f"{a} {b}\n" for a, b in RING)
 def test_edge_lists_of_graph_collections(edges, text):
     assert edges(text)[1] == {}
     assert pairs(edges(text)) == RING
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",0,1\n0,ann,mug\n1,bo,pen\n",
+        ",user,item\n2026-03-01,ann,mug\n2026-03-02,bo,pen\n",
+        "user,item\nann,mug\nbo,pen\nTotal,2\n",
+        "user,item\nann,mug\nbo,pen\n\nRegion,Boss\nNorth,Kim\nSouth,Lee\n",
+    ],
+)
+def test_exports_of_two_columns(edges, text):
+    assert pairs(edges(text)) == [("ann", "mug"), ("bo", "pen")]
+
+
+def test_a_first_column_that_may_be_an_index_is_mentioned(edges, notes):
+    assert pairs(edges(lines("{i},{},{}")))[0] == ("0", "ann")
+    assert notes == ["data.txt: column 1 counts the rows. If it is no id, set `columns`."]
 
 
 def test_matrix_market(edges):

@@ -32,6 +32,9 @@ def follow(error, folder):
             "1-pen-2 2-mug-1 3-cap-5",
         ),
         (",1,2,3\n1,0,1,0\n2,0,0,1\n3,1,0,0\n", "a matrix", "1-2-1 2-3-1 3-1-1"),
+        ("a,b,c\n0,1,0\n2,0,0\n0,3,0\n", "a matrix", "a-b-1 b-a-2 c-b-3"),
+        ("user,mug,pen\nann,1,0\nbo,0,2\n", "a matrix", "ann-mug-1 bo-pen-2"),
+        ("0 7 8 9\n1 7 8\n2 8 9\n", "adjacency", "0-7-1 0-8-1 0-9-1 1-7-1 1-8-1 2-8-1 2-9-1"),
         ("0 1 0 0\n0 0 2 0\n0 0 0 0\n1 0 0 0\n", "a matrix", "0-1-1 1-2-2 3-0-1"),
         ("0 7 8 9\r\n1 7\r\n2 8 9\r\n3\r\n", "adjacency", "0-7-1 0-8-1 0-9-1 1-7-1 2-8-1 2-9-1"),
         ("# x\na,b,c,d\nb,c\nc,a,d\n", "adjacency", "a-b-1 a-c-1 a-d-1 b-c-1 c-a-1 c-d-1"),
@@ -103,6 +106,12 @@ def test_lists_in_cells_ask_for_split_which_reads_them(edges, spell, split):
     rows, _ = edges(text, columns=["genres", "title"], split=split)
     assert [row[1::-1] for row in rows] == GENRES
     assert len(edges(text, split="none")[0]) == len(FILMS)
+
+
+def test_numbers_with_spaces_are_lists_and_places_are_not(edges):
+    with pytest.raises(InputError, match='Add `split: " "`'):
+        edges("1\t2 3 4\n2\t3\n3\t1 4\n")
+    assert len(edges("1\tParis, France\n2\tFrance\n3\tRome, Italy\n4\tItaly\n")[0]) == 4
 
 
 def test_split_leaves_titles_whole_where_no_film_has_two_genres(edges):

@@ -65,18 +65,21 @@ def check_no_lists(rows: pl.DataFrame, columns: Mapping[str, str | int]) -> None
     """Refuse a column whose cells plainly are lists, and mention one whose cells may be."""
     for end in ENDS:
         cells, name = rows[end].head(_SAMPLE_ROWS), f"column {columns[end]!r}"
-        for split in (mark for mark in "|;," if cells.str.contains(mark, literal=True).any()):
+        marks = "|;, " if cells.str.contains(r"^[0-9 ]*$").all() else "|;,"
+        for split in (mark for mark in marks if cells.str.contains(mark, literal=True).any()):
             parts = _parts(cells, split)
             sizes = parts.unique("cell")["size"]
             # Two parts are also how a name or a place is written: Moss, Ann.
-            is_plain = _are_lists(parts) and (split != "," or sizes.n_unique() > 1)
+            is_plain = _are_lists(parts) and (
+                split in "|;" or ((sizes > 2).any() and sizes.n_unique() > 1)
+            )
             if is_plain or (split == "," and _are_literals(cells)):
                 example = parts.filter(pl.col("size") == sizes.max())["cell"][0][:60]
                 raise InputError(
                     f'{name} holds lists, such as {example!r}. Add `split: "{split}"` to make an '
                     f"entity of each part, or `split: {WHOLE}` to keep the cells whole."
                 )
-            if split != "," and sizes.n_unique() > 1 and (sizes > 1).sum() >= 0.3 * len(sizes):
+            if split in "|;" and sizes.n_unique() > 1 and (sizes > 1).sum() >= 0.3 * len(sizes):
                 note(f'if the cells of {name} are lists, add `split: "{split}"`.')
 
 

@@ -5,36 +5,39 @@ import polars as pl
 _CELLS = pl.col("cells")
 _FIRST = _CELLS.list.first()
 _SAMPLE_ROWS = 2000
-_SPACED = r"^(?:[#%](?:[ #%=-]|$)|#[A-Z][\w-]*:(?: |$))"  # the last is the W3C's, as in #Version: 1
+# A mark that is set off from what follows, or a directive of a W3C log such as #Version: 1.0.
+_SPACED = r"^(?:[#%](?:[ #%=-]|$)|//(?: |$)|#[A-Z][\w-]*:(?: |$))"
+_VALUE = r"^#(?:\d*|N/A|[A-Z/0]+[!?])$"  # an order's number, or a spreadsheet's error
 
 
-def is_marked(first: pl.Expr = _FIRST) -> pl.Expr:
-    return first.str.starts_with("#") | first.str.starts_with("%")
+def is_marked() -> pl.Expr:
+    return _FIRST.str.contains("^(?:[#%]|//(?: |$))")
 
 
 def comment_test(grid: pl.DataFrame, separator: str | None) -> pl.Expr:
-    """Return an expression for the comments of a file that starts with this grid.
+    """Return an expression that tells which marked rows are comments, given a file's first grid.
 
     A marked line is a comment only if it is unlike the file's rows.
     """
-    rows = grid.head(_SAMPLE_ROWS).filter(~is_marked())
-    is_spaced = _FIRST.str.contains(_SPACED)
-    if rows.is_empty():
-        return is_spaced & (_CELLS.list.len() == 1)
-    start = rows["line"][0]
-    firsts = rows.slice(len(rows) > 1).select(_FIRST).to_series()  # without a header
+    sample = grid.head(_SAMPLE_ROWS)
+    rows, is_spaced = sample.filter(~is_marked()), _FIRST.str.contains(_SPACED)
     is_alone = _CELLS.list.slice(1).list.join("") == ""
-    # A lone # is also a header's name for a column of row numbers.
-    is_cell = (_FIRST == "#") & (_CELLS.list.len() == len(rows["cells"][0])) & (separator != " ")
-    is_spaced &= is_alone | ~is_cell
+    if rows.is_empty():
+        return is_spaced & (is_alone | (separator == " "))
+    start, top = rows.row(0)
+    fits = (_CELLS.list.len() == len(top)) & ~is_alone
+    if separator != " ":  # a lone # is also a header's name for a column of row numbers
+        is_spaced &= ~(fits & (_FIRST == "#"))
+    firsts = rows.slice(int(rows.height > 1)).select(_FIRST).to_series()  # without a header
     if firsts.str.contains(r"^\d[^\p{L}]*$").all():
-        return is_marked() & (is_alone | ~(is_cell | _FIRST.str.contains(r"^#\d+$")))
-    is_comment = is_spaced & (is_alone | (pl.col("line") < start) & ~_FIRST.str.contains(r"^. \d"))
+        # Among numbers, even #note is a comment, unless many of the rows are like it.
+        are_few = sample.filter(is_marked() & ~is_spaced & fits).height <= 0.2 * rows.height
+        return is_spaced | is_alone | (~_FIRST.str.contains(_VALUE) & are_few)
     if separator == " ":
         return is_spaced
-    if not firsts.str.contains(" ").any():
-        return is_comment | (is_spaced & _FIRST.str.contains(" "))
-    return is_comment
+    is_above = (pl.col("line") < start) & ~_FIRST.str.contains(r"^. \d")  # not "# 1 dad"
+    is_odd = _FIRST.str.contains(" ") & (not firsts.str.contains(" ").any())
+    return is_spaced & (is_alone | is_above | is_odd)
 
 
 def uncommented(row: list[str]) -> list[str]:

@@ -41,6 +41,8 @@ class _Splitter:
         mark, has_quotes, cell = self.separator, '"' in text, pl.element()
         if mark == " ":
             lines = lines.with_columns(_TEXT.str.strip_chars())
+            if " # " in text:  # a comment may follow an edge that is all numbers
+                lines = lines.with_columns(_TEXT.str.replace(r"^(\d+ [\d .]*\d) +# .*", "${1}"))
         elif len(mark) > 1:
             whole = _TEXT.str.replace_all(mark, _STAND_IN, literal=True)
             if mark.strip() and mark != mark.rstrip():  # NCBI ends each row with "\t|"
@@ -61,7 +63,7 @@ class _Splitter:
 
     def _split_escaped(self, lines: pl.DataFrame, mark: str, has_quotes: bool) -> pl.DataFrame:
         self.escapes = self.escapes or escapes.find_escapes(lines["text"], mark)
-        cell = pl.when(pl.element() != escapes.NULL).then(pl.element())
+        cell: pl.Expr = pl.when(pl.element() != escapes.NULL).then(pl.element())
         if self.escapes:
             note("read a backslash as an escape, as databases write it.")
             lines = escapes.hide_escapes(lines, self.escapes)

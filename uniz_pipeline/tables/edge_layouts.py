@@ -14,6 +14,7 @@ from uniz_pipeline.tables.notes import file_being_read, note
 from uniz_pipeline.tables.other_layouts import as_query
 
 _BANNER = re.compile(r"(?i)%+MatrixMarket\s+matrix\s+(\w+)\s+\w+[ \t]*([\w-]*)")
+_ENTRY = re.compile(r"(?i)[+-]?[\d.,]*(?:\de[+-]?\d+)?|NA|NaN")  # of a matrix
 _SAMPLE_ROWS = 200
 _OVERRIDE = "If its first two columns are the edges, set `columns: [1, 2]`."
 Rows = Sequence[Sequence[str]]
@@ -74,13 +75,21 @@ def check_is_edge_list(grid: pl.DataFrame, separator: str | None, *, is_weighted
         raise InputError(
             f"it is a matrix, with a column for each entity. {_advice(query, separator)}"
         )
+    if all(map(is_word, rows[0])) and len(rows) == len(rows[0]) + 1 and _is_bare_matrix(rows[1:]):
+        source += ", header = true)"
+        names = f"(SELECT list(column_name) FROM (DESCRIBE FROM {source}))"
+        named = f"SELECT {names}[row_number() OVER ()] AS source, * FROM {source}"
+        query = (
+            f"FROM (UNPIVOT ({named}) ON COLUMNS(* EXCLUDE source) INTO NAME target VALUE weight)"
+        )
+        raise InputError(f"it is a matrix, with no row names. {_advice(query, separator)}")
     if _is_bare_matrix(rows):
         numbered = f"SELECT row_number() OVER () - 1 AS source, * FROM {source}, header = false)"
         cells = f"UNPIVOT ({numbered}) ON COLUMNS(* EXCLUDE source) INTO NAME target VALUE weight"
         query = f"SELECT source, target[7:]::INT AS target, weight FROM ({cells})"
         raise InputError(f"it is a matrix, with no names. {_advice(query, separator)}")
     if not is_weighted and _are_adjacency_lists(rows):
-        marks = literal(r"[\s:]+" if separator in (" ", "\t") else rf"\s*[{separator}]\s*")
+        marks = literal(r"[\s:]+" if separator == " " else f" *{re.escape(separator or ',')} *")
         lines = f"SELECT unnest(string_split(content, chr(10))) AS line FROM read_text({file})"
         query = (
             "FROM (SELECT ids[1] AS source, unnest(ids[2:]) AS target FROM (SELECT "
@@ -91,6 +100,15 @@ def check_is_edge_list(grid: pl.DataFrame, separator: str | None, *, is_weighted
             "it holds adjacency lists: an id and then all its neighbours on one line. "
             + _advice(query, separator, weight="")
         )
+    body = rows[1:] if is_word(rows[0][0]) else rows
+    counts = any(all(row[0] == str(n) for n, row in enumerate(body, first)) for first in (0, 1))
+    if (
+        counts
+        and len(body) > 3
+        and len(body[0]) > 2 + is_weighted
+        and not is_index_name(rows[0][0])
+    ):
+        note("column 1 counts the rows. If it is no id, set `columns`.")
 
 
 def _advice(query: str, separator: str | None, weight: str = " and `weight: 3`") -> str:
@@ -104,23 +122,29 @@ def _is_labelled_matrix(rows: Rows) -> bool:
     labels, ids = header[-(width - 1) :], [row[0] for row in body]
     if width < 3 or len(header) not in (width, width - 1) or len(set(ids)) < len(ids):
         return False
-    if any(len(row) != width or any(map(is_word, row[1:])) for row in body):
+    if any(len(row) != width or not all(map(_is_entry, row[1:])) for row in body):
         return False
     has_corner = len(header) < width or is_index_name(header[0])
     if set(ids) <= set(labels) and (has_corner or any(map(is_word, header))):
         return True
-    if width < 4 or is_column_name(labels[0]) or not (has_corner or is_word(header[0])):
+    if is_column_name(labels[0]) or not (has_corner or is_word(header[0])):
         return False
     is_numbered = all(map(str.isdigit, ids)) and all(map(is_word, labels))  # an index of pandas'
-    return (has_corner and not is_numbered and width > 4) or _is_sparse([row[1:] for row in body])
+    cells = [row[1:] for row in body]
+    # Ratings and counts are small, unlike ids and times.
+    are_small = all(len(cell.partition(".")[0]) < 3 for row in cells for cell in row)
+    are_entities = not (is_numbered or any(map(is_column_name, labels)))
+    is_dense = are_entities and width > 3 and (are_small or (has_corner and width > 4))
+    return is_dense or ((width > 3 or are_entities) and _is_sparse(cells))
 
 
 def _is_bare_matrix(rows: Rows) -> bool:
     width = len(rows[0])
-    if width < 4 or any(len(row) != width or any(map(is_word, row)) for row in rows):
+    if width < 3 or any(len(row) != width or not all(map(_is_entry, row)) for row in rows):
         return False
     has_no_loops = len(rows) == width and all(_is_zero(row[n]) for n, row in enumerate(rows))
-    return has_no_loops or ((len(rows) == width or width > 8) and _is_sparse(rows))
+    has_no_loops &= width > 3 or _is_sparse(rows)
+    return has_no_loops or ((len(rows) == width > 3 or width > 8) and _is_sparse(rows))
 
 
 def _is_sparse(rows: Rows) -> bool:
@@ -130,6 +154,10 @@ def _is_sparse(rows: Rows) -> bool:
     return has_gaps and sum(map(_is_zero, cells)) >= 0.4 * len(cells)
 
 
+def _is_entry(cell: str) -> bool:
+    return _ENTRY.fullmatch(cell) is not None
+
+
 def _is_zero(cell: str) -> bool:
     return not cell.partition("e")[0].strip("0.,")
 
@@ -137,9 +165,13 @@ def _is_zero(cell: str) -> bool:
 def _are_adjacency_lists(rows: Rows) -> bool:
     """Return whether rows are of many lengths, and go on with more of what column 2 has."""
     lists = [[cell for cell in row[1:] if cell] for row in rows]
+    has_header = all(map(is_column_name, rows[0][:2]))
+    lengths = {len(each) for each in lists[has_header:]} - {0}
+    # Rows of two ids and maybe a weight are no lists.
     if (
-        len({len(each) for each in lists} - {0}) < 3
-        or sum(len(each) > 1 for each in lists) < len(lists) / 3
+        len(lengths | {1}) < 3
+        or len(lengths) < 2
+        or sum(len(e) > 1 for e in lists) < len(lists) / 3
     ):
         return False
     if len({row[0] for row in rows}) < 0.9 * len(rows):

@@ -72,7 +72,7 @@ def column_selector(
     else:
         used = {int(column) - 1 for column in columns.values()}
         _check_width(rows, max(used) + 1, private)
-        at = headers.find_plain_header(rows["cells"], used)
+        at = headers.find_plain_header(_first_table(rows), used) if rows.height else None
         line, header = (0, []) if at is None else rows.row(at)
 
     written = header
@@ -111,7 +111,7 @@ class _Selector:
     def __call__(self, batch: pl.DataFrame) -> pl.DataFrame:
         rows = _without_comments(batch, self.is_comment)
         if rows.height < batch.height:
-            note("left out its comment lines, which start with # or %.")
+            note("left out its comment lines.")
         titles = int(rows["line"].search_sorted(self.header_line))
         asides = dict.fromkeys(rows["line"][:titles], f"{HEADER}: a title above the header row")
         rows = rows.slice(titles)
@@ -165,6 +165,14 @@ class _Selector:
 def _without_comments(grid: pl.DataFrame, is_comment: pl.Expr) -> pl.DataFrame:
     lines = grid.filter(comments.is_marked()).filter(is_comment)["line"]
     return grid.filter(~_LINE.is_in(lines.implode())) if len(lines) else grid
+
+
+def _first_table(rows: pl.DataFrame) -> pl.Series:
+    """Return the first rows without a second table, which would hide what the columns hold."""
+    top = rows.head(headers.SAMPLE_ROWS)
+    end, _ = find_second_table(top, None) or (0, [])
+    is_table = (top["cells"].head(end).list.filter(pl.element() != "").list.len() > 1).sum() > 2
+    return top["cells"].head(end) if is_table else top["cells"]
 
 
 def _named_header(

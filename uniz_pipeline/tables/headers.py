@@ -12,8 +12,8 @@ from uniz_pipeline.tables.files import did_you_mean
 from uniz_pipeline.tables.index_columns import is_index_name
 
 MAX_TITLE_ROWS = 50
+SAMPLE_ROWS = 1000
 
-_SAMPLE_ROWS = 1000
 _CONVINCING_ROWS = 5
 _NOUNS = (
     "actor area artist author book category citation cited citing class click clicks conf "
@@ -23,7 +23,7 @@ _NOUNS = (
     "time timestamp title to topic type url user value venue weight word writer year "
     "account amount brand channel city client code company country device director email event "
     "film hashtag isbn member object order origin playlist price qty quantity receiver recipient "
-    "revenue sender session sku song student subject track username view visitor "
+    "region revenue sender session sku song student subject track username view visitor "
     "artikel benutzer kunde nutzer produkt quelle ziel article auteur produit utilisateur "
     "cliente producto produto usuario 用户 商品 ユーザー пользователь товар"
 )
@@ -114,7 +114,7 @@ def check_is_header(row: Sequence[str], names: Collection[str]) -> None:
 
 def find_plain_header(cells: pl.Series, used: Collection[int]) -> int | None:
     """Return the index of a row that is plainly a header, when the user named no columns."""
-    rows: list[list[str]] = cells.head(_SAMPLE_ROWS).to_list()
+    rows: list[list[str]] = cells.head(SAMPLE_ROWS).to_list()
     filled = [sum(map(bool, row)) for row in rows]
     usual = sorted(filled)[len(filled) // 2]
     for index, row in enumerate(rows[:MAX_TITLE_ROWS]):
@@ -131,12 +131,16 @@ def find_plain_header(cells: pl.Series, used: Collection[int]) -> int | None:
 def _is_data_frame_header(row: list[str], below: list[list[str]]) -> bool:
     """Return whether a row has a blank or no name above an index, or names that a tool made up."""
     below = [other for other in below[: _CONVINCING_ROWS * 10] if len(other) > 1]
-    if len(row) < 2 or not below or any(row[1] in other for other in below):
+    if len(row) < 2 or not below:
+        return False
+    numbers = [str(number) for number in range(len(row))]
+    if len(row) > 2 and row == ["", *numbers[:-1]]:  # pandas, with an index and no names
+        return all(other[0] for other in below)
+    if any(row[1] in other for other in below):
         return False
     firsts = [other[0] for other in below]
     if _MADE_UP_NAMES.fullmatch("\n".join(row[:2])):
         return not any(first[:-1] == row[0][:-1] for first in firsts)
-    numbers = [str(number) for number in range(len(row))]
     if row == numbers:  # pandas
         return len(below) > 1 and not any(c.isdigit() for other in below for c in other[:2])
     are_names = all(is_word(c) or is_index_name(c) or is_column_name(c.rstrip("12")) for c in row)
@@ -144,8 +148,7 @@ def _is_data_frame_header(row: list[str], below: list[list[str]]) -> bool:
     is_counted = sum(map(str.isdigit, firsts)) > 0.8 * len(firsts) and len(set(firsts)) > 1
     if is_index_name(row[0]) and all(row[1:]):
         if is_counted and len(below[0]) == len(row) and (len(row) > 2 or not row[0]):
-            is_named = is_column_name(row[1]) or row[1:] == numbers[:-1]
-            return is_named or (are_names and (len(row) > 2 or firsts[0] == "0"))
+            return is_column_name(row[1]) or (are_names and (len(row) > 2 or firsts[0] == "0"))
         return not row[0] and all(map(is_column_name, row[1:]))
     return are_names and is_counted and all(len(other) == len(row) + 1 for other in below)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 # What such a column is called once it has been read back and saved again.
 _INDEX_NAME = re.compile(
@@ -27,7 +28,12 @@ def index_width(
         is_numbered = sum(map(str.isdigit, cells)) >= 0.9 * len(cells)
         # Tables that were joined repeat their numbers, but a column that has a name may be data.
         is_blank = header[width] == "" or header[width].startswith("Unnamed")
-        if not is_numbered or not (is_blank or len(set(cells)) == len(cells)):
+        # Row names that are dates or keys are an index too, beside two columns of names.
+        ends = [row[width + 1 : width + 3] for row in rows]
+        are_ends = len(header) == width + 3 and all(any(map(str.isalpha, c)) for c in chain(*ends))
+        if not (is_numbered or (is_blank and are_ends and not describes_ids)) or not (
+            is_blank or len(set(cells)) == len(cells)
+        ):
             break
         if cells and describes_ids and _NAMES_A_VALUE.fullmatch(header[width + 1]):
             break

@@ -12,6 +12,7 @@ _REQUEST = re.compile(r'(?:\S+ ){3,4}\[\d\d/\w{3}/\d{4}:[^\]]*\] "')
 _GRAPH_FORMATS = {
     "Pajek's format": r"(?i)(?:%.*\n)*\*(?:vertices \d|network )",
     "GraphML or GEXF": r"(?:<[?!][^>]*>\s*)*<(?:graphml|gexf)\b",
+    "DIMACS format": r"(?:c.*\n)*p (?:edge|sp|col|max) \d+ \d+\n",
     "GML": r"(?:(?:Creator|Version) .*\n)*graph\s+\[\s",
     "Graphviz's format": r"(?:strict )?(?:di)?graph(?: \S+)? ?\{\s",
 }

@@ -1,5 +1,7 @@
 """Find where a grid's table ends and another begins, as in the exports of analytics tools."""
 
+from itertools import chain
+
 import polars as pl
 
 from uniz_pipeline.tables.headers import is_column_name, is_word
@@ -7,6 +9,7 @@ from uniz_pipeline.tables.headers import is_column_name, is_word
 _SAMPLE_ROWS = 1000
 _MOST_TRIED = 40  # gaps at each end of a batch
 _MOST_TITLES = 3
+_FEW_GAPS = 2
 
 
 def after_gaps(grid: pl.DataFrame) -> list[int]:
@@ -25,7 +28,8 @@ def find_second_table(
     table: pl.DataFrame, header: list[str] | None
 ) -> tuple[int, list[str]] | None:
     """Return the index of the row at which another table begins, and that table's header."""
-    for index in after_gaps(table):
+    gaps = after_gaps(table)
+    for index in gaps:
         rows = [_trimmed(row) for row in table["cells"].slice(index, 10).to_list()]
         titles = next((n for n, row in enumerate(rows) if len(row) > 1), len(rows))
         if titles > _MOST_TITLES or len(rows) < titles + 2:
@@ -34,6 +38,11 @@ def find_second_table(
         if top == _trimmed(header or []) or not all(map(is_word, filter(None, top))):
             continue
         above = [_trimmed(row) for row in table["cells"][:index].tail(_SAMPLE_ROWS).to_list()]
+        # Where empty lines are few, a usual name above nothing but new ids is enough.
+        known = {cell for row in above for cell in row}
+        is_new = known.isdisjoint(chain(top, *below)) and set(top).isdisjoint(chain(*below))
+        if header and len(gaps) <= _FEW_GAPS and is_new and is_column_name(top[0]):
+            return index, top
         if _heads_a_table(top, below, above, has_header=header is not None, has_title=titles > 0):
             return index, top
     return None

@@ -15,7 +15,7 @@ SAMPLE_LINES = 300
 _SPELLINGS = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 # Exporters choose these because text does not hold them. Hive's is the control code 1.
 _UNUSUAL = re.compile(r"\t\|\t|:{2,3}|[|~^#@*$;]{2,5}|<(?:SEP|sep)>|[\x01\x1f]")
-_COMMENT = re.compile(r"[#%](?:[ #%=-]|$)")
+_COMMENT = re.compile(r"[#%](?:[ #%=-]|$)|// ")
 _NEARLY_ALL = 0.9
 
 

@@ -9,7 +9,7 @@ _WORDS = (
     "totals?|sum|summe|gesamt(?:summe|ergebnis)?|ergebnis|totaal|totale|totalt|somme|suma|razem"
     "|итого|всего|合计|总计|合計|總計|総計|합계"
 )
-_LABEL = rf"(?i)^(?:(?:grand|sub)[ -]?)?(?:{_WORDS})(?: général| general| geral)?(?::.*)?$"
+_LABEL = rf"(?i)^(?:(?:grand|sub)[ -]?)?(?:{_WORDS})(?: général| general| geral)?(?::.*| \(.*\))?$"
 _EXPLICIT = re.compile(r"(?i)(?:grand|sub)[ -]?total")
 _ROW_COUNT = re.compile(
     r"(?i)\(\d+ rows?(?:\(s\))?(?: affected)?\)|\d+ rows? (?:selected|in set).*"
@@ -31,7 +31,9 @@ def total_lines(table: pl.DataFrame, firsts: pl.Series) -> list[int]:
     found, tried = [], 0
     for index in sorted({*ends, *labelled.head(1000), *labelled.tail(_MOST_TRIED)}):
         line, row = table.slice(index, 1).row(0)
-        if _ROW_COUNT.fullmatch(" ".join(row).strip()):
+        if _ROW_COUNT.fullmatch(" ".join(row).strip()) or (
+            index == table.height - 1 and _is_bare_sum(row, table["cells"].head(index))
+        ):
             found.append(line)
         elif (label := _label_place(row)) is not None:
             tried += 1
@@ -71,6 +73,15 @@ def _label_place(row: list[str]) -> int | None:
     return words[0] if not any(row[: words[0]]) or _EXPLICIT.match(row[words[0]]) else None
 
 
+def _is_bare_sum(row: list[str], above: pl.Series) -> bool:
+    """Return whether a row has only one number, at which a spreadsheet sums the column above."""
+    filled = [place for place, cell in enumerate(row) if cell]
+    if row[0] or len(filled) != 1 or len(above) < 2 or not _NUMBER.fullmatch(row[filled[0]]):
+        return False
+    column = above.list.get(filled[0], null_on_oob=True)
+    return math.isclose(_numbers(pl.Series(row)).sum(), _numbers(column).sum(), rel_tol=1e-6)
+
+
 def _sums_up(row: list[str], label: int, others: pl.Series, *, is_end: bool) -> bool:
     def column(place: int) -> pl.Series:
         return others.list.get(place, null_on_oob=True).fill_null("")
@@ -87,7 +98,9 @@ def _sums_up(row: list[str], label: int, others: pl.Series, *, is_end: bool) -> 
         return True
     for place in (place for place, cell in enumerate(row) if _NUMBER.fullmatch(cell)):
         numbers, own = _numbers(column(place)), _numbers(pl.Series([row[place]])).sum()
-        is_sum = math.isclose(own, numbers.sum(), rel_tol=1e-6)
+        if numbers.is_empty() and own != len(others):  # below words, a number counts them
+            continue
+        is_sum = numbers.is_empty() or math.isclose(own, numbers.sum(), rel_tol=1e-6)
         is_largest = bool((numbers < own).all())
         if is_largest and ((is_sum and (is_end or has_gap)) or (is_end and has_gap)):
             return True
