@@ -24,8 +24,8 @@ def comment_test(grid: pl.DataFrame, separator: str | None) -> pl.Expr:
     is_alone = _CELLS.list.slice(1).list.join("") == ""
     if rows.is_empty():
         return is_spaced & (is_alone | (separator == " "))
-    start, top = rows.row(0)
-    fits = (_CELLS.list.len() == len(top)) & ~is_alone
+    start: int = rows["line"][0]
+    fits = (_CELLS.list.len() == len(rows["cells"][0])) & ~is_alone
     if separator != " ":  # a lone # is also a header's name for a column of row numbers
         is_spaced &= ~(fits & (_FIRST == "#"))
     firsts = rows.slice(int(rows.height > 1)).select(_FIRST).to_series()  # without a header

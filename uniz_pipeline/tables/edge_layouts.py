@@ -88,17 +88,20 @@ def check_is_edge_list(grid: pl.DataFrame, separator: str | None, *, is_weighted
         cells = f"UNPIVOT ({numbered}) ON COLUMNS(* EXCLUDE source) INTO NAME target VALUE weight"
         query = f"SELECT source, target[7:]::INT AS target, weight FROM ({cells})"
         raise InputError(f"it is a matrix, with no names. {_advice(query, separator)}")
-    if not is_weighted and _are_adjacency_lists(rows):
+    is_counted = len(set(map(len, rows))) > 2 and all(row[0] == str(len(row) - 1) for row in rows)
+    if is_counted or (not is_weighted and _are_adjacency_lists(rows)):
         marks = literal(r"[\s:]+" if separator == " " else f" *{re.escape(separator or ',')} *")
-        lines = f"SELECT unnest(string_split(content, chr(10))) AS line FROM read_text({file})"
-        query = (
-            "FROM (SELECT ids[1] AS source, unnest(ids[2:]) AS target FROM (SELECT "
-            f"regexp_split_to_array(trim(line, ' ' || chr(13)), {marks}) AS ids FROM ({lines}) "
-            "WHERE line[1] <> '#')) WHERE target <> ''"
+        lines = (
+            f"read_text({file}), unnest(string_split(content, chr(10))) WITH ORDINALITY t(line, n)"
         )
+        ids = f"regexp_split_to_array(trim(line, ' ' || chr(13)), {marks})"
+        lists = f"SELECT n, {ids} AS ids FROM {lines} WHERE line[1] <> '#'"
+        reader, start = ("n - 1", "a count") if is_counted else ("ids[1]", "an id")
+        pairs = f"SELECT {reader} AS source, unnest(ids[2:]) AS target FROM ({lists})"
+        advice = _advice(f"FROM ({pairs}) WHERE target <> ''", separator, weight="")
         raise InputError(
-            "it holds adjacency lists: an id and then all its neighbours on one line. "
-            + _advice(query, separator, weight="")
+            f"it holds adjacency lists: {start} and then all of an entity's neighbours on one "
+            f"line. {advice}"
         )
     body = rows[1:] if is_word(rows[0][0]) else rows
     counts = any(all(row[0] == str(n) for n, row in enumerate(body, first)) for first in (0, 1))
@@ -171,7 +174,7 @@ def _are_adjacency_lists(rows: Rows) -> bool:
     if (
         len(lengths | {1}) < 3
         or len(lengths) < 2
-        or sum(len(e) > 1 for e in lists) < len(lists) / 3
+        or sum(len(each) > 1 for each in lists) < sum(map(bool, lists)) / 3
     ):
         return False
     if len({row[0] for row in rows}) < 0.9 * len(rows):

@@ -14,7 +14,10 @@ HEADER, NOT_DATA = "header", "not data"
 
 def add_faults(rows: pl.DataFrame, conditions: Mapping[str, pl.Expr]) -> pl.DataFrame:
     """Give each row that has no `fault` yet the first reason whose condition holds for it."""
-    faults = (pl.when(holds).then(pl.lit(reason)) for reason, holds in conditions.items())
+    # Most conditions hold for no row, and testing one is far cheaper than building its column.
+    is_sound = pl.col("fault").is_null()
+    met = {why: c for why, c in conditions.items() if rows.select((c & is_sound).any()).item()}
+    faults = (pl.when(holds).then(pl.lit(reason)) for reason, holds in met.items())
     return rows.with_columns(fault=pl.coalesce("fault", *faults))
 
 

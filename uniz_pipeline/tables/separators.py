@@ -97,7 +97,7 @@ def _usual_separator(sample: list[str], unquoted: str, hints: Hints) -> str:
     rare = [s for s in SEPARATORS if re.search(f"[{s}](?! )", unquoted)]
     if 2 * sum(" " in line.strip() for line in sample) > len(sample) and "\t" not in rare:
         return " "
-    return rare[0] if rare else ","
+    return rare[0] if rare else " " if re.search(r"\d \d", unquoted) else ","
 
 
 def escaped(separator: str) -> str:

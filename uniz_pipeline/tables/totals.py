@@ -24,7 +24,7 @@ def total_lines(table: pl.DataFrame, firsts: pl.Series) -> list[int]:
 
     The word alone is not enough, since Total is also a brand, a search and a user's name.
     """
-    ends = {0, table.height - 2, table.height - 1} & set(range(table.height))
+    ends = {*range(table.height)[:1], *range(table.height)[-2:]}
     # Only the ends are tried for every label. One cheap pass finds the subtotals between them.
     inner = firsts.str.ends_with("otal").arg_true()
     labelled = inner.filter(firsts.gather(inner).str.contains(_LABEL)) if len(inner) else inner
