@@ -11,8 +11,10 @@ def stored_spelling(text: str) -> str:
     return re.sub(WHOLE_NUMBER, r"\1", unicodedata.normalize("NFC", text))
 
 
-def written_spellings(text: str) -> set[str]:
-    """Return an id, and the spellings in a file that the readers may have stored as it."""
+def spellings(text: str) -> set[str]:
+    """Return the spellings of an id that has been read, among them those that it had in a file."""
     if not text.isascii():
         return {text, unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)}
-    return {text, f"{text}.0", f"{text}.00"} if text.lstrip("-").isdigit() else {text}
+    if text.lstrip("-").isdigit():
+        return {text, f"{text}.0", f"{text}.00"}
+    return {text, stored_spelling(text)} if text.endswith("0") else {text}

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from uniz_pipeline.logs.readers import normalise_pages, normalise_queries
+from uniz_pipeline.spellings import stored_spelling
 
 NOTHING = r"[^\s\S]"
 _SCHEME_AND_WWW = r"(?:(?:[a-z][a-z0-9+.-]*:)?//)?(?:www\.)?"
@@ -23,6 +24,8 @@ def page_pattern(entries: Sequence[str]) -> str:
     """Return a pattern for these pages, with any scheme, `www.`, last slash or extra parameters."""
     # What all plain entries share is written once, or a long list would not compile.
     pages, sites, others = list[str](), list[str](), list[str]()
+    # Ids are stored as 12 for 12.0 and with composed accents, whatever the entry was copied from.
+    entries = [*entries, *map(stored_spelling, entries), *map(_composed_escapes, entries)]
     for entry in _spellings(entries, normalise_pages, may_shorten=lambda entry: "*" not in entry):
         entry = re.sub(f"(?i)^{_SCHEME_AND_WWW}", "", entry.strip())
         any_host = "[^/?#]*" if entry.startswith("/") else ""
@@ -51,6 +54,11 @@ def _spellings(
         for entry, form in zip(entries, stored, strict=True)
         if form and (may_shorten(entry) or _letters(form) == _letters(entry))
     }
+
+
+def _composed_escapes(entry: str) -> str:
+    plain = unquote(entry)
+    return entry if unicodedata.is_normalized("NFC", plain) else stored_spelling(plain)
 
 
 def _letters(text: str) -> list[str]:

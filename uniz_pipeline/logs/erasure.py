@@ -10,6 +10,7 @@ from uniz_pipeline.logs.forgetting import day_tables, forget
 from uniz_pipeline.logs.raw_table import RawTable
 from uniz_pipeline.project.loading import Project
 from uniz_pipeline.project.workspace import open_workspace
+from uniz_pipeline.spellings import stored_spelling
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.warehouse import Stored, Warehouse, is_intact
@@ -27,6 +28,7 @@ def erase_users(
     if project and not project.settings.logs[name].events and "raw_events" not in entries:
         raise UniZError(f"{name} has no `events`, so it knows no users.")
     given = [user.strip() for user in users]
+    given = [_as_stored(entries, user) for user in given]
     spellings = [*given, *(user.removeprefix("user:") for user in given)]
     rows = _rows(_places(entries), spellings)
     if project and not all(user in rows or user.removeprefix("user:") in rows for user in given):
@@ -43,6 +45,14 @@ def erase_users(
     forget(warehouse, name, everyone)
     warehouse.collect(at_once=True)
     return sum(rows.get(user, 0) for user in set(ids))
+
+
+def _as_stored(entries: dict[str, Stored], user: str) -> str:
+    """Return 12 for 12.0, or an id with composed accents, if only that spelling is stored."""
+    bare = user.removeprefix("user:")
+    if (stored := stored_spelling(bare)) == bare:
+        return user
+    return stored if _rows(_places(entries), [user, bare, stored]).keys() == {stored} else user
 
 
 def _existing(stored: Stored | None, tables: Callable[[Stored], Sequence[str]]) -> list[Path]:

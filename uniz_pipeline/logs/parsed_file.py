@@ -16,6 +16,7 @@ from uniz_pipeline.logs.readers import ROWS, USUAL_REJECTS, normalise_rows
 from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.warehouse import Stored, is_intact, scan
+from uniz_pipeline.tables.notes import kept_notes
 from uniz_pipeline.tables.read import Table
 from uniz_pipeline.tables.rejects import REJECTS
 
@@ -38,6 +39,7 @@ class ParsedFile:
     read: int = 0
     rejected: int = 0
     usual_rejects: int = 0  # those of the rejected that are no sign of damage
+    notes: list[str] = field(default_factory=list)  # the reader's, such as the encoding
     ingested: bool = False  # whether a run has accepted its rows
     sound: bool = False  # whether only other files' damaged days have kept a run from it
 
@@ -102,13 +104,15 @@ class RowFilter:
                 read += batch.rows.height
                 yield batch.rows
 
-        file = self._store(key, rows(), file)
+        with kept_notes() as notes:
+            file = self._store(key, rows(), file)
         every, path = pl.concat(rejects), self.scratch / f"rejects_{key}.parquet"
         every.write_parquet(path)
         return replace(
             file,
             tables=file.tables | {"rejects": path},
             unreadable=dict(unreadable),
+            notes=notes,
             read=read,
             rejected=every.height,
             usual_rejects=int(every["reason"].is_in(USUAL_REJECTS).sum()),

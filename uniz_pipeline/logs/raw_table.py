@@ -33,6 +33,7 @@ from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.manifest import Provenance
 from uniz_pipeline.store.warehouse import Content, Stored, Warehouse, scan
+from uniz_pipeline.tables.notes import note
 from uniz_pipeline.tables.rejects import REJECTS
 
 RAW_TABLES = ("raw_events", "raw_clicks")
@@ -66,6 +67,9 @@ class RawTable:
         self._refuse_lost_source()
         with sql.one_database():
             change = self._prepare(again, only_those)
+        for file in change.files.values():
+            for message in file.notes if dry or not file.ingested else ():
+                note(message)  # `uniz check` may have parsed the file before this run
         sound, damaged = check_days(work, change)
         loss, readable = check_lost_rows(work, change), check_unreadable_rows(work, change)
         findings = [loss, readable, sound]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from itertools import product
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
@@ -14,6 +15,7 @@ from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound, UniZError, suggest
 from uniz_pipeline.ranking.evidence import Floor
 from uniz_pipeline.ranking.ranker import Ranker
+from uniz_pipeline.spellings import stored_spelling
 
 if TYPE_CHECKING:
     import polars as pl
@@ -132,12 +134,12 @@ class Space(Cached):
             types = ", ".join(self.info["spans"])
             raise UniZError(f"Write {entity} as TYPE:ID, where TYPE is one of: {types}.")
         self.span(entity_type)
-        for match in MATCHES:
+        for spelling, match in product(dict.fromkeys([text, stored_spelling(text)]), MATCHES):
             query = (
                 f"{LOOKING_UP.format(match)} SELECT position, entity_type, entity_id, name, edges "
                 "FROM found WHERE entity_type = $type ORDER BY edges DESC, position LIMIT 10"
             )
-            if found := self.ask(query, type=entity_type, text=text):
+            if found := self.ask(query, type=entity_type, text=spelling):
                 break
         if len(found) > 1:
             ids = ", ".join(f"{entity_type}:{r['entity_id']} ({r['edges']} edges)" for r in found)

@@ -14,6 +14,7 @@ from uniz_pipeline.project.log_settings import ITEMS
 from uniz_pipeline.queries.answers import Asking
 from uniz_pipeline.queries.space import Row, Space
 from uniz_pipeline.ranking.question import Form, Given, Question
+from uniz_pipeline.spellings import stored_spelling
 from uniz_pipeline.topics.segment import KEY
 
 _FOUND = pl.Schema({"entity_type": pl.String, "entity_id": pl.String, "position": pl.Int64})
@@ -70,7 +71,8 @@ def _why_nothing(is_known: bool, has_typed: bool, has_seen: bool) -> str:
 
 def _stored_history(space: Space, user: str | None) -> tuple[str | None, pl.DataFrame]:
     """Return the user's id, which may have been given as user:ID, and their history."""
-    for spelling in dict.fromkeys([user, user.removeprefix("user:")] if user else ()):
+    written = [user, user.removeprefix("user:")] if user else []
+    for spelling in dict.fromkeys([*written, *map(stored_spelling, written)]):
         if rows := space.ask("FROM history WHERE user_id = $user", user=spelling):
             return spelling, pl.from_dicts(
                 [row | {"asker": 0, "typed": False} for row in rows], HISTORY

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from uniz_pipeline.errors import UniZError
+from uniz_pipeline.spellings import spellings
 from uniz_pipeline.store.atomic import write_json
 from uniz_pipeline.store.warehouse import Warehouse
 
@@ -42,4 +43,7 @@ class Erased:
 
     def among(self, users: Iterable[str]) -> list[str]:
         hashes = set(self.hashes)
-        return [user for user in users if self.hash(user) in hashes] if hashes else []
+        if not hashes:
+            return []
+        # A user may have been erased under the spelling of a file, such as 12.0 for 12.
+        return [u for u in users if not hashes.isdisjoint(map(self.hash, spellings(u)))]

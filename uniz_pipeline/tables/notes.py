@@ -23,6 +23,19 @@ def noting_to(say: Callable[[str], None]) -> Iterator[None]:
 
 
 @contextmanager
+def kept_notes() -> Iterator[list[str]]:
+    """Also keep the notes of this block in a list, to say them again without reading the file."""
+    kept, say = list[str](), _SAY.get()
+
+    def keep(message: str) -> None:
+        kept.append(message)
+        say(message)
+
+    with noting_to(keep):
+        yield kept
+
+
+@contextmanager
 def reading(file: str) -> Iterator[None]:
     """Start each note in this block with the name of the file."""
     outer = _FILE.get()
