@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import cached_property
+from itertools import product
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
@@ -15,6 +16,7 @@ from uniz_pipeline.errors import NotFound, UniZError, suggest
 from uniz_pipeline.queries.lookups import Found, HeldLookup, Lookup
 from uniz_pipeline.ranking.evidence import Floor
 from uniz_pipeline.ranking.ranker import Ranker
+from uniz_pipeline.spellings import stored_spelling
 
 if TYPE_CHECKING:
     import polars as pl
@@ -155,12 +157,14 @@ class Space(Cached):
             types = ", ".join(self.info["spans"])
             raise UniZError(f"Write {entity} as TYPE:ID, where TYPE is one of: {types}.")
         self.span(entity_type)
-        position = self.positions([text]).get((entity_type, text))
-        found = self.entities([] if position is None else [position])
-        for match in MATCHES:
+        spellings = list(dict.fromkeys([text, stored_spelling(text)]))
+        known = self.positions(spellings)
+        keys = [(entity_type, each) for each in spellings]
+        found = self.entities([known[key] for key in keys if key in known][:1])
+        for spelling, match in product(spellings, MATCHES):
             query = f"{BY_POSITION.query} WHERE {match} AND entity_type = $type"
             found = found or self.ask(
-                f"{query} ORDER BY edges DESC, position LIMIT 10", type=entity_type, text=text
+                f"{query} ORDER BY edges DESC, position LIMIT 10", type=entity_type, text=spelling
             )
         if len(found) > 1:
             ids = ", ".join(f"{entity_type}:{r['entity_id']} ({r['edges']} edges)" for r in found)
