@@ -90,6 +90,15 @@ def test_an_erased_user_stays_out_though_the_database_keeps_them(server, tmp_pat
     assert not list(root.glob(".uniz/data/*/" + "[0-9a-f]" * 32 + ".parquet"))  # a fetched copy
 
 
+def test_what_comes_from_a_server_is_private_unless_uniz_yaml_names_a_group(server, tmp_path):
+    root = served(tmp_path, server, days=2)
+    for mode, expected in ((0o644, 0o600), (0o640, 0o640)):
+        (root / "uniz.yaml").chmod(mode)
+        build(root)
+        days = list(root.glob(".uniz/data/*/day_*.parquet"))
+        assert {path.stat().st_mode & 0o666 for path in days} == {expected}
+
+
 def test_a_log_fetches_only_new_objects(bucket, tmp_path):
     root = site(tmp_path / "site", {"files": f"s3://{bucket.path}/*.tsv"})
 

@@ -85,7 +85,8 @@ def _new_files_sensor(section: Assets, job: Any) -> dg.SensorDefinition:
         if held := _held(section):
             return held
         root = section.project.root
-        version = fingerprint([files.version(root) for files in section.sources.values()])
+        sources = section.sources.values()
+        version = fingerprint([files.version(root, with_queries=False) for files in sources])
         if context.cursor == f"done {version}":
             return dg.SkipReason("No file is new.")
         if context.cursor != f"seen {version}":
@@ -130,7 +131,8 @@ def _request(
     if with_upstream and joined & upstream:  # they may write any of the files
         wanted = sorted(own | joined)
     else:
-        stale = list(map(section.key, stale_assets(section)))
+        # A database may take longer to answer than a tick is given.
+        stale = list(map(section.key, stale_assets(section, with_queries=False)))
         stale = stale or _outdated_tables(section, context.instance)
         if not stale and not isinstance(section.settings, LogSettings):  # a log is due new rows
             _confirm_fresh(section, context.instance)
@@ -173,10 +175,11 @@ def _file_watcher(section: Assets) -> dg.SensorDefinition:
         tidy(context.instance, project.settings.keep_runs)
         if isinstance(section.settings, LogSettings):
             purge_log_items(project.warehouse.state, section.name)
-        project.warehouse.follow_sources(section.name, project.sources(section.name))
+        project.follow_sources(section.name)
         changed = sum(
             report_version(context.instance, section.key(name), files.version(project.root))
             for name, files in section.sources.items()
+            if files.is_local
         )
         return dg.SkipReason(f"{changed} inputs changed.")
 

@@ -169,12 +169,15 @@ def erase(project_dir: Path, name: str, users: tuple[str, ...], force: bool) -> 
 @click.option("--port", type=click.IntRange(1, 65535), default=8000)
 @click.option("--host", default="127.0.0.1", help="Any but loopback needs a token.")
 @click.option("--token", envvar="UNIZ_TOKEN", help="What every client must send.")
+@click.option(
+    "--workers", type=click.IntRange(1), help="Processes; by default one a core, up to 4."
+)
 @click.pass_obj
-def serve(project_dir: Path, port: int, host: str, token: str | None) -> None:
+def serve(project_dir: Path, port: int, host: str, token: str | None, workers: int | None) -> None:
     """Start the web app and the JSON API."""
     from uniz_pipeline.web.server import serve
 
-    serve(project_dir, host, port, token, note)
+    serve(project_dir, host, port, token, note, workers)
 
 
 @commands.command()

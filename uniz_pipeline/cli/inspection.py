@@ -89,7 +89,7 @@ def _inspect_log(
     log, warehouse = project.settings.logs[name], project.warehouse
     about_pages = [catalogue_input(log.catalogue)] if log.catalogue else []
     for files in about_pages + ([page_names(log.page_names)] if log.page_names else []):
-        with open_workspace(project, name, log, files.patterns, say) as work:
+        with open_workspace(project, name, log, log.patterns, say) as work:
             content, findings = files.read(work, warehouse.section(name).get(files.name))
         if show:
             show(page_preview(f"{name}/{files.name}", log, content.tables))

@@ -100,7 +100,7 @@ def _explaining_a_full_disk(project: Project) -> Iterator[None]:
 
 def _run_section(project: Project, name: str, experiments: bool) -> int:
     done, warehouse = 0, project.warehouse
-    warehouse.follow_sources(name, project.sources(name))
+    project.follow_sources(name)
     # Store format 1 may hold personal details, in its tables and in Dagster's history.
     space, log = warehouse.section(name).get(SPACE), project.settings.logs.get(name)
     is_upgrade = space is not None and space.info.get("privacy", {}) is None
@@ -125,5 +125,5 @@ def _run_section(project: Project, name: str, experiments: bool) -> int:
     if is_upgrade:
         warehouse.collect(at_once=True)
     # The days that a log keeps may come from files that were more private than those it has now.
-    warehouse.follow_sources(name, project.sources(name), widen=not (log and log.keep_ingested))
+    project.follow_sources(name, widen=not (log and log.keep_ingested))
     return done

@@ -150,6 +150,7 @@ def _read_bibliography(source: Bibliography, work: Work) -> Tables:
         venues=source.venues,
         years=source.years,
         encoding=source.encoding,
+        scratch=work.scratch,
         progress=lambda records: work.progress(f"{records:,} records read"),
     )
     return {table: getattr(read, table) for table in (*BIBLIOGRAPHY_TABLES, "rejects")}

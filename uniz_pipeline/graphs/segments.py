@@ -24,12 +24,12 @@ FROM_BIBLIOGRAPHY = {  # the table and the column of writers
 
 def raw_name(name: str, edges: Edges) -> str:
     """Return the name of the input that has an edge type's rows."""
-    return f"raw_{name}" if edges.file else "bibliography"
+    return f"raw_{name}" if edges.is_given else "bibliography"
 
 
 def raw_rows(name: str, edges: Edges, table: Callable[[str], pl.DataFrame]) -> pl.DataFrame:
     """Return an edge type's reader, writer and weight. `table` gives the raw tables."""
-    if edges.file:
+    if edges.is_given:
         return table("rows").select("reader", "writer", "weight")
     source, writer = FROM_BIBLIOGRAPHY[name]
     return table(source).select(reader="paper_id", writer=writer, weight=pl.lit(1.0))

@@ -27,11 +27,11 @@ def erase_users(
     entries, erased = warehouse.section(name), Erased.read(warehouse.root, name)
     if project and not project.settings.logs[name].events and "raw_events" not in entries:
         raise UniZError(f"{name} has no `events`, so it knows no users.")
-    given = [user.strip() for user in users]
-    given = [_as_stored(entries, user) for user in given]
-    spellings = [*given, *(user.removeprefix("user:") for user in given)]
     earlier = [warehouse.stored(each.space) for each in warehouse.releases(name).earlier]
-    rows = _rows(_places(entries, earlier), spellings)
+    places = _places(entries, earlier)
+    given = [_as_stored(places, user.strip()) for user in users]
+    spellings = [*given, *(user.removeprefix("user:") for user in given)]
+    rows = _rows(places, spellings)
     if project and not all(user in rows or user.removeprefix("user:") in rows for user in given):
         rows = _rows_in_new_files(project, name, spellings) | rows
     ids = [user if user in rows else user.removeprefix("user:") for user in given]
@@ -49,12 +49,12 @@ def erase_users(
     return sum(rows.get(user, 0) for user in set(ids))
 
 
-def _as_stored(entries: dict[str, Stored], user: str) -> str:
+def _as_stored(places: list[list[Path]], user: str) -> str:
     """Return 12 for 12.0, or an id with composed accents, if only that spelling is stored."""
     bare = user.removeprefix("user:")
     if (stored := stored_spelling(bare)) == bare:
         return user
-    return stored if _rows(_places(entries), [user, bare, stored]).keys() == {stored} else user
+    return stored if _rows(places, [user, bare, stored]).keys() == {stored} else user
 
 
 def _existing(stored: Stored | None, tables: Callable[[Stored], Sequence[str]]) -> list[Path]:

@@ -97,8 +97,6 @@ def start_project(
 ) -> None:
     if (root / "uniz.yaml").exists():
         raise UniZError(f"{root} is a project already. Choose another folder.")
-    if name is None and source is not None:
-        raise UniZError("--from gives an example's data. Name the example with --example.")
     if name is not None and name not in EXAMPLES:
         raise UniZError(f"No example is called {name}. {suggest(name, EXAMPLES)}")
     content = _data(EXAMPLES[name], source, say) if name else {}

@@ -17,6 +17,7 @@ from uniz_pipeline.project.library_settings import Library
 from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.project.values import Count, Name, Settings, distinct_names
 from uniz_pipeline.project.yaml_file import FILE, KINDS, read_document
+from uniz_pipeline.store.access import EVERYONE, OWNER, Access
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.warehouse import Warehouse, stored_kind
 from uniz_pipeline.tables.files import present_files
@@ -70,9 +71,20 @@ class Project:
     def warehouse(self) -> Warehouse:
         return Warehouse(self.root, self.settings.grace_hours)
 
-    def sources(self, section: str) -> list[Path]:
-        """The input files of a section that are there now."""
-        return present_files(self.root, self.settings.sections[section].patterns)
+    def follow_sources(self, section: str, *, widen: bool = False) -> None:
+        """Make a section no more readable than its inputs, or with `widen` just as readable."""
+        files = present_files(self.root, self.settings.sections[section].patterns)
+        self.warehouse.follow_sources(section, files, most=self.most_access(section), widen=widen)
+
+    def most_access(self, section: str) -> Access:
+        """Return who may read what a section has from servers, whose own rules cannot be seen.
+
+        That is the owner, and the group of uniz.yaml if the file is closed to everyone else.
+        """
+        if not any(each.is_remote for each in self.settings.sections[section].locations):
+            return EVERYONE
+        access = Access.of([self.root / FILE], self.root)
+        return OWNER if access.everyone else access
 
     def refuse_to_lose(self, names: Iterable[str]) -> list[str]:
         """Return the built sections of these names that uniz.yaml lacks, or has as another kind.

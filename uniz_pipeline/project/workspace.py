@@ -14,6 +14,7 @@ from uniz_pipeline.project.loading import Project
 from uniz_pipeline.sources.location import Location, Part
 from uniz_pipeline.sources.opening import open_source
 from uniz_pipeline.sql import spilling_to
+from uniz_pipeline.store.access import EVERYONE
 from uniz_pipeline.store.atomic import replacing
 from uniz_pipeline.store.warehouse import Warehouse
 from uniz_pipeline.tables.files import find_files, present_files
@@ -116,8 +117,8 @@ def open_workspace(
 ) -> Iterator[Workspace[AnySection]]:
     """Open a workspace, having made the section no more readable than the files to be read."""
     warehouse, dask = project.warehouse, project.settings.dask
-    if patterns:
-        warehouse.follow_sources(section, present_files(project.root, patterns))
+    if (most := project.most_access(section)) != EVERYONE or patterns:
+        warehouse.follow_sources(section, present_files(project.root, patterns), most=most)
     with warehouse.scratch(section) as scratch, spilling_to(scratch), ExitStack() as stack:
         stack.enter_context(noting_to(say))
         workers = stack.enter_context(closing(Workers(dask.scheduler, scratch))) if dask else None

@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uniz_pipeline.errors import UniZError
-from uniz_pipeline.store.access import Access
+from uniz_pipeline.store.access import EVERYONE, Access
 from uniz_pipeline.store.atomic import link, locked, read_cache, replacing, sync, write_json
 from uniz_pipeline.store.catalogue import write_catalogue
 from uniz_pipeline.store.collect import SCRATCH, collect
@@ -246,12 +246,14 @@ class Warehouse:
     def access(self, section: str) -> Access:
         return Permissions(self.state).of(section)
 
-    def follow_sources(self, section: str, files: Collection[Path], *, widen: bool = False) -> None:
-        """Make a section no more readable than its source files.
+    def follow_sources(
+        self, section: str, files: Collection[Path], *, most: Access = EVERYONE, widen: bool = False
+    ) -> None:
+        """Make a section no more readable than its source files, nor than `most`.
 
         With `widen`, they are all that it was built from, so it becomes just as readable.
         """
-        sources = Access.of(files, self.root)
+        sources = Access.of(files, self.root) & most
         with self.lock():
             permissions = Permissions(self.state)
             access = sources if widen else sources & permissions.of(section)
