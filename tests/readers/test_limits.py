@@ -66,7 +66,7 @@ BOMBS = {
     "entities": ("dblp", lambda: xml("&e12;", LAUGHS), "amplification"),
     "nested xml": ("dblp", lambda: xml("<i>" * MANY), "depth"),
     "long record": ("dblp", lambda: xml(f"<i>{'a' * 1000}</i>\n" * 18_000), "16 MiB"),
-    "nested openalex": ("openalex", lambda: "[" * MANY, "recursion limit"),
+    "nested openalex": ("openalex", lambda: "[" * MANY, "the list does not end"),
     "long abstract": ("aminer", lambda: "#*t\n#index1\n#!" + f"{'a' * 60}\n" * MANY, "rejects:"),
     "long number": ("aminer", lambda: f"#*&#{'9' * 5000};\n#index1", "rejects:"),
     "huge project": ("project", lambda: 2 * MIB, "1 MiB"),

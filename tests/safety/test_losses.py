@@ -68,7 +68,7 @@ def test_kept_days_are_neither_doubled_nor_lost(week):
     command(week, "run", until="raw_events")
     assert column(week, EVENTS) == [2400]
     write_rows(week / "logs/6.tsv", traffic(7) + traffic(8))  # an export of the last two days
-    write_rows(week / "logs/9.tsv", traffic(9, name="{}.0"))
+    write_rows(week / "logs/9.tsv", traffic(9, name="00{}"))
     write_rows(week / "logs/10.tsv", traffic(10))
     assert "logs/9.tsv" in command(week, "run", ok=False)
     rejects = list(week.glob(".uniz/data/*/rejects_*"))

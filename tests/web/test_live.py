@@ -110,6 +110,8 @@ def test_an_answer_whose_files_vanish_starts_again(root, monkeypatch):
     def after_a_run(*arguments):
         monkeypatch.undo()
         rename_shelves(root, 1)
+        projects.command(root, "rollback", "shop", "--discard")
+        Warehouse(root).collect(at_once=True)
         return find(*arguments)
 
     monkeypatch.setattr(Space, "find", after_a_run)

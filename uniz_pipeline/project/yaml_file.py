@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+import chardet
 import yaml
 
 from uniz_pipeline.errors import InputError, UniZError
@@ -13,6 +14,8 @@ FILE = "uniz.yaml"
 KINDS = ("graphs", "logs", "libraries")
 MAX_BYTES = MIB
 MAX_DEPTH = 50
+# What editors write. The file has too few words to tell more apart.
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 
 
 def read_document(path: Path) -> tuple[yaml.Node | None, Any]:
@@ -47,7 +50,8 @@ def _read(path: Path) -> str:
     with naming(FILE):
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"it is larger than {MAX_BYTES // MIB} MiB, which is the limit.")
-        text = decode(path.read_bytes(), None)
+        data = path.read_bytes()
+        text = decode(data, chardet.detect(data, include_encodings=ENCODINGS)["encoding"])
     # Text that is copied from a web page is indented with no-break spaces.
     return re.sub(r"(?m)(?:^|[:,])[ \xa0]+", lambda gap: gap[0].replace("\xa0", " "), text)
 
