@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from logs import change
-from projects import answer, command
+from projects import answer, command, edit
 from shop_log import RANGES, THINGS, built
 
 from uniz_pipeline import UniZError, open_project
@@ -215,7 +215,16 @@ def test_completions_have_no_user_and_nothing_private(store, built_shop):
         (store, "user"),
         (store, "session"),
         (graph, "user"),
-        (graph, "Customer_ID"),
+        *((graph, type) for type in ("Customer_ID", "appUser", "CustomerNo", "user_key", "uid")),
     ):
         with pytest.raises(UniZError, match="never list"):
             project.complete("shop", "u", type)
+
+
+def test_a_catalogues_attribute_is_completed_whatever_it_is_called(root, tmp_path):
+    copy = shutil.copytree(root, tmp_path / "copy")
+    products = copy / "products.csv"
+    products.write_text(products.read_text().replace("rooms", "device"))
+    edit(copy, lambda log: log["catalogue"].update(attributes=["device"]), "logs")
+    command(copy, "run")
+    assert ids(open_project(copy).complete("shop", "ha", "device")) == ["hall"]

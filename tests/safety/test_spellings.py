@@ -3,10 +3,14 @@
 import json
 
 import logs
+import numpy as np
 import polars as pl
+import projects
 from logs import change, traffic, write_rows
 from projects import answer, column, command
+from stores import everything_on_disk
 
+from uniz_pipeline import open_project
 from uniz_pipeline.store.erased import Erased
 
 STAMP = "2025-03-01 10:00:00"
@@ -26,12 +30,45 @@ def test_ids_in_the_spelling_of_their_file(tmp_path):
     assert answer(tmp_path, "recommend", "site", "1003.0") == answer(
         tmp_path, "recommend", "site", "1003"
     )
+    site = open_project(tmp_path, in_memory=True)
+    for given, stored in ((77.0, "77"), (np.int64(77), "77"), ("page:cafe\u0301", "café")):
+        for name in ("after", "among", "exclude"):
+            asked = {"user": "1020", "k": 100}
+            found = site.recommend("site", **asked, **{name: given})
+            assert found == site.recommend("site", **asked, **{name: [stored]})
+            assert found != site.recommend("site", **asked)
+    assert [row["entity_id"] for row in site.complete("site", "77.0")] == ["77"]
     command(tmp_path, "erase", "site", "1002.0", "Jose\u0301")
     users = set(column(tmp_path, "SELECT user_id FROM site.events"))
     assert users & {"1001", "1002", "1003", "Zoë", "José"} == {"1003"}
     change(tmp_path, blocklist={"pages": ["77.0", "cafe\u0301"]})
     for page in ("77", "café"):
         assert "No page" in command(tmp_path, "similar", "site", f"page:{page}", ok=False)
+
+
+def test_a_user_who_is_stored_as_a_float_is_erased_as_a_whole_number(tmp_path):
+    # Beside a fraction, ids stay as they are written, as they all did in an older UniZ.
+    write_rows(tmp_path / "logs/0.tsv", [(STAMP, "1.5", "oven", "78"), *traffic(0, name="{}.0")])
+    command(logs.project(tmp_path), "run")
+    (rows,) = column(tmp_path, "SELECT count(*) FROM site.events WHERE user_id = '1002.0'")
+    assert f"Erased {rows} rows" in command(tmp_path, "erase", "site", "1002", "1002.0")
+    stored = everything_on_disk(tmp_path)
+    assert ("'1002.0'" in stored, "'1003.0'" in stored) == (False, True)
+
+
+def test_a_graphs_filters_take_any_spelling(tmp_path):
+    sizes = {"12": "8.0", "13": "8.5", "café": "crème"}
+    projects.shop(tmp_path, preset="paper", iterations=10)
+    projects.append(tmp_path / "shelves.tsv", "".join(f"{i}\t{s}\n" for i, s in sizes.items()))
+    command(tmp_path, "run")
+    for only, found in (
+        ({"among": [12.0, "cafe\u0301"]}, ["12", "café"]),
+        ({"where": {"shelf": [8, "CRE\u0300ME"]}}, ["12", "café"]),
+        ({"where": {"shelf": np.int64(8)}}, ["12"]),
+        ({"among": ["12", "13"], "exclude": "12.0"}, ["13"]),
+    ):
+        rows = open_project(tmp_path).recommend("shop", "u0", "item", **only)
+        assert sorted(row["entity_id"] for row in rows) == found
 
 
 def test_a_ubi_query_with_no_client_is_its_clickers_and_is_erased_with_them(tmp_path):

@@ -10,7 +10,7 @@ from uniz_pipeline.logs.forgetting import day_tables, forget, prune_earlier
 from uniz_pipeline.logs.raw_table import RawTable
 from uniz_pipeline.project.loading import Project
 from uniz_pipeline.project.workspace import open_workspace
-from uniz_pipeline.spellings import stored_spelling
+from uniz_pipeline.spellings import spellings, stored_spelling
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.manifest import SPACE
 from uniz_pipeline.store.warehouse import Stored, Warehouse, is_intact
@@ -29,32 +29,34 @@ def erase_users(
         raise UniZError(f"{name} has no `events`, so it knows no users.")
     earlier = [warehouse.stored(each.space) for each in warehouse.releases(name).earlier]
     places = _places(entries, earlier)
-    given = [_as_stored(places, user.strip()) for user in users]
-    spellings = [*given, *(user.removeprefix("user:") for user in given)]
-    rows = _rows(places, spellings)
-    if project and not all(user in rows or user.removeprefix("user:") in rows for user in given):
-        rows = _rows_in_new_files(project, name, spellings) | rows
-    ids = [user if user in rows else user.removeprefix("user:") for user in given]
-    unknown = [user for user in ids if user not in rows and not erased.among([user])]
+    given = [user.strip() for user in users]
+    wanted = _spelled([*given, *(user.removeprefix("user:") for user in given)])
+    rows = _rows(places, wanted)
+
+    def is_known(user: str) -> bool:
+        return not rows.keys().isdisjoint(_spelled([user]))
+
+    if project and not all(is_known(u) or is_known(u.removeprefix("user:")) for u in given):
+        rows = _rows_in_new_files(project, name, wanted) | rows
+    ids = [user if is_known(user) else user.removeprefix("user:") for user in given]
+    unknown = [user for user in ids if not is_known(user) and not erased.among([user])]
     if unknown and not force:
         raise UniZError(
             f"{name} has no user {some_of(unknown)}, so nobody was erased. Check the id. To "
             "keep it out of later files all the same, add --force."
         )
-    everyone = [*ids, *_clients(entries, ids)]
+    everyone = [*ids, *_clients(entries, _spelled(ids))]
     erased.add(warehouse.root, name, everyone)
-    forget(warehouse, name, everyone)
+    forget(warehouse, name, _spelled(everyone))
     prune_earlier(warehouse, name)
     warehouse.collect(at_once=True)
-    return sum(rows.get(user, 0) for user in set(ids))
+    people = set(map(stored_spelling, ids))
+    return sum(max(rows.get(each, 0) for each in _spelled([user])) for user in people)
 
 
-def _as_stored(places: list[list[Path]], user: str) -> str:
-    """Return 12 for 12.0, or an id with composed accents, if only that spelling is stored."""
-    bare = user.removeprefix("user:")
-    if (stored := stored_spelling(bare)) == bare:
-        return user
-    return stored if _rows(places, [user, bare, stored]).keys() == {stored} else user
+def _spelled(users: Sequence[str]) -> list[str]:
+    """Return every spelling of these ids. What an older UniZ stored may have 12.0 for 12."""
+    return sorted({each for user in users for each in (user, *spellings(stored_spelling(user)))})
 
 
 def _existing(stored: Stored | None, tables: Callable[[Stored], Sequence[str]]) -> list[Path]:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from uniz_pipeline.errors import UniZError, suggest
-from uniz_pipeline.queries.ids import Texts, listed, stored_ids
+from uniz_pipeline.queries.ids import Texts, is_one, listed, stored_ids
 from uniz_pipeline.queries.space import Space
 from uniz_pipeline.ranking.question import Filter, Given
 from uniz_pipeline.ranking.rows import Ints, Mask
@@ -97,15 +97,14 @@ def _pairs(where: Where) -> list[tuple[str, list[str]]]:
 
 
 def _values(values: Any) -> list[str]:
-    is_one = isinstance(values, str | int | float) or values is None
-    return [str(each) for each in ([values] if is_one else values) if each is not None]
+    return [str(each) for each in ([values] if is_one(values) else values) if each is not None]
 
 
 def _having(space: Space, entity_type: str, attribute: str, values: Sequence[str]) -> Mask:
     """Mark the entities that have an edge to any of these values: an id, or else a name."""
-    by_id, graph = space.positions(values), space.ranker.graph
-    found = [by_id[attribute, value] for value in values if (attribute, value) in by_id]
-    if others := [value.strip() for value in values if (attribute, value) not in by_id]:
+    by_id, graph = space.spelled(attribute, values), space.ranker.graph
+    found = [position for position in by_id if position is not None]
+    if others := [value.strip() for value, at in zip(values, by_id, strict=True) if at is None]:
         found += space.called(attribute, others)
     hops = graph.checkable(graph.walked_as(attribute), graph.walked_as(entity_type))
     ends = (graph.links(hop.name).take(np.array(found, np.intp)).columns for hop in hops)

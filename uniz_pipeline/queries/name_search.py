@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.queries.filters import attributes
 from uniz_pipeline.queries.name_index import NameIndex, words_of
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.space import NAMING, Row, Space, check_k
@@ -13,9 +14,10 @@ from uniz_pipeline.ranking.rows import Mask
 
 # A graph does not say which of its types are users, so their names must.
 USERS = re.compile(
-    r"(?:.*[\W_])?(?:user|customer|client|visitor|member|account|subscriber|shopper|buyer|guest"
-    r"|viewer|listener|reader|follower|friend|patient|student|employee|session|visit|cookie|device)"
-    r"s?[\W_]?(?:id|name)?",
+    r"(?:.*[\W_]|.*(?-i:[a-z](?=[A-Z])))?"
+    r"(?:user|customer|client|visitor|member|account|subscriber|shopper|buyer|guest|viewer"
+    r"|listener|reader|rater|follower|friend|patient|student|employee|session|visit|cookie|device"
+    r"|uid)s?[\W_]?(?:id|uuid|key|hash|code|no|nr|num|number|name|email)?s?",
     re.IGNORECASE,
 )
 
@@ -23,9 +25,9 @@ USERS = re.compile(
 def complete(section: PublishedSection, prefix: str, type: str | None, k: int) -> list[Row]:
     """Return the k best completions of a type. They may be shown to anybody."""
     check_k(k)
-    if type is not None and USERS.fullmatch(type):
+    if type is not None and _may_be_users(section, type):
         raise UniZError(f"Completions are for anybody to see, so they never list the type {type}.")
-    public = [each for each in section.space.info["spans"] if not USERS.fullmatch(each)]
+    public = [each for each in section.space.info["spans"] if not _may_be_users(section, each)]
     if type is not None and type not in public:
         raise UniZError(f"No entity is of type {type}. {suggest(type, public)}")
     types = [type] if type else [each for each in public if _is_item(section, each)]
@@ -47,6 +49,12 @@ def complete_in_all(sections: Sequence[PublishedSection], prefix: str, k: int) -
         for rank, row in enumerate(complete(section, prefix, None, k))
     ]
     return [row for _, row in sorted(ranked, key=lambda each: (each[0], -each[1]["edges"]))[:k]]
+
+
+def _may_be_users(section: PublishedSection, entity_type: str) -> bool:
+    """Go by the type's name, unless it is a catalogue's attribute, such as a cable's `device`."""
+    is_public = section.kind == "log" and entity_type in attributes(section.space, "page")
+    return not is_public and bool(USERS.fullmatch(entity_type))
 
 
 def _is_item(section: PublishedSection, entity_type: str) -> bool:
@@ -90,8 +98,10 @@ def _index(space: Space, entity_type: str) -> NameIndex:
 
 
 def _with_id(space: Space, entity_type: str, text: str) -> Mask:
-    position = space.positions([text.strip()]).get((entity_type, text.strip()), -1)
-    return np.asarray(_index(space, entity_type).positions == position)
+    (position,) = space.spelled(entity_type, [text.strip()])
+    return np.asarray(
+        _index(space, entity_type).positions == (-1 if position is None else position)
+    )
 
 
 def _best(space: Space, entity_type: str, tiers: Sequence[Mask], k: int) -> list[Row]:

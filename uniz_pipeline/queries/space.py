@@ -16,7 +16,7 @@ from uniz_pipeline.errors import NotFound, UniZError, suggest
 from uniz_pipeline.queries.lookups import Found, HeldLookup, Lookup
 from uniz_pipeline.ranking.evidence import Floor
 from uniz_pipeline.ranking.ranker import Ranker
-from uniz_pipeline.spellings import stored_spelling
+from uniz_pipeline.spellings import spellings, stored_spelling
 
 if TYPE_CHECKING:
     import polars as pl
@@ -37,6 +37,12 @@ BY_POSITION = Lookup("entity_topics", "BIGINT", ("position", *NAMING, "edges"))
 
 def rows(relation: duckdb.DuckDBPyRelation) -> list[Row]:
     return [dict(zip(relation.columns, row, strict=True)) for row in relation.fetchall()]
+
+
+def ways_to_spell(text: str) -> list[str]:
+    """Return an id as it is given, then as it is usually stored, then in its other spellings."""
+    usual = stored_spelling(text)
+    return list(dict.fromkeys([text, usual, *sorted(spellings(usual))]))
 
 
 def check_k(k: int) -> None:
@@ -157,11 +163,9 @@ class Space(Cached):
             types = ", ".join(self.info["spans"])
             raise UniZError(f"Write {entity} as TYPE:ID, where TYPE is one of: {types}.")
         self.span(entity_type)
-        spellings = list(dict.fromkeys([text, stored_spelling(text)]))
-        known = self.positions(spellings)
-        keys = [(entity_type, each) for each in spellings]
-        found = self.entities([known[key] for key in keys if key in known][:1])
-        for spelling, match in product(spellings, MATCHES):
+        (position,) = self.spelled(entity_type, [text])
+        found = self.entities([] if position is None else [position])
+        for spelling, match in product(ways_to_spell(text), MATCHES):
             query = f"{BY_POSITION.query} WHERE {match} AND entity_type = $type"
             found = found or self.ask(
                 f"{query} ORDER BY edges DESC, position LIMIT 10", type=entity_type, text=spelling
@@ -187,7 +191,7 @@ class Space(Cached):
             "SELECT position FROM entity_topics WHERE entity_type = $type "
             "AND (lower(entity_id) IN (FROM asked) OR lower(name) IN (FROM asked))",
             type=entity_type,
-            texts=texts,
+            texts=[each for text in texts for each in ways_to_spell(text)],
         )
         return [row["position"] for row in found]
 
@@ -199,6 +203,12 @@ class Space(Cached):
     def positions(self, ids: Collection[str]) -> dict[tuple[str, str], int]:
         """Return the positions of the entities that have these ids, by type and id."""
         return {(type, id): position for id, type, position in self.look_up(BY_ID, ids)}
+
+    def spelled(self, entity_type: str, ids: Sequence[str]) -> list[int | None]:
+        """Return the position of each id of a type, in the first of its spellings that has one."""
+        ways = [[(entity_type, each) for each in ways_to_spell(text)] for text in ids]
+        known = self.positions({text for own in ways for _, text in own})
+        return [next((known[key] for key in own if key in known), None) for own in ways]
 
     def edges_of(self, entity: Row) -> list[Row]:
         """Return an entity's edges in both directions, each with the entity at its other end."""

@@ -15,10 +15,9 @@ from uniz_pipeline.queries.answers import Asking
 from uniz_pipeline.queries.filters import Conditions
 from uniz_pipeline.queries.ids import normalised, stored_ids
 from uniz_pipeline.queries.lookups import Lookup
-from uniz_pipeline.queries.space import Space
+from uniz_pipeline.queries.space import Space, ways_to_spell
 from uniz_pipeline.ranking.question import Form, Given, Question
 from uniz_pipeline.ranking.rows import Rows
-from uniz_pipeline.spellings import stored_spelling
 
 # Up to store format 2, a history has no `age`.
 _WITH_AGE = "(FROM history UNION ALL BY NAME SELECT NULL::INTEGER AS age WHERE false)"
@@ -92,11 +91,11 @@ def _stored_histories(
 ) -> list[tuple[str | None, History]]:
     """Return each user's id, which may have been given as user:ID, and their history."""
     written = [(user, user.removeprefix("user:")) if user else () for user in users]
-    spellings = [(*both, *map(stored_spelling, both)) for both in written]
+    ways = [[each for text in both for each in ways_to_spell(text)] for both in written]
     found = defaultdict(list)
-    for user, *row in space.look_up(BY_USER, {each for own in spellings for each in own}):
+    for user, *row in space.look_up(BY_USER, {each for own in ways for each in own}):
         found[user].append((*row, False))
-    ids = (next((each for each in own if each in found), None) for own in spellings)
+    ids = (next((each for each in own if each in found), None) for own in ways)
     return [(user, found.get(user, [])) for user in ids]
 
 
