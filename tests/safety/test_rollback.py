@@ -29,6 +29,15 @@ def version(root, name="site"):
     return open_project(root).section(name).version
 
 
+def on_day(number):
+    class Clock(days.datetime):
+        @classmethod
+        def now(cls, zone):
+            return cls.combine(logs.START + timedelta(number), cls.min.time(), zone)
+
+    return patch.object(days, "datetime", Clock)
+
+
 def in_the_warehouse(root, *tables):
     with duckdb.connect(root / "warehouse.duckdb", read_only=True) as con:
         return str([con.sql(f"FROM site.{table}").fetchall() for table in tables])
@@ -138,6 +147,52 @@ def test_a_user_whom_only_an_earlier_version_has_can_be_erased(root):
     assert not re.search("mallory'|zebra", everything_on_disk(root))
 
 
+def test_an_erasure_after_a_bad_night_leaves_the_others_in_the_version_before(root, built):
+    for path in root.glob("logs/*"):
+        path.unlink()
+    write_rows(root / "logs/8.tsv", traffic(8, name="garbled{}"))
+    command(root, "run", "--allow-shrink")
+    command(root, "erase", "site", "mallory")
+    assert not re.search("mallory'|zebra", everything_on_disk(root))
+    command(root, "rollback", "site")
+    for table in ("edges", "recommendations"):
+        good = [
+            row for row in built[1][2][1][table] if not re.search("mallory|zebra|costume", str(row))
+        ]
+        assert answers(root)[table] == good
+
+
+def test_a_version_of_which_nothing_is_left_is_not_served(tmp_path):
+    def publish(number, **names):
+        for day in range(2):
+            write_rows(tmp_path / f"logs/{day}.tsv", traffic(day, **names))
+        with on_day(number):
+            command(tmp_path, "run", "--allow-shrink")
+
+    logs.project(tmp_path, retention_days=2)
+    publish(1)
+    publish(2, name="garbled{}")
+    with on_day(2):
+        assert "nothing to go back to" in command(tmp_path, "rollback", "site", ok=False)
+
+
+def test_no_version_is_scored_on_a_day_when_another_was_served(root):
+    def scored():
+        return answer(root, "sql", "SELECT day, entity_type FROM site.nightly_scores ORDER BY ALL")
+
+    for number in (9, 10):
+        new = [(f"2025-03-{number + 1} 12:00:00", 1000, "", f"https://x.org/new{number}")]
+        write_rows(root / f"logs/{number}.tsv", traffic(number) + new)
+        command(root, "run")
+    before = scored()
+    for _ in range(2):
+        command(root, "rollback", "site")
+    new = [("2025-03-12 12:00:00", 1000, "", "https://x.org/new11")]
+    write_rows(root / "logs/11.tsv", new)
+    command(root, "run")
+    assert scored() == [*before, {"day": "2025-03-12", "entity_type": "page"}]
+
+
 def test_it_never_brings_back_a_blocked_item(root):
     tables = "recommendations", "neighbours", "topics"
     assert "scone" in in_the_warehouse(root, *tables)
@@ -152,14 +207,6 @@ def test_it_never_brings_back_a_blocked_item(root):
 
 
 def test_days_expire_in_the_kept_versions_and_while_rolled_back(tmp_path):
-    def on_day(number):
-        class Clock(days.datetime):
-            @classmethod
-            def now(cls, zone):
-                return cls.combine(logs.START + timedelta(number), cls.min.time(), zone)
-
-        return patch.object(days, "datetime", Clock)
-
     def publish(number):
         own = (logs.START + timedelta(number), f"guest{number}", f"zebra{number}", "")
         write_rows(tmp_path / f"logs/{number}.tsv", [*traffic(number), own])

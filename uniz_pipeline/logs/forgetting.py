@@ -18,7 +18,7 @@ from uniz_pipeline.graphs.models import counts_content, load_counts
 from uniz_pipeline.logs.log_segments import EVERY_ROW, Log
 from uniz_pipeline.logs.nightly_scores import TABLE as NIGHTLY_SCORES
 from uniz_pipeline.logs.parsed_file import ParsedFile, RowFilter, links
-from uniz_pipeline.logs.pruning import COLUMNS, own_rows, pruned_space
+from uniz_pipeline.logs.pruning import COLUMNS, own_rows, pairs_of, pruned_space, rows_of_others
 from uniz_pipeline.logs.raw_table import RAW_TABLES
 from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.erased import Erased
@@ -68,8 +68,8 @@ def without_forgotten(
 ) -> Stored | None:
     """Return an earlier topic space, or a staged copy if it has erased users or expired days.
 
-    The rows that it was built from are gone, so the copy keeps only the users, items and pairs
-    that are in today's. Return None if there are no such rows, or if its files are damaged.
+    Its tables have no dates, so if days have expired, the copy keeps only the users, items and
+    pairs that are in today's rows. Return None if it is damaged, or if no user's row is left.
     """
     if not space.is_sound():
         return None
@@ -78,7 +78,8 @@ def without_forgotten(
     section = space.entry.section
     erased, known = Erased.read(warehouse.root, section), scan(space.path("history"))
     users = erased.among(known.select("user_id").unique().collect().to_series())
-    if not users and space.info.get("first_day", "") >= oldest:
+    has_expired = space.info.get("first_day", "") < oldest
+    if not users and not has_expired:
         return space
     left = [
         stored.path(table)
@@ -89,7 +90,16 @@ def without_forgotten(
     ]
     if not left:
         return None
-    content = pruned_space(space, users, own_rows(space), left, scratch)
+    if has_expired:
+        removed = own_rows(space)
+    else:  # the other users all stay, since today's rows may be the damage that is rolled back
+        removed = pairs_of(space, users)
+        left.append(scratch / f"others_{space.entry.folder}.parquet")
+        rows_of_others(space, users).write_parquet(left[-1])
+    content = pruned_space(space, users, removed, left, scratch)
+    had, has = (read_metadata(of["history"]).num_rows for of in (space.files(), content.links))
+    if had and not has:
+        return None
     content.info["first_day"] = max(oldest, space.info.get("first_day", ""))
     return restaged(space, content, [erased.hashes, oldest], scratch)
 

@@ -38,6 +38,11 @@ def scored_history(work: Workspace[LogSettings], last: Stored | None, window: St
     # An older UniZ did not note how far its lists had seen the log.
     if served and served.is_sound() and "newest_day" in served.info:
         new = score(served, [window.path("events")], today(work.settings))
+        # After a rollback, it has not seen the days on which later versions were served.
+        theirs = history.filter(
+            pl.col("version") != _published_as(served), pl.col("day") > _newest_day(served)
+        )
+        new = new.join(theirs, on="day", how="anti", maintain_order="left")
         old = history.join(new, on=["day", "entity_type", "version"], how="anti")
         history = pl.concat([old, new]).sort("day", maintain_order=True)
     return Content({TABLE: history}, views={TABLE: TABLE}, origin=fingerprint(history.write_csv()))
@@ -55,11 +60,17 @@ def score(served: Stored, events: sql.Rows, undated: date) -> pl.DataFrame:
         name: [served.path(name)] for name in ("recommendations", "history", "entity_topics")
     }
     tables |= {"events": events, "edges": [served.path(f"edges_user_{item}") for item in items]}
-    since = date.fromisoformat(served.info["newest_day"] or str(date.min))
-    k = served.info["list_length"]
-    rows = sql.run("log_nightly_scores", tables, since=since, undated=undated, k=k)
-    version = served.info.get("first_version", served.entry.version)
+    k, version = served.info["list_length"], _published_as(served)
+    rows = sql.run("log_nightly_scores", tables, since=_newest_day(served), undated=undated, k=k)
     return rows.with_columns(version=pl.lit(version), k=k).select(SCORES.names()).cast(SCORES)
+
+
+def _newest_day(served: Stored) -> date:
+    return date.fromisoformat(served.info["newest_day"] or str(date.min))
+
+
+def _published_as(served: Stored) -> str:
+    return str(served.info.get("first_version", served.entry.version))
 
 
 def by_day(history: pl.DataFrame) -> pl.DataFrame:

@@ -98,12 +98,29 @@ def rewritten_info(space: Stored) -> dict[str, Any]:
 
 def own_rows(space: Stored) -> pl.DataFrame:
     """Return rows that have every user, item and pair of a space, for `pruned_space` to remove."""
+    return pl.concat([_as_rows(space.table("history")), _pairs(space)], how="diagonal")
+
+
+def pairs_of(space: Stored, users: list[str]) -> pl.DataFrame:
+    """Return, as rows, the pairs of a query and a page that these users may have made."""
+    theirs = _as_rows(space.table("history").filter(pl.col("user_id").is_in(users)))
+    return _pairs(space).filter(
+        pl.col(item).is_in(theirs[item].implode()) for item in ("query", "page")
+    )
+
+
+def rows_of_others(space: Stored, users: list[str]) -> pl.DataFrame:
+    """Return a row for each item of each of a space's users, apart from these."""
+    return _as_rows(space.table("history").filter(~pl.col("user_id").is_in(users)))
+
+
+def _pairs(space: Stored) -> pl.DataFrame:
     pairs = (
         space.table(f"edges_{name}").select(query="reader", page="writer")
         for name, ends in space.info["segments"].items()
         if tuple(ends) == ("query", "page")
     )
-    return pl.concat([_as_rows(space.table("history")), *pairs], how="diagonal")
+    return pl.concat([pl.DataFrame(schema={"query": pl.String, "page": pl.String}), *pairs])
 
 
 def _without(table: pl.LazyFrame, column: str, ids: pl.LazyFrame) -> pl.LazyFrame:
