@@ -1,24 +1,25 @@
 """What is not one edge a row stops with its cause, and the advice in the message reads it."""
 
+import gzip
 import re
-from contextlib import chdir
 
-import duckdb
 import polars as pl
 import pytest
 import yaml
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.logs.readers import LogLayout, read_log
+from uniz_pipeline.sources.location import Location
+from uniz_pipeline.sources.opening import open_source
 from uniz_pipeline.tables.read import read_edges
 
 
 def follow(error, folder):
     """Run the query that a message gives, and return the Parquet file of its rows."""
     setting = yaml.safe_load(re.search("`(query: .*?)`", str(error.value))[1])
-    with chdir(folder):
-        duckdb.connect().sql(setting["query"]).write_parquet("rows.parquet")
-    return folder / "rows.parquet"
+    with open_source(folder, Location(**setting)) as source:
+        (rows,) = source.fetch(source.parts(), folder)
+    return rows
 
 
 @pytest.mark.parametrize(
@@ -36,17 +37,23 @@ def follow(error, folder):
         ("user,mug,pen\nann,1,0\nbo,0,2\n", "a matrix", "ann-mug-1 bo-pen-2"),
         ("0 7 8 9\n1 7 8\n2 8 9\n", "adjacency", "0-7-1 0-8-1 0-9-1 1-7-1 1-8-1 2-8-1 2-9-1"),
         ("0 1 0 0\n0 0 2 0\n0 0 0 0\n1 0 0 0\n", "a matrix", "0-1-1 1-2-2 3-0-1"),
+        ("# x\n 0  1 0 0\n 0  0 2 NA\n 0  0 0 0\n10  0 0 0\n", "a matrix", "0-1-1 1-2-2 3-0-10"),
+        (",a,b,c\na,NA,1,0\nb,2,NA,0\nc,0,3,NA\n", "a matrix", "a-b-1 b-a-2 c-b-3"),
+        ("% x\n2 7 8\n0\n1 9\n2 8 9\n", "adjacency", "0-7-1 0-8-1 2-9-1 3-8-1 3-9-1"),
         ("0 7 8 9\r\n1 7\r\n2 8 9\r\n3\r\n", "adjacency", "0-7-1 0-8-1 0-9-1 1-7-1 2-8-1 2-9-1"),
         ("2 7 8\n0\n1 9\n2 8 9\n", "adjacency", "0-7-1 0-8-1 2-9-1 3-8-1 3-9-1"),
         ("# x\na,b,c,d\nb,c\nc,a,d\n", "adjacency", "a-b-1 a-c-1 a-d-1 b-c-1 c-a-1 c-d-1"),
     ],
 )
-def test_matrices_and_adjacency_lists(tmp_path, write, text, cause, expected):
-    files = write(text, "it's.txt")
+@pytest.mark.parametrize("name", ["it's", "graph.txt.gz"])
+def test_matrices_and_adjacency_lists(tmp_path, write, text, cause, expected, name):
+    files = write(gzip.compress(text.encode()) if name.endswith("gz") else text, name)
     with pytest.raises(InputError, match=cause) as error:
         read_edges(files, root=tmp_path)
     weight = 3 if "`weight: 3`" in str(error.value) else None
-    rows = read_edges([follow(error, tmp_path)], root=tmp_path, weight=weight).rows
+    table = read_edges([follow(error, tmp_path)], root=tmp_path, weight=weight)
+    rows = table.rows
+    assert table.rejects.is_empty()
     assert sorted(f"{a}-{b}-{n:g}" for a, b, n, *_ in rows.rows()) == expected.split()
 
 
@@ -58,7 +65,8 @@ def test_columns_that_are_given_are_read_though_they_look_like_a_matrix(edges):
 def test_an_access_log(tmp_path, write):
     line = '192.0.2.7 - - [14/Mar/2026:15:00:00 -0700] "GET {} HTTP/1.1" {} 5 "-" "Agent (X; Y)"\n'
     requests = [("/s?q=red+caf%C3%A9", 200), ("/a.css", 200), ("/p/mug", 200), ("/gone", 404)]
-    [path] = write("".join(line.format(*request) for request in requests))
+    requests += [("/s?q=caf%E9", 200), ("/s?q=node.js", 200), ("/a.jsp", 304), ("/a.js?v=2", 200)]
+    [path] = write("".join(line.format(*request) for request in requests), "access_log")
     with pytest.raises(InputError, match="access log") as error:
         list(read_log(path, LogLayout({"user": 1, "page": 6}), root=tmp_path))
     assert "192.0.2.7" not in str(error.value)
@@ -67,6 +75,8 @@ def test_an_access_log(tmp_path, write):
     assert table.rows.select("user_id", pl.col("time").dt.hour(), "query", "page").rows() == [
         ("192.0.2.7", 22, "red café", None),
         ("192.0.2.7", 22, None, "/p/mug"),
+        ("192.0.2.7", 22, "node.js", None),
+        ("192.0.2.7", 22, None, "/a.jsp"),
     ]
 
 
@@ -113,6 +123,18 @@ def test_numbers_with_spaces_are_lists_and_places_are_not(edges):
     with pytest.raises(InputError, match='Add `split: " "`'):
         edges("1\t2 3 4\n2\t3\n3\t1 4\n")
     assert len(edges("1\tParis, France\n2\tFrance\n3\tRome, Italy\n4\tItaly\n")[0]) == 4
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["Austin, Texas, USA", "Texas, USA", "USA", "Lyon, Rhône, France", "Paris, France"],
+        ["Kettle | Kitchen | Shop", "Kitchen | Shop", "Shop", "Hoe | Yard | Shop", "Yard | Shop"],
+    ],
+)
+def test_addresses_and_titles_of_pages_are_not_lists(edges, cells):
+    rows, _ = edges("".join(f"{n}\t{cell}\n" for n, cell in enumerate(cells)))
+    assert [row[1] for row in rows] == cells
 
 
 def test_split_leaves_titles_whole_where_no_film_has_two_genres(edges):

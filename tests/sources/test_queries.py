@@ -152,6 +152,13 @@ def test_sql_over_files_starts_at_the_project(tmp_path, monkeypatch):
     assert not location.is_remote
 
 
+def test_a_file_may_have_any_name_and_a_pattern_is_no_file(tmp_path):
+    for name in ("orders", "more", "shop.csv"):
+        (tmp_path / name).write_text("host,n\nshop.example,1\n")
+    query = "SELECT n FROM read_csv(['orders', 'more']) WHERE regexp_matches(host, 'shop.*')"
+    assert fetched(tmp_path, Location(query=query)) == {"the query": [("1",), ("1",)]}
+
+
 @pytest.mark.parametrize("form", ["{}", "sqlite:///{}", "sqlite:///{root}/{}"])
 def test_a_database_file_is_a_path_or_a_url(tmp_path, form):
     sqlite3.connect(tmp_path / "a #1.db").executescript("CREATE TABLE t AS SELECT 7.0, x'ff'")

@@ -17,7 +17,11 @@ from uniz_pipeline.tables.files import present_files
 STORES = {"s3": "s3fs", "gs": "gcsfs", "az": "adlfs", "abfs": "adlfs"}
 _URL = re.compile(r"([A-Za-z][\w+]*)://")
 _QUOTED = re.compile(r"""--[^\n]*|(['"])((?:(?!\1).|\1\1)*)\1""", re.DOTALL)
-_LIKE_A_FILE = re.compile(r".*[^/](?:\.[\w*]+|/\*+)")
+_LIKE_A_FILE = re.compile(r".*[^/](?:\.\w[\w*]*|/\*+)")  # but not like the pattern shop.*
+# What stands before a file, whatever its name: FROM, or a reader such as read_csv.
+_BEFORE_A_FILE = re.compile(
+    r"(?i)\b(?:from|join|(?:read_\w+|\w+_scan|glob)\s*\((?:\s*\[(?:\s*'[^']*'\s*,)*)?)\s*$"
+)
 
 
 class Part(NamedTuple):
@@ -98,9 +102,10 @@ class Location:
 
 
 def _file_in(quoted: re.Match[str]) -> str | None:
-    """Return a quoted text of SQL's if it is spelled like a path, a glob or a URL."""
+    """Return a quoted text of SQL's if it stands where a file does, or is spelled like one."""
     text = quoted[2].replace(quoted[1] * 2, quoted[1]) if quoted[1] else ""
-    return text if _LIKE_A_FILE.fullmatch(text) else None
+    is_read = quoted[1] == "'" and _BEFORE_A_FILE.search(quoted.string, 0, quoted.start())
+    return text if is_read or _LIKE_A_FILE.fullmatch(text) else None
 
 
 def scheme_of(address: str) -> str | None:

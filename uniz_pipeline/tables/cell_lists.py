@@ -117,9 +117,12 @@ def _parts(cells: pl.Series, split: str) -> pl.DataFrame:
 
 
 def _are_lists(parts: pl.DataFrame) -> bool:
-    """Return whether parts come in any place, unlike those of "Kettle | Shop" or of "red|XL"."""
-    listed = parts.group_by("part").agg(pl.col("place").n_unique(), pl.max("size"))
+    """Return whether parts come in any place, unlike those of "red|XL" or "Austin, Texas, USA"."""
+    from_end = (pl.col("size") - pl.col("place")).n_unique()
+    listed = parts.group_by("part").agg(pl.n_unique("place"), pl.max("size"), from_end=from_end)
     listed = listed.filter(pl.col("size") > 1)
-    moving = (listed["place"] > 1).sum()
+    moving, enough = (listed["place"] > 1).sum(), 0.2 * listed.height
+    if (listed["from_end"] > 1).sum() <= enough / 2:  # an address, or a page's title and its site
+        return False
     several = parts.filter(pl.col("size") > 1)["cell"].n_unique()
-    return moving >= max(2, 0.2 * listed.height) and several >= 0.1 * parts["cell"].n_unique()
+    return moving >= max(2, enough) and several >= 0.1 * parts["cell"].n_unique()

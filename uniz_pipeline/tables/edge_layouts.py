@@ -11,12 +11,13 @@ from uniz_pipeline.tables import comments
 from uniz_pipeline.tables.headers import is_column_name, is_word
 from uniz_pipeline.tables.index_columns import is_index_name
 from uniz_pipeline.tables.notes import file_being_read, note
-from uniz_pipeline.tables.other_layouts import as_query
+from uniz_pipeline.tables.other_layouts import as_query, sql_lines
 
 _BANNER = re.compile(r"(?i)%+MatrixMarket\s+matrix\s+(\w+)\s+\w+[ \t]*([\w-]*)")
 _ENTRY = re.compile(r"(?i)[+-]?[\d.,]*(?:\de[+-]?\d+)?|NA|NaN")  # of a matrix
 _SAMPLE_ROWS = 200
 _OVERRIDE = "If its first two columns are the edges, set `columns: [1, 2]`."
+_FILLED = "WHERE lower(weight) NOT IN ('', 'na', 'nan')"
 Rows = Sequence[Sequence[str]]
 
 
@@ -71,7 +72,7 @@ def check_is_edge_list(grid: pl.DataFrame, separator: str | None, *, is_weighted
         names = ", ".join(map(literal, ["source", *rows[0]])) if is_short else "'source'"
         header = "header = false, skip = 1" if is_short else "header = true"
         cells = f"UNPIVOT {source}, {header}, names = [{names}]) ON COLUMNS(* EXCLUDE source)"
-        query = f"FROM ({cells} INTO NAME target VALUE weight)"
+        query = f"FROM ({cells} INTO NAME target VALUE weight) {_FILLED}"
         raise InputError(
             f"it is a matrix, with a column for each entity. {_advice(query, separator)}"
         )
@@ -79,25 +80,18 @@ def check_is_edge_list(grid: pl.DataFrame, separator: str | None, *, is_weighted
         source += ", header = true)"
         names = f"(SELECT list(column_name) FROM (DESCRIBE FROM {source}))"
         named = f"SELECT {names}[row_number() OVER ()] AS source, * FROM {source}"
-        query = (
-            f"FROM (UNPIVOT ({named}) ON COLUMNS(* EXCLUDE source) INTO NAME target VALUE weight)"
-        )
+        cells = f"UNPIVOT ({named}) ON COLUMNS(* EXCLUDE source)"
+        query = f"FROM ({cells} INTO NAME target VALUE weight) {_FILLED}"
         raise InputError(f"it is a matrix, with no row names. {_advice(query, separator)}")
     if _is_bare_matrix(rows):
-        numbered = f"SELECT row_number() OVER () - 1 AS source, * FROM {source}, header = false)"
-        cells = f"UNPIVOT ({numbered}) ON COLUMNS(* EXCLUDE source) INTO NAME target VALUE weight"
-        query = f"SELECT source, target[7:]::INT AS target, weight FROM ({cells})"
+        cells = "generate_subscripts(cells, 1) - 1 AS target, unnest(cells) AS weight"
+        query = f"FROM (SELECT n AS source, {cells} FROM ({_sql_rows(separator)})) {_FILLED}"
         raise InputError(f"it is a matrix, with no names. {_advice(query, separator)}")
     is_counted = len(set(map(len, rows))) > 2 and all(row[0] == str(len(row) - 1) for row in rows)
     if is_counted or (not is_weighted and _are_adjacency_lists(rows)):
-        marks = literal(r"[\s:]+" if separator == " " else f" *{re.escape(separator or ',')} *")
-        lines = (
-            f"read_text({file}), unnest(string_split(content, chr(10))) WITH ORDINALITY t(line, n)"
-        )
-        ids = f"regexp_split_to_array(trim(line, ' ' || chr(13)), {marks})"
-        lists = f"SELECT n, {ids} AS ids FROM {lines} WHERE line[1] <> '#'"
-        reader, start = ("n - 1", "a count") if is_counted else ("ids[1]", "an id")
-        pairs = f"SELECT {reader} AS source, unnest(ids[2:]) AS target FROM ({lists})"
+        reader, start = ("n", "a count") if is_counted else ("cells[1]", "an id")
+        lists = _sql_rows(separator)
+        pairs = f"SELECT {reader} AS source, unnest(cells[2:]) AS target FROM ({lists})"
         advice = _advice(f"FROM ({pairs}) WHERE target <> ''", separator, weight="")
         raise InputError(
             f"it holds adjacency lists: {start} and then all of an entity's neighbours on one "
@@ -112,6 +106,16 @@ def check_is_edge_list(grid: pl.DataFrame, separator: str | None, *, is_weighted
         and not is_index_name(rows[0][0])
     ):
         note("column 1 counts the rows. If it is no id, set `columns`.")
+
+
+def _sql_rows(separator: str | None) -> str:
+    """Return SQL for the `cells` of each row that is no comment, and its number `n` from 0."""
+    marks = literal(r"[\s:]+" if separator == " " else f" *{re.escape(separator or ',')} *")
+    cells = f"regexp_split_to_array(trim(line), {marks})"
+    return (
+        f"SELECT row_number() OVER () - 1 AS n, {cells} AS cells FROM {sql_lines()} "
+        "WHERE trim(line)[1] NOT IN ('', '#', '%')"
+    )
 
 
 def _advice(query: str, separator: str | None, weight: str = " and `weight: 3`") -> str:

@@ -33,16 +33,22 @@ def check_is_table(opening: str) -> None:
 
 
 def _access_log_query() -> str:
-    request = r"(\S+) \S+ \S+ \[(.*?)\] .GET (\S+) \S+ 200 "
-    file = literal(file_being_read())
-    lines = f"read_csv({file}, columns = {{line: VARCHAR}}, delim = '', quote = '', header = false)"
+    request = r"(\S+) \S+ \S+ \[(.*?)\] .GET (\S+) \S+ (?:200|304) "
+    lines = sql_lines()
+    asset = "^[^?]*[.](css|js|png|jpe?g|gif|svg|ico|woff2?)([?]|$)"
     return (
         "SELECT visitor, time, "
-        "url_decode(replace(regexp_extract(url, '[?&]q=([^&]*)', 1), '+', ' ')) AS search, "
+        "try(url_decode(replace(regexp_extract(url, '[?&]q=([^&]*)', 1), '+', ' '))) AS search, "
         "CASE WHEN search = '' THEN url END AS page FROM (SELECT "
         f"unnest(regexp_extract(line, '{request}', ['visitor', 'time', 'url'])) FROM {lines}) "
-        "WHERE url <> '' AND NOT regexp_matches(url, '[.](css|js|png|jpe?g|gif|svg|ico|woff2?)')"
+        f"WHERE url <> '' AND NOT regexp_matches(url, '{asset}')"
     )
+
+
+def sql_lines() -> str:
+    """Return SQL for a table of each `line` of the file being read, which may be gzipped."""
+    file = literal(file_being_read())
+    return f"read_csv({file}, columns = {{line: VARCHAR}}, delim = '', quote = '', header = false)"
 
 
 def as_query(sql: str) -> str:
