@@ -3,6 +3,7 @@
 import pytest
 
 from uniz_pipeline.errors import InputError
+from uniz_pipeline.logs.readers import LogLayout, read_log
 from uniz_pipeline.tables.read import ReadOptions, read_edges, read_lists, read_values
 
 CLEAN = [("ann", "mug", 2), ("ann", "pen", 3), ("bo", "mug", 1), ("cy", "cap", 4)]
@@ -115,6 +116,43 @@ def test_data_that_looks_odd_is_kept(edges, text):
 def test_one_bad_row_after_a_gap_does_not_end_the_table(edges):
     rows, rejects = edges(TABLE + "\ndi,hat,many\nann,cap,1\n", **NAMED)
     assert (len(rows), rejects) == (5, {7: "the weight 'many' is not a number"})
+
+
+@pytest.mark.parametrize("odd", ["guest,lamp", "book,author"])
+@pytest.mark.parametrize("place", [0, 1, 5, 490])
+def test_an_odd_row_does_not_end_a_file_with_an_empty_line_after_each_row(edges, odd, place):
+    rows = [f"{n},mug" for n in range(500)]
+    rows.insert(place, odd)
+    text = "".join(f"{row}\r\r\n" for row in ["user,item", *rows])  # Python's csv on Windows
+    assert len(pairs(edges(text, columns=["user", "item"]))) == len(rows)
+
+
+@pytest.mark.parametrize("odd", ["guest,lamp", "book,lamp"])
+def test_an_odd_row_after_a_gap_is_data_if_the_same_items_go_on_below_it(edges, odd):
+    assert len(pairs(edges(f"user,item\n1,mug\n2,pen\n\n{odd}\n3,hat\n4,cap\n5,mug\n"))) == 6
+
+
+def test_a_code_among_numbers_is_no_comment(edges):
+    text = "".join(f"{n},mug\n" for n in range(1000, 1020)) + "#1020-B,pen\n"
+    assert pairs(edges(text))[-1] == ("#1020-B", "pen")
+
+
+def test_row_names_are_noted_and_are_not_the_ids_that_a_header_names(edges, notes):
+    edges(EXPORTS["write.table, tabs"], **NAMED)
+    assert "header is one name short" in notes[0]
+    rows, rejects = edges("id\ttext\n10\tsome\tmore\n", columns=["id", "text"], text=True)
+    assert (rows, list(rejects)) == ([], [2])
+
+
+def test_one_stray_fraction_does_not_make_versions_of_all_ids(edges):
+    text = "".join(f"u,{n}.0\n" for n in range(30)) + "u,1.5\n"
+    assert [item for _, item in pairs(edges(text))] == [*map(str, range(30)), "1.5"]
+
+
+def test_a_user_is_spelled_alike_whoever_else_is_in_the_file(tmp_path, write):
+    [path] = write("12.0,1.0\n1.5,1.5\n")
+    [table] = read_log(path, LogLayout({"user": 1, "page": 2}), root=tmp_path)
+    assert table.rows.select("user_id", "page").rows() == [("12", "1.0"), ("1.5", "1.5")]
 
 
 def test_the_table_goes_on_where_its_header_comes_again(edges):

@@ -7,7 +7,7 @@ _FIRST = _CELLS.list.first()
 _SAMPLE_ROWS = 2000
 # A mark that is set off from what follows, or a directive of a W3C log such as #Version: 1.0.
 _SPACED = r"^(?:[#%](?:[ #%=-]|$)|//(?: |$)|#[A-Z][\w-]*:(?: |$))"
-_VALUE = r"^#(?:\d*|N/A|[A-Z/0]+[!?])$"  # an order's number, or a spreadsheet's error
+_VALUE = r"^#(?:|[\w-]*\d[\w-]*|N/A|[A-Z/0]+[!?])$"  # an order's code, or a spreadsheet's error
 
 
 def is_marked() -> pl.Expr:

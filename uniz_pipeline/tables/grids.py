@@ -78,6 +78,7 @@ def column_selector(
     written = header
     below = rows.filter(line < _LINE).head(_SAMPLE_ROWS)["cells"].to_list()
     if header and index_columns.lacks_row_names(header, below, separator, opening):
+        note("its header is one name short, so column 1 is taken for row names, as R writes them.")
         header = ["", *header]
     if names:
         places = headers.positions(columns, header)

@@ -61,4 +61,5 @@ def lacks_row_names(
     is_prose = separator != " " and f"{separator} " in opening
     is_first_a_number = re.search(r"(?i)id$|^(?:no|nr|number|rank|key)$", header[0]) is not None
     counts = names == [str(number + 1) for number in range(len(names))]
-    return separator == "\t" or (counts and not is_prose and (are_ids or not is_first_a_number))
+    is_plain = separator == "\t" or (counts and not is_prose)
+    return is_plain and (are_ids or not is_first_a_number)

@@ -29,7 +29,7 @@ def find_second_table(
 ) -> tuple[int, list[str]] | None:
     """Return the index of the row at which another table begins, and that table's header."""
     gaps = after_gaps(table)
-    for index in gaps:
+    for passed, index in enumerate(gaps):
         rows = [_trimmed(row) for row in table["cells"].slice(index, 10).to_list()]
         titles = next((n for n, row in enumerate(rows) if len(row) > 1), len(rows))
         if titles > _MOST_TITLES or len(rows) < titles + 2:
@@ -38,6 +38,13 @@ def find_second_table(
         if top == _trimmed(header or []) or not all(map(is_word, filter(None, top))):
             continue
         above = [_trimmed(row) for row in table["cells"][:index].tail(_SAMPLE_ROWS).to_list()]
+        if not titles and len(top) in map(len, above):
+            # All that follows would be lost, so a row like the others must not just look odd.
+            is_spaced = passed >= _FEW_GAPS or index + 1 in gaps
+            rest = table["cells"].slice(index + 1, _SAMPLE_ROWS).to_list()
+            is_header = not set(top).isdisjoint(header or []) or all(map(is_column_name, top))
+            if is_spaced or (not is_header and _goes_on(top, rest, above)):
+                continue
         # Where empty lines are few, a usual name above nothing but new ids is enough.
         known = {cell for row in above for cell in row}
         is_new = known.isdisjoint(chain(top, *below)) and set(top).isdisjoint(chain(*below))
@@ -48,6 +55,20 @@ def find_second_table(
     return None
 
 
+def _goes_on(top: list[str], rest: list[list[str]], above: list[list[str]]) -> bool:
+    """Return whether `top` may be a row, since the rest is more of what the table has above it."""
+    columns = [(_column(above, n), _column(rest, n)) for n in range(len(top))]
+    has_words = [[any(map(is_word, cells)) for cells in pair] for pair in columns]
+    if any(before != after for before, after in has_words):
+        return False
+    # Numbers come again in any table, so only other ids count.
+    return any(any(map(str.isalpha, cell)) for before, after in columns for cell in before & after)
+
+
+def _column(rows: list[list[str]], place: int) -> set[str]:
+    return {row[place] for row in rows if place < len(row) and row[place]}
+
+
 def _heads_a_table(
     top: list[str],
     below: list[list[str]],
@@ -56,7 +77,7 @@ def _heads_a_table(
     has_header: bool,
     has_title: bool,
 ) -> bool:
-    columns = [{row[n] for row in above if n < len(row) and row[n]} for n in range(len(top))]
+    columns = [_column(above, n) for n in range(len(top))]
     if any(cell in column for cell, column in zip(top, columns, strict=True)):
         return False  # an id that comes again is data
     names = sum(map(is_column_name, top))

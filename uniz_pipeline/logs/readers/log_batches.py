@@ -41,7 +41,7 @@ def read_log(path: Path, layout: LogLayout, *, root: Path) -> Iterator[Table]:
     )
     # A query is text, unless it is an id that `query_names` looks up.
     roles = ["user", "client_id", "session", "page", *(["query"] if layout.query_names else [])]
-    spellers = {role: IdColumn() for role in roles}
+    spellers = {role: _speller(role) for role in roles}
     is_empty = True
     with naming(name):
         for batch in read(path, layout):
@@ -63,11 +63,16 @@ def read_log(path: Path, layout: LogLayout, *, root: Path) -> Iterator[Table]:
 def normalise_rows(rows: pl.DataFrame) -> pl.DataFrame:
     """Normalise stored `ROWS` again by the current rules, when their file is no longer there."""
     ids = [name for name in ("user_id", "client_id", "session", "page") if name in rows]
-    rows = rows.with_columns(IdColumn()(rows[name]) for name in ids)
+    rows = rows.with_columns(_speller(name)(rows[name]) for name in ids)
     users = without_placeholders(rows["user_id"])
     rows = rows.with_columns(normalise_queries(rows["query"]), normalise_pages(rows["page"]))
     rows = rows.filter(users.is_not_null() | rows["user_id"].is_null())
     return rows.filter(pl.col("query").is_not_null() | pl.col("page").is_not_null())
+
+
+def _speller(role: str) -> IdColumn:
+    # A person's spelling must not depend on who else came that day, or they would count twice.
+    return IdColumn(may_be_versions=role in ("page", "query"))
 
 
 def _finish(batch: pl.DataFrame, time_reader: TimeReader, needs_day: bool) -> Table:
