@@ -7,6 +7,7 @@ import pytest
 from daemon import free_port
 
 from uniz_pipeline.errors import InputError
+from uniz_pipeline.graphs.bibliographies import read_bibliography
 from uniz_pipeline.sources.location import Location
 from uniz_pipeline.sources.opening import open_source
 from uniz_pipeline.tables.files import display_name
@@ -66,3 +67,28 @@ def test_sql_reads_objects_too(bucket, tmp_path):
     with open_source(tmp_path, location) as source:
         assert pl.read_parquet(*source.fetch(source.parts(), tmp_path)).rows() == [("mug",)]
     assert location.is_remote
+
+
+def bibliography(root, pattern, format):
+    with open_source(root, Location((pattern,))) as source:
+        (copies := root / "copies").mkdir(exist_ok=True)
+        files = list(source.fetch(source.parts(), copies))
+    return read_bibliography(files, root=root, format=format)
+
+
+def test_the_names_of_an_openalex_snapshot_count_in_a_bucket_too(bucket, tmp_path):
+    bucket.pipe("manifest", b'{"entries": []}')
+    for day, title in (("2025-01-01", "Old"), ("2025-02-01", "New")):
+        bucket.pipe(f"updated_date={day}/part", f'{{"id": "W1", "title": "{title}"}}'.encode())
+    read = bibliography(tmp_path, f"s3://{bucket.path}/**", "openalex")
+    assert (list(read.papers["title"]), read.rejects.height) == (["New"], 0)
+
+
+def test_the_dtd_of_dblp_in_a_bucket_is_in_the_project(bucket, tmp_path):
+    paper = '<article key="a"><title>G&ouml;del</title></article>'
+    bucket.pipe("dblp.xml", f'<!DOCTYPE dblp SYSTEM "dblp.dtd"><dblp>{paper}</dblp>'.encode())
+    url = f"s3://{bucket.path}/dblp.xml"
+    with pytest.raises(InputError, match="in the project's folder"):
+        bibliography(tmp_path, url, "dblp")
+    (tmp_path / "dblp.dtd").write_text('<!ENTITY ouml "&#246;">')
+    assert list(bibliography(tmp_path, url, "dblp").papers["title"]) == ["Gödel"]

@@ -148,3 +148,9 @@ def test_a_source_is_in_one_place(tmp_path, source, message):
     said = command(site(tmp_path, source), "check", ok=False)
     assert message in said
     assert "hunter2" not in said
+
+
+def test_check_says_which_query_has_failed(tmp_path):
+    edges = {"rated": {"from": "user", "to": "film", "query": "SELECT who, film"}}
+    write_settings(tmp_path, {"graphs": {"g": {"edges": edges}}})
+    assert "g/raw_rated: the query: cannot be read" in command(tmp_path, "check", ok=False)

@@ -1,6 +1,7 @@
 """`uniz check`: reading a section's files as a run would, while the results stay as they are."""
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 
 from uniz_pipeline.cli.previews import (
     Preview,
@@ -11,7 +12,7 @@ from uniz_pipeline.cli.previews import (
 )
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.findings import Finding
-from uniz_pipeline.graphs.inputs import graph_inputs
+from uniz_pipeline.graphs.inputs import InputFiles, Work, graph_inputs
 from uniz_pipeline.graphs.segments import (
     build_segment,
     check_not_empty,
@@ -25,7 +26,9 @@ from uniz_pipeline.logs.raw_table import RawTable, stored_span
 from uniz_pipeline.logs.window import page_names
 from uniz_pipeline.project.loading import Project
 from uniz_pipeline.project.workspace import open_workspace
+from uniz_pipeline.store.warehouse import Content
 from uniz_pipeline.tables.files import find_files
+from uniz_pipeline.tables.streams import naming
 
 Say = Callable[[str], None]
 Show = Callable[[Preview], None] | None
@@ -59,13 +62,20 @@ def inspect(project: Project, name: str, warn: Say, show: Show = None) -> None:
             warn(f"{name}/{asset}: {finding.message}")
 
 
+def _read(files: InputFiles, work: Work) -> tuple[Content, list[Finding]]:
+    # A file's name tells which input is meant, but all the queries of a database go by one name.
+    has_query = any(location.query for location in files.locations)
+    with naming(f"{work.section}/{files.name}") if has_query else nullcontext():
+        return files.read(work, work.warehouse.section(work.section).get(files.name))
+
+
 def _inspect_graph(
     project: Project, name: str, say: Say, show: Show
 ) -> Iterator[tuple[str, Finding]]:
-    graph, stored, densities = project.settings.graphs[name], project.warehouse.section(name), {}
+    graph, densities = project.settings.graphs[name], {}
     with open_workspace(project, name, graph, graph.patterns, say) as work:
         for files in graph_inputs(graph):
-            content, findings = files.read(work, stored.get(files.name))
+            content, findings = _read(files, work)
             found, table = [(files.name, each) for each in findings], content.tables.__getitem__
             own = {key: e for key, e in graph.edges.items() if raw_name(key, e) == files.name}
             for edge_type, edges in own.items():
@@ -90,7 +100,7 @@ def _inspect_log(
     about_pages = [catalogue_input(log.catalogue)] if log.catalogue else []
     for files in about_pages + ([page_names(log.page_names)] if log.page_names else []):
         with open_workspace(project, name, log, log.patterns, say) as work:
-            content, findings = files.read(work, warehouse.section(name).get(files.name))
+            content, findings = _read(files, work)
         if show:
             show(page_preview(f"{name}/{files.name}", log, content.tables))
         yield from ((files.name, finding) for finding in findings)

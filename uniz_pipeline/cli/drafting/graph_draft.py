@@ -55,8 +55,9 @@ def draft_graph(tables: list[Table], draft: Draft) -> Guess | None:
     gaps: dict[str, float] = {}
     for edges in found:
         edge_types[new_name("_".join(edges.types), edge_types)] = edges.settings()
-        needed = [edges.ends[0], None if edges.is_text else edges.ends[1], edges.weight]
-        gaps[str(edges.ends[not edges.is_text])] = min(1, sum(c.gaps for c in needed if c))
+        may_be_empty = edges.is_text or bool(edges.ends[1].split)
+        needed = [edges.ends[0], None if may_be_empty else edges.ends[1], edges.weight]
+        gaps[str(edges.ends[not may_be_empty])] = min(1, sum(c.gaps for c in needed if c))
     unnamed = {kind for edges in found for kind in edges.types[: 1 if edges.is_text else 2]}
     entities: dict[str, Guess] = {}
     for table in tables:

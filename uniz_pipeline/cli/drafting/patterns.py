@@ -9,6 +9,11 @@ from pathlib import Path
 
 from uniz_pipeline.tables.files import present_files
 
+# The folders of a date, such as 2026/03 or day=2026-03-14, above the rest of a glob.
+_DATED = re.compile(
+    r"(?<![^/])(?:\w+=)?(?:19|20)\d\d[\d-]*/(?:(?:\w+=)?\d\d?/)*(?=(?:\*\*/)?[^/]*$)"
+)
+
 
 def patterns_of(files: Sequence[Path], root: Path, *, may_grow: bool) -> str | list[str]:
     """Return patterns that match these files and no others.
@@ -18,7 +23,7 @@ def patterns_of(files: Sequence[Path], root: Path, *, may_grow: bool) -> str | l
     if len(files) == 1 and not may_grow:
         return _spelled(files[0], root)
     if whole := _one_glob(files, root):
-        return whole
+        return _for_any_date(whole, files, root)
     found: list[str] = []
     for alike in _groups(files, lambda path: path.suffix):
         if len(alike) > 1 and (pattern := _one_glob(alike, root)):
@@ -56,10 +61,22 @@ def _one_glob(files: Sequence[Path], root: Path) -> str | None:
     start = re.split(r"\d", shared)[0] if len(files) > 1 else ""
     start = glob.escape(start) if len(start) > 3 else ""
     for pattern in (f"{start}*{ending}", f"{start}[0-9]*{ending}"):
-        matched = present_files(folder, [depth + pattern])
-        if {path.resolve() for path in matched} == {path.resolve() for path in files}:
+        if _matches_just(files, folder, depth + pattern):
             return within + depth + pattern
     return None
+
+
+def _for_any_date(pattern: str, files: Sequence[Path], root: Path) -> str:
+    """Widen a glob within the folder of one year, month or day, so that it reads the next too."""
+    wider = _DATED.sub(lambda date: re.sub(r"\d[\d-]*/", "[0-9]*/", date[0]), pattern)
+    return wider if _matches_just(files, root, wider) else pattern
+
+
+def _matches_just(files: Sequence[Path], folder: Path, pattern: str) -> bool:
+    # The project's folder may not exist yet, so the file system cannot follow a .. from it.
+    whole = os.path.normpath(os.path.join(glob.escape(str(folder)), pattern))  # noqa: PTH118
+    matched = present_files(folder, [whole])
+    return {path.resolve() for path in matched} == {path.resolve() for path in files}
 
 
 def _spelled(path: Path, root: Path) -> str:

@@ -31,11 +31,7 @@ _BATCH = 50_000  # papers held as Python objects, which take many times the room
 _MAX_VENUES_SEEN = 500_000  # OpenAlex has fewer sources, but millions of names as written
 _AFTER_ANY_UPDATE = "9999"
 _Record = Publication | Deletion | Person
-_READERS: dict[str, Callable[[Path, str | None], Iterator[_Record | RejectedRecord]]] = {
-    "dblp": dblp.read_publications,
-    "openalex": openalex.read_publications,
-    "aminer": aminer.read_publications,
-}
+_Reader = Callable[[Path, str | None], Iterator[_Record | RejectedRecord]]
 
 
 @dataclass(frozen=True)
@@ -182,13 +178,18 @@ def _records(
     rejects: list[tuple[str, int, str]],
     progress: Callable[[int], None] | None,
 ) -> Iterator[_Record]:
+    readers: dict[str, _Reader] = {
+        "dblp": functools.partial(dblp.read_publications, root=root),
+        "openalex": openalex.read_publications,
+        "aminer": aminer.read_publications,
+    }
     count = 0
     for path in files:
         name = display_name(path, root)
         with naming(name):
             if (found := recognise(path)) not in (None, format):
                 raise InputError(f"its `format` is {found}, not {format}. Set `format: {found}`.")
-            for record in _READERS[format](path, encoding):
+            for record in readers[format](path, encoding):
                 count += 1
                 if progress and count % PROGRESS_STEP == 0:
                     progress(count)

@@ -20,6 +20,7 @@ from uniz_pipeline.graphs.bibliographies.entries import (
     parse_year,
     squeeze,
 )
+from uniz_pipeline.tables.files import Copy
 from uniz_pipeline.tables.streams import MIB, read_blocks, read_bytes
 
 _PAPERS = ("article", "inproceedings", "incollection", "book", "phdthesis", "mastersthesis")
@@ -30,9 +31,10 @@ _PART_NUMBER = re.compile(r" \(\d+\)$")  # "ECML/PKDD (2)" is the second volume 
 class _DtdResolver(etree.Resolver):
     """A resolver that answers every request, so libxml2 never opens an address or a path."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, whose: str = "the same") -> None:
         super().__init__()
         self.folder = folder
+        self.place = f"in {whose} folder"  # for messages
         self.asked = False
         self.missing: str | None = None
         self.refused: str | None = None
@@ -51,9 +53,13 @@ class _DtdResolver(etree.Resolver):
         return self.resolve_string(content, context, base_url=None)
 
 
-def read_publications(path: Path, encoding: str | None) -> Iterator[Publication | Person]:
+def read_publications(
+    path: Path, encoding: str | None, root: Path
+) -> Iterator[Publication | Person]:
     """Yield the file's papers and the people who have several names, and skip whole volumes."""
-    resolver = _DtdResolver(path.parent)
+    resolver = (
+        _DtdResolver(root, "the project's") if isinstance(path, Copy) else _DtdResolver(path.parent)
+    )
     parser = _parser(resolver, encoding)
     pending = 0
     try:
@@ -119,7 +125,7 @@ def _explain(message: str, line: int, resolver: _DtdResolver) -> str:
     if not resolver.asked:
         return f'{cause} Add <!DOCTYPE dblp SYSTEM "dblp.dtd">, and put dblp.dtd beside the file.'
     if resolver.missing:
-        return f"{cause} Put {resolver.missing}, which dblp publishes with it, in the same folder."
+        return f"{cause} Put {resolver.missing}, which dblp publishes with it, {resolver.place}."
     return f"{cause} Use the DTD that dblp published with this file."
 
 

@@ -21,6 +21,7 @@ from uniz_pipeline.graphs.bibliographies.entries import (
     without_markup,
 )
 from uniz_pipeline.graphs.bibliographies.json_stream import read_records
+from uniz_pipeline.tables.files import display_name
 from uniz_pipeline.tables.json_files import InvalidJson
 from uniz_pipeline.tables.streams import read_lines
 
@@ -43,13 +44,14 @@ def read_publications(
     path: Path, encoding: str | None
 ) -> Iterator[Publication | Deletion | RejectedRecord]:
     """Yield the file's works. Those in a page get the line on which it starts."""
-    if path.name in ("manifest", "manifest.json"):  # the snapshot's list of its own parts
+    named = Path(display_name(path, path.parent.parent))  # a copy of an object has another name
+    if named.name in ("manifest", "manifest.json"):  # the snapshot's list of its own parts
         return
     start = opening(path)
     if start.startswith("work_id,deleted_date"):
         yield from (Deletion(_short(row.partition(",")[0])) for row in read_lines(path, encoding))
         return
-    partition = re.search(r"updated_date=([\d-]+)", path.parent.name)
+    partition = re.search(r"updated_date=([\d-]+)", named.parent.name)
     records = _parquet_rows(path) if start.startswith("PAR1") else read_records(path, encoding)
     for line, value in records:
         if isinstance(value, InvalidJson):
