@@ -123,7 +123,8 @@ def test_edges_and_names_may_each_come_from_another_place(bucket, database, tmp_
         "rated": {"from": "user", "to": "film", **rated},
         "genre": {"from": "film", "to": "genre", **genre},
     }
-    names = {"film": {"names": f"s3://{bucket.path}/names.csv"}}
+    named = {"file": f"s3://{bucket.path}/names.csv", "columns": ["id", "name"]}
+    names = {"film": {"names": named}}
     graph = {"topics": 2, "max_rejected": 0.5, "edges": edges, "entities": names}
     write_settings(tmp_path, {"graphs": {"g": graph}})
     build(tmp_path, until="names")
