@@ -123,9 +123,8 @@ def test_edges_and_names_may_each_come_from_another_place(bucket, database, tmp_
         "rated": {"from": "user", "to": "film", **rated},
         "genre": {"from": "film", "to": "genre", **genre},
     }
-    names = {
-        "film": {"names": {"file": f"s3://{bucket.path}/names.csv", "columns": ["id", "name"]}}
-    }
+    named = {"file": f"s3://{bucket.path}/names.csv", "columns": ["id", "name"]}
+    names = {"film": {"names": named}}
     graph = {"topics": 2, "max_rejected": 0.5, "edges": edges, "entities": names}
     write_settings(tmp_path, {"graphs": {"g": graph}})
     build(tmp_path, until="names")
@@ -150,3 +149,9 @@ def test_a_source_is_in_one_place(tmp_path, source, message):
     said = command(site(tmp_path, source), "check", ok=False)
     assert message in said
     assert "hunter2" not in said
+
+
+def test_check_says_which_query_has_failed(tmp_path):
+    edges = {"rated": {"from": "user", "to": "film", "query": "SELECT who, film"}}
+    write_settings(tmp_path, {"graphs": {"g": {"edges": edges}}})
+    assert "g/raw_rated: the query: cannot be read" in command(tmp_path, "check", ok=False)
