@@ -264,7 +264,7 @@ def test_the_api_is_that_of_the_reference(demo):
         known = set().union(*(real[name] for name in code(names)))
         assert known - {"name", "version", "k", "offset"} <= set(code(parameters)), names
         assert set(code(parameters)) <= known | real.keys(), names
-    (address,), *_ = shell_lines("curl")
+    (address,) = next(line for line in shell_lines("curl") if len(line) == 1)
     assert client.get(address).json()["items"]
 
 

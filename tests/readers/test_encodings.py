@@ -1,7 +1,10 @@
+from itertools import combinations
+
 import pytest
 
 from uniz_pipeline.tables import streams
 from uniz_pipeline.tables.read import ReadOptions
+from uniz_pipeline.tables.streams import read_lines
 
 FILLER = "".join(f"{n}\thttp://example.org/{n}\n" for n in range(50_000))
 
@@ -42,6 +45,14 @@ def test_a_legacy_encoding_is_read_and_named(edges, notes, encoding, rows):
     assert said.startswith("data.txt: read as ")
     named = said.split()[3].rstrip(".")
     assert edges(data, options=ReadOptions(encoding=named)) == found
+
+
+def test_a_few_western_names_are_not_taken_for_an_old_mac_s(write):
+    names = ["Björk", "Sigur Rós", "Mötley Crüe", "Céline", "Maná", "Röyksopp", "Ólafur", "Tiësto"]
+    for pair in combinations(names, 2):
+        text = "".join(f"u{n},{name}\n" for n, name in enumerate([*pair, "The Band"] * 3))
+        [path] = write(text.encode("cp1252"))
+        assert list(read_lines(path, None)) == text.splitlines()
 
 
 def test_nothing_is_said_of_utf_8_or_of_an_encoding_that_was_set(edges, notes):

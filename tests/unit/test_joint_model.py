@@ -12,6 +12,7 @@ from uniz_pipeline.topics.edge_source import EdgeSource
 from uniz_pipeline.topics.joint import graph, layout
 from uniz_pipeline.topics.joint.fit import LastSearch, Start, fit_joint, on_this_machine
 from uniz_pipeline.topics.joint.matching import agreement, drift, renumber
+from uniz_pipeline.topics.joint.search import sweeps_for
 from uniz_pipeline.topics.overlap import check_joined
 from uniz_pipeline.topics.seeds import Seed
 from uniz_pipeline.topics.segment import Counts, FinalCounts, Segment
@@ -168,6 +169,11 @@ def test_a_parent_with_the_same_edges_is_searched_only_if_both_its_scores_fall(
     start = Start(parent.final.counts, parent.parameters | {"searched": last})
     fit = fitted(same, 3, start=start)
     assert (len(fit.tried) > 1) == is_searched == (fit.parameters != start.parameters)
+
+
+def test_a_large_graph_anneals_longer():
+    sizes = (1000, 3_000_000, 30_000_000, 10**9)
+    assert [sweeps_for(200, edges) for edges in sizes] == [17, 17, 32, 58]
 
 
 def test_terms_are_never_focused_though_they_join_segments():

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-import chardet
 import yaml
 
 from uniz_pipeline.errors import InputError, UniZError
+from uniz_pipeline.tables.notes import noting_to
 from uniz_pipeline.tables.streams import MIB, decode, naming
 
 FILE = "uniz.yaml"
@@ -47,11 +47,10 @@ class _Loader(yaml.SafeLoader):
 
 
 def _read(path: Path) -> str:
-    with naming(FILE):
+    with naming(FILE), noting_to(lambda _: None):
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"it is larger than {MAX_BYTES // MIB} MiB, which is the limit.")
-        data = path.read_bytes()
-        text = decode(data, chardet.detect(data, include_encodings=ENCODINGS)["encoding"])
+        text = decode(path.read_bytes(), None, ENCODINGS)
     # Text that is copied from a web page is indented with no-break spaces.
     return re.sub(r"(?m)(?:^|[:,])[ \xa0]+", lambda gap: gap[0].replace("\xa0", " "), text)
 

@@ -5,11 +5,9 @@ import gzip
 import io
 import itertools
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-import chardet
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.tables import notes
@@ -93,11 +91,16 @@ def read_chunks(path: Path, size: int) -> Iterator[bytes]:
 
 
 def decode_chunks(
-    chunks: Iterable[bytes], encoding: str | None, *, stray_zeros: bool = False
+    chunks: Iterable[bytes],
+    encoding: str | None,
+    *,
+    stray_zeros: bool = False,
+    among: Collection[str] | None = None,
 ) -> Iterator[tuple[int, str]]:
     """Decode chunks into batches of whole lines, and yield each with its first line number.
 
     The first chunk that is not plain ASCII decides the encoding: the others say nothing of it.
+    It is any that is in wide use, or one of those `among`.
     With `stray_zeros`, zero characters are dropped if they are fewer than the lines.
     """
     decoder = _decoder(encoding or "ascii")
@@ -106,7 +109,7 @@ def decode_chunks(
         assert chunk is not None
         # UTF-16 with no byte-order mark may be all ASCII bytes, among them zeros.
         if encoding is None and (not chunk.isascii() or (line == 1 and b"\0" in chunk[:100])):
-            encoding = _detect(chunk)
+            encoding = _detect(chunk, among)
             pending_return = decoder.getstate()
             decoder = _decoder(encoding)
             decoder.setstate((b"", decoder.getstate()[1] | pending_return[1]))
@@ -126,14 +129,22 @@ def read_lines(path: Path, encoding: str | None) -> Iterator[str]:
         yield from text.removesuffix("\n").split("\n")
 
 
-def decode(data: bytes, encoding: str | None) -> str:
+def decode(data: bytes, encoding: str | None, among: Collection[str] | None = None) -> str:
     """Decode bytes to text with no byte-order mark, and with `\\n` for every kind of line end."""
-    return "".join(text for _, text in decode_chunks([data], encoding))
+    return "".join(text for _, text in decode_chunks([data], encoding, among=among))
 
 
-def _detect(data: bytes) -> str:
-    # By default chardet stops after 200 kB, which may be before the first accent.
-    found = chardet.detect(data, max_bytes=len(data), prefer_superset=True, compat_names=False)
+def _detect(data: bytes, among: Collection[str] | None) -> str:
+    import chardet  # it would slow every question, which reads only uniz.yaml
+
+    found = chardet.detect(
+        data,
+        max_bytes=len(data),  # by default it stops at 200 kB, which may be before the first accent
+        encoding_era=chardet.EncodingEra.MODERN_WEB,  # the others would often win over cp1252
+        include_encodings=among,
+        prefer_superset=True,
+        compat_names=False,
+    )
     encoding = found["encoding"] or "utf-8"  # it is no text, and decoding will say where
     if not encoding.startswith("utf-8") and notes.file_being_read():
         notes.note(f"read as {encoding}. If that is wrong, set `encoding` or save it as UTF-8.")

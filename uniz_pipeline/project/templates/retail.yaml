@@ -11,7 +11,7 @@ logs:
         SELECT customer, sku, ordered_at, invoice, abs(quantity) AS units,
                CASE WHEN quantity < 0 THEN 'return' ELSE 'purchase' END AS action
         FROM orders
-        WHERE customer IS NOT NULL AND sku IN (SELECT sku FROM products)
+        WHERE customer IS NOT NULL AND sku ~ '^[0-9]'
       columns:
         {user: customer, page: sku, time: ordered_at, session: invoice, count: units, action: action}
     catalogue:

@@ -31,6 +31,9 @@ PRIOR_EDGES = 10  # that are taken to be on topic, so that a few held-out ones d
 HEAT, COOL = 24.0, 0.36
 SWEEPS = 250
 SWEEP_LIMITS = 15, 100
+# A random start evens out over more edges, so topics take longer to part. Above LARGE_GRAPH edges,
+# the least number of sweeps grows by so many for ten times the edges.
+LARGE_GRAPH, SWEEPS_A_DECADE = 3_000_000, 17
 SETTLING_SHARE = 1 / 3  # of those sweeps, which then follow with the tuned parameters
 
 # The search

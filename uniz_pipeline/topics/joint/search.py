@@ -156,7 +156,7 @@ class Search:
         for heat in np.geomspace(
             constants.HEAT / max(topics, constants.FIRST_TOPICS) ** 0.5,
             constants.COOL,
-            sweeps_for(topics),
+            sweeps_for(topics, int(model.graph.heights.sum())),
         ):
             smoothing = np.maximum(heat * model.mean_degrees**0.5, least_smoothing(model.graph))
             model.parameters = replace(mixed, smoothing=smoothing)
@@ -220,8 +220,11 @@ def _worth(score: float, topics: int) -> float:
     return float(score / price if score > 0 else score * price)
 
 
-def sweeps_for(topics: int) -> int:
-    return int(np.clip(constants.SWEEPS / topics**0.5, *constants.SWEEP_LIMITS))
+def sweeps_for(topics: int, edges: int = 0) -> int:
+    """Return how many sweeps annealing takes."""
+    least, most = constants.SWEEP_LIMITS
+    least += round(constants.SWEEPS_A_DECADE * np.log10(max(edges / constants.LARGE_GRAPH, 1)))
+    return int(np.clip(constants.SWEEPS / topics**0.5, least, most))
 
 
 def settling_sweeps(topics: int) -> int:
