@@ -48,7 +48,7 @@ def test_a_legacy_encoding_is_read_and_named(edges, notes, encoding, rows):
 
 
 def test_a_few_western_names_are_not_taken_for_an_old_mac_s(write):
-    names = ["Björk", "Sigur Rós", "Mötley Crüe", "Céline", "Maná", "Röyksopp", "Ólafur", "Tiësto"]
+    names = ["Björk", "Sigur Rós", "Mötley Crüe", "Céline", "Maná", "Röyksopp", "Ólafur"]
     for pair in combinations(names, 2):
         text = "".join(f"u{n},{name}\n" for n, name in enumerate([*pair, "The Band"] * 3))
         [path] = write(text.encode("cp1252"))

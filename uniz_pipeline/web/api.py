@@ -1,13 +1,14 @@
 """JSON for every question that the commands answer, except `sql`."""
 
 import zlib
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from threading import Lock
+from functools import partial
+from threading import Event
 from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 
 from uniz_pipeline.queries import clusters as of_clusters
@@ -38,7 +39,8 @@ DESCRIPTION = (
     "A server that has a token wants it as `Authorization: Bearer TOKEN`."
 )
 QUICK = 100  # results, up to which a list takes milliseconds
-Route = TypeVar("Route", bound=Callable[..., Row])
+T = TypeVar("T")
+Route = TypeVar("Route", bound=Callable[..., Row | Awaitable[Row]])
 router = APIRouter(
     route_class=StrictRoute,
     dependencies=[Depends(HTTPBearer(auto_error=False))],  # for OpenAPI; the guard checks it
@@ -74,13 +76,6 @@ class Paging:
         if self.offset >= MAX_DEPTH:
             raise HTTPException(422, f"offset: a ranking has at most {MAX_DEPTH:,} items.")
         return min(self.offset + self.k + 1, MAX_DEPTH)
-
-    def in_turn(self) -> AbstractContextManager[Any]:
-        """Let quick lists be made one at a time.
-
-        Each is hundreds of short NumPy calls, at which threads would hand the GIL back and forth.
-        """
-        return self.section.kept("turn", Lock) if self.depth <= QUICK else nullcontext()
 
     def ranked(self, best: Callable[[int], list[Row]]) -> Row:
         return self.of(best(self.depth))
@@ -120,6 +115,20 @@ def _paging(request: Request, name: str, asked: questions.Listing) -> Paging:
     return Paging(project_of(request).section(name), asked.k, asked.offset, asked.version)
 
 
+async def _promptly(section: Section, kind: str, depth: int, answer: Callable[[], T]) -> T:
+    """Make a short list right on the event loop, and any other on a thread.
+
+    Changing threads would take almost as long as the list. The first of each kind about a version
+    may load much, so it goes to a thread too.
+    """
+    is_loaded = section.kept(("answered", kind), Event)
+    if depth <= QUICK and is_loaded.is_set():
+        return answer()
+    result = await run_in_threadpool(answer)
+    is_loaded.set()
+    return result
+
+
 @router.get("/health")
 async def health() -> schemas.Health:
     """Whether the server is up. It needs no token, and tells nothing of the data."""
@@ -150,7 +159,7 @@ def complete_in_all(
 
 
 @question("complete", schemas.Completion)
-def complete(
+async def complete(
     request: Request,
     name: SectionName,
     prefix: Annotated[str, text("The start of a name, or of any of its words.")],
@@ -159,7 +168,8 @@ def complete(
 ) -> Row:
     """Queries or items for a public search box, best first. It never lists users."""
     section = project_of(request).section(name)
-    return _answer(section, names.complete(section, prefix, type, k))
+    names_found = partial(names.complete, section, prefix, type, k)
+    return _answer(section, await _promptly(section, "complete", k, names_found))
 
 
 @router.get("/api/{name}/topics", response_model=Answer[schemas.TopEntity], operation_id="topics")
@@ -180,20 +190,24 @@ def topics(
 
 
 @question("similar", schemas.Neighbour)
-def similar(
+async def similar(
     request: Request, name: SectionName, asked: Annotated[questions.Similar, Query()]
 ) -> Row:
     """An entity's neighbours, and why."""
     page = _paging(request, name, asked)
     given = asked.entity, asked.type, page.depth, asked.by, asked.conditions
-    with page.in_turn():
-        return page.of(neighbours.similar(page.section.space, *given))
+    section = page.section
+    return page.of(
+        await _promptly(
+            section, "similar", page.depth, lambda: neighbours.similar(section.space, *given)
+        )
+    )
 
 
 @question("similar", schemas.Neighbour, "POST")
-def similar_by_post(request: Request, name: SectionName, asked: questions.Similar) -> Row:
+async def similar_by_post(request: Request, name: SectionName, asked: questions.Similar) -> Row:
     """The same, with the parameters as a JSON object."""
-    return similar(request, name, asked)
+    return await similar(request, name, asked)
 
 
 @question("compare", schemas.Comparison)
@@ -217,28 +231,37 @@ def explain(section: Section, entity: Entity, k: Top = 10) -> Row:
 
 
 @question("recommend", schemas.UsersNeighbour | schemas.Neighbour)
-def recommend(
+async def recommend(
     request: Request, name: SectionName, asked: Annotated[questions.Recommend, Query()]
 ) -> Row:
     """What a user has no edge to yet, and why. With `users`, the list of each."""
     page = _paging(request, name, asked)
     typed = asked.query + asked.queries
     given = asked.type, page.depth, typed, asked.after, asked.repeats, asked.conditions
-    if asked.users is None:
-        with page.in_turn():
-            return page.of(recommendations(page.section.space, asked.user, *given))
+    section, users = page.section, asked.users
+    if users is None:
+        return page.of(
+            await _promptly(
+                section,
+                "recommend",
+                page.depth,
+                lambda: recommendations(section.space, asked.user, *given),
+            )
+        )
     if asked.user is not None:
         raise HTTPException(422, "users: Give `user` or `users`, but not both.")
-    if len(asked.users) * (asked.offset + asked.k) > questions.MAX_RESULTS:
+    if len(users) * (asked.offset + asked.k) > questions.MAX_RESULTS:
         most = f"{questions.MAX_RESULTS:,}"
         raise HTTPException(422, f"users: Their number times (offset + k) is at most {most}.")
-    return page.of_each(recommend_to_each(page.section.space, asked.users, *given))
+    return page.of_each(
+        await run_in_threadpool(lambda: recommend_to_each(section.space, users, *given))
+    )
 
 
 @question("recommend", schemas.UsersNeighbour | schemas.Neighbour, "POST")
-def recommend_by_post(request: Request, name: SectionName, asked: questions.Recommend) -> Row:
+async def recommend_by_post(request: Request, name: SectionName, asked: questions.Recommend) -> Row:
     """The same, with the parameters as a JSON object."""
-    return recommend(request, name, asked)
+    return await recommend(request, name, asked)
 
 
 @question("trends", schemas.Trend)
