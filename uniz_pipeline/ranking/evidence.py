@@ -55,6 +55,7 @@ class Witness:
     is_entity: bool  # whether the asker is in the graph, and the given groups are its edges
     _masks: dict[str, Mask] = field(default_factory=dict)
     _steps: dict[tuple[str, Hop], Rows] = field(default_factory=dict)
+    _weights: dict[tuple[str, Hop], Floats] = field(default_factory=dict)  # of a group's members
     _preferred: list[tuple[Ranking, Ints, Floats]] = field(default_factory=list)
 
     @cached_property
@@ -175,16 +176,17 @@ class Witness:
             return None
         links = self.ranker.graph.links(first.name)
         if (walk.group, first) not in self._steps:
-            self._steps[walk.group, first] = links.take(group.columns, affordable(group, links))
+            steps = links.take(group.columns, affordable(group, links))
+            weights = group.values * self._members(walk.group).take(group.columns)
+            if first.text and first.is_reversed:
+                weights = weights / np.maximum(links.lengths(group.columns), 1) ** RARITY
+            self._steps[walk.group, first] = steps
+            self._weights[walk.group, first] = weights
         steps = self._steps[walk.group, first]
         theirs = self.ranker.graph.marked(self._ends(self._back(second), result))
-        met = steps.where(theirs.take(steps.columns))
-        if not len(met.columns):
-            return None
-        seeming = met.sums() * group.values * self._members(walk.group).take(group.columns)
-        seeming *= group.columns != result
-        if first.text and first.is_reversed:
-            seeming /= np.maximum(links.lengths(group.columns), 1) ** RARITY
+        met = Rows(steps.starts, steps.columns, steps.values * theirs.take(steps.columns))
+        seeming = met.sums() * self._weights[walk.group, first]
+        seeming[group.columns == result] = 0
         for member in (-seeming).argsort(kind="stable")[: min(TRIED, np.count_nonzero(seeming))]:
             start = int(group.columns[member])
             middles = self._ends(first, start)
@@ -219,13 +221,15 @@ class Witness:
         last, graph = hops[-1], self.ranker.graph
         if not len(shared):
             return None
-        degrees = graph.links(last.name).lengths(shared)
-        least = 0 if start is None else degrees.min()
-        if least > FEW and least > NEARLY_ALL * self.ranker.population(last.end):
+        links, usual = graph.links(last.name), NEARLY_ALL * self.ranker.population(last.end)
+        # What nearly everything has is no evidence. The first alone can usually show otherwise.
+        if start is not None and all(
+            links.lengths(some).min() > max(FEW, usual) for some in (shared[:1], shared)
+        ):
             return None
         if last.start == self.floor.person:  # people are only counted, so they need no order
             return self._enough(start, hops, shared)
-        telling = 1 / degrees
+        telling = 1 / links.lengths(shared)
         if last.text and last.is_reversed:
             theirs = graph.links(last.back).row(result)
             telling = (own.at(shared[None]) * theirs.at(shared[None]))[0]
