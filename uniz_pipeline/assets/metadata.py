@@ -37,12 +37,17 @@ class DayPlot(Plot):
     lines: Mapping[str, Sequence[tuple[date, float]]]
 
     def draw(self, figure: "Figure") -> None:
+        from matplotlib.dates import DateFormatter
+        from matplotlib.ticker import MaxNLocator
+
         axes = figure.subplots()
         for name, points in self.lines.items():
             axes.plot(*zip(*points, strict=True), marker=".", label=name)
         axes.set(title=self.title, ylabel=self.y, ylim=(0, None))
         axes.grid(alpha=0.25)
         axes.legend(frameon=False, fontsize="small")
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))  # whole days, never hours
+        axes.xaxis.set_major_formatter(DateFormatter("%Y-%m-%d"))  # type: ignore[no-untyped-call]
         figure.autofmt_xdate()
 
 

@@ -179,7 +179,7 @@ class Witness:
             steps = links.take(group.columns, affordable(group, links))
             weights = group.values * self._members(walk.group).take(group.columns)
             if first.text and first.is_reversed:
-                weights = weights / np.maximum(links.lengths(group.columns), 1) ** RARITY
+                weights /= np.maximum(links.lengths(group.columns), 1) ** RARITY
             self._steps[walk.group, first] = steps
             self._weights[walk.group, first] = weights
         steps = self._steps[walk.group, first]
