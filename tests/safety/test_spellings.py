@@ -1,6 +1,7 @@
 """An id is erased, blocked and found in any spelling that the readers store as it."""
 
 import json
+from unittest.mock import patch
 
 import logs
 import numpy as np
@@ -11,6 +12,7 @@ from projects import answer, column, command
 from stores import everything_on_disk
 
 from uniz_pipeline import open_project
+from uniz_pipeline.logs.readers import log_batches
 from uniz_pipeline.store.erased import Erased
 
 STAMP = "2025-03-01 10:00:00"
@@ -47,9 +49,9 @@ def test_ids_in_the_spelling_of_their_file(tmp_path):
 
 
 def test_a_user_who_is_stored_as_a_float_is_erased_as_a_whole_number(tmp_path):
-    # Beside a fraction, ids stay as they are written, as they all did in an older UniZ.
-    write_rows(tmp_path / "logs/0.tsv", [(STAMP, "1.5", "oven", "78"), *traffic(0, name="{}.0")])
-    command(logs.project(tmp_path), "run")
+    write_rows(tmp_path / "logs/0.tsv", traffic(0, name="{}.0"))
+    with patch.object(log_batches, "_speller", lambda _: lambda ids: ids):  # as an older UniZ read
+        command(logs.project(tmp_path), "run")
     (rows,) = column(tmp_path, "SELECT count(*) FROM site.events WHERE user_id = '1002.0'")
     assert f"Erased {rows} rows" in command(tmp_path, "erase", "site", "1002", "1002.0")
     stored = everything_on_disk(tmp_path)
