@@ -25,7 +25,8 @@ from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.ranking.fit import fit_ranker
 from uniz_pipeline.ranking.relations import Entities
 from uniz_pipeline.store.manifest import SPACE, Provenance
-from uniz_pipeline.store.warehouse import Content, Warehouse
+from uniz_pipeline.store.versions import Content
+from uniz_pipeline.store.warehouse import Warehouse
 from uniz_pipeline.topics.edge_source import EdgeSource
 from uniz_pipeline.topics.segment import Counts, FinalCounts, union
 from uniz_pipeline.topics.topic_space import build_space

@@ -14,7 +14,7 @@ from projects import answer, command
 from uniz_pipeline import build_defs
 from uniz_pipeline.logs.nightly_scores import SCORES, check_no_sharp_fall, score
 from uniz_pipeline.store.manifest import Provenance
-from uniz_pipeline.store.warehouse import Content, stage
+from uniz_pipeline.store.versions import Content, stage
 from uniz_pipeline.web.app import create_app
 
 DAY = date(2025, 3, 2)

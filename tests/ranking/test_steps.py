@@ -228,6 +228,6 @@ def test_an_asker_whom_no_weighted_walk_serves_gets_fixed_weights_alone_or_in_a_
     assert lists[0, 0] == 19
     assert set(lists[1, :2]) == {13, 16}
     for n in range(2):
-        alone = ranker.answer(question, users.take(np.array([n])), 200, (), None)
+        (alone,) = ranker.answers(question, users.take(np.array([n])), 200, (), None)
         assert alone.positions[0].tolist() == lists[n].tolist()
         assert alone.scores[0] == pytest.approx(scores[n])

@@ -270,7 +270,7 @@ def aminer_papers(key="id"):
     ids=["10 and 11", "12", "13", "14"],
 )
 def test_aminer_json(read, monkeypatch, text):
-    monkeypatch.setattr(json_stream, "MIB", 50)
+    monkeypatch.setattr(streams, "MIB", 50)
     result = read(text, "aminer")
     assert result.papers.rows() == [
         ("1", "Café ]", 2001, "Café ] We sort"),
@@ -281,7 +281,7 @@ def test_aminer_json(read, monkeypatch, text):
 
 
 def test_a_list_is_read_as_it_comes(write, monkeypatch):
-    monkeypatch.setattr(json_stream, "MIB", 64)
+    monkeypatch.setattr(streams, "MIB", 64)
     (path,) = write("[\n" + '{"id":\n1},\n' * 100 + '{"id" 2}]')
     records = json_stream.read_records(path, None)
     assert [next(records)[0] for _ in range(100)] == list(range(2, 202, 2))

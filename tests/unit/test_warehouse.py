@@ -10,7 +10,8 @@ import pytest
 from uniz_pipeline import open_project
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.store.manifest import Provenance
-from uniz_pipeline.store.warehouse import Content, Warehouse
+from uniz_pipeline.store.versions import Content
+from uniz_pipeline.store.warehouse import Warehouse
 
 
 def commit(warehouse, value):

@@ -45,7 +45,7 @@ from uniz_pipeline.project.graph_settings import Edges, Graph
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.ranking.fit import fit_ranker
 from uniz_pipeline.store.manifest import SPACE
-from uniz_pipeline.store.warehouse import Content, Stored, scan
+from uniz_pipeline.store.versions import Content, Stored, scan
 
 Work = Workspace[Graph]
 SEGMENTING = {"reader", "writer", "optional", "text", "stop_words", "extra_stop_words", "min_count"}

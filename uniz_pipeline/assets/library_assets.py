@@ -41,7 +41,7 @@ from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.ranking.fit import fit_ranker
 from uniz_pipeline.sources.location import Location
 from uniz_pipeline.store.manifest import SPACE
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.versions import Content, Stored
 
 Work = Workspace[Library]
 PUBLISHED = {  # by the asset that makes them

@@ -55,7 +55,7 @@ from uniz_pipeline.project.log_settings import LOG_EDGES, Catalogue, LogSettings
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.queries.neighbour_table import neighbour_tables
 from uniz_pipeline.store.manifest import SPACE
-from uniz_pipeline.store.warehouse import Stored
+from uniz_pipeline.store.versions import Stored
 from uniz_pipeline.topics.segment import KEY
 
 Work = Workspace[LogSettings]

@@ -11,7 +11,7 @@ import polars as pl
 
 from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.evaluation.plots import Plot
-from uniz_pipeline.store.warehouse import Content
+from uniz_pipeline.store.versions import Content
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

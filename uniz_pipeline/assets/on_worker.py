@@ -12,7 +12,7 @@ from uniz_pipeline.assets.metadata import Materialized
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.sql import spilling_to
 from uniz_pipeline.store.manifest import Provenance
-from uniz_pipeline.store.warehouse import Stored, stage
+from uniz_pipeline.store.versions import Stored, stage
 from uniz_pipeline.workers import LostWork, PausedWorker
 
 Step = Callable[[Workspace[Any]], Materialized]

@@ -16,7 +16,7 @@ from uniz_pipeline.project.log_settings import Kind, LogSettings
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.resources.event_log import report_all
 from uniz_pipeline.store.erased import Erased
-from uniz_pipeline.store.warehouse import Stored
+from uniz_pipeline.store.versions import Stored
 
 STILL_GROWING = timedelta(days=31)
 EARLIEST = date(2000, 1, 1)  # until a log has been read, its first day is not known

@@ -25,7 +25,7 @@ from uniz_pipeline.resources.history import SECTION_TAG, report_version
 from uniz_pipeline.resources.warehouse_io import PROJECT, read_frame, stored_input
 from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.manifest import SPACE, Provenance, merge_lineage, published
-from uniz_pipeline.store.warehouse import Stored, raw_logs, stage
+from uniz_pipeline.store.versions import Stored, raw_logs, stage
 
 S = TypeVar("S", bound=Section)
 AssetFunction = Callable[..., Materialized | Iterator[Materialized]]

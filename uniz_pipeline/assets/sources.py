@@ -8,7 +8,7 @@ from typing import Any, Self
 import dagster as dg
 
 from uniz_pipeline.errors import UniZError
-from uniz_pipeline.sources.location import Location, Part, scheme_of
+from uniz_pipeline.sources.location import Location, Part
 from uniz_pipeline.sources.opening import open_source
 from uniz_pipeline.store.digests import fingerprint
 
@@ -28,7 +28,7 @@ class SourceFiles:
     @property
     def patterns(self) -> list[str]:
         """The paths and globs of the files on this machine."""
-        return [file for each in self.locations() for file in each.files if not scheme_of(file)]
+        return [file for location in self.locations() for file in location.local_files]
 
     @property
     def is_local(self) -> bool:

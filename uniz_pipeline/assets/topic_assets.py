@@ -43,7 +43,7 @@ from uniz_pipeline.graphs.training import Trainer, count_topics
 from uniz_pipeline.project.graph_settings import Graph, Sampling, Section
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.digests import fingerprint
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.versions import Content, Stored
 from uniz_pipeline.topics.order import MATRIX, OrderedSegment
 from uniz_pipeline.topics.ordered_pass import check_overlap
 from uniz_pipeline.topics.overlap import check_joined

@@ -9,7 +9,8 @@ from uniz_pipeline.logs.erasure import erase_users
 from uniz_pipeline.project.loading import Project, load_project
 from uniz_pipeline.resources.instance import purge_log_items
 from uniz_pipeline.store.manifest import SPACE
-from uniz_pipeline.store.warehouse import Warehouse, held_back, stored_kind
+from uniz_pipeline.store.versions import stored_kind
+from uniz_pipeline.store.warehouse import Warehouse, held_back
 
 
 def erase_and_refit(root: Path, name: str, users: list[str], force: bool) -> int:

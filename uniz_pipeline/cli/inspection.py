@@ -26,7 +26,7 @@ from uniz_pipeline.logs.raw_table import RawTable, stored_span
 from uniz_pipeline.logs.window import page_names
 from uniz_pipeline.project.loading import Project
 from uniz_pipeline.project.workspace import open_workspace
-from uniz_pipeline.store.warehouse import Content
+from uniz_pipeline.store.versions import Content
 from uniz_pipeline.tables.files import find_files
 from uniz_pipeline.tables.streams import naming
 

@@ -13,7 +13,7 @@ from uniz_pipeline.ranking.graph import Relation
 from uniz_pipeline.ranking.lessons import Split, random_split
 from uniz_pipeline.ranking.ranker import Ranker
 from uniz_pipeline.ranking.relations import Entities
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.versions import Content, Stored
 from uniz_pipeline.topics.segment import Segment, TopicCounts, spans, stacked_counts
 
 WEIGHTS = pl.Schema({"question": pl.String, "signal": pl.String, "weight": pl.Float64})

@@ -10,7 +10,7 @@ from uniz_pipeline.findings import ACCEPT, Finding
 from uniz_pipeline.project.graph_settings import Section
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.manifest import Provenance
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.versions import Content, Stored
 from uniz_pipeline.tables.rejects import HEADER, NOT_DATA
 
 NOT_SHRUNK = "not_shrunk"

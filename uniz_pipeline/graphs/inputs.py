@@ -15,7 +15,7 @@ from uniz_pipeline.project.graph_settings import Bibliography, Edges, Graph, Sec
 from uniz_pipeline.project.values import Input, TableSource
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.sources.location import Location
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.versions import Content, Stored
 from uniz_pipeline.tables.read import Table, read_edges, read_matrix, read_values
 from uniz_pipeline.tables.rejects import REJECTS
 from uniz_pipeline.topics.segment import EDGES, KEY

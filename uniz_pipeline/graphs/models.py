@@ -10,7 +10,7 @@ import polars as pl
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.findings import Finding
 from uniz_pipeline.graphs.training import TrainedModel
-from uniz_pipeline.store.warehouse import Content, Stored, save_stacked
+from uniz_pipeline.store.versions import Content, Stored, save_stacked
 from uniz_pipeline.topics.incorporate import SegmentModel
 from uniz_pipeline.topics.segment import Counts, FinalCounts, StoredCounts, TopicCounts
 

@@ -12,7 +12,7 @@ from uniz_pipeline.graphs.evaluation.quality import has_structure
 from uniz_pipeline.graphs.models import load_counts
 from uniz_pipeline.graphs.segments import edge_sources
 from uniz_pipeline.project.graph_settings import Section
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.versions import Content, Stored
 from uniz_pipeline.tables.rejects import REJECTS
 from uniz_pipeline.topics.edge_source import EdgeSource
 from uniz_pipeline.topics.segment import KEY, FinalCounts, Segment

@@ -9,7 +9,8 @@ from uniz_pipeline import sql
 from uniz_pipeline.findings import Finding
 from uniz_pipeline.project.graph_settings import Edges
 from uniz_pipeline.store.atomic import read_cache, write_json
-from uniz_pipeline.store.warehouse import Content, Stored, Warehouse
+from uniz_pipeline.store.versions import Content, Stored
+from uniz_pipeline.store.warehouse import Warehouse
 from uniz_pipeline.topics.edge_source import EdgeSource
 from uniz_pipeline.topics.segment import Segment
 from uniz_pipeline.topics.terms import term_edges

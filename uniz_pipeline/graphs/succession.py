@@ -16,7 +16,7 @@ from uniz_pipeline.graphs.training import TrainedModel, Trainer, train
 from uniz_pipeline.project.graph_settings import Section
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.digests import fingerprint
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.versions import Content, Stored
 from uniz_pipeline.topics.edge_source import EdgeSource
 from uniz_pipeline.topics.joint.fit import Start
 from uniz_pipeline.topics.joint.matching import drift, renumber

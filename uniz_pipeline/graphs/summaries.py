@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from uniz_pipeline.graphs.evaluation.plots import LinePlot
-from uniz_pipeline.store.warehouse import Content
+from uniz_pipeline.store.versions import Content
 from uniz_pipeline.topics.incorporate import SegmentModel
 from uniz_pipeline.topics.joint.fit import JointFit
 from uniz_pipeline.topics.presets import FitPlan

@@ -11,7 +11,7 @@ from uniz_pipeline.libraries.cluster_studies import grouping_scores, precision_s
 from uniz_pipeline.project.library_settings import Library
 from uniz_pipeline.project.workspace import REPORTS, Workspace
 from uniz_pipeline.store.atomic import replacing
-from uniz_pipeline.store.warehouse import Stored
+from uniz_pipeline.store.versions import Stored
 from uniz_pipeline.tables.read import read_table
 from uniz_pipeline.tables.writing import copy
 

@@ -8,7 +8,7 @@ from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
 from uniz_pipeline.libraries.extraction.sentences import cites_algorithm
 from uniz_pipeline.project.library_settings import Library
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.versions import Content, Stored
 
 # The weights of the preset `auto`, which sql/cocitation_auto.sql applies.
 CLOSENESS = {"bracket": 1.0, "sentence": 0.25, "paragraph": 0.02}

@@ -17,7 +17,7 @@ from uniz_pipeline.ranking.question import Question, given_entities
 from uniz_pipeline.ranking.ranker import CANDIDATES, Ranker
 from uniz_pipeline.ranking.relations import Entities
 from uniz_pipeline.ranking.steps import step
-from uniz_pipeline.store.warehouse import Stored
+from uniz_pipeline.store.versions import Stored
 from uniz_pipeline.topics.segment import Segment, TopicCounts
 from uniz_pipeline.topics.terms import term_edges
 

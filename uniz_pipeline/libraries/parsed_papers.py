@@ -19,7 +19,7 @@ from uniz_pipeline.libraries.readers.read_papers import SUFFIXES
 from uniz_pipeline.project.library_settings import Library
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.digests import digests, fingerprint
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.versions import Content, Stored
 from uniz_pipeline.tables.rejects import REJECTS
 
 FAULTS = pl.Schema({"digest": pl.String(), "line": pl.Int64(), "reason": pl.String()})

@@ -6,7 +6,7 @@ import polars as pl
 
 from uniz_pipeline.project.library_settings import Library
 from uniz_pipeline.project.workspace import Workspace
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.versions import Content, Stored
 from uniz_pipeline.topics.terms import tokenise
 from uniz_pipeline.topics.words import stem
 

@@ -15,7 +15,7 @@ from uniz_pipeline.logs.neighbour_grounds import still_shown
 from uniz_pipeline.logs.privacy import HASHED, LISTED, Policy, click_evidence
 from uniz_pipeline.logs.rare_items import without_rare_pages
 from uniz_pipeline.logs.readers import normalise_pages, normalise_queries
-from uniz_pipeline.store.warehouse import scan
+from uniz_pipeline.store.versions import scan
 from uniz_pipeline.topics.describe import Wording, describe
 from uniz_pipeline.topics.segment import EDGES, KEY
 from uniz_pipeline.topics.topic_space import named_tables, shown_degrees
@@ -75,11 +75,9 @@ def concealed(
     stored = {name: f"({sql.scan([path])})" for name, path in files.items()}
     related = {}
     if "neighbours" in files:  # an older UniZ stored none
-        old, barred = Policy.as_written(info["privacy"]), {"position": np.flatnonzero(hidden)}
-        has_risen = policy.min_users > old.min_users or policy.min_clicks > old.min_clicks
-        related["neighbours"] = still_shown(
-            stored, kept(pl.DataFrame(barred)), min_users, has_risen
-        )
+        barred = kept(pl.DataFrame({"position": np.flatnonzero(hidden)}))
+        has_risen = policy.has_risen_from(Policy.as_written(info["privacy"]))
+        related["neighbours"] = still_shown(stored, barred, min_users, has_risen)
     return related | {
         "entity_topics": f"""
             SELECT stored.* REPLACE (marks.shown AS shown, coalesce(marks.edges, 0) AS edges)

@@ -17,7 +17,7 @@ from uniz_pipeline.logs.parsed_file import ParsedFile
 from uniz_pipeline.logs.readers import USUAL_REJECTS
 from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.project.workspace import Workspace
-from uniz_pipeline.store.warehouse import is_intact
+from uniz_pipeline.store.versions import is_intact
 
 SOUND_DAYS = "sound_days"
 KNOWN_FOR = timedelta(days=120)  # an id is known if it came within so long before a judged day

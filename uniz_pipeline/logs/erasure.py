@@ -13,7 +13,8 @@ from uniz_pipeline.project.workspace import open_workspace
 from uniz_pipeline.spellings import spellings, stored_spelling
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.manifest import SPACE
-from uniz_pipeline.store.warehouse import Stored, Warehouse, is_intact
+from uniz_pipeline.store.versions import Stored, is_intact
+from uniz_pipeline.store.warehouse import Warehouse
 
 
 def erase_users(

@@ -23,7 +23,8 @@ from uniz_pipeline.logs.raw_table import RAW_TABLES
 from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.manifest import SPACE, Provenance
-from uniz_pipeline.store.warehouse import Content, Stored, Warehouse, is_intact, scan, stage
+from uniz_pipeline.store.versions import Content, Stored, is_intact, scan, stage
+from uniz_pipeline.store.warehouse import Warehouse
 from uniz_pipeline.topics.segment import Counts
 
 REFINED = "refined"

@@ -23,7 +23,7 @@ from uniz_pipeline.ranking.fit import fit_ranker, update_ranker
 from uniz_pipeline.ranking.ranker import CANDIDATES, Ranker, stored_blends
 from uniz_pipeline.ranking.relations import Entities
 from uniz_pipeline.store.digests import fingerprint
-from uniz_pipeline.store.warehouse import Content, Stored, scan
+from uniz_pipeline.store.versions import Content, Stored, scan
 from uniz_pipeline.topics.segment import KEY, Floats
 from uniz_pipeline.workers import Workers
 

@@ -12,7 +12,7 @@ from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.manifest import SPACE
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.versions import Content, Stored
 
 TABLE, CHECK = "nightly_scores", "lists_hold_up"
 SCORES = pl.Schema(

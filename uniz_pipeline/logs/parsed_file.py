@@ -15,7 +15,7 @@ from uniz_pipeline.logs.privacy import HASHED, hashed_counts
 from uniz_pipeline.logs.readers import ROWS, USUAL_REJECTS, normalise_rows
 from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.erased import Erased
-from uniz_pipeline.store.warehouse import Stored, is_intact, scan
+from uniz_pipeline.store.versions import Stored, is_intact, scan
 from uniz_pipeline.tables.notes import kept_notes
 from uniz_pipeline.tables.read import Table
 from uniz_pipeline.tables.rejects import REJECTS

@@ -36,6 +36,10 @@ class Policy:
         """Return the policy of the settings that a stored version was built with."""
         return cls.of(Privacy.model_validate(written or {}))
 
+    def has_risen_from(self, old: Self) -> bool:
+        """Return whether either floor is higher than it was."""
+        return self.min_users > old.min_users or self.min_clicks > old.min_clicks
+
     @property
     def blocked(self) -> dict[str, str]:
         return {"queries": query_pattern(self.queries), "pages": page_pattern(self.pages)}

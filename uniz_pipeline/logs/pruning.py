@@ -9,7 +9,7 @@ import polars as pl
 from uniz_pipeline.logs.concealing import written_concealed
 from uniz_pipeline.logs.neighbour_grounds import recounted
 from uniz_pipeline.logs.privacy import LISTED, Policy
-from uniz_pipeline.store.warehouse import Content, Stored, scan
+from uniz_pipeline.store.versions import Content, Stored, scan
 from uniz_pipeline.topics.segment import KEY
 
 COLUMNS = {"user": "user_id", "query": "query", "page": "page"}  # of ROWS, by entity type

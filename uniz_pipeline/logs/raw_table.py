@@ -32,7 +32,8 @@ from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.erased import Erased
 from uniz_pipeline.store.manifest import Provenance
-from uniz_pipeline.store.warehouse import Content, Stored, Warehouse, scan
+from uniz_pipeline.store.versions import Content, Stored, scan
+from uniz_pipeline.store.warehouse import Warehouse
 from uniz_pipeline.tables.notes import note
 from uniz_pipeline.tables.rejects import REJECTS
 

@@ -13,7 +13,7 @@ from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.erased import Erased
-from uniz_pipeline.store.warehouse import Stored
+from uniz_pipeline.store.versions import Stored
 
 TOPICS = 100  # as in the paper
 # Since the last full fit. Beyond either, the new rows would want topics of their own.

@@ -9,7 +9,7 @@ from uniz_pipeline.logs.window import RawDays, load_log
 from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.manifest import SPACE
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.versions import Content, Stored
 from uniz_pipeline.topics.topic_space import LABELLED
 
 LOG_TABLES = ("recommendations", "neighbours", "topic_trends", "trending")

@@ -22,7 +22,7 @@ from uniz_pipeline.logs.window import RawDays
 from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.digests import fingerprint
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.versions import Content, Stored
 from uniz_pipeline.topics.joint.fit import JointFit, Start
 from uniz_pipeline.topics.joint.matching import drift, renumber
 

@@ -21,7 +21,7 @@ from uniz_pipeline.project.log_settings import LogSettings, Robots
 from uniz_pipeline.project.values import TableSource
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.erased import Erased
-from uniz_pipeline.store.warehouse import Content, Stored, scan
+from uniz_pipeline.store.versions import Content, Stored, scan
 from uniz_pipeline.topics.segment import EDGES
 
 KINDS = ("events", "clicks")

@@ -19,7 +19,8 @@ from uniz_pipeline.project.values import Count, Name, Settings, distinct_names
 from uniz_pipeline.project.yaml_file import FILE, KINDS, read_document
 from uniz_pipeline.store.access import EVERYONE, OWNER, Access
 from uniz_pipeline.store.erased import Erased
-from uniz_pipeline.store.warehouse import Warehouse, stored_kind
+from uniz_pipeline.store.versions import stored_kind
+from uniz_pipeline.store.warehouse import Warehouse
 from uniz_pipeline.tables.files import present_files
 
 Model = TypeVar("Model", bound=Settings)

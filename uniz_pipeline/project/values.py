@@ -50,8 +50,7 @@ class Settings(BaseModel):
     @property
     def patterns(self) -> list[str]:
         """Every path and glob of input files on this machine in these settings, at any depth."""
-        files = (file for location in self.locations for file in location.files)
-        return [file for file in files if not scheme_of(file)]
+        return [file for location in self.locations for file in location.local_files]
 
 
 def _name(name: str) -> str:

@@ -22,7 +22,7 @@ from uniz_pipeline.ranking.question import Question, given_entities
 from uniz_pipeline.ranking.ranker import Ranking
 from uniz_pipeline.ranking.rows import Ints
 from uniz_pipeline.ranking.signals import walks_to
-from uniz_pipeline.store.warehouse import Content, Stored, scan
+from uniz_pipeline.store.versions import Content, Stored, scan
 
 LISTED = 10  # neighbours of each, as many as `similar` gives by default
 BLOCK = 1024  # askers at a time
@@ -66,7 +66,7 @@ def _lists(space: Space, item: str, ties: list[Tie], askers: Ints) -> list[pl.Da
 
 
 def _rankings(space: Space, item: str, askers: Ints) -> Iterator[tuple[Ints, Ranking]]:
-    """Rank for the askers with the blend that `Ranker.answer` would take for each."""
+    """Rank for the askers with the blend that `Ranker.answers` would take for each."""
     ranker, question = space.ranker, Question("similar", item, item)
     given = given_entities(ranker.graph, item, askers, ranker.hidden)
     if not given.groups:

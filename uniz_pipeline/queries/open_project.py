@@ -24,7 +24,8 @@ from uniz_pipeline.queries.statements import run_read_only
 from uniz_pipeline.store.access import is_readable
 from uniz_pipeline.store.catalogue import create_catalogue
 from uniz_pipeline.store.manifest import SPACE, published
-from uniz_pipeline.store.warehouse import Stored, Warehouse
+from uniz_pipeline.store.versions import Stored
+from uniz_pipeline.store.warehouse import Warehouse
 
 
 class OpenProject:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.project.yaml_file import FILE, KINDS, read_document
-from uniz_pipeline.store.warehouse import Stored
+from uniz_pipeline.store.versions import Stored
 
 if TYPE_CHECKING:
     from uniz_pipeline.logs.privacy import Policy

@@ -17,7 +17,7 @@ from uniz_pipeline.errors import NotFound
 from uniz_pipeline.queries.library_search import LibrarySearch
 from uniz_pipeline.queries.space import Cached, Row, Space, rows
 from uniz_pipeline.ranking.evidence import MIN_USERS, Floor
-from uniz_pipeline.store.warehouse import Stored
+from uniz_pipeline.store.versions import Stored
 
 if TYPE_CHECKING:
     from uniz_pipeline.logs.privacy import Policy
@@ -51,10 +51,8 @@ class PublishedSection(Cached):
             return Floor(written.get("min_users", MIN_USERS), 1, "user")
         old, new = self.policy.as_written(written), self.policy
         # A pair of a click log has its count if it passed the old floor, which may be too low now.
-        has_risen = new.min_users > old.min_users or new.min_clicks > old.min_clicks
-        return Floor(
-            max(old.min_users, new.min_users), inf if has_risen else 1, "user", is_new=True
-        )
+        clicks = inf if new.has_risen_from(old) else 1
+        return Floor(max(old.min_users, new.min_users), clicks, "user", is_new=True)
 
     def create_views(
         self, con: duckdb.DuckDBPyConnection, copied: Collection[str] = ()

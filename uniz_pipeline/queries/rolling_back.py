@@ -10,7 +10,7 @@ from uniz_pipeline.logs.pruning import rewritten_info
 from uniz_pipeline.project.loading import Project
 from uniz_pipeline.queries.policies import stricter_policy
 from uniz_pipeline.store.manifest import SPACE
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.versions import Content, Stored
 
 
 def roll_back(project: Project, name: str) -> Stored:

@@ -99,17 +99,6 @@ class Ranker:
             ranking.positions[lost], ranking.scores[lost] = again.positions, again.scores
         return ranking.positions, ranking.scores
 
-    def answer(
-        self,
-        question: Question,
-        given: Given,
-        depth: int,
-        types: tuple[str, ...],
-        person: str | None,
-    ) -> Ranking:
-        """Order the candidates of one asker. `person` is the type of a log's users."""
-        return self.answers(question, given, depth, types, person)[0]
-
     def answers(
         self,
         question: Question,
@@ -118,7 +107,10 @@ class Ranker:
         types: tuple[str, ...],
         person: str | None,
     ) -> list[Ranking]:
-        """Return a ranking for each asker. Those of `similar` must come one at a time."""
+        """Return a ranking for each asker. `person` is the type of a log's users.
+
+        The askers of `similar` must come one at a time.
+        """
         rankings: dict[int, Ranking] = {}
         fitted, lost = self.blends.get(str(question)), np.arange(given.height)
         if fitted and (

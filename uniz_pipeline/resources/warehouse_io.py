@@ -10,7 +10,8 @@ import polars as pl
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.resources.failures import failing_clearly
 from uniz_pipeline.store.manifest import SPACE, published
-from uniz_pipeline.store.warehouse import VERSIONED, Stored, Warehouse, scan
+from uniz_pipeline.store.versions import Stored, scan
+from uniz_pipeline.store.warehouse import VERSIONED, Warehouse
 
 PROJECT = "uniz/project"  # the metadata in which an asset names its project's folder
 # Dagster gives one of these tags to each run that no person has asked for.

@@ -76,6 +76,10 @@ class Location:
         return []
 
     @property
+    def local_files(self) -> list[str]:
+        return [file for file in self.files if not scheme_of(file)]
+
+    @property
     def urls(self) -> list[str]:
         return [file for file in self.files if scheme_of(file) in STORES]
 

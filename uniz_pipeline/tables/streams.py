@@ -52,21 +52,28 @@ def check_size(size: int) -> None:
         )
 
 
-def read_blocks(path: Path) -> Iterator[bytes]:
+def decompressed_blocks(path: Path) -> Iterator[bytes]:
     """Yield the file's bytes a block at a time, decompressed if they are gzipped."""
-    size = line_length = 0
+    size = 0
     with path.open("rb") as raw:
         stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
         while block := stream.read(MIB):
             size += len(block)
             check_expansion(size, raw.tell())
-            line_end = max(block.rfind(b"\n"), block.rfind(b"\r"))
-            line_length = line_length + len(block) if line_end < 0 else len(block) - line_end - 1
-            if line_length > MAX_LINE_BYTES:
-                raise InputError(
-                    f"a line is longer than {MAX_LINE_BYTES // MIB} MiB, which is the limit."
-                )
             yield block
+
+
+def read_blocks(path: Path) -> Iterator[bytes]:
+    """Yield the `decompressed_blocks` of a file whose lines must each fit in memory."""
+    line_length = 0
+    for block in decompressed_blocks(path):
+        line_end = max(block.rfind(b"\n"), block.rfind(b"\r"))
+        line_length = line_length + len(block) if line_end < 0 else len(block) - line_end - 1
+        if line_length > MAX_LINE_BYTES:
+            raise InputError(
+                f"a line is longer than {MAX_LINE_BYTES // MIB} MiB, which is the limit."
+            )
+        yield block
 
 
 def read_bytes(path: Path) -> bytes:

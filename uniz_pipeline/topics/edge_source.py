@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from uniz_pipeline.store.warehouse import scan
+from uniz_pipeline.store.versions import scan
 from uniz_pipeline.topics.segment import EDGES, Segment, union
 
 MEDIAN_SAMPLE = 1_000_000  # edges

@@ -130,7 +130,3 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool:
     if odd or 2 * named > sum(map(bool, row)) or named >= 2:
         return True
     return find_plain_header(pl.Series([row, *below]), range(len(row))) == 0
-
-
-def _is_comment(row: list[str], separator: str | None) -> bool:
-    return re.match("[#%]+ |%%", (separator or ",").join(row)) is not None

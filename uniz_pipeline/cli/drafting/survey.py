@@ -92,8 +92,6 @@ def _kind(path: Path, is_alone: bool) -> str | None:
     if bibliography := recognise(path):
         return bibliography
     start = opening(path)
-    if start.startswith("work_id,deleted_date"):
-        return "openalex"
     if (
         start.startswith("<")
         and suffix in SUFFIXES

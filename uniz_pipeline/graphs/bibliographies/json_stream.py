@@ -1,7 +1,6 @@
 """Read the records of a JSON file one at a time, from its lines or from a list of any size."""
 
-import gzip
-import io
+import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from typing import Any
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.graphs.bibliographies.entries import MAX_RECORD_BYTES, opening
 from uniz_pipeline.tables.json_files import read_json_values
-from uniz_pipeline.tables.streams import MIB, check_expansion, read_blocks
+from uniz_pipeline.tables.streams import MIB, decompressed_blocks
 
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
 _MONGO_NUMBER = re.compile(r'Number(?:Int|Long)\("?(-?\d+)"?\)')  # as in AMiner's version 13
@@ -52,20 +51,15 @@ def _list_items(path: Path, encoding: str | None) -> Iterator[tuple[int, Any]]:
 
 def _pieces(path: Path, encoding: str | None) -> Iterator[str]:
     """Yield the text in pieces that end after a comma, since a whole list may be on one line."""
-    encoding = encoding or json.detect_encoding(next(read_blocks(path)))
-    with path.open("rb") as raw:
-        stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
-        size, rest = 0, ""
-        with io.TextIOWrapper(stream, encoding) as file:
-            try:
-                while block := file.read(MIB):
-                    check_expansion(size := size + len(block), raw.tell())
-                    block = rest + block.replace("\ufeff", "")
-                    cut = block.rfind(",") + 1 or len(block)
-                    yield block[:cut]
-                    rest = block[cut:]
-            except UnicodeError:
-                raise InputError(f"it is not {encoding} text. Set `encoding`.") from None
+    encoding, rest = encoding or json.detect_encoding(next(decompressed_blocks(path))), ""
+    try:
+        for block in codecs.iterdecode(decompressed_blocks(path), encoding):
+            text = rest + block.replace("\ufeff", "")
+            cut = text.rfind(",") + 1 or len(text)
+            yield text[:cut]
+            rest = text[cut:]
+    except UnicodeError:
+        raise InputError(f"it is not {encoding} text. Set `encoding`.") from None
     yield rest
 
 

@@ -26,6 +26,7 @@ from uniz_pipeline.tables.json_files import InvalidJson
 from uniz_pipeline.tables.streams import read_lines
 
 FIELDS = {"authorships", "abstract_inverted_index", "referenced_works", "primary_location"}
+DELETIONS = "work_id,deleted_date"  # the header of the list of withdrawn works
 
 # Each of these stands for all the authors whom OpenAlex has not identified, or has deleted.
 _PLACEHOLDERS = {"A9999999999", "A5317838346", "A5098778687", "A5040317105"}
@@ -48,7 +49,7 @@ def read_publications(
     if named.name in ("manifest", "manifest.json"):  # the snapshot's list of its own parts
         return
     start = opening(path)
-    if start.startswith("work_id,deleted_date"):
+    if start.startswith(DELETIONS):
         yield from (Deletion(_short(row.partition(",")[0])) for row in read_lines(path, encoding))
         return
     partition = re.search(r"updated_date=([\d-]+)", named.parent.name)

@@ -15,6 +15,8 @@ def recognise(path: Path) -> Format | None:
     text = opening(path)
     if text.startswith("PAR1"):
         return "openalex" if openalex.FIELDS & set(openalex.parquet_columns(path)) else None
+    if text.startswith(openalex.DELETIONS):
+        return "openalex"
     if text.startswith("<"):
         return "dblp" if re.search(r"<(?:!DOCTYPE )?dblp\b", text) else None
     if not text.startswith(("{", "[")):

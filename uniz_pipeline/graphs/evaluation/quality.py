@@ -7,7 +7,7 @@ import polars as pl
 from pyarrow.parquet import read_metadata
 
 from uniz_pipeline.graphs.evaluation.metrics import Score
-from uniz_pipeline.store.warehouse import Stored, scan
+from uniz_pipeline.store.versions import Stored, scan
 from uniz_pipeline.topics.edge_source import EdgeSource
 
 TOP = 10

@@ -14,7 +14,7 @@ from uniz_pipeline.graphs.evaluation.metrics import dated, summarise, wide
 from uniz_pipeline.graphs.segments import load_segments
 from uniz_pipeline.project.graph_settings import Graph
 from uniz_pipeline.project.workspace import Workspace
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.versions import Content, Stored
 from uniz_pipeline.topics.incorporate import final_counts
 from uniz_pipeline.topics.order import MATRIX, OrderedSegment
 from uniz_pipeline.topics.ordered_pass import ordered_pass

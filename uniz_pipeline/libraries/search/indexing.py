@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from uniz_pipeline.project.library_settings import Library
 from uniz_pipeline.project.workspace import Workspace
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.versions import Content, Stored
 from uniz_pipeline.topics.segment import positions
 from uniz_pipeline.topics.stopwords import english_words
 from uniz_pipeline.topics.words import searchable, stemmer

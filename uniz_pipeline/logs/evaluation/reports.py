@@ -17,7 +17,7 @@ from uniz_pipeline.logs.window import load_log
 from uniz_pipeline.project.log_settings import LogSettings
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.digests import fingerprint
-from uniz_pipeline.store.warehouse import Content, Stored
+from uniz_pipeline.store.versions import Content, Stored
 from uniz_pipeline.topics.segment import Segment
 
 
