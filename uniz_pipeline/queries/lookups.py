@@ -47,10 +47,11 @@ class HeldLookup:
         )
         self._order = np.argsort(hashes, kind="stable")
         self._hashes = hashes[self._order]
-        self._columns = [  # each in one piece, where a plain string column ends at 2 GB
+        columns = [  # each in one piece, where a plain string column ends at 2 GB
             (each.cast(pa.large_string()) if each.type == pa.string() else each).combine_chunks()
             for each in table.columns
         ]
+        self._rows = pa.record_batch(columns, table.column_names)
 
     def find(self, keys: Collection[Any]) -> Found:
         """Return the rows that have these keys."""
@@ -62,5 +63,5 @@ class HeldLookup:
         lengths = self._hashes.searchsorted(hashes, "right") - firsts
         starts = running_total(lengths)
         rows = pa.array(self._order[np.arange(starts[-1]) + (firsts - starts[:-1]).repeat(lengths)])
-        found = zip(*(column.take(rows).to_pylist() for column in self._columns), strict=True)
+        found = zip(*(column.to_pylist() for column in self._rows.take(rows).columns), strict=True)
         return [row for row in found if row[0] in keys]  # two keys may have one hash

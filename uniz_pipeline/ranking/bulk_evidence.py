@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from uniz_pipeline.ranking.evidence import FEW, MIN_COSINE, NEARLY_ALL, Floor
+from uniz_pipeline.ranking.evidence import MIN_COSINE, Floor, too_common
 from uniz_pipeline.ranking.graph import Hop
 from uniz_pipeline.ranking.question import given_entities
 from uniz_pipeline.ranking.ranker import Ranker, Ranking
@@ -86,8 +86,8 @@ class Tie:
             if len(self.hops) == 4:
                 telling = common.data / degrees**1.5
             else:
-                usual = max(NEARLY_ALL * self.ranker.population(back.end), FEW)
-                is_enough &= np.bincount(row_of, degrees <= usual, len(pairs)) > 0
+                is_rare = degrees <= too_common(self.ranker, back)
+                is_enough &= np.bincount(row_of, is_rare, len(pairs)) > 0
                 telling = common.data if back.text else 1 / degrees
                 if back.text:
                     own = self._ends[0][askers[pairs]]

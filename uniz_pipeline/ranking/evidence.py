@@ -34,6 +34,11 @@ class Floor:
         return {"weight": 0, "people": self.people, "clicks": self.clicks, "none": inf}[hop.counted]
 
 
+def too_common(ranker: Ranker, hop: Hop) -> float:
+    """Return the number of edges by this hop above which sharing an entity is no evidence."""
+    return max(FEW, NEARLY_ALL * ranker.population(hop.end))
+
+
 @dataclass(frozen=True)
 class Evidence:
     """How a result is tied to `start`: by one edge, or by the entities halfway between the two."""
@@ -221,20 +226,18 @@ class Witness:
         last, graph = hops[-1], self.ranker.graph
         if not len(shared):
             return None
-        links, usual = graph.links(last.name), NEARLY_ALL * self.ranker.population(last.end)
-        # What nearly everything has is no evidence. The first alone can usually show otherwise.
-        if start is not None and all(
-            links.lengths(some).min() > max(FEW, usual) for some in (shared[:1], shared)
-        ):
+        degrees = graph.links(last.name).lengths(shared)
+        if start is not None and degrees.min() > too_common(self.ranker, last):
             return None
         if last.start == self.floor.person:  # people are only counted, so they need no order
             return self._enough(start, hops, shared)
-        telling = 1 / links.lengths(shared)
         if last.text and last.is_reversed:
             theirs = graph.links(last.back).row(result)
             telling = (own.at(shared[None]) * theirs.at(shared[None]))[0]
             if start is not None and telling.sum() < MIN_COSINE * np.sqrt(own.values @ own.values):
                 return None
+        else:
+            telling = 1 / degrees
         return self._enough(start, hops, shared[np.lexsort((shared, -telling))])
 
     def _enough(self, start: int | None, hops: tuple[Hop, ...], shared: Ints) -> Evidence | None:

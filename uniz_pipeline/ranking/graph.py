@@ -83,8 +83,9 @@ class RankerGraph:
         return np.ones(self.size, np.float32)
 
     @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return {hop: number for number, hop in enumerate(self.hops)}
+    def _links(self) -> dict[str, Rows]:
+        pairs = zip(self.hops, self.starts, strict=True)
+        return {hop: Rows(starts, self.ends, self.values) for hop, starts in pairs}
 
     @cached_property
     def derived(self) -> dict[Any, Any]:
@@ -101,11 +102,11 @@ class RankerGraph:
         return self.aliases.get(entity_type, entity_type)
 
     def links(self, hop: str) -> Rows:
-        return Rows(self.starts[self._numbers[hop]], self.ends, self.values)
+        return self._links[hop]
 
     def counted(self, hop: str) -> Rows:
         """Return a hop's links with their counts as values."""
-        return Rows(self.starts[self._numbers[hop]], self.ends, self.counts)
+        return Rows(self._links[hop].starts, self.ends, self.counts)
 
     def edges(self, hop: str, positions: Ints, most: int | None = None) -> Rows:
         """Return the edges of these entities, with their counts as values."""

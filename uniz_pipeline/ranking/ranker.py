@@ -224,7 +224,9 @@ class Ranker:
         return [span for t, span in self.spans.items() if self.graph.walked_as(t) == walked_as]
 
     def population(self, walked_as: str) -> int:
-        return int(sum(end - first for first, end in self.spans_walked_as(walked_as)))
+        if (key := ("population", walked_as)) not in self._derived:
+            self._derived[key] = sum(end - first for first, end in self.spans_walked_as(walked_as))
+        return int(self._derived[key])
 
     def _popular(
         self, question: Question, given: Given, depth: int, types: tuple[str, ...]
