@@ -11,5 +11,5 @@ TOKENISER = 2
 SAMPLER = 2
 JOINT_MODEL = 4
 DESCRIPTION = 4  # of topics: their top entities, labels and tree
-RANKER = 5
+RANKER = 6
 METRICS = 2

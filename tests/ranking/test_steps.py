@@ -220,6 +220,18 @@ def test_a_signal_with_no_walk_of_its_own_still_has_its_candidates():
     assert ranking.candidates.is_walked_to[1].sum() == 2
 
 
+def test_an_asker_with_nothing_gets_the_popular_first_whatever_was_fitted():
+    (ranker, _), question = chain(), Question("recommend", "user", "item")
+    blend = Blend({"popularity: has reversed": -1}, 0)
+    nobody = Given({}, Rows.total([], 1), Rows.total([], 1))
+    (ranking,) = replace(ranker, blends={str(question): blend}).answers(
+        question, nobody, 200, (), None
+    )
+    listed = ranking.positions[ranking.positions >= 0]
+    users = ranker.graph.links("has reversed").lengths(listed).tolist()
+    assert users == sorted(users, reverse=True) != sorted(users)
+
+
 def test_an_asker_whom_no_weighted_walk_serves_gets_fixed_weights_alone_or_in_a_block():
     (ranker, users), question = chain(), Question("recommend", "user", "item")
     blend = Blend({"walk: has > tags > tags reversed": 1}, 0)

@@ -132,6 +132,38 @@ def test_an_odd_row_after_a_gap_is_data_if_the_same_items_go_on_below_it(edges, 
     assert len(pairs(edges(f"user,item\n1,mug\n2,pen\n\n{odd}\n3,hat\n4,cap\n5,mug\n"))) == 6
 
 
+SALES = [(f"u{n % 7}", ("mug", "pen", "hat")[n % 3], 2.0) for n in range(12)]
+SOLD = "".join(f"{user},{item},2\n" for user, item, _ in SALES)
+
+
+@pytest.mark.parametrize("stray", ["March orders", "zed,"])
+def test_nor_does_a_row_of_one_cell_end_a_table_that_goes_on(edges, stray):
+    rows, _ = edges(f"user,item\n{SOLD}\n{stray}\nzoe,book\n{SOLD}".replace(",2\n", "\n"))
+    assert len(rows) == 2 * len(SALES) + 1
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        "All,All,24\n",
+        "Total,12 items,24\n",
+        "Total for all users,-,24\n",
+        "\nBuyer,Town,Spent\n" + "".join(f"u{n},Leeds,200\n" for n in range(7)),
+    ],
+)
+def test_what_ends_a_longer_table(edges, end):
+    assert data(edges(f"user,item,n\n{SOLD}{end}", **NAMED)) == SALES
+
+
+def test_a_last_row_that_only_starts_like_a_total_is_data(edges):
+    assert len(data(edges(f"user,item,n\n{SOLD}All Saints,hat,25\n", **NAMED))) == len(SALES) + 1
+
+
+@pytest.mark.parametrize("comment", ["#2024-01-05 crawl", "#SHA256 checked", "#2024 web graph"])
+def test_a_code_and_words_above_pairs_of_numbers_are_a_comment(edges, comment):
+    assert len(pairs(edges(f"{comment}\n" + "".join(f"{n} 7\n" for n in range(20))))) == 20
+
+
 def test_a_code_among_numbers_is_no_comment(edges):
     text = "".join(f"{n},mug\n" for n in range(1000, 1020)) + "#1020-B,pen\n"
     assert pairs(edges(text))[-1] == ("#1020-B", "pen")

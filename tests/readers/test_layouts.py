@@ -35,6 +35,13 @@ def follow(error, folder):
         (",1,2,3\n1,0,1,0\n2,0,0,1\n3,1,0,0\n", "a matrix", "1-2-1 2-3-1 3-1-1"),
         ("a,b,c\n0,1,0\n2,0,0\n0,3,0\n", "a matrix", "a-b-1 b-a-2 c-b-3"),
         ("user,mug,pen\nann,1,0\nbo,0,2\n", "a matrix", "ann-mug-1 bo-pen-2"),
+        ("film,War,Noir\nUp,False,True\nRan,True,False\n", "a matrix", "Ran-War-1 Up-Noir-1"),
+        ("film,War,Noir\nUp,,X\nRan,x,x\n", "a matrix", "Ran-Noir-1 Ran-War-1 Up-Noir-1"),
+        (
+            "a,b,c\na,c,b,d\nb,c\nb,d,a\n",
+            "baskets",
+            "0-a-1 0-b-1 0-c-1 1-a-1 1-b-1 1-c-1 1-d-1 2-b-1 2-c-1 3-a-1 3-b-1 3-d-1",
+        ),
         ("0 7 8 9\n1 7 8\n2 8 9\n", "adjacency", "0-7-1 0-8-1 0-9-1 1-7-1 1-8-1 2-8-1 2-9-1"),
         ("0 1 0 0\n0 0 2 0\n0 0 0 0\n1 0 0 0\n", "a matrix", "0-1-1 1-2-2 3-0-1"),
         ("# x\n 0  1 0 0\n 0  0 2 NA\n 0  0 0 0\n10  0 0 0\n", "a matrix", "0-1-1 1-2-2 3-0-10"),

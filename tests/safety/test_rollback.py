@@ -147,14 +147,20 @@ def test_a_user_whom_only_an_earlier_version_has_can_be_erased(root):
     assert not re.search("mallory'|zebra", everything_on_disk(root))
 
 
-def test_an_erasure_after_a_bad_night_leaves_the_others_in_the_version_before(root, built):
+@pytest.mark.parametrize("erased_first", [True, False])
+def test_an_erasure_after_a_bad_night_leaves_the_others_in_the_version_before(
+    root, built, erased_first
+):
     for path in root.glob("logs/*"):
         path.unlink()
-    write_rows(root / "logs/8.tsv", traffic(8, name="garbled{}"))
+    # Today's rows say that only Mallory has had the scone, which in truth four others have.
+    scone = (MOMENT, "mallory", *SCONES[0][2:])
+    write_rows(root / "logs/8.tsv", [*traffic(8, name="garbled{}"), scone])
     command(root, "run", "--allow-shrink")
-    command(root, "erase", "site", "mallory")
+    steps = [("erase", "site", "mallory"), ("rollback", "site")]
+    for step in steps if erased_first else steps[::-1]:
+        command(root, *step)
     assert not re.search("mallory'|zebra", everything_on_disk(root))
-    command(root, "rollback", "site")
     for table in ("edges", "recommendations"):
         good = [
             row for row in built[1][2][1][table] if not re.search("mallory|zebra|costume", str(row))

@@ -2,6 +2,7 @@ from datetime import date
 
 import pytest
 from fastapi.testclient import TestClient
+from logs import change
 from projects import command
 
 from uniz_pipeline import open_project
@@ -159,6 +160,16 @@ def test_a_bad_body_is_told_what_to_change(client, body, status, words):
         "/api/shop/similar", content=body, headers={"content-type": "application/json"}
     )
     assert (answer.status_code, words in answer.text) == (status, True), answer.text
+
+
+def test_a_section_is_had_without_waiting_only_while_nothing_must_be_loaded(root):
+    project = open_project(root, in_memory=True)
+    for alter in (lambda: change(root, min_users=5), lambda: command(root, "run", "site"), None):
+        assert project.section_if_open("site") is None
+        section = project.section("site")
+        assert project.section_if_open("site") is section
+        if alter:
+            alter()
 
 
 def test_only_the_pages_complete_users(client):

@@ -18,7 +18,7 @@ from uniz_pipeline.graphs.models import counts_content, load_counts
 from uniz_pipeline.logs.log_segments import EVERY_ROW, Log
 from uniz_pipeline.logs.nightly_scores import TABLE as NIGHTLY_SCORES
 from uniz_pipeline.logs.parsed_file import ParsedFile, RowFilter, links
-from uniz_pipeline.logs.pruning import COLUMNS, own_rows, pairs_of, pruned_space, rows_of_others
+from uniz_pipeline.logs.pruning import COLUMNS, erased_from, own_rows, pruned_space
 from uniz_pipeline.logs.raw_table import RAW_TABLES
 from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.store.erased import Erased
@@ -92,12 +92,9 @@ def without_forgotten(
     if not left:
         return None
     if has_expired:
-        removed = own_rows(space)
-    else:  # the other users all stay, since today's rows may be the damage that is rolled back
-        removed = pairs_of(space, users)
-        left.append(scratch / f"others_{space.entry.folder}.parquet")
-        rows_of_others(space, users).write_parquet(left[-1])
-    content = pruned_space(space, users, removed, left, scratch)
+        content = pruned_space(space, users, own_rows(space), left, scratch)
+    else:
+        content = erased_from(space, users, EVERY_ROW.to_frame(), left, scratch)
     had, has = (read_metadata(of["history"]).num_rows for of in (space.files(), content.links))
     if had and not has:
         return None
@@ -136,7 +133,8 @@ def forget(warehouse: Warehouse, section: str, users: list[str], oldest: str = "
         ]
         gone = pl.concat([EVERY_ROW.to_frame(), *days.removed])
         if left and SPACE in entries and entries[SPACE].is_sound():
-            contents[SPACE] = pruned_space(entries[SPACE], users, gone, left, scratch)
+            prune = pruned_space if oldest else erased_from
+            contents[SPACE] = prune(entries[SPACE], users, gone, left, scratch)
         if left and REFINED in entries and entries[REFINED].is_sound("entities"):
             contents[REFINED] = _model(entries[REFINED], left, scratch)
         for name in HOLD_NO_ROWS if left else [NIGHTLY_SCORES]:

@@ -91,6 +91,23 @@ def pruned_space(
     return Content(arrays=arrays, info=rewritten_info(space), links=kept)
 
 
+def erased_from(
+    space: Stored, users: list[str], removed: pl.DataFrame, left: list[Path], scratch: Path
+) -> Content:
+    """Do as `pruned_space`, but keep all that the space's other users have.
+
+    The rows that are `left` today may lack it, if they are the damage that a rollback undoes.
+    """
+    history, is_theirs = space.table("history"), pl.col("user_id").is_in(users)
+    theirs, others = _as_rows(history.filter(is_theirs)), scratch / f"{space.entry.folder}.parquet"
+    _as_rows(history.filter(~is_theirs)).write_parquet(others)
+    may_be_theirs = _pairs(space).filter(
+        pl.col(item).is_in(theirs[item].implode()) for item in ("query", "page")
+    )
+    removed = pl.concat([removed, may_be_theirs], how="diagonal")
+    return pruned_space(space, users, removed, [*left, others], scratch)
+
+
 def rewritten_info(space: Stored) -> dict[str, Any]:
     """Return the notes for a copy of a space, which say the version that it was published as."""
     return {"first_version": space.entry.version} | space.info
@@ -99,19 +116,6 @@ def rewritten_info(space: Stored) -> dict[str, Any]:
 def own_rows(space: Stored) -> pl.DataFrame:
     """Return rows that have every user, item and pair of a space, for `pruned_space` to remove."""
     return pl.concat([_as_rows(space.table("history")), _pairs(space)], how="diagonal")
-
-
-def pairs_of(space: Stored, users: list[str]) -> pl.DataFrame:
-    """Return, as rows, the pairs of a query and a page that these users may have made."""
-    theirs = _as_rows(space.table("history").filter(pl.col("user_id").is_in(users)))
-    return _pairs(space).filter(
-        pl.col(item).is_in(theirs[item].implode()) for item in ("query", "page")
-    )
-
-
-def rows_of_others(space: Stored, users: list[str]) -> pl.DataFrame:
-    """Return a row for each item of each of a space's users, apart from these."""
-    return _as_rows(space.table("history").filter(~pl.col("user_id").is_in(users)))
 
 
 def _pairs(space: Stored) -> pl.DataFrame:

@@ -1,25 +1,16 @@
 """Finding entities by a part of their names: all of them for the web app, or only public ones."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.project.user_names import may_name_users
 from uniz_pipeline.queries.filters import attributes
 from uniz_pipeline.queries.name_index import NameIndex, words_of
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.space import NAMING, Row, Space, check_k
 from uniz_pipeline.ranking.rows import Mask
-
-# A graph does not say which of its types are users, so their names must.
-USERS = re.compile(
-    r"(?:.*[\W_]|.*(?-i:[a-z](?=[A-Z])))?"
-    r"(?:user|customer|client|visitor|member|account|subscriber|shopper|buyer|guest|viewer"
-    r"|listener|reader|rater|follower|friend|patient|student|employee|session|visit|cookie|device"
-    r"|uid)s?[\W_]?(?:id|uuid|key|hash|code|no|nr|num|number|name|email)?s?",
-    re.IGNORECASE,
-)
 
 
 def complete(section: PublishedSection, prefix: str, type: str | None, k: int) -> list[Row]:
@@ -54,7 +45,7 @@ def complete_in_all(sections: Sequence[PublishedSection], prefix: str, k: int) -
 def _may_be_users(section: PublishedSection, entity_type: str) -> bool:
     """Go by the type's name, unless it is a catalogue's attribute, such as a cable's `device`."""
     is_public = section.kind == "log" and entity_type in attributes(section.space, "page")
-    return not is_public and bool(USERS.fullmatch(entity_type))
+    return not is_public and may_name_users(entity_type)
 
 
 def _is_item(section: PublishedSection, entity_type: str) -> bool:

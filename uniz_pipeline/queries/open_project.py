@@ -165,12 +165,29 @@ class OpenProject:
             self._follow()
             return list(self._published)
 
+    def section_if_open(self, name: str) -> PublishedSection | None:
+        """Return what `section` would, unless that has to load something or wait for a thread."""
+        if not self._lock.acquire(blocking=False):
+            return None
+        try:
+            section = self._sections.get(name)
+            is_current = (
+                section is not None
+                and self.warehouse.stamp() == self._seen
+                and is_readable(section.stored.folder)
+                and self._is_whole(name)
+                and section.policy == stricter_policy(self.warehouse.root, section.stored)
+            )
+            return section if is_current else None
+        finally:
+            self._lock.release()
+
     def section(self, name: str) -> PublishedSection:
         """Return a section as it is published now, for several questions that must agree."""
         with self._lock:
             space, seen = None, None
             # Files may go with a version that has been replaced since the manifest was read.
-            while space is None or not all(map(os.path.exists, self._files[name])):
+            while space is None or not self._is_whole(name):
                 self._follow()
                 if name not in self._published:
                     others = f" {suggest(name, self._published)}" if self._published else ""
@@ -187,8 +204,11 @@ class OpenProject:
             policy = stricter_policy(self.warehouse.root, space)
             if name not in self._sections or self._sections[name].policy != policy:
                 self._sections[name] = PublishedSection(space, policy, self._in_memory)
-            self._sections[name].reports = self._published[name]
+                self._sections[name].reports = self._published[name]
             return self._sections[name]
+
+    def _is_whole(self, name: str) -> bool:
+        return all(map(os.path.exists, self._files[name]))
 
     def _follow(self) -> None:
         """Read the manifest again if it has changed, and close the sections that were replaced."""
@@ -211,6 +231,8 @@ class OpenProject:
             for name, section in self._sections.items()
             if section.stored.entry in spaces
         }
+        for name, section in self._sections.items():
+            section.reports = self._published[name]
         self._seen = stamp
 
     def _attach_warehouse(self, con: duckdb.DuckDBPyConnection) -> None:

@@ -51,7 +51,9 @@ class Candidates:
     positions: Ints  # filled up with -1
     signals: dict[Signal, Floats]
     is_walked_to: Mask
-    is_led: Mask  # for each asker: whether any walk leads anywhere, whatever the filter
+    # For each asker: whether any walk leads anywhere, whatever the filter. If none does, a fitted
+    # blend is of no use: its weight of popularity only corrects the walks, and may be negative.
+    is_led: Mask
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class Ranker:
         """Return each asker's candidates in order, filled up with -1, and their scores."""
         fitted, fixed = self.blends.get(str(question)), fixed_blend(self.graph, question, given)
         ranking = self.rank(question, given, fitted or fixed, depth)
-        if fitted and len(lost := self._lost(given, ranking)):
+        if fitted and len(lost := np.flatnonzero(~ranking.candidates.is_led)):
             again = self.rank(question, given.take(lost), fixed, depth)
             ranking.positions[lost], ranking.scores[lost] = again.positions, again.scores
         return ranking.positions, ranking.scores
@@ -119,18 +121,12 @@ class Ranker:
         ):
             ranking = self.rank(question, given, fitted, depth, types)
             rankings = {asker: ranking.of(asker) for asker in range(given.height)}
-            lost = np.asarray(self._lost(given, ranking))
+            lost = np.flatnonzero(~ranking.candidates.is_led)
         if len(lost):
             fixed = fixed_blend(self.graph, question, given)
             ranking = self.rank(question, given.take(lost), fixed, depth, types)
             rankings |= {asker: ranking.of(n) for n, asker in enumerate(lost.tolist())}
         return [rankings[asker] for asker in range(given.height)]
-
-    @staticmethod
-    def _lost(given: Given, ranking: Ranking) -> Ints:
-        """Return the askers who start from something, but whom no followed walk leads anywhere."""
-        sizes = sum(group.rows.sizes for group in given.groups.values())
-        return np.flatnonzero((sizes > 0) & ~ranking.candidates.is_led)
 
     def rank(
         self,

@@ -3,7 +3,7 @@
 import polars as pl
 
 _CELLS = pl.col("cells")
-_FIRST = _CELLS.list.first()
+_FIRST, _REST = _CELLS.list.first(), _CELLS.list.slice(1).list.join("")
 _SAMPLE_ROWS = 2000
 # A mark that is set off from what follows, or a directive of a W3C log such as #Version: 1.0.
 _SPACED = r"^(?:[#%](?:[ #%=-]|$)|//(?: |$)|#[A-Z][\w-]*:(?: |$))"
@@ -21,7 +21,7 @@ def comment_test(grid: pl.DataFrame, separator: str | None) -> pl.Expr:
     """
     sample = grid.head(_SAMPLE_ROWS)
     rows, is_spaced = sample.filter(~is_marked()), _FIRST.str.contains(_SPACED)
-    is_alone = _CELLS.list.slice(1).list.join("") == ""
+    is_alone = _REST == ""
     if rows.is_empty():
         return is_spaced & (is_alone | (separator == " "))
     start: int = rows["line"][0]
@@ -32,7 +32,9 @@ def comment_test(grid: pl.DataFrame, separator: str | None) -> pl.Expr:
     if firsts.str.contains(r"^\d[^\p{L}]*$").all():
         # Among numbers, even #note is a comment, unless many of the rows are like it.
         are_few = sample.filter(is_marked() & ~is_spaced & fits).height <= 0.2 * rows.height
-        return is_spaced | is_alone | (~_FIRST.str.contains(_VALUE) & are_few)
+        has_words = _REST.str.contains(r"\p{L}{3}")
+        is_prose = has_words & (not rows.slice(1).select(has_words.any()).item())
+        return is_spaced | is_alone | ((~_FIRST.str.contains(_VALUE) | is_prose) & are_few)
     if separator == " ":
         return is_spaced
     is_above = (pl.col("line") < start) & ~_FIRST.str.contains(r"^. \d")  # not "# 1 dad"

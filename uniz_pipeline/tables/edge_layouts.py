@@ -18,6 +18,7 @@ _ENTRY = re.compile(r"(?i)[+-]?[\d.,]*(?:\de[+-]?\d+)?|NA|NaN")  # of a matrix
 _SAMPLE_ROWS = 200
 _OVERRIDE = "If its first two columns are the edges, set `columns: [1, 2]`."
 _FILLED = "WHERE lower(weight) NOT IN ('', 'na', 'nan')"
+_YES, _NO = ("true", "yes", "y", "x", "✓"), ("false", "no", "n", "")
 Rows = Sequence[Sequence[str]]
 
 
@@ -67,15 +68,18 @@ def check_is_edge_list(grid: pl.DataFrame, separator: str | None, *, is_weighted
         return
     file, delimiter = literal(file_being_read()), literal(separator or ",").replace("\t", "\\t")
     source = f"read_csv({file}, delim = {delimiter}, all_varchar = true"
-    if _is_labelled_matrix(rows):
+    if (is_ticked := _is_ticked_matrix(rows)) or _is_labelled_matrix(rows):
         is_short = len(rows[0]) < len(rows[1])  # R leaves out the corner
         names = ", ".join(map(literal, ["source", *rows[0]])) if is_short else "'source'"
         header = "header = false, skip = 1" if is_short else "header = true"
         cells = f"UNPIVOT {source}, {header}, names = [{names}]) ON COLUMNS(* EXCLUDE source)"
-        query = f"FROM ({cells} INTO NAME target VALUE weight) {_FILLED}"
-        raise InputError(
-            f"it is a matrix, with a column for each entity. {_advice(query, separator)}"
+        query = f"FROM ({cells} INTO NAME target VALUE weight)"
+        advice = (
+            _advice(f"{query} WHERE lower(weight) IN {_YES}", separator, weight="")
+            if is_ticked
+            else _advice(f"{query} {_FILLED}", separator)
         )
+        raise InputError(f"it is a matrix, with a column for each entity. {advice}")
     if all(map(is_word, rows[0])) and len(rows) == len(rows[0]) + 1 and _is_bare_matrix(rows[1:]):
         source += ", header = true)"
         names = f"(SELECT list(column_name) FROM (DESCRIBE FROM {source}))"
@@ -87,16 +91,11 @@ def check_is_edge_list(grid: pl.DataFrame, separator: str | None, *, is_weighted
         cells = "generate_subscripts(cells, 1) - 1 AS target, unnest(cells) AS weight"
         query = f"FROM (SELECT n AS source, {cells} FROM ({_sql_rows(separator)})) {_FILLED}"
         raise InputError(f"it is a matrix, with no names. {_advice(query, separator)}")
-    is_counted = len(set(map(len, rows))) > 2 and all(row[0] == str(len(row) - 1) for row in rows)
-    if is_counted or (not is_weighted and _are_adjacency_lists(rows)):
-        reader, start = ("n", "a count") if is_counted else ("cells[1]", "an id")
-        lists = _sql_rows(separator)
-        pairs = f"SELECT {reader} AS source, unnest(cells[2:]) AS target FROM ({lists})"
-        advice = _advice(f"FROM ({pairs}) WHERE target <> ''", separator, weight="")
-        raise InputError(
-            f"it holds adjacency lists: {start} and then all of an entity's neighbours on one "
-            f"line. {advice}"
-        )
+    if lists := _kind_of_lists(rows, is_weighted=is_weighted):
+        kind, reader, first = lists
+        pairs = f"{reader} AS source, unnest(cells[{first}:]) AS target"
+        query = f"FROM (SELECT {pairs} FROM ({_sql_rows(separator)})) WHERE target <> ''"
+        raise InputError(f"it holds {kind} on one line. {_advice(query, separator, weight='')}")
     body = rows[1:] if is_word(rows[0][0]) else rows
     counts = any(all(row[0] == str(n) for n, row in enumerate(body, first)) for first in (0, 1))
     if (
@@ -121,6 +120,13 @@ def _sql_rows(separator: str | None) -> str:
 def _advice(query: str, separator: str | None, weight: str = " and `weight: 3`") -> str:
     start = "Read it" if separator else "Save it as CSV, and read that"
     return f"{start} with {as_query(query)}{weight} in place of `file`. {_OVERRIDE}"
+
+
+def _is_ticked_matrix(rows: Rows) -> bool:
+    """Return whether all cells but the names say yes or no, as `pandas.get_dummies` writes them."""
+    cells = {cell.lower() for row in rows[1:] for cell in row[1:]}
+    has_names = len(rows[0]) > 2 and {*_YES, *_NO}.isdisjoint(map(str.lower, rows[0][1:]))
+    return has_names and cells <= {*_YES, *_NO} and not cells.isdisjoint(_YES)
 
 
 def _is_labelled_matrix(rows: Rows) -> bool:
@@ -169,7 +175,23 @@ def _is_zero(cell: str) -> bool:
     return not cell.partition("e")[0].strip("0.,")
 
 
-def _are_adjacency_lists(rows: Rows) -> bool:
+def _kind_of_lists(rows: Rows, *, is_weighted: bool) -> tuple[str, str, int] | None:
+    """Return what lists the rows are, the SQL for whose each is, and where its items start."""
+    adjacency = "adjacency lists: {} and then all of an entity's neighbours"
+    if len(set(map(len, rows))) > 2 and all(row[0] == str(len(row) - 1) for row in rows):
+        return adjacency.format("a count"), "n", 2
+    if is_weighted or not _are_lists(rows):
+        return None
+    firsts = {row[0] for row in rows}
+    if len(firsts) >= 0.9 * len(rows):  # each entity has one list
+        return adjacency.format("an id"), "cells[1]", 2
+    later = {cell for row in rows for cell in row[2:]}
+    if 2 * len(firsts & later) > len(firsts):
+        return "baskets: all the items of an order", "n", 1
+    return None
+
+
+def _are_lists(rows: Rows) -> bool:
     """Return whether rows are of many lengths, and go on with more of what column 2 has."""
     lists = [[cell for cell in row[1:] if cell] for row in rows]
     has_header = all(map(is_column_name, rows[0][:2]))
@@ -181,8 +203,6 @@ def _are_adjacency_lists(rows: Rows) -> bool:
         or sum(len(each) > 1 for each in lists) < sum(map(bool, lists)) / 3
     ):
         return False
-    if len({row[0] for row in rows}) < 0.9 * len(rows):
-        return False  # each entity has one list
     rest = [cell for each in lists for cell in each[1:]]
     seconds = {each[0] for each in lists if each}
     shapes = {re.sub(r"\d+", "0", cell) for cell in [*rest, *seconds]}

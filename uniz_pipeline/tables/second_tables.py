@@ -10,6 +10,7 @@ _SAMPLE_ROWS = 1000
 _MOST_TRIED = 40  # gaps at each end of a batch
 _MOST_TITLES = 3
 _FEW_GAPS = 2
+_CONVINCING_ROWS = 5
 
 
 def after_gaps(grid: pl.DataFrame) -> list[int]:
@@ -38,12 +39,15 @@ def find_second_table(
         if top == _trimmed(header or []) or not all(map(is_word, filter(None, top))):
             continue
         above = [_trimmed(row) for row in table["cells"][:index].tail(_SAMPLE_ROWS).to_list()]
-        if not titles and len(top) in map(len, above):
+        if len(top) in map(len, above):
             # All that follows would be lost, so a row like the others must not just look odd.
-            is_spaced = passed >= _FEW_GAPS or index + 1 in gaps
-            rest = table["cells"].slice(index + 1, _SAMPLE_ROWS).to_list()
+            if not titles and (passed >= _FEW_GAPS or index + 1 in gaps):
+                continue
+            rest = table["cells"].slice(index + titles + 1, _SAMPLE_ROWS).to_list()
+            if _has_word_over_numbers(top, above) and _has_new_column(rest, above):
+                return index, top
             is_header = not set(top).isdisjoint(header or []) or all(map(is_column_name, top))
-            if is_spaced or (not is_header and _goes_on(top, rest, above)):
+            if not is_header and _goes_on(top, rest, above):
                 continue
         # Where empty lines are few, a usual name above nothing but new ids is enough.
         known = {cell for row in above for cell in row}
@@ -63,6 +67,20 @@ def _goes_on(top: list[str], rest: list[list[str]], above: list[list[str]]) -> b
         return False
     # Numbers come again in any table, so only other ids count.
     return any(any(map(str.isalpha, cell)) for before, after in columns for cell in before & after)
+
+
+def _has_word_over_numbers(top: list[str], above: list[list[str]]) -> bool:
+    columns = (_column(above, place) for place, cell in enumerate(top) if cell)
+    return any(column and not any(map(is_word, column)) for column in columns)
+
+
+def _has_new_column(rest: list[list[str]], above: list[list[str]]) -> bool:
+    """Return whether a column of words that often come again has none of them in the rest."""
+    columns = ((_column(above, n), _column(rest, n)) for n in range(len(above[-1])))
+    return len(rest) >= _CONVINCING_ROWS and any(
+        any(map(is_word, before)) and 2 * len(before) <= len(above) and before.isdisjoint(after)
+        for before, after in columns
+    )
 
 
 def _column(rows: list[list[str]], place: int) -> set[str]:
@@ -89,10 +107,7 @@ def _heads_a_table(
         return True
     # One row with a word for a number is only a bad row, if the table goes on below it.
     goes_on = not (names or has_title) and any(row[0] in columns[0] for row in below)
-    return not goes_on and any(
-        cell and column and not any(map(is_word, column))
-        for cell, column in zip(top, columns, strict=True)
-    )
+    return not goes_on and _has_word_over_numbers(top, above)
 
 
 def _trimmed(row: list[str]) -> list[str]:

@@ -10,12 +10,14 @@ _WORDS = (
     "|итого|всего|合计|总计|合計|總計|総計|합계"
 )
 _LABEL = rf"(?i)^(?:(?:grand|sub)[ -]?)?(?:{_WORDS})(?: général| general| geral)?(?::.*| \(.*\))?$"
+_LOOSE_LABEL = re.compile(rf"(?i)(?:(?:grand )?(?:{_WORDS})|all|overall)\b")
 _EXPLICIT = re.compile(r"(?i)(?:grand|sub)[ -]?total")
 _ROW_COUNT = re.compile(
     r"(?i)\(\d+ rows?(?:\(s\))?(?: affected)?\)|\d+ rows? (?:selected|in set).*"
 )
 _BLANK = re.compile(r"(?i)-*|all|n/a")
 _NUMBER = re.compile(r"[$€£]? ?[+-]?\d[\d.,' ]*[%$€£]?")
+_CONVINCING_ROWS = 5  # whose sum a row is unlikely to have by chance
 _MOST_TRIED = 20  # rows with a bare label, since each is compared with all the others
 
 
@@ -32,7 +34,7 @@ def total_lines(table: pl.DataFrame, firsts: pl.Series) -> list[int]:
     for index in sorted({*ends, *labelled.head(1000), *labelled.tail(_MOST_TRIED)}):
         line, row = table.slice(index, 1).row(0)
         if _ROW_COUNT.fullmatch(" ".join(row).strip()) or (
-            index == table.height - 1 and _is_bare_sum(row, table["cells"].head(index))
+            index == table.height - 1 and _is_last_sum(row, table["cells"].head(index))
         ):
             found.append(line)
         elif (label := _label_place(row)) is not None:
@@ -73,13 +75,20 @@ def _label_place(row: list[str]) -> int | None:
     return words[0] if not any(row[: words[0]]) or _EXPLICIT.match(row[words[0]]) else None
 
 
-def _is_bare_sum(row: list[str], above: pl.Series) -> bool:
-    """Return whether a row has only one number, at which a spreadsheet sums the column above."""
-    filled = [place for place, cell in enumerate(row) if cell]
-    if row[0] or len(filled) != 1 or len(above) < 2 or not _NUMBER.fullmatch(row[filled[0]]):
+def _is_last_sum(row: list[str], above: pl.Series) -> bool:
+    """Return whether a last row has the sum of a column, alone or after a label such as "All"."""
+    numbers = [place for place, cell in enumerate(row) if place and _NUMBER.fullmatch(cell)]
+    is_bare = len(above) >= 2 and sum(map(bool, row)) == 1
+    if not (is_bare or (len(above) >= _CONVINCING_ROWS and _LOOSE_LABEL.match(row[0]))):
         return False
-    column = above.list.get(filled[0], null_on_oob=True)
-    return math.isclose(_numbers(pl.Series(row)).sum(), _numbers(column).sum(), rel_tol=1e-6)
+    return any(
+        math.isclose(
+            _numbers(pl.Series([row[place]])).sum(),
+            _numbers(above.list.get(place, null_on_oob=True)).sum(),
+            rel_tol=1e-6,
+        )
+        for place in numbers
+    )
 
 
 def _sums_up(row: list[str], label: int, others: pl.Series, *, is_end: bool) -> bool:

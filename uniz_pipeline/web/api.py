@@ -1,10 +1,9 @@
 """JSON for every question that the commands answer, except `sql`."""
 
 import zlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
-from threading import Event
 from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
@@ -110,22 +109,27 @@ def question(path: str, item: Any, method: str = "GET") -> Callable[[Route], Rou
     )
 
 
-def _paging(request: Request, name: str, asked: questions.Listing) -> Paging:
-    """Do as `Page` does, without the two changes of thread that its dependencies cost."""
-    return Paging(project_of(request).section(name), asked.k, asked.offset, asked.version)
+async def _section(request: Request, name: str) -> Section:
+    """Do as `Section` does, but change threads only to open a new version."""
+    project = project_of(request)
+    return project.section_if_open(name) or await run_in_threadpool(project.section, name)
 
 
-async def _promptly(section: Section, kind: str, depth: int, answer: Callable[[], T]) -> T:
+async def _paging(request: Request, name: str, asked: questions.Listing) -> Paging:
+    return Paging(await _section(request, name), asked.k, asked.offset, asked.version)
+
+
+async def _promptly(section: Section, kind: Hashable, depth: int, answer: Callable[[], T]) -> T:
     """Make a short list right on the event loop, and any other on a thread.
 
     Changing threads would take almost as long as the list. The first of each kind about a version
     may load much, so it goes to a thread too.
     """
-    is_loaded = section.kept(("answered", kind), Event)
-    if depth <= QUICK and is_loaded.is_set():
+    answered = section.kept("answered", set[Hashable])
+    if depth <= QUICK and kind in answered:
         return answer()
     result = await run_in_threadpool(answer)
-    is_loaded.set()
+    answered.add(kind)
     return result
 
 
@@ -167,9 +171,9 @@ async def complete(
     k: Top = 10,
 ) -> Row:
     """Queries or items for a public search box, best first. It never lists users."""
-    section = project_of(request).section(name)
+    section = await _section(request, name)
     names_found = partial(names.complete, section, prefix, type, k)
-    return _answer(section, await _promptly(section, "complete", k, names_found))
+    return _answer(section, await _promptly(section, ("complete", type), k, names_found))
 
 
 @router.get("/api/{name}/topics", response_model=Answer[schemas.TopEntity], operation_id="topics")
@@ -194,14 +198,10 @@ async def similar(
     request: Request, name: SectionName, asked: Annotated[questions.Similar, Query()]
 ) -> Row:
     """An entity's neighbours, and why."""
-    page = _paging(request, name, asked)
+    page = await _paging(request, name, asked)
     given = asked.entity, asked.type, page.depth, asked.by, asked.conditions
-    section = page.section
-    return page.of(
-        await _promptly(
-            section, "similar", page.depth, lambda: neighbours.similar(section.space, *given)
-        )
-    )
+    found = partial(neighbours.similar, page.section.space, *given)
+    return page.of(await _promptly(page.section, ("similar", asked.type), page.depth, found))
 
 
 @question("similar", schemas.Neighbour, "POST")
@@ -235,27 +235,19 @@ async def recommend(
     request: Request, name: SectionName, asked: Annotated[questions.Recommend, Query()]
 ) -> Row:
     """What a user has no edge to yet, and why. With `users`, the list of each."""
-    page = _paging(request, name, asked)
+    page = await _paging(request, name, asked)
     typed = asked.query + asked.queries
     given = asked.type, page.depth, typed, asked.after, asked.repeats, asked.conditions
     section, users = page.section, asked.users
     if users is None:
-        return page.of(
-            await _promptly(
-                section,
-                "recommend",
-                page.depth,
-                lambda: recommendations(section.space, asked.user, *given),
-            )
-        )
+        found = partial(recommendations, section.space, asked.user, *given)
+        return page.of(await _promptly(section, ("recommend", asked.type), page.depth, found))
     if asked.user is not None:
         raise HTTPException(422, "users: Give `user` or `users`, but not both.")
     if len(users) * (asked.offset + asked.k) > questions.MAX_RESULTS:
         most = f"{questions.MAX_RESULTS:,}"
         raise HTTPException(422, f"users: Their number times (offset + k) is at most {most}.")
-    return page.of_each(
-        await run_in_threadpool(lambda: recommend_to_each(section.space, users, *given))
-    )
+    return page.of_each(await run_in_threadpool(recommend_to_each, section.space, users, *given))
 
 
 @question("recommend", schemas.UsersNeighbour | schemas.Neighbour, "POST")

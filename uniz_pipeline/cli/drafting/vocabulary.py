@@ -2,18 +2,15 @@
 
 import re
 
+from uniz_pipeline.project.user_names import USER_NOUNS
+
 _ITEMS = (
     "item|product|sku|stock|movie|film|book|isbn|asin|artist|track|song|album|game|anime|show"
     "|recipe|course|business|video|article|paper"
 )
 # Each pattern is matched against a whole `noun`. Where a role has several, the first is best.
 NOUNS = {
-    "user": (
-        "user|customer|anon|member|buyer|shopper|reviewer|listener|subscriber|cust|uid|cid",
-        "visitor|client|account|user_pseudo|anonymous|distinct|cookie|device|ip",
-        "usuario|cliente|utilisateur|kunde|kunden|benutzer|nutzer|用户",
-        "(?:user_|customer_)?e_?mail(?:_address)?",
-    ),
+    "user": USER_NOUNS,
     "query": (
         "(?:user_|search_|top_)?(?:query|keyword)(?:_text|_string)?|search(?:_term)?|q",
         "tag",
