@@ -14,7 +14,7 @@ from uniz_pipeline.ranking.embedding import REGULARISER, EarlierEmbedding, embed
 from uniz_pipeline.ranking.fit import Training
 from uniz_pipeline.ranking.graph import Relation, build_graph
 from uniz_pipeline.ranking.nearest import nearest_items
-from uniz_pipeline.ranking.question import Question, given_entities
+from uniz_pipeline.ranking.question import Given, Question, given_entities
 from uniz_pipeline.ranking.rows import Rows, elect, stable_order
 from uniz_pipeline.ranking.signals import Signal, nearest_signal
 from uniz_pipeline.ranking.step_kernel import compiled_step

@@ -154,7 +154,7 @@ def test_an_erasure_after_a_bad_night_leaves_the_others_in_the_version_before(
     for path in root.glob("logs/*"):
         path.unlink()
     # Today's rows say that only Mallory has had the scone, which in truth four others have.
-    scone = (MOMENT, "mallory", *SCONES[0][2:])
+    scone = (MOMENT, "mallory", "", "https://x.org/scone")
     write_rows(root / "logs/8.tsv", [*traffic(8, name="garbled{}"), scone])
     command(root, "run", "--allow-shrink")
     steps = [("erase", "site", "mallory"), ("rollback", "site")]

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from tempfile import gettempdir
@@ -23,6 +24,7 @@ Rows: TypeAlias = "pl.DataFrame | list[Path]"
 # Shares of the memory. A step also holds frames and arrays, and others may run beside it.
 QUESTION_SHARE, STEP_SHARE = 0.8, 0.25
 THREAD_BYTES = 250_000_000  # with much less for each thread, DuckDB fails rather than spills
+SMALL = 5000  # rows of a frame, for which a query takes less time than opening a database
 _SPILL = ContextVar[Path | None]("spill", default=None)
 _SHARED = ContextVar[duckdb.DuckDBPyConnection | None]("shared", default=None)
 
@@ -88,10 +90,20 @@ def _open() -> duckdb.DuckDBPyConnection:
     return connect(STEP_SHARE)
 
 
+@cache
+def _for_small_frames() -> duckdb.DuckDBPyConnection:
+    """Return a database that stays open. It has no threads of its own, and writes nothing."""
+    con = _open()
+    con.execute("SET threads = 1; SET temp_directory = ''")
+    return con
+
+
 @contextmanager
-def over(tables: Mapping[str, Rows]) -> Iterator[duckdb.DuckDBPyConnection]:
+def over(
+    tables: Mapping[str, Rows], database: duckdb.DuckDBPyConnection | None = None
+) -> Iterator[duckdb.DuckDBPyConnection]:
     """Yield a connection that shows frames and Parquet files by name, and can spill to disk."""
-    shared = _SHARED.get()
+    shared = database or _SHARED.get()
     with shared.cursor() if shared else _open() as con:
         for name, rows in tables.items():
             if isinstance(rows, list):
@@ -107,7 +119,8 @@ def run(name: str, tables: Mapping[str, Rows], **params: Any) -> pl.DataFrame:
 
 
 def query(text: str, tables: Mapping[str, Rows], **params: Any) -> pl.DataFrame:
-    with over(tables) as con:
+    are_small = [not isinstance(rows, list) and len(rows) <= SMALL for rows in tables.values()]
+    with over(tables, _for_small_frames() if tables and all(are_small) else None) as con:
         result: pl.DataFrame = con.sql(text, params=params or None).pl()
         return result
 
