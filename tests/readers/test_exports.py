@@ -164,6 +164,10 @@ def test_a_code_and_words_above_pairs_of_numbers_are_a_comment(edges, comment):
     assert len(pairs(edges(f"{comment}\n" + "".join(f"{n} 7\n" for n in range(20))))) == 20
 
 
+def test_a_lone_mark_above_row_numbers_is_a_header_even_if_no_row_has_a_word(edges):
+    assert pairs(edges("#,user,item\n1,u0,p0\n2,u1,p1\n3,u0,p2\n"))[0] == ("u0", "p0")
+
+
 def test_a_code_among_numbers_is_no_comment(edges):
     text = "".join(f"{n},mug\n" for n in range(1000, 1020)) + "#1020-B,pen\n"
     assert pairs(edges(text))[-1] == ("#1020-B", "pen")
