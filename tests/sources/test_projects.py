@@ -9,6 +9,7 @@ from logs import COLUMNS, QUICK, traffic, write_rows
 from projects import build, column, command, edit, write_settings
 
 from uniz_pipeline.logs import parsing
+from uniz_pipeline.sources.query import QueryResult
 
 ALL_EVENTS = "SELECT concat_ws(' ', time, user_id, query, page) FROM site.events ORDER BY ALL"
 QUERY = 'SELECT ts AS time, who AS "user", q AS query, url FROM events'
@@ -53,6 +54,14 @@ def test_only_new_and_corrected_days_are_fetched(server, tmp_path):
     assert parts_read(root) == ["for 2025-03-02", "for 2025-03-05"]
     ((count,),) = server.execute("SELECT count(*) FROM events")
     assert column(root, "SELECT count(*) FROM site.events") == [count]
+
+
+def test_a_step_asks_for_the_checksums_only_once(server, tmp_path):
+    root = served(tmp_path, server)
+    summarise = QueryResult._summarise
+    with patch.object(QueryResult, "_summarise", autospec=True, side_effect=summarise) as asked:
+        command(root, "run", until=None)
+    assert asked.call_count == 2  # the first finds what is stale
 
 
 def test_a_source_that_is_down_changes_nothing_and_leaves_no_password(

@@ -1,6 +1,7 @@
 """Running a step that needs all edges in memory on a Dask worker, in place of this machine."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ from pyarrow.parquet import read_metadata
 
 from uniz_pipeline.assets.metadata import Materialized
 from uniz_pipeline.project.workspace import Workspace
+from uniz_pipeline.sources.opening import OpenSources
 from uniz_pipeline.sql import spilling_to
 from uniz_pipeline.store.manifest import Provenance
 from uniz_pipeline.store.versions import Stored, stage
@@ -37,7 +39,8 @@ def on_worker(
         project = replace(
             work.project, settings=work.project.settings.model_copy(update={"threads": threads})
         )
-        theirs = replace(work, project=project, workers=None, say=print)
+        unopened = OpenSources(work.root)  # a connection cannot be sent
+        theirs = replace(work, project=project, workers=None, say=print, sources=unopened)
         try:
             task = workers.submit(partial(_run, step, theirs, patterns, files), on=place)
             result, said = workers.results_on([place], [task])[0]
@@ -67,7 +70,7 @@ def _run(
     said: list[str] = []
     if _sizes(work, patterns) != files:
         return None, said
-    with spilling_to(work.scratch):
+    with spilling_to(work.scratch), closing(work.sources):
         result = step(replace(work, say=said.append))
     links = stage("", result.content, Provenance(), work.scratch).files()
     return replace(result, content=replace(result.content, tables={}, arrays={}, links=links)), said

@@ -170,7 +170,7 @@ class SectionAssets(Generic[S]):
                 )
             versions = {n: each.entry.version for n, each in inputs.items()}
             if files:
-                versions[source] = files.version(project.root)
+                versions[source] = files.version_among(work.sources)
                 report_version(context.instance, self.key(source), versions[source])
             lineage = merge_lineage(each.entry for each in inputs.values())
 

@@ -1,6 +1,7 @@
 """The user's sources as external assets, whose data version is a hash of their content."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -8,8 +9,8 @@ from typing import Any, Self
 import dagster as dg
 
 from uniz_pipeline.errors import UniZError
-from uniz_pipeline.sources.location import Location, Part
-from uniz_pipeline.sources.opening import open_source
+from uniz_pipeline.sources.location import Location
+from uniz_pipeline.sources.opening import OpenSources
 from uniz_pipeline.store.digests import fingerprint
 
 
@@ -50,12 +51,14 @@ class SourceFiles:
 
     def version(self, root: Path, *, with_queries: bool = True) -> str:
         """Hash the content. Without its queries, it is one that no stored asset was built on."""
-        parts: list[Part] = []
+        with closing(OpenSources(root)) as sources:
+            return self.version_among(sources, with_queries=with_queries)
+
+    def version_among(self, sources: OpenSources, *, with_queries: bool = True) -> str:
+        """Return the `version` by a step's own sources, so that no database is asked twice."""
         try:
-            for location in self.locations():
-                if with_queries or not location.query:
-                    with open_source(root, location, optional=True) as source:
-                        parts += source.parts()
+            asked = (each for each in self.locations() if with_queries or not each.query)
+            parts = [part for each in asked for part in sources.at(each, optional=True).parts()]
         except (UniZError, OSError):  # the asset that reads them says what is wrong
             return "unreadable"
         return fingerprint([sorted(parts), self.state()])

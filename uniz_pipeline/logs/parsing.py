@@ -18,7 +18,6 @@ from uniz_pipeline.logs.readers import LogLayout, read_log
 from uniz_pipeline.project.log_settings import LogFiles, LogSettings
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.sources.location import Days, Location, Part
-from uniz_pipeline.sources.opening import open_source
 from uniz_pipeline.store.digests import fingerprint
 from uniz_pipeline.tables.files import Copy
 from uniz_pipeline.tables.read import Table
@@ -58,23 +57,23 @@ class LogParser:
     def parse_all(self, stored: Mapping[str, ParsedFile]) -> dict[str, ParsedFile]:
         """Return the log's files, keyed by a hash of their content and of how they are read."""
         work, keeps = self.work, self.work.settings.keep_ingested
-        with open_source(work.root, log_location(work.settings, self.source), keeps) as source:
-            parts: dict[str, Part] = {}
-            for part in source.parts():
-                parts.setdefault(fingerprint([self.reading, part.digest]), part)
-            found = {
-                key: replace(stored[key], name=part.name)
-                for key, part in parts.items()
-                if key in stored and stored[key].is_whole and self.row_filter.fits(stored[key])
-            }
-            new = {key: part for key, part in parts.items() if key not in found}
-            paths = source.fetch(list(new.values()), work.scratch)
-            for (key, (name, digest)), path in zip(new.items(), paths, strict=True):
-                was_ingested = key in stored and stored[key].ingested
-                file = ParsedFile(name, {}, digest, self.reading, ingested=was_ingested)
-                found[key] = self.row_filter.write(key, self._batches(path, name), file)
-                if isinstance(path, Copy):
-                    path.unlink()
+        source = work.sources.at(log_location(work.settings, self.source), keeps)
+        parts: dict[str, Part] = {}
+        for part in source.parts():
+            parts.setdefault(fingerprint([self.reading, part.digest]), part)
+        found = {
+            key: replace(stored[key], name=part.name)
+            for key, part in parts.items()
+            if key in stored and stored[key].is_whole and self.row_filter.fits(stored[key])
+        }
+        new = {key: part for key, part in parts.items() if key not in found}
+        paths = source.fetch(list(new.values()), work.scratch)
+        for (key, (name, digest)), path in zip(new.items(), paths, strict=True):
+            was_ingested = key in stored and stored[key].ingested
+            file = ParsedFile(name, {}, digest, self.reading, ingested=was_ingested)
+            found[key] = self.row_filter.write(key, self._batches(path, name), file)
+            if isinstance(path, Copy):
+                path.unlink()
         found = {key: found[key] for key in parts}
         return found | (self._outlasting(stored, found) if keeps else {})
 

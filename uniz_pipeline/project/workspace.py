@@ -12,7 +12,7 @@ from uniz_pipeline.machine import cores
 from uniz_pipeline.project.graph_settings import Section
 from uniz_pipeline.project.loading import Project
 from uniz_pipeline.sources.location import Location, Part
-from uniz_pipeline.sources.opening import open_source
+from uniz_pipeline.sources.opening import OpenSources
 from uniz_pipeline.sql import spilling_to
 from uniz_pipeline.store.access import EVERYONE
 from uniz_pipeline.store.atomic import replacing
@@ -40,6 +40,7 @@ class Workspace(Generic[S]):
     say: Callable[[str], None]
     workers: Workers | None
     last_progress: float
+    sources: OpenSources
     _fetched: dict[Location, dict[Part, Path]] = field(default_factory=dict)
 
     @property
@@ -65,10 +66,9 @@ class Workspace(Generic[S]):
     def fetch(self, location: Location, optional: bool = False) -> dict[Part, Path]:
         """Return a local file for each part of an input. A step reads each source only once."""
         if location not in self._fetched:
-            with open_source(self.root, location, optional) as source:
-                parts = source.parts()
-                files = source.fetch(parts, self.scratch)
-                self._fetched[location] = dict(zip(parts, files, strict=True))
+            parts = (source := self.sources.at(location, optional)).parts()
+            files = source.fetch(parts, self.scratch)
+            self._fetched[location] = dict(zip(parts, files, strict=True))
         return self._fetched[location]
 
     def save_report(self, name: str, content: bytes) -> None:
@@ -122,4 +122,7 @@ def open_workspace(
     with warehouse.scratch(section) as scratch, spilling_to(scratch), ExitStack() as stack:
         stack.enter_context(noting_to(say))
         workers = stack.enter_context(closing(Workers(dask.scheduler, scratch))) if dask else None
-        yield Workspace(project, section, settings, scratch, say, workers, time.monotonic())
+        sources = stack.enter_context(closing(OpenSources(project.root)))
+        yield Workspace(
+            project, section, settings, scratch, say, workers, time.monotonic(), sources
+        )

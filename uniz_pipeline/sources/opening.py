@@ -36,3 +36,20 @@ def open_source(root: Path, location: Location, optional: bool = False) -> Itera
     finally:
         with suppress(Exception):  # a broken connection fails again as it closes
             connection.close()
+
+
+class OpenSources:
+    """The sources of one step. Each stays open, so that its version is that of what is read."""
+
+    def __init__(self, root: Path) -> None:
+        self._root, self._closing = root, ExitStack()
+        self._open: dict[tuple[Location, bool], Source] = {}
+
+    def at(self, location: Location, optional: bool = False) -> Source:
+        key = location, optional and not location.query  # only files can be absent
+        if key not in self._open:
+            self._open[key] = self._closing.enter_context(open_source(self._root, *key))
+        return self._open[key]
+
+    def close(self) -> None:
+        self._closing.close()
