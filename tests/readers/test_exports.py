@@ -155,6 +155,11 @@ def test_what_ends_a_longer_table(edges, end):
     assert data(edges(f"user,item,n\n{SOLD}{end}", **NAMED)) == SALES
 
 
+def test_nor_does_a_guest_end_a_table_that_is_sorted_by_item(edges):
+    mugs, pens = ("".join(f"u{n},{item}\n" for n in range(9)) for item in ("mug", "pen"))
+    assert len(pairs(edges(f"user,item\n{mugs}\nguest,pen\n{pens}"))) == 19
+
+
 def test_a_last_row_that_only_starts_like_a_total_is_data(edges):
     assert len(data(edges(f"user,item,n\n{SOLD}All Saints,hat,25\n", **NAMED))) == len(SALES) + 1
 

@@ -44,7 +44,8 @@ def find_second_table(
             if not titles and (passed >= _FEW_GAPS or index + 1 in gaps):
                 continue
             rest = table["cells"].slice(index + titles + 1, _SAMPLE_ROWS).to_list()
-            if _has_word_over_numbers(top, above) and _has_new_column(rest, above):
+            # Not in column 1, where a guest may stand among numbered users.
+            if _has_word_over_numbers(["", *top[1:]], above) and _has_new_column(rest, above):
                 return index, top
             is_header = not set(top).isdisjoint(header or []) or all(map(is_column_name, top))
             if not is_header and _goes_on(top, rest, above):
