@@ -135,7 +135,9 @@ def retail(folder, seed, last=date(2011, 10, 9)):
     before = rows.filter(day.is_between(last - timedelta(55), last))
     after = rows.filter(day.is_between(last + timedelta(1), last + timedelta(14)))
     is_bought = pl.col("CustomerID").is_not_null() & (pl.col("Quantity").cast(int) > 0)
-    known, later = (pairs(t.filter(is_bought), "CustomerID", "StockCode") for t in (before, after))
+    customer = pl.col("CustomerID").str.strip_suffix(".0")  # UniZ stores 13621.0 as 13621
+    bought = (t.filter(is_bought).with_columns(customer) for t in (before, after))
+    known, later = (pairs(t, "CustomerID", "StockCode") for t in bought)
     new = later.join(known, on="asked", how="semi").join(known, on=PAIR, how="anti")
     titles = rows.filter(day <= last, pl.col("UnitPrice").cast(float) > 0).drop_nulls("Description")
     columns = {"user": "CustomerID", "page": "StockCode", "time": "InvoiceDate"}
