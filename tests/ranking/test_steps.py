@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from uniz_pipeline.ranking import steps
+from uniz_pipeline.ranking import bulk_evidence, steps
 from uniz_pipeline.ranking.blend import Blend
 from uniz_pipeline.ranking.embedding import REGULARISER, EarlierEmbedding, embed
+from uniz_pipeline.ranking.evidence import Floor
 from uniz_pipeline.ranking.fit import Training
 from uniz_pipeline.ranking.graph import Relation, build_graph
 from uniz_pipeline.ranking.nearest import nearest_items
@@ -193,9 +194,29 @@ def test_the_nearest_items_are_those_with_the_highest_shrunken_cosine():
     assert found[found > 0] == pytest.approx(exact[found > 0], rel=1e-5)
     assert np.sort(found)[:, -30:] == pytest.approx(np.sort(exact)[:, -30:], rel=1e-5)
 
-    history = Rows.of([0, 0], [60, 61], 1, 1)
-    signal = nearest_signal(nearest, history, np.arange(60, 110)[None])
-    assert signal[0] == pytest.approx(found[:2].max(axis=0))
+    histories = Rows.of([0, 0, 2], [60, 61, 62], 1, 3)
+    signal = nearest_signal(nearest, histories, np.tile(np.arange(60, 110), (3, 1)))
+    assert signal == pytest.approx(np.stack([found[:2].max(axis=0), np.zeros(50), found[2]]))
+
+
+@pytest.mark.parametrize("most_edges", [10**6, 30])
+def test_an_item_is_ruled_out_only_if_it_shares_too_few_users_with_every_other(
+    monkeypatch, most_edges
+):
+    for module in (steps, bulk_evidence):
+        monkeypatch.setattr(module, "MAX_EDGES", most_edges)
+    has = np.random.default_rng(0).random((60, 50)) < 0.1
+    users, items = has.nonzero()
+    edges = relation("has", np.column_stack([users, items + 60]), ("user", "item"))
+    spans = {"user": (0, 60), "item": (60, 110)}
+    ranker = Training([edges], np.zeros(110, bool), spans, None).unfitted()
+    (tie,) = bulk_evidence.ties_among(ranker, Floor(3, 1, "user"), "item")
+    shared = has.T.astype(int) @ has
+    is_cut_short = shared.sum(axis=1) > most_edges
+    np.fill_diagonal(shared, 0)
+    expected = (shared.max(axis=1) >= 3) | is_cut_short
+    assert 0 < expected.sum() < 50
+    assert np.array_equal(tie.may_hold(np.arange(60, 110)), expected)
 
 
 def chain():

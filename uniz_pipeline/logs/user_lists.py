@@ -42,8 +42,9 @@ def recommend_to(
     """Return the top k queries and pages of each of these users."""
     everyone, parts = given_users(ranker, entities, history, users), [RANKED.to_frame()]
     size = TASK if workers else BLOCK
+    order = ranker.alike_together(entities.find(["user"], users))
     firsts = range(0, len(users), size)
-    tasks = (np.arange(first, min(first + size, len(users))) for first in firsts)
+    tasks = (order[first : first + size] for first in firsts)
     with thread_pool(threads) as pool:
         if workers:
             sent = (packed(everyone.take(askers), workers.folder) for askers in tasks)
@@ -51,9 +52,9 @@ def recommend_to(
         else:
             lists = pool.map(lambda askers: _best(ranker, everyone.take(askers), k), tasks)
         for first, ranked in zip(firsts, lists, strict=True):
-            parts.append(ranked.with_columns(pl.col("asker") + first))
+            parts.append(ranked.with_columns(asker=order[first + ranked["asker"].to_numpy()]))
             progress(f"{min(first + size, len(users)):,} of {len(users):,} users")
-    ranked = pl.concat(parts)
+    ranked = pl.concat(parts).sort("asker", maintain_order=True)
     items = entities.table.select(pl.col(KEY).gather(ranked["position"]))
     return pl.DataFrame([users.gather(ranked["asker"]), *items, ranked["rank"], ranked["score"]])
 
@@ -74,4 +75,4 @@ def _best(ranker: Ranker, users: Given, k: int) -> pl.DataFrame:
             row, place = np.nonzero(positions[:, :k] >= 0)
             found = {"asker": askers[row], "position": positions[row, place], "rank": place + 1}
             lists.append(pl.DataFrame(found | {"score": scores[row, place]}).cast(RANKED))
-    return pl.concat(lists).sort("asker", maintain_order=True)
+    return pl.concat(lists)

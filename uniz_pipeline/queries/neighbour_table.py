@@ -41,6 +41,7 @@ def neighbour_tables(
         space = Space(con, arrays, vectors.info | ranker.info, floor)
         for item in (item for item in ITEMS if item in space.info["spans"]):
             shown = np.flatnonzero(~space.ranker.barred(item))
+            shown = shown[space.ranker.alike_together(shown)]
             ties = ties_among(space.ranker, floor, item)
             askers, lists = (shown[n : n + BLOCK] for n in range(0, len(shown), BLOCK)), []
             for done, some in enumerate(pool.map(partial(_lists, space, item, ties), askers)):
@@ -62,7 +63,12 @@ def neighbour_tables(
 
 def _lists(space: Space, item: str, ties: list[Tie], askers: Ints) -> list[pl.DataFrame]:
     """Return the askers' neighbours, in parts, each with what it shares with its asker."""
-    return [_supported(ties, ranking, own) for own, ranking in _rankings(space, item, askers)]
+    # In a sparse log, most items share too few users with any other, and need not be ranked.
+    is_tied = np.zeros(len(askers), bool)
+    for tie in sorted(ties, key=lambda tie: tie.is_by_people):  # those take longer to rule out
+        is_tied[~is_tied] = tie.may_hold(askers[~is_tied])
+    rankings = _rankings(space, item, askers[is_tied]) if is_tied.any() else ()
+    return [_supported(ties, ranking, own) for own, ranking in rankings]
 
 
 def _rankings(space: Space, item: str, askers: Ints) -> Iterator[tuple[Ints, Ranking]]:

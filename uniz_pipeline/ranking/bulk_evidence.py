@@ -17,6 +17,7 @@ from uniz_pipeline.ranking.question import given_entities
 from uniz_pipeline.ranking.ranker import Ranker, Ranking
 from uniz_pipeline.ranking.rows import Ints, Mask, Rows
 from uniz_pipeline.ranking.signals import Walk, walks_to
+from uniz_pipeline.ranking.steps import MAX_EDGES, step
 
 MOST_ENTRIES = 4_000_000  # in the rows that are compared at a time
 ONE_WORD = 10  # hops: evidence of a single word counts as this much longer, and so comes last
@@ -74,6 +75,16 @@ class Tie:
             )
         return len(hops) == 2
 
+    def may_hold(self, askers: Ints) -> Mask:
+        """Return for each asker whether it may have this tie with anything at all."""
+        edges = self._ends[0][askers]
+        if not self.is_by_people or len(self.hops) == 4:
+            return np.asarray(np.diff(edges.indptr) > 0)
+        people, back = Rows(edges.indptr.astype(np.int64), edges.indices, edges.data), self._back
+        most = step(people, back, 1, Rows.single(askers), self.ranker.graph.ones).largest()
+        is_cut_short = edges @ back.sizes > MAX_EDGES
+        return np.asarray((most >= self.floor.people) | is_cut_short)
+
     def shared(self, askers: Ints, results: Ints, named: int) -> Shared:
         """Return what each asker shares with its result. Where that is evidence, `tie` is 0."""
         found = Shared.nothing(len(askers), named)
@@ -123,6 +134,12 @@ class Tie:
         first, last = self.hops[0], self.ranker.graph.hops[self.hops[-1].back]
         ours = self._edges(first, is_weighed=first.text)
         return ours, ours if last == first else self._edges(last, is_weighed=last.text)
+
+    @cached_property
+    def _back(self) -> Rows:
+        """The edges to the results, from what they share with the askers."""
+        edges = self._ends[1].T.tocsr()
+        return Rows(edges.indptr.astype(np.int64), edges.indices, edges.data)
 
     @cached_property
     def _onward(self) -> csr_array | None:

@@ -216,6 +216,11 @@ class Ranker:
                 values[-1 if given.periods is None else given.periods[:, None], candidates],
             )
 
+    def alike_together(self, positions: Ints) -> Ints:
+        """Return an order of askers by main topic, in which their candidates stay in the cache."""
+        assert self.topics is not None
+        return np.argsort(self.topics.argmax(axis=1)[positions], kind="stable")
+
     def spans_walked_as(self, walked_as: str) -> list[Any]:
         return [span for t, span in self.spans.items() if self.graph.walked_as(t) == walked_as]
 

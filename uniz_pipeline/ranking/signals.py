@@ -178,11 +178,14 @@ def nearest_name(group: str) -> Signal:
 def nearest_signal(nearest: Rows, group: Rows, candidates: Ints) -> Floats:
     """Return each candidate's greatest cosine with any one entity of the group."""
     found, best = np.zeros(candidates.shape, np.float32), np.zeros(nearest.height, np.float32)
-    for asker in group.sizes.nonzero()[0].tolist():
-        near = nearest.take(group.columns[group.span(asker)])
-        np.maximum.at(best, near.columns, near.values)
-        found[asker] = best[candidates[asker]]
-        best[near.columns] = 0
+    near = nearest.take(group.columns)
+    near = near._replace(starts=near.starts.take(group.starts))  # a row for each asker
+    for asker in near.sizes.nonzero()[0].tolist():
+        own = near.span(asker)
+        columns = near.columns[own].astype(np.intp)
+        np.maximum.at(best, columns, near.values[own])
+        found[asker] = best.take(candidates[asker])
+        best[columns] = 0
     return found
 
 

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from uniz_pipeline.jit import compiled
 from uniz_pipeline.ranking.rows import Floats, Ints, Rows
 
-DIGIT = 11  # bits
+DIGIT = 8  # bits
+SAMPLE = 2  # times the number to keep: the ends from which a row's floor is taken
 Csr = tuple[NDArray[Any], ...]
 
 
@@ -37,6 +38,7 @@ def _step(walks: Csr, links: Csr, skipped: Csr, limits: Csr, keep: int) -> Csr:
     sums, reached = np.zeros(len(scales)), np.empty(len(scales) + 1, np.uint32)
     scores, used = np.empty(len(scales), np.float32), 0
     scratch = np.empty(len(scales) + 1, np.uint32), np.empty(2**DIGIT, np.int32)
+    bits = scores.view(np.uint32)  # none is negative, so these sort as the scores do
     for row in range(height):
         count = index(0)
         for entry in range(walk_starts[row], walk_starts[row + 1]):
@@ -48,11 +50,8 @@ def _step(walks: Csr, links: Csr, skipped: Csr, limits: Csr, keep: int) -> Csr:
                 sums[end] += added
         for entry in range(skipped_starts[row], skipped_starts[row + 1]):
             sums[skipped_ends[entry]] = 0
-        for n in range(count):
-            scores[n] = sums[reached[n]] * scales[reached[n]]
-            sums[reached[n]] = 0
-        bits = scores[:count].view(np.uint32)  # none is negative, so these sort as the scores do
-        least, ties = _threshold(bits, keep, *scratch) if count > keep else (0, 0)
+        count = _score(sums, scales, reached[:count], scores, keep, scratch)
+        least, ties = _threshold(bits[:count], keep, *scratch) if count > keep else (0, 0)
         for n in range(count):
             columns[used], values[used] = reached[n], scores[n]
             used += bits[n] > least
@@ -60,6 +59,27 @@ def _step(walks: Csr, links: Csr, skipped: Csr, limits: Csr, keep: int) -> Csr:
                 ties, used = ties - 1, used + 1
         starts[row + 1] = used
     return starts, columns[:used], values[:used]
+
+
+@compiled
+def _score(
+    sums: NDArray[np.float64], scales: Floats, ends: Ints, scores: Floats, keep: int, scratch: Csr
+) -> np.uint64:
+    """Move the `ends` that may be kept to the front, score them, and return their number.
+
+    The threshold among the first few is a floor for that of all, and few of the others pass it.
+    It clears the `sums`.
+    """
+    floor, passed = np.float32(0), np.uint64(0)
+    for some in (ends[: SAMPLE * keep], ends[SAMPLE * keep :]):
+        if len(some) and passed >= keep:
+            least, _ = _threshold(scores[:passed].view(np.uint32), keep, *scratch)
+            floor = np.uint32(least).view(np.float32)
+        for end in some:
+            score = np.float32(sums[end] * scales[end])
+            ends[passed], scores[passed], sums[end] = end, score, 0
+            passed += np.uint64(score > floor)
+    return passed
 
 
 @compiled
