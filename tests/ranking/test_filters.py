@@ -217,6 +217,7 @@ def test_completions_have_no_user_and_nothing_private(store, built_shop):
         (graph, "user"),
         *((graph, type) for type in ("Customer_ID", "appUser", "CustomerNo", "user_key", "uid")),
         *((graph, type) for type in ("reviewer", "email", "ip_address", "Kunde")),
+        *((graph, type) for type in ("user_login", "user1", "customerRef", "screen_name")),
     ):
         with pytest.raises(UniZError, match="never list"):
             project.complete("shop", "u", type)

@@ -149,6 +149,8 @@ def test_nor_does_a_row_of_one_cell_end_a_table_that_goes_on(edges, stray):
         "Total,12 items,24\n",
         "Total for all users,-,24\n",
         "\nBuyer,Town,Spent\n" + "".join(f"u{n},Leeds,200\n" for n in range(7)),
+        "\nReturns\nWho,What,Refund\nu1,mug,99\nu2,pen,99\n",
+        "\nReturns\nCustomer,Returned,Refund\nu1,mug,99\nu2,pen,99\n",
     ],
 )
 def test_what_ends_a_longer_table(edges, end):
@@ -158,6 +160,30 @@ def test_what_ends_a_longer_table(edges, end):
 def test_nor_does_a_guest_end_a_table_that_is_sorted_by_item(edges):
     mugs, pens = ("".join(f"u{n},{item}\n" for n in range(9)) for item in ("mug", "pen"))
     assert len(pairs(edges(f"user,item\n{mugs}\nguest,pen\n{pens}"))) == 19
+
+
+@pytest.mark.parametrize("odd", ["u1,POST,Feb", "zoe,POST,Feb", "u1,POST,Mar"])
+def test_nor_does_a_word_for_a_number_end_a_table_if_its_other_cells_come_again(edges, odd):
+    jan, feb = ("".join(f"u{n % 5},{n % 4},{m}\n" for n in range(20)) for m in ("Jan", "Feb"))
+    assert len(pairs(edges(f"user,item,month\n{jan}\n{odd}\n{feb}"))) == 41
+
+
+def test_most_of_a_file_is_not_left_out_on_a_guess(edges):
+    with pytest.raises(InputError, match="line 15 may start a second table"):
+        edges(f"user,item,n\n{SOLD}\nMarch\nzoe,book,many\n{SOLD * 2}", **NAMED)
+
+
+@pytest.mark.parametrize("ones", [0, 1])
+def test_the_sum_of_a_column_of_zeros_makes_no_total(edges, ones):
+    rows = "".join(f"q{n},p{n % 4},2,{int(n < ones)}\n" for n in range(20))
+    text = f"user,item,n,bought\n{rows}all inclusive,hotels,7,{ones}\n"
+    assert data(edges(text, **NAMED))[-1] == ("all inclusive", "hotels", 7)
+
+
+def test_named_ends_with_columns_that_may_be_empty_are_no_baskets(edges):
+    ends = [",,", ",3,", ",4,5"]
+    rows = "".join(f"{n % 7},{n % 5}{ends[n % 3]}\n" for n in range(30))
+    assert len(pairs(edges(f"src,dst,w,age\n{rows}"))) == 30
 
 
 def test_a_last_row_that_only_starts_like_a_total_is_data(edges):
@@ -173,8 +199,9 @@ def test_a_lone_mark_above_row_numbers_is_a_header_even_if_no_row_has_a_word(edg
     assert pairs(edges("#,user,item\n1,u0,p0\n2,u1,p1\n3,u0,p2\n"))[0] == ("u0", "p0")
 
 
-def test_a_code_among_numbers_is_no_comment(edges):
-    text = "".join(f"{n},mug\n" for n in range(1000, 1020)) + "#1020-B,pen\n"
+@pytest.mark.parametrize("item", ["mug", "7"])
+def test_a_code_among_numbers_is_no_comment(edges, item):
+    text = "".join(f"{n},{item}\n" for n in range(1000, 1020)) + "#1020-B,pen\n"
     assert pairs(edges(text))[-1] == ("#1020-B", "pen")
 
 

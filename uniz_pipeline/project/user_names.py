@@ -10,11 +10,15 @@ USER_NOUNS = (
     "(?:user_|customer_)?e_?mail(?:_address)?",
 )
 # These are no sure sign of a log, but are as private as its users.
-_OTHERS = "guest|viewer|reader|rater|follower|friend|patient|student|employee|session|visit"
+_OTHERS = (
+    "guest|viewer|reader|rater|follower|friend|patient|student|employee|session|visit"
+    r"|person|people|login|nickname|screen_?name|e-mail"
+    r"|(?:user|customer)s?(?:[\W_\d]|(?-i:[A-Z])).*"  # with any ending
+)
 _TYPE = re.compile(
     r"(?:.*[\W_]|.*(?-i:[a-z](?=[A-Z])))?"
     rf"(?:{'|'.join(USER_NOUNS)}|{_OTHERS})s?"
-    r"[\W_]?(?:id|uuid|key|hash|code|no|nr|num|number|name|email|address)?s?",
+    r"[\W_]?(?:id|[gu]uid|key|ref|hash|code|no|nr|num|number|name|login|email|address|\d)?s?",
     re.IGNORECASE,
 )
 

@@ -34,6 +34,7 @@ def comment_test(grid: pl.DataFrame, separator: str | None) -> pl.Expr:
         are_few = sample.filter(is_marked() & ~is_spaced & fits).height <= 0.2 * rows.height
         has_words = _REST.str.contains(r"\p{L}{3}")
         is_prose = has_words & (_FIRST != "#") & (not rows.slice(1).select(has_words.any()).item())
+        is_prose &= (pl.col("line") < start) | (separator == " ")
         return is_spaced | is_alone | ((~_FIRST.str.contains(_VALUE) | is_prose) & are_few)
     if separator == " ":
         return is_spaced

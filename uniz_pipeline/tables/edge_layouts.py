@@ -186,7 +186,10 @@ def _kind_of_lists(rows: Rows, *, is_weighted: bool) -> tuple[str, str, int] | N
     if len(firsts) >= 0.9 * len(rows):  # each entity has one list
         return adjacency.format("an id"), "cells[1]", 2
     later = {cell for row in rows for cell in row[2:]}
-    if 2 * len(firsts & later) > len(firsts):
+    # The columns of baskets have no names, or numbered ones such as Item1 and Item2.
+    names = {re.sub(r"\d+", "", cell) for cell in rows[0][:2] if is_word(cell)}
+    has_two_ends = len(names) == 2 and not any(set(rows[0][:2]) & set(row) for row in rows[1:])
+    if 2 * len(firsts & later) > len(firsts) and not has_two_ends:
         return "baskets: all the items of an order", "n", 1
     return None
 

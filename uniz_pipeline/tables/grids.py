@@ -148,15 +148,19 @@ class _Selector:
         if table.height and self.header and _RULE.fullmatch("".join(table["cells"][0])):
             table = table.slice(1)
         if second := find_second_table(table, self.header or None):
-            index, header = second
-            line = table["line"][index]
-            if self.names and headers.has_names(header, self.names):
+            line = table["line"][second.start]
+            if second.in_doubt:
+                raise InputError(
+                    f"line {line} may start a second table. If it does, give each table a file "
+                    "of its own; if not, remove the empty line or comment above it."
+                )
+            if self.names and headers.has_names(second.header, self.names):
                 raise InputError(
                     f"line {line} starts a second table, which has these columns in other "
                     "places. Give each table a file of its own."
                 )
             asides[line] = f"{NOT_DATA}: a second table starts here, and all of it is left out"
-            table, self.in_second_table = table.head(index), True
+            table, self.in_second_table = table.head(second.start), True
         if totals := total_lines(table, table.select(_cell(0)).to_series()):
             asides |= dict.fromkeys(totals, f"{NOT_DATA}: a total of other rows")
             return table.filter(~_LINE.is_in(totals))
@@ -171,7 +175,7 @@ def _without_comments(grid: pl.DataFrame, is_comment: pl.Expr) -> pl.DataFrame:
 def _first_table(rows: pl.DataFrame) -> pl.Series:
     """Return the first rows without a second table, which would hide what the columns hold."""
     top = rows.head(headers.SAMPLE_ROWS)
-    end, _ = find_second_table(top, None) or (0, [])
+    end = second.start if (second := find_second_table(top, None)) else 0
     is_table = (top["cells"].head(end).list.filter(pl.element() != "").list.len() > 1).sum() > 2
     return top["cells"].head(end) if is_table else top["cells"]
 

@@ -1,6 +1,7 @@
 """Find where a grid's table ends and another begins, as in the exports of analytics tools."""
 
 from itertools import chain
+from typing import NamedTuple
 
 import polars as pl
 
@@ -25,10 +26,15 @@ def after_gaps(grid: pl.DataFrame) -> list[int]:
     return sorted({*at.head(_MOST_TRIED), *at.tail(_MOST_TRIED)})
 
 
-def find_second_table(
-    table: pl.DataFrame, header: list[str] | None
-) -> tuple[int, list[str]] | None:
-    """Return the index of the row at which another table begins, and that table's header."""
+class SecondTable(NamedTuple):
+    """Where another table begins. It is `in_doubt` if it may be most of the first one's rows."""
+
+    start: int
+    header: list[str]
+    in_doubt: bool = False
+
+
+def find_second_table(table: pl.DataFrame, header: list[str] | None) -> SecondTable | None:
     gaps = after_gaps(table)
     for passed, index in enumerate(gaps):
         rows = [_trimmed(row) for row in table["cells"].slice(index, 10).to_list()]
@@ -44,20 +50,32 @@ def find_second_table(
             if not titles and (passed >= _FEW_GAPS or index + 1 in gaps):
                 continue
             rest = table["cells"].slice(index + titles + 1, _SAMPLE_ROWS).to_list()
-            # Not in column 1, where a guest may stand among numbered users.
-            if _has_word_over_numbers(["", *top[1:]], above) and _has_new_column(rest, above):
-                return index, top
             is_header = not set(top).isdisjoint(header or []) or all(map(is_column_name, top))
-            if not is_header and _goes_on(top, rest, above):
+            if not is_header and _comes_again(top, [*above, *rest]):
                 continue
+            # Not in column 1, where a guest may stand among numbered users.
+            is_odd = _has_word_over_numbers(["", *top[1:]], above)
+            if not is_header and _goes_on(top, rest, above):
+                is_titled = titles > 0 and (is_odd or is_column_name(top[0]))
+                if is_titled or (is_odd and _has_new_column(rest, above)):
+                    return SecondTable(index, top, in_doubt=table.height > 2 * index)
+                continue
+            if is_odd and _has_new_column(rest, above):
+                return SecondTable(index, top)
         # Where empty lines are few, a usual name above nothing but new ids is enough.
         known = {cell for row in above for cell in row}
         is_new = known.isdisjoint(chain(top, *below)) and set(top).isdisjoint(chain(*below))
         if header and len(gaps) <= _FEW_GAPS and is_new and is_column_name(top[0]):
-            return index, top
+            return SecondTable(index, top)
         if _heads_a_table(top, below, above, has_header=header is not None, has_title=titles > 0):
-            return index, top
+            return SecondTable(index, top)
     return None
+
+
+def _comes_again(top: list[str], rows: list[list[str]]) -> bool:
+    """Return whether another row has one of these cells in the same column, as no header does."""
+    others = [row for row in rows if _trimmed(row) != top]
+    return any(cell in _column(others, place) for place, cell in enumerate(top))
 
 
 def _goes_on(top: list[str], rest: list[list[str]], above: list[list[str]]) -> bool:

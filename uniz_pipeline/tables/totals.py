@@ -81,14 +81,14 @@ def _is_last_sum(row: list[str], above: pl.Series) -> bool:
     is_bare = len(above) >= 2 and sum(map(bool, row)) == 1
     if not (is_bare or (len(above) >= _CONVINCING_ROWS and _LOOSE_LABEL.match(row[0]))):
         return False
-    return any(
-        math.isclose(
-            _numbers(pl.Series([row[place]])).sum(),
-            _numbers(above.list.get(place, null_on_oob=True)).sum(),
-            rel_tol=1e-6,
-        )
-        for place in numbers
-    )
+    for place in numbers:
+        own = _numbers(pl.Series([row[place]])).sum()
+        column = _numbers(above.list.get(place, null_on_oob=True))
+        # Any row may have the sum of a column that is nearly all zeros.
+        is_telling = (column != 0).sum() >= (2 if is_bare else _CONVINCING_ROWS)
+        if is_telling and math.isclose(own, column.sum(), rel_tol=1e-6):
+            return True
+    return False
 
 
 def _sums_up(row: list[str], label: int, others: pl.Series, *, is_end: bool) -> bool:
