@@ -53,6 +53,13 @@ def test_nor_is_a_server_that_is_down(bucket, tmp_path, monkeypatch):
         contents(tmp_path, f"s3://{bucket.path}/*", optional=True)
 
 
+@pytest.mark.parametrize("pattern", ["a.csv", "*.csv", "in/**/*.csv"])
+def test_nor_is_a_bucket_that_does_not_exist(bucket, tmp_path, pattern):
+    assert not contents(tmp_path, f"s3://{bucket.path}/{pattern}", optional=True)
+    with pytest.raises(InputError, match=r"bucket .*does not exist"):
+        contents(tmp_path, f"s3://mistyped/{pattern}", optional=True)
+
+
 def test_a_folder_or_another_scheme_is_explained(bucket, tmp_path):
     bucket.pipe("in/a.csv", b"1,2")
     with pytest.raises(InputError, match=r"end the URL with /\*"):

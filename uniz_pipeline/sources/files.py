@@ -3,6 +3,7 @@
 import glob
 import uuid
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -29,6 +30,8 @@ class Files:
             with naming(pattern), explaining():
                 store = file_system(pattern)
                 found = _objects(store, pattern)
+                if not found:
+                    _check_bucket(store, pattern)
                 if not (found or optional):
                     raise InputError("no object matches. For a folder, end the URL with /*.")
             self._objects |= dict.fromkeys(found, store)
@@ -68,6 +71,16 @@ def _objects(store: Any, pattern: str) -> list[Part]:
         if info["type"] == "file"
         and not any(step.startswith((".", "_")) for step in key.split("/")[named:])
     ]
+
+
+def _check_bucket(store: Any, pattern: str) -> None:
+    """Refuse a bucket that does not exist, which a glob takes for an empty one."""
+    bucket = store._strip_protocol(pattern).partition("/")[0]
+    try:
+        with suppress(PermissionError):  # a key may be good for only one folder
+            store.info(bucket)
+    except FileNotFoundError:
+        raise InputError(f"the bucket {bucket} does not exist.") from None
 
 
 def _digest(info: dict[str, Any]) -> str:
