@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from pathlib import Path
 
@@ -54,6 +55,8 @@ def main() -> None:
     # and again at the exit, would take two seconds of every run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Or each idle thread of OpenBLAS spins for 2**28 cycles, at its import and after every product.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     try:
         app(prog_name="uniz")
     except (UniZError, OSError) as error:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 
 import dagster as dg
@@ -42,7 +43,8 @@ class WarehouseIOManager(dg.IOManager):
             by_day = by_day and step.entity_partitions_def is not None
         with failing_clearly(reader, attempt):
             if wanted is Stored:
-                return stored_input(warehouse.section(section), section, name)
+                assets = _section(warehouse.root, section, warehouse.stamp())
+                return stored_input(assets, section, name)
             rows = read_frame(warehouse, section, name)
             if by_day:
                 rows = rows.filter(
@@ -73,6 +75,12 @@ def read_frame(warehouse: Warehouse, section: str, name: str) -> pl.LazyFrame:
     if name in VERSIONED and SPACE in assets:
         return rows.with_columns(version=pl.lit(assets[SPACE].entry.version))
     return rows
+
+
+@lru_cache(maxsize=1)
+def _section(root: Path, name: str, _stamp: bytes) -> Mapping[str, Stored]:
+    """Read the manifest once for all the inputs of a step, which has one for each edge type."""
+    return Warehouse(root).section(name)
 
 
 def _asked_at(context: dg.OutputContext) -> float | None:
