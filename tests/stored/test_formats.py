@@ -17,6 +17,8 @@ from instances import no_history
 from stores import holding
 
 from uniz_pipeline import build_defs, open_project
+from uniz_pipeline.errors import NotFound
+from uniz_pipeline.libraries.readers.read_papers import read_papers
 from uniz_pipeline.store.manifest import FORMAT
 from uniz_pipeline.web.app import create_app
 
@@ -70,9 +72,49 @@ def test_it_opens_whole_and_answers_as_it_did(root):
     client = TestClient(create_app(root), "http://localhost")
     for path in ("shop/evaluation", "site/", "site/entity?id=user:u1", "ml/clusters"):
         assert client.get(f"/in/{path}").is_success
-    paper = project.papers("ml", sort="cited_by")[0]["paper_id"]
-    for path in ("ml/papers?new=true", "ml/missing", "ml/health", f"ml/work?id={paper}"):
-        assert client.get(f"/in/{path}").is_success
+
+
+def test_a_library_answers_on_every_page_or_says_what_to_run(root):
+    project, client = open_project(root), TestClient(create_app(root), "http://localhost")
+    paper, other, *_ = (row["paper_id"] for row in project.papers("ml", sort="cited_by"))
+    work, algorithm = project.missing("ml")[0], project.search("ml", "paths")[0]["algorithm_id"]
+    for path in (
+        *("papers?new=true", "papers?sort=author", "missing", "clusters?text=paths"),
+        *(f"work?id={paper}", f"work?id={work['work_id']}", f"algorithm?id={algorithm}"),
+        *(f"citing?work={work['work_id']}", f"references?id={paper}"),
+        *(f"related?id={paper}&id={other}&type={type}" for type in ("work", "algorithm")),
+    ):
+        assert client.get(f"/in/ml/{path}").is_success, path
+    assert client.get("/search?q=paths&section=ml").is_success
+    assert project.related("ml", work["title"]) == project.related("ml", work["work_id"]) != []
+    for path in (
+        *("health", "methods", "methods?text=paths", "method?id=Landmark", "papers?new=true"),
+        f"related?id={paper}&type=method",
+    ):
+        assert "uniz run" in client.get(f"/in/ml/{path}").text, path
+    for asked in (
+        ("health", "ml"),
+        ("papers", "ml", "--new"),
+        ("search", "ml", "Landmark", "--type", "method"),
+        ("related", "ml", paper, "--type", "method"),
+    ):
+        assert "`uniz run ml`" in projects.command(root, *asked), asked
+    with pytest.raises(NotFound, match="uniz run"):
+        project.related("ml", "method:Landmark")
+    (bib,) = project.export("ml", root / "out.bib")
+    assert len(read_papers(bib)[0]) == project.sql("SELECT count(*) AS n FROM ml.works")[0]["n"]
+    for name in ("out.gexf", "out.json"):
+        assert work["title"] in project.export("ml", root / name)[0].read_text()
+
+
+@pytest.mark.parametrize("root", [1], indirect=True)
+def test_a_run_gives_an_old_library_what_it_lacks(root):
+    before = {row["work_id"] for row in open_project(root).missing("ml", k=100)}
+    projects.build(root, only="ml", until="topic_space")
+    project = open_project(root)
+    assert project.search("ml", "Landmark", "method")[0]["name"] == "Landmark"
+    assert "uniz run" not in projects.command(root, "health", "ml")
+    assert all(project.space("ml").current_work(id) for id in before)
 
 
 def test_a_library_has_the_later_tables_and_columns(root):

@@ -30,7 +30,7 @@ Algorithm 1: Barge with {name}
 
 ## References
 
-[1] A. Moss. {barge}. In Proc. Logs, 2001.
+[1] A. Moss. {barge}. In Proc. Logs, 2001. doi:10.1000/logs_1. arXiv:1801.00001.
 
 [2] B. Li. {ferry}. In Proc. Logs, 2003.
 
@@ -62,6 +62,52 @@ def test_a_name_leads_to_its_work_however_it_is_typed(root):
     for ask in (project.related, project.similar):
         with pytest.raises(NotFound, match="Did you mean: Barge"):
             ask("ml", "Barje")
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "https://doi.org/10.1000/Logs_1",
+        "doi:10.1000/logs_1",
+        "arXiv:1801.00001v2",
+        "https://arxiv.org/pdf/1801.00001.pdf",
+        "In search of a log, that floats!",
+    ],
+)
+def test_a_work_is_found_by_what_a_reference_says_of_it(root, typed):
+    project = open_project(root)
+    work = f"work:{project.search('ml', 'barge', type='method')[0]['work_id']}"
+    assert project.related("ml", typed) == project.related("ml", work) != []
+    assert project.similar("ml", typed) == project.similar("ml", work) != []
+    assert project.explain("ml", typed) == project.explain("ml", work)
+    assert project.compare("ml", typed, "FFL")[0]["a"] == work
+
+
+def test_a_paper_is_found_by_its_file_or_its_bare_id(root):
+    project = open_project(root)
+    (paper,) = project.papers("ml", "oak")
+    for typed in ("oak.md", paper["paper_id"], paper["title"]):
+        assert project.explain("ml", typed)[0]["entity_id"] == paper["paper_id"]
+    for typed in ("ak.md", "?!", ""):
+        with pytest.raises(NotFound):
+            project.related("ml", typed)
+
+
+def test_any_search_points_to_the_method_or_to_near_names(root):
+    assert f'Barge is a method, from "{BARGE}"' in projects.command(root, "search", "ml", "barge")
+    assert "Did you mean: Barge?" in projects.command(root, "search", "ml", "Barje")
+    page = TestClient(create_app(root), "http://127.0.0.1").get("/search?q=Barje").text
+    assert lxml.html.fromstring(page).xpath("//p[@class='notice']/a/text()") == ["Barge"]
+
+
+def test_several_works_have_baselines_together(root):
+    project = open_project(root)
+    ids = [project.missing("ml", word)[0]["work_id"] for word in ("floats", "gravel")]
+    (first, *_) = project.related("ml", ids, type="method")
+    assert (first["name"], first["why"][:21]) == ("FFL", "Related to 2 of the 2")
+    client = TestClient(create_app(root), "http://127.0.0.1")
+    page = client.get("/in/ml/related", params={"id": ids, "type": "method"})
+    assert f"/in/ml/method?id={first['method_id']}" in page.text
 
 
 def test_the_first_baseline_is_named_in_the_same_sentences(root):

@@ -1,5 +1,6 @@
 """The lists of a review, on tables that are written out here, and the PDFs of a built library."""
 
+import math
 import os
 import shutil
 from datetime import date
@@ -63,9 +64,10 @@ def replace(section, table, columns, *rows):
     """Put rows in the place of a published table. The columns that are not named are null."""
     given = pl.DataFrame(rows, columns.split(), orient="row")
     section.con.register("given", given)
+    is_view = section.con.sql(f"FROM duckdb_views() WHERE view_name = '{table}'").fetchall()
     section.con.execute(
         f"CREATE TABLE own AS FROM {table} LIMIT 0; INSERT INTO own BY NAME FROM given;"
-        f"DROP VIEW {table}; ALTER TABLE own RENAME TO {table}"
+        f"DROP {'VIEW' if is_view else 'TABLE'} {table}; ALTER TABLE own RENAME TO {table}"
     )
 
 
@@ -171,6 +173,44 @@ def test_every_citing_paper_is_listed_with_all_its_sentences(small):
         ("d", []),
     ]
     assert said("x", "y") == [("a", [both, "We run the heap algorithm.", "All know heaps."])]
+
+
+def test_a_reason_and_its_first_quote_name_the_same_paper(built_all):
+    _, project = serve(built_all)
+    section = project.section("ml")
+    near, far = (row["paper_id"] for row in project.papers("ml", k=2))
+    work = project.missing("ml", "paths")[0]["work_id"]
+    other = project.related("ml", work, 1, "work")[0]["work_id"]
+    marks = [(near, work, 0, 1, "One."), (near, other, 0, 5, "Two.")]
+    marks += [(far, work, 0, 1, "Three."), (far, other, 1, 2, "Four.")]
+    replace(section, "citations", "paper_id work_id paragraph sentence_number sentence", *marks)
+    replace(section, "cocitations", "work_a work_b papers", (*sorted([work, other]), 1))
+    (row,) = project.related("ml", work, 1, "work")
+    assert row["sentences"] == ["One. … Two.", "Three. … Four."]
+    assert row["why"] == f'They are cited together in 1 paper: "{row["quotes"][0]["title"]}".'
+
+
+def test_a_method_that_the_paper_returns_to_is_a_likelier_baseline(built_all):
+    _, project = serve(built_all)
+    section, paper = project.section("ml"), project.papers("ml", "paths")[0]["paper_id"]
+    works = project.related("ml", paper, 2, "work")
+    methods = [(n, f"m{n}", f"M{n}", work["work_id"]) for n, work in enumerate(works)]
+    replace(section, "methods", "position method_id name work_id", *methods)
+    mentions = [("m0", paper, 0), *(("m1", paper, n) for n in (1, 2, 3))]
+    replace(section, "method_mentions", "method_id paper_id sentence_number", *mentions)
+    scores = {row["name"]: row["score"] for row in project.related("ml", paper, type="method")}
+    lifted = works[1]["score"] * (1 + math.log(3))
+    assert scores == pytest.approx({"M0": works[0]["score"], "M1": lifted}, abs=1e-5)
+
+
+def test_a_problem_that_many_papers_have_comes_last(built_all):
+    _, project = serve(built_all)
+    rows = [(id, f"{id}.pdf", "no year", "Give it.") for id in "abc"]
+    rows.append(("c", "c.pdf", "no title", "Name it."))
+    replace(project.section("ml"), "paper_health", "paper_id file problem correction", *rows)
+    assert [(row["paper_id"], row["problem"]) for row in project.health("ml")] == [
+        *[("c", "no title"), ("c", "no year"), ("a", "no year"), ("b", "no year")]
+    ]
 
 
 def test_what_a_paper_builds_on_is_quoted_from_it_and_says_so(small):

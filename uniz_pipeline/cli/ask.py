@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click import Argument, Option
 
 from uniz_pipeline.cli import output
 from uniz_pipeline.cli.output import Rows
+
+if TYPE_CHECKING:
+    from uniz_pipeline.queries.space import Space
 
 commands = click.Group()
 
@@ -61,6 +64,12 @@ def question(
         if by_topics and not project.space(name).info.get("predicts", True):
             warning = f"the topics of {name} predict nothing, so they mean nothing here."
             output.note(f"Warning: {warning}")
+        is_later = command == "health" or given.get("type") == "method"
+        is_later = is_later or given.get("new") or given.get("added_since")
+        if is_later and project.section(name).is_older_library:
+            output.note(
+                f"An older UniZ built {name}, and did not store this. Run `uniz run {name}`."
+            )
         answer, k = getattr(project, command), given.get("k")
         if as_json or not (is_list and k):
             (output.print_json if as_json else show)(answer(**given))
@@ -69,6 +78,19 @@ def question(
         show(rows[:k])
         if len(rows) > k:
             output.note(f"There are more than {k:,}. A larger -k lists them.")
+        if command == "search" and given["type"] != "method":
+            _note_method(project.space(name), given["text"], bool(rows))
+
+
+def _note_method(space: "Space", text: str, has_hits: bool) -> None:
+    """Say so if a query is a method's name or nearly one, since most methods have no listing."""
+    from uniz_pipeline.queries.method_names import named_methods, near_names
+
+    if named := named_methods(space, text):
+        own = named[0]
+        output.note(f'{own["name"]} is a method, from "{own["title"]}". `--type method` lists it.')
+    elif not has_hits and (hint := near_names(space, text)):
+        output.note(hint.strip())
 
 
 question("sql", "Run a read-only query on the warehouse.", Argument(["query"]))
@@ -159,7 +181,7 @@ question(
 question(
     "related",
     "List algorithms and works that address the same problem, with the evidence.\n\n"
-    "ID is that of an algorithm, paper or work; a title; or a method's name. "
+    "ID is that of an algorithm, paper or work; a title, DOI or file; or a method's name. "
     "Several are one question.",
     NAME,
     Argument(["id"], nargs=-1, required=True),

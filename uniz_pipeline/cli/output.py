@@ -10,6 +10,7 @@ from itertools import groupby
 from typing import Any
 
 Rows = Sequence[Mapping[str, Any]]
+CAPTION = 100  # characters, at most, in a list for people
 
 
 def printable(text: str) -> str:
@@ -80,7 +81,11 @@ def print_topics(rows: Rows) -> None:
 def print_related(rows: Rows) -> None:
     for row in rows:
         own = row.get("name") or row["caption"]
-        what = f"{own}, in {row['title']}" if own else row["title"]
+        what = (
+            f"{_clipped(own)}, in {row['title']}"
+            if own not in (None, "", row["title"])
+            else row["title"]
+        )
         lines = [f"{row['score']:.2f}  {row['algorithm_id'] or row['work_id']}  {what}"]
         lines += [row["why"]]
         lines += [f'> {each["sentence"]} (from "{each["title"]}")' for each in row["quotes"][:1]]
@@ -130,6 +135,11 @@ def _print_entry(first: str, *others: str) -> None:
     print(*(printable(line).rstrip() for line in lines), sep="\n")
 
 
+def _clipped(caption: str) -> str:
+    """Return the start of a caption, since that of a figure may be a whole paragraph."""
+    return caption if len(caption) <= CAPTION else f"{caption[: CAPTION - 1].rstrip()}…"
+
+
 def _first_of(names: Sequence[str], most: int, rest: str) -> str:
     return ", ".join(names[:most]) + f" {rest}" * (len(names) > most)
 
@@ -163,4 +173,5 @@ def print_matches(rows: Rows) -> None:
         keys = ["method_id", "name", "long_form", "papers"]
     else:
         keys = ["algorithm_id", "caption"] if first.get("algorithm_id") else ["paper_id"]
-    print_table([{key: row[key] for key in (*keys, "title", "year", "score")} for row in rows])
+    shown = ({**row, "caption": _clipped(row.get("caption") or "")} for row in rows)
+    print_table([{key: row[key] for key in (*keys, "title", "year", "score")} for row in shown])

@@ -14,7 +14,8 @@ from duckdb import DuckDBPyConnection
 
 from uniz_pipeline.libraries.readers.latex import to_latex
 from uniz_pipeline.libraries.works.surnames import fold
-from uniz_pipeline.libraries.works.titles import content_words, surname, title_key, words
+from uniz_pipeline.libraries.works.titles import content_words, title_key, words
+from uniz_pipeline.queries.holdings import first_surname
 from uniz_pipeline.queries.space import Row, rows
 
 _WORKS = """
@@ -66,7 +67,7 @@ def _keys(works: Sequence[Row]) -> list[str]:
 
 
 def _made_key(work: Row) -> str:
-    author = fold(surname(work["authors"][0])) if work["authors"] else ""
+    author = fold(first_surname(work["authors"]))
     word = next(iter(content_words(words(work["title"]))), "")
     key = re.sub(r"[^a-z0-9]", "", f"{author[:30]}{work['year'] or ''}{word[:30]}")
     return key if key and not key.isdigit() else f"work{key}"

@@ -6,6 +6,7 @@ A cluster is asked for by the id of one of its works, since its number changes w
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound
 from uniz_pipeline.queries.documents import current_id
+from uniz_pipeline.queries.holdings import filter_words
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.space import Row
 
@@ -34,11 +35,11 @@ def chosen_inflation(section: PublishedSection, asked: float | None) -> float | 
 def clusters(
     section: PublishedSection, inflation: float | None, text: str, offset: int, limit: int
 ) -> list[Row]:
-    """Return the clusters of two or more works that have `text` in a keyword or a title."""
+    """Return the clusters of two or more works that have the words of `text`."""
     return section.space.ask(
         sql.source("cluster_list"),
         inflation=chosen_inflation(section, inflation),
-        text=text.strip(),
+        words=filter_words(text),
         offset=offset,
         limit=limit,
     )

@@ -50,6 +50,12 @@ def work(section: PublishedSection, work_id: str) -> Row:
     return found[id] | {"algorithms": section.space.ask(f"{own} ORDER BY position", id=id)}
 
 
+def current_works(section: PublishedSection, ids: Sequence[str]) -> dict[str, Row]:
+    """Return the works that have or had these ids, by their current ones."""
+    known = works(section, ids)
+    return known | works(section, [current_id(section.space, id) for id in ids if id not in known])
+
+
 def subjects(section: PublishedSection, ids: Sequence[str]) -> dict[str, Row]:
     """Return the algorithms and works with these ids, by their current ones.
 
@@ -58,9 +64,10 @@ def subjects(section: PublishedSection, ids: Sequence[str]) -> dict[str, Row]:
     query = "SELECT algorithm_id, paper_id, label, caption FROM algorithms WHERE algorithm_id IN"
     rows = section.library.space.ask(f"{query} $ids::VARCHAR[]", ids=list(ids))
     algorithms, found = {row["algorithm_id"]: row for row in rows}, {}
+    known = works(section, [*ids, *(row["paper_id"] for row in rows)])
     for id in dict.fromkeys(ids):
         own = algorithms.get(id)
-        details = work(section, own["paper_id"] if own else id)
+        details = known.get(own["paper_id"] if own else id) or work(section, id)
         found[id if own else details["work_id"]] = details | {"algorithm": own}
     return found
 

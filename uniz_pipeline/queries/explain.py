@@ -4,11 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uniz_pipeline.queries.space import Row, Space, top_k
+from uniz_pipeline.queries.work_names import as_entity
 
 
 def explain(space: Space, entity: str, k: int = 10) -> list[Row]:
     """Return one row, with the entity's topics, each source's part in them, and k of its edges."""
-    found = space.find(entity)
+    found = space.find(as_entity(space, entity))
     own = {"type": found["entity_type"], "id": found["entity_id"]}
     sources = space.ask(
         "SELECT source, weight / sum(weight) OVER () AS share, topics FROM topic_sources "

@@ -1,11 +1,13 @@
 """The papers that a library has, the works that it lacks, and what was read badly."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
 from urllib.parse import quote
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
+from uniz_pipeline.libraries.works.titles import surname
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.space import Row, check_k
 
@@ -18,6 +20,7 @@ SORTS = {
     "algorithms": ("algorithms", True),
     "added": ("added", True),
 }
+_SUFFIX = re.compile(r" (?:Jr|Sr|II|III|IV)\.?$")
 
 
 def papers(
@@ -37,16 +40,19 @@ def papers(
         raise UniZError(f"Papers are not sorted by `{sort}`. {suggest(sort, SORTS)}")
     value, is_largest_first = SORTS[sort]
     order = f"{value} {'DESC' if is_largest_first != reverse else 'ASC'} NULLS LAST"
+    surnames = section.once(_first_surnames) if sort == "author" else {}
     return _part(
         section,
         f"SELECT * EXCLUDE (title_key, surname) FROM ({sql.source('paper_list')}) "
         f"ORDER BY {order}, title_key, paper_id",
         k,
         offset,
-        words=_words(text),
+        words=filter_words(text),
         new=new,
         since=_day(added_since),
         records=records,
+        authors=list(surnames),
+        surnames=list(surnames.values()),
     )
 
 
@@ -54,7 +60,7 @@ def missing(
     section: PublishedSection, text: str = "", k: int | None = 20, offset: int = 0
 ) -> list[Row]:
     """Return the most cited works that the library lacks, each with the papers that cite it."""
-    works = _part(section, sql.source("missing_works"), k, offset, words=_words(text))
+    works = _part(section, sql.source("missing_works"), k, offset, words=filter_words(text))
     citing = section.space.ask(sql.source("citing_papers"), works=[w["work_id"] for w in works])
     papers_of = {row["work_id"]: row["citing"] for row in citing}
     return [w | {"url": _url(w), "citing": papers_of.get(w["work_id"], [])} for w in works]
@@ -64,7 +70,7 @@ def health(
     section: PublishedSection, text: str = "", k: int | None = None, offset: int = 0
 ) -> list[Row]:
     """Return what was read badly, with the correction to make. Files with no paper come first."""
-    return _part(section, sql.source("paper_problems"), k, offset, words=_words(text))
+    return _part(section, sql.source("paper_problems"), k, offset, words=filter_words(text))
 
 
 def problems_of(section: PublishedSection, paper_id: str) -> list[Row]:
@@ -76,12 +82,29 @@ def totals(section: PublishedSection) -> Row:
     return section.space.ask(sql.source("library_totals"))[0]
 
 
+def filter_words(text: str) -> list[str]:
+    """Return the words of a filter, for the macro `has_words`."""
+    return list(dict.fromkeys(re.findall(r"[^\s\ud800-\udfff]+", text)))
+
+
 def doi_url(doi: str) -> str:
     return f"https://doi.org/{quote(doi)}"
 
 
 def arxiv_url(arxiv: str) -> str:
     return f"https://arxiv.org/abs/{quote(arxiv)}"
+
+
+def first_surname(authors: Sequence[str]) -> str:
+    """Return the surname by which a work is filed, or nothing."""
+    return surname(_SUFFIX.sub("", authors[0])) if authors else ""
+
+
+def _first_surnames(section: PublishedSection) -> dict[str, str]:
+    rows = section.library.space.ask(
+        "SELECT authors[:1] AS first FROM papers WHERE len(authors) > 0"
+    )
+    return {row["first"][0]: first_surname(row["first"]) for row in rows}
 
 
 def _url(work: Row) -> str | None:
@@ -99,10 +122,6 @@ def _part(
     limit = None if k is None else min(k, 2**31)  # DuckDB refuses a limit past 62 bits
     ask = section.library.space.ask
     return ask(f"{query} LIMIT $k OFFSET $offset", k=limit, offset=offset, **params)
-
-
-def _words(text: str) -> list[str]:
-    return list(dict.fromkeys(re.findall(r"[^\s\ud800-\udfff]+", text)))
 
 
 def _day(given: date | str | None) -> date | None:

@@ -11,7 +11,7 @@ _METHODS = "SELECT methods.*, title, year FROM methods JOIN works USING (work_id
 def method(space: Space, asked: str) -> Row:
     """Return the method of an id or a name, with its other names, namesakes, listings and use."""
     if not (found := named_methods(space, asked)):
-        raise NotFound(f"No method has the id or name {asked}.{near_names(space, asked)}")
+        raise NotFound(f"No method has the id or name {asked}.{advice(space, asked)}")
     id = found[0]["method_id"]
     (own,) = space.ask(f"{_METHODS} WHERE method_id = $id", id=id)
     names = space.ask("FROM method_names WHERE method_id = $id ORDER BY support DESC, key", id=id)
@@ -33,6 +33,13 @@ def method(space: Space, asked: str) -> Row:
         "listings": listings,
         "years": years,
     }
+
+
+def advice(space: Space, text: str) -> str:
+    """Return a sentence on what to do about a name that no method has, or nothing."""
+    if space.ask("FROM methods LIMIT 1"):
+        return near_names(space, text)
+    return " The library has no methods. If an older UniZ built it, `uniz run` finds them."
 
 
 def mentions(space: Space, method_id: str, k: int, offset: int = 0) -> list[Row]:

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from uniz_pipeline.errors import NotFound, UniZError, suggest
+from uniz_pipeline.errors import UniZError, suggest
 from uniz_pipeline.queries.answers import Asking
 from uniz_pipeline.queries.filters import NO_CONDITIONS, Conditions
 from uniz_pipeline.queries.ids import Texts, listed
-from uniz_pipeline.queries.merging import MAX_ASKED, MERGED, merged
-from uniz_pipeline.queries.method_names import named_methods, near_names
+from uniz_pipeline.queries.merging import MAX_ASKED, MERGED, merged, with_share
 from uniz_pipeline.queries.space import Row, Space, check_k
+from uniz_pipeline.queries.work_names import as_entity
 from uniz_pipeline.ranking.question import (
     Filter,
     Question,
@@ -40,7 +40,8 @@ def similar(
         raise UniZError(f"Neighbours are not found by `{by}`. {suggest(by, MEASURES)}")
     if not 0 < len(texts := listed(entity)) <= MAX_ASKED:
         raise UniZError(f"Ask about 1 to {MAX_ASKED} entities at a time.")
-    asked = {_key(found): found for found in (_find(space, text) for text in texts)}
+    found = [space.find(as_entity(space, text)) for text in texts]
+    asked = {_key(each): each for each in found}
     first, *others = asked.values()
     if not others:
         return _neighbours(space, first, type, k, by, conditions)
@@ -50,19 +51,7 @@ def similar(
     subjects = [asked[key] for key in sorted(asked)]
     lists = [_neighbours(space, each, type, MERGED, by, conditions) for each in subjects]
     rows = merged([each["name"] for each in subjects], lists, _key)
-    return [row for row in rows if _key(row) not in asked][:k]
-
-
-def _find(space: Space, text: str) -> Row:
-    """Return an entity. In a library, a method's name stands for the work that proposed it."""
-    kind, colon, rest = text.partition(":")
-    if not space.is_library or (colon and kind != "method"):
-        return space.find(text)
-    name = rest if colon else text
-    if not (found := named_methods(space, name)):
-        hint = near_names(space, name) or " Write anything else as TYPE:ID."
-        raise NotFound(f"No method has the name {name}.{hint}")
-    return space.find(f"work:{found[0]['work_id']}")
+    return [with_share(row) for row in rows if _key(row) not in asked][:k]
 
 
 def _key(entity: Row) -> tuple[str, str]:
@@ -102,6 +91,11 @@ def _by_topics(
     topics = (space.vectors[best] * own).argmax(axis=1).tolist()
     pairs = zip(space.describe(best, scores), topics, strict=True)
     return [row | {"why": space.shared_topic(topic)} for row, topic in pairs]
+
+
+def compare(space: Space, first: str, second: str) -> list[Row]:
+    """Return one row, with the similarity and the shared topics of two entities."""
+    return space.compare(as_entity(space, first), as_entity(space, second))
 
 
 def infer(space: Space, text: str, type: str | None = None, k: int = 10) -> list[Row]:

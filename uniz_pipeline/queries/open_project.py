@@ -16,7 +16,7 @@ from uniz_pipeline.queries.areas import top_entities
 from uniz_pipeline.queries.explain import explain
 from uniz_pipeline.queries.filters import Conditions, Where
 from uniz_pipeline.queries.ids import Texts
-from uniz_pipeline.queries.neighbours import infer, similar
+from uniz_pipeline.queries.neighbours import compare, infer, similar
 from uniz_pipeline.queries.policies import stricter_policy
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.recommend import recommend, recommend_to_each
@@ -85,7 +85,7 @@ class OpenProject:
 
     def compare(self, name: str, first: str, second: str) -> list[Row]:
         """Return the similarity and the shared topics of two entities of any types."""
-        return self.space(name).compare(first, second)
+        return compare(self.space(name), first, second)
 
     def infer(self, name: str, text: str, type: str | None = None, k: int = 10) -> list[Row]:
         """Return the topics and neighbours of a text that the model has not seen."""
@@ -299,7 +299,7 @@ class OpenProject:
 def open_project(path: Path | str = ".", *, in_memory: bool = False) -> OpenProject:
     """Open the project in the folder `path`, to ask what the commands answer.
 
-    With `in_memory`, the first question about a section copies its entities and its users'
-    histories from their files into memory, which makes later ones quicker.
+    With `in_memory`, the first question about a section copies its entities, its users' histories
+    and a library's tables from their files into memory, which makes later ones quicker.
     """
     return OpenProject(path, in_memory)

@@ -24,6 +24,12 @@ if TYPE_CHECKING:
     from uniz_pipeline.logs.privacy import Policy
 
 Kind = Literal["graph", "log", "library"]
+# A library's pages look into these many times, and each time would unpack a whole column of a file.
+PAGE_TABLES = (
+    *("works", "work_aliases", "papers", "algorithms", "citations", "cocitations"),
+    *("clusters", "cluster_keywords", "methods", "method_names", "method_mentions"),
+)
+HELD_BYTES = 20_000_000  # of a table's file, at most; its copy takes about five times as much
 
 
 class PublishedSection(Cached):
@@ -38,12 +44,20 @@ class PublishedSection(Cached):
         self.reports: list[Stored] = []  # evaluations and experiments, which come in later
         self.con = sql.connect()
         arrays = {array: stored.array(array) for array in entry.arrays}
-        arrays["hidden"] = self.create_views(self.con, ["entity_topics"] if in_memory else ())
+        arrays["hidden"] = self.create_views(self.con, self._held() if in_memory else ())
         if policy:  # so that the pages of one list all have one policy
             self.version += f"-{zlib.crc32(repr(policy).encode()):x}"
         self.space = Space(
             self.con, arrays, stored.info, self._floor(), in_memory, self.kind == "library"
         )
+
+    def _held(self) -> list[str]:
+        """Return the tables that are worth a copy in memory."""
+        stored = (
+            t for t in PAGE_TABLES if self.kind == "library" and t in self.stored.entry.tables
+        )
+        small = (table for table in stored if self.stored.path(table).stat().st_size <= HELD_BYTES)
+        return ["entity_topics", *small]
 
     def _floor(self) -> Floor:
         """Return what a reason must rest on: the stricter of a log's old floor and its new one."""
@@ -111,6 +125,11 @@ class PublishedSection(Cached):
         if self.kind != "library":
             raise NotFound(f"{self.name} is not a library, so it has no search index.")
         return LibrarySearch(self.space, self.stored.files())
+
+    @property
+    def is_older_library(self) -> bool:
+        """Whether a release built it that stored no methods, problems or dates of adding."""
+        return self.kind == "library" and "methods" not in self.stored.entry.tables
 
     def trends(self, k: int = 10) -> list[Row]:
         if self.kind != "log":

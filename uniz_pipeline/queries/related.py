@@ -1,21 +1,23 @@
 """Finding the algorithms, works and methods that address the same problem as given ones."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 from heapq import merge
+from math import log
 from operator import itemgetter
 
 import numpy as np
 
 from uniz_pipeline import sql
 from uniz_pipeline.english import counted
-from uniz_pipeline.errors import NotFound, UniZError, suggest
+from uniz_pipeline.errors import UniZError, suggest
 from uniz_pipeline.queries.answers import Asking
-from uniz_pipeline.queries.documents import current_id
 from uniz_pipeline.queries.ids import Texts, listed
-from uniz_pipeline.queries.merging import MAX_ASKED, MERGED, merged
-from uniz_pipeline.queries.method_names import named_methods, near_names
+from uniz_pipeline.queries.merging import MAX_ASKED, MERGED, merged, with_share
 from uniz_pipeline.queries.methods import methods_of
 from uniz_pipeline.queries.space import WORK_TYPES, Row, Space, check_k
+from uniz_pipeline.queries.work_names import work_called
 from uniz_pipeline.ranking.question import Given, Question, given_entities
 from uniz_pipeline.ranking.rows import Rows
 
@@ -36,83 +38,55 @@ def related(space: Space, asked: Texts, k: int = 10, kind: str | None = None) ->
     check_k(k)
     if not 0 < len(texts := list(dict.fromkeys(listed(asked)))) <= MAX_ASKED:
         raise UniZError(f"Ask about 1 to {MAX_ASKED} papers at a time.")
-    found = [_find(space, text) for text in texts]
-    subjects = list({own.get("algorithm_id") or own["work_id"]: own for own in found}.values())
-    if len(subjects) == 1:
-        return _related_to_one(space, subjects[0], k, kind)
-    subjects.sort(key=lambda own: own["work_id"])
-    lists = [_related_to_one(space, own, MERGED, kind) for own in subjects]
-    rows = merged([own["title"] for own in subjects], lists, itemgetter("algorithm_id", "work_id"))
-    works = {own["work_id"] for own in subjects}
-    return [row for row in rows if row["work_id"] not in works][:k]
-
-
-def _ranked(space: Space, own: Row, k: int, kind: str | None) -> list[Row]:
-    if (given := _given(space, own)) is None:
-        return []
-    lists = []
-    for each in [kind] if kind else DETAILS:
-        if each == "work" or each in space.info["spans"]:
-            asking = Asking(space, Question("related", "work", each), given, is_entity=True)
-            lists.append(_detailed(space, each, asking.rows(k)))
-    return list(merge(*lists, key=lambda row: -row["score"]))[:k]
-
-
-def _baselines(space: Space, own: Row) -> list[Row]:
-    """Return the methods of the works that are related to a subject, with the evidence.
-
-    Works are also cited together when one is a tool or a part of the other. Methods that a
-    sentence names side by side are likelier to be rivals, so that raises their scores.
-    """
-    rows = _with_citations(space, own, _ranked(space, own, MERGED, "work"))
-    method = own.get("method_id") or next(
-        (each["method_id"] for each in methods_of(space, own["work_id"])), None
-    )
-    works = [row["work_id"] for row in rows]
-    fellows = space.ask(sql.source("method_fellows"), method=method, works=works)
-    by_work, found = {row["work_id"]: row for row in rows}, []
-    for fellow in fellows:
-        row, together = by_work[fellow["work_id"]], fellow["together"]
-        if together:
-            row["why"] = f"They are named in one sentence in {counted(together, 'paper')}."
-            row |= _quoting(fellow["quotes"])
-        row |= {key: fellow[key] for key in OF_METHOD}
-        found.append(row | {"type": "method", "score": round(row["score"] * (1 + together), 6)})
-    return sorted(found, key=lambda row: (-row["score"], row["method_id"]))
-
-
-def _related_to_one(space: Space, own: Row, k: int, kind: str | None) -> list[Row]:
+    found = {own.get("algorithm_id") or own["work_id"]: own for own in _subjects(space, texts)}
+    subjects = sorted(found.values(), key=itemgetter("work_id"))
     if kind == "method":
-        return _baselines(space, own)[:k]
-    return _with_citations(space, own, _ranked(space, own, k, kind))
+        of_works = zip(subjects, _ranked(space, subjects, MERGED, "work"), strict=True)
+        lists = [_baselines(space, own, rows) for own, rows in of_works]
+    else:
+        lists = _ranked(space, subjects, MERGED if subjects[1:] else k, kind)
+    rows = lists[0]
+    if subjects[1:]:
+        titles, works = [own["title"] for own in subjects], {own["work_id"] for own in subjects}
+        rows = merged(titles, lists, lambda row: (row.get("algorithm_id"), row["work_id"]))
+        rows = [row for row in rows if row["work_id"] not in works]
+    return _answers(space, rows[:k])
 
 
 def builds_on(space: Space, asked: str, k: int) -> list[Row]:
     """Return the works that a paper cites most, first those where it speaks of the algorithm."""
-    own = _find(space, asked)
+    (own,) = _subjects(space, [asked])
     mentions = own.get("mentions") or []
     return space.ask(sql.source("related_cited"), paper=own["work_id"], mentions=mentions, k=k)
 
 
-def _find(space: Space, asked: str) -> Row:
-    """Return the algorithm, work or method that an id, a title or a method's name stands for."""
-    kind, _, rest = asked.partition(":")
-    text = rest if kind in (*KINDS, "paper") and rest else asked
-    if kind != "method":
-        for query, value in (
-            (f"{DETAILS['algorithm']} WHERE algorithm_id = $text", text),
-            ("FROM works WHERE work_id = $text", current_id(space, text)),
-        ):
-            if found := space.ask(query, text=value):
-                return found[0]
-    titled = "FROM works WHERE lower(title) = lower($text) ORDER BY cited_by DESC, work_id"
-    by_title = [] if kind == "method" else space.ask(titled, text=text)
-    if found := by_title or named_methods(space, text):
-        return found[0]
-    raise NotFound(
-        f"No algorithm, paper, work or method has the id, title or name {text}."
-        + (near_names(space, text) or " `uniz search` gives ids.")
-    )
+def _subjects(space: Space, texts: Sequence[str]) -> list[Row]:
+    """Return the algorithm, work or method that each text stands for."""
+    ids = {text: re.sub("^(?:algorithm|paper|work):", "", text) for text in texts}
+    by_id = _details(space, "work", list(ids.values()))
+    by_id |= _details(space, "algorithm", [id for id in ids.values() if id not in by_id])
+    return [by_id.get(id) or work_called(space, text) for text, id in ids.items()]
+
+
+def _details(space: Space, kind: str, ids: list[str]) -> dict[str, Row]:
+    query = f"FROM ({DETAILS[kind]}) WHERE id IN (SELECT unnest($ids::VARCHAR[]))"
+    return {row["id"]: row for row in space.ask(query, ids=ids)} if ids else {}
+
+
+def _ranked(space: Space, subjects: Sequence[Row], k: int, kind: str | None) -> list[list[Row]]:
+    """Return the k best results of each subject. Each has the work of that as its `subject`."""
+    givens = [_given(space, own) for own in subjects]
+    parts: list[list[list[Row]]] = [[] for _ in subjects]
+    for each in [kind] if kind else DETAILS:
+        if each != "work" and each not in space.info["spans"]:
+            continue
+        question = Question("related", "work", each)
+        lists = [Asking(space, question, g, is_entity=True).rows(k) if g else [] for g in givens]
+        details = _details(space, each, list({row["entity_id"] for rows in lists for row in rows}))
+        for own, part, rows in zip(subjects, parts, lists, strict=True):
+            about = {"type": each, "subject": own["work_id"]}
+            part.append([row | details[row["entity_id"]] | about for row in rows])
+    return [list(merge(*part, key=lambda row: -row["score"]))[:k] for part in parts]
 
 
 def _given(space: Space, own: Row) -> Given | None:
@@ -131,35 +105,47 @@ def _given(space: Space, own: Row) -> Given | None:
     return replace(given, groups=groups)
 
 
-def _detailed(space: Space, kind: str, rows: list[Row]) -> list[Row]:
-    ids = [row["entity_id"] for row in rows]
-    found = space.ask(f"FROM ({DETAILS[kind]}) WHERE id IN $ids::VARCHAR[]", ids=ids)
-    details = {row["id"]: row for row in found}
-    return [row | details[row["entity_id"]] | {"type": kind} for row in rows]
+def _baselines(space: Space, own: Row, rows: list[Row]) -> list[Row]:
+    """Return the methods of the works that are related to a subject.
+
+    Works are also cited together when one is a tool or a part of the other. Methods that a
+    sentence names side by side are likelier to be rivals, and so is one that the subject's own
+    paper returns to, so both raise their scores.
+    """
+    method = own.get("method_id") or next(
+        (each["method_id"] for each in methods_of(space, own["work_id"])), None
+    )
+    by_work, found = {row["work_id"]: row for row in rows}, []
+    asked = {"method": method, "work": own["work_id"], "works": list(by_work)}
+    for fellow in space.ask(sql.source("method_fellows"), **asked):
+        row = by_work[fellow["work_id"]] | fellow
+        score = round(row["score"] * (1 + row["together"] + log(row["discussed"] or 1)), 6)
+        found.append(row | {"type": "method", "score": score})
+    return sorted(found, key=lambda row: (-row["score"], row["method_id"]))
 
 
-def _with_citations(space: Space, own: Row, rows: list[Row]) -> list[Row]:
-    """Add the sentences that cite each row's work together with the subject's."""
+def _answers(space: Space, rows: list[Row]) -> list[Row]:
+    """Add the sentences that cite each row's work together with its subject's."""
     if not rows:
         return []
-    pairs = {"work": own["work_id"], "others": [row["work_id"] for row in rows]}
-    together = {row["work_id"]: row for row in space.ask(sql.source("related_sentences"), **pairs)}
-    return [_answer(row, together.get(row["work_id"])) for row in rows]
+    works, others = ([row[key] for row in rows] for key in ("subject", "work_id"))
+    pairs = space.ask(sql.source("related_sentences"), works=works, others=others)
+    cited = {(pair["subject"], pair["other"]): pair for pair in pairs}
+    return [_answer(row, cited[row["subject"], row["work_id"]]) for row in rows]
 
 
-def _quoting(quotes: list[Row]) -> Row:
-    return {"sentences": [quote["sentence"] for quote in quotes], "quotes": quotes}
-
-
-def _answer(row: Row, together: Row | None) -> Row:
-    """Return a result as it is shown. Papers that cite the two together are the best reason."""
-    answer = {key: row.get(key) for key in KEYS} | dict.fromkeys(OF_METHOD)
-    answer |= _quoting(together["quotes"] if together else [])
-    if together and together["papers"]:
+def _answer(row: Row, cited: Row) -> Row:
+    """Return a result as it is shown. Papers that name or cite the two together are its reason."""
+    why, quotes = row["why"], cited["quotes"]
+    if row.get("together"):
+        why = f"They are named in one sentence in {counted(row['together'], 'paper')}."
+        quotes = row["quotes"]
+    elif cited["papers"]:
         who = "Their papers" if row["type"] == "algorithm" else "They"
-        why = f"{who} are cited together in {counted(together['papers'], 'paper')}"
-        named = "" if together["papers"] == 1 else ", such as"
-        answer["why"] = (
-            f'{why}{named or ":"} "{together["title"]}".' if together["title"] else f"{why}."
-        )
-    return answer
+        why = f"{who} are cited together in {counted(cited['papers'], 'paper')}"
+        named = ":" if cited["papers"] == 1 else ", such as"
+        why = f'{why}{named} "{cited["title"]}".' if cited["title"] else f"{why}."
+    row = with_share(row | {"why": why})
+    answer = {key: row.get(key) for key in KEYS}
+    answer |= {key: row[key] if row["type"] == "method" else None for key in OF_METHOD}
+    return answer | {"sentences": [quote["sentence"] for quote in quotes], "quotes": quotes}

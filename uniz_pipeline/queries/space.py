@@ -184,9 +184,9 @@ class Space(Cached):
         return found[0]
 
     def current_work(self, id: str) -> Row | None:
-        """Return the `entity_type` and `work_id` of the library's work that has or had this id.
+        """Return the `entity_type`, `work_id` and `title` of the work that has or had this id.
 
-        Both change when its paper is added or removed.
+        The first two change when its paper is added or removed.
         """
         found = self.ask(sql.source("current_work"), id=id) if self.is_library else []
         return found[0] if found else None

@@ -1,8 +1,8 @@
 -- The works of other clusters that are cited most with $works.
 WITH pairs AS (
-    SELECT work_b AS work_id, weight FROM cocitations WHERE list_contains($works::VARCHAR[], work_a)
+    SELECT work_b AS work_id, weight FROM cocitations WHERE work_a IN (SELECT unnest($works::VARCHAR[]))
     UNION ALL
-    SELECT work_a, weight FROM cocitations WHERE list_contains($works::VARCHAR[], work_b)
+    SELECT work_a, weight FROM cocitations WHERE work_b IN (SELECT unnest($works::VARCHAR[]))
 )
 SELECT work_id, title, cited_by
 FROM pairs JOIN clusters USING (work_id) JOIN works USING (work_id)

@@ -1,5 +1,6 @@
--- For each of $works, the method to show beside $method: the one named with it in the most papers,
--- or else its best known. `together` counts those papers, and `quotes` are from them.
+-- For each of $works, the method to show beside $method, which is of $work: the one named with it in
+-- the most papers, or else its best known. `together` counts those papers, and `quotes` are from them.
+-- `discussed` counts the sentences in which the paper of $work names it.
 WITH named_with AS (
     SELECT b.method_id, count(DISTINCT paper_id) AS together,
         list({sentence: a.sentence, paper_id: paper_id, title: title} ORDER BY length(a.sentence), paper_id, sentence_number)[:3] AS quotes
@@ -7,8 +8,10 @@ WITH named_with AS (
     JOIN papers USING (paper_id)
     WHERE a.method_id = $method
     GROUP BY ALL
-)
-SELECT work_id, method_id, name, long_form, coalesce(together, 0) AS together, quotes
-FROM methods LEFT JOIN named_with USING (method_id)
+),
+own AS (SELECT method_id, count(*) AS discussed FROM method_mentions WHERE paper_id = $work GROUP BY ALL)
+SELECT work_id, method_id, name, long_form, coalesce(together, 0) AS together, quotes,
+    coalesce(discussed, 0) AS discussed
+FROM methods LEFT JOIN named_with USING (method_id) LEFT JOIN own USING (method_id)
 WHERE list_contains($works::VARCHAR[], work_id)
 QUALIFY row_number() OVER (PARTITION BY work_id ORDER BY together DESC NULLS LAST, position) = 1

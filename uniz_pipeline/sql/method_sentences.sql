@@ -4,7 +4,7 @@ WITH said AS (
     SELECT m.paper_id, m.sentence_number, m.sentence,
         count(DISTINCT c.work_id) AS works,
         contains(lower(m.sentence[:40]), lower(name)) AS is_subject,
-        length(m.sentence) BETWEEN 80 AND 350 AS is_readable
+        is_readable(m.sentence) AS is_readable
     FROM method_mentions AS m
     JOIN methods USING (method_id)
     JOIN citations AS c ON c.paper_id = m.paper_id AND c.sentence_number = m.sentence_number

@@ -6,4 +6,4 @@ SELECT work_id, w.title, coalesce(p.year, w.year) AS year, paper_id, cited_by, f
     coalesce(p.arxiv, w.arxiv) AS arxiv,
     coalesce(is_record, false) AS is_record
 FROM works AS w LEFT JOIN papers AS p USING (paper_id)
-WHERE work_id IN $ids::VARCHAR[]
+WHERE work_id IN (SELECT unnest($ids::VARCHAR[]))

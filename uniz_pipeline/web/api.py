@@ -220,7 +220,7 @@ async def similar_by_post(request: Request, name: SectionName, asked: questions.
 @question("compare", schemas.Comparison)
 def compare(section: Section, a: Entity, b: Entity) -> Row:
     """Two entities' similarity and shared topics."""
-    return _answer(section, section.space.compare(a, b))
+    return _answer(section, neighbours.compare(section.space, a, b))
 
 
 @question("infer", schemas.Inference)

@@ -32,7 +32,7 @@ def papers(request: Request, section: Section, asked: Annotated[PapersPage, Quer
     paged = Paged(asked.page, TABLE)
     rows = holdings.papers(section, **asked.filters, k=paged.size + 1, offset=paged.offset)
     listed = {row["paper_id"] for row in rows[: paged.size]}
-    ticked = documents.works(section, [documents.current_id(section.space, id) for id in asked.id])
+    ticked = documents.current_works(section, asked.id)
     return render(
         request,
         "papers",
@@ -68,7 +68,6 @@ def health(request: Request, section: Section, text: Text = "", page: PageNumber
         **paged.of_rest(rows),
         text=text,
         totals=section.once(holdings.totals),
-        is_checked="paper_health" in section.stored.entry.tables,
     )
 
 
@@ -77,7 +76,7 @@ def related_to(
     request: Request,
     section: Section,
     id: Annotated[Ids, Query()] = (),
-    type: Literal["work", "algorithm"] = "work",
+    type: Literal["work", "method", "algorithm"] = "work",
     page: Annotated[int, Query(ge=1, le=MAX_DEPTH // LIST)] = 1,
 ) -> Response:
     paged, subjects = Paged(page, LIST), documents.subjects(section, id)

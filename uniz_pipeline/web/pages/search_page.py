@@ -9,7 +9,7 @@ from fastapi.responses import RedirectResponse
 
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.queries import documents, overview
-from uniz_pipeline.queries.method_names import named_methods
+from uniz_pipeline.queries.method_names import named_methods, near_methods
 from uniz_pipeline.queries.name_search import best_names, match_names
 from uniz_pipeline.queries.neighbours import infer
 from uniz_pipeline.queries.published_section import PublishedSection
@@ -29,6 +29,7 @@ from uniz_pipeline.web.render import entity_url, render, url
 router = APIRouter(route_class=RetryingRoute)
 PAGE, NAMES = 10, 25  # results on a page
 BOX = 8  # completions under a search box
+NEAR = 5  # names that are suggested
 BRIEF = 4  # names of each type, at least, where all types are shown
 
 
@@ -67,6 +68,7 @@ def search(
         each = max(BRIEF, NAMES // 2 // max(len(found[section]), 1))
         names = match_names(section, q, each)
         values["names"] = [row for row in names if found[section][row["entity_type"]]]
+    methods = _methods(section, q) if page == 1 else []
     return render(
         request,
         "search",
@@ -77,7 +79,8 @@ def search(
         type=type,
         kind=kind,
         page=page,
-        methods=_methods(section, q) if page == 1 else [],
+        methods=methods,
+        near=[] if methods or values["hits"] or page > 1 else _near(section, q),
         inferred=None if values["beside"] else _inferred(section, q),
     )
 
@@ -101,6 +104,11 @@ def _methods(section: PublishedSection, q: str) -> list[Row]:
         return []
     named = named_methods(section.space, q)
     return section.library.search(q, "method", len(named)) if named else []
+
+
+def _near(section: PublishedSection, q: str) -> list[Row]:
+    """Return a few methods whose names are spelled much like the query."""
+    return near_methods(section.space, q)[:NEAR] if section.kind == "library" else []
 
 
 def _kinds(section: PublishedSection, q: str) -> dict[str, int | None]:
