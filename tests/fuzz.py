@@ -28,6 +28,8 @@ from uniz_pipeline.errors import InputError
 from uniz_pipeline.libraries.extraction.annotate import annotate
 from uniz_pipeline.libraries.extraction.frames import PAPERS, REFERENCES
 from uniz_pipeline.libraries.extraction.references import complete
+from uniz_pipeline.libraries.readers.bibtex import read_bibtex
+from uniz_pipeline.libraries.readers.latex import to_latex
 from uniz_pipeline.libraries.readers.paper import Reference
 from uniz_pipeline.libraries.readers.read_papers import read_papers
 from uniz_pipeline.libraries.works.match_works import match_works
@@ -38,16 +40,25 @@ PATIENCE = 10  # CPU seconds for one input
 
 
 def parse(path):
-    for paper in read_papers(path)[0]:
+    papers = read_papers(path)[0]
+    for paper in papers:
         # Written out as the worker does, since rows that share a long text cost nothing till then.
         rows = [paper, annotate(paper)]
         json.dumps(rows, default=vars, ensure_ascii=False, allow_nan=False).encode()
+    return papers
 
 
 def run_file(suffix, text, folder):
     path = folder / f"paper{suffix}"
     path.write_bytes(text.encode(errors="replace"))
-    parse(path)
+    return parse(path)
+
+
+def run_records(suffix, text, folder):
+    """Also writes each title as the export does. That must be one entry, whatever the title."""
+    for paper in run_file(suffix, text, folder)[:5]:
+        (_,), rejects = read_bibtex(f"@misc{{k, title = {{A {to_latex(paper.title)}}}}}")
+        assert not rejects
 
 
 def run_reference(text, _):
@@ -93,12 +104,21 @@ KINDS = {
         seeds.LINES,
     ),
     "xml": (partial(run_file, ".xml"), [seeds.TEI, seeds.JATS], seeds.ELEMENTS),
-    "json": (partial(run_file, ".json"), [seeds.S2ORC, seeds.RECORDS], seeds.LINES),
+    "json": (partial(run_file, ".json"), [seeds.S2ORC, seeds.RECORDS, seeds.CSL], seeds.LINES),
+    "bibtex": (partial(run_records, ".bib"), [seeds.BIBTEX], seeds.BIBTEX_PIECES),
+    "ris": (partial(run_records, ".ris"), [seeds.RIS], seeds.RIS_LINES),
     "reference": (run_reference, [line[4:] for line in seeds.REFERENCES.split("\n")], seeds.WORDS),
     "works": (run_works, [seeds.REFERENCES], seeds.LINES),
     "pages": (run_pages, [seeds.PAGES], seeds.PAGE_LINES),
 }
-SUFFIXES = {".md": "text", ".txt": "text", ".xml": "xml", ".json": "json"}
+SUFFIXES = {
+    ".md": "text",
+    ".txt": "text",
+    ".xml": "xml",
+    ".json": "json",
+    ".bib": "bibtex",
+    ".ris": "ris",
+}
 
 
 def repeat(fragment, times):
@@ -120,7 +140,11 @@ class Mutator:
         self.kind, self.draw = kind, draw
 
     def place(self, text):
-        pattern = self.draw.choice({"xml": [">"], "json": [r'": "|\w ']}.get(self.kind, "\n ."))
+        pattern = self.draw.choice(
+            {"xml": [">"], "json": [r'": "|\w '], "bibtex": [r"\{", r"\{", "\n", " ", "[,=}]"]}.get(
+                self.kind, "\n ."
+            )
+        )
         if self.kind not in ("xml", "json") and self.draw.random() < 0.1:
             return self.draw.choice([0, len(text)])
         start = self.draw.randint(0, len(text))
@@ -200,7 +224,7 @@ def case(name, papers=()):
         path = draw.choice(papers)
         kind, text = SUFFIXES[path.suffix], path.read_text(encoding="utf-8", errors="replace")
     else:
-        (kind,) = draw.choices(list(KINDS), [6, 4, 2, 3, 1, 3])
+        (kind,) = draw.choices(list(KINDS), [6, 4, 2, 3, 2, 3, 1, 3])
         text = draw.choice(KINDS[kind][1])
     return kind, text, Mutator(kind, draw)
 

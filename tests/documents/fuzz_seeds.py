@@ -135,6 +135,47 @@ RECORDS = """{"id": 7, "title": "Pebbles", "authors": "Moss, A.; Li, B.", "cocit
 {"id": "8", "abstract": "We sort.", "year": "1960", "keywords": "a, b", "cocited": [7, 9]}
 {"title": "Sand", "doi": "10.1000/x", "links": [7, "Bo Li. Sieves. 1950."], "cites": "7, 8"}
 """
+CSL = json.dumps(
+    {
+        "id": "moss",
+        "type": "paper-conference",
+        "title": "Sorting <i>pebbles</i>",
+        "author": [{"family": "Berg", "given": "Bo", "non-dropping-particle": "van"}],
+        "issued": {"date-parts": [["2016", 7]]},
+        "container-title": "Stones",
+        "file": "a/b.pdf",
+    }
+)
+BIBTEX = r"""@string{proc = "Proc. of "}
+@inproceedings{moss, title = {{Sorting} 50\% of $\alpha$ \emph{pebbles}}, crossref = {st},
+  author = {M{\"o}ss, Ann and van der Berg, Jr., Bo and {Sand and Co} and Li W.X. and others},
+  doi = {10.1000/A{\_}1}, url = {https://example.org/a}, keywords = {a; b},
+  abstract = {We sort <i>them</i>.},
+  file = {A:C\:\\p\\a.pdf:PDF;:C$\backslash$:/p/M{\"{o}}ss.pdf:pdf}}
+% A comment
+@article(li, title = "Sieves", eprint = {1801.00001}, date = {2018-01}, month = jan)
+@proceedings{st, title = proc # {Stones}, year = 2016}
+@comment{jabref-meta: databaseType:bibtex;}
+"""
+RIS = """Provider: Stones
+TY  - CONF
+TI  - Sorting
+  pebbles
+AU  - Moss, Ann, Jr.
+AU  - Li WX
+PY  - 2016/07//
+T2  - Stones
+KW  - a
+b
+AB  - We sort <i>them</i>.
+L1  - internal-pdf://12/a%20b.pdf
+UR  - https://doi.org/10.1000/a
+ER  -
+TY  - JOUR
+T1  - Sieves
+DO  - 10.1000/b
+ER  -
+"""
 # A line is `left, step down, size, text`. A star sets it in bold; `rule` and `page` draw those.
 _PROSE = "60 12 10 the quick method [1] keeps all of its many small parts in a row\n"
 _STEPS = "60 12 10 Input: a list A\n60 12 10 1: for x in A do\n70 12 10 2: return x\n"
@@ -179,6 +220,25 @@ LINES = [
     "\nA. ¤. Deep sand. 2001. doi:10.1000/§\n",
     "\nA. Moss. ¤ ¤. 2001. arXiv:1801.00001\n",
     "The pebble sieve of Algorithm 1 is ¤ (Wu, 2002). ",
+]
+BIBTEX_PIECES = [
+    *r"""@|@misc{|@misc(|@string{|@comment{|@preamble{|{\|\"|\'{|\c |\emph{|\frac|\begin{|\url{|\i
+|\textbraceleft|\noopsort{|\sqrt[|\\|\:|\;|$|$x^|%| # |proc # |{¤}|¤, |¤; |¤ and |a.pdf;|C:|file://
+|f§ = {¤},|title = |crossref = {k§},|xdata = {st, moss},""".replace("\n", "").split("|"),
+    "\n% ¤\n",
+    "\n@misc{k§, title = {¤}, crossref = {st}}\n",
+    "\n@misc{k, title = {¤}}\n",
+    "\n@misc{\n",
+    "\n@string{proc = proc # proc}\n",
+]
+RIS_LINES = [
+    *(
+        f"\n{tag}  - {text}\n"
+        for tag in ("TY", "TI", "AU", "KW", "L1", "ER", "ZZ")
+        for text in "¤,"
+    ),
+    "\n¤\n",
+    "\nTY  - JOUR\nTI  - ¤\nER  -\n",
 ]
 ELEMENTS = [
     *(

@@ -2,6 +2,7 @@ import gzip
 
 import pytest
 
+from uniz_pipeline.errors import InputError
 from uniz_pipeline.libraries.readers.bibtex import read_bibtex
 from uniz_pipeline.libraries.readers.file_links import bibtex_links
 from uniz_pipeline.libraries.readers.latex import from_latex, to_latex
@@ -47,6 +48,38 @@ def test_bibtex_with_strings_crossrefs_repeated_keys_and_bad_entries():
     assert (second.title, second.year, second.arxiv) == ("Sieves", 2018, "1801.00001")
     assert third.title == "No key"
     assert [line for line, _ in rejects] == [5, 7]
+
+
+@pytest.mark.parametrize(
+    ("field", "authors"),
+    [
+        ("Ann Moss, Bo Li, Cy Reed", ["Ann Moss", "Bo Li", "Cy Reed"]),
+        ("Ann Moss, Bo Li, and Cy Reed", ["Ann Moss", "Bo Li", "Cy Reed"]),
+        ("Moss A.; Li, Bo", ["A. Moss", "Bo Li"]),
+        ("Van Moss, Ann Lee", ["Ann Lee Van Moss"]),
+        ("van Moss, Jr., Ann Lee", ["Ann Lee van Moss Jr."]),
+        ("{Sand Ltd, Stone Ltd, Clay Ltd}", ["Sand Ltd, Stone Ltd, Clay Ltd"]),
+        ("{[}Anonymous]", []),
+    ],
+)
+def test_each_way_to_list_authors(field, authors):
+    (paper,), _ = read_bibtex(f"@misc{{k, title = {{Sieves}}, author = {{{field}}}}}")
+    assert paper.authors == authors
+
+
+def test_a_ris_id_is_a_key_unless_it_is_a_number():
+    papers, _ = read_ris("".join(f"TY  - JOUR\nTI  - A\nID  - {id}\nER  -\n" for id in ("li20", 7)))
+    assert [paper.entry["key"] for paper in papers] == ["li20", None]
+
+
+def test_a_stray_line_after_the_type():
+    (paper,), _ = read_ris("TY  - JOUR\nstray\nTI  - Sieves\nER  -\n")
+    assert (paper.title, paper.entry["kind"]) == ("Sieves", "article")
+
+
+def test_pubmeds_own_format_is_named():
+    with pytest.raises(InputError, match="PubMed"):
+        read_ris("PMID- 1\nOWN - NLM\nTI  - Sieves\n")
 
 
 def test_strings_that_double_stay_short():

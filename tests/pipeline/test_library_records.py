@@ -7,6 +7,7 @@ import pytest
 from lxml import etree
 from projects import build, edit, write_settings
 
+from uniz_pipeline.errors import UniZError
 from uniz_pipeline.libraries import distinct_papers, parsed_papers
 from uniz_pipeline.libraries.readers.read_papers import read_papers
 from uniz_pipeline.queries.bibtex_export import write_bibtex
@@ -127,6 +128,19 @@ def test_a_record_does_not_take_over_an_unrelated_paper(root):
     assert {PEBBLES, "Rolling stones"} <= set(run(root).papers["title"])
 
 
+@pytest.mark.parametrize(("author", "year"), [("Wu, Di", 2020), ("Ng, Al", 1992)])
+def test_a_bare_file_name_joins_only_if_the_authors_may_agree(root, author, year):
+    (root / "papers/main.md").write_text(
+        "---\ntitle: Rolling stones\nauthor: Di Wu\nyear: 1992\n---\n\nThey gather no moss."
+    )
+    (root / "all.bib").write_text(
+        f"@misc{{a, title={{Stones, rolling on}},"
+        f" author={{{author}}}, year=2020, file={{/main.md}}}}"
+    )
+    edit(root, lambda ml: ml.update(metadata="all.bib"), "libraries")
+    assert run(root).papers.filter(file="papers/main.md")["year"].to_list() == [year]
+
+
 def test_a_link_outlasts_adding_retitling_and_removing_a_paper(root):
     def leads_to(found, old):
         return dict(found.work_aliases.rows()).get(old, old)
@@ -165,7 +179,7 @@ def test_a_rejected_pdf_is_tried_again_once_ocr_is_installed(root, monkeypatch):
 def test_exports(root):
     (root / "papers/own.bib").write_text(
         f"@inproceedings{{Mine:1, title={{{PEBBLES}}}, booktitle={{Stones}}, pages={{1--9}},"
-        " author={Garc{\\'i}a Moss, Ann and {Sand and Co}}, year=2016}"
+        " author={Garc{\\'i}a Moss, Ann and {Sand and Co} and de Neil, Jr., Tom}, year=2016}"
     )
     found, con = run(root, until="markov_clusters"), duckdb.connect()
     for name in ("works", "papers", "entries", "clusters", "cluster_keywords", "cocitations"):
@@ -176,7 +190,8 @@ def test_exports(root):
     assert (len(by_key), rejects) == (4, [])
     assert "{1--9}" in (root / "x.bib").read_text()
     assert by_key["reed1999washing"].title == GRAVEL
-    assert by_key["Mine:1"].entry["families"] == ["García Moss", "Sand and Co"]
+    assert by_key["Mine:1"].entry["families"] == ["García Moss", "Sand and Co", "de Neil Jr."]
+    assert "de Neil, Jr., Tom" in (root / "x.bib").read_text()
     assert by_key["Mine:1"].entry["files"] == ["papers/a.md"]
 
     write_gexf(con, root / "x.gexf")
@@ -191,3 +206,9 @@ def test_exports(root):
     ] * 2
     assert not any("<salt>" in item["description"] for item in network["items"])
     assert [(link["source_id"], link["target_id"]) for link in network["links"]] == [(1, 2)]
+
+    write_bibtex(con, root / "x.bib", root, root, min_citations=3)
+    assert {PEBBLES, "b"} == {record.title for record in read_papers(root / "x.bib")[0]}
+    write_gexf(con, root / "x.gexf", min_citations=2)
+    with pytest.raises(UniZError, match="so many citations"):
+        write_gexf(con, root / "x.gexf", min_citations=3)

@@ -235,8 +235,15 @@ question(
 )
 @click.option("--format", help="For a folder: parquet or csv.")
 @click.option("--force", is_flag=True, help="Replace existing files.")
+@click.option(
+    "--min-citations",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="For .bib, .gexf and .json: leave out missing works with fewer citations.",
+)
 @click.pass_obj
-def export(project_dir: Path, name: str, path: Path, format: str | None, force: bool) -> None:
+def export(project_dir: Path, name: str, path: Path, format: str | None, **options: Any) -> None:
     """Write vectors and tables as Parquet, CSV or a DuckDB file.
 
     For a library, .bib is BibTeX. Its co-citation network is .gexf for Gephi, and .json for
@@ -244,4 +251,4 @@ def export(project_dir: Path, name: str, path: Path, format: str | None, force: 
     """
     from uniz_pipeline.queries.open_project import open_project
 
-    print(*open_project(project_dir).export(name, path, format, force=force), sep="\n")
+    print(*open_project(project_dir).export(name, path, format, **options), sep="\n")

@@ -15,7 +15,7 @@ from duckdb import DuckDBPyConnection
 from uniz_pipeline.libraries.readers.latex import to_latex
 from uniz_pipeline.libraries.works.surnames import fold
 from uniz_pipeline.libraries.works.titles import content_words, title_key, words
-from uniz_pipeline.queries.holdings import first_surname
+from uniz_pipeline.queries.holdings import SUFFIX, first_surname
 from uniz_pipeline.queries.space import Row, rows
 
 _WORKS = """
@@ -35,13 +35,17 @@ _VENUE_FIELDS = {  # by the kinds of entry that BibTeX's own styles know
 _BIBLATEX = {"thesis": "phdthesis", "report": "techreport"}
 
 
-def write_bibtex(con: DuckDBPyConnection, path: Path, root: Path, folder: Path) -> None:
+def write_bibtex(
+    con: DuckDBPyConnection, path: Path, root: Path, folder: Path, min_citations: int = 0
+) -> None:
     """Write an entry for each work. `folder` is where the file will lie, for paths to start at."""
     has_entries = con.sql("FROM duckdb_views() WHERE view_name = 'entries'").fetchall()
     entries = "entries" if has_entries else "(SELECT NULL::VARCHAR AS paper_id, NULL AS key)"
     works = rows(con.sql(_WORKS.format(entries=entries)))
     library = Library()
     for key, work in sorted(zip(_keys(works), works, strict=True), key=lambda pair: pair[0]):
+        if not work["paper_id"] and work["cited_by"] < min_citations:  # the keys stay the same
+            continue
         kind = _kind(work)
         fields = [*_fields(work, kind), ("file", _file_link(work, root, folder))]
         library.add(Entry(kind, key, [Field(name, f"{{{text}}}") for name, text in fields if text]))
@@ -112,6 +116,11 @@ def _author(name: str, family: str) -> str:
 
     if family == name and " " in name:  # an organisation
         return f"{{{to_latex(name)}}}"
+    if "," not in name and (suffix := SUFFIX.search(name)):  # or BibTeX takes Jr. for the surname
+        rest = name[: suffix.start()]
+        last = family.removesuffix(suffix[0]) or rest.rpartition(" ")[2]
+        if rest.endswith(f" {last}"):
+            return f"{whole(last)},{suffix[0]}, {whole(rest.removesuffix(last).strip())}"
     if family and name.endswith(f" {family}"):
         return f"{whole(family)}, {whole(name.removesuffix(family).strip())}"
     return ", ".join(whole(part.strip()) for part in name.strip(", ").split(",", 1))

@@ -27,7 +27,12 @@ TABLES = (
 
 
 def export(
-    root: Path, section: PublishedSection, path: Path, format: str | None, force: bool
+    root: Path,
+    section: PublishedSection,
+    path: Path,
+    format: str | None,
+    force: bool,
+    min_citations: int = 0,
 ) -> list[Path]:
     """Write the vectors to FILE.parquet or FILE.csv, or all tables to a DuckDB file or folder.
 
@@ -36,6 +41,8 @@ def export(
     format, is_one_file = _format(path, format)
     if format in OF_LIBRARIES.values() and section.kind != "library":
         raise UniZError(f"{section.name} is not a library, so it cannot be written as {format}.")
+    if min_citations and format not in OF_LIBRARIES.values():
+        raise UniZError("`min_citations` is for a library's .bib, .gexf or .json file.")
     with sql.connect() as con:
         section.create_views(con)
         for report in ("metrics", "nightly_scores"):
@@ -54,7 +61,7 @@ def export(
                 if format == "duckdb":
                     _write_database(con, section.name, tables, partial)
                 elif format in OF_LIBRARIES.values():
-                    _write_library(con, format, partial, root, file.parent)
+                    _write_library(con, format, partial, root, file.parent, min_citations)
                 else:
                     copy(con, tables[table], partial, format)
     return list(files.values())
@@ -107,16 +114,16 @@ def _check_targets(root: Path, files: list[Path], force: bool) -> dict[str, list
 
 
 def _write_library(
-    con: DuckDBPyConnection, format: str, path: Path, root: Path, folder: Path
+    con: DuckDBPyConnection, format: str, path: Path, root: Path, folder: Path, min_citations: int
 ) -> None:
     from uniz_pipeline.queries import bibtex_export, network_export  # slow to import
 
     if format == "bibtex":
-        bibtex_export.write_bibtex(con, path, root, folder)
+        bibtex_export.write_bibtex(con, path, root, folder, min_citations)
     elif format == "gexf":
-        network_export.write_gexf(con, path)
+        network_export.write_gexf(con, path, min_citations)
     else:
-        network_export.write_vosviewer(con, path)
+        network_export.write_vosviewer(con, path, min_citations)
 
 
 def _write_database(con: DuckDBPyConnection, name: str, tables: dict[str, str], path: Path) -> None:

@@ -20,7 +20,7 @@ SORTS = {
     "algorithms": ("algorithms", True),
     "added": ("added", True),
 }
-_SUFFIX = re.compile(r" (?:Jr|Sr|II|III|IV)\.?$")
+SUFFIX = re.compile(r" (?:Jr|Sr|II|III|IV)\.?$")
 
 
 def papers(
@@ -97,7 +97,7 @@ def arxiv_url(arxiv: str) -> str:
 
 def first_surname(authors: Sequence[str]) -> str:
     """Return the surname by which a work is filed, or nothing."""
-    return surname(_SUFFIX.sub("", authors[0])) if authors else ""
+    return surname(SUFFIX.sub("", authors[0])) if authors else ""
 
 
 def _first_surnames(section: PublishedSection) -> dict[str, str]:

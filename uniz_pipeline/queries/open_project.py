@@ -96,12 +96,28 @@ class OpenProject:
         return explain(self.space(name), entity, k)
 
     def export(
-        self, name: str, path: Path | str, format: str | None = None, *, force: bool = False
+        self,
+        name: str,
+        path: Path | str,
+        format: str | None = None,
+        *,
+        force: bool = False,
+        min_citations: int = 0,
     ) -> list[Path]:
-        """Write vectors and tables as Parquet, CSV or a DuckDB file, and return the files."""
+        """Write vectors and tables as Parquet, CSV or a DuckDB file, and return the files.
+
+        A library's BibTeX and network keep only the cited works that have `min_citations`.
+        """
         from uniz_pipeline.queries.export import export  # other questions need no Pydantic
 
-        return export(self.warehouse.root, self.section(name), Path(path).resolve(), format, force)
+        return export(
+            self.warehouse.root,
+            self.section(name),
+            Path(path).resolve(),
+            format,
+            force,
+            min_citations,
+        )
 
     def recommend(
         self,

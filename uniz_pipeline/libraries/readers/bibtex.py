@@ -149,7 +149,8 @@ def _record(block: _Block, by_key: Mapping[str, _Block]) -> Paper:
         "url": " ".join(_verbatim(first(name)) for name in ("url", "howpublished", "ee")),
         "arxiv": f"{archive}:{eprint}" if is_preprint else "",
     }
-    people = split_multiple_persons_names(" ".join(first("author", "editor").split()))
+    lists = split_multiple_persons_names(" ".join(first("author", "editor").split()))
+    people = (person for each in lists for person in _people(each))
     names = [_name(person) for person in people if person.lower() not in ("others", "et al.")]
     files = [path for name in ("file", "pdf", "local-url") for path in bibtex_links(first(name))]
     return as_record(fields, [name for name in names if name.family], files)
@@ -172,6 +173,15 @@ def _verbatim(field: str) -> str:
     """Return an address or a DOI, which some programs escape as if it were text."""
     plain = re.sub(r"\{?\\textunderscore\b ?\}?", "_", field)
     return re.sub(r"\\url|\\(?=[_%&#~$])|[{}]", "", plain).strip()
+
+
+def _people(text: str) -> list[str]:
+    """Part names that have `;` or commas between them, unless they may be one name."""
+    parts = [part.strip() for part in text.split("; " if "; " in text else ",")]
+    # `Moss, Jr., Ann` is one person, and so may `Van Moss, Ann Lee` be.
+    are_whole = len(parts) > 2 and all(" " in part for part in parts if part)
+    has_groups = any(part.count("{") != part.count("}") for part in parts)
+    return list(filter(None, parts)) if ("; " in text or are_whole) and not has_groups else [text]
 
 
 def _name(person: str) -> Name:

@@ -12,6 +12,8 @@ from uniz_pipeline.libraries.readers.paper import Entry, Name, Paper, Paragraph
 
 DETAILS = ("volume", "number", "pages", "publisher")  # kept only to be exported again
 _INITIALS = re.compile(r"(.{2,}?) ((?:[A-Z]\.?[ -]?){1,3})")
+# What Web of Science and Scopus put in the place of an author.
+_NOBODY = re.compile(r"(?i)\[(?:anonymous|no author name available)\]")
 _TAG_OR_ENTITY = re.compile(r"</|&(?:amp|lt|gt|quot|#\d+);")
 
 Papers = tuple[list[Paper], list[tuple[int, str]]]  # and the rejected lines, with their reasons
@@ -60,6 +62,7 @@ def as_record(fields: Mapping[str, str], names: Sequence[Name], files: list[str]
     def field(name: str) -> str:
         return fields.get(name, "")
 
+    names = [name for name in names if not _NOBODY.fullmatch(str(name))]
     abstract, links = prose(field("abstract")), field("url").split()
     doi = find_doi(field("doi")) or find_doi(next((u for u in links if "doi.org/" in u), ""))
     paper = Paper(

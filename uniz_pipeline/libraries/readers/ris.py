@@ -28,7 +28,7 @@ _FIELDS = {  # the first tag that has a value counts
 }
 _YEARS, _AUTHORS, _LINKS = ("PY", "Y1", "DA"), ("AU", "A1", "ED"), ("UR", "L1", "L2", "L4")
 _TAGS = [
-    *("TY", "KW", "SP", "EP", *_YEARS, *_AUTHORS, *_LINKS),
+    *("TY", "ID", "KW", "SP", "EP", *_YEARS, *_AUTHORS, *_LINKS),
     *(tag for tags in _FIELDS.values() for tag in tags),
 ]
 _KINDS = {
@@ -46,6 +46,8 @@ _PARSER = rispy.RisParser(
 
 
 def read_ris(text: str) -> Papers:
+    if text.lstrip().startswith("PMID-"):
+        raise InputError("it is in PubMed's own format. A reference manager converts that to RIS.")
     return read_each(_entries(text), _record)
 
 
@@ -82,7 +84,9 @@ def _record(lines: list[str]) -> Paper:
         fields["venue"] = ""
     links = [link.strip() for tag in _LINKS for line in first(tag) for link in line.split("; ")]
     fields |= {
-        "kind": _KINDS.get(tags["TY"], ""),
+        # EndNote's is the number of a row, and Zotero's and JabRef's a citation key.
+        "key": next((key for key in first("ID") if not key.isdigit()), ""),
+        "kind": _KINDS.get(lines[0].removeprefix("TY  - ").strip(), ""),
         "year": next((date for tag in _YEARS for date in first(tag) if as_year(date)), ""),
         "keywords": ";".join([*first("KW"), ""]),
         "pages": "-".join(dict.fromkeys([*first("SP")[:1], *first("EP")[:1]])),

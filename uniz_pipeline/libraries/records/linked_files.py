@@ -1,7 +1,6 @@
 """Find the file of the library that a record's link names, though it may have been moved since."""
 
 import posixpath
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
@@ -10,11 +9,6 @@ from typing import NamedTuple
 
 DEEPEST = 6  # the parts of a path's end that are compared
 WHOLE = DEEPEST + 1
-# Publishers give these names to every download, so that alone they name no paper.
-_COMMON = re.compile(
-    r"(?:main|paper|full[ _-]?text(?: pdf)?|article|download|document|manuscript|preprint|file"
-    r"|pdf|thesis|content|output|report|draft|attachment)\W*\d?\)?\.\w+"
-)
 
 
 class LinkedFile(NamedTuple):
@@ -40,7 +34,7 @@ class LibraryFiles:
             if file := self._paths.get(posixpath.normpath((folder / link).as_posix())):
                 return LinkedFile(file, WHOLE)
         end = next((end for end in _ends(link) if end in self._ends), None)
-        if not end or len(self._ends[end]) > 1 or (len(end) == 1 and _COMMON.fullmatch(end[0])):
+        if not end or len(self._ends[end]) > 1:
             return None
         return LinkedFile(self._ends[end][0], len(end))
 

@@ -72,6 +72,12 @@ def pair_records(
 def _is_about(record: CitedForm, paper: CitedForm, text: str) -> bool:
     """Return whether a paper could be a record's, though its title may have been misread."""
     opening = (*paper.title, *words(text))
+    if (
+        record.surnames
+        and paper.surnames
+        and {*paper.surnames, *opening}.isdisjoint(record.surnames)
+    ):
+        return False
     return not record.title or overlap(record.title, opening) >= ON_FIRST_PAGE
 
 
