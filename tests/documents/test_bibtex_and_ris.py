@@ -77,6 +77,11 @@ def test_a_stray_line_after_the_type():
     assert (paper.title, paper.entry["kind"]) == ("Sieves", "article")
 
 
+def test_ris_as_pasted_from_scopus():
+    (paper,), _ = read_ris("TY\xa0 - JOUR\nTI  \u2013 CO<inf>2</inf> in sand\nER\xa0\xa0-\n")
+    assert paper.title == "CO2 in sand"
+
+
 def test_pubmeds_own_format_is_named():
     with pytest.raises(InputError, match="PubMed"):
         read_ris("PMID- 1\nOWN - NLM\nTI  - Sieves\n")
@@ -117,6 +122,7 @@ def test_a_file_from_windows_and_gzipped_is_the_same(tmp_path, name, text, read)
         (r":a.pdf:PDF:https\://example.org/b.pdf", ["a.pdf"]),
         ("file:///p/a%20b.pdf", ["/p/a b.pdf"]),
         ("https://example.org/a.pdf", []),
+        ("/p/a\xa0b.pdf", ["/p/a\xa0b.pdf"]),
     ],
 )
 def test_each_spelling_of_a_file(field, paths):

@@ -243,7 +243,7 @@ question(
     help="For .bib, .gexf and .json: leave out missing works with fewer citations.",
 )
 @click.pass_obj
-def export(project_dir: Path, name: str, path: Path, format: str | None, **options: Any) -> None:
+def export(project_dir: Path, /, name: str, path: Path, format: str | None, **options: Any) -> None:
     """Write vectors and tables as Parquet, CSV or a DuckDB file.
 
     For a library, .bib is BibTeX. Its co-citation network is .gexf for Gephi, and .json for

@@ -12,6 +12,7 @@ from bibtexparser.library import Library
 from bibtexparser.model import Entry, Field
 from duckdb import DuckDBPyConnection
 
+from uniz_pipeline.libraries.readers.file_links import CONTROL
 from uniz_pipeline.libraries.readers.latex import to_latex
 from uniz_pipeline.libraries.works.surnames import fold
 from uniz_pipeline.libraries.works.titles import content_words, title_key, words
@@ -139,7 +140,7 @@ def _file_link(work: Row, root: Path, folder: Path) -> str:
     if not work["file"] or work["is_record"]:
         return ""
     path = Path(os.path.relpath(root.resolve() / work["file"], folder)).as_posix()
-    if re.search(r"[{}\\]", path) or not path.isprintable():
+    if re.search(r"[{}\\]", path) or CONTROL.search(path):
         return ""
     escaped = re.sub("[:;]", r"\\\g<0>", path)
     return f":{escaped}:{Path(path).suffix[1:].upper()}"

@@ -14,6 +14,7 @@ DETAILS = ("volume", "number", "pages", "publisher")  # kept only to be exported
 _INITIALS = re.compile(r"(.{2,}?) ((?:[A-Z]\.?[ -]?){1,3})")
 # What Web of Science and Scopus put in the place of an author.
 _NOBODY = re.compile(r"(?i)\[(?:anonymous|no author name available)\]")
+_SUBSCRIPT = re.compile("</?inf>")  # as Scopus writes it
 _TAG_OR_ENTITY = re.compile(r"</|&(?:amp|lt|gt|quot|#\d+);")
 
 Papers = tuple[list[Paper], list[tuple[int, str]]]  # and the rejected lines, with their reasons
@@ -48,7 +49,9 @@ def name_with_initials(text: str) -> Name | None:
 
 def prose(text: str) -> str:
     """Return a title or an abstract without the HTML that a publisher has left in it."""
-    return without_markup(text.replace("p><", "p> <")) if _TAG_OR_ENTITY.search(text) else text
+    if not _TAG_OR_ENTITY.search(text):
+        return text
+    return without_markup(_SUBSCRIPT.sub("", text).replace("p><", "p> <"))
 
 
 def web_address(urls: Iterable[str]) -> str | None:

@@ -7,6 +7,7 @@ from uniz_pipeline.libraries.readers.latex import from_latex
 
 _DOCUMENT = re.compile(r"(?i)\.(?:pdf|md|markdown|txt|n?xml|tei)(?:\.gz)?$")
 _LOCAL = re.compile(r"(?i)file://(?:localhost)?|file:|internal-pdf://")
+CONTROL = re.compile(r"[\0-\x1f\x7f-\x9f]")  # a name may have any other sign, as a no-break space
 _ESCAPED = {"\\\\": "\x01", "\\:": "\x02", "\\;": "\x03"}  # hidden while the field is split
 _UNESCAPED = str.maketrans("\x01\x02\x03", "\\:;")
 
@@ -16,7 +17,7 @@ def local_path(link: str) -> str | None:
     link = link.strip()
     if scheme := _LOCAL.match(link):
         link = unquote(link[scheme.end() :])
-    is_document = _DOCUMENT.search(link) and "://" not in link and link.isprintable()
+    is_document = _DOCUMENT.search(link) and "://" not in link and not CONTROL.search(link)
     return link.replace("\\", "/") if is_document else None
 
 

@@ -36,7 +36,8 @@ _KINDS = {
     **dict.fromkeys(("CONF", "CPAPER"), "inproceedings"),
     **{"BOOK": "book", "CHAP": "incollection", "THES": "phdthesis", "RPRT": "techreport"},
 }
-_TAG = re.compile(r"([A-Z][A-Z\d])[ \t]{1,2}-(?:\s|$)")
+# One that was pasted from a web page or a mail may have no-break spaces or a dash.
+_TAG = re.compile(r"([A-Z][A-Z\d])[ \t\xa0]{1,2}[-\u2013](?:\s|$)")
 _PARSER = rispy.RisParser(
     mapping={tag: tag for tag in _TAGS},
     list_tags=_TAGS,
