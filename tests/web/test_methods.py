@@ -100,6 +100,16 @@ def test_any_search_points_to_the_method_or_to_near_names(root):
     assert lxml.html.fromstring(page).xpath("//p[@class='notice']/a/text()") == ["Barge"]
 
 
+def test_the_search_box_completes_a_method(root):
+    client = TestClient(create_app(root), "http://127.0.0.1")
+    first = client.get("/search/names?q=fast fer").json()[0]
+    assert (first["entity_type"], first["name"]) == ("method", "FFL (Fast Ferry Logging)")
+    page = client.get("/in/ml/go", params={"type": "method", "id": first["entity_id"]})
+    assert lxml.html.fromstring(page.text).findtext(".//h1") == first["name"]
+    pair = {"a": f"method:{first['entity_id']}", "b": "method:barge"}
+    assert BARGE in client.get("/in/ml/compare", params=pair).text
+
+
 def test_several_works_have_baselines_together(root):
     project = open_project(root)
     ids = [project.missing("ml", word)[0]["work_id"] for word in ("floats", "gravel")]

@@ -2,6 +2,7 @@
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound
+from uniz_pipeline.libraries.methods.names import typed_keys
 from uniz_pipeline.queries.method_names import named_methods, near_names
 from uniz_pipeline.queries.space import Row, Space
 
@@ -49,6 +50,12 @@ def mentions(space: Space, method_id: str, k: int, offset: int = 0) -> list[Row]
 
 def methods_of(space: Space, work_id: str) -> list[Row]:
     return space.ask("FROM methods WHERE work_id = $id ORDER BY position", id=work_id)
+
+
+def starting_with(space: Space, text: str, k: int) -> list[Row]:
+    """Return k methods with a name that starts with a text. That very name comes first."""
+    keys = typed_keys(text)[:1]
+    return space.ask(sql.source("methods_starting"), key=keys[0], k=k) if keys else []
 
 
 def most_named(space: Space, k: int, offset: int = 0) -> list[Row]:

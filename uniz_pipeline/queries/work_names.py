@@ -43,7 +43,11 @@ def as_entity(space: Space, text: str) -> str:
         return text
     if space.with_ids([text], ["algorithm"]):
         return f"algorithm:{text}"
-    return f"work:{work_called(space, text)['work_id']}"
+    try:
+        return f"work:{work_called(space, text)['work_id']}"
+    except NotFound as error:
+        types = ", ".join(space.info["spans"])
+        raise NotFound(f"{error} Write others as TYPE:ID, where TYPE is one of: {types}.") from None
 
 
 def _described(space: Space, text: str) -> list[Row]:

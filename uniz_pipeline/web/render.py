@@ -68,8 +68,8 @@ def url(section: PublishedSection, page: str = "", /, **parameters: Any) -> str:
 
 
 def entity_url(section: PublishedSection, entity_type: str, entity_id: str) -> str:
-    if section.kind == "library" and entity_type in ("algorithm", "paper", "work"):
-        return url(section, "algorithm" if entity_type == "algorithm" else "work", id=entity_id)
+    if section.kind == "library" and entity_type in ("algorithm", "method", "paper", "work"):
+        return url(section, "work" if entity_type == "paper" else entity_type, id=entity_id)
     return url(section, "entity", id=f"{entity_type}:{entity_id}")
 
 

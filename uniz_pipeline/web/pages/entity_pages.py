@@ -15,6 +15,7 @@ from uniz_pipeline.queries.neighbours import similar
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.recommend import recommend
 from uniz_pipeline.queries.space import Row
+from uniz_pipeline.queries.work_names import as_entity
 from uniz_pipeline.web.dependencies import MAX_DEPTH, PageNumber, RetryingRoute, Section, Text
 from uniz_pipeline.web.render import Paged, render
 
@@ -98,6 +99,8 @@ def _recommended(section: PublishedSection, found: Row) -> dict[str, Callable[[i
 def _meant(section: PublishedSection, text: str) -> Row:
     """Return the entity that TYPE:ID stands for, or else the one whose name matches best."""
     entity_type, colon, rest = text.partition(":")
+    if colon and entity_type == "method" and section.kind == "library":
+        return section.space.find(as_entity(section.space, text))
     if colon and entity_type in section.space.info["spans"]:
         with suppress(NotFound):
             return section.space.find(text)

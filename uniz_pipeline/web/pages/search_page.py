@@ -10,6 +10,7 @@ from fastapi.responses import RedirectResponse
 from uniz_pipeline.errors import UniZError
 from uniz_pipeline.queries import documents, overview
 from uniz_pipeline.queries.method_names import named_methods, near_methods
+from uniz_pipeline.queries.methods import starting_with
 from uniz_pipeline.queries.name_search import best_names, match_names
 from uniz_pipeline.queries.neighbours import infer
 from uniz_pipeline.queries.published_section import PublishedSection
@@ -28,7 +29,7 @@ from uniz_pipeline.web.render import entity_url, render, url
 
 router = APIRouter(route_class=RetryingRoute)
 PAGE, NAMES = 10, 25  # results on a page
-BOX = 8  # completions under a search box
+BOX, BOX_METHODS = 8, 2  # completions under a search box, and the methods among them
 NEAR = 5  # names that are suggested
 BRIEF = 4  # names of each type, at least, where all types are shown
 
@@ -89,7 +90,14 @@ def search(
 def completions(request: Request, q: Text, section: Text = "") -> list[Row]:
     """Completions for the app's own boxes. Like its pages, and unlike the API, they have users."""
     project = project_of(request)
-    return best_names([project.section(section)] if section else overview.sections(project), q, BOX)
+    sections = [project.section(section)] if section else overview.sections(project)
+    libraries = (each for each in sections if each.kind == "library")
+    methods = [
+        row | {"section": each.name}
+        for each in libraries
+        for row in starting_with(each.space, q, BOX_METHODS)
+    ]
+    return [*methods[:BOX_METHODS], *best_names(sections, q, BOX)][:BOX]
 
 
 @router.get("/in/{name}/go")
