@@ -144,4 +144,4 @@ def test_wide_spaces_part_names(pdf):
 def test_the_files_own_title_mends_a_misread_letter(pdf, stated, title):
     operators = first_page(pdf).operators
     operators[0] = operators[0].replace("Pebbles", "Pebb1es")
-    assert find_title(extract(pdf.write())[0], 10, stated, LineJoiner([])).text == title
+    assert find_title(extract(pdf.write())[0][0], 10, stated, LineJoiner([])).text == title

@@ -34,7 +34,7 @@ def read(pdf, name, glyphs, text):
     parts = enumerate(text.split("$"))
     shown = [f"/{'M' if at % 2 else 'F0'} 10 Tf <{part.encode().hex()}> Tj" for at, part in parts]
     page.operators.append(f"BT 60 700 Td {' '.join(shown)} ET")
-    return " ".join(line.text for line in extract(pdf.write())[0].lines)
+    return " ".join(line.text for line in extract(pdf.write())[0][0].lines)
 
 
 @pytest.mark.parametrize("name", ["ABCDEF+CMSY10", "LMMathSymbols10-Regular", "txsy", ""])

@@ -41,23 +41,23 @@ def test_each_word_has_its_font(pdf):
     page = pdf.page()
     page.text(60, 100, "Note", bold=True)
     page.text(84, 100, "that sand flows")
-    ((line,),) = [page.lines for page in extract(pdf.write())]
+    ((line,),) = [page.lines for page in extract(pdf.write())[0]]
     assert [word.text for word in line.words if word.font.bold] == ["Note"]
     assert line.font.name == "Times-Roman"
 
 
 def test_a_page_with_no_text_is_still_a_page(pdf):
     pdf.page()
-    pages = extract(pdf.write())
+    pages, _ = extract(pdf.write())
     assert [(page.width, page.lines) for page in pages] == [(612, [])]
     assert not has_text(pages)
 
 
 def test_a_row_of_words_is_cut_at_wide_gaps():
     words = [Word("fine", 60, 80), Word("sand", 83, 104), Word("gravel", 320, 350)]
-    found = [(line.text, line.left, line.right) for line in lines_of_words(words, 100, 10)]
+    found = [(line.text, line.left, line.right) for line in lines_of_words(words, 100, 10, 1.5)]
     assert found == [("fine sand", 60, 104), ("gravel", 320, 350)]
-    assert lines_of_words([], 100, 10) == []
+    assert lines_of_words([], 100, 10, 1.5) == []
 
 
 @pytest.mark.parametrize(("turn", "stated"), [(90, 90), (180, 180), (270, 270), (90, 0), (0, 90)])

@@ -7,12 +7,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import islice, repeat
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import pypdfium2.raw as pdfium
+from numpy.typing import NDArray
 
 from uniz_pipeline.libraries.readers.pdf.fonts import describe_font
 from uniz_pipeline.libraries.readers.pdf.page import Box, Font
+
+Lengths = TypeVar("Lengths", float, NDArray[np.float64])  # one, or many at once
 
 _LETTERS = re.compile("[A-Za-z]{3,}")
 _UNTOLD = re.compile("\ufffe")  # stands in a run of text for a hyphen at a line's end, or a zero
@@ -37,6 +41,11 @@ _text_object = _by_address(pdfium.FPDFText_GetTextObject, _ADDRESS, _INDEX)
 _font_of = _by_address(pdfium.FPDFTextObj_GetFont, _ADDRESS)
 
 
+def _addresses(array: NDArray[np.floating]) -> range:
+    """Return the address of each row of an array, for pdfium to write to."""
+    return range(array.ctypes.data, array.ctypes.data + array.nbytes, array.strides[0] or 1)
+
+
 class Shape(NamedTuple):
     """The ink of a glyph: its edges, from the glyph's origin on the baseline, right and up."""
 
@@ -55,7 +64,7 @@ class View:
         sides = max(right - left, 1), max(top - bottom, 1)
         self.width, self.height = sides[::-1] if turn % 180 else sides
 
-    def point(self, x: float, y: float) -> tuple[float, float]:
+    def point(self, x: Lengths, y: Lengths) -> tuple[Lengths, Lengths]:
         """Return where a point of the page as it is stored is seen."""
         left, bottom, right, top = self._bounds
         if not self.turn:
@@ -63,6 +72,10 @@ class View:
         if self.turn == 90:
             return y - bottom, x - left
         return (right - x, y - bottom) if self.turn == 180 else (top - y, right - x)
+
+    def right(self, left: Lengths, top: Lengths, right: Lengths, bottom: Lengths) -> Lengths:
+        """Return where the edge of a box is seen that is then its right one."""
+        return (self.point(right, top) if self.turn < 180 else self.point(left, bottom))[0]
 
     def box(self, left: float, bottom: float, right: float, top: float) -> Box:
         (x0, y0), (x1, y1) = self.point(left, top), self.point(right, bottom)
@@ -121,9 +134,20 @@ class Characters:
     def right(self, index: int) -> float:
         _loose_box(self._address, index, self._box_at)
         box = self._box
-        if self.view.turn < 180:
-            return self.view.point(box.right, box.top)[0]
-        return self.view.point(box.left, box.bottom)[0]
+        return float(self.view.right(box.left, box.top, box.right, box.bottom))
+
+    def origins(self, indices: Sequence[int]) -> tuple[list[float], list[float]]:
+        """Return `origin` of many characters. With no Python between the calls, it is quicker."""
+        x, y = np.zeros((2, len(indices)))
+        list(map(_origin, repeat(self._address), indices, _addresses(x), _addresses(y)))
+        x, y = self.view.point(x, y)
+        return x.tolist(), y.tolist()
+
+    def rights(self, indices: Sequence[int]) -> list[float]:
+        """Return `right` of many characters."""
+        boxes = np.zeros((len(indices), 4), np.float32)
+        list(map(_loose_box, repeat(self._address), indices, _addresses(boxes)))
+        return list(self.view.right(*boxes.T.astype(np.float64)).tolist())
 
     def shape(self, index: int) -> Shape:
         left, right, bottom, top = (ctypes.c_double() for _ in range(4))
@@ -158,7 +182,18 @@ class Characters:
         return bool(along <= 0.1 * across if self.view.turn % 180 else across <= 0.1 * along)
 
     def font(self, index: int) -> Font:
-        address = _font_of(_text_object(self._address, index))
+        return self._font(_text_object(self._address, index), index)
+
+    def fonts(self, indices: Sequence[int]) -> list[Font]:
+        """Return `font` of many characters."""
+        items = list(map(_text_object, repeat(self._address), indices))
+        samples = dict(zip(items, indices, strict=True))
+        fonts = {item: self._font(item, index) for item, index in samples.items()}
+        return [fonts[item] for item in items]
+
+    def _font(self, item: int | None, index: int) -> Font:
+        """Return the font of a text object, which holds the character at `index`."""
+        address = _font_of(item)
         font = self._fonts.get(address)
         if font is None:
             name, flags = ctypes.create_string_buffer(128), ctypes.c_int()

@@ -1,10 +1,11 @@
 """Open a PDF, and extract the lines of text and the horizontal rules of each page."""
 
 import ctypes
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pypdfium2
 import pypdfium2.raw as pdfium
@@ -18,13 +19,32 @@ from uniz_pipeline.libraries.readers.pdf.steps import label_of
 MAX_PAGES = 500
 _MAX_OBJECTS = 20_000  # a page with more holds a plot of very many points
 _MAX_DEPTH = 3  # of forms inside forms
+_YEAR_OF_DATE = re.compile(r"(?<!\d)(?:19|20)\d\d")
 _LETTERS_A_PAGE = 30  # a scan may still carry a stamp or a page number as text
 
 
-def extract(path: Path) -> list[Page]:
+class Metadata(NamedTuple):
+    """What a file states of itself, none of which is sure."""
+
+    title: str
+    years: list[int]  # of its publication and of its making
+
+
+def extract(path: Path) -> tuple[list[Page], Metadata]:
     """Return the pages, with text or not. Raise InputError if encrypted, damaged or too long."""
     with open_pdf(path) as document:
-        return [_page(document, index) for index in range(len(document))]
+        return [_page(document, index) for index in range(len(document))], _metadata(document)
+
+
+def _metadata(document: Any) -> Metadata:
+    stated = []
+    for key in ("Title", "Published", "CreationDate"):
+        try:
+            stated.append(document.get_metadata_value(key)[:1000])
+        except UnicodeDecodeError:
+            stated.append("")
+    years = (_YEAR_OF_DATE.search(date) for date in stated[1:])
+    return Metadata(stated[0], [int(year[0]) for year in years if year])
 
 
 @contextmanager

@@ -1,10 +1,10 @@
 """Turn the hOCR that tesseract writes for a page into lines."""
 
-from itertools import pairwise
 from statistics import median
 
 from uniz_pipeline.libraries.readers.markup import Element, parse_xml, text_of
 from uniz_pipeline.libraries.readers.pdf.page import Line, Word
+from uniz_pipeline.libraries.readers.pdf.page_lines import lines_of_words
 from uniz_pipeline.libraries.readers.pdf.spelling import mend
 
 _LINES = ("ocr_line", "ocr_header", "ocr_caption", "ocr_textfloat")
@@ -31,18 +31,8 @@ def read_hocr(data: bytes, scale: float) -> tuple[list[Line], list[float]]:
                 start, end = ((x + skew * y) / scale for x in own["bbox"][::2])
                 words.append(Word(text, start, end))
                 confidences += own["x_wconf"]
-        gaps = enumerate((b.left - a.right for a, b in pairwise(words)), 1)
-        cuts = [at for at, gap in gaps if gap > _WIDE_GAP * size]
-        for first, last in pairwise([0, *cuts, len(words)]):
-            if run := words[first:last]:
-                lines.append(_line(run, (y - skew * left) / scale, size))
+        lines += lines_of_words(words, (y - skew * left) / scale, size, _WIDE_GAP)
     return lines, confidences
-
-
-def _line(words: list[Word], baseline: float, size: float) -> Line:
-    text = " ".join(word.text for word in words)
-    second = words[1].left if len(words) > 1 else words[0].right
-    return Line(text, words[0].left, words[-1].right, baseline, size, second, words=words)
 
 
 def _measures(span: Element) -> dict[str, list[float]]:

@@ -5,12 +5,12 @@ Calls to pdfium take most of the time, so positions are asked for by word, not b
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from uniz_pipeline.libraries.readers.pdf.characters import Characters
 from uniz_pipeline.libraries.readers.pdf.glyphs import mend_glyphs
-from uniz_pipeline.libraries.readers.pdf.page import Line, Word
+from uniz_pipeline.libraries.readers.pdf.page import Font, Line, Word
 from uniz_pipeline.libraries.readers.pdf.spelling import ACCENTS, mend
 from uniz_pipeline.libraries.readers.pdf.tex_encodings import family_of
 
@@ -27,6 +27,8 @@ _CITABLE = re.compile(
 )
 _SPLIT_SUPERSCRIPT = re.compile(r"\} ?\^\{")
 _AXIS = 0.25  # in font sizes: the height on which TeX centres brackets and operators
+_REACH = 6  # lines that may come between a letter and its accent
+_THIN_SPACE = 0.15  # in font sizes; TeX's, as after log, is a sixth
 _MAX_ACCENTS = 50  # in a line
 _WIDE_GAP = 0.9  # in font sizes: less than any gutter, more than most spaces
 
@@ -39,6 +41,7 @@ class _OpenLine:
         self.words: list[Word] = []
         self.starts: list[int] = []
         self.accents: list[int] = []  # their indices
+        self.kerned: set[int] = set()  # the starts of the words that no space comes before
         self.settled = False  # whether baseline and size come from a word, not from a symbol
 
 
@@ -46,21 +49,14 @@ def read_lines(characters: Characters) -> tuple[list[Line], str]:
     """Return the upright lines of a text page, and its sideways text."""
     mend_glyphs(characters)
     runs: list[_OpenLine] = []
+    accents: list[tuple[int, int]] = []  # those that stand alone, and how many lines came before
     sideways = []
     run = None
-    for found in _WORD.finditer(characters.text):
-        word, (start, end) = found[0], found.span()
-        x, y = characters.origin(start)
-        font = characters.font(start)
+    for word, start, x, y, right, font in _words(characters):
         if font.maths and (word[0] == "\u221a" or family_of(font.name) == "cmex"):
             y = _baseline_beside(characters, start, y)
-        if (
-            run
-            and word in ACCENTS
-            and word != "`"
-            and run.left - run.size < x < run.right + run.size
-        ):
-            run.accents.append(start)
+        if word in ACCENTS and word != "`":
+            accents.append((start, len(runs)))
             continue
         if run is None or not _continues(run, x, y):
             if not characters.upright(start):
@@ -72,16 +68,51 @@ def read_lines(characters: Characters) -> tuple[list[Line], str]:
         if not run.settled and len(word) > 2 and word[:3].isalpha():
             run.baseline, run.size, run.settled = y, characters.size(start), True
         if not (word.isascii() and word.isalpha()):
-            run.accents += [start + accent.start() for accent in _ACCENT.finditer(word)]
-            end -= len(word) > 1 and word[-1] in ACCENTS
+            if _ACCENT.search(word):
+                run.accents += [start + accent.start() for accent in _ACCENT.finditer(word)]
             word = _with_superscript(characters, run, word, start).replace("\x02", "-")
-        right = characters.right(end - 1)
+        if font.maths and run.words and _is_kerned(characters, run, word, x, y):
+            run.kerned.add(start)
         run.words.append(Word(word, x, right, font))
         run.starts.append(start)
         if right > run.right:
             run.right = right
+    for index, count in accents:
+        _place_accent(characters, index, runs[max(count - _REACH, 0) : count + 1])
     lines = [_line(characters, run) for run in runs]
     return [line for line in lines if line.text and _is_finite(line)], mend(" ".join(sideways))
+
+
+def _words(characters: Characters) -> Iterator[tuple[str, int, float, float, float, Font]]:
+    """Return each word with its index, the x and y of its origin, its right end and its font."""
+    found = list(_WORD.finditer(characters.text))
+    words, starts = [each[0] for each in found], [each.start() for each in found]
+    # An accent at a word's end stands over an earlier letter.
+    lasts = [
+        start + len(word) - (2 if word[-1] in ACCENTS and len(word) > 1 else 1)
+        for word, start in zip(words, starts, strict=True)
+    ]
+    measures = *characters.origins(starts), characters.rights(lasts), characters.fonts(starts)
+    return zip(words, starts, *measures, strict=True)
+
+
+def _is_kerned(characters: Characters, run: _OpenLine, word: str, x: float, y: float) -> bool:
+    """Return whether a word of a formula only goes on with a name, as "alk" does after "RandomW".
+
+    TeX leaves room after a slanted letter, which pdfium takes for a space.
+    """
+    last = run.words[-1]
+    if x - last.right > _THIN_SPACE * run.size or not (last.text[-1] + word[0]).isalpha():
+        return False
+    return abs(characters.origin(run.starts[-1] + len(last.text) - 1)[1] - y) < 0.1
+
+
+def _place_accent(characters: Characters, index: int, runs: list[_OpenLine]) -> None:
+    """Give an accent to the line that it stands on. pdfium may give it well after its letter."""
+    x, y = characters.origin(index)
+    near = [run for run in runs if run.left - run.size < x < run.right + run.size]
+    if near := [run for run in near if abs(y - run.baseline) < run.size]:
+        min(near, key=lambda run: abs(y - run.baseline) + max(x - run.right, 0)).accents.append(index)
 
 
 def _baseline_beside(characters: Characters, index: int, y: float) -> float:
@@ -127,7 +158,7 @@ def _accented(characters: Characters, run: _OpenLine) -> str:
         kept = [index for index in range(start, start + len(plain)) if letters[index]]
         if kept or mark:
             # pdfium also puts a space where the accent was.
-            text += " " if word.left - right > 0.1 * run.size else ""
+            text += " " if word.left - right > 0.1 * run.size and start not in run.kerned else ""
             text += "".join(letters[index] for index in kept) + mark + raised
             right = characters.right(kept[-1]) if kept and not mark else -math.inf
     return text.strip()
@@ -160,9 +191,13 @@ def _with_superscript(characters: Characters, run: _OpenLine, word: str, start: 
 
 
 def _line(characters: Characters, run: _OpenLine) -> Line:
-    text = (
-        _accented(characters, run) if run.accents else " ".join([word.text for word in run.words])
-    )
+    if run.accents:
+        text = _accented(characters, run)
+    elif run.kerned:
+        words = zip(run.words, run.starts, strict=True)
+        text = "".join([" " * (start not in run.kerned) + word.text for word, start in words])[1:]
+    else:
+        text = " ".join([word.text for word in run.words])
     if "^{" in text:
         text = _SPLIT_SUPERSCRIPT.sub("", text).replace(" ^{", "^{")
     return _line_of(run.words, text, run.baseline, run.size)
@@ -179,10 +214,10 @@ def _line_of(words: Sequence[Word], text: str, baseline: float, size: float) -> 
     )
 
 
-def lines_of_words(words: Sequence[Word], baseline: float, size: float) -> list[Line]:
-    """Return the lines that a row of words, from left to right, makes when cut at wide gaps."""
+def lines_of_words(words: Sequence[Word], baseline: float, size: float, gap: float) -> list[Line]:
+    """Return the lines that a row of words, from left to right, makes when cut at gaps of `gap` sizes."""
     gaps = enumerate(pairwise(words), 1)
-    cuts = [at for at, (before, word) in gaps if word.left - before.right >= _WIDE_GAP * size]
+    cuts = [at for at, (before, word) in gaps if word.left - before.right >= gap * size]
     parts = [words[start:end] for start, end in pairwise([0, *cuts, len(words)]) if start < end]
     lines = [_line_of(part, " ".join(word.text for word in part), baseline, size) for part in parts]
     return [line for line in lines if line.text]

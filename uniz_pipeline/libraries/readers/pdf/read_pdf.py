@@ -1,13 +1,12 @@
 """Run the steps that turn a PDF into a paper."""
 
-import re
 from bisect import bisect
 from pathlib import Path
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.libraries.readers.paper import Paper, Paragraph
 from uniz_pipeline.libraries.readers.pdf.abstract import take_abstract
-from uniz_pipeline.libraries.readers.pdf.extract import extract, open_pdf
+from uniz_pipeline.libraries.readers.pdf.extract import extract
 from uniz_pipeline.libraries.readers.pdf.first_page import take_front
 from uniz_pipeline.libraries.readers.pdf.imprint import find_venue, find_year
 from uniz_pipeline.libraries.readers.pdf.ocr import make_legible
@@ -24,12 +23,10 @@ from uniz_pipeline.libraries.readers.pdf.sections import locate_references
 from uniz_pipeline.libraries.readers.pdf.spelling import LineJoiner
 from uniz_pipeline.libraries.readers.pdf.type_sizes import measure_sizes
 
-_YEAR_OF_DATE = re.compile(r"(?<!\d)(?:19|20)\d\d")
-
 
 def read_pdf(path: Path) -> Paper:
     """Read a paper. Raise InputError if the file is illegible, encrypted, damaged or too long."""
-    pages = extract(path)
+    pages, metadata = extract(path)
     measure_sizes([line for page in pages for line in page.lines])
     make_legible(path, pages)
     strip_running_heads(pages)
@@ -39,8 +36,7 @@ def read_pdf(path: Path) -> Paper:
     # The references, in smaller print, may outweigh the text of a short paper.
     size = usual_size(lines[: max(2 * len(lines) // 3, 1)])
     join = LineJoiner(line.text for line in lines)
-    stated_title, file_years = _metadata(path)
-    paper, imprint = take_front(pages, size, stated_title, join)
+    paper, imprint = take_front(pages, size, metadata.title, join)
     paper.is_ocr = any(page.is_ocr for page in pages)
     set_columns(pages)
     blocks = take_pseudo_code(pages, join)
@@ -49,7 +45,7 @@ def read_pdf(path: Path) -> Paper:
         references, others = split_references(found, join)
         paper.references += references
         text += others
-    imprint.file_years = file_years
+    imprint.file_years = metadata.years
     paper.year, paper.venue = find_year(imprint, paper.references), find_venue(imprint)
     abstract, keywords, text = take_abstract(sorted(text, key=lambda line: line.place), size, join)
     paper.keywords = paper.keywords or keywords
@@ -65,19 +61,6 @@ def read_pdf(path: Path) -> Paper:
     )
     paper.abstract = abstract or _abstract(paper.paragraphs)
     return paper
-
-
-def _metadata(path: Path) -> tuple[str, list[int]]:
-    """Return the title and the years that the file states of itself, none of which is sure."""
-    stated = []
-    with open_pdf(path) as document:
-        for key in ("Title", "Published", "CreationDate"):
-            try:
-                stated.append(document.get_metadata_value(key)[:1000])
-            except UnicodeDecodeError:
-                stated.append("")
-    years = (_YEAR_OF_DATE.search(date) for date in stated[1:])
-    return stated[0], [int(year[0]) for year in years if year]
 
 
 def _abstract(paragraphs: list[Paragraph]) -> str:

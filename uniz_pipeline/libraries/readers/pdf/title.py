@@ -64,6 +64,7 @@ def find_title(page: Page, size: float, stated: str, join: LineJoiner) -> Title 
         return None
     headers = [text for text in page.margin_texts if YEAR.search(text)]
     headers += [line.text for line in upper[:3] if line.size <= size and YEAR.search(line.text)]
+    headers = [squeezed(header) for header in headers]
     given, stated = stated, squeezed(stated)
     best = max(titles, key=lambda title: _merit(title, titles, size, headers, stated))
     under = next((each for each in titles if _is_under(each, best, 2)), None)
@@ -143,7 +144,7 @@ def _merit(
     merit = min(max(title.size, size), 2.5 * size) + 0.02 * min(title.size, 10 * size)
     merit *= 1.04 if title.lines[0].bold else 1
     merit *= 1 - title.lines[0].baseline / 8000  # of two alike, the upper
-    is_journal = IMPRINT.match(text) or any(letters in squeezed(header) for header in headers)
+    is_journal = IMPRINT.match(text) or any(letters in header for header in headers)
     if len(text) > _LONGEST_TITLE or _BANNER.fullmatch(text) or ABSTRACT.fullmatch(text):
         merit *= 0.3
     elif is_journal or _FIELD.match(text) or (" " not in text and text.isascii()):
