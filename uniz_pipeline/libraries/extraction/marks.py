@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 from uniz_pipeline.libraries.extraction.author_year import AuthorYearFinder
 from uniz_pipeline.libraries.readers.paper import LONGEST_RANGE, Mark, Reference
@@ -11,6 +11,12 @@ from uniz_pipeline.libraries.readers.paper import LONGEST_RANGE, Mark, Reference
 MOST_MARKS = 20_000  # in a paper; a few characters can cite forty references
 
 _SQUARE = re.compile(r"\[([^\[\]]{1,300})\](?: ?[\u2013-] ?\[(\d{1,4})\])?")
+# The text layer of a scan has [4, 121 for [4, 12], and [ll] for [11].
+_MISREAD = re.compile(
+    r"\[ ?((?:[\dl]{1,3} ?[,-] ?){0,20}[\dl]{1,3})[1J](?=[.,;]? (?![^\[]{0,80}\]))"
+)
+_ELL = re.compile(r"(?<![^\W\dl])l(?![^\W\dl])")
+_ANGLE = re.compile(r"(?<= )<(\d{1,3}(?:, ?\d{1,3}){0,9})>")  # as typewriters had no others
 _ROUND = re.compile(r"\((\d[\d,;\u2013 -]{0,80})\)")
 _SUPERSCRIPT = re.compile(r"\^\{([^{}]{1,80})\}|<sup>([^<>]{1,80})</sup>")
 _NUMBERS = re.compile(r"(\d{1,4})(?: ?[\u2010-\u2015\u2212-]{1,2} ?(\d{1,4}))?")
@@ -111,8 +117,9 @@ def _before(found: re.Match[str]) -> str:
 
 
 def _square(text: str, labels: dict[str, int]) -> Iterator[Mark]:
-    for found in _SQUARE.finditer(text):
-        numbers = _numbers(f"{found[1]}-{found[2]}" if found[2] else found[1])
+    for found in chain(_SQUARE.finditer(text), _MISREAD.finditer(text), _ANGLE.finditer(text)):
+        listed = "-".join(filter(None, found.groups()))
+        numbers = _numbers(listed if listed == "l" else _ELL.sub("1", listed))
         if numbers and not _is_mathematics(found, numbers):
             yield from _marks(found, numbers, labels)
 

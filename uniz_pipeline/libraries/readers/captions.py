@@ -37,7 +37,9 @@ _PROSE = re.compile(
 _HEADER = (
     r"inputs?|outputs?|require|ensure|(?:hyper-?)?parameters?|data|result|given|initiali[sz]\w{1,5}"
 )
-_CONTROL = "for|foreach|forall|while|repeat|until|if|else|end|return|procedure|function|def|begin"
+_CONTROL = (
+    "for|foreach|forall|while|repeat|loop|until|if|else|end|return|procedure|function|def|begin"
+)
 _ACTION = "let|set|compute|update|sample|draw|choose|pick|select|receive|observe|run|step"
 _ASSIGNMENT = r"←|<-|:=|\\gets|\\leftarrow"
 

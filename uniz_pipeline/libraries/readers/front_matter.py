@@ -28,7 +28,7 @@ _NO_PERSON = re.compile(
     r"|tech|computer|intelligence|group|equal|corresponding|states?|kingdom|hong kong|new york)\b"
     r"|polit[eé]cn|polytech|facult|dipartimento|hochschule|informati[ckq]|mathemati|statistics"
     r"|\b(?:corp|ltd|llc|gmbh|company|foundation|hospital|academia|division|national|systems|project"
-    r"|journal|report|paper|thesis|draft|abstract|submitted|received|supervisor|advisor"
+    r"|journal|report|paper|thesis|draft|abstract|submitted|received|supervisor|advisor|lecture"
     r"|street|avenue|road"
     r"|los (?:angeles|alamos)|san (?:francisco|diego)|santa (?:clara|barbara|cruz|monica)|palo alto"
     r"|mountain view|menlo park|murray hill|ann arbor|new (?:jersey|zealand|delhi|haven)|tel aviv"
@@ -37,6 +37,7 @@ _NO_PERSON = re.compile(
 )
 # Not the initials of "JJ Moss", nor the numeral of "Ann Moss III".
 _ACRONYM = re.compile(r"\b[A-Z]{2,4}\b(?<!^..)(?<!\bII)(?<!\bIII)(?<!\bIV)")
+_SHOUTED = re.compile(r"[^\W\d_]{4,}")  # in capitals, it is a surname and no initials
 _HAN_NAME = re.compile(r"[\u4e00-\u9fff]{2,3}")
 _BETWEEN_KEYWORDS = re.compile(r"[,;·\u2022|\uff0c\uff1b]| [\u2013\u2014] ")
 _LONGEST_KEYWORD = 100  # characters
@@ -67,7 +68,12 @@ def as_authors(people: Sequence[str]) -> list[str]:
     """Return the names that match the first in being all capitals or not; others are no people."""
     in_capitals = bool(people) and people[0].isupper()
     names = (name for name in people if name.isupper() == in_capitals)
-    return list(dict.fromkeys(name.title() if in_capitals else name for name in names))
+    cased = (name.title() if in_capitals else _SHOUTED.sub(_in_title_case, name) for name in names)
+    return list(dict.fromkeys(cased))
+
+
+def _in_title_case(word: re.Match[str]) -> str:
+    return word[0].title() if word[0].isupper() else word[0]
 
 
 def find_year(lines: Sequence[str], others: Sequence[str] = ()) -> int | None:

@@ -1,8 +1,9 @@
 """Find a PDF's abstract and keywords, and remove the publisher's matter that stands around them."""
 
 import re
+from itertools import pairwise
 
-from uniz_pipeline.libraries.readers.front_matter import split_keywords
+from uniz_pipeline.libraries.readers.front_matter import NOTE_MARKS, split_keywords
 from uniz_pipeline.libraries.readers.pdf.page import Line, Page, rows
 from uniz_pipeline.libraries.readers.pdf.sections import heading
 from uniz_pipeline.libraries.readers.pdf.spelling import LineJoiner
@@ -66,10 +67,11 @@ def take_side_panel(page: Page) -> list[str]:
 def take_abstract(
     lines: list[Line], size: float, join: LineJoiner
 ) -> tuple[str, list[str], list[Line]]:
-    """Return the abstract if it has a label, the keywords, and the lines of the text."""
+    """Return the abstract if a label marks it, the keywords, and the lines of the text."""
     pages = sorted({line.page for line in lines})[:_FRONT_PAGES]
     front = [line for line in lines if line.page in pages]
     abstract, keywords, taken = "", list[str](), set[Line]()
+    unlabelled: list[Line] = []
     for at, line in enumerate(front):
         if line in taken:
             continue
@@ -83,8 +85,20 @@ def take_abstract(
             if label := _keywords_label(line):
                 text = join(each.text for each in block)[label.end() :]
                 keywords = keywords or split_keywords(text)
+            if not taken and label and _is_opening(front[:at], line):
+                unlabelled = front[:at]
             taken.update(block)
+    abstract = abstract or join(line.text for line in unlabelled)
     return abstract, keywords, [line for line in lines if line not in taken]
+
+
+def _is_opening(lines: list[Line], keywords: Line) -> bool:
+    """Return whether all that comes before the keywords is one block of prose: the abstract."""
+    if not 2 < len(lines) < _LONGEST_ABSTRACT or not _SENTENCE_END.search(lines[-1].text[-40:]):
+        return False
+    steps = pairwise([*lines, keywords])
+    is_block = all(0 < lower.baseline - upper.baseline < 3 * upper.size for upper, lower in steps)
+    return is_block and len(lines[0].text) > 40
 
 
 def _starts_block(before: Line | None, line: Line) -> bool:
@@ -142,6 +156,8 @@ def _abstract_lines(lines: list[Line], size: float) -> list[Line]:
             is_aside = True
         if is_aside:
             continue
+        if has_ended and NOTE_MARKS.match(line.text):
+            break
         is_near = 0 < step < (2.5 if is_alike else 0 if has_ended else 1.5) * usual
         if is_near or (step <= 0 and is_alike and not has_ended):
             own.append(line)

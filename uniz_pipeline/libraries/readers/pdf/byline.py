@@ -25,7 +25,7 @@ def read_authors(lines: list[Line], common: Container[str]) -> list[str]:
 
     `common` has the words that the paper also writes in lower case, as it would no name.
     """
-    lines = _whole_lines([_with_commas(line) for line in lines])
+    lines = _unwrapped(_whole_rows([_with_commas(line) for line in lines]))
     repeats = Counter(line.text for line in lines)
     names: list[str] = []
     named: list[Line] = []
@@ -92,23 +92,39 @@ def _with_commas(line: Line) -> Line:
     return replace(line, text=text) if len(find_people(text)) > 1 else line
 
 
-def _whole_lines(lines: list[Line]) -> list[Line]:
-    """Join the lines between which a name is broken, by a wide space or by the end of a row."""
+def _whole_rows(lines: list[Line]) -> list[Line]:
+    """Join the lines between which a wide space breaks a name."""
     whole: list[Line] = []
     for line in lines:
-        last = whole[-1] if whole else None
-        if not last or abs(line.size - last.size) > 0.05 * last.size or "@" in line.text:
-            whole.append(line)
-        elif abs(line.baseline - last.baseline) < 0.3 * last.size and _is_cut(last, line):
-            whole[-1:] = rows([last, line])
-        elif 0 < line.baseline - last.baseline < 1.9 * last.size and _wraps(last.text, line.text):
-            whole[-1] = replace(last, text=f"{last.text} {line.text}", baseline=line.baseline)
+        if whole and _may_join(whole[-1], line) and _is_cut(whole[-1], line):
+            whole[-1:] = rows([whole[-1], line])
         else:
             whole.append(line)
     return whole
 
 
+def _unwrapped(lines: list[Line]) -> list[Line]:
+    """Join the lines between which the end of a row breaks a name."""
+    whole: list[Line] = []
+    for line in lines:
+        last = whole[-1] if whole else line
+        is_under = 0.3 * last.size < line.baseline - last.baseline < 1.9 * last.size
+        if is_under and _may_join(last, line) and _wraps(last.text, line.text):
+            is_broken = last.text.endswith("-") and line.text[0].islower()
+            text = last.text[:-1] + line.text if is_broken else f"{last.text} {line.text}"
+            whole[-1] = replace(last, text=text, baseline=line.baseline)
+        else:
+            whole.append(line)
+    return whole
+
+
+def _may_join(first: Line, second: Line) -> bool:
+    return abs(second.size - first.size) <= 0.05 * first.size and "@" not in second.text
+
+
 def _is_cut(left: Line, right: Line) -> bool:
+    if abs(right.baseline - left.baseline) >= 0.3 * left.size:
+        return False
     if not 0 < right.left - left.right < 2.5 * left.size or left.text[-1] in ",;":
         return False
     first = _FIRST_WORD_ALONE.match(right.text)
@@ -119,7 +135,11 @@ def _wraps(upper: str, lower: str) -> bool:
     last = _LAST_PART.search(upper)
     if not last or len(find_people(upper)) < 2 or names_no_person(_LIST.split(lower)[0]):
         return False
-    return _is_half_a_name(last[1]) or _FIRST_WORD_ALONE.match(lower) is not None
+    if _is_half_a_name(last[1]):
+        return True
+    # A word alone is the end of a long name, unless it opens an affiliation.
+    is_affiliation = names_no_person(lower) and not find_people(lower)
+    return _FIRST_WORD_ALONE.match(lower) is not None and not is_affiliation
 
 
 def _is_half_a_name(text: str) -> bool:

@@ -3,20 +3,17 @@
 import ctypes
 import math
 import re
+from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import islice, repeat
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-import numpy as np
 import pypdfium2.raw as pdfium
-from numpy.typing import NDArray
 
 from uniz_pipeline.libraries.readers.pdf.fonts import describe_font
 from uniz_pipeline.libraries.readers.pdf.page import Box, Font
-
-Lengths = TypeVar("Lengths", float, NDArray[np.float64])  # one, or many at once
 
 _LETTERS = re.compile("[A-Za-z]{3,}")
 _UNTOLD = re.compile("\ufffe")  # stands in a run of text for a hyphen at a line's end, or a zero
@@ -41,9 +38,10 @@ _text_object = _by_address(pdfium.FPDFText_GetTextObject, _ADDRESS, _INDEX)
 _font_of = _by_address(pdfium.FPDFTextObj_GetFont, _ADDRESS)
 
 
-def _addresses(array: NDArray[np.floating]) -> range:
-    """Return the address of each row of an array, for pdfium to write to."""
-    return range(array.ctypes.data, array.ctypes.data + array.nbytes, array.strides[0] or 1)
+def _addresses(numbers: "array[float]", step: int) -> range:
+    """Return the address of every `step`-th of some numbers, for pdfium to write to."""
+    start, count = numbers.buffer_info()
+    return range(start, start + count * numbers.itemsize, step * numbers.itemsize)
 
 
 class Shape(NamedTuple):
@@ -60,22 +58,27 @@ class View:
 
     def __init__(self, bounds: tuple[float, float, float, float], turn: int) -> None:
         self.turn = turn
-        self._bounds = left, bottom, right, top = bounds
+        left, bottom, right, top = bounds
         sides = max(right - left, 1), max(top - bottom, 1)
         self.width, self.height = sides[::-1] if turn % 180 else sides
+        # The stored edges that are seen on the left and at the top, each with the way inwards.
+        edges = [(left, 1), (bottom, 1), (right, -1), (top, -1)]
+        self._left, self._top = edges[turn // 90], edges[turn // 90 - 1]
 
-    def point(self, x: Lengths, y: Lengths) -> tuple[Lengths, Lengths]:
+    def point(self, x: float, y: float) -> tuple[float, float]:
         """Return where a point of the page as it is stored is seen."""
-        left, bottom, right, top = self._bounds
-        if not self.turn:
-            return x - left, top - y
-        if self.turn == 90:
-            return y - bottom, x - left
-        return (right - x, y - bottom) if self.turn == 180 else (top - y, right - x)
+        x, y = (y, x) if self.turn % 180 else (x, y)
+        return (x - self._left[0]) * self._left[1], (y - self._top[0]) * self._top[1]
 
-    def right(self, left: Lengths, top: Lengths, right: Lengths, bottom: Lengths) -> Lengths:
-        """Return where the edge of a box is seen that is then its right one."""
-        return (self.point(right, top) if self.turn < 180 else self.point(left, bottom))[0]
+    def across(self, lengths: Iterable[float]) -> list[float]:
+        """Return as seen the stored coordinates of the axis that is seen from left to right."""
+        edge, way = self._left
+        return [(length - edge) * way for length in lengths]
+
+    def down(self, lengths: Iterable[float]) -> list[float]:
+        """Return as seen the stored coordinates of the axis that is seen from the top down."""
+        edge, way = self._top
+        return [(length - edge) * way for length in lengths]
 
     def box(self, left: float, bottom: float, right: float, top: float) -> Box:
         (x0, y0), (x1, y1) = self.point(left, top), self.point(right, bottom)
@@ -132,22 +135,20 @@ class Characters:
         return self.view.point(self._x.value, self._y.value)
 
     def right(self, index: int) -> float:
-        _loose_box(self._address, index, self._box_at)
-        box = self._box
-        return float(self.view.right(box.left, box.top, box.right, box.bottom))
+        return self.rights([index])[0]
 
     def origins(self, indices: Sequence[int]) -> tuple[list[float], list[float]]:
         """Return `origin` of many characters. With no Python between the calls, it is quicker."""
-        x, y = np.zeros((2, len(indices)))
-        list(map(_origin, repeat(self._address), indices, _addresses(x), _addresses(y)))
-        x, y = self.view.point(x, y)
-        return x.tolist(), y.tolist()
+        x, y = array("d", [0]) * len(indices), array("d", [0]) * len(indices)
+        list(map(_origin, repeat(self._address), indices, _addresses(x, 1), _addresses(y, 1)))
+        x, y = (y, x) if self.view.turn % 180 else (x, y)
+        return self.view.across(x), self.view.down(y)
 
     def rights(self, indices: Sequence[int]) -> list[float]:
-        """Return `right` of many characters."""
-        boxes = np.zeros((len(indices), 4), np.float32)
-        list(map(_loose_box, repeat(self._address), indices, _addresses(boxes)))
-        return list(self.view.right(*boxes.T.astype(np.float64)).tolist())
+        """Return the right end of each of some characters."""
+        boxes = array("f", [0] * 4) * len(indices)  # the left, top, right and bottom of each
+        list(map(_loose_box, repeat(self._address), indices, _addresses(boxes, 4)))
+        return self.view.across(boxes[(2 - self.view.turn // 90) % 4 :: 4])
 
     def shape(self, index: int) -> Shape:
         left, right, bottom, top = (ctypes.c_double() for _ in range(4))

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from uniz_pipeline.libraries.readers.captions import find_label
 from uniz_pipeline.libraries.readers.identifiers import find_doi
 from uniz_pipeline.libraries.readers.paper import Paper
 from uniz_pipeline.libraries.readers.pdf.abstract import (
@@ -39,30 +40,14 @@ _COVER_FIELD = re.compile(
     r"|this paper is included in the",
     re.I,
 )
-_FIRST_SECTION = re.compile(r"(?:(?:1|I)\.? )?(?:Introduction|INTRODUCTION)\b")
-_LINKING_WORDS = frozenset(
-    [
-        "and",
-        "of",
-        "for",
-        "the",
-        "de",
-        "la",
-        "del",
-        "di",
-        "da",
-        "van",
-        "von",
-        "der",
-        "den",
-        "und",
-        "at",
-        "in",
-        "et",
-    ]
+_NOTICE = re.compile(
+    r"Permission to (?:make|copy)|Copyright (?:\d{4}|is held|\u00a9)|\u00a9 ?\d{4}"
 )
+_FIRST_SECTION = re.compile(r"(?:(?:1|I)\.? )?(?:Introduction|INTRODUCTION)\b")
+_LINKING_WORDS = re.compile("and|of|for|the|de[lnr]?|la|d[ai]|v[ao]n|und|at|in|et")
 _MOST_COVERS = 4  # pages with text before the paper's own first page
 _LONGEST_BYLINE = 120  # lines
+_LONGEST_LEAD = 8  # lines
 _LONGEST_NOTE = 3  # lines that are read together
 
 
@@ -96,7 +81,9 @@ def take_front(
         paper.title = paper.title or front.title.text
         paper.authors = paper.authors or read_authors(front.byline, common)
     if fronts and not paper.authors:
-        paper.authors = read_authors(fronts[-1].above[-6:], common)
+        paper.authors = read_authors(fronts[-1].above[-6:], common) or read_authors(
+            _under_lead(fronts[-1]), common
+        )
 
     covers = covers or [page for page in [main] if _is_cover(page)]
     own = [front for front in fronts[::-1] if front.page not in covers]
@@ -132,7 +119,9 @@ def _fronts(
         if title := find_title(page, size, stated, join):
             front, letters = _front(page, title, size), squeezed(title.text)
             is_large = title.size > 1.15 * size
-            is_repeated = len(letters) > 8 and letters[:60] in earlier
+            is_repeated = (
+                len(letters) > 8 and letters[:60] in earlier and not find_label(title.text)
+            )
             follows_cover = before is not None and _is_cover(before)
             has_names = (is_repeated or follows_cover) and read_authors(front.byline, common)
             if not fronts or (has_names and (is_large or (is_repeated and follows_cover))):
@@ -168,15 +157,25 @@ def _front(page: Page, title: Title, size: float) -> _Front:
     return _Front(page, title, above, byline, end is not None)
 
 
+def _under_lead(front: _Front) -> list[Line]:
+    """Return the lines after the few sentences that a magazine prints under the title."""
+    under = [line for line in _down(front.page.lines) if line.top > front.title.lines[-1].baseline]
+    end = next((at for at, line in enumerate(under[:_LONGEST_LEAD]) if _is_label(line)), 0)
+    return [line for line in under[:end] if line.bold and not _is_prose(line)]
+
+
+def _is_label(line: Line) -> bool:
+    return bool(abstract_label(line) or is_labelled(line) or _FIRST_SECTION.match(line.text))
+
+
 def _opens_text(line: Line) -> bool:
-    is_label = abstract_label(line) or is_labelled(line) or _FIRST_SECTION.match(line.text)
-    return bool(is_label) or (_is_prose(line) and not _COVER_FIELD.match(line.text))
+    return _is_label(line) or (_is_prose(line) and not _COVER_FIELD.match(line.text))
 
 
 def _is_prose(line: Line) -> bool:
     words = line.text.split()
     lower = [word for word in words if word.isalpha() and word.islower() and len(word) > 1]
-    is_worded = sum(word not in _LINKING_WORDS for word in lower) > max(3, len(words) / 3)
+    is_worded = sum(not _LINKING_WORDS.fullmatch(word) for word in lower) > max(3, len(words) / 3)
     return (is_worded and "@" not in line.text) or "\u3002" in line.text
 
 
@@ -213,7 +212,16 @@ def _notes(page: Page, size: float) -> list[str]:
     lines = _down(page.lines)
     foot = min(lines[-1].top - 1, 0.9 * page.height) if lines else 0
     is_sparse = sum(map(_is_prose, lines)) < 12
-    notes = [line for line in lines if line.size < 0.95 * size or line.baseline > foot or is_sparse]
+    # A notice of copyright may be as large as the text.
+    notice = next((line for line in lines if _NOTICE.match(line.text)), None)
+    notes = [
+        line
+        for line in lines
+        if is_sparse
+        or line.size < 0.95 * size
+        or line.baseline > foot
+        or (notice and line.baseline >= notice.baseline and line.left < notice.right)
+    ]
     return _run_on(_unbroken(notes[-_LONGEST_BYLINE:]))[::-1]
 
 

@@ -8,6 +8,7 @@ bitmap font, which has no name.
 
 import csv
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib.resources import files
 from statistics import median
@@ -30,6 +31,7 @@ _SLACK, _WIDE_SLACK = 0.14, 0.3
 _TWIN = 0.025  # as far as rounding goes
 _MODERN = ("cm", "lm", "tex-cm")  # how the names start of the fonts that have those very shapes
 _AGREEING = 0.75  # the share of a bitmap font's glyphs that must have the shapes of one family
+_LOST = re.compile(r"\0(?:[a-z]{3}|(?<=[a-z]\0)-)")  # a ligature whose code has been lost
 _PIECES = "|\u2016"  # a tall bar is a stack of short ones
 
 
@@ -49,13 +51,12 @@ def mend_glyphs(characters: Characters) -> None:
     fonts = characters.by_font(places)
     named = {key: characters.font(indices[0]).name for key, indices in fonts.items()}
     faces = {key: _Face(family_of(name)) for key, name in named.items() if name}
-    if len(faces) < len(fonts) or _is_from_macos(text, faces):
+    if len(faces) < len(fonts) or _is_from_macos(text, named.values()):
         # In these files any glyph may be raw, even one that passes for a space.
         fonts = characters.by_font(range(len(text)))
         for key, indices in fonts.items():
             name = characters.font(indices[0]).name
-            family = "cmr" if name.upper().startswith(("CMR", "CMBX")) else family_of(name)
-            faces[key] = _Face(family) if name else _identify(characters, key, indices)
+            faces[key] = _Face(_family(name)) if name else _identify(characters, key, indices)
     if not any(face.family for face in faces.values()):
         return
     letters = list(text)
@@ -65,8 +66,17 @@ def mend_glyphs(characters: Characters) -> None:
     characters.text = "".join(letters)
 
 
-def _is_from_macos(text: str, faces: dict[int, _Face]) -> bool:
-    return any(face.family for face in faces.values()) and any(map(text.__contains__, MAC_CODES))
+def _family(font_name: str) -> str | None:
+    """Return the family of any font of Computer Modern, be it for maths or for text."""
+    name = font_name.upper()
+    if name.startswith(("CMR", "CMBX", "CMTI")):
+        return "cmti" if "TI" in name else "cmr"
+    return family_of(font_name)
+
+
+def _is_from_macos(text: str, font_names: Iterable[str]) -> bool:
+    has_codes = any(map(text.__contains__, MAC_CODES)) or ("\0" in text and _LOST.search(text))
+    return bool(has_codes) and any(map(_family, font_names))
 
 
 @cache
@@ -147,6 +157,8 @@ def _character(characters: Characters, face: _Face, index: int) -> str:
     distance = _distance(shape, 1, known[code])
     if is_modern and not face.em and distance > _SLACK and (twin := _twin(family, shape)):
         return twin
+    if is_modern and given == "\0" and (lost := _lost(family, shape)):
+        return lost
     rivals = (known[other] for other, letter in encoding.items() if letter == given)
     slack = _WIDE_SLACK if is_raw and not face.em else _SLACK
     fits = distance < slack and all(
@@ -163,6 +175,14 @@ def _twin(family: str, shape: Shape) -> str | None:
         ENCODINGS[family][code] for code, known in shapes if _distance(shape, 1, known) < _TWIN
     }
     return twins.pop() if len(twins) == 1 else None
+
+
+@lru_cache(maxsize=4096)
+def _lost(family: str, shape: Shape) -> str | None:
+    """Return the nearest in shape of the characters whose codes macOS does not keep."""
+    codes = set(range(32)) - set(MAC_CODES.values())
+    distance, code = min((_distance(shape, 1, _shapes()[family][code]), code) for code in codes)
+    return ENCODINGS[family][code] if distance < _SLACK else None
 
 
 def _is_stacked(characters: Characters, index: int) -> bool:

@@ -15,6 +15,7 @@ _MONTH = (
 )
 _DIGITS = r"(?:19|20)\d\d"
 _YEAR = re.compile(rf"(?<![\d./\u2013-]){_DIGITS}(?![\d/\u2013]|[.-]\d)")
+_SHORT_YEAR = re.compile(r"[A-Z] ?['\u2018\u2019](\d\d)\)")  # (KDD '16)
 _NO_YEAR = re.compile(
     r"(?i:\b(?:LN[CA][SI]|CCIS|vol(?:ume)?|no|pp?|pages?|box|suite|article)\.?) ?\d{4}\b"
     r"|https?:\S{1,200}|\b10\.\d{4}\S{1,200}"
@@ -48,14 +49,15 @@ _KIND = (
 )
 _LEAD = re.compile(
     r"(?:(?:This (?:paper|article) (?:is|was) )?(?i:to appear|appear(?:s|ing|ed)|published|accepted"
-    r"|included|presented)(?: as an? \w{1,12} paper| for publication)? (?:in|at|to):? (?:the )?"
+    r"|included|presented|under review)(?: as an? \w{1,12} paper| for publication)?"
+    r" (?:in|at|to):? (?:the )?"
     r"|(?:Source|Published in|Citation): |(?:Article|Conference Paper|Chapter) in |In (?=Proc))"
 )
 # KDD '16, August 13 or WWW 2015, May 18
 _MEETING = re.compile(
     rf"([A-Z][\w&/+-]{{0,15}}[A-Za-z](?: [A-Z][\w-]{{1,12}}){{0,2}}?) ?"
     rf"(?:['\u2018\u2019] ?(\d\d)|{_DIGITS})"
-    rf"(?:[,:] |\.?$| (?={_MONTH}))"
+    rf"(?: ?[,:] |\.?$| (?={_MONTH}))"
 )
 # Stone Journal 12 (2019) 1-9, or STONE LETTERS, VOL. 3
 _ISSUE = re.compile(
@@ -69,6 +71,10 @@ _AFTER_VENUE = re.compile(
     rf"[,.]? (?:\(|\[|\u00b7|{_MONTH} \d|{_DIGITS}\b|(?i:vol(?:ume)?)\b"
     rf"|\d{{1,4}}(?:[ ,:(]|$)(?!st|nd|rd|th))"
     r"|, (?![\w -]{1,30}\band\b)|(?<=[a-z]{7})\. |\.$"
+)
+# A volume, a kind of paper, or the first author in a citation.
+_NO_VENUE = re.compile(
+    r"(?i:vol|\d+$|(?:conference|journal) (?:paper|article)$|.*:$)|[A-Z][a-z]+ [A-Z]{1,2}$"
 )
 _VOLUME = re.compile(r"(?:.{0,14} )?(?:Volume|Vol\.|Number|No\.) \d")
 _ACRONYM = re.compile(r"\S{1,12}[A-Z]")
@@ -92,7 +98,8 @@ class Imprint:
 
 def find_venue(imprint: Imprint) -> str | None:
     """Return the name of the journal or meeting, without its volume, date or place."""
-    for text in _citations(imprint):
+    # "Appearing in" leads to the whole name, while the lines after it may hold a series'.
+    for text in sorted(_citations(imprint), key=lambda text: not _LEAD.match(text)):
         text = text.rpartition(" / ")[2]  # after the authors, in a running head
         text = _INNER_YEAR.sub("", text)
         for prefix in (_PAGE_BEFORE, _LEAD):
@@ -100,7 +107,7 @@ def find_venue(imprint: Imprint) -> str | None:
         meeting = _MEETING.match(text)
         meeting = meeting if meeting and _ACRONYM.match(meeting[1]) else None
         name = meeting[1] if meeting else _AFTER_VENUE.split(text, maxsplit=1)[0].strip(" ,.")
-        if 2 < len(name) < 160 and not name[0].islower() and not re.match(r"(?i)vol|\d+$", name):
+        if 2 < len(name) < 160 and not name[0].islower() and not _NO_VENUE.match(name):
             return name
     return None
 
@@ -121,7 +128,7 @@ def _citations(imprint: Imprint) -> Iterator[str]:
         is_issue = issue and (
             text in imprint.heads or (text[0].isupper() and "," not in text[: issue.start()])
         )
-        is_dated = _YEAR.search(text) is not None
+        is_dated = bool(_YEAR.search(text) or _SHORT_YEAR.search(text))
         if _LEAD.match(text) or is_meeting or is_issue or (is_dated and _NAMED.match(text, start)):
             yield text
 
@@ -161,9 +168,8 @@ def _printed_years(imprint: Imprint) -> Iterator[int]:
 
 def _years_of_citation(text: str) -> list[int]:
     meeting = _MEETING.match(text)
-    short = (
-        [int(meeting[2]) + (1900 if meeting[2] > "50" else 2000)] if meeting and meeting[2] else []
-    )
+    digits = [meeting[2]] if meeting and meeting[2] else _SHORT_YEAR.findall(text)
+    short = [int(year) + (1900 if year > "50" else 2000) for year in digits]
     return [*short, *_matches(_IN_DATE, [text]), *_years(text)]
 
 

@@ -1,4 +1,4 @@
-"""Work out the layout of pages: running headers and footers, columns, and reading order."""
+"""Work out the columns of pages, and the order in which their lines are read."""
 
 import re
 from bisect import bisect, bisect_left
@@ -7,76 +7,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from uniz_pipeline.libraries.readers.captions import find_label
 from uniz_pipeline.libraries.readers.pdf.page import Line, Page, rows
 
-_NOT_LETTERS = re.compile(r"[\W\d]+")
-_PAGE_NUMBER = re.compile(
-    r"(?:page )?[-\u2013 ]{0,2}\d{1,5}(?:(?::| of |/)\d{1,4})?[-\u2013 ]{0,2}", re.I
-)
 _PROSE = re.compile(r"[^\W\d_]{2,20},? [^\W\d_]{2,20},? [^\W\d_]{2}|[\u4e00-\u9fff]{8}")
 _WORD = re.compile(r"[^\W\d_]{4}")
 _FEWEST_LINES = 8  # in a column that the rest of the paper gives no reason to expect
 _MOST_COLUMNS = 4
 
 Margins = tuple[float, float]
-
-
-def strip_running_heads(pages: list[Page]) -> None:
-    """Move page numbers and running headers and footers to each page's `margin_texts`."""
-    for page in pages:
-        _strip_line_numbers(page)
-    edges = [_edge_lines(page) for page in pages]
-    seen = Counter(key for lines in edges for key in {_key(line) for line in lines})
-    for page, lines in zip(pages, edges, strict=True):
-        running = set()
-        for line in lines:
-            text, height = _key(line)
-            repeats = sum(seen[text, height + step] for step in (-1, 0, 1))
-            if _PAGE_NUMBER.fullmatch(line.text):
-                if repeats >= min(len(pages) / 3, 4) and _is_outermost(line, page):
-                    running.add(line)
-            elif len(text) > 3 and repeats >= (2 if len(pages) < 8 else 3):
-                running.add(line)
-        page.margin_texts += [line.text for line in lines if line in running]
-        page.lines = [line for line in page.lines if line not in running]
-
-
-def _strip_line_numbers(page: Page) -> None:
-    """Remove the line numbers in the margin of a manuscript under review."""
-    numbers = [line for line in page.lines if line.text.isdecimal()]
-    words = [line for line in page.lines if len(line.text) > 30]
-    if len(numbers) >= 20 and words:
-        left, right = min(line.left for line in words), max(line.right for line in words)
-        outside = {line for line in numbers if line.right < left - 8 or line.left > right + 8}
-        if len(outside) >= 20 and min(line.left for line in outside) < left:
-            page.lines = [line for line in page.lines if line not in outside]
-
-
-def _key(line: Line) -> tuple[str, int]:
-    return _NOT_LETTERS.sub("", line.text), round(line.baseline / 2)
-
-
-def _is_outermost(line: Line, page: Page) -> bool:
-    heights = [other.baseline for other in page.lines]
-    return line.baseline < min(heights) + 3 or line.baseline > max(heights) - 3
-
-
-def _edge_lines(page: Page) -> list[Line]:
-    """Return the lines at the top and bottom of a page that a gap separates from its text."""
-    found: list[Line] = []
-    down = sorted(page.lines, key=lambda line: line.baseline)
-    for lines in (down, down[::-1]):
-        apart = 0
-        for count, line in enumerate(lines[:8], 1):
-            if 0.16 < line.baseline / page.height < 0.8 or find_label(line.text):
-                break
-            if abs(line.baseline - lines[0].baseline) > 2.6 * line.size:
-                break
-            if count == len(lines) or abs(lines[count].baseline - line.baseline) > 1.5 * line.size:
-                apart = count
-        found += lines[:apart]
-    return found
 
 
 def set_columns(pages: list[Page]) -> None:
@@ -86,19 +24,30 @@ def set_columns(pages: list[Page]) -> None:
     for side in (pages[::2], pages[1::2]):
         usual = _margins([line for page in side for line in page.lines], (0, pages[0].width))
         for page in side:
-            own = _margins(page.lines, usual)
-            margins[page.number] = own if own[1] - own[0] > 0.9 * (usual[1] - usual[0]) else usual
+            margins[page.number] = _page_margins(page, usual)
     halves = [_halves(page, margins[page.number], is_expected=False) for page in pages]
     is_expected = sum(map(bool, halves)) > len(pages) / 3
-    for page, columns in zip(pages, halves, strict=True):
+    uneven = [
+        None if columns else _uneven_columns(page, margins[page.number])
+        for page, columns in zip(pages, halves, strict=True)
+    ]
+    for at, page in enumerate(pages):
         whole = margins[page.number]
         for line in page.lines:
             line.page, line.margins = page.number, whole
-        columns = columns or _uneven_columns(page, whole)
+        columns = halves[at] or uneven[at] or _fitting(page, uneven[max(at - 4, 0) : at + 5])
         if not columns and is_expected:
             columns = _halves(page, whole, is_expected=True)
         if columns:
             _assign(page, columns)
+
+
+def _page_margins(page: Page, usual: Margins) -> Margins:
+    left, right = _margins(page.lines, usual)
+    # The keys of a list of references hang out to the usual margin, and are too short to count.
+    if sum(abs(line.left - usual[0]) < 2 for line in page.lines) >= _FEWEST_LINES:
+        left = min(left, usual[0])
+    return (left, right) if right - left > 0.9 * (usual[1] - usual[0]) else usual
 
 
 def _margins(lines: Iterable[Line], default: Margins) -> Margins:
@@ -167,10 +116,25 @@ def _uneven_columns(page: Page, margins: Margins) -> _Columns | None:
                 break
     gutters.sort()
     sides, _ = _split(page.lines, gutters)
-    if not gutters or not all(map(_is_running_text, sides)):
+    # Notes and captions may stand in a margin, left of two columns.
+    main = sides[1:] if len(sides) > 2 and sides[0] else sides
+    if not gutters or not all(map(_is_running_text, main)):
         return None
     spans = [(min(line.left for line in side), max(line.right for line in side)) for side in sides]
     return _Columns([_margins(*pair) for pair in zip(sides, spans, strict=True)], gutters)
+
+
+def _fitting(page: Page, others: list[_Columns | None]) -> _Columns | None:
+    """Return the columns of a page nearby, if this page's lines keep to them.
+
+    Ragged columns, such as those of references, are no proof on their own.
+    """
+    for columns in filter(None, others):
+        sides, across = _split(page.lines, columns.gutters)
+        counts = [sum(len(line.text) > 20 for line in side) for side in sides]
+        if len(across) <= len(page.lines) / 20 and sorted(counts)[-2] >= _FEWEST_LINES:
+            return columns
+    return None
 
 
 def _is_running_text(lines: list[Line]) -> bool:

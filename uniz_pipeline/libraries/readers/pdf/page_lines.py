@@ -58,7 +58,7 @@ def read_lines(characters: Characters) -> tuple[list[Line], str]:
         if word in ACCENTS and word != "`":
             accents.append((start, len(runs)))
             continue
-        if run is None or not _continues(run, x, y):
+        if run is None or not _continues(run, word, x, y):
             if not characters.upright(start):
                 sideways.append(word)
                 run = None
@@ -112,7 +112,9 @@ def _place_accent(characters: Characters, index: int, runs: list[_OpenLine]) -> 
     x, y = characters.origin(index)
     near = [run for run in runs if run.left - run.size < x < run.right + run.size]
     if near := [run for run in near if abs(y - run.baseline) < run.size]:
-        min(near, key=lambda run: abs(y - run.baseline) + max(x - run.right, 0)).accents.append(index)
+        min(near, key=lambda run: abs(y - run.baseline) + max(x - run.right, 0)).accents.append(
+            index
+        )
 
 
 def _baseline_beside(characters: Characters, index: int, y: float) -> float:
@@ -128,10 +130,11 @@ def _is_finite(line: Line) -> bool:
     return math.isfinite(line.left + line.right + line.baseline + line.size + line.text_left)
 
 
-def _continues(run: _OpenLine, x: float, y: float) -> bool:
+def _continues(run: _OpenLine, word: str, x: float, y: float) -> bool:
     rise, gap = abs(y - run.baseline) / run.size, (x - run.right) / run.size
     # A fraction or a subscript steps back a little; the next line goes back to the start.
-    return rise < 0.9 and -4 < gap < _WIDE_GAP and (x > run.left + 1 or rise < 0.3)
+    back = -1 if rise > 0.8 and len(word) > 3 else -4  # a word may be centred close under a name
+    return rise < 0.9 and back < gap < _WIDE_GAP and (x > run.left + 1 or rise < 0.3)
 
 
 def _accented(characters: Characters, run: _OpenLine) -> str:
@@ -215,7 +218,7 @@ def _line_of(words: Sequence[Word], text: str, baseline: float, size: float) -> 
 
 
 def lines_of_words(words: Sequence[Word], baseline: float, size: float, gap: float) -> list[Line]:
-    """Return the lines that a row of words, from left to right, makes when cut at gaps of `gap` sizes."""
+    """Return the lines that a row of words, from left to right, makes when cut at `gap` sizes."""
     gaps = enumerate(pairwise(words), 1)
     cuts = [at for at, (before, word) in gaps if word.left - before.right >= gap * size]
     parts = [words[start:end] for start, end in pairwise([0, *cuts, len(words)]) if start < end]

@@ -11,14 +11,11 @@ from uniz_pipeline.libraries.readers.pdf.first_page import take_front
 from uniz_pipeline.libraries.readers.pdf.imprint import find_venue, find_year
 from uniz_pipeline.libraries.readers.pdf.ocr import make_legible
 from uniz_pipeline.libraries.readers.pdf.page import usual_size
-from uniz_pipeline.libraries.readers.pdf.page_layout import (
-    reading_order,
-    set_columns,
-    strip_running_heads,
-)
+from uniz_pipeline.libraries.readers.pdf.page_layout import reading_order, set_columns
 from uniz_pipeline.libraries.readers.pdf.paragraphs import build_paragraphs
 from uniz_pipeline.libraries.readers.pdf.pseudo_code import take_pseudo_code
 from uniz_pipeline.libraries.readers.pdf.reference_list import split_references
+from uniz_pipeline.libraries.readers.pdf.running_heads import strip_running_heads
 from uniz_pipeline.libraries.readers.pdf.sections import locate_references
 from uniz_pipeline.libraries.readers.pdf.spelling import LineJoiner
 from uniz_pipeline.libraries.readers.pdf.type_sizes import measure_sizes

@@ -16,11 +16,16 @@ from uniz_pipeline.libraries.readers.pdf.reference_signs import (
 from uniz_pipeline.libraries.readers.pdf.spelling import LineJoiner
 from uniz_pipeline.libraries.readers.wording import YEAR
 
-_BRACKETED = re.compile(r"\[([^\[\]]{1,60})\] ?")
+# [12], [Moss, 2019], <12>, or a key with a stop for its brackets: MLR+19.
+_BRACKETED = re.compile(
+    r"[\[<]?((?<=\[)[^\[\]]{1,60}(?=\])|(?<=<)\d{1,3}(?=>)|^[A-Z][A-Za-z+]{1,7}\d\d[a-z]?(?=\. ))"
+    r"[\]>.] ?"
+)
 # Recognised text may have lost a bracket, or have another sign for it.
 _NUMBERED = re.compile(r"[\[({]? ?(\d{1,4})(?: ?[.)\]}] ?| |(?=[^\W\d_a-z]))")
 _MISREAD_LABEL = re.compile(r"(?:\S{1,6}|\S{1,2} \S{1,3}[.\]]) ")
 _LABEL_NOISE = re.compile(r"[\^{} ]")
+_HISTORY = re.compile(r"(?:(?:Final )?[Mm]anuscript|Received|Revised|Accepted)\b")
 _ALNUM = re.compile(r"\w")
 _MOST_MISSED = 5  # labels in a row that may be unreadable
 _LONGEST_ENTRY = 600  # characters, but for rare ones
@@ -58,6 +63,8 @@ def split_references(lines: list[Line], join: LineJoiner) -> tuple[list[Referenc
 
 
 def _is_entry(text: str) -> bool:
+    if _HISTORY.match(text):
+        return False
     if OPENS_WITH_NAME.match(text) and YEAR.search(text) and len(text) < _LONGEST_ENTRY / 2:
         return True
     return has_signs(text) or (YEAR.search(text) is not None and not is_sentence(text))
@@ -162,16 +169,20 @@ def _numbered(lines: list[Line], outer: list[bool]) -> EntryStarts:
 
 def _with_misread(starts: EntryStarts, lines: list[Line], outer: list[bool]) -> EntryStarts:
     """Add the entries whose labels cannot be read, where numbers are missing between two others."""
-    found = dict(starts)
+    found, spaced = dict(starts), _spaced(lines)
     for (start, first), (end, second) in pairwise([(-1, _Label("0")), *starts.items()]):
         if not (first.name and first.name.isdecimal() and second.name and second.name.isdecimal()):
             continue
         missing = range(int(first.name) + 1, int(second.name))
         edge = lines[end].indent + 0.6 * lines[end].size
-        between = [at for at in range(start + 1, end) if outer[at] or lines[at].indent < edge]
+        is_out = {at: outer[at] or lines[at].indent < edge for at in range(start + 1, end)}
+        between = [at for at in is_out if is_out[at]]
+        if missing and len(between) != len(missing):
+            # OCR may have dropped the labels, and left only the space between the entries.
+            between = [at for at in is_out if at in spaced]
         if len(between) == len(missing):
             for at, number in zip(between, missing, strict=True):
-                label = _MISREAD_LABEL.match(lines[at].text)
+                label = _MISREAD_LABEL.match(lines[at].text) if is_out[at] else None
                 found[at] = _Label(str(number), label.end() if label else 0)
     return dict(sorted(found.items()))
 

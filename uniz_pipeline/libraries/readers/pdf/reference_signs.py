@@ -8,9 +8,10 @@ from uniz_pipeline.libraries.readers.wording import YEAR
 
 _NAME = r"[^\W\d_a-z][\w'\u2019-]{1,30}"
 _INITIAL = r"[^\W\d_a-z]\."
+PARTICLES = r"(?:(?:v[ao]n|de[nr]?|d[ai]|l[ae]) ){0,2}"  # before a surname
 # A. Moss; Moss, A.; Moss AB,; Moss, Ann; Ann Moss, or Ann B. Moss.
 OPENS_WITH_NAME = re.compile(
-    rf"(?:(?:v[ao]n|de[nr]?|d[ai]|l[ae]) ){{0,2}}(?:(?:{_INITIAL}[ -]?){{1,3}}{_NAME}"
+    rf"{PARTICLES}(?:(?:{_INITIAL}[ -]?){{1,3}}{_NAME}"
     rf"|{_NAME},? {_INITIAL}|{_NAME} [A-Z]{{1,3}}(?:[,.]| \()|{_NAME}, {_NAME}(?:[.,]| {_INITIAL})"
     rf"|{_NAME} (?:{_INITIAL} ){{0,2}}{_NAME}(?:[,.]| and ))"
 )

@@ -4,6 +4,7 @@ A rule is a horizontal line drawn on the page. Most listings stand between rules
 white space or where prose begins.
 """
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
@@ -27,13 +28,16 @@ from uniz_pipeline.libraries.readers.pdf.steps import (
     is_caption,
     is_nested,
     is_plot,
+    is_program,
     is_prose,
     is_step,
     label_of,
     reads_as_code,
-    without_lead_in,
+    rows_over,
 )
 
+_PSEUDO_CODE = re.compile(r"pseudo.?code", re.I)
+_DEFINITION = re.compile(r"^(?!for|if|while)\w.{0,100}(?:\) ?[:{]?|\{)$")
 _CAPTION_LINES = 8
 _MOST_RULES = 12  # tried as the edge of one block; a plot or a table may have thousands
 
@@ -68,7 +72,21 @@ def find_region(page: Page, line: Line, label: Caption) -> CodeRegion | None:
         block = _unruled(page, line, label, rules) if _stands_out(line) else None
         if block is None or not _is_code(block, label, ruled=block.rule is not None):
             return None
-    return block
+    return None if _is_next_figure(page, label, block) else block
+
+
+def _is_next_figure(page: Page, label: Caption, block: CodeRegion) -> bool:
+    """Return whether the code under a figure's caption has a caption of its own under it."""
+    last = block.body[-1]
+    if label.label[:3] != "Fig" or label.names_code or last.baseline < block.caption[0].baseline:
+        return False
+    return any(
+        0 < line.baseline - last.baseline < 3 * line.size
+        and block.left - 4 < line.left < block.right
+        and line.text.startswith(label.kind)
+        and parse_caption(line.text)
+        for line in page.lines
+    )
 
 
 def _stands_out(line: Line) -> bool:
@@ -199,7 +217,7 @@ def _unruled(page: Page, line: Line, label: Caption, rules: list[Box]) -> CodeRe
                 body = [row for row in below[len(head) :] if row.baseline < end]
                 if reads_as_code(body) and not any(is_caption(row) for row in body):
                     return CodeRegion(head, body, left, right, rule=rule)
-    upper = without_lead_in(adjoining(line, above)[::-1])
+    upper = rows_over(line, above)
     lower = adjoining(caption[-1], rest)
     # What follows a figure's caption after a gap is the text, or another float.
     if lower and label.is_float and lower[0].top - caption[-1].baseline > line.size:
@@ -240,6 +258,8 @@ def _is_code(block: CodeRegion, label: Caption, ruled: bool) -> bool:
         return False
     if not (numbered or is_nested(body) or syntax >= len(body) / 2):
         return False
+    if _PSEUDO_CODE.search(caption[:120]) and count >= 2:
+        return True
     if NAMES_CODE.search(f"{caption} {body[0].text}"):
         signs = numbered or syntax >= 2 or branches >= 3 or count >= max(3, len(body) / 3)
         return signs and reads_as_code(body)
@@ -247,4 +267,7 @@ def _is_code(block: CodeRegion, label: Caption, ruled: bool) -> bool:
         return False
     if label.kind_holds_code and ruled:
         return numbered or reads_as_code(body)
+    # A program's statements with no function around them show how to use a system.
+    if is_program(body) and not numbered and not any(_DEFINITION.search(row.text) for row in body):
+        return False
     return branches >= 1 and syntax >= 2 and count >= max(3, len(body) / 3)

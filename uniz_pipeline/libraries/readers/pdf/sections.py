@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from uniz_pipeline.libraries.readers.pdf.page import Line
 from uniz_pipeline.libraries.readers.pdf.reference_signs import (
+    PARTICLES,
     count_dated,
     opens_entry,
     read_as_references,
@@ -24,10 +25,14 @@ _REFERENCES = re.compile(
     rf"\W?(?:\d{{1,2}}(?:\.0?)?|[IVX]{{1,5}}\.|[A-Z]\.?)??(?i:{REFERENCES})\W?"
 )
 _WORD = re.compile(r"[^\W\d_]{4}")
-_ENTRIES = re.compile(r"\[(\d{1,3})\] ?"), re.compile(r"\(?(\d{1,3})[.)]? ?(?=[^\W\d_a-z])")
+_ENTRIES = (
+    re.compile(r"\[(\d{1,3})\] ?"),
+    re.compile(rf"\(?(\d{{1,3}})[.)]? ?(?={PARTICLES}[^\W\d_a-z])"),
+)
 _RUN_IN = re.compile(r"(?:References|REFERENCES)[:.]? (?=\[1\]|1\. )")
 _AHEAD = 12  # lines that show whether a list goes on
 _LONGEST_FLOAT = 200  # lines of tables and boxes that may interrupt a numbered list
+_MOST_RUNS = 40  # lines numbered 1 that are tried as the start of a list
 _STATEMENT = re.compile(rf"{THEOREM.pattern} ?[\d.]")
 
 
@@ -88,7 +93,7 @@ def _is_references_heading(line: Line) -> bool:
         return _RUN_IN.match(line.text) is not None
     text = line.text.replace(" ", "")
     if not _REFERENCES.fullmatch(text):
-        return False
+        return line.bold and text.endswith(("References", "REFERENCES"))
     is_word = text.lower() in ("reference", "references.", "references,")
     return line.starts_bold or text.isupper() or not is_word
 
@@ -138,30 +143,45 @@ def _opens_appendix(line: Line) -> bool:
 
 
 def _numbered_run(lines: list[Line], size: float) -> list[Line]:
-    """Return the lines of a numbered list of references that has no heading."""
+    """Return the lines of a numbered list of references that has no heading.
+
+    A second part, as after the methods in some journals, counts on from the first.
+    """
     for form in _ENTRIES:
         found = [(i, int(m[1])) for i, line in enumerate(lines) if (m := form.match(line.text))]
-        firsts = [place for place, (_, number) in enumerate(found) if number == 1]
-        for place in firsts[::-1][:5]:
-            starts = _counting(found[place:])
-            if len(starts) < 3:
-                continue
-            after = range(starts[-1] + 1, len(lines))
-            end = next((i for i in after if heading(lines[i], size)), len(lines))
-            # The end of the text may stand over the list in the second column.
-            own = [line for line in lines[starts[0] : end] if not heading(line, size)]
-            counted = lines[starts[0] : starts[-1] + 3]
-            is_dense = len(counted) < 10 * len(starts) and sum(map(weigh, counted)) > 0
-            if is_dense and count_dated(counted) > len(starts) / 2:
-                return own
+        first, count = _run_from(1, found, lines, size)
+        if first:
+            taken = set(first)
+            second, _ = _run_from(count + 1, found, lines, size)
+            return first + [line for line in second if line not in taken]
     return []
 
 
+def _run_from(
+    number: int, numbered: list[tuple[int, int]], lines: list[Line], size: float
+) -> tuple[list[Line], int]:
+    """Return the last run of references that counts on from a number, and how many it has."""
+    firsts = [place for place, (_, found) in enumerate(numbered) if found == number]
+    for place in firsts[::-1][:_MOST_RUNS]:
+        starts = _counting(numbered[place:])
+        counted = lines[starts[0] : starts[-1] + 3]
+        if len(starts) < 3 or len(counted) >= 10 * len(starts):
+            continue
+        if sum(map(weigh, counted)) > 0 and count_dated(counted) > len(starts) / 2:
+            after = range(starts[-1] + 1, len(lines))
+            end = next((i for i in after if heading(lines[i], size)), len(lines))
+            # The end of the text may stand over the list in the second column.
+            return [line for line in lines[starts[0] : end] if not heading(line, size)], len(starts)
+    return [], 0
+
+
 def _counting(numbered: list[tuple[int, int]]) -> list[int]:
-    """Return the indices of the lines that count 1, 2, 3 and on, not far apart."""
+    """Return the indices of the lines that count on by one from the first, not far apart."""
     starts: list[int] = []
     for index, number in numbered:
-        if number == len(starts) + 1 and (not starts or index - starts[-1] < 60):
+        if starts and index - starts[-1] >= 60:
+            break
+        if number == numbered[0][1] + len(starts):
             starts.append(index)
     return starts
 

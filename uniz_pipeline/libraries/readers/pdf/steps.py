@@ -84,12 +84,31 @@ def reads_as_code(body: list[Line]) -> bool:
     )
 
 
-def without_lead_in(body: list[Line]) -> list[Line]:
-    """Return the rows over a caption without the end of the paragraph that leads to them."""
+def is_program(body: list[Line]) -> bool:
+    """Return whether rows are in a programming language: typewritten, or thick with braces."""
+    braces = sum(row.text in ("{", "}") for row in body)
+    return braces >= 2 or sum(row.font.monospace for row in body) > 0.8 * len(body)
+
+
+def rows_over(caption: Line, above: list[Line]) -> list[Line]:
+    """Return from the top down the rows over a caption, without the paragraph that leads to them.
+
+    `above` has the nearest row first.
+    """
+    count = len(adjoining(caption, above))
+    body = above[:count][::-1]
+    # The last line of a paragraph is short, and only the line before it shows that it is prose.
+    if 0 < count < len(above) and _ends_paragraph(above[count], body[0]):
+        return body[1:]
     for at, row in enumerate(body):
         if row.indent > 2 or count_code_rows([row]) or is_step(row) or _words(row) < 3:
             return body[at:] if any(map(is_prose, body[:at])) else body
     return body
+
+
+def _ends_paragraph(before: Line, row: Line) -> bool:
+    is_close = row.baseline - before.baseline < 1.4 * row.size and row.indent < 2
+    return is_close and is_prose(before) and not is_prose(row) and row.text.endswith((".", ":"))
 
 
 def adjoining(start: Line, following: list[Line]) -> list[Line]:

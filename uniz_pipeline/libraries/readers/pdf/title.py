@@ -11,6 +11,7 @@ from uniz_pipeline.libraries.readers.wording import ABSTRACT, YEAR
 
 _MOST_LINES = 300  # that are tried, from the top of the page
 _LONGEST_TITLE = 350  # characters
+_LARGE = 20  # points, however small the body text is
 _FIELD = re.compile(
     r"(?:Authors?(?:\(s\))?|Source|Published by|Stable URL|Reviewed work\(s\)|Citation) ?:|By ",
     re.I,
@@ -141,7 +142,8 @@ def _merit(
 ) -> float:
     """Return a block's size, raised or lowered by what else speaks for its being the title."""
     text, letters = title.text, squeezed(title.text)
-    merit = min(max(title.size, size), 2.5 * size) + 0.02 * min(title.size, 10 * size)
+    huge = max(2.5 * size, _LARGE)  # larger type is more often a logo's
+    merit = min(max(title.size, size), huge) + 0.02 * min(title.size, 4 * huge)
     merit *= 1.04 if title.lines[0].bold else 1
     merit *= 1 - title.lines[0].baseline / 8000  # of two alike, the upper
     is_journal = IMPRINT.match(text) or any(letters in header for header in headers)
