@@ -200,3 +200,21 @@ def test_an_appendix_of_questions_is_not_the_checklist():
         "They are easy.",
         "Question: Do pebbles float?",
     ]
+
+
+@pytest.mark.parametrize(
+    "parts", [("Pebbles:", "Sorting Stones"), ("Sorting Pebbles", "Quickly in Cold Water")]
+)
+def test_a_title_that_a_converter_made_two_headings_of(parts):
+    paper = read_text("## {}\n\n## {}\n\n## Ann Moss\n\n## Abstract\n\nWe sort.".format(*parts))
+    assert (paper.title, paper.authors) == (" ".join(parts), ["Ann Moss"])
+
+
+@pytest.mark.parametrize(
+    ("text", "cited"),
+    [("[ 4, 121 do", [4, 12]), ("[ll] does", [11]), ("<3> does", [3]), ("[l] does", [])],
+)
+def test_citations_as_scans_and_typewriters_spell_them(text, cited):
+    entries = "".join(f"[{n}] A. Moss. Sieves {n}. Sand, 1999.\n\n" for n in range(1, 13))
+    paper = read_text(f"# Pebbles\n\n## Abstract\n\nAs in {text}.\n\n## References\n\n{entries}")
+    assert [mark["reference"] + 1 for mark in annotate(paper).marks] == cited

@@ -145,3 +145,68 @@ def test_the_files_own_title_mends_a_misread_letter(pdf, stated, title):
     operators = first_page(pdf).operators
     operators[0] = operators[0].replace("Pebbles", "Pebb1es")
     assert find_title(extract(pdf.write())[0][0], 10, stated, LineJoiner([])).text == title
+
+
+@pytest.mark.parametrize(
+    "byline",
+    [
+        ["Ann BROOK and Bo Li"],
+        ["Ann Brook GRANITE and Bo Li"],
+        ["Ann Brook, Bo Li", "SandLab, EECS, Stone University"],
+    ],
+)
+def test_capitals_and_affiliations_do_not_join_a_name(pdf, byline):
+    first_page(pdf, byline)
+    assert pdf.read().authors == ["Ann Brook", "Bo Li"]
+
+
+def test_a_name_that_is_hyphenated_at_the_end_of_a_row(pdf):
+    first_page(pdf, ["Ann Moss, Bo Li, Cy Long-", "fellow, Di Wu"])
+    assert pdf.read().authors == ["Ann Moss", "Bo Li", "Cy Longfellow", "Di Wu"]
+
+
+def test_an_employer_centred_close_under_a_name(pdf):
+    page = first_page(pdf, [])
+    page.text(200, 110, "Ann Moss", 12)
+    page.text(207, 120.5, "Granite", 10)
+    assert pdf.read().authors == ["Ann Moss"]
+
+
+def test_an_accent_that_the_file_draws_after_the_next_name(pdf):
+    shown = "[(Ann Bero) -10000 (Bo Li ) 13782 (\xc2)] TJ"
+    first_page(pdf, []).operators.append(f"BT /F0 10 Tf 150 682 Td {shown} ET")
+    assert pdf.read().authors == ["Ann Béro", "Bo Li"]
+
+
+def test_a_magazine_names_its_author_under_a_lead(pdf):
+    page = pdf.page()
+    page.text(60, 40, "AWARD LECTURE")
+    page.text(150, 80, TITLE, 17, bold=True)
+    page.prose(150, 110, 2)
+    page.text(150, 200, "ANN MOSS", bold=True)
+    page.text(60, 250, "INTRODUCTION")
+    page.prose(60, 262, 20)
+    assert pdf.read().authors == ["Ann Moss"]
+
+
+def test_a_notice_as_large_as_the_text_gives_the_year_and_venue(pdf):
+    notice = ["Permission to make copies is granted.", "PEBBLE'14 , May 3, Stony Creek"]
+    first_page(pdf).lines(60, 620, notice)
+    paper = pdf.read()
+    assert (paper.year, paper.venue) == (2014, "PEBBLE")
+
+
+def test_a_footnote_as_large_as_the_abstract_is_no_part_of_it(pdf):
+    first_page(pdf).text(60, 216, "*Done while at Stone University.", 9)
+    assert pdf.read().abstract == "We sort pebbles, as did Reed [1972]."
+
+
+def test_what_stands_over_the_keywords_is_the_abstract(pdf):
+    page = pdf.page()
+    page.text(150, 80, TITLE, 17, bold=True)
+    page.text(150, 110, "Ann Moss")
+    rows = ["This paper shows how to sort all the small pebbles that"] * 2 + ["lie on a beach."]
+    for at, row in enumerate([*rows, "Keywords: pebbles, sieves"]):
+        page.text(60, 150 + 13 * at, row, 11, bold=True)
+    page.prose(60, 260, 20)
+    assert pdf.read().abstract == " ".join(rows)

@@ -13,7 +13,7 @@ EPSILON, TWO = (406, 47, -11, 376, 431), (500, 50, 0, 449, 666)
 SYMBOLS = {"2": ELEMENT, "k": BARS, "6": SLASH, "\x02": TIMES}
 
 
-def read(pdf, name, glyphs, text):
+def read(pdf, name, glyphs, text, mapped=""):
     """Read a line in which the parts between dollars are set in a font of these glyphs."""
     page = pdf.page()
     widths, names, procedures = [0] * 128, "", ""
@@ -25,11 +25,15 @@ def read(pdf, name, glyphs, text):
         pdf.extra.append(f"<< /Length {len(ink)} >>\nstream\n{ink}\nendstream")
         widths[code] = advance
         names += f"{code} /x{code}x "
+    if mapped:
+        pairs = f"1 beginbfchar <{ord(next(iter(glyphs))):02x}> <{ord(mapped):04x}> endbfchar"
+        mapped = f"/ToUnicode {7 + len(pdf.extra)} 0 R"
+        pdf.extra.append(f"<< /Length {len(pairs)} >>\nstream\n{pairs}\nendstream")
     pdf.fonts = (
         f"/M << /Type /Font /Subtype /Type3 {name and f'/BaseFont /{name}'}"
         " /FontBBox [0 -250 1000 750] /FontMatrix [0.001 0 0 0.001 0 0] /FirstChar 0 /LastChar 127"
         f" /Widths [{' '.join(map(str, widths))}] /Encoding << /Differences [{names}] >>"
-        f" /CharProcs << {procedures} >> >>"
+        f" /CharProcs << {procedures} >> {mapped} >>"
     )
     parts = enumerate(text.split("$"))
     shown = [f"/{'M' if at % 2 else 'F0'} 10 Tf <{part.encode().hex()}> Tj" for at, part in parts]
@@ -69,3 +73,23 @@ def test_each_full_encoding_has_all_its_codes():
         assert [code for code in ENCODINGS[family] if code < 128] == list(range(128))
     assert ENCODINGS[family_of("MSBM10")][ord("R")] == "ℝ"
     assert family_of("MTExtra") is None
+
+
+@pytest.mark.parametrize(
+    ("name", "ink", "mapped", "text", "expected"),
+    [
+        ("CMR9", (600, 30, 0, 640, 700), "↵", "an e$!$ect", "an effect"),
+        ("CMR9", (850, 30, 0, 830, 700), "\0", "an e$!$cient", "an efficient"),
+        ("CMSY8", (820, 90, -170, 730, 670), "\0", "if x $!$ 0", "if x ≥ 0"),
+    ],
+)
+def test_glyphs_whose_codes_macos_has_changed_or_lost(pdf, name, ink, mapped, text, expected):
+    assert read(pdf, name, {"!": ink}, text, mapped) == expected
+
+
+@pytest.mark.parametrize(("gap", "expected"), [(140, "Walk"), (300, "W alk")])
+def test_the_room_after_a_slanted_letter_is_no_space(pdf, gap, expected):
+    pdf.fonts = "/M << /Type /Font /Subtype /Type1 /BaseFont /MathItalic /FirstChar 32"
+    pdf.fonts += f" /LastChar 127 /Widths [{gap} {'999 ' * 95}] >>"
+    pdf.page().operators.append("BT /M 10 Tf 60 700 Td (W alk) Tj ET")
+    assert extract(pdf.write())[0][0].lines[0].text == expected

@@ -195,3 +195,47 @@ def test_a_plot_of_algorithms_is_not_pseudo_code(pdf):
     page.lines(70, 236, ["0.8", "  sieve (warm)", "0.6", "  sieve (cold)", "0.4", "data size"])
     page.text(70, 316, "Figure 2: The speed of each algorithm", bold=True)
     assert pdf.read().pseudo_code == []
+
+
+def listings(pdf):
+    return [(code.label, code.body.split("\n")) for code in pdf.read().pseudo_code]
+
+
+def test_code_between_two_figures_captions_is_the_lower_ones(pdf):
+    page = pdf.opening()
+    page.text(60, 290, "Figure 1: A beach.")
+    page.lines(60, 304, BODY)
+    page.text(60, 372, "Figure 2: Finding the largest.")
+    assert listings(pdf) == [("Figure 2", BODY)]
+
+
+def test_the_end_of_a_paragraph_is_no_part_of_the_code_under_it(pdf):
+    page = pdf.opening()
+    page.text(60, 212, "for all pebbles.")
+    page.lines(60, 232, BODY)
+    page.text(60, 300, "Figure 1: Pseudo-code of the method.")
+    assert listings(pdf) == [("Figure 1", BODY)]
+
+
+def test_steps_that_are_labelled_with_initials(pdf):
+    steps = ["Algorithm SortPebbles", "SP1 Take the heaviest pebble", "SP2 Put it last"]
+    pdf.opening().lines(60, 240, steps)
+    assert listings(pdf) == [("Algorithm", steps)]
+
+
+@pytest.mark.parametrize(("font", "count"), [("Times-Italic", 1), ("Courier", 0)])
+def test_a_typewritten_function_in_the_text_is_an_example(pdf, font, count):
+    pdf.fonts = f"/M << /Type /Font /Subtype /Type1 /BaseFont /{font} >>"
+    page = pdf.opening()
+    start = len(page.operators)
+    rows = ["count(words):", "  total = 0;", "  for each w in words:", "    add(w);", "  emit(w);"]
+    page.lines(70, 240, rows)
+    page.operators[start:] = [each.replace("/F0", "/M") for each in page.operators[start:]]
+    assert len(listings(pdf)) == count
+
+
+def test_a_misread_one_in_a_label(pdf):
+    page = pdf.opening()
+    between_rules(page, "Algorithm I")
+    between_rules(pdf.page(), "Algorithm 2")
+    assert [label for label, _ in listings(pdf)] == ["Algorithm 1", "Algorithm 2"]

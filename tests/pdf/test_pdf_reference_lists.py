@@ -79,3 +79,68 @@ def test_a_biography_is_no_entry(pdf):
     ]
     pdf.opening().lines(60, 240, ["References", *listed(""), *about])
     assert found(pdf) == WHOLE
+
+
+def test_ragged_columns_are_those_of_the_page_before(pdf):
+    pdf.opening()
+    before, page = pdf.page(), pdf.page()
+    for x in (50, 230, 410):
+        before.lines(x, 100, ["the quick method keeps all of its parts"] * 20)
+    page.lines(50, 100, ["the quick method keeps all of its parts"] * 20)
+    page.lines(230, 100, ["References", *listed()[:8]], 9)
+    page.lines(410, 100, listed()[8:], 9)
+    assert found(pdf) == WHOLE
+
+
+def test_keys_that_hang_far_out_do_not_move_the_gutter(pdf):
+    for _ in range(3):
+        page = pdf.page() if pdf.sheets else pdf.opening()
+        page.prose(60, 220, 20)
+        page.prose(320, 220, 20)
+    pdf.page()
+    page = pdf.page()
+    page.text(60, 80, "References", 12, bold=True)
+    rest = "Sorting all the sand and gravel. Stone Journal, 1991."
+    for number in range(20):
+        x, y = (60, 320)[number // 10], 100 + 20 * (number % 10)
+        page.text(x, y, f"[M{number + 10}]", 8)
+        page.text(x + 42, y, f"A. Moss. {rest}", 8)
+    assert [(each.label, each.raw) for each in pdf.read().references] == [
+        (f"M{number}", f"A. Moss. {rest}") for number in range(10, 30)
+    ]
+
+
+@pytest.mark.parametrize(("form", "label"), [("<{}> ", "2"), ("MR+9{}. ", "MR+92")])
+def test_labels_with_no_square_brackets(pdf, form, label):
+    page = pdf.opening()
+    page.text(60, 240, "Cited and General References", bold=True)
+    page.lines(60, 260, listed(form))
+    assert (found(pdf), pdf.read().references[1].label) == (WHOLE, label)
+
+
+def test_entries_whose_labels_are_lost_are_parted_by_space(pdf):
+    page = pdf.opening()
+    page.text(60, 240, "References", 12, bold=True)
+    for number, entry in enumerate(ENTRIES, 1):
+        page.lines(80, 230 + 32 * number, entry)
+        if number not in (4, 5):
+            page.text(60, 230 + 32 * number, f"[{number}]")
+    assert found(pdf) == WHOLE
+
+
+def test_a_list_with_no_heading_goes_on_after_the_methods(pdf):
+    rows = [row.replace("A. Reed.", "van Reed, A.") for row in listed("{}. ")]
+    pdf.opening().lines(60, 240, rows[:8])
+    page = pdf.page()
+    page.text(60, 80, "Methods", 12, bold=True)
+    page.prose(60, 100, 10)
+    page.lines(60, 260, rows[8:])
+    assert [each.label for each in pdf.read().references] == list("12345678")
+
+
+def test_the_dates_of_review_are_no_references(pdf):
+    history = ["Received May 3, 2001", "Accepted June 9, 2001"]
+    page = pdf.opening()
+    page.text(60, 240, "References", 12, bold=True)
+    page.lines(60, 260, [*listed(""), *history])
+    assert found(pdf) == WHOLE

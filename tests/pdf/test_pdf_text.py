@@ -104,3 +104,12 @@ def test_numbered_references_need_no_heading(pdf):
     page = pdf.opening()
     page.lines(60, 260, [f"[{n}] {' '.join(entry)}" for n, entry in enumerate(ENTRIES, 1)], size=9)
     assert [each.label for each in pdf.read().references] == ["1", "2", "3"]
+
+
+def test_a_footer_that_drifts_from_page_to_page_is_dropped(pdf):
+    pdf.opening()
+    for number in range(5):
+        page = pdf.page()
+        page.prose(60, 300 + 9 * number, 30)
+        page.text(60, 661 + 9 * number, "Transactions on Sand and Gravel, June 1981")
+    assert not any("Gravel" in paragraph.text for paragraph in pdf.read().paragraphs)

@@ -18,9 +18,11 @@ from uniz_pipeline.tables.rejects import HEADER, NOT_DATA
 
 HEALTH = pl.Schema(dict.fromkeys(("paper_id", "file", "problem", "correction"), pl.String()))
 MOST_ALIKE = 10  # more rejects or missing files of one cause make a single row
+MOST_LACKING = 20  # more papers that lack one field make a single row
 FEW_REFERENCES = 5  # in a shorter list, a share says little
 LEAST_CITED = 0.2  # the share of its references that a well-read paper cites, at the least
 MOST_UNTITLED = 0.5
+WIDEST_STEP = 5  # between the numbers that a paper cites alone, and not in a list
 LONGEST_TITLE = 30  # words
 
 Row = tuple[str | None, str, str, str]
@@ -36,16 +38,19 @@ _REMEDIES = {  # for a reject, by words of its reason
     "limit": "Split it, or replace it with a smaller copy.",
     "": "Replace it with a sound copy, or move it out of `documents`.",
 }
+_LACKS = {"authors": "array_length(authors) = 0", "year": "year IS NULL"}
 _NO_TITLE = re.compile(
-    r"(?i)\S@\S|https?:|www\.|©|\b(?:copyright \d|vol\. ?\d|pp\. ?\d|issn|doi:|arxiv:)"
+    r"(?i)\S@[\w-]+\.\w|https?:|www\.|©|\b(?:copyright \d|vol\. ?\d|pp\. ?\d|issn|doi:|arxiv:)"
     r"|^(?:proceedings of|journal of|department of|university of|(?:chapter|lecture) \d+$)"
     r"|^[\d. ]*(?:abstract|introduction|contents|preface|untitled|(?:research |original )?article)$"
     r"|\s(?:a|an|and|for|in|of|on|the|to|via|with)$(?<!\s(?-i:A))|[,:-]$|^[\W\d]*$"
+    r"|^\W*: |[a-z][#$%!\"][a-z]{2}"  # a symbol or a ligature has been lost
 )
+_CITATION = re.compile(r" \[(\d{1,3})\]")
 # One that is followed by a citation, or stands in one, is that of another paper.
 _MENTION = re.compile(
-    r"(?<![\d\]], )\bAlg(?:orithm|\.) (\d{1,2})\b"
-    r"(?!\.?\d|[\])]? (?:of|in|from) (?:[\[(]|[A-Z][a-z]++(?<!Section)(?<!Appendix)))"
+    r"(?<![\d\]], )(?<!Supplementary )\bAlg(?:orithm|\.) (\d{1,2})\b"
+    r"(?!\.?\d|%|[\])]? (?:of|in|from) (?:[\[(]|[A-Z][a-z]++(?<!Section)(?<!Appendix)))"
 )
 
 
@@ -56,6 +61,7 @@ def paper_health(
     rejects = pl.concat([documents.table("rejects"), distinct.table("rejects")])
     papers = _facts(distinct, works).filter(~pl.col("is_checked"))
     rows = [*_of_rejects(rejects), *_of_missing_files(papers)]
+    rows += _of_missing_fields(section, papers.filter(~pl.col("is_record")))
     for paper in papers.filter(~pl.col("is_record") | ~pl.col("has_title")).iter_rows(named=True):
         rows += [(paper["paper_id"], paper["file"], *problem) for problem in _problems(paper)]
     table = pl.DataFrame(rows, HEALTH, orient="row").sort("file", maintain_order=True)
@@ -96,6 +102,19 @@ def _of_missing_files(papers: pl.DataFrame) -> Iterator[Row]:
             yield paper_id, file, f"its record's file is missing: {path}", remedy
 
 
+def _of_missing_fields(section: str, papers: pl.DataFrame) -> Iterator[Row]:
+    """Yield the papers with no authors or year. Many would bury the other problems."""
+    for name, condition in _LACKS.items():
+        lacking = papers.filter(pl.sql_expr(condition)).select("paper_id", "file").sort("file")
+        if lacking.height > MOST_LACKING:
+            query = f"SELECT file FROM {section}.papers WHERE {condition}"
+            remedy = f'Give their `{name}` in `metadata`. `uniz sql "{query}"` lists them.'
+            yield None, lacking["file"][0], f"{lacking.height:,} papers have no {name}", remedy
+            continue
+        for paper_id, file in lacking.rows():
+            yield paper_id, file, f"no {name}", f"Give its `{name}` in `metadata`."
+
+
 def _facts(distinct: Stored, works: Stored) -> pl.DataFrame:
     """Return each paper with how it was read, and what was found in it."""
     is_named = (pl.col("title").is_not_null() | pl.col("doi").is_not_null()) | (
@@ -132,12 +151,12 @@ def _problems(paper: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield f"doubtful title: {paper['title'][:200]}", "Give its `title` in `metadata`."
     if paper["is_record"]:
         return
-    for name in ("authors", "year"):
-        if not paper[name]:
-            yield f"no {name}", f"Give its `{name}` in `metadata`."
     if paper["is_ocr"] and not {"title", "authors"} <= set(paper["given"]):
         yield "read by OCR", f"Check its `title` and `authors`, and give them or {_CHECKED}."
     yield from _of_references(paper["references"], paper["cited"], paper["untitled"])
+    if paper["cited"] and (highest := _cited_beyond(paper["text"], paper["references"])):
+        problem = f"it cites [{highest}], but only {paper['references']} references were found"
+        yield problem, f"{_OTHER_COPY}, or {_CHECKED}."
     if empty := paper["empty"]:
         yield f"no body was found for {some_of(empty, 5)}", f"{_OTHER_COPY}, or {_CHECKED}."
     if lost := _lost_listings(paper["text"], paper["labels"]):
@@ -165,6 +184,16 @@ def _of_references(references: int, cited: int, untitled: int) -> Iterator[tuple
         yield f"citations were found for {share} of its {references} references", remedy
     if untitled > MOST_UNTITLED * references:
         yield f"no title was found in {untitled} of its {references} references", remedy
+
+
+def _cited_beyond(text: str, references: int) -> int | None:
+    """Return the highest of the citations that count on past the list's end, if several do."""
+    numbers = {int(number) for number in _CITATION.findall(text)}
+    beyond = [references]
+    for number in sorted(numbers):
+        if beyond[-1] < number <= beyond[-1] + WIDEST_STEP:
+            beyond.append(number)
+    return beyond[-1] if len(beyond) > FEW_REFERENCES else None
 
 
 def _lost_listings(text: str, labels: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from uniz_pipeline.libraries.readers.wording import KEYWORDS
-from uniz_pipeline.libraries.works.surnames import PARTICLES
+from uniz_pipeline.libraries.works.surnames import PARTICLES, is_initials
 
 NOTE_MARKS = re.compile(r"\^\{[^{}]{0,30}\}|[*\u2217\u2020\u2021\u00a7\u00b6\u22c6\u266f\u22c4]")
 IMPRINT = re.compile(
@@ -17,7 +17,7 @@ _YEAR = re.compile(r"(?<![\w./-])(?:19[5-9]\d|20\d\d)(?![\w/-]|\.\d)")
 # Marks of notes, e-mail addresses, asides, a society's titles, and punctuation.
 _BETWEEN_NAMES = re.compile(
     rf"{NOTE_MARKS.pattern}|\S{{0,60}}@\S{{0,60}}|\([^()]{{0,60}}\)"
-    r"|(?i:(?:(?:senior|student|life) )?(?:member|fellow)\b|\bieee\b)"
+    r"|(?i:\b(?:(?:senior|student|life) )?(?:member|fellow)\b|\bieee\b)"
     r"|\b(?:Prof|Dr|Professor|Ph\.? ?D|M\.?Sc)\b\.?|(?<!\w)\d{1,2} ?(?:st|nd|rd|th)\b"
     r"|[^\w\u0300-\u036f .'\u2019-]|\d|\b(?:and|AND)\b| {2,}"
 )
@@ -37,7 +37,6 @@ _NO_PERSON = re.compile(
 )
 # Not the initials of "JJ Moss", nor the numeral of "Ann Moss III".
 _ACRONYM = re.compile(r"\b[A-Z]{2,4}\b(?<!^..)(?<!\bII)(?<!\bIII)(?<!\bIV)")
-_SHOUTED = re.compile(r"[^\W\d_]{4,}")  # in capitals, it is a surname and no initials
 _HAN_NAME = re.compile(r"[\u4e00-\u9fff]{2,3}")
 _BETWEEN_KEYWORDS = re.compile(r"[,;·\u2022|\uff0c\uff1b]| [\u2013\u2014] ")
 _LONGEST_KEYWORD = 100  # characters
@@ -68,12 +67,16 @@ def as_authors(people: Sequence[str]) -> list[str]:
     """Return the names that match the first in being all capitals or not; others are no people."""
     in_capitals = bool(people) and people[0].isupper()
     names = (name for name in people if name.isupper() == in_capitals)
-    cased = (name.title() if in_capitals else _SHOUTED.sub(_in_title_case, name) for name in names)
-    return list(dict.fromkeys(cased))
+    return list(dict.fromkeys(name.title() if in_capitals else _unshouted(name) for name in names))
 
 
-def _in_title_case(word: re.Match[str]) -> str:
-    return word[0].title() if word[0].isupper() else word[0]
+def _unshouted(name: str) -> str:
+    """Mend a last word in capitals: the surname of Ann MOSS, or the employer of Ann Moss ACME."""
+    before, _, last = name.rpartition(" ")
+    if len(last) < 4 or not last.isupper() or "." in last:
+        return name
+    full = [word for word in before.split() if word not in PARTICLES and not is_initials(word)]
+    return before if len(full) > 1 else f"{before} {last.title()}"
 
 
 def find_year(lines: Sequence[str], others: Sequence[str] = ()) -> int | None:

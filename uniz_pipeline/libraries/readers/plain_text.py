@@ -8,6 +8,7 @@ from uniz_pipeline.libraries.readers.front_matter import (
     as_authors,
     find_people,
     find_year,
+    names_no_person,
     read_keywords,
 )
 from uniz_pipeline.libraries.readers.identifiers import find_arxiv, find_doi
@@ -29,6 +30,9 @@ _ANSWER = re.compile(r"\b(?:Question|Answer|Justification|Guidelines):|\[(?:Yes|
 _APPENDIX = re.compile(r"[A-Z](?:\.\d{1,2})*\.? [A-Z]|(?i:appendi|supplement|references)")
 _METADATA = re.compile(r"\s*+---[ \t]*\n((?:[^\n]{0,500}\n){1,60}?)---[ \t]*\n")
 _FIELD = re.compile(r"^(title|authors?|date|year): +(\S.*)", re.MULTILINE)
+_LINKS = "an?|for|from|in|of|on|the|to|via|with"
+_LINKING = re.compile(rf"(?<!\S)(?:{_LINKS}) ")
+_UNFINISHED = re.compile(rf"(?::| (?:{_LINKS}|and))$")
 _LONGEST_FRONT = 80  # blocks
 _LONGEST_TITLE = 300
 
@@ -62,7 +66,12 @@ def _read_front(head: list[TextBlock]) -> Paper:
     length = 1
     while length < len(lines) and _continues_title(lines[length - 1], lines[length]):
         length += 1
-    paper.title = join_lines(lines[:length])[:_LONGEST_TITLE].rstrip(" *\u2217†")
+    title = lines[:length]
+    # A converter may make a heading of each line of a title.
+    while length == len(lines) and _is_more_title(title[-1], head[place + 1 : place + 2]):
+        place += 1
+        title += head[place].lines
+    paper.title = join_lines(title)[:_LONGEST_TITLE].rstrip(" *\u2217†")
     rest = [*lines[length:], *(line for block in head[place + 1 :] for line in block.lines)]
     byline = [line for line in rest[:60] if not line.endswith(".")]
     runs = (run.split() for line in byline for run in find_people(line))
@@ -73,6 +82,14 @@ def _read_front(head: list[TextBlock]) -> Paper:
     if not paper.year and paper.arxiv and paper.arxiv[0].isdecimal():
         paper.year = 2000 + int(paper.arxiv[:2])
     return paper
+
+
+def _is_more_title(before: str, following: list[TextBlock]) -> bool:
+    if not following or following[0].kind != "heading":
+        return False
+    text = following[0].text
+    is_byline = names_no_person(text) or "@" in text or len(find_people(text)) > 1
+    return bool(_UNFINISHED.search(before[-20:]) or (_LINKING.search(text) and not is_byline))
 
 
 def _continues_title(before: str, line: str) -> bool:

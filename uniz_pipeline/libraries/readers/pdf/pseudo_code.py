@@ -40,7 +40,17 @@ def take_pseudo_code(
                 found.append((line.place, code))
         for label, block in list(named_regions(page)):
             found.append((block.body[0].place, _take(pages, page, label, block, join)))
+    _mend_first_label([code for _, code in found])
     return found
+
+
+def _mend_first_label(listings: list[PseudoCode]) -> None:
+    """Read "Algorithm I" as "Algorithm 1" if the next is "Algorithm 2". OCR confuses the two."""
+    labels = {code.label for code in listings}
+    for code in listings:
+        kind, _, number = code.label.rpartition(" ")
+        if number == "I" and f"{kind} 2" in labels and f"{kind} 1" not in labels:
+            code.label = f"{kind} 1"
 
 
 def _take(
