@@ -6,7 +6,6 @@ import dagster as dg
 
 from uniz_pipeline.assets.automation import automation, freshness_policy
 from uniz_pipeline.assets.graph_assets import graph_assets
-from uniz_pipeline.assets.library_assets import library_assets
 from uniz_pipeline.assets.log_assets import log_assets
 from uniz_pipeline.assets.section import EXPERIMENTS, SectionAssets
 from uniz_pipeline.project.loading import Project
@@ -27,6 +26,9 @@ def section_assets(project: Project, name: str, prefix: str | None = None) -> Se
     elif name in settings.logs:
         log_assets(section)
     else:
+        # Its readers are slow to import, and every run of a graph or a log would wait for them.
+        from uniz_pipeline.assets.library_assets import library_assets
+
         library_assets(section)
     return section
 
