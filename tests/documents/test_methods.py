@@ -4,7 +4,8 @@ import polars as pl
 import pytest
 
 from uniz_pipeline.libraries.methods.announced import abstract_names, caption_names, title_names
-from uniz_pipeline.libraries.methods.citing import namings, says_data
+from uniz_pipeline.libraries.methods.citing import namings
+from uniz_pipeline.libraries.methods.data_names import says_data
 from uniz_pipeline.libraries.methods.method_tables import method_tables
 from uniz_pipeline.libraries.methods.names import abbreviates, name_key, typed_keys
 

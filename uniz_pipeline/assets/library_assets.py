@@ -52,7 +52,13 @@ PUBLISHED = {  # by the asset that makes them
     "cocitation_network": ("citations", "cocitations"),
     "markov_clusters": ("clusters", "cluster_keywords"),
     "checked_papers": ("paper_health",),
-    "named_methods": ("methods", "method_names", "method_mentions", "method_listings"),
+    "named_methods": (
+        "methods",
+        "method_names",
+        "method_mentions",
+        "method_listings",
+        "unnamed_works",
+    ),
 }
 
 
@@ -96,7 +102,7 @@ def _paper_assets(section: SectionAssets[Library]) -> None:
         """Each paper once, with its record and your corrections, its algorithms and its marks."""
         return materialized(*keep_distinct(work, documents, last))
 
-    @section.asset(code_version=3, uses={"matches"}, checks=["matches_apply"])
+    @section.asset(code_version=4, uses={"matches"}, checks=["matches_apply"])
     def matched_works(work: Work, distinct_papers: Stored, last: Stored | None) -> Materialized:
         """References matched across papers: one row a work, however it was spelled."""
         content, finding = work_tables(library.matches, distinct_papers, last)
@@ -134,7 +140,7 @@ def _network_assets(section: SectionAssets[Library]) -> None:
         largest = named.head(20).select("size", pl.col("keywords").list.join(", "))
         return materialized(content, clusters=named.height, largest=largest, **content.info)
 
-    @section.asset(kind="python")
+    @section.asset(code_version=2, kind="python")
     def named_methods(work: Work, distinct_papers: Stored, matched_works: Stored) -> Materialized:
         """The methods that papers name, each with the work that proposed it."""
         tables = method_tables(first_table([matched_works, distinct_papers]))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound
 from uniz_pipeline.queries.library_search import LibrarySearch
+from uniz_pipeline.queries.method_search import SEARCHED
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.space import Row, Space
 from uniz_pipeline.topics.words import pieces
@@ -119,8 +120,8 @@ def _facets(section: PublishedSection) -> dict[str, NDArray[np.float64]]:
         )
         found[kind] = rows
     found["method"] = section.space.ask(
-        "SELECT year, top_topic FROM methods JOIN works USING (work_id) LEFT JOIN entity_topics "
-        "ON entity_type IN ('paper', 'work') AND entity_id = work_id ORDER BY methods.position"
+        f"SELECT year, top_topic FROM {SEARCHED} LEFT JOIN entity_topics "
+        "ON entity_type IN ('paper', 'work') AND entity_id = work_id ORDER BY searched.position"
     )
     return {
         kind: np.array([[row[c] for row in rows] for c in ("year", "top_topic")], float)

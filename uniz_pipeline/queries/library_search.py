@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,8 @@ from numpy.typing import NDArray
 from uniz_pipeline import sql
 from uniz_pipeline.errors import UniZError, suggest
 from uniz_pipeline.libraries.search.bm25 import Bm25Index, PaperLinks, Scores
-from uniz_pipeline.queries.method_names import named_methods, near_methods
+from uniz_pipeline.libraries.search.method_index import MethodIndex
+from uniz_pipeline.queries.method_search import SEARCHED, method_scores
 from uniz_pipeline.queries.space import Row, Space, top_k
 from uniz_pipeline.topics.words import searchable, stemmer
 
@@ -24,9 +24,8 @@ HITS = {
     "paper": "SELECT position, NULL AS algorithm_id, paper_id, title, NULL AS caption, file, "
     "year, url FROM papers",
     "method": "SELECT position, method_id, name, long_form, work_id, works.paper_id, title, year, "
-    "mentions, papers FROM methods JOIN works USING (work_id)",
+    f"ifnull(mentions, 0) AS mentions, ifnull(papers, 0) AS papers FROM {SEARCHED}",
 }
-FAME = 0.1  # a method's score is multiplied by one more than its papers, to this power
 
 
 class LibrarySearch:
@@ -35,7 +34,11 @@ class LibrarySearch:
     def __init__(self, space: Space, folders: Mapping[str, Path]) -> None:
         self.space = space
         stored = {kind: folders.get(f"{kind}_index") for kind in KINDS}  # older ones lack methods
-        self.indexes = {kind: Bm25Index(folder) for kind, folder in stored.items() if folder}
+        self.indexes = {
+            kind: (MethodIndex if kind == "method" else Bm25Index)(folder)
+            for kind, folder in stored.items()
+            if folder
+        }
         self._stemmer = stemmer(space.info["stop_words"])
 
     def words(self, text: str) -> list[str]:
@@ -58,9 +61,10 @@ class LibrarySearch:
         if kind not in self.indexes:
             return []
         # A filter may pass only the weakest matches, so then all are scored.
-        depth = k if allowed is None else self.indexes[kind].size
-        if (kind, ranking) == ("method", "default"):
-            scores = self._method_scores(text, depth)
+        index = self.indexes[kind]
+        depth = k if allowed is None else index.size
+        if isinstance(index, MethodIndex) and ranking == "default":
+            scores = method_scores(self.space, index, self.words, text, depth)
         else:
             scores = self._scores(self.words(text), kind, ranking, depth)
         return self.hits(kind, scores if allowed is None else scores * allowed, k)
@@ -70,23 +74,6 @@ class LibrarySearch:
         found = self.space.ask(f"FROM ({HITS[kind]}) WHERE position IN $best::BIGINT[]", best=best)
         documents = {row.pop("position"): row for row in found}
         return [documents[at] | {"score": round(float(scores[at]), 6)} for at in best]
-
-    def _method_scores(self, text: str, depth: int) -> Scores:
-        """Put the methods of just that name first, then those of near names or of its words."""
-        words = self.words(text)
-        scores, _ = self.indexes["method"].bm25(Counter(words), list(pairwise(words)), depth)
-        scores /= max(scores.max(initial=0), 1e-9)
-        for row in near_methods(self.space, text):
-            scores[row["position"]] += row["likeness"] ** 4
-        scores *= self.space.kept(FAME, self._fame)
-        top = scores.max(initial=0)
-        for rank, row in enumerate(named_methods(self.space, text), 1):
-            scores[row["position"]] = top + 1 / rank
-        return scores
-
-    def _fame(self) -> Scores:
-        rows = self.space.ask("SELECT list(papers ORDER BY position) AS papers FROM methods")
-        return np.asarray((1 + np.array(rows[0]["papers"] or [])) ** FAME, np.float32)
 
     def _scores(self, words: list[str], kind: str, ranking: str, depth: int) -> Scores:
         index, arrays = self.indexes[kind], self.space.arrays

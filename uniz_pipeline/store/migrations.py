@@ -19,6 +19,7 @@ LATER_COLUMNS = {
     "method_mentions": "method_id VARCHAR, paper_id VARCHAR, sentence_number INTEGER, "
     "sentence VARCHAR",
     "method_listings": "method_id VARCHAR, algorithm_id VARCHAR",
+    "unnamed_works": "position UINTEGER, work_id VARCHAR",
 }
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from uniz_pipeline.libraries.extraction.sentences import split_sentences
 from uniz_pipeline.libraries.methods.citing import Naming
 from uniz_pipeline.libraries.methods.names import (
     KINDS,
@@ -35,12 +36,13 @@ _CALLED = re.compile(
     rf"\b(?:called|named|termed|dubbed|coined|we (?:call|name|term|dub)(?: it)?),? "
     rf"(?:as )?(?:the )?['\"\u2018\u201c]?({_NAME})"
 )
+_NAMING = re.compile(r"\b[Ww]e (?:have |will )?(?:call|name|term|dub|refer to)(?:e?d|bed)? ")
+_OR_SIMPLY = re.compile(rf"\b(?:or(?: simply| just)?|as) ({WORD})(?: for short| in short)?\.?$")
 _OBJECT = re.compile(rf" (?:the |an? )?(?:novel |new )?({_NAME})")
 _DEFINED = re.compile(
     rf"({WORD}) is an? (?:[\w,-]+ ){{0,4}}(?:{'|'.join(sorted(KINDS))}|structure)\b"
 )
 _CAPTION = re.compile(r"(?:(?:The|Pseudo-?code (?:of|for)(?: the)?) )?" + f"({_NAME})")
-_SENTENCE_END = re.compile(r"\. (?=[A-Z])")
 
 
 def is_about_data(text: str) -> bool:
@@ -72,14 +74,15 @@ def title_phrases(title: str) -> list[str]:
 
 def abstract_names(abstract: str) -> list[Naming]:
     """Return the names of what an abstract or an introduction says that its paper proposes."""
-    sentences = _SENTENCE_END.split(abstract)
-    found = [Naming(m[1], "proper") for m in [_DEFINED.match(sentences[0])] if m]
-    for sentence in sentences:
+    found = [Naming(m[1], "proper") for m in [_DEFINED.match(abstract)] if m]
+    for start, end in split_sentences(abstract):
+        sentence = abstract[start:end]
         verb = _PROPOSES.search(sentence)
         said = sentence[verb.end() :] if verb else sentence
         if not (verb or re.search(r"\b(?:[Oo]ur|[Ww]e)\b", said)) or is_about_data(said[:150]):
             continue
-        for match in filter(None, (_CALLED.search(said), _OBJECT.match(said) if verb else None)):
+        short_for = _NAMING.search(said) and _OR_SIMPLY.search(said)
+        for match in filter(None, (_CALLED.search(said), verb and _OBJECT.match(said), short_for)):
             name = list(takewhile(is_proper, split_name(match[1])))
             short = next(_abbreviations(said[match.start(1) : match.end(1) + 20]), None)
             if short and short.long_form and match[1].startswith(short.long_form):

@@ -32,12 +32,12 @@ class Naming(NamedTuple):
 _STOP = frozenset([*english_words(), "a", "like", "including", "called", "named", "following"])
 # Authors, a version alone, or a part of a paper.
 _NO_NAME = re.compile(
-    r"\b(?:al|based)$|^v?[\d.]+$|\b(?:algorithm|appendix|assumption|chapter|corollary|definition|equation|"
-    r"figure|lemma|proposition|refs?|remark|section|table|theorem)(?: [a-z]?[\d.]*)?$",
+    r"\b(?:al|based)$|^v?[\d.]+$|\b(?:algorithm|appendix|assumption|chapter|corollary|definition|equation|example|"
+    r"figure|lemma|page|proposition|refs?|remark|section|table|theorem)(?: [a-z]?[\d.]*)?$",
     re.IGNORECASE,
 )
 _LAST_WORDS = re.compile(rf"(?<![^\s(\[/'\"\u2018\u201c]){WORD}(?: {WORD}){{0,11}}$")
-_OPENING = " ([^{,;*'\"\u2019\u201d"
+OPENING_MARKS = " ([^{,;*'\"\u2019\u201d"
 _SHORT_BEFORE = re.compile(rf"\( ?({WORD}) ?\)?$")
 _SHORT_AFTER = re.compile(rf"[\])}} ]*\( ?({WORD}) ?\)|, ({WORD})[\])]")
 _AUTHORS = r"(?:[A-Z][\w'-]+(?: et al\.?|,? (?:and|&) [A-Z][\w'-]+)?)"
@@ -50,18 +50,14 @@ _PROPOSES = re.compile(
     rf"[\])}} ]*(?:\w+ly |also |first |later |have )?(?:propose|introduce|present|develop)[sd]?d? "
     rf"(?:the |an? )?({WORD}(?: {WORD}){{0,{LONGEST_NAME}}})(?: \( ?({WORD}) ?\))?"
 )
-_SAYS_WHAT = re.compile(
-    r"\b(?:(?P<data>data ?sets?|data|bench(?:mark)?s?|corpus|corpora|databases?|suites?|"
-    r"environments?|tasks?|splits?|library|package|toolkit|simulator)|"
-    rf"(?:{'|'.join(sorted(KINDS))}|approache|encoder|network|loss|compar\w+)s?)\b",
-    re.IGNORECASE,
-)
-_TESTED_ON = re.compile(r"(?<!based)(?<!build)(?<!builds)(?<!built)(?<!building) on (?:the )?$")
 
 
 def namings(sentence: str, start: int, end: int) -> list[Naming]:
     """Return the candidates for the name of what is cited at sentence[start:end]."""
-    lead, tail = sentence[max(start - REACH, 0) : start].rstrip(_OPENING), sentence[end:][:REACH]
+    lead, tail = (
+        sentence[max(start - REACH, 0) : start].rstrip(OPENING_MARKS),
+        sentence[end:][:REACH],
+    )
     if proposes := _PROPOSES.match(tail):
         said = split_name(proposes[1])
         if proposes[2] and (long := long_form(proposes[2], said)):
@@ -112,20 +108,11 @@ def _phrases(before: Sequence[str], opens: bool) -> list[Naming]:
         return [Naming(" ".join(name), "opening"), *(r for r in rest if is_proper(r.name))]
     if name[-1].endswith(("'s", "\u2019s")):  # Dijkstra's algorithm
         return [Naming(" ".join(phrase[len(bare) - len(name) :]), "proper")] * (bare != phrase)
+    if name[-1].endswith("ian") and bare != phrase:  # the Hungarian method, but Bayesian methods
+        whole = " ".join(phrase[len(bare) - len(name) :])
+        return [Naming(whole, "plain" if whole.endswith("s") else "proper")]
     return [Naming(" ".join(name), "proper")]
 
 
 def _is_stop(word: str) -> bool:
     return word.lower() in _STOP and not is_coined(word)
-
-
-def says_data(sentence: str, start: int, end: int) -> bool | None:
-    """Return whether a sentence cites data or a tool rather than a method, if it tells."""
-    lead = sentence[max(start - 3 * REACH, 0) : start]
-    if after := _SAYS_WHAT.match(sentence[end : end + 20].lstrip(" )]")):
-        return bool(after["data"])
-    item = lead.rstrip(_OPENING).rpartition(" ")[0]
-    if _TESTED_ON.search(f"{item[-20:]} "):
-        return True
-    said = [*_SAYS_WHAT.finditer(lead)][-1:] or [*_SAYS_WHAT.finditer(sentence, end, end + REACH)]
-    return bool(said[0]["data"]) if said else None

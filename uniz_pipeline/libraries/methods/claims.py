@@ -1,196 +1,44 @@
 """Weigh the evidence that a name belongs to a work, and keep the claims that hold."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cache
 
 import polars as pl
 
-from uniz_pipeline.libraries.methods.announced import (
-    abstract_names,
-    caption_names,
-    is_about_data,
-    title_names,
-    title_phrases,
-)
-from uniz_pipeline.libraries.methods.citing import Naming, namings, says_data
+from uniz_pipeline.libraries.methods.data_names import data_names
+from uniz_pipeline.libraries.methods.evidence import Claim, Claims
 from uniz_pipeline.libraries.methods.names import is_coined, long_form, name_key
-from uniz_pipeline.libraries.works.titles import is_typo, surname, title_key, words
+from uniz_pipeline.libraries.works.titles import title_key, words
 
-CROWD = 3  # works in a bracket; more are examples of a field, and the words before it name none
-ANNOUNCED = 2.0  # a work's own use of a name counts as much as this many citing papers
-OPENING = 12_000  # characters of a paper that are taken for its introduction
-USES = 3  # times that a paper must use a name from its abstract; from elsewhere, three times that
 # A name's share of all citations that follow it must be at least this. A field's name, such as
 # LLM, is followed by many works, and a method's by one.
-SHARE = {"titled": 0.08, "proper": 0.25, "plain": 0.45}
-VOTERS = 25  # sentences that are asked whether a name is that of data
+SHARE = {"titled": 0.08, "proper": 0.25, "plain": 0.45, "titled phrase": 0.2}
 PLAIN_SUPPORT = 2.5  # citing papers, for ordinary words that are not in the work's title
+# A name that one paper alone gives to a work is a slip, if so many papers cite the work.
+LONE = {"coined": 12, "ordinary": 5}
+ENDING = 0.7  # a phrase that is this often the end of one longer name is no name itself
 
 
-@dataclass
-class Claim:
-    """The evidence that a work proposed the method of some name."""
-
-    citing: dict[str, float] = field(default_factory=dict)  # by paper: 1 / the works in the bracket
-    spellings: Counter[str] = field(default_factory=Counter)
-    long_forms: Counter[str] = field(default_factory=Counter)
-    shapes: Counter[str] = field(default_factory=Counter)
-    places: list[tuple[str, int, int]] = field(default_factory=list)  # sentence, start, end
-    heads_title: bool = False
-    is_announced: bool = False  # in its abstract or a caption
-    echoes: int = 0  # if it is a phrase of the title: the papers that use it where they cite that
-
-    def add(self, naming: Naming, weight: int = 1) -> None:
-        self.spellings[naming.name] += weight
-        self.shapes[naming.shape] += 1
-        if naming.long_form:
-            self.long_forms[naming.long_form] += 1
-
-    @property
-    def cited(self) -> float:
-        return sum(self.citing.values())
-
-    @property
-    def support(self) -> float:
-        return max(self.cited, self.echoes / 2) + ANNOUNCED * (
-            self.heads_title or self.is_announced
-        )
-
-    @property
-    def name(self) -> str:
-        return commonest(self.spellings)
-
-
-Claims = dict[tuple[str, str], Claim]  # by work id and name key
-
-
-def commonest(spellings: Counter[str]) -> str:
-    return min(spellings, key=lambda name: (-spellings[name], len(name), name))
-
-
-def find_claims(
-    works: pl.DataFrame, citations: pl.DataFrame, papers: pl.DataFrame, listings: pl.DataFrame
-) -> Claims:
-    """Return the claims that hold.
-
-    Args:
-        works: work_id, title and cited_by.
-        citations: Citation marks, with the work_id and surnames of each one's reference.
-        papers: paper_id, abstract and text.
-        listings: paper_id and caption.
-    """
-    claims: Claims = defaultdict(Claim)
-    key_of, titles = cache(name_key), dict(works.select("work_id", "title").iter_rows())
-    followers: dict[str, set[str]] = defaultdict(set)  # the papers that cite anything after a key
-    announced = list(_announcements(papers))
-    own = {(paper, key_of(naming.name)) for paper, naming in announced}
-    for paper, cited, sentence, start, end, surnames in _brackets(citations):
-        found = [n for n in namings(sentence, start, end) if not _is_author(n, surnames, sentence)]
-        for naming in found:
-            key = key_of(naming.name)
-            if (paper, key) in own:  # a citation after it is of another thing
-                continue
-            for each in {key, key_of(naming.long_form or naming.name)}:
-                followers[each].add(paper)
-            for work in cited if len(cited) <= CROWD else ():
-                claim = claims[work, key]
-                claim.add(naming)
-                claim.citing[paper] = max(claim.citing.get(paper, 0), 1 / len(cited))
-                claim.places.append((sentence, start, end))
-    for work, title in titles.items():
-        for naming in title_names(title or ""):
-            claim = claims[work, key_of(naming.name)]
-            claim.add(naming, weight=0)  # styles change a title's capitals, and sentences do not
-            claim.heads_title = naming.long_form is None or title.startswith(naming.name)
-    for work, phrase, echoes in _echoes(works, citations):
-        claim = claims[work, key_of(phrase)]
-        claim.spellings[phrase] += 0
-        claim.echoes = echoes
-    for paper, naming in [*announced, *_captioned(papers, listings)]:
-        claim = claims[paper, key_of(naming.name)]
-        claim.add(naming, weight=USES)
-        claim.is_announced = True
+def holding_claims(claims: Claims, followers: Counter[str], works: pl.DataFrame) -> Claims:
+    """Return the claims that hold, and are of methods. `works` has work_id, title and cited_by."""
+    titles = dict(works.select("work_id", pl.col("title").fill_null("")).iter_rows())
+    cited_by = dict(works.select("work_id", "cited_by").iter_rows())
     best: dict[str, float] = defaultdict(float)
     for (_, key), claim in claims.items():
         best[key] = max(best[key], claim.cited)
-
-    def holds(work: str, key: str, claim: Claim) -> bool:
+    held = {}
+    for (work, key), claim in claims.items():
         if len(key) < 2 or not claim.support:
-            return False
-        keys = [key, *map(key_of, claim.long_forms)]
-        followed = max(len(followers.get(each, ())) for each in keys)
-        title = titles[work] or ""
-        return _holds(claim, key, title, followed, best[key]) and not _is_data(claim, title)
-
-    return {pair: claim for pair, claim in claims.items() if holds(*pair, claim)}
-
-
-def with_name(said: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
-    """Join citing sentences to the `name`s of the work that they cite, where they hold them."""
-
-    def spaced(column: str) -> pl.Expr:
-        bare = pl.col(column).str.normalize("NFKD").str.replace_all(r"\pM", "").str.to_lowercase()
-        parted = bare.str.replace_all(r"(\pL)(\d)", "$1 $2").str.replace_all(r"[^\pL\d+*]+", " ")
-        return pl.format(" {} ", parted).str.replace_all("s ", " ", literal=True)
-
-    said = said.join(names, on="work_id", how="semi").with_columns(text=spaced("sentence"))
-    both = said.join(names.with_columns(phrase=spaced("name")), on="work_id")
-    return both.filter(pl.col("text").str.contains(pl.col("phrase"), literal=True))
+            continue
+        followed = max(followers[each] for each in (key, *map(name_key, claim.long_forms)))
+        title = titles[work]
+        if _holds(claim, title, followed, best[key]) and not _is_slip(claim, title, cited_by[work]):
+            held[work, key] = claim
+    for pair in [*data_names(held, titles), *_endings(held)]:
+        held.pop(pair, None)
+    return held
 
 
-def _echoes(works: pl.DataFrame, citations: pl.DataFrame) -> Iterable[tuple[str, str, int]]:
-    """Return the phrases of each title, with the papers that use them where they cite it."""
-    titles = works.filter(pl.col("cited_by") > 1).select("work_id", "title").drop_nulls()
-    rows = [(work, name) for work, title in titles.iter_rows() for name in title_phrases(title)]
-    phrases = pl.DataFrame(rows, {"work_id": pl.String, "name": pl.String}, orient="row")
-    echoed = with_name(citations, phrases).group_by("work_id", "name")
-    return echoed.agg(pl.n_unique("paper_id")).sort("work_id", "name").iter_rows()
-
-
-def _brackets(citations: pl.DataFrame) -> Iterable[tuple[str, list[str], str, int, int, list[str]]]:
-    in_sentence = pl.col("sentence") == pl.col("sentence").first()
-    return (
-        citations.group_by("paper_id", "bracket", maintain_order=True)
-        .agg(
-            pl.col("work_id").unique(maintain_order=True),
-            pl.col("sentence", "start").first(),
-            pl.col("end").filter(in_sentence).max(),
-            pl.col("surnames").explode().drop_nulls(),
-        )
-        .drop("bracket")
-        .iter_rows()
-    )
-
-
-def _is_author(naming: Naming, surnames: list[str], sentence: str) -> bool:
-    """Return whether a name is that of the cited authors, as in `Lamport [3]`."""
-    if naming.shape == "plain" or not surnames:
-        return False
-    name = surname(naming.name)
-    if not any(name == each or is_typo((name,), (each,)) for each in map(surname, surnames)):
-        return False
-    return not any(f"{naming.name} {kind}" in sentence for kind in ("algorithm", "method"))
-
-
-def _announcements(papers: pl.DataFrame) -> Iterator[tuple[str, Naming]]:
-    """Yield the names that papers give to what they propose, if they go on to use them."""
-    for paper, abstract, text in papers["paper_id", "abstract", "text"].iter_rows():
-        for part, uses in ((abstract or "", USES), (text[:OPENING], 3 * USES)):
-            for naming in dict.fromkeys(abstract_names(part[:OPENING])):
-                if text.count(naming.name) >= uses or len(text) < 2 * len(abstract or ""):
-                    yield paper, naming
-
-
-def _captioned(papers: pl.DataFrame, listings: pl.DataFrame) -> Iterator[tuple[str, Naming]]:
-    """Yield the names in captions that their papers use often, which a subroutine is not."""
-    rows = listings.select("paper_id", "caption").join(papers, on="paper_id", maintain_order="left")
-    for paper, caption, text in rows["paper_id", "caption", "text"].iter_rows():
-        yield from ((paper, n) for n in caption_names(caption) if text.count(n.name) >= 3 * USES)
-
-
-def _holds(claim: Claim, key: str, title: str, followed: float, best: float) -> bool:
+def _holds(claim: Claim, title: str, followed: float, best: float) -> bool:
     """Judge a claim, given how many papers cite anything by its name, and the best claim's."""
     # "InfoNCE loss" is a name once papers agree on it. "The original SAM paper" is none.
     first, *rest = claim.name.split()
@@ -202,28 +50,48 @@ def _holds(claim: Claim, key: str, title: str, followed: float, best: float) -> 
         return best < 1 or claim.cited >= best / 4
     if claim.echoes >= max(SHARE["plain"] * followed, best / 2, 1):
         return True
-    if claim.cited < 0.5:
+    if claim.cited < 0.5 or first.isdigit():
         return False
     share, is_best = claim.cited / followed, claim.cited == best
-    if is_proper and _in_title(claim.name, key, title):
+    if is_proper and _in_title(claim.name, title):
         return share >= SHARE["titled"] and (is_best or claim.cited >= 2)
     if is_proper:
         return is_best and share >= SHARE["proper"] and claim.cited >= 1
-    if is_best and len(words(claim.name)) > 1 and key in title_key(title):
-        return share >= SHARE["proper"] and claim.cited >= 2
-    return is_best and claim.cited >= PLAIN_SUPPORT and share >= SHARE["plain"]
+    if not is_best or claim.cited < 2:
+        return False
+    if len(words(claim.name)) == 1:  # such as "clock", which is more often a subject
+        return claim.cited >= 2 * PLAIN_SUPPORT and share >= SHARE["plain"]
+    if _in_title(claim.name, title):
+        return share >= SHARE["titled phrase"]
+    return claim.cited >= PLAIN_SUPPORT and share >= SHARE["plain"]
 
 
-def _is_data(claim: Claim, title: str) -> bool:
-    """Return whether a name is that of a data set or a tool, by a vote of sentences and title."""
-    votes = Counter(says_data(*place) for place in claim.places[:VOTERS])
-    lean = 1 if is_about_data(title) else -claim.heads_title
-    return votes[True] - votes[False] + lean > 0 or is_about_data(claim.name)
+def _is_slip(claim: Claim, title: str, cited_by: int) -> bool:
+    if len(claim.citing) != 1 or claim.is_announced or claim.long_forms:
+        return False
+    is_one_coined = is_coined(claim.name) and " " not in claim.name
+    is_lone = cited_by >= LONE["coined" if is_one_coined else "ordinary"]
+    return is_lone and not _in_title(claim.name, title)
 
 
-def _in_title(name: str, key: str, title: str) -> bool:
+def _endings(claims: Claims) -> list[tuple[str, str]]:
+    """Return the claims that are mostly the end of another: guidance, of a kind of guidance."""
+    by_work = defaultdict(list)
+    for (work, _), claim in claims.items():
+        by_work[work].append(claim)
+    return [
+        (work, key)
+        for (work, key), claim in claims.items()
+        if claim.shapes["plain"] > claim.shapes["proper"] and not claim.echoes
+        for longer in by_work[work]
+        if longer.name.lower().endswith(f" {claim.name.lower()}")
+        and longer.cited >= ENDING * claim.cited
+    ]
+
+
+def _in_title(name: str, title: str) -> bool:
     """Return whether a title has a name, or words that it abbreviates."""
-    if key in title_key(title):
+    if name_key(name) in title_key(title):
         return True
     parts = title.split()[:30]
     return is_coined(name) and any(long_form(name, parts[:n]) for n in range(2, len(parts) + 1))

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 import polars as pl
 
-from uniz_pipeline.libraries.methods.claims import Claim, commonest, find_claims, with_name
+from uniz_pipeline.libraries.methods.claims import holding_claims
+from uniz_pipeline.libraries.methods.evidence import Claim, commonest, gather_claims, with_name
 from uniz_pipeline.libraries.methods.names import LONGEST_NAME, abbreviates, name_key, split_name
 from uniz_pipeline.libraries.works.titles import title_key
 
 MOST_NAMES = 40  # of one work; each is compared with the others
+FINDABLE = 2  # citing papers
 STRAY = 0.1  # a name of one paper is a slip, if it has under this share of the work's best one
 
 
@@ -50,7 +52,8 @@ def method_tables(table: Callable[[str], pl.DataFrame]) -> dict[str, pl.DataFram
     )
     papers = table("papers").join(table("texts"), on="paper_id", maintain_order="left")
     by_work = defaultdict(list)
-    for (work, _), claim in find_claims(works, citations, papers, listings).items():
+    claims, followers = gather_claims(works, citations, papers, listings)
+    for (work, _), claim in holding_claims(claims, followers, works).items():
         by_work[work].append(claim)
     titles = dict(works.select("work_id", "title").iter_rows())
     methods: dict[str, Method] = {}
@@ -80,8 +83,16 @@ def method_tables(table: Callable[[str], pl.DataFrame]) -> dict[str, pl.DataFram
         "methods": own.with_row_index("position"),
         "method_names": names.sort("key", "method_id"),
         "method_mentions": mentions,
+        "unnamed_works": _unnamed(works, own),
         "method_listings": _listings(own, listings, table("paper_references")),
     }
+
+
+def _unnamed(works: pl.DataFrame, methods: pl.DataFrame) -> pl.DataFrame:
+    """Return the works with no method that a search for one may find, numbered after methods."""
+    cited = works.filter(pl.col("cited_by") >= FINDABLE, pl.col("title").is_not_null())
+    found = cited.join(methods, on="work_id", how="anti").select("work_id").sort("work_id")
+    return found.with_row_index("position", offset=methods.height)
 
 
 def _gathered(work: str, title: str, claims: list[Claim]) -> list[Method]:

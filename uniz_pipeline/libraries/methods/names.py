@@ -18,11 +18,11 @@ optimizer paradigm procedure protocol scheme series strategy system technique va
 KINDS = frozenset(_KINDS.split())
 
 split_name = re.compile(WORD).findall
+split_parts = re.compile(r"[A-Z]+s?(?![a-z])|[^\W\d_][^\WA-Z\d_]*|\d+").findall  # Layer, Drop
 
 _COINED = re.compile(
     r"[^\W\d_][A-Z]|[^\W\d_][-\u2010]?\d|\d[^\W\d_]{2}|[A-Z]\d|\w[+*]|\b[A-Z]-[A-Z]"
 )
-_PARTS = re.compile(r"[A-Z]+s?(?![a-z])|[^\W\d_][^\WA-Z\d_]*|\d+")
 _NO_LETTER = re.compile(r"[\W_]")
 _SMALL = frozenset(["a", "an", "and", "by", "for", "from", "in", "of", "on", "the", "to", "with"])
 
@@ -64,7 +64,10 @@ def without_kind(name: Sequence[str]) -> Sequence[str]:
 def abbreviates(short: str, long: str) -> bool:
     """Return whether `short` is made of the starts of the words of `long`, as ViT or SimCLR is."""
     letters = _NO_LETTER.sub("", short.removesuffix("s")).lower()
-    parts = [part.lower() for part in _PARTS.findall(long)]
+    rest = iter(long.lower())
+    if not all(letter in rest for letter in letters):  # a quick test, which most phrases fail
+        return False
+    parts = [part.lower() for part in split_parts(long)]
     if len(parts) < 2 or not 2 <= len(letters) <= 12 or len(letters) * 3 > len(long) * 2:
         return False
     is_version = "".join(parts).startswith(letters) or parts[1].isdigit()  # GPT-4 and GPT-4 Turbo

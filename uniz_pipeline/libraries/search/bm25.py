@@ -62,10 +62,16 @@ class Bm25Index:
             query.boost_query(query.phrase_query(self._schema, "head", list(p)), PHRASE_WEIGHT)
             for p in phrases
         ]
+        return self.scores(parts, depth)
+
+    def scores(
+        self, parts: Sequence[tantivy.Query], depth: int
+    ) -> tuple[Scores, list[tantivy.DocAddress]]:
+        """Return the sum of some queries' scores, and the best documents in order."""
         scores = np.zeros(self.size, np.float32)
         if not parts or not self.size:
             return scores, []
-        either = query.boolean_query([(tantivy.Occur.Should, part) for part in parts])
+        either = tantivy.Query.boolean_query([(tantivy.Occur.Should, part) for part in parts])
         hits = self._searcher.search(either, min(max(depth, DEPTH), self.size), count=False).hits
         addresses = [address for _, address in hits]
         scores[self._positions(addresses)] = [score for score, _ in hits]

@@ -7,6 +7,7 @@ import polars as pl
 import tantivy
 from numpy.typing import NDArray
 
+from uniz_pipeline.libraries.search.method_index import initials
 from uniz_pipeline.project.library_settings import Library
 from uniz_pipeline.project.workspace import Workspace
 from uniz_pipeline.store.versions import Content, Stored
@@ -76,20 +77,22 @@ def _algorithm_documents(algorithms: pl.DataFrame, papers: pl.DataFrame) -> pl.D
 def _method_documents(
     methods: Stored, works: pl.DataFrame, citations: pl.DataFrame
 ) -> pl.DataFrame:
-    """Return each method's fields: `head` has its names and title, `body` what papers say."""
+    """Return the fields of each method, and then of each cited work that has none.
+
+    `head` has its names and title, `body` what papers say, and `initials` the title's acronyms.
+    """
     names = methods.table("method_names").group_by("method_id").agg(names=pl.col("name"))
     said = citations.group_by("work_id").agg(said=pl.col("sentence").head(SAID).str.join(" "))
-    return (
-        methods.table("methods")
-        .join(names, on="method_id", maintain_order="left")
+    rows = (
+        pl.concat([methods.table("methods"), methods.table("unnamed_works")], how="diagonal")
+        .join(names, on="method_id", how="left", maintain_order="left")
         .join(works.select("work_id", "title"), on="work_id", maintain_order="left")
         .join(said, on="work_id", how="left", maintain_order="left")
-        .select(
-            head=_joined(
-                "name", "long_form", pl.col("names").list.head(3).list.join(" . "), "title"
-            ),
-            body=pl.col("said").fill_null(""),
-        )
+    )
+    return rows.select(
+        head=_joined("name", "long_form", pl.col("names").list.head(3).list.join(" . "), "title"),
+        body=pl.col("said").fill_null(""),
+        initials=pl.Series(map(initials, rows["title"].fill_null("")), dtype=pl.String),
     )
 
 
@@ -104,7 +107,10 @@ def _write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) -
     builder = tantivy.SchemaBuilder()
     builder.add_unsigned_field("position", fast=True)
     builder.add_text_field("head", tokenizer_name="whitespace")
-    builder.add_text_field("body", tokenizer_name="words", index_option="freq")
+    is_of_methods = "initials" in documents.columns  # only their bodies are searched for phrases
+    option = "position" if is_of_methods else "freq"
+    builder.add_text_field("body", tokenizer_name="words", index_option=option)
+    builder.add_text_field("initials", tokenizer_name="whitespace", index_option="basic")
     builder.add_bytes_field("telling", stored=True)
     folder.mkdir(parents=True)
     index = tantivy.Index(builder.build(), str(folder))
@@ -112,6 +118,8 @@ def _write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) -
     writer = index.writer(256_000_000, num_threads=1)  # one, so that ties fall the same way
     for position, (head, body) in enumerate(zip(heads, documents["body"], strict=True)):
         document = tantivy.Document(head=" ".join(head), body=searchable(body))
+        if is_of_methods:
+            document.add_text("initials", documents["initials"][position])
         document.add_unsigned("position", position)
         document.add_bytes("telling", top_terms.get(position, "").encode())
         writer.add_document(document)

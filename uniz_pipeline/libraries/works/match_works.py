@@ -18,6 +18,7 @@ from uniz_pipeline.libraries.works.grouping import (
     match,
     paper_forms,
 )
+from uniz_pipeline.libraries.works.rewordings import join_rewordings
 from uniz_pipeline.libraries.works.titles import identifiers, title_key, words
 
 ALIASES = pl.Schema({"alias": pl.String(), "work_id": pl.String()})
@@ -57,6 +58,7 @@ def match_works(
         if all(sides := (names.find(a)[1], names.find(b)[1])):
             groups.join_all(sorted(sides[0] | sides[1]))
     match(forms, counts, groups)
+    join_rewordings(forms, groups)
 
     work_of: dict[CitedForm, str] = {}
     taken = set(own)

@@ -1,0 +1,71 @@
+"""Score methods and cited works for a name that no method has, or for words that describe one."""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+import tantivy
+from tantivy import Query
+
+from uniz_pipeline.libraries.search.bm25 import Bm25Index, Scores
+from uniz_pipeline.libraries.works.titles import content_words, words
+
+# What a match is worth. `head` and `body` are shared among the words, by their rarity. A name is
+# short, so it counts for more that all its words match than that one does often, as BM25 has it.
+WEIGHTS = {
+    "head": 9.0,  # a word is in the names or the title
+    "body": 4.0,  # or else in a citing sentence
+    "bm25": 0.1,  # which prefers short titles, and words that many sentences use
+    "head phrase": 1.0,
+    "body phrase": 3.0,
+    "initials": 6.0,
+}
+ACRONYM = range(3, 8)  # letters
+_VERSION = re.compile(r"v?\d+$")
+
+
+def initials(title: str) -> str:
+    """Return the acronym of each run of a title's words: `ttur`, of two time-scale update rule."""
+    letters = "".join(word[0] for word in content_words(words(title))[:30])
+    runs = (letters[at : at + n] for n in ACRONYM for at in range(len(letters) - n + 1))
+    return " ".join(runs)
+
+
+class MethodIndex(Bm25Index):
+    """The index of methods, whose body has positions, and which has each title's `initials`."""
+
+    def knows(self, term: str) -> bool:
+        return any(self._searcher.doc_freq(field, term) for field in ("head", "body"))
+
+    def matches(self, terms: Sequence[str], key: str, depth: int) -> Scores:
+        """Score documents for the terms of a name, and for its key as an acronym."""
+        rarity = {term: self._rarity(term) for term in terms}
+        parts = [self._fixed("initials", [_VERSION.sub("", key)], WEIGHTS["initials"])]
+        for term in rarity:
+            share = rarity[term] / sum(rarity.values())
+            fields = {field: share * WEIGHTS[field] for field in ("head", "body")}
+            parts.append(
+                Query.disjunction_max_query([self._fixed(f, [term], w) for f, w in fields.items()])
+            )
+            parts += [
+                Query.boost_query(
+                    Query.term_query(self._schema, field, term), WEIGHTS["bm25"] * share
+                )
+                for field in fields
+            ]
+        for pair in pairwise(terms):
+            for field in ("head", "body"):
+                parts.append(
+                    self._fixed(field, pair, WEIGHTS[f"{field} phrase"] / (len(terms) - 1))
+                )
+        return self.scores(parts, depth)[0]
+
+    def _rarity(self, term: str) -> float:
+        return math.log(1 + self.size / (1 + self._searcher.doc_freq("head", term)))
+
+    def _fixed(self, field: str, terms: Sequence[str], score: float) -> tantivy.Query:
+        """Return a query for a term or a phrase, whose matches all have one score."""
+        if len(terms) == 1:
+            return Query.const_score_query(Query.term_query(self._schema, field, terms[0]), score)
+        return Query.const_score_query(Query.phrase_query(self._schema, field, list(terms)), score)
