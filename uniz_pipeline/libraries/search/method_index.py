@@ -3,9 +3,8 @@
 import math
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 
-import tantivy
 from tantivy import Query
 
 from uniz_pipeline.libraries.search.bm25 import Bm25Index, Scores
@@ -16,20 +15,23 @@ from uniz_pipeline.libraries.works.titles import content_words, words
 WEIGHTS = {
     "head": 9.0,  # a word is in the names or the title
     "body": 4.0,  # or else in a citing sentence
-    "bm25": 0.1,  # which prefers short titles, and words that many sentences use
+    "bm25": 0.1,  # for each word, so that it decides where there are many
     "head phrase": 1.0,
     "body phrase": 3.0,
     "initials": 6.0,
 }
+FIELDS = ("head", "body")
 ACRONYM = range(3, 8)  # letters
 _VERSION = re.compile(r"v?\d+$")
 
 
 def initials(title: str) -> str:
     """Return the acronym of each run of a title's words: `ttur`, of two time-scale update rule."""
-    letters = "".join(word[0] for word in content_words(words(title))[:30])
-    runs = (letters[at : at + n] for n in ACRONYM for at in range(len(letters) - n + 1))
-    return " ".join(runs)
+    runs = set()
+    for spelling in (title, title.replace("-", "")):
+        letters = "".join(word[0] for word in content_words(words(spelling))[:30])
+        runs |= {letters[at : at + n] for n in ACRONYM for at in range(len(letters) - n + 1)}
+    return " ".join(sorted(runs))
 
 
 class MethodIndex(Bm25Index):
@@ -44,27 +46,19 @@ class MethodIndex(Bm25Index):
         parts = [self._fixed("initials", [_VERSION.sub("", key)], WEIGHTS["initials"])]
         for term in rarity:
             share = rarity[term] / sum(rarity.values())
-            fields = {field: share * WEIGHTS[field] for field in ("head", "body")}
-            parts.append(
-                Query.disjunction_max_query([self._fixed(f, [term], w) for f, w in fields.items()])
-            )
-            parts += [
-                Query.boost_query(
-                    Query.term_query(self._schema, field, term), WEIGHTS["bm25"] * share
-                )
-                for field in fields
-            ]
-        for pair in pairwise(terms):
-            for field in ("head", "body"):
-                parts.append(
-                    self._fixed(field, pair, WEIGHTS[f"{field} phrase"] / (len(terms) - 1))
-                )
+            best = [self._fixed(field, [term], share * WEIGHTS[field]) for field in FIELDS]
+            parts.append(Query.disjunction_max_query(best))
+            for field in FIELDS:
+                bm25 = Query.term_query(self._schema, field, term, "freq")
+                parts.append(Query.boost_query(bm25, WEIGHTS["bm25"]))
+        for pair, field in product(pairwise(terms), FIELDS):
+            parts.append(self._fixed(field, pair, WEIGHTS[f"{field} phrase"] / (len(terms) - 1)))
         return self.scores(parts, depth)[0]
 
     def _rarity(self, term: str) -> float:
         return math.log(1 + self.size / (1 + self._searcher.doc_freq("head", term)))
 
-    def _fixed(self, field: str, terms: Sequence[str], score: float) -> tantivy.Query:
+    def _fixed(self, field: str, terms: Sequence[str], score: float) -> Query:
         """Return a query for a term or a phrase, whose matches all have one score."""
         if len(terms) == 1:
             return Query.const_score_query(Query.term_query(self._schema, field, terms[0]), score)
