@@ -16,12 +16,13 @@ import polars as pl
 
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.libraries.cluster_studies import grouping_scores
+from uniz_pipeline.libraries.clustered_network import CocitationNetwork
 from uniz_pipeline.libraries.cocitation import cocitations
 from uniz_pipeline.libraries.extraction.annotate import annotate
 from uniz_pipeline.libraries.extraction.frames import MARKS, PAPERS, REFERENCES, STATED
 from uniz_pipeline.libraries.extraction.sentences import cites_algorithm
 from uniz_pipeline.libraries.readers.read_papers import read_papers
-from uniz_pipeline.libraries.work_clusters import work_clusters
+from uniz_pipeline.libraries.work_clusters import title_terms
 from uniz_pipeline.libraries.works.match_works import match_works
 from uniz_pipeline.project.library_settings import DEFAULT_INFLATION, INFLATIONS
 
@@ -87,8 +88,9 @@ def main() -> None:
     print(f"| Preset | Edges | Inflation | Clusters | {' | '.join(halves)} |\n{'|---' * 7}|")
     for preset in ("paper", "auto"):
         graph = cocitations(citations, found.references.clear(), STATED.to_frame(), preset)
+        network = CocitationNetwork(graph, title_terms(found.works) if preset == "auto" else None)
         for inflation in INFLATIONS:
-            clusters = work_clusters(graph, inflation, 1).table.with_columns(inflation=inflation)
+            clusters = network.clusters(inflation, 1).table.with_columns(inflation=inflation)
             cells = [preset, f"{len(graph):,}", f"{inflation}"]
             cells[-1] += " (default)" * (inflation == DEFAULT_INFLATION)
             cells.append(f"{clusters['cluster_id'].n_unique():,}")

@@ -130,7 +130,11 @@ def _network_assets(section: SectionAssets[Library]) -> None:
         of_algorithms = int(content.tables["citations"]["cites_algorithm"].sum())
         return materialized(content, citations_of_algorithms=of_algorithms)
 
-    @section.asset(code_version=code.TOKENISER, uses={"inflation", "cluster_memory"}, kind="numba")
+    @section.asset(
+        code_version=f"{code.TOKENISER}.2",
+        uses={"inflation", "cluster_memory", "preset"},
+        kind="numba",
+    )
     def markov_clusters(
         work: Work, cocitation_network: Stored, matched_works: Stored
     ) -> Materialized:

@@ -1,7 +1,5 @@
 """Cluster the co-citation network (section 4.3), and find each cluster's keywords (section 5)."""
 
-from typing import NamedTuple
-
 import polars as pl
 
 from uniz_pipeline.project.library_settings import Library
@@ -13,23 +11,21 @@ from uniz_pipeline.topics.words import stem
 KEYWORDS = 5
 
 
-class WorkClusters(NamedTuple):
-    table: pl.DataFrame
-    dropped: float  # the largest share of the flow that the memory budget took in one round
-    note: str | None  # a warning for the user, if the budget took any
-
-
 def cluster_network(work: Workspace[Library], network: Stored, works: Stored) -> Content:
     """Cluster the co-citation network at each inflation, and name each cluster by keywords."""
-    library, pairs = work.settings, network.table("cocitations")
+    from uniz_pipeline.libraries.clustered_network import CocitationNetwork  # slow to import
+
+    library, terms = work.settings, title_terms(works.table("works"))
+    guide = terms if library.preset == "auto" else None
+    graph = CocitationNetwork(network.table("cocitations"), guide)
     parts: dict[str, list[pl.DataFrame]] = {"clusters": [], "cluster_keywords": []}
     dropped = 0.0
     for inflation in library.inflations:
-        found = work_clusters(pairs, inflation, work.threads, library.cluster_memory)
+        found = graph.clusters(inflation, work.threads, library.cluster_memory)
         if found.note:
             work.say(f"{found.note} The setting is `cluster_memory`.")
         dropped = max(dropped, found.dropped)
-        keywords = cluster_keywords(found.table, works.table("works"))
+        keywords = cluster_keywords(found.table, terms)
         for of_name, table in zip(parts.values(), (found.table, keywords), strict=True):
             first, is_default = pl.lit(inflation).alias("inflation"), inflation == library.inflation
             of_name.append(table.select(first, pl.all(), is_default=is_default))
@@ -38,44 +34,23 @@ def cluster_network(work: Workspace[Library], network: Stored, works: Stored) ->
     return Content(tables, info={"dropped_mass": dropped}, origin=dropped)
 
 
-def work_clusters(
-    cocitations: pl.DataFrame,
-    inflation: float,
-    threads: int | None = None,
-    memory: int | None = None,
-) -> WorkClusters:
-    """Return the cluster_id of each work_id in the network. Cluster 0 is the largest."""
-    from scipy import sparse
-
-    from uniz_pipeline.clustering import markov_clustering
-
-    ends = cocitations["work_a"], cocitations["work_b"]
-    works = pl.concat(ends).cast(pl.String).unique().sort()
-    numbers = tuple(end.cast(pl.Enum(works)).to_physical().to_numpy() for end in ends)
-    weights = cocitations["weight"].cast(pl.Float64).to_numpy()
-    matrix = sparse.coo_array((weights, numbers), shape=(len(works), len(works)))
-    found = markov_clustering(matrix, inflation, threads=threads, memory=memory)
-    table = pl.DataFrame({"cluster_id": pl.Series(found.labels, dtype=pl.Int32), "work_id": works})
-    return WorkClusters(table.sort("cluster_id", "work_id"), found.dropped, found.note)
+def title_terms(works: pl.DataFrame) -> pl.DataFrame:
+    """Return each `term` of each work's title, with the `stem` under which its forms count."""
+    terms = works.select("work_id", term=tokenise(works["title"])).explode("term").drop_nulls()
+    stems = {term: stem(term) for term in terms["term"].unique()}
+    return terms.with_columns(stem=pl.col("term").replace_strict(stems, return_dtype=pl.String))
 
 
-def cluster_keywords(clusters: pl.DataFrame, works: pl.DataFrame) -> pl.DataFrame:
+def cluster_keywords(clusters: pl.DataFrame, terms: pl.DataFrame) -> pl.DataFrame:
     """Return each cluster's size and five keywords, or fewer if its titles have fewer terms.
 
     A term scores the number of the cluster's titles that hold it, times its inverse frequency
-    in all titles. The paper's plain count would name most clusters after the field.
+    in all titles, and is shown in its commonest form. The paper's plain count would name most
+    clusters after the field.
     """
-    titles = clusters.join(works.select("work_id", "title"), on="work_id")
-    terms = (
-        titles.select("cluster_id", "work_id", term=tokenise(titles["title"]))
-        .explode("term")
-        .drop_nulls()
-    )
-    # The forms of a word count together, and the commonest is shown.
-    stems = {term: stem(term) for term in terms["term"].unique()}
-    terms = terms.with_columns(stem=pl.col("term").replace_strict(stems, return_dtype=pl.String))
+    terms = clusters.join(terms, on="work_id")
     spread = pl.col("work_id").n_unique()
-    rarity = terms.group_by("stem").agg(rarity=(1 + len(titles) / spread).log())
+    rarity = terms.group_by("stem").agg(rarity=(1 + len(clusters) / spread).log())
     best = (
         terms.group_by("cluster_id", "stem")
         .agg(pl.col("term").mode().min(), titles=spread)
