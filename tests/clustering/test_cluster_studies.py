@@ -9,7 +9,8 @@ import pytest
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.graphs.evaluation.metrics import METRICS
 from uniz_pipeline.libraries import cluster_studies as study
-from uniz_pipeline.libraries.work_clusters import cluster_keywords, work_clusters
+from uniz_pipeline.libraries.clustered_network import CocitationNetwork
+from uniz_pipeline.libraries.work_clusters import cluster_keywords, title_terms
 from uniz_pipeline.libraries.works.descriptions import WORKS
 
 CLUSTERS = {"inflation": pl.Float64, "cluster_id": pl.Int32, "work_id": pl.String}
@@ -27,9 +28,14 @@ def titled(titles):
     return pl.DataFrame(rows, WORKS)
 
 
+def work_clusters(edges, titles=None):
+    terms = None if titles is None else title_terms(titled(titles))
+    return CocitationNetwork(pl.DataFrame(edges, EDGES, orient="row"), terms).clusters(3.0).table
+
+
 def sheet_of(clusters, **settings):
     works = titled({work: f"Title {work}" for work in clusters["work_id"]})
-    keywords = cluster_keywords(clusters, works).with_columns(inflation=3.0)
+    keywords = cluster_keywords(clusters, title_terms(works)).with_columns(inflation=3.0)
     return study.precision_sheet(clusters, keywords, works, **settings)
 
 
@@ -41,14 +47,37 @@ def scores(metrics):
 def test_works_are_clustered_whatever_the_order_of_edges():
     rows = [("a", "b", 5), ("b", "x", 0.1), ("x", "y", 5), ("x", "z", 5), ("y", "z", 5)]
     for order in (rows, rows[::-1]):
-        found = work_clusters(pl.DataFrame(order, EDGES, orient="row"), 3.0).table
-        assert found.rows() == [(0, "x"), (0, "y"), (0, "z"), (1, "a"), (1, "b")]
+        for titles in (None, dict.fromkeys("abxyz")):
+            found = work_clusters(order, titles)
+            assert found.rows() == [(0, "x"), (0, "y"), (0, "z"), (1, "a"), (1, "b")]
+
+
+def cliques(*groups):
+    return [(a, b, 1) for group in groups for a, b in itertools.combinations(group, 2)]
+
+
+def members(clusters):
+    return sorted("".join(each["work_id"]) for each in clusters.partition_by("cluster_id"))
+
+
+def test_linked_clusters_of_one_subject_are_joined():
+    edges = [*cliques("abc", "def", "xyz", "uvw"), ("c", "d", 0.1), ("a", "x", 0.1)]
+    titles = dict.fromkeys("abcdefuvw", "Sorting pebbles") | dict.fromkeys("xyz", "Floating logs")
+    assert members(work_clusters(edges)) == ["abc", "def", "uvw", "xyz"]
+    assert members(work_clusters(edges, titles)) == ["abcdef", "uvw", "xyz"]
+
+
+def test_a_work_goes_with_its_subject_when_it_is_cited_about_as_much_with_another():
+    edges = [*cliques("abc", "xyz"), ("m", "a", 0.5), ("m", "x", 0.6)]
+    titles = dict.fromkeys("abcm", "Sorting pebbles") | dict.fromkeys("xyz", "Floating logs")
+    assert members(work_clusters(edges)) == ["abc", "mxyz"]
+    assert members(work_clusters(edges, titles)) == ["abcm", "xyz"]
 
 
 def test_keywords_are_shared_within_a_cluster_and_rare_outside_it():
     titles = {"a": "Learning the kernels", "b": "Learning a kernel of graphs", "e": None}
     titles |= {"c": "Learning fast sparse robust convex bandits", "d": "Learning bandits"}
-    assert cluster_keywords(clustered("ab", "cd", "e"), titled(titles)).rows() == [
+    assert cluster_keywords(clustered("ab", "cd", "e"), title_terms(titled(titles))).rows() == [
         (0, 2, ["kernel", "learning", "graphs"]),
         (1, 2, ["bandits", "learning", "convex", "fast", "robust"]),
         (2, 1, []),
@@ -109,10 +138,8 @@ def test_pair_scores_equal_a_count_of_pairs(seed):
 
 def test_nothing():
     none = clustered()
-    assert (
-        work_clusters(pl.DataFrame(schema=EDGES), 3.0).table.schema == none.drop("inflation").schema
-    )
-    assert cluster_keywords(none, titled({})).schema["keywords"] == pl.List(pl.String)
+    assert work_clusters([], {}).schema == none.drop("inflation").schema
+    assert cluster_keywords(none, title_terms(titled({}))).schema["keywords"] == pl.List(pl.String)
     assert set(study.table_1(none)["source"]) == {"published"}
     assert study.figure_2(none).png().startswith(b"\x89PNG")
     assert scores(study.sheet_scores(sheet_of(none), none)) == {}

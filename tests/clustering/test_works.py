@@ -11,6 +11,7 @@ from uniz_pipeline.libraries.works.match_works import match_works
 
 ADAM = "Adam: A method for stochastic optimization"
 SAGA = "SAGA: A fast incremental gradient method with support for composite objectives"
+LONG = "Tight bounds for sorting heavy pebbles in {} smooth shallow riverbeds"
 
 
 def cite(title=None, by="Kingma", **more):
@@ -39,6 +40,9 @@ def pattern(*entries, **settings):
         ("Efficient Schrödinger flows", "Eﬃcient Schrodinger ﬂows"),
         ("Efficient sampling of graphs", "Ecient sampling of graphs"),
         (SAGA, SAGA.removeprefix("SAGA: ")),
+        ("Growing pebble nets", "Growing pebble networks"),
+        ("Barge: logs that float on slow rivers", "Barge: logs that float on wide rivers at night"),
+        (LONG.format(""), LONG.format("very")),
         ("随机优化的一种方法", "随机优化的一种方法。"),
     ],
 )
@@ -53,12 +57,23 @@ def test_spellings_of_one_title(a, b):
         ("Convex analysis, part I", "Convex analysis, part II"),
         ("Symmetric matrix factorization", "Asymmetric matrix factorization"),
         ("Supervised learning of image features", "Unsupervised learning of image features"),
+        (LONG.format("convex"), LONG.format("nonconvex")),
+        (LONG.format("convex"), LONG.format("non-convex")),
+        ("Barge: logs that float on slow rivers", "Barge 2: logs that float on slow rivers"),
+        ("Barge: logs that float on slow rivers", "Barge: sorting logs by their weight"),
         ("An analysis of k-means", "An analysis of k-means++"),
         ("Convergence of Q-learning in games", "Convergence of V-learning in games"),
     ],
 )
 def test_near_titles_of_two_works(a, b):
     assert pattern(cite(a), cite(b)) == "ab"
+
+
+def test_a_reworded_title_needs_its_authors_and_a_near_year():
+    first, second = LONG.format(""), LONG.format("very")
+    assert pattern(cite(first), cite(second, "Moss")) == "ab"
+    assert pattern(cite(first), cite(second, year=2020)) == "ab"
+    assert pattern(cite(first, arxiv="1412.0001"), cite(second, arxiv="1412.0002")) == "ab"
 
 
 def test_a_generic_title_needs_an_author_in_common():

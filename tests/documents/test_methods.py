@@ -28,6 +28,7 @@ def cited(text):
         ("We use Barge, which was introduced by Moss et al. <[2]>.", "Barge", None),
         ("We compare with Tall & Thin <[2]>.", "Tall & Thin", None),
         ("It runs Moss's algorithm <[2]>.", "Moss's algorithm", None),
+        ("We match by the Mossian method <[2]>.", "Mossian method", None),
     ],
 )
 def test_a_citing_sentence_gives_the_name(sentence, name, long_form):
@@ -43,6 +44,7 @@ def test_a_citing_sentence_gives_the_name(sentence, name, long_form):
         "It was shown by Moss et al. <[2]>.",
         "The proof is in <[2]>.",
         "See the Appendix of <[2]>.",
+        "It is on the Front Page <[2]>.",
     ],
 )
 def test_authors_and_parts_of_papers_are_no_names(sentence):
@@ -63,6 +65,8 @@ def test_a_work_announces_its_method():
     ]
     said = "Logs sink. We propose a raft for them, called FloatLog. We present RockQ, a dataset."
     assert [n.name for n in abstract_names(said)] == ["FloatLog"]
+    said = "We have named our protocol a tree that floats, or simply Driftwood. It works."
+    assert [n.name for n in abstract_names(said)] == ["Driftwood"]
     assert [n.name for n in caption_names("The rock2vec algorithm.")] == ["rock2vec"]
     assert caption_names("Training procedure") == []
 
@@ -76,7 +80,7 @@ def test_spellings_of_a_name_share_a_key():
     assert not abbreviates("Rock-4", "Rock-4 Turbo")
 
 
-def tables(titles, sentences):
+def tables(titles, sentences, cited_by=2):
     """Build methods from works' titles, and each paper's sentences, which cite works as [id]."""
     marks = [
         (f"p{paper}", work, bracket, number, text, *mark.span())
@@ -93,9 +97,9 @@ def tables(titles, sentences):
     given = {
         "marks": marks,
         "paper_references": references,
-        "references": references.with_columns(surnames=pl.lit(["Moss"])),
+        "references": references.with_columns(surnames=pl.lit(["Moss", "Van Reed"])),
         "works": pl.DataFrame({"work_id": list(titles), "title": list(titles.values())}).select(
-            pl.all(), paper_id=pl.lit(None, pl.String), cited_by=2
+            pl.all(), paper_id=pl.lit(None, pl.String), cited_by=cited_by
         ),
         "papers": none,
         "texts": none.select("paper_id", text="abstract"),
@@ -138,4 +142,28 @@ def test_names_are_tied_to_the_works_that_papers_agree_on():
 
 def test_a_library_with_no_names_has_no_methods():
     found = tables({"a": "Notes on stones"}, [["It is known [a]."]])
+    assert found.pop("unnamed_works").rows() == [(0, "a")]
     assert all(table.is_empty() for table in found.values())
+
+
+def names(*arguments, **settings):
+    return sorted(tables(*arguments, **settings)["methods"]["name"])
+
+
+def test_a_name_among_methods_is_a_method_though_its_sentence_is_about_data():
+    titles = dict.fromkeys("abc", "Notes on stones")
+    data = "The data set has pictures that we drew by RockGAN [a], SandGAN [b] and MudGAN [c]."
+    models = ["We train the SandGAN model [b].", "We train the MudGAN model [c]."]
+    assert names(titles, [[data]]) == []
+    assert names(titles, [[data], *[models] * 20]) == ["MudGAN", "RockGAN", "SandGAN"]
+
+
+def test_the_end_of_a_phrase_and_a_part_of_a_surname_are_no_names():
+    papers = [["We use bucket-free sifting [a].", "As shown by Van [b]."]] * 6
+    assert names(dict.fromkeys("ab", "Notes on stones"), papers) == ["bucket-free sifting"]
+
+
+def test_one_paper_alone_cannot_name_a_much_cited_work():
+    arguments = {"a": "Notes on stones"}, [["We use Stone Soup [a]."]]
+    assert names(*arguments, cited_by=2) == ["Stone Soup"]
+    assert names(*arguments, cited_by=20) == []

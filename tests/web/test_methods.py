@@ -19,7 +19,7 @@ date: {year}
 
 Logs of {name} must float. We replicate them with Barge [1] or Fast Ferry Logging (FFL) [2].
 
-Pictures of {name} are sorted by GravNet [3].
+Pictures of {name} are sorted by GravNet [3]. It is well known [4].
 
 ```
 Algorithm 1: Barge with {name}
@@ -35,6 +35,8 @@ Algorithm 1: Barge with {name}
 [2] B. Li. {ferry}. In Proc. Logs, 2003.
 
 [3] C. Reed. Going round with gravel. In Proc. Stones, 2005.
+
+[4] D. Fern. Why a two-step wave rule lets paddles drop. In Proc. Waves, 2006.
 """
 YEARS = {"oak": 2010, "elm": 2010, "ash": 2012, "yew": 2013}
 
@@ -118,6 +120,20 @@ def test_several_works_have_baselines_together(root):
     client = TestClient(create_app(root), "http://127.0.0.1")
     page = client.get("/in/ml/related", params={"id": ids, "type": "method"})
     assert f"/in/ml/method?id={first['method_id']}" in page.text
+
+
+def test_a_name_that_no_paper_uses_finds_its_work_by_the_title(root):
+    project = open_project(root)
+    for typed in ("TWR", "TSWR", "wave rules", "PaddleDrop"):
+        first = project.search("ml", typed, type="method")[0]
+        assert (first["title"][:14], first["method_id"]) == ("Why a two-step", None)
+    assert project.search("ml", "ZepNet", type="method") == []
+    client = TestClient(create_app(root), "http://127.0.0.1")
+    page = client.get("/in/ml/methods", params={"text": "TWR"}).text
+    assert f"/in/ml/work?id={first['work_id']}" in page
+    for since, count in ((2006, 1), (2007, 0)):
+        asked = {"text": "TWR", "type": "method", "since": since}
+        assert len(client.get("/api/ml/search", params=asked).json()["items"]) == count
 
 
 def test_the_first_baseline_is_named_in_the_same_sentences(root):

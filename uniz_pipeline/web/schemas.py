@@ -141,9 +141,9 @@ class Quote(PaperName):
     sentence: str
 
 
-class NamedMethod(BaseModel):
-    method_id: str
-    name: str
+class MethodOrWork(BaseModel):
+    method_id: str | None = Field(description="Null for a cited work with no named method.")
+    name: str | None
     long_form: str | None
     work_id: str = Field(description="The work that proposed it.")
     paper_id: str | None
@@ -153,11 +153,11 @@ class NamedMethod(BaseModel):
     papers: int = Field(description="The papers of those sentences.")
 
 
-class MethodHit(NamedMethod):
+class MethodHit(MethodOrWork):
     score: float
 
 
-class Method(NamedMethod):
+class Method(MethodOrWork):
     names: list[str] = Field(description="Its other names.")
     namesakes: list[dict[str, str | int | None]] = Field(description="Others of the same name.")
     listings: list[dict[str, str]]

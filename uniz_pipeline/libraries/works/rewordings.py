@@ -15,6 +15,7 @@ REVISED_WITHIN = 2  # years
 # The content words that two titles must share, as a number and as a share of all their words.
 # Authors seldom give two works one name, so less is asked of titles that start `Name:`.
 SHARED = {"named": (4, 0.5), "unnamed": (7, 0.7)}
+NEGATIONS = frozenset(["no", "non", "not", "without"])
 
 
 def join_rewordings(forms: Sequence[CitedForm], groups: DisjointSets) -> None:
@@ -45,7 +46,11 @@ def _is_reworded(a: CitedForm, b: CitedForm) -> bool:
     is_named = a.subtitle and b.subtitle and _name(a) == _name(b)
     count, share = SHARED["named" if is_named else "unnamed"]
     first, second = set(content_words(a.title)), set(content_words(b.title))
-    return len(first & second) >= max(count, share * len(first | second))
+    # With no name, another word or a negation may be all that tells a sequel: convex, nonconvex.
+    is_longer = (first <= second or second <= first) and NEGATIONS.isdisjoint(first ^ second)
+    return bool(is_named or is_longer) and len(first & second) >= max(
+        count, share * len(first | second)
+    )
 
 
 def _name(form: CitedForm) -> str:
