@@ -28,6 +28,7 @@ def cited(text):
         ("We use Barge, which was introduced by Moss et al. <[2]>.", "Barge", None),
         ("We compare with Tall & Thin <[2]>.", "Tall & Thin", None),
         ("It runs Moss's algorithm <[2]>.", "Moss's algorithm", None),
+        ("We store it in Acme's StoneDB <[2]>.", "StoneDB", None),
         ("We match by the Mossian method <[2]>.", "Mossian method", None),
     ],
 )
@@ -43,6 +44,7 @@ def test_a_citing_sentence_gives_the_name(sentence, name, long_form):
         "This follows from Lemma C.3 of <[2]>.",
         "It was shown by Moss et al. <[2]>.",
         "The proof is in <[2]>.",
+        "This is well known <[2]>.",
         "See the Appendix of <[2]>.",
         "It is on the Front Page <[2]>.",
     ],
@@ -161,6 +163,12 @@ def test_a_name_among_methods_is_a_method_though_its_sentence_is_about_data():
 def test_the_end_of_a_phrase_and_a_part_of_a_surname_are_no_names():
     papers = [["We use bucket-free sifting [a].", "As shown by Van [b]."]] * 6
     assert names(dict.fromkeys("ab", "Notes on stones"), papers) == ["bucket-free sifting"]
+
+
+def test_a_word_that_papers_write_in_lower_case_is_no_name():
+    titles, naming = dict.fromkeys("ab", "Notes on stones"), ["We compare with Gravel [a]."]
+    assert names(titles, [naming]) == ["Gravel"]
+    assert names(titles, [naming, *[["Their gravel is small, see [b]."]] * 3]) == []
 
 
 def test_one_paper_alone_cannot_name_a_much_cited_work():

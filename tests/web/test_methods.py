@@ -158,4 +158,6 @@ def test_a_method_has_a_page_and_an_endpoint(root):
         assert link in client.get(path).text
     hits = client.get("/api/ml/search", params={"text": "barge", "type": "method", "until": 2002})
     assert [hit["method_id"] for hit in hits.json()["items"]] == [found["method_id"]]
+    of_another_title = client.get("/api/ml/method", params={"id": "barge.0123abcd"})
+    assert of_another_title.json()["items"] == [found]
     assert client.get("/in/ml/method", params={"id": "zeppelin"}).status_code == 404

@@ -92,7 +92,7 @@ def _paper_assets(section: SectionAssets[Library]) -> None:
         return materialized(content, *findings, rejected=rejects.height)
 
     @section.asset(
-        code_version=4,
+        code_version=5,
         files=SourceFiles.of([Location(tuple(library.metadata))], library.upstream)
         if library.metadata
         else None,

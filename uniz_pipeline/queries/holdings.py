@@ -20,7 +20,6 @@ SORTS = {
     "algorithms": ("algorithms", True),
     "added": ("added", True),
 }
-SUFFIX = re.compile(r" (?:Jr|Sr|II|III|IV)\.?$")
 
 
 def papers(
@@ -97,7 +96,7 @@ def arxiv_url(arxiv: str) -> str:
 
 def first_surname(authors: Sequence[str]) -> str:
     """Return the surname by which a work is filed, or nothing."""
-    return surname(SUFFIX.sub("", authors[0])) if authors else ""
+    return surname(authors[0]) if authors else ""
 
 
 def _first_surnames(section: PublishedSection) -> dict[str, str]:

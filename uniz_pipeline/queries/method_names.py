@@ -1,15 +1,22 @@
 """Finding a library's methods by a name, as a user types it."""
 
+import re
+
 from uniz_pipeline import sql
 from uniz_pipeline.libraries.methods.names import typed_keys
 from uniz_pipeline.queries.space import Row, Space
 
 LONGEST = 200  # characters; a longer text is no name
+_ID = re.compile(r"([\w+]+)\.[0-9a-f]{8}")
 
 
 def named_methods(space: Space, text: str) -> list[Row]:
     """Return the methods that have this id or name, the likeliest first."""
-    return space.ask(sql.source("methods_named"), keys=_keys(text), id=text)
+    query = sql.source("methods_named")
+    found = space.ask(query, keys=_keys(text), id=text)
+    if not found and (id := _ID.fullmatch(text)):  # its work's title has been corrected since
+        return space.ask(query, keys=[id[1]], id=text)
+    return found
 
 
 def near_methods(space: Space, text: str) -> list[Row]:

@@ -30,6 +30,8 @@ class Naming(NamedTuple):
 
 
 _STOP = frozenset([*english_words(), "a", "like", "including", "called", "named", "following"])
+_POSSESSIVE = ("'s", "\u2019s")
+_COPULAS = frozenset(["is", "are", "was", "were", "be", "been"])
 # Authors, a version alone, or a part of a paper.
 _NO_NAME = re.compile(
     r"\b(?:al|based)$|^v?[\d.]+$|\b(?:algorithm|appendix|assumption|chapter|corollary|definition|equation|example|"
@@ -40,7 +42,7 @@ _LAST_WORDS = re.compile(rf"(?<![^\s(\[/'\"\u2018\u201c]){WORD}(?: {WORD}){{0,11
 OPENING_MARKS = " ([^{,;*'\"\u2019\u201d"
 _SHORT_BEFORE = re.compile(rf"\( ?({WORD}) ?\)?$")
 _SHORT_AFTER = re.compile(rf"[\])}} ]*\( ?({WORD}) ?\)|, ({WORD})[\])]")
-_AUTHORS = r"(?:[A-Z][\w'-]+(?: et al\.?|,? (?:and|&) [A-Z][\w'-]+)?)"
+_AUTHORS = r"(?:[A-Z][\w'-]+(?: et al\.?|,? (?:and|&) [A-Z][\w'-]+)|[A-Z][^\W\dA-Z]+)"
 _PROPOSED_BY = re.compile(
     rf",? (?:(?:which |that )?(?:was |is )?(?:first |originally )?(?:proposed|introduced|developed|"
     rf"described|presented) (?:by|in)(?: {_AUTHORS})?|(?:of|by|from)(?: {_AUTHORS})?)$"
@@ -99,14 +101,18 @@ def _phrases(before: Sequence[str], opens: bool) -> list[Naming]:
     name = bare[len(bare) - count :]
     while name and not is_proper(name[0]):
         name = name[1:]
+    if not name and first and before[first - 1] in _COPULAS:  # "is well known"
+        return []
     if not name:
         endings = {" ".join(p[n:]) for p in (phrase, bare) for n in range(len(p))}
         return [Naming(text, "plain") for text in sorted(endings) if text.lower() not in KINDS]
+    if name[0].endswith(_POSSESSIVE) and any(map(is_coined, name[1:])):  # a firm's StoneDB
+        return [Naming(" ".join(name[1:]), "proper")]
     is_first = opens and len(bare) == len(name) and len(phrase) == len(before)
     if is_first and not is_coined(name[0]):
         rest = [Naming(" ".join(name[1:]), "proper")] if len(name) > 1 else []
         return [Naming(" ".join(name), "opening"), *(r for r in rest if is_proper(r.name))]
-    if name[-1].endswith(("'s", "\u2019s")):  # Dijkstra's algorithm
+    if name[-1].endswith(_POSSESSIVE):  # Dijkstra's algorithm
         return [Naming(" ".join(phrase[len(bare) - len(name) :]), "proper")] * (bare != phrase)
     if name[-1].endswith("ian") and bare != phrase:  # the Hungarian method, but Bayesian methods
         whole = " ".join(phrase[len(bare) - len(name) :])

@@ -15,11 +15,14 @@ SHARE = {"titled": 0.08, "proper": 0.25, "plain": 0.45, "titled phrase": 0.2}
 PLAIN_SUPPORT = 2.5  # citing papers, for ordinary words that are not in the work's title
 # A name that one paper alone gives to a work is a slip, if so many papers cite the work.
 LONE = {"coined": 12, "ordinary": 5}
+COMMONER = 3  # times as many papers write a word in lower case, and it is no name
 ENDING = 0.7  # a phrase that is this often the end of one longer name is no name itself
 
 
-def holding_claims(claims: Claims, followers: Counter[str], works: pl.DataFrame) -> Claims:
-    """Return the claims that hold, and are of methods. `works` has work_id, title and cited_by."""
+def holding_claims(
+    claims: Claims, followers: Counter[str], works: pl.DataFrame, citations: pl.DataFrame
+) -> Claims:
+    """Return the claims that hold, and are of methods. The arguments are `gather_claims`'s."""
     titles = dict(works.select("work_id", pl.col("title").fill_null("")).iter_rows())
     cited_by = dict(works.select("work_id", "cited_by").iter_rows())
     best: dict[str, float] = defaultdict(float)
@@ -33,7 +36,11 @@ def holding_claims(claims: Claims, followers: Counter[str], works: pl.DataFrame)
         title = titles[work]
         if _holds(claim, title, followed, best[key]) and not _is_slip(claim, title, cited_by[work]):
             held[work, key] = claim
-    for pair in [*data_names(held, titles), *_endings(held)]:
+    for pair in [
+        *data_names(held, titles),
+        *_endings(held),
+        *_common_words(held, titles, citations),
+    ]:
         held.pop(pair, None)
     return held
 
@@ -86,6 +93,22 @@ def _endings(claims: Claims) -> list[tuple[str, str]]:
         for longer in by_work[work]
         if longer.name.lower().endswith(f" {claim.name.lower()}")
         and longer.cited >= ENDING * claim.cited
+    ]
+
+
+def _common_words(
+    claims: Claims, titles: dict[str, str], citations: pl.DataFrame
+) -> list[tuple[str, str]]:
+    """Return the claims to a word that many more papers write in lower case: Tree, Practical."""
+    said = citations.select("paper_id", "sentence").unique()
+    lower = said.select("paper_id", word=pl.col("sentence").str.extract_all(r"\b\p{Ll}+\b"))
+    papers = Counter(dict(lower.explode("word").unique().group_by("word").len().iter_rows()))
+    return [
+        (work, key)
+        for (work, key), claim in claims.items()
+        if claim.name.istitle() and not (claim.heads_title or claim.is_announced or claim.echoes)
+        if papers[claim.name.lower()] >= COMMONER * len(claim.citing)
+        if len(claim.citing) < 2 or not _in_title(claim.name, titles[work])  # as Lasso is
     ]
 
 

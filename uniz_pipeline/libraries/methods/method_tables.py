@@ -53,7 +53,7 @@ def method_tables(table: Callable[[str], pl.DataFrame]) -> dict[str, pl.DataFram
     papers = table("papers").join(table("texts"), on="paper_id", maintain_order="left")
     by_work = defaultdict(list)
     claims, followers = gather_claims(works, citations, papers, listings)
-    for (work, _), claim in holding_claims(claims, followers, works).items():
+    for (work, _), claim in holding_claims(claims, followers, works, citations).items():
         by_work[work].append(claim)
     titles = dict(works.select("work_id", "title").iter_rows())
     methods: dict[str, Method] = {}
@@ -136,9 +136,9 @@ def _are_one(first: Claim, second: Claim) -> bool:
 
 
 def _method_id(method: Method, title: str | None, taken: dict[str, Method]) -> str:
-    """Return a hash of the name and the work's title, which stays when its PDF is added."""
-    text = f"{name_key(method.name)} {title_key(title)}"
-    while (found := "m" + hashlib.blake2b(text.encode(), digest_size=6).hexdigest()) in taken:
+    """Return the name's key and a hash of the work's title, which stays when its PDF is added."""
+    key, text = name_key(method.name), title_key(title)
+    while (found := f"{key}.{hashlib.blake2b(text.encode(), digest_size=4).hexdigest()}") in taken:
         text += "+"
     return found
 
@@ -163,7 +163,9 @@ def _listings(methods: pl.DataFrame, listings: pl.DataFrame, cited: pl.DataFrame
     # Not by its other names: of those, "preference optimization" would fit a whole family.
     names = methods.unpivot(["name", "long_form"], index=["method_id", "work_id"]).drop_nulls()
     keys = names.with_columns(key=pl.Series(map(name_key, names["value"]), dtype=pl.String))
-    in_caption = [list(set(_phrase_keys(caption[:200]))) for caption in listings["caption"]]
+    # A formula may leave a space in the name of a variant: "k -Barge" is no listing of Barge.
+    captions = listings["caption"].str.head(200).str.replace_all(r" -(\w)", "-$1")
+    in_caption = [list(set(_phrase_keys(caption))) for caption in captions]
     named = (
         listings.select(
             "algorithm_id", "paper_id", key=pl.Series(in_caption, dtype=pl.List(pl.String))

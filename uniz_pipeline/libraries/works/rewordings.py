@@ -15,7 +15,7 @@ REVISED_WITHIN = 2  # years
 # The content words that two titles must share, as a number and as a share of all their words.
 # Authors seldom give two works one name, so less is asked of titles that start `Name:`.
 SHARED = {"named": (4, 0.5), "unnamed": (7, 0.7)}
-NEGATIONS = frozenset(["no", "non", "not", "without"])
+SEQUEL = frozenset(["no", "non", "not", "without", "revisited", "erratum", "corrigendum", "reply"])
 
 
 def join_rewordings(forms: Sequence[CitedForm], groups: DisjointSets) -> None:
@@ -32,10 +32,7 @@ def join_rewordings(forms: Sequence[CitedForm], groups: DisjointSets) -> None:
 
 
 def _is_reworded(a: CitedForm, b: CitedForm) -> bool:
-    preprints = [
-        {name for name in each.identifiers if name.startswith("arxiv:")} for each in (a, b)
-    ]
-    if all(preprints) and preprints[0].isdisjoint(preprints[1]):
+    if _have_other_ids(a, b, "arxiv:") or _have_other_ids(a, b, "doi:"):
         return False
     if _is_clipped(a.title, b.title):
         return True
@@ -46,11 +43,15 @@ def _is_reworded(a: CitedForm, b: CitedForm) -> bool:
     is_named = a.subtitle and b.subtitle and _name(a) == _name(b)
     count, share = SHARED["named" if is_named else "unnamed"]
     first, second = set(content_words(a.title)), set(content_words(b.title))
-    # With no name, another word or a negation may be all that tells a sequel: convex, nonconvex.
-    is_longer = (first <= second or second <= first) and NEGATIONS.isdisjoint(first ^ second)
-    return bool(is_named or is_longer) and len(first & second) >= max(
-        count, share * len(first | second)
-    )
+    if len(first & second) < max(count, share * len(first | second)) or SEQUEL & (first ^ second):
+        return False
+    # With no name, one other word may be all that tells two works apart: convex, nonconvex.
+    return bool(is_named) or first <= second or second <= first
+
+
+def _have_other_ids(a: CitedForm, b: CitedForm, kind: str) -> bool:
+    first, second = ({id for id in form.identifiers if id.startswith(kind)} for form in (a, b))
+    return bool(first and second) and first.isdisjoint(second)
 
 
 def _name(form: CitedForm) -> str:
