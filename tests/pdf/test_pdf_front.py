@@ -210,3 +210,23 @@ def test_what_stands_over_the_keywords_is_the_abstract(pdf):
         page.text(60, 150 + 13 * at, row, 11, bold=True)
     page.prose(60, 260, 20)
     assert pdf.read().abstract == " ".join(rows)
+
+
+def test_an_employer_of_one_word_is_known_by_the_addresses(pdf):
+    first_page(pdf, ["Ann Moss, Bo Li", "Granite", "ann@granite.example"])
+    assert pdf.read().authors == ["Ann Moss", "Bo Li"]
+
+
+def test_a_title_has_its_second_line_and_not_the_kind_of_article(pdf):
+    page = pdf.page()
+    page.text(150, 60, "Research Article", 17)
+    page.text(150, 80, "Sorting Pebbles", 17, bold=True)
+    page.text(150, 100, "by Weight", 17, bold=True)
+    page.prose(60, 200, 20)
+    assert pdf.read().title == TITLE
+
+
+@pytest.mark.parametrize(("heads", "year"), [(["Sand and Gravel 14: 1-9, 2004"], 2004), ([], 2003)])
+def test_the_date_of_receipt_is_the_last_resort(heads, year):
+    imprint = Imprint(heads, byline=["Received July 2002 and accepted November 2003"])
+    assert find_year(imprint, []) == year

@@ -239,3 +239,14 @@ def test_a_misread_one_in_a_label(pdf):
     between_rules(page, "Algorithm I")
     between_rules(pdf.page(), "Algorithm 2")
     assert [label for label, _ in listings(pdf)] == ["Algorithm 1", "Algorithm 2"]
+
+
+def test_a_ground_that_is_painted_row_by_row_ends_no_block(pdf):
+    rows = ["import sand", "def sift(x):", "  y = x.shake()", "  z = y.top()", "  return z"]
+    page = pdf.opening()
+    ruled(page, 60, 230, "Algorithm 1 Sifting, in Python")
+    for at in range(len(rows)):
+        page.frame(60, 253 + 12 * at, 240, 12)
+    page.lines(60, 262, rows)
+    page.rule(60, 320)
+    assert listings(pdf) == [("Algorithm 1", rows)]

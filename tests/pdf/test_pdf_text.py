@@ -2,6 +2,8 @@
 
 import pytest
 
+from uniz_pipeline.libraries.readers.pdf.spelling import LineJoiner
+
 
 def test_the_first_page_gives_the_metadata(pdf):
     page = pdf.page()
@@ -113,3 +115,9 @@ def test_a_footer_that_drifts_from_page_to_page_is_dropped(pdf):
         page.prose(60, 300 + 9 * number, 30)
         page.text(60, 661 + 9 * number, "Transactions on Sand and Gravel, June 1981")
     assert not any("Gravel" in paragraph.text for paragraph in pdf.read().paragraphs)
+
+
+@pytest.mark.parametrize("first", ["https:", "https://", "https://example.org/"])
+def test_an_address_is_joined_where_a_line_broke_it(first):
+    address = "https://example.org/Sand/sieve"
+    assert LineJoiner([])([f"see {first}", address.removeprefix(first)]) == f"see {address}"

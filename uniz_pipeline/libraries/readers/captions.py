@@ -14,7 +14,7 @@ FLOAT_NUMBER = r"(?:[A-Z]\.?)?\d{1,3}(?:\.\d{1,2}){0,2}[a-z]?"  # 2, 3.1, A.2, 4
 _LABEL = re.compile(
     rf"\s{{0,80}}(?=[A-Z])(?P<kind>(?i:(?:meta-|sub-?)?(?:{CODE_KINDS})|(?P<float>{FLOAT_KINDS})))"
     rf" ?(?P<number>{FLOAT_NUMBER}|(?<= )(?:[IVX]{{1,5}}|[A-Z]))(?![\w,)'\u2019]|\.\d)"
-    r" ?(?P<stop>[:.|\u2013\u2014]|- )? ?"
+    r"(?:\.(?=:))? ?(?P<stop>[:.|\u2013\u2014]|- )? ?"
 )
 _UNNUMBERED = re.compile(
     r"(Algorithm|ALGORITHM|Procedure|Protocol|Subroutine|Function)(?: ?(:) ?| )(?=[A-Za-z])"
@@ -25,7 +25,9 @@ NAMES_CODE = re.compile(
 )
 # Code under such a caption shows how to use a system, and is no algorithm.
 NAMES_EXAMPLE = re.compile(
-    r"\b(?:examples?|sample|usage|API|interface|schema|test|profile|fragment|snippet|query)\b", re.I
+    r"\b(?:examples?|sample|usage|API|interface|schema|test|profile|fragment|snippet|query"
+    r"|config(?:uration)?)\b",
+    re.I,
 )
 _PROSE = re.compile(
     r"(?:\([^()]{1,60}\) )?(?:[a-z]{2,}s|is|in|of|and|or|to|with|on|can|may|will|we|below|above"

@@ -13,6 +13,7 @@ from uniz_pipeline.libraries.works.surnames import is_initials
 _LIST = re.compile(r"[,;&\u00b7\u2022]|\b(?:and|AND)\b")
 _LAST_PART = re.compile(r"(?:[,;&\u00b7]|\b(?:and|AND)) ([^\W\d_][\w .'\u2019-]{0,40})$")
 _FIRST_WORD_ALONE = re.compile(r"[^\W\d_][\w'\u2019-]{1,30}(?:$|[,;^*\u2217\u2020\d]| and )")
+_HOST = re.compile(r"@([a-z]{3,40})\.")
 _LEAD = re.compile(r"(?:[Bb]y|BY|Authors?(?:\(s\))? ?:) ")
 _MARKED_AFFILIATION = re.compile(r"(?:\d{1,2}|[*\u2217\u2020\u2021\u00a7]) ?[^\W\d_a-z]")
 _LETTER_MARK = re.compile(r"([a-h]) ?[^\W\d_a-z]")
@@ -105,11 +106,14 @@ def _whole_rows(lines: list[Line]) -> list[Line]:
 
 def _unwrapped(lines: list[Line]) -> list[Line]:
     """Join the lines between which the end of a row breaks a name."""
+    # An employer may be one word, which the addresses give away.
+    hosts = set(_HOST.findall(" ".join(line.text.lower() for line in lines)))
     whole: list[Line] = []
     for line in lines:
         last = whole[-1] if whole else line
         is_under = 0.3 * last.size < line.baseline - last.baseline < 1.9 * last.size
-        if is_under and _may_join(last, line) and _wraps(last.text, line.text):
+        may_join = is_under and _may_join(last, line) and line.text.lower() not in hosts
+        if may_join and _wraps(last.text, line.text):
             is_broken = last.text.endswith("-") and line.text[0].islower()
             text = last.text[:-1] + line.text if is_broken else f"{last.text} {line.text}"
             whole[-1] = replace(last, text=text, baseline=line.baseline)

@@ -18,6 +18,7 @@ from uniz_pipeline.libraries.readers.pdf.steps import label_of
 
 MAX_PAGES = 500
 _MAX_OBJECTS = 20_000  # a page with more holds a plot of very many points
+_STRIP = 26  # points: the height of a row of text, or of one that wraps
 _MAX_DEPTH = 3  # of forms inside forms
 _YEAR_OF_DATE = re.compile(r"(?<!\d)(?:19|20)\d\d")
 _LETTERS_A_PAGE = 30  # a scan may still carry a stamp or a page number as text
@@ -110,15 +111,35 @@ def _drawings(
 def _add_rules(page: Page, handle: Any, view: View) -> None:
     count = min(pdfium.FPDFPage_CountObjects(handle), _MAX_OBJECTS)
     items = (pdfium.FPDFPage_GetObject(handle, index) for index in range(count))
-    rules = []
+    rules, frames = [], []
     for box, kind in _drawings(items, view, pypdfium2.PdfMatrix(), 0):
         if box.bottom - box.top < 4:
             rules.append(box)
         elif kind == pdfium.FPDF_PAGEOBJ_PATH:  # a frame or a shaded ground
-            rules += [box._replace(bottom=box.top), box._replace(top=box.bottom)]
+            frames.append(box)
+    for box in _without_strips(frames):
+        rules += [box._replace(bottom=box.top), box._replace(top=box.bottom)]
     for rule in sorted(rules, key=lambda rule: rule.top):
         if not any(_same(rule, other) for other in page.rules[-3:]):
             page.rules.append(rule)
+
+
+def _without_strips(frames: list[Box]) -> Iterator[Box]:
+    """Yield the frames, with one for a ground that is painted row by row, as listings' are."""
+    stacks: list[list[Box]] = []
+    for box in frames:
+        last = stacks[-1][-1] if stacks else box
+        is_low = max(box.bottom - box.top, last.bottom - last.top) < _STRIP
+        if (
+            stacks
+            and is_low
+            and _same(last._replace(top=last.bottom), box._replace(bottom=box.top))
+        ):
+            stacks[-1].append(box)
+        else:
+            stacks.append([box])
+    for stack in stacks:
+        yield from [stack[0]._replace(bottom=stack[-1].bottom)] if len(stack) > 2 else stack
 
 
 def _same(one: Box, other: Box) -> bool:

@@ -61,8 +61,8 @@ _MEETING = re.compile(
 )
 # Stone Journal 12 (2019) 1-9, or STONE LETTERS, VOL. 3
 _ISSUE = re.compile(
-    rf"(?<=[^\W\d_])[.,]{{0,2}} (?:\[?\d{{1,4}}\]?,? ?(?:\({_DIGITS}\)|\(\d{{1,2}}\)|, \d|{_MONTH})"
-    rf"|\({_DIGITS}\),? \d|(?i:vol(?:ume)?)\.? ?\d)"
+    rf"(?<=[^\W\d_])[.,]{{0,2}} (?:\[?\d{{1,4}}\]?,? ?(?:\({_DIGITS}\)|\(\d{{1,2}}\)"
+    rf"|(?:, |: ?)\d|{_MONTH})|\({_DIGITS}\),? \d|(?i:vol(?:ume)?)\.? ?\d)"
 )
 _NAMED = re.compile(
     rf"(?:(?:{_DIGITS}|\d{{1,3}} ?(?:st|nd|rd|th)|[A-Z][\w/&-]{{0,20}}|of|the) ){{0,7}}{_KIND}"
@@ -72,13 +72,15 @@ _AFTER_VENUE = re.compile(
     rf"|\d{{1,4}}(?:[ ,:(]|$)(?!st|nd|rd|th))"
     r"|, (?![\w -]{1,30}\band\b)|(?<=[a-z]{7})\. |\.$"
 )
-# A volume, a kind of paper, or the first author in a citation.
+# A volume, a kind of paper, a date's label, the first author in a citation, or a name's last part.
 _NO_VENUE = re.compile(
-    r"(?i:vol|\d+$|(?:conference|journal) (?:paper|article)$|.*:$)|[A-Z][a-z]+ [A-Z]{1,2}$"
+    r"(?i:vol|\d+$|(?:conference|journal) (?:paper|article)$|published|submitted)"
+    r"|[A-Z][a-z]+ [A-Z]{1,2}$|[A-Z][a-z]{2}$"
 )
 _VOLUME = re.compile(r"(?:.{0,14} )?(?:Volume|Vol\.|Number|No\.) \d")
 _ACRONYM = re.compile(r"\S{1,12}[A-Z]")
 _HISTORY = re.compile(r"Received|Revised|Accepted(?! (?:at|to|for|in|as))|Available|Manuscript rec")
+_RECEIVED = re.compile(r"[Rr]eceived|[Ss]ubmitted")
 _INNER_YEAR = re.compile(rf"(?<=of the ){_DIGITS} |(?<=\d) (?=(?:st|nd|rd|th) )")
 _PAGE_BEFORE = re.compile(r"(?:\d{1,5} ){1,2}(?!st|nd|rd|th)")
 
@@ -100,7 +102,9 @@ def find_venue(imprint: Imprint) -> str | None:
     """Return the name of the journal or meeting, without its volume, date or place."""
     # "Appearing in" leads to the whole name, while the lines after it may hold a series'.
     for text in sorted(_citations(imprint), key=lambda text: not _LEAD.match(text)):
-        text = text.rpartition(" / ")[2]  # after the authors, in a running head
+        text = text.rpartition(" / ")[2].rpartition(" et al. ")[
+            2
+        ]  # after the authors, in a running head
         text = _INNER_YEAR.sub("", text)
         for prefix in (_PAGE_BEFORE, _LEAD):
             text = text[found.end() :] if (found := prefix.match(text)) else text
@@ -158,8 +162,10 @@ def _printed_years(imprint: Imprint) -> Iterator[int]:
     yield from _matches(_IN_DATE, [text for text in notes if _VOLUME.match(text)])
     yield from _matches(_COPYRIGHT, notes + heads + byline)
     yield from imprint.arxiv_years
-    yield from _matches(_IN_DATE, filter(_DATE_ALONE.search, byline))
+    dated = (text for text in byline if _DATE_ALONE.search(text) and not _RECEIVED.search(text))
+    yield from _matches(_IN_DATE, dated)
     yield from _matches(_ACCEPTED, byline + heads + notes)
+    yield from _matches(_IN_DATE, filter(_DATE_ALONE.search, byline))
     yield from _matches(_DOI_YEAR, [imprint.doi or ""])
     yield from _matches(_IN_DATE, filter(_DATE_ALONE.fullmatch, notes))
     yield from (int(text) for text in byline if _YEAR.fullmatch(text))

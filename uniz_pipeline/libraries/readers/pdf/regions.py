@@ -248,7 +248,7 @@ def _is_code(block: CodeRegion, label: Caption, ruled: bool) -> bool:
     if not label.is_float:
         return ruled or reads_as_code(body) or steps >= 2
     count, syntax = count_code_rows(body), count_syntax_rows(body)
-    if any(HEADER.match(row.text) for row in body[:3]) and count >= 4:
+    if any(HEADER.match(row.text) for row in body[:3]) and count >= max(4, len(body) / 4):
         return True
     caption = " ".join(row.text for row in block.caption)
     numbered = count_numbered(body) >= max(3, len(body) / 2)

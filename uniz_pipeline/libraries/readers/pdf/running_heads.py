@@ -36,7 +36,8 @@ def strip_running_heads(pages: list[Page]) -> None:
 def _move(page: Page, running: list[Line]) -> None:
     if running:
         page.margin_texts += [line.text for line in running]
-        page.lines = [line for line in page.lines if line not in running]
+        gone = set(running)
+        page.lines = [line for line in page.lines if line not in gone]
 
 
 def _strip_drifting(pages: list[Page], seen: Counter[tuple[str, int]]) -> None:

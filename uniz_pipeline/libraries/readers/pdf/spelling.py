@@ -64,6 +64,10 @@ class LineJoiner:
         address = "://" in last or last.startswith(("10.", "doi:", "www."))
         if address and last[-1] in "/-_." and not first[:1].isupper():
             return line
+        if last.endswith(("http:", "https:", "://")) or (
+            address and last[-1] == "/" and "/" in first
+        ):
+            return line
         if len(last) < 2 or last[-1] not in "-\u2013":
             return line + " "
         if last[-1] != "-" or not last[-2].isalpha():

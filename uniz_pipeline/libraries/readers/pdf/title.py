@@ -26,6 +26,7 @@ _BANNER = re.compile(
     r"|.*(?:www\.|https?:|@).*",
     re.I,
 )
+_ISSUE = re.compile(r"\d \((?:19|20)\d\d\)")  # a volume and its year
 _SUBTITLE = re.compile(r"(?:An?|Towards?|How|Why|What|From|Or,?|On) \W?[^\W\d_]{2}[^,]*$")
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _STRAY_MARKS = re.compile(r"^\W{1,2} | [\u2606\u2729\u22c6\u2605?]+$")
@@ -103,7 +104,11 @@ def _goes_on(block: list[Line], line: Line, size: float) -> bool:
     first, gap = block[0], line.baseline - block[-1].baseline
     left, right = min(each.left for each in block), max(each.right for each in block)
     reach = 2 * first.size
-    if line.left > right + reach or line.right < left - reach or _FIELD.match(line.text):
+    is_phrase = line.text.startswith("by ") and first.size > 1.3 * size
+    is_field = _FIELD.match(line.text) and not is_phrase
+    if line.left > right + reach or line.right < left - reach or is_field:
+        return False
+    if first.bold != line.bold and _BANNER.fullmatch(first.text):
         return False
     if abs(gap) < 0.5 * first.size:  # a symbol or a raised word in the same row
         return line.size > 0.93 * first.size or len(line.text) < 12
@@ -146,7 +151,8 @@ def _merit(
     merit = min(max(title.size, size), huge) + 0.02 * min(title.size, 4 * huge)
     merit *= 1.04 if title.lines[0].bold else 1
     merit *= 1 - title.lines[0].baseline / 8000  # of two alike, the upper
-    is_journal = IMPRINT.match(text) or any(letters in header for header in headers)
+    is_cited = IMPRINT.match(text) or _ISSUE.search(text[:100])
+    is_journal = is_cited or any(letters in header for header in headers)
     if len(text) > _LONGEST_TITLE or _BANNER.fullmatch(text) or ABSTRACT.fullmatch(text):
         merit *= 0.3
     elif is_journal or _FIELD.match(text) or (" " not in text and text.isascii()):
