@@ -111,7 +111,7 @@ def _paper_assets(section: SectionAssets[Library]) -> None:
             content, finding, most_cited=most_cited.head(20).select("title", "cited_by")
         )
 
-    @section.asset(code_version=2, checks=["papers_read_well"])
+    @section.asset(code_version=3, checks=["papers_read_well"])
     def checked_papers(
         work: Work, documents: Stored, distinct_papers: Stored, matched_works: Stored
     ) -> Materialized:

@@ -15,8 +15,8 @@ from duckdb import DuckDBPyConnection
 from uniz_pipeline.libraries.readers.file_links import CONTROL
 from uniz_pipeline.libraries.readers.latex import to_latex
 from uniz_pipeline.libraries.works.surnames import fold
-from uniz_pipeline.libraries.works.titles import content_words, title_key, words
-from uniz_pipeline.queries.holdings import SUFFIX, first_surname
+from uniz_pipeline.libraries.works.titles import SUFFIX, content_words, title_key, words
+from uniz_pipeline.queries.holdings import first_surname
 from uniz_pipeline.queries.space import Row, rows
 
 _WORKS = """

@@ -16,7 +16,7 @@ _ARXIV = re.compile(
 _SMALL = frozenset(["a", "an", "the", "and", "of", "for", "in", "on", "to", "with", "via", "by"])
 _LIGATURES = frozenset(["fi", "fl", "ff", "ffi", "ffl"])
 _NUMERAL = re.compile(r"\d+|\++|\b[ivx]+\b")
-_SUFFIX = re.compile(r" (?:Jr|Sr|II|III|IV)\.?$")
+SUFFIX = re.compile(r" (?:Jr|Sr|II|III|IV)\.?$")
 
 Words = tuple[str, ...]
 
@@ -38,7 +38,7 @@ def title_key(text: str | None) -> str:
 @lru_cache(maxsize=100_000)
 def surname(name: str) -> str:
     """Return a surname's last word, from `Laurens van der Maaten` or `van der Maaten, L.`."""
-    found = words(_SUFFIX.sub("", name.split(",")[0]))
+    found = words(SUFFIX.sub("", name.split(",")[0]))
     return found[-1] if found else ""
 
 
