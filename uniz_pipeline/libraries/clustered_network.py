@@ -46,9 +46,8 @@ class CocitationNetwork:
         if self.subjects:
             for _ in range(MERGES):
                 alike = self._alike(labels, self.subjects)
-                labels = markov_clustering(alike, inflation, threads=threads, memory=memory).labels[
-                    labels
-                ]
+                merged = markov_clustering(alike, inflation, threads=threads, memory=memory)
+                labels = merged.labels[labels]
             by_size = np.argsort(-np.bincount(labels), kind="stable")
             labels = np.argsort(by_size)[labels]
         table = pl.DataFrame([pl.Series("cluster_id", labels, pl.Int32), self.works])

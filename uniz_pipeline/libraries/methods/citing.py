@@ -56,10 +56,8 @@ _PROPOSES = re.compile(
 
 def namings(sentence: str, start: int, end: int) -> list[Naming]:
     """Return the candidates for the name of what is cited at sentence[start:end]."""
-    lead, tail = (
-        sentence[max(start - REACH, 0) : start].rstrip(OPENING_MARKS),
-        sentence[end:][:REACH],
-    )
+    lead = sentence[max(start - REACH, 0) : start].rstrip(OPENING_MARKS)
+    tail = sentence[end : end + REACH]
     if proposes := _PROPOSES.match(tail):
         said = split_name(proposes[1])
         if proposes[2] and (long := long_form(proposes[2], said)):
@@ -112,11 +110,11 @@ def _phrases(before: Sequence[str], opens: bool) -> list[Naming]:
     if is_first and not is_coined(name[0]):
         rest = [Naming(" ".join(name[1:]), "proper")] if len(name) > 1 else []
         return [Naming(" ".join(name), "opening"), *(r for r in rest if is_proper(r.name))]
+    with_kind, has_kind = " ".join(phrase[len(bare) - len(name) :]), bare != phrase
     if name[-1].endswith(_POSSESSIVE):  # Dijkstra's algorithm
-        return [Naming(" ".join(phrase[len(bare) - len(name) :]), "proper")] * (bare != phrase)
-    if name[-1].endswith("ian") and bare != phrase:  # the Hungarian method, but Bayesian methods
-        whole = " ".join(phrase[len(bare) - len(name) :])
-        return [Naming(whole, "plain" if whole.endswith("s") else "proper")]
+        return [Naming(with_kind, "proper")] if has_kind else []
+    if name[-1].endswith("ian") and has_kind:  # the Hungarian method, but Bayesian methods
+        return [Naming(with_kind, "plain" if with_kind.endswith("s") else "proper")]
     return [Naming(" ".join(name), "proper")]
 
 

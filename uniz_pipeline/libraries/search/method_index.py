@@ -44,8 +44,9 @@ class MethodIndex(Bm25Index):
         """Score documents for the terms of a name, and for its key as an acronym."""
         rarity = {term: self._rarity(term) for term in terms}
         parts = [self._fixed("initials", [_VERSION.sub("", key)], WEIGHTS["initials"])]
+        total = sum(rarity.values())
         for term in rarity:
-            share = rarity[term] / sum(rarity.values())
+            share = rarity[term] / total
             best = [self._fixed(field, [term], share * WEIGHTS[field]) for field in FIELDS]
             parts.append(Query.disjunction_max_query(best))
             for field in FIELDS:

@@ -102,9 +102,8 @@ def find_venue(imprint: Imprint) -> str | None:
     """Return the name of the journal or meeting, without its volume, date or place."""
     # "Appearing in" leads to the whole name, while the lines after it may hold a series'.
     for text in sorted(_citations(imprint), key=lambda text: not _LEAD.match(text)):
-        text = text.rpartition(" / ")[2].rpartition(" et al. ")[
-            2
-        ]  # after the authors, in a running head
+        # A running head has the authors first.
+        text = text.rpartition(" / ")[2].rpartition(" et al. ")[2]
         text = _INNER_YEAR.sub("", text)
         for prefix in (_PAGE_BEFORE, _LEAD):
             text = text[found.end() :] if (found := prefix.match(text)) else text

@@ -112,9 +112,8 @@ def _place_accent(characters: Characters, index: int, runs: list[_OpenLine]) -> 
     x, y = characters.origin(index)
     near = [run for run in runs if run.left - run.size < x < run.right + run.size]
     if near := [run for run in near if abs(y - run.baseline) < run.size]:
-        min(near, key=lambda run: abs(y - run.baseline) + max(x - run.right, 0)).accents.append(
-            index
-        )
+        nearest = min(near, key=lambda run: abs(y - run.baseline) + max(x - run.right, 0))
+        nearest.accents.append(index)
 
 
 def _baseline_beside(characters: Characters, index: int, y: float) -> float:
