@@ -47,6 +47,9 @@ def test_a_citing_sentence_gives_the_name(sentence, name, long_form):
         "This is well known <[2]>.",
         "See the Appendix of <[2]>.",
         "It is on the Front Page <[2]>.",
+        "It was built at Stone Labs <[2]>.",
+        "We study the pebble problem <[2]>.",
+        "We follow Barge Made Simple <[2]>.",
     ],
 )
 def test_authors_and_parts_of_papers_are_no_names(sentence):
@@ -70,7 +73,8 @@ def test_a_work_announces_its_method():
     said = "We have named our protocol a tree that floats, or simply Driftwood. It works."
     assert [n.name for n in abstract_names(said)] == ["Driftwood"]
     assert [n.name for n in caption_names("The rock2vec algorithm.")] == ["rock2vec"]
-    assert caption_names("Training procedure") == []
+    assert caption_names("Training procedure") == caption_names("tryLock") == []
+    assert title_names("Chapter 3: Stones") == []
 
 
 def test_spellings_of_a_name_share_a_key():
@@ -82,7 +86,7 @@ def test_spellings_of_a_name_share_a_key():
     assert not abbreviates("Rock-4", "Rock-4 Turbo")
 
 
-def tables(titles, sentences, cited_by=2):
+def tables(titles, sentences, cited_by=2, text=""):
     """Build methods from works' titles, and each paper's sentences, which cite works as [id]."""
     marks = [
         (f"p{paper}", work, bracket, number, text, *mark.span())
@@ -95,7 +99,7 @@ def tables(titles, sentences, cited_by=2):
     names = ["paper_id", "reference", "bracket", "sentence_number", "sentence", "start", "end"]
     marks = pl.DataFrame(marks, names, orient="row")
     references = marks.select("paper_id", "reference", work_id="reference").unique()
-    none = pl.DataFrame(schema=dict.fromkeys(["paper_id", "abstract", "algorithm_id"], pl.String))
+    first = pl.DataFrame({"paper_id": ["p0"], "abstract": ""})
     given = {
         "marks": marks,
         "paper_references": references,
@@ -103,8 +107,8 @@ def tables(titles, sentences, cited_by=2):
         "works": pl.DataFrame({"work_id": list(titles), "title": list(titles.values())}).select(
             pl.all(), paper_id=pl.lit(None, pl.String), cited_by=cited_by
         ),
-        "papers": none,
-        "texts": none.select("paper_id", text="abstract"),
+        "papers": first,
+        "texts": first.select("paper_id", text=pl.lit(text)),
         "algorithms": pl.DataFrame(
             {
                 "algorithm_id": ["p0-1", "p9-1"],
@@ -175,3 +179,17 @@ def test_one_paper_alone_cannot_name_a_much_cited_work():
     arguments = {"a": "Notes on stones"}, [["We use Stone Soup [a]."]]
     assert names(*arguments, cited_by=2) == ["Stone Soup"]
     assert names(*arguments, cited_by=20) == []
+
+
+def test_words_that_many_titles_have_are_a_field_until_many_papers_agree():
+    titles, naming = {"a": "Pebble sifting for logs"}, ["We use pebble sifting [a]."]
+    assert names(titles, [naming] * 2) == ["pebble sifting"]
+    titles |= {f"w{n}": f"A note on pebble sifting, part {n}" for n in range(40)}
+    assert names(titles, [naming] * 2) == []
+    assert names(titles, [naming] * 5) == ["pebble sifting"]
+
+
+def test_a_mention_counts_its_papers_uses_of_the_name():
+    text = "Barge floats, as does (Barge), but not DeepBarge, Barge2 or a barge. We like Barge"
+    found = tables({"a": "Notes on stones"}, [["We use Barge [a]."]] * 2, text=text)
+    assert found["method_mentions"]["paper_id", "uses"].rows() == [("p0", 3), ("p1", 0)]

@@ -193,14 +193,15 @@ def test_a_reason_and_its_first_quote_name_the_same_paper(built_all):
 def test_a_method_that_the_paper_returns_to_is_a_likelier_baseline(built_all):
     _, project = serve(built_all)
     section, paper = project.section("ml"), project.papers("ml", "paths")[0]["paper_id"]
-    works = project.related("ml", paper, 2, "work")
-    methods = [(n, f"m{n}", f"M{n}", work["work_id"]) for n, work in enumerate(works)]
-    replace(section, "methods", "position method_id name work_id", *methods)
-    mentions = [("m0", paper, 0), *(("m1", paper, n) for n in (1, 2, 3))]
-    replace(section, "method_mentions", "method_id paper_id sentence_number", *mentions)
+    works = project.related("ml", paper, 4, "work")
+    # The third has the name of the second, and the fourth that of the paper's own method.
+    owners, names = [*(work["work_id"] for work in works), paper], ["M0", "M1", "m-1", "Own", "Own"]
+    methods = [(n, f"m{n}", names[n], work, 3) for n, work in enumerate(owners)]
+    replace(section, "methods", "position method_id name work_id papers", *methods)
+    mentions = [("m0", paper, 0, 1), ("m1", paper, 1, 30), ("m0", paper, 2, 1), ("m4", paper, 2, 9)]
+    replace(section, "method_mentions", "method_id paper_id sentence_number uses", *mentions)
     scores = {row["name"]: row["score"] for row in project.related("ml", paper, type="method")}
-    lifted = works[1]["score"] * (1 + math.log(3))
-    assert scores == pytest.approx({"M0": works[0]["score"], "M1": lifted}, abs=1e-5)
+    assert scores == pytest.approx({"M0": 1 + 4 / 2, "M1": (1 + math.log(30)) / 1.05}, abs=1e-5)
 
 
 def test_a_problem_that_many_papers_have_comes_last(built_all):

@@ -13,7 +13,7 @@ _ID = re.compile(r"([\w+]+)\.[0-9a-f]{8}")
 def named_methods(space: Space, text: str) -> list[Row]:
     """Return the methods that have this id or name, the likeliest first."""
     query = sql.source("methods_named")
-    found = space.ask(query, keys=_keys(text), id=text)
+    found = space.ask(query, keys=keys_of(text), id=text)
     if not found and (id := _ID.fullmatch(text)):  # its work's title has been corrected since
         return space.ask(query, keys=[id[1]], id=text)
     return found
@@ -21,11 +21,12 @@ def named_methods(space: Space, text: str) -> list[Row]:
 
 def near_methods(space: Space, text: str) -> list[Row]:
     """Return the methods with a name that is spelled much like this, each with its `likeness`."""
-    keys = _keys(text)
+    keys = keys_of(text)
     return space.ask(sql.source("methods_near"), key=keys[0]) if keys else []
 
 
-def _keys(text: str) -> list[str]:
+def keys_of(text: str) -> list[str]:
+    """Return the keys that a text may stand for; none if it is too long to be a name."""
     return typed_keys(text) if len(text) <= LONGEST else []
 
 

@@ -2,8 +2,7 @@
 
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound
-from uniz_pipeline.libraries.methods.names import typed_keys
-from uniz_pipeline.queries.method_names import named_methods, near_names
+from uniz_pipeline.queries.method_names import keys_of, named_methods, near_names
 from uniz_pipeline.queries.space import Row, Space
 
 _METHODS = "SELECT methods.*, title, year FROM methods JOIN works USING (work_id)"
@@ -54,7 +53,7 @@ def methods_of(space: Space, work_id: str) -> list[Row]:
 
 def starting_with(space: Space, text: str, k: int) -> list[Row]:
     """Return k methods with a name that starts with a text. That very name comes first."""
-    keys = typed_keys(text)[:1]
+    keys = keys_of(text)
     return space.ask(sql.source("methods_starting"), key=keys[0], k=k) if keys else []
 
 

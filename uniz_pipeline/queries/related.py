@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from heapq import merge
-from math import log
 from operator import itemgetter
 
 import numpy as np
@@ -13,9 +12,9 @@ from uniz_pipeline import sql
 from uniz_pipeline.english import counted
 from uniz_pipeline.errors import UniZError, suggest
 from uniz_pipeline.queries.answers import Asking
+from uniz_pipeline.queries.baselines import baselines
 from uniz_pipeline.queries.ids import Texts, listed
 from uniz_pipeline.queries.merging import MAX_ASKED, MERGED, merged, with_share
-from uniz_pipeline.queries.methods import methods_of
 from uniz_pipeline.queries.space import WORK_TYPES, Row, Space, check_k
 from uniz_pipeline.queries.work_names import work_called
 from uniz_pipeline.ranking.question import Given, Question, given_entities
@@ -42,7 +41,7 @@ def related(space: Space, asked: Texts, k: int = 10, kind: str | None = None) ->
     subjects = sorted(found.values(), key=itemgetter("work_id"))
     if kind == "method":
         of_works = zip(subjects, _ranked(space, subjects, MERGED, "work"), strict=True)
-        lists = [_baselines(space, own, rows) for own, rows in of_works]
+        lists = [baselines(space, own, rows) for own, rows in of_works]
     else:
         lists = _ranked(space, subjects, MERGED if subjects[1:] else k, kind)
     rows = lists[0]
@@ -103,25 +102,6 @@ def _given(space: Space, own: Row) -> Given | None:
             papers = groups["paper_term"]
             groups["paper_term"] = replace(papers, rows=Rows.total([papers.rows, words], 1))
     return replace(given, groups=groups)
-
-
-def _baselines(space: Space, own: Row, rows: list[Row]) -> list[Row]:
-    """Return the methods of the works that are related to a subject.
-
-    Works are also cited together when one is a tool or a part of the other. Methods that a
-    sentence names side by side are likelier to be rivals, and so is one that the subject's own
-    paper returns to, so both raise their scores.
-    """
-    method = own.get("method_id") or next(
-        (each["method_id"] for each in methods_of(space, own["work_id"])), None
-    )
-    by_work, found = {row["work_id"]: row for row in rows}, []
-    asked = {"method": method, "work": own["work_id"], "works": list(by_work)}
-    for fellow in space.ask(sql.source("method_fellows"), **asked):
-        row = by_work[fellow["work_id"]] | fellow
-        score = round(row["score"] * (1 + row["together"] + log(row["discussed"] or 1)), 6)
-        found.append(row | {"type": "method", "score": score})
-    return sorted(found, key=lambda row: (-row["score"], row["method_id"]))
 
 
 def _answers(space: Space, rows: list[Row]) -> list[Row]:

@@ -17,7 +17,7 @@ LATER_COLUMNS = {
     "work_id VARCHAR, paper_id VARCHAR, mentions INTEGER, papers INTEGER",
     "method_names": "method_id VARCHAR, key VARCHAR, name VARCHAR, support DOUBLE",
     "method_mentions": "method_id VARCHAR, paper_id VARCHAR, sentence_number INTEGER, "
-    "sentence VARCHAR",
+    "sentence VARCHAR, uses INTEGER",
     "method_listings": "method_id VARCHAR, algorithm_id VARCHAR",
     "unnamed_works": "position UINTEGER, work_id VARCHAR",
 }

@@ -11,6 +11,7 @@ from uniz_pipeline.libraries.methods.names import (
     LONGEST_NAME,
     WORD,
     is_coined,
+    is_no_name,
     is_proper,
     long_form,
     split_name,
@@ -42,6 +43,7 @@ _OBJECT = re.compile(rf" (?:the |an? )?(?:novel |new )?({_NAME})")
 _DEFINED = re.compile(
     rf"({WORD}) is an? (?:[\w,-]+ ){{0,4}}(?:{'|'.join(sorted(KINDS))}|structure)\b"
 )
+_FUNCTION = re.compile(r"[a-z]{3,}[A-Z][a-z]")  # tryLock, but neither xDeepNet nor miniGPT
 _CAPTION = re.compile(r"(?:(?:The|Pseudo-?code (?:of|for)(?: the)?) )?" + f"({_NAME})")
 
 
@@ -55,7 +57,7 @@ def title_names(title: str) -> list[Naming]:
     found = list(_abbreviations(title))
     if (named := _THE_METHOD.match(title)) and is_proper(named[1]):
         return [*found, Naming(named[1], "proper")]
-    if head := _BEFORE_COLON.match(title):
+    if (head := _BEFORE_COLON.match(title)) and not is_no_name(head[1]):
         name = split_name(head[1])
         name = name[1:] if len(name) > 1 and name[0].lower() in ("a", "an", "the") else name
         rest = title[head.end() :].replace(",", "").split()
@@ -69,7 +71,8 @@ def title_names(title: str) -> list[Naming]:
 def title_phrases(title: str) -> list[str]:
     """Return the phrases of a title that may name a method: `X for Y` and `Y with X` give X."""
     means = None if ":" in title else _MEANS.search(title)
-    return [match[1] for match in (_HEAD.match(title), means) if match]
+    phrases = (match[1] for match in (_HEAD.match(title), means) if match)
+    return [each for each in phrases if not is_no_name(" ".join(without_kind(each.split())))]
 
 
 def abstract_names(abstract: str) -> list[Naming]:
@@ -98,9 +101,10 @@ def caption_names(caption: str) -> list[Naming]:
         return []
     short = next(_abbreviations(caption[: start.end() + 20]), None)
     name = without_kind(split_name(start[1]))
-    return (
-        [short] if short else [Naming(name[0], "proper")] * (len(name) == 1 and is_coined(name[0]))
-    )
+    if short:
+        return [short]
+    is_name = len(name) == 1 and is_coined(name[0]) and not _FUNCTION.match(name[0])
+    return [Naming(name[0], "proper")] if is_name else []
 
 
 def _abbreviations(text: str) -> Iterator[Naming]:

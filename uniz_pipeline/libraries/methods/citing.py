@@ -10,6 +10,7 @@ from uniz_pipeline.libraries.methods.names import (
     LONGEST_NAME,
     WORD,
     is_coined,
+    is_no_name,
     is_proper,
     long_form,
     split_name,
@@ -32,12 +33,6 @@ class Naming(NamedTuple):
 _STOP = frozenset([*english_words(), "a", "like", "including", "called", "named", "following"])
 _POSSESSIVE = ("'s", "\u2019s")
 _COPULAS = frozenset(["is", "are", "was", "were", "be", "been"])
-# Authors, a version alone, or a part of a paper.
-_NO_NAME = re.compile(
-    r"\b(?:al|based)$|^v?[\d.]+$|\b(?:algorithm|appendix|assumption|chapter|corollary|definition|equation|example|"
-    r"figure|lemma|page|proposition|refs?|remark|section|table|theorem)(?: [a-z]?[\d.]*)?$",
-    re.IGNORECASE,
-)
 _LAST_WORDS = re.compile(rf"(?<![^\s(\[/'\"\u2018\u201c]){WORD}(?: {WORD}){{0,11}}$")
 OPENING_MARKS = " ([^{,;*'\"\u2019\u201d"
 _SHORT_BEFORE = re.compile(rf"\( ?({WORD}) ?\)?$")
@@ -91,7 +86,7 @@ def _phrases(before: Sequence[str], opens: bool) -> list[Naming]:
     first = next((n + 1 for n in reversed(range(len(before))) if _is_stop(before[n])), 0)
     phrase = before[max(first, len(before) - LONGEST_NAME) :]
     bare = without_kind(phrase)
-    if not bare or _NO_NAME.search(" ".join(bare)):
+    if not bare or is_no_name(" ".join(bare)):
         return []
     count = 0
     while count < len(bare) and (is_proper(word := bare[-1 - count]) or word[0].isdigit()):
@@ -99,7 +94,8 @@ def _phrases(before: Sequence[str], opens: bool) -> list[Naming]:
     name = bare[len(bare) - count :]
     while name and not is_proper(name[0]):
         name = name[1:]
-    if not name and first and before[first - 1] in _COPULAS:  # "is well known"
+    previous = before[first - 1] if first else ""
+    if previous == "at" or (not name and previous in _COPULAS):  # "at MIT", "is well known"
         return []
     if not name:
         endings = {" ".join(p[n:]) for p in (phrase, bare) for n in range(len(p))}

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import polars as pl
 
 from uniz_pipeline.libraries.methods.data_names import data_names
-from uniz_pipeline.libraries.methods.evidence import Claim, Claims
+from uniz_pipeline.libraries.methods.evidence import Claim, Claims, spaced, with_name
 from uniz_pipeline.libraries.methods.names import is_coined, long_form, name_key
 from uniz_pipeline.libraries.works.titles import title_key, words
 
@@ -16,6 +16,9 @@ PLAIN_SUPPORT = 2.5  # citing papers, for ordinary words that are not in the wor
 # A name that one paper alone gives to a work is a slip, if so many papers cite the work.
 LONE = {"coined": 12, "ordinary": 5}
 COMMONER = 3  # times as many papers write a word in lower case, and it is no name
+# Ordinary words name a field if FIELD titles have them for each paper that gives them to a work,
+# unless AGREED papers do. A famous method, such as dropout, is in many titles too.
+FIELD, AGREED = 6, 5
 ENDING = 0.7  # a phrase that is this often the end of one longer name is no name itself
 
 
@@ -40,6 +43,7 @@ def holding_claims(
         *data_names(held, titles),
         *_endings(held),
         *_common_words(held, titles, citations),
+        *_fields(held, works, citations),
     ]:
         held.pop(pair, None)
     return held
@@ -110,6 +114,22 @@ def _common_words(
         if papers[claim.name.lower()] >= COMMONER * len(claim.citing)
         if len(claim.citing) < 2 or not _in_title(claim.name, titles[work])  # as Lasso is
     ]
+
+
+def _fields(claims: Claims, works: pl.DataFrame, citations: pl.DataFrame) -> list[tuple[str, str]]:
+    """Return the claims of a few papers to ordinary words that many titles have: lower bound."""
+    rows = [
+        (work, key, claim.name)
+        for (work, key), claim in claims.items()
+        if not (claim.shapes["proper"] or claim.heads_title or is_coined(claim.name))
+    ]
+    names = pl.DataFrame(rows, dict.fromkeys(["work_id", "key", "name"], pl.String), orient="row")
+    named = with_name(citations, names).group_by("work_id", "key", "phrase")
+    few = named.agg(papers=pl.n_unique("paper_id")).filter(pl.col("papers") < AGREED)
+    found = spaced("title").str.extract_many(few["phrase"].implode(), overlapping=True)
+    titled = works.select(phrase=found.list.unique()).explode("phrase").group_by("phrase").len()
+    fields = few.join(titled, on="phrase").filter(pl.col("len") > FIELD * pl.col("papers"))
+    return fields["work_id", "key"].rows()
 
 
 def _in_title(name: str, title: str) -> bool:

@@ -109,14 +109,15 @@ def gather_claims(
     return dict(claims), Counter({key: len(papers) for key, papers in followers.items()})
 
 
+def spaced(column: str) -> pl.Expr:
+    """Return a column's words between single spaces, with no case, accents or plurals."""
+    bare = pl.col(column).str.normalize("NFKD").str.replace_all(r"\pM", "").str.to_lowercase()
+    parted = bare.str.replace_all(r"(\pL)(\d)", "$1 $2").str.replace_all(r"[^\pL\d+*]+", " ")
+    return pl.format(" {} ", parted).str.replace_all("s ", " ", literal=True)
+
+
 def with_name(said: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
     """Join citing sentences to the `name`s of the work that they cite, where they hold them."""
-
-    def spaced(column: str) -> pl.Expr:
-        bare = pl.col(column).str.normalize("NFKD").str.replace_all(r"\pM", "").str.to_lowercase()
-        parted = bare.str.replace_all(r"(\pL)(\d)", "$1 $2").str.replace_all(r"[^\pL\d+*]+", " ")
-        return pl.format(" {} ", parted).str.replace_all("s ", " ", literal=True)
-
     said = said.join(names, on="work_id", how="semi").with_columns(text=spaced("sentence"))
     both = said.join(names.with_columns(phrase=spaced("name")), on="work_id")
     return both.filter(pl.col("text").str.contains(pl.col("phrase"), literal=True))

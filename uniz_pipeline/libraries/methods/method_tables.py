@@ -4,6 +4,8 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import polars as pl
@@ -82,7 +84,7 @@ def method_tables(table: Callable[[str], pl.DataFrame]) -> dict[str, pl.DataFram
     return {
         "methods": own.with_row_index("position"),
         "method_names": names.sort("key", "method_id"),
-        "method_mentions": mentions,
+        "method_mentions": _with_uses(mentions, own, papers),
         "unnamed_works": _unnamed(works, own),
         "method_listings": _listings(own, listings, table("paper_references")),
     }
@@ -156,6 +158,21 @@ def _mentions(keys: pl.DataFrame, citations: pl.DataFrame) -> pl.DataFrame:
     found = with_name(citations, keys.select("method_id", "work_id", "name"))
     columns = ["method_id", "paper_id", "sentence_number"]
     return found.group_by(columns).agg(pl.col("sentence").min()).sort(columns)
+
+
+def _with_uses(mentions: pl.DataFrame, methods: pl.DataFrame, papers: pl.DataFrame) -> pl.DataFrame:
+    """Add how often the whole text of each mention's paper has the method's name."""
+    texts = dict(papers["paper_id", "text"].iter_rows())
+    names = dict(methods["method_id", "name"].iter_rows())
+    count = cache(lambda method, paper: _occurrences(names[method], texts.get(paper, "")))
+    uses = [count(*pair) for pair in mentions["method_id", "paper_id"].iter_rows()]
+    return mentions.with_columns(uses=pl.Series(uses, dtype=pl.Int32))
+
+
+def _occurrences(name: str, text: str) -> int:
+    """Count a name where it is no part of a longer word, as FM is of DeepFM."""
+    parts = f" {text} ".split(name)
+    return sum(not (a[-1:].isalnum() or b[:1].isalnum()) for a, b in pairwise(parts))
 
 
 def _listings(methods: pl.DataFrame, listings: pl.DataFrame, cited: pl.DataFrame) -> pl.DataFrame:

@@ -23,6 +23,14 @@ split_parts = re.compile(r"[A-Z]+s?(?![a-z])|[^\W\d_][^\WA-Z\d_]*|\d+").findall 
 _COINED = re.compile(
     r"[^\W\d_][A-Z]|[^\W\d_][-\u2010]?\d|\d[^\W\d_]{2}|[A-Z]\d|\w[+*]|\b[A-Z]-[A-Z]"
 )
+_NO_NAME = re.compile(
+    r"\b(?:al|based)$|^v?[\d.]+$|"  # authors, or a version alone
+    r"(?<!-)\b(?:algorithm|appendix|assumption|chapter|corollary|definition|equation|example|figure|"
+    r"lemma|page|proposition|refs?|remark|rfc|section|table|theorem)(?: [a-z]?[\d.]*)?$|"
+    r"\b(?:problems?|university|prize)$|"
+    r" (?:considered|explained|made|meets|revisited)\b",  # the title of a paper on a method
+    re.IGNORECASE,
+)
 _NO_LETTER = re.compile(r"[\W_]")
 _SMALL = frozenset(["a", "an", "and", "by", "for", "from", "in", "of", "on", "the", "to", "with"])
 
@@ -48,6 +56,11 @@ def typed_keys(text: str) -> list[str]:
 def is_coined(word: str) -> bool:
     """Return whether a word is spelled as no ordinary word is: LoRA, node2vec, GPT-3."""
     return bool(_COINED.search(word))
+
+
+def is_no_name(text: str) -> bool:
+    """Return whether words name authors, a part or the title of a paper, a problem or a place."""
+    return bool(_NO_NAME.search(text))
 
 
 def is_proper(word: str) -> bool:
