@@ -41,17 +41,18 @@ class CocitationNetwork:
         self, inflation: float, threads: int | None = None, memory: int | None = None
     ) -> WorkClusters:
         """Return the cluster_id of each work_id. Cluster 0 is the largest."""
-        found = markov_clustering(self.links, inflation, threads=threads, memory=memory)
-        labels = found.labels
+        runs = [markov_clustering(self.links, inflation, threads=threads, memory=memory)]
+        labels = runs[0].labels
         if self.subjects:
             for _ in range(MERGES):
                 alike = self._alike(labels, self.subjects)
-                merged = markov_clustering(alike, inflation, threads=threads, memory=memory)
-                labels = merged.labels[labels]
+                runs.append(markov_clustering(alike, inflation, threads=threads, memory=memory))
+                labels = runs[-1].labels[labels]
             by_size = np.argsort(-np.bincount(labels), kind="stable")
             labels = np.argsort(by_size)[labels]
         table = pl.DataFrame([pl.Series("cluster_id", labels, pl.Int32), self.works])
-        return WorkClusters(table.sort("cluster_id", "work_id"), found.dropped, found.note)
+        worst = max(runs, key=lambda run: run.dropped)
+        return WorkClusters(table.sort("cluster_id", "work_id"), worst.dropped, worst.note)
 
     def _alike(self, labels: Ints, subjects: Subjects) -> sparse.coo_array:
         """Return the network of the clusters that are linked and share a subject."""
