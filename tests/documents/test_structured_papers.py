@@ -134,7 +134,7 @@ def test_records(read):
         Paper(title="Sand", cocited={"7": 2.0, "9": 1.0}),
     ]
     assert [line for line, _ in rejects] == [4, 5, 6]
-    assert rejects[1][1] == "it has neither a `title` nor an `abstract`."
+    assert rejects[1][1].startswith("the entry has no title, and no DOI")
 
 
 @pytest.mark.parametrize(

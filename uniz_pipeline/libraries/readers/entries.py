@@ -67,7 +67,6 @@ def as_record(fields: Mapping[str, str], names: Sequence[Name], files: list[str]
 
     names = [name for name in names if not _NOBODY.fullmatch(str(name))]
     abstract, links = prose(field("abstract")), field("url").split()
-    doi = find_doi(field("doi")) or find_doi(next((u for u in links if "doi.org/" in u), ""))
     paper = Paper(
         title=prose(field("title")),
         authors=[str(name) for name in names],
@@ -75,15 +74,27 @@ def as_record(fields: Mapping[str, str], names: Sequence[Name], files: list[str]
         venue=prose(field("venue")) or None,
         abstract=abstract,
         keywords=_keywords(field("keywords")),
-        doi=doi,
+        doi=record_doi(fields),
         arxiv=preprint_id(fields),
         url=web_address(links),
         paragraphs=[Paragraph(abstract, "Abstract")] if abstract else [],
         entry=as_entry(fields, [name.family for name in names], files),
     )
-    if not (paper.title or abstract or doi or paper.arxiv or files):
+    return identified(paper)
+
+
+def identified(record: Paper) -> Paper:
+    """Return a record, or raise InputError if nothing in it tells which paper it describes."""
+    files = record.entry["files"] if record.entry else []
+    if not (record.title or record.abstract or record.doi or record.arxiv or files):
         raise InputError("the entry has no title, and no DOI or file by which to find its paper.")
-    return paper
+    return record
+
+
+def record_doi(fields: Mapping[str, str]) -> str | None:
+    """Return the DOI, which some programs give only as a link."""
+    links = (link for link in fields.get("url", "").split() if "doi.org/" in link)
+    return find_doi(fields.get("doi", "")) or find_doi(next(links, ""))
 
 
 def as_entry(fields: Mapping[str, str], families: list[str], files: list[str]) -> Entry:

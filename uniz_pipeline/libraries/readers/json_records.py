@@ -6,7 +6,14 @@ from collections import Counter
 from typing import Any
 
 from uniz_pipeline.errors import InputError
-from uniz_pipeline.libraries.readers.entries import as_entry, preprint_id, prose, web_address
+from uniz_pipeline.libraries.readers.entries import (
+    as_entry,
+    identified,
+    preprint_id,
+    prose,
+    record_doi,
+    web_address,
+)
 from uniz_pipeline.libraries.readers.file_links import bibtex_links
 from uniz_pipeline.libraries.readers.identifiers import as_arxiv, find_doi
 from uniz_pipeline.libraries.readers.json_values import (
@@ -22,7 +29,7 @@ _LINKS = ("references", "links", "cites")
 # What CSL-JSON, Crossref and Zotero call a field. The first that has a value counts.
 _OTHER_NAMES = {
     "abstract": ("abstractnote",),
-    "authors": ("author", "creators"),
+    "authors": ("author", "creators", "editor", "editors"),
     "keywords": ("keyword",),
     "year": ("issued", "published", "date"),
     "venue": ("container-title", "publicationtitle", "proceedingstitle", "journal", "booktitle"),
@@ -39,24 +46,24 @@ _WORDS_OF_A_REFERENCE = 3  # with fewer, it is an id
 
 def read_record(record: dict[str, Any]) -> Paper:
     fields = {key.strip().lower(): value for key, value in record.items()}
+    fields["creators"] = _first_creators(fields.get("creators"))
     for name, others in _OTHER_NAMES.items():
         fields[name] = next(filter(None, map(fields.get, (name, *others))), None)
     title, abstract = (_prose(fields.get(name), name) for name in ("title", "abstract"))
     own_id, doi, arxiv = (as_text(fields.get(name), name) for name in ("id", "doi", "arxiv"))
-    if not (title or abstract):
-        raise InputError("it has neither a `title` nor an `abstract`.")
     keywords = as_list(fields.get("keywords"), "keywords", "[;,]")
     links = (as_text(link, name) for name in _LINKS for link in _items(fields.get(name), name))
     texts = {name: _if_text(value) for name, value in fields.items()}
     texts["kind"] = _KINDS.get(texts.get("type", ""), "")
-    return Paper(
+    texts["doi"] = doi
+    paper = Paper(
         title=title,
         authors=as_names(fields.get("authors")),
         year=as_year(fields.get("year")),
         venue=prose(texts["venue"]) or None,
         abstract=abstract,
         keywords=[text for keyword in keywords if (text := as_text(keyword, "keywords"))],
-        doi=find_doi(doi),
+        doi=record_doi(texts),
         arxiv=as_arxiv(arxiv) or preprint_id(texts),
         url=web_address([texts.get("url", "")]),
         entry=as_entry(texts, family_names(fields["authors"]), bibtex_links(texts.get("file", ""))),
@@ -69,6 +76,16 @@ def read_record(record: dict[str, Any]) -> Paper:
             if count and other not in ("", own_id)
         },
     )
+    return identified(paper)
+
+
+def _first_creators(creators: object) -> object:
+    """Return the authors among Zotero's creators, or else the editors, or else all."""
+    if not isinstance(creators, list):
+        return creators
+    roles = [each.get("creatorType") if isinstance(each, dict) else None for each in creators]
+    first = next((role for role in ("author", "editor") if role in roles), None)
+    return [each for each, role in zip(creators, roles, strict=True) if not first or role == first]
 
 
 def _prose(value: object, field: str) -> str:

@@ -87,7 +87,7 @@ def _read_xml(data: bytes) -> list[Paper]:
 def _read_json(text: str) -> Papers:
     """Read the papers of one JSON object, a list of them, or one on each line."""
     try:
-        whole = _load(text)
+        whole = _unwrapped(_load(text))
     except InputError:
         lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
         if lines and not any(_OBJECT.fullmatch(line) for _, line in lines):
@@ -96,6 +96,17 @@ def _read_json(text: str) -> Papers:
     if isinstance(whole, list):
         return read_each(enumerate(whole, 1), _read_object)
     return [_read_object(whole)], []
+
+
+def _unwrapped(value: object) -> object:
+    """Return the `items` in which Zotero's API, Better BibTeX and Crossref send their records."""
+    if isinstance(value, dict) and "message-type" in value:  # Crossref's envelope
+        value = value.get("message")
+    if isinstance(value, dict) and isinstance(items := value.get("items"), list):
+        # A record may have a field of that name.
+        has_objects = any(isinstance(item, dict) for item in items)
+        return items if has_objects or not value.keys() & {"title", "abstract"} else value
+    return value
 
 
 def _load(text: str) -> object:
