@@ -6,7 +6,7 @@ An asset whose code nothing else shares has its version where it is defined.
 
 TABLE_READER = 2
 LOG_READER = 6
-PAPER_PARSER = 9
+PAPER_PARSER = 10
 TOKENISER = 2
 SAMPLER = 2
 JOINT_MODEL = 4

@@ -25,8 +25,9 @@ def read(pdf, name, glyphs, text, mapped=""):
         pdf.extra.append(f"<< /Length {len(ink)} >>\nstream\n{ink}\nendstream")
         widths[code] = advance
         names += f"{code} /x{code}x "
-    if mapped:
-        pairs = f"1 beginbfchar <{ord(next(iter(glyphs))):02x}> <{ord(mapped):04x}> endbfchar"
+    if mapped:  # the characters of the first glyphs
+        pairs = [f"<{ord(a):02x}> <{ord(b):04x}>" for a, b in zip(glyphs, mapped, strict=False)]
+        pairs = f"{len(pairs)} beginbfchar {' '.join(pairs)} endbfchar"
         mapped = f"/ToUnicode {7 + len(pdf.extra)} 0 R"
         pdf.extra.append(f"<< /Length {len(pairs)} >>\nstream\n{pairs}\nendstream")
     pdf.fonts = (
@@ -54,6 +55,27 @@ def test_an_epsilon(pdf):
 @pytest.mark.parametrize("name", ["Garamond", ""])
 def test_a_two_in_a_text_font_stays_a_two(pdf, name):
     assert read(pdf, name, {"2": TWO}, "all $2$ sieves") == "all 2 sieves"
+
+
+@pytest.mark.parametrize(
+    ("ink", "code", "text", "expected"),
+    [
+        ((560, 20, 0, 550, 700), "\x01", "a multi-_eld sieve", "a multi-field sieve"),
+        ((560, 20, 0, 550, 700), "\x01", "it re_ects light", "it reflects light"),
+        ((590, 20, -10, 580, 700), "\x01", "Cra_ed o_en", "Crafted often"),
+        ((600, 30, -10, 590, 580), "\x01", "by Su_on", "by Sutton"),
+        ((1040, 0, 0, 1030, 690), "\x01", "so. _eory says", "so. Theory says"),
+        ((830, 20, 0, 820, 700), "K", "an e_cient way", "an efficient way"),
+        ((560, 20, 0, 550, 700), "#", "the _rst way", "the first way"),
+        ((500, 30, 0, 480, 680), "2", "the _nd way", "the 2nd way"),
+        ((500, 30, 200, 480, 280), "\x01", "the _rst way", "the rst way"),
+    ],
+)
+def test_a_ligature_with_no_character_is_known_by_its_ink_and_words(pdf, ink, code, text, expected):
+    letters = dict.fromkeys(set(text) - {"_", " "}, (450, 30, 0, 420, 450))
+    glyphs = letters | {code: ink}
+    words = " ".join(f"${word}$" for word in text.replace("_", code).split())
+    assert read(pdf, "LinLibertineT", glyphs, words, "".join(letters)) == expected
 
 
 def test_glyphs_that_were_numbered_anew_are_known_by_shape(pdf):

@@ -164,6 +164,12 @@ class Characters:
     def is_unmapped(self, index: int) -> bool:
         return bool(pdfium.FPDFText_HasUnicodeMapError(self._handle, index) == 1)
 
+    def is_bitmap(self, index: int) -> bool:
+        """Return whether a character's font has no name of its own, as bitmap fonts have none."""
+        return (
+            not self.font(index).name or _font_of(_text_object(self._address, index)) in self._sizes
+        )
+
     def size(self, index: int) -> float:
         matrix = self._matrix
         pdfium.FPDFText_GetMatrix(self._handle, index, matrix)

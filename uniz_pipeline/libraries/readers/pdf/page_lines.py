@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from uniz_pipeline.libraries.readers.pdf.characters import Characters
 from uniz_pipeline.libraries.readers.pdf.glyphs import mend_glyphs
+from uniz_pipeline.libraries.readers.pdf.ligatures import name_ligatures
 from uniz_pipeline.libraries.readers.pdf.page import Font, Line, Word
 from uniz_pipeline.libraries.readers.pdf.spelling import ACCENTS, mend
 from uniz_pipeline.libraries.readers.pdf.tex_encodings import family_of
@@ -48,6 +49,7 @@ class _OpenLine:
 def read_lines(characters: Characters) -> tuple[list[Line], str]:
     """Return the upright lines of a text page, and its sideways text."""
     mend_glyphs(characters)
+    name_ligatures(characters)
     runs: list[_OpenLine] = []
     accents: list[tuple[int, int]] = []  # those that stand alone, and how many lines came before
     sideways = []

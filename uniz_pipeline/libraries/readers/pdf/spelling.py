@@ -4,9 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+# One character for each ligature. Those that Unicode lacks get the codes that it keeps for a
+# program's own use.
+LIGATURES = {unicodedata.normalize("NFKC", chr(code)): chr(code) for code in range(0xFB00, 0xFB06)}
+LIGATURES |= {name: chr(code) for code, name in enumerate(["ft", "tt", "ti", "Th", "Qu"], 0xFDD0)}
+_SPELLED = {ord(letter): name for name, letter in LIGATURES.items()} | {0xFB06: "st"}
 _UNPRINTABLE = dict.fromkeys([*range(32), *range(127, 160), *range(0xE000, 0xF900), 0xFFFE, 0xFFFF])
-_CHARACTERS = {**_UNPRINTABLE, **_LIGATURES, 0xAD: "-", 0x2010: "-", 0xA0: " "}
+_CHARACTERS = {**_UNPRINTABLE, **_SPELLED, 0xAD: "-", 0x2010: "-", 0xA0: " "}
 # Look-alikes that glyph names lead to, and the top pieces of tall brackets in private codes.
 _CHARACTERS |= {0xB5: "\u03bc", 0x2206: "\u0394"}
 _CHARACTERS |= dict(zip([0xF8EB, 0xF8F6, 0xF8EE, 0xF8F9, 0xF8F1, 0xF8FC], "()[]{}", strict=True))
@@ -14,7 +18,7 @@ _CHARACTERS |= dict(zip([0xF8EB, 0xF8F6, 0xF8EE, 0xF8F9, 0xF8F1, 0xF8FC], "()[]{
 _NEGATED = re.compile(r"\u0338 ?([^\w\s])|/ ?(\u2208)|(\u2208) ?/")
 _MAPS_TO = re.compile("\u21a6 ?\u2212?\u2192")
 # TeX's fonts, where they lack a Unicode map, give ligatures as control codes.
-_CODED = dict(
+CODED = dict(
     zip(
         "\x1b\x1c\x1d\x1e\x1f\x0b\x0c\x0e\x0f",
         ["ff", "fi", "fl", "ffi", "ffl", "ff", "fi", "ffi", "ffl"],
@@ -37,7 +41,7 @@ def mend(text: str) -> str:
     if text.isascii() and text.isprintable():
         return text
     text = text[:_LONGEST_LINE].encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-    text = _CODED_LIGATURE.sub(lambda found: _CODED[found[0]], text)
+    text = _CODED_LIGATURE.sub(lambda found: CODED[found[0]], text)
     text = _MAPS_TO.sub("\u21a6", _NEGATED.sub("\\1\\2\\3\u0338", text.translate(_CHARACTERS)))
     return " ".join(unicodedata.normalize("NFC", text).split()).replace(" \u2032", "\u2032")
 
