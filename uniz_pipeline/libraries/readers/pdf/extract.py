@@ -14,6 +14,7 @@ from uniz_pipeline.errors import InputError
 from uniz_pipeline.libraries.readers.pdf.characters import View, upright_characters
 from uniz_pipeline.libraries.readers.pdf.page import Box, Page
 from uniz_pipeline.libraries.readers.pdf.page_lines import read_lines
+from uniz_pipeline.libraries.readers.pdf.spelling import mend
 from uniz_pipeline.libraries.readers.pdf.steps import label_of
 
 MAX_PAGES = 500
@@ -28,6 +29,7 @@ class Metadata(NamedTuple):
     """What a file states of itself, none of which is sure."""
 
     title: str
+    citations: list[str]  # where publishers put the venue, the date or both
     years: list[int]  # of its publication and of its making
 
 
@@ -38,14 +40,17 @@ def extract(path: Path) -> tuple[list[Page], Metadata]:
 
 
 def _metadata(document: Any) -> Metadata:
-    stated = []
-    for key in ("Title", "Published", "CreationDate"):
+    def stated(key: str) -> str:
         try:
-            stated.append(document.get_metadata_value(key)[:1000])
+            return mend(document.get_metadata_value(key)[:1000])
         except UnicodeDecodeError:
-            stated.append("")
-    years = (_YEAR_OF_DATE.search(date) for date in stated[1:])
-    return Metadata(stated[0], [int(year[0]) for year in years if year])
+            return ""
+
+    citations = map(stated, ("Book", "Subject", "Published", "Date"))
+    years = (_YEAR_OF_DATE.search(stated(key)) for key in ("Published", "CreationDate"))
+    return Metadata(
+        stated("Title"), list(filter(None, citations)), [int(year[0]) for year in years if year]
+    )
 
 
 @contextmanager

@@ -40,7 +40,8 @@ _NOT_ITS_OWN = re.compile(
     r"download|accessed|retrieved|licensed use|uploaded|deposited|digiti[sz]ed|submitted on"
     r"|reprinted|preliminary|earlier|(?:short|conference|extended|full)(?:er)? (?:version|abstract)"
     r"|originally|supported|grant\b|latex class|woodstock"
-    r"|^conference ?['\u2019]|^conference acronym",
+    r"|^conference ?['\u2019]|^conference acronym"
+    r"|^proceedings of the international conference on machine learning \d{4}$",
     re.I,
 )
 _KIND = (
@@ -53,11 +54,11 @@ _LEAD = re.compile(
     r" (?:in|at|to):? (?:the )?"
     r"|(?:Source|Published in|Citation): |(?:Article|Conference Paper|Chapter) in |In (?=Proc))"
 )
-# KDD '16, August 13 or WWW 2015, May 18
+# KDD '16, August 13 or WWW 2015, May 18 or IJCAI-07: Proceedings
 _MEETING = re.compile(
     rf"([A-Z][\w&/+-]{{0,15}}[A-Za-z](?: [A-Z][\w-]{{1,12}}){{0,2}}?) ?"
-    rf"(?:['\u2018\u2019] ?(\d\d)|{_DIGITS})"
-    rf"(?: ?[,:] |\.?$| (?={_MONTH}))"
+    rf"(?:(?:['\u2018\u2019] ?|-(?=\d\d: {_KIND}))(\d\d)|{_DIGITS})"
+    rf"(?: ?[,:] |\.?$| (?={_MONTH}|\d\d?/\d))"
 )
 # Stone Journal 12 (2019) 1-9, or STONE LETTERS, VOL. 3
 _ISSUE = re.compile(
@@ -94,6 +95,7 @@ class Imprint:
     byline: list[str] = field(default_factory=list)  # lines under the title
     cover: list[str] = field(default_factory=list)  # how a cover sheet cites the paper
     arxiv_years: list[int] = field(default_factory=list)  # of the first version, and of this one
+    stated: list[str] = field(default_factory=list)  # venues and dates in the file's metadata
     file_years: list[int] = field(default_factory=list)  # in the file's metadata
     doi: str | None = None
 
@@ -101,7 +103,8 @@ class Imprint:
 def find_venue(imprint: Imprint) -> str | None:
     """Return the name of the journal or meeting, without its volume, date or place."""
     # "Appearing in" leads to the whole name, while the lines after it may hold a series'.
-    for text in sorted(_citations(imprint), key=lambda text: not _LEAD.match(text)):
+    printed = sorted(_citations(imprint), key=lambda text: not _LEAD.match(text))
+    for text in (*printed, *_stated_venues(imprint)):
         # A running head has the authors first.
         text = text.rpartition(" / ")[2].rpartition(" et al. ")[2]
         text = _INNER_YEAR.sub("", text)
@@ -115,25 +118,31 @@ def find_venue(imprint: Imprint) -> str | None:
     return None
 
 
+def _stated_venues(imprint: Imprint) -> list[str]:
+    """Return those of a file's statements that name a venue. Its subject may be an abstract."""
+    texts = (text.partition(";")[0] for text in imprint.stated if len(text) < 200)
+    return [text for text in _own(texts) if _NAMED.match(text) or _is_citation(text, is_head=False)]
+
+
 def _citations(imprint: Imprint) -> Iterator[str]:
-    """Yield the texts by which a paper cites itself."""
+    """Yield the printed texts by which a paper cites itself."""
     for text in (*imprint.cover, *imprint.heads, *imprint.notes, *imprint.byline):
-        if (
-            _NOT_ITS_OWN.search(text[:120])
-            or _DATE_ALONE.fullmatch(text)
-            or _HISTORY.search(text, 0, 40)
-        ):
-            continue
-        start = found.end() if (found := _PAGE_BEFORE.match(text)) else 0
-        meeting, issue = _MEETING.match(text, start), _ISSUE.search(text, 0, 110)
-        is_meeting = meeting and _ACRONYM.match(meeting[1]) and not _COPYRIGHT.match(text)
-        # A note that cites another work starts with its mark, and has a title before the journal.
-        is_issue = issue and (
-            text in imprint.heads or (text[0].isupper() and "," not in text[: issue.start()])
-        )
-        is_dated = bool(_YEAR.search(text) or _SHORT_YEAR.search(text))
-        if _LEAD.match(text) or is_meeting or is_issue or (is_dated and _NAMED.match(text, start)):
+        if _is_citation(text, is_head=text in imprint.heads):
             yield text
+
+
+def _is_citation(text: str, *, is_head: bool) -> bool:
+    if _NOT_ITS_OWN.search(text[:120]) or _DATE_ALONE.fullmatch(text):
+        return False
+    if _HISTORY.search(text, 0, 40):
+        return False
+    start = found.end() if (found := _PAGE_BEFORE.match(text)) else 0
+    meeting, issue = _MEETING.match(text, start), _ISSUE.search(text, 0, 110)
+    is_meeting = meeting and _ACRONYM.match(meeting[1]) and not _COPYRIGHT.match(text)
+    # A note that cites another work starts with its mark, and has a title before the journal.
+    is_issue = issue and (is_head or (text[0].isupper() and "," not in text[: issue.start()]))
+    is_named = (_YEAR.search(text) or _SHORT_YEAR.search(text)) and _NAMED.match(text, start)
+    return bool(_LEAD.match(text) or is_meeting or is_issue or is_named)
 
 
 def find_year(imprint: Imprint, references: list[Reference]) -> int | None:
@@ -168,7 +177,12 @@ def _printed_years(imprint: Imprint) -> Iterator[int]:
     yield from _matches(_DOI_YEAR, [imprint.doi or ""])
     yield from _matches(_IN_DATE, filter(_DATE_ALONE.fullmatch, notes))
     yield from (int(text) for text in byline if _YEAR.fullmatch(text))
-    yield from (year for text in imprint.cover for year in _years_of_citation(text))
+    for text in (
+        *imprint.cover,
+        *_stated_venues(imprint),
+        *filter(_YEAR.fullmatch, imprint.stated),
+    ):
+        yield from _years_of_citation(text)
 
 
 def _years_of_citation(text: str) -> list[int]:
@@ -178,7 +192,7 @@ def _years_of_citation(text: str) -> list[int]:
     return [*short, *_matches(_IN_DATE, [text]), *_years(text)]
 
 
-def _own(texts: list[str]) -> list[str]:
+def _own(texts: Iterable[str]) -> list[str]:
     return [text for text in texts if not _NOT_ITS_OWN.search(text[:120])]
 
 

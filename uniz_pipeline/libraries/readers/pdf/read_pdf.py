@@ -42,7 +42,7 @@ def read_pdf(path: Path) -> Paper:
         references, others = split_references(found, join)
         paper.references += references
         text += others
-    imprint.file_years = metadata.years
+    imprint.stated, imprint.file_years = metadata.citations, metadata.years
     paper.year, paper.venue = find_year(imprint, paper.references), find_venue(imprint)
     abstract, keywords, text = take_abstract(sorted(text, key=lambda line: line.place), size, join)
     paper.keywords = paper.keywords or keywords
