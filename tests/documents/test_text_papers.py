@@ -210,9 +210,20 @@ def test_a_title_that_a_converter_made_two_headings_of(parts):
     assert (paper.title, paper.authors) == (" ".join(parts), ["Ann Moss"])
 
 
+@pytest.mark.parametrize("heading", ["## Notes on the method", "# Table of Contents"])
+def test_a_section_right_under_the_title_is_no_part_of_it(heading):
+    assert read_text(f"# Pebbles\n\n{heading}\n\n## Abstract\n\nWe sort.").title == "Pebbles"
+
+
 @pytest.mark.parametrize(
     ("text", "cited"),
-    [("[ 4, 121 do", [4, 12]), ("[ll] does", [11]), ("<3> does", [3]), ("[l] does", [])],
+    [
+        ("[ 4, 121 do", [4, 12]),
+        ("[ll] does", [11]),
+        ("[l] does", []),
+        ("<3> and <4, 5, 6> do", [3, 4, 5, 6]),
+        ("[7], which sends <1, 2>", [7]),
+    ],
 )
 def test_citations_as_scans_and_typewriters_spell_them(text, cited):
     entries = "".join(f"[{n}] A. Moss. Sieves {n}. Sand, 1999.\n\n" for n in range(1, 13))

@@ -3,6 +3,7 @@
 import pytest
 
 from uniz_pipeline.libraries.readers.paper import Reference
+from uniz_pipeline.libraries.readers.pdf import read_pdf
 from uniz_pipeline.libraries.readers.pdf.extract import extract
 from uniz_pipeline.libraries.readers.pdf.imprint import Imprint, find_year
 from uniz_pipeline.libraries.readers.pdf.spelling import LineJoiner
@@ -89,6 +90,27 @@ def test_references_confirm_or_refute_a_year(imprint, year):
     assert find_year(imprint, cited) == year
 
 
+@pytest.mark.parametrize(
+    ("stated", "year", "venue"),
+    [
+        ("/Subject (2015 Stone Conference on Sand;2015; ;)", 2015, "Stone Conference on Sand"),
+        ("/Subject (SAND-07: Proceedings of the Conference on Sand)", 2007, "SAND"),
+        (
+            "/Subject (Proceedings of the International Conference on Machine Learning 2019)",
+            None,
+            None,
+        ),
+        ("/Date (2011)", 2011, None),
+        ("/Subject (We sort the pebbles of the flood of 1993.)", None, None),
+    ],
+)
+def test_what_a_publisher_states_in_the_file(pdf, stated, year, venue):
+    first_page(pdf)
+    pdf.extra.append(f"<< {stated} >>")
+    paper = read_pdf(pdf.write("/Info 7 0 R"))
+    assert (paper.year, paper.venue) == (year, venue)
+
+
 def test_the_abstract_is_apart_from_keywords_and_notices(pdf):
     page = first_page(pdf, notes=["Permission to make digital copies is given", "for no fee."])
     page.lines(60, 216, ["CR Categories: 5.31", "General Terms: Theory"], 9)
@@ -158,6 +180,11 @@ def test_the_files_own_title_mends_a_misread_letter(pdf, stated, title):
 def test_capitals_and_affiliations_do_not_join_a_name(pdf, byline):
     first_page(pdf, byline)
     assert pdf.read().authors == ["Ann Brook", "Bo Li"]
+
+
+def test_a_surname_in_capitals_after_two_given_names(pdf):
+    first_page(pdf, ["Ann Marie BROOK and Bo STONE"])
+    assert pdf.read().authors == ["Ann Marie Brook", "Bo Stone"]
 
 
 def test_a_name_that_is_hyphenated_at_the_end_of_a_row(pdf):

@@ -118,6 +118,16 @@ def test_labels_with_no_square_brackets(pdf, form, label):
     assert (found(pdf), pdf.read().references[1].label) == (WHOLE, label)
 
 
+def test_a_section_on_some_kind_of_references_is_text(pdf):
+    page = pdf.opening()
+    page.text(60, 240, "2 Weak References", 12, bold=True)
+    page.lines(60, 260, ["Moss (1991) shows that they are all freed, as we do here."] * 6)
+    page.lines(60, 400, ["References", *listed()])
+    paper = pdf.read()
+    assert [each.raw for each in paper.references] == WHOLE
+    assert paper.paragraphs[-1].section == "Weak References"
+
+
 def test_entries_whose_labels_are_lost_are_parted_by_space(pdf):
     page = pdf.opening()
     page.text(60, 240, "References", 12, bold=True)

@@ -38,9 +38,9 @@ _BEFORE_EQUATION = re.compile(
 _BASE_OF_POWER = re.compile(
     r"(?:(?<![\w-])(?:[^\W\d]|[a-z]m|log|sin|cos)|(?<![A-Za-z\d-])\d+|[|}=+]|\b\w\)|^) ?$"
 )
-# Footnotes and equations are marked the same way, so these styles count only if they cite this
-# share of the references.
-_LEAST_SHARE = {"superscript": 0.3, "round": 0.5}
+# Footnotes, equations and tuples are marked the same way, so these styles count only if they cite
+# this share of the references.
+_LEAST_SHARE = {"superscript": 0.3, "round": 0.5, "angle": 0.3}
 
 
 def find_marks(texts: Sequence[str], references: Sequence[Reference]) -> list[list[Mark]]:
@@ -53,6 +53,7 @@ def find_marks(texts: Sequence[str], references: Sequence[Reference]) -> list[li
         "author-year": AuthorYearFinder(references).find,
         "superscript": partial(_superscript, labels=labels),
         "round": partial(_round, labels=labels),
+        "angle": partial(_angle, labels=labels),
     }
     is_labelled = 2 * sum(reference.label is not None for reference in references) > len(references)
     best: list[tuple[int, Mark]] = []
@@ -117,9 +118,9 @@ def _before(found: re.Match[str]) -> str:
 
 
 def _square(text: str, labels: dict[str, int]) -> Iterator[Mark]:
-    for found in chain(_SQUARE.finditer(text), _MISREAD.finditer(text), _ANGLE.finditer(text)):
+    for found in chain(_SQUARE.finditer(text), _MISREAD.finditer(text)):
         listed = "-".join(filter(None, found.groups()))
-        numbers = _numbers(listed if listed == "l" else _ELL.sub("1", listed))
+        numbers = [] if listed == "l" else _numbers(_ELL.sub("1", listed))  # [l] is an index
         if numbers and not _is_mathematics(found, numbers):
             yield from _marks(found, numbers, labels)
 
@@ -144,6 +145,11 @@ def _round(text: str, labels: dict[str, int]) -> Iterator[Mark]:
     for found in _ROUND.finditer(text):
         if _before(found).endswith(" ") and not _BEFORE_EQUATION.search(_before(found)):
             yield from _marks(found, _numbers(found[1]), labels)
+
+
+def _angle(text: str, labels: dict[str, int]) -> Iterator[Mark]:
+    for found in _ANGLE.finditer(text):
+        yield from _marks(found, _numbers(found[1]), labels)
 
 
 def _superscript(text: str, labels: dict[str, int]) -> Iterator[Mark]:

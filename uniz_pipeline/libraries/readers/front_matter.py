@@ -1,7 +1,7 @@
 """Find a paper's authors, year and keywords. The PDF and text readers share these rules."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from uniz_pipeline.libraries.readers.wording import KEYWORDS
 from uniz_pipeline.libraries.works.surnames import PARTICLES, is_initials
@@ -67,16 +67,22 @@ def as_authors(people: Sequence[str]) -> list[str]:
     """Return the names that match the first in being all capitals or not; others are no people."""
     in_capitals = bool(people) and people[0].isupper()
     names = (name for name in people if name.isupper() == in_capitals)
-    return list(dict.fromkeys(name.title() if in_capitals else _unshouted(name) for name in names))
+    return list(dict.fromkeys(map(str.title, names) if in_capitals else _unshouted(list(names))))
 
 
-def _unshouted(name: str) -> str:
-    """Mend a last word in capitals: the surname of Ann MOSS, or the employer of Ann Moss ACME."""
-    before, _, last = name.rpartition(" ")
-    if len(last) < 4 or not last.isupper() or "." in last:
-        return name
-    full = [word for word in before.split() if word not in PARTICLES and not is_initials(word)]
-    return before if len(full) > 1 else f"{before} {last.title()}"
+def _unshouted(names: list[str]) -> Iterator[str]:
+    """Mend last words in capitals: the surname of Ann MOSS, or the employer of Ann Moss ACME.
+
+    A byline that has one surname in capitals has them all so.
+    """
+    parts = [name.rpartition(" ") for name in names]
+    has_employers = not all(last.isupper() for _, _, last in parts)
+    for name, (before, _, last) in zip(names, parts, strict=True):
+        full = [word for word in before.split() if word not in PARTICLES and not is_initials(word)]
+        if len(last) < 4 or not last.isupper() or "." in last:
+            yield name
+        else:
+            yield before if has_employers and len(full) > 1 else f"{before} {last.title()}"
 
 
 def find_year(lines: Sequence[str], others: Sequence[str] = ()) -> int | None:

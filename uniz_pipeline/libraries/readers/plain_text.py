@@ -68,7 +68,7 @@ def _read_front(head: list[TextBlock]) -> Paper:
         length += 1
     title = lines[:length]
     # A converter may make a heading of each line of a title.
-    while length == len(lines) and _is_more_title(title[-1], head[place + 1 : place + 2]):
+    while length == len(lines) and _is_more_title(head[place], head[place + 1 : place + 2]):
         place += 1
         title += head[place].lines
     paper.title = join_lines(title)[:_LONGEST_TITLE].rstrip(" *\u2217†")
@@ -84,12 +84,15 @@ def _read_front(head: list[TextBlock]) -> Paper:
     return paper
 
 
-def _is_more_title(before: str, following: list[TextBlock]) -> bool:
+def _is_more_title(before: TextBlock, following: list[TextBlock]) -> bool:
     if not following or following[0].kind != "heading":
         return False
     text = following[0].text
+    if _UNFINISHED.search(before.text[-20:]):
+        return True
+    is_section = following[0].level != before.level or text.lower() == "table of contents"
     is_byline = names_no_person(text) or "@" in text or len(find_people(text)) > 1
-    return bool(_UNFINISHED.search(before[-20:]) or (_LINKING.search(text) and not is_byline))
+    return _LINKING.search(text) is not None and not (is_section or is_byline)
 
 
 def _continues_title(before: str, line: str) -> bool:

@@ -39,6 +39,7 @@ _BROKEN_WORD = re.compile(r"(\d/[^\s/]{1,60}-\n)|(?<=[a-z])-\n(?=[a-z])")  # a D
 class TextBlock:
     kind: Kind
     lines: list[str]  # with their indentation, and without Markdown's marks
+    level: int = 0  # of a heading: how many # marked it
 
     @property
     def text(self) -> str:
@@ -82,13 +83,14 @@ def split_blocks(text: str) -> list[TextBlock]:
             is_open = False
         else:
             is_alone = not is_open and not "".join(lines[number + 1 : number + 2])
+            level = marks[0].count("#") if (marks := _HEADING.match(line)) else 0
             kind, line = _classify(line, may_be_section=is_plain and is_alone)
             if not line.strip():
                 continue
             if is_open and _continues(blocks[-1], kind, line):
                 blocks[-1].lines.append(line)
             else:
-                blocks.append(TextBlock(kind, [line]))
+                blocks.append(TextBlock(kind, [line], level))
             is_open = kind != "heading"
     return blocks
 

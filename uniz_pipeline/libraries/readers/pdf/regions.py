@@ -37,7 +37,7 @@ from uniz_pipeline.libraries.readers.pdf.steps import (
 )
 
 _PSEUDO_CODE = re.compile(r"pseudo.?code", re.I)
-_DEFINITION = re.compile(r"^(?!for|if|while)\w.{0,100}(?:\) ?[:{]?|\{)$")
+_DEFINITION = re.compile(r"^(?!(?:for(?:each|all)?|if|while)\b)\w.{0,100}(?:\) ?[:{]?|\{)$")
 _CAPTION_LINES = 8
 _MOST_RULES = 12  # tried as the edge of one block; a plot or a table may have thousands
 

@@ -18,7 +18,8 @@ def strip_running_heads(pages: list[Page]) -> None:
     for page in pages:
         _strip_line_numbers(page)
     edges = [_edge_lines(page) for page in pages]
-    seen = Counter(key for lines in edges for key in {_key(line) for line in lines})
+    edge_keys = [{_key(line) for line in lines} for lines in edges]
+    seen = Counter(key for keys in edge_keys for key in keys)
     for page, lines in zip(pages, edges, strict=True):
         running = set()
         for line in lines:
@@ -30,7 +31,7 @@ def strip_running_heads(pages: list[Page]) -> None:
             elif len(text) > 3 and repeats >= (2 if len(pages) < 8 else 3):
                 running.add(line)
         _move(page, [line for line in lines if line in running])
-    _strip_drifting(pages[1:], seen)
+    _strip_drifting(pages[1:], Counter(text for keys in edge_keys for text, _ in keys))
 
 
 def _move(page: Page, running: list[Line]) -> None:
@@ -40,14 +41,14 @@ def _move(page: Page, running: list[Line]) -> None:
         page.lines = [line for line in page.lines if line not in gone]
 
 
-def _strip_drifting(pages: list[Page], seen: Counter[tuple[str, int]]) -> None:
+def _strip_drifting(pages: list[Page], at_edges: Counter[str]) -> None:
     """Remove a scan's long heads, which keep no one height and may stand close to the text.
 
-    The first page is not among `pages`, since a running head may repeat its title.
+    The first page is not among `pages`, since a running head may repeat its title. `at_edges`
+    counts the texts that stood apart at the edges of pages, some of which have gone already.
     """
     rims = [[(line, _key(line)[0]) for line in _rim(page)] for page in pages]
-    counts = Counter(text for rim in rims for text in {text for _, text in rim})
-    counts |= Counter(text for (text, _), count in seen.items() for _ in range(count))
+    counts = at_edges | Counter(text for rim in rims for text in {text for _, text in rim})
     least = max(4, len(pages) / 3)
     for page, rim in zip(pages, rims, strict=True):
         _move(

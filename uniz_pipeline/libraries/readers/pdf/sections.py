@@ -61,7 +61,11 @@ def locate_references(lines: list[Line], size: float) -> tuple[list[Line], list[
     """Return the running text, and each list of references: a supplement may have its own."""
     lists: list[list[Line]] = []
     taken: set[Line] = set()
-    starts = [at for at, line in enumerate(lines) if _is_references_heading(line)]
+    starts = [
+        at
+        for at, line in enumerate(lines)
+        if _is_references_heading(line) or (line.bold and _is_longer_heading(lines, at))
+    ]
     reached = -1
     for start, limit in pairwise([*starts, len(lines)]):
         under = lines[start + 1 : limit]
@@ -93,9 +97,16 @@ def _is_references_heading(line: Line) -> bool:
         return _RUN_IN.match(line.text) is not None
     text = line.text.replace(" ", "")
     if not _REFERENCES.fullmatch(text):
-        return line.bold and text.endswith(("References", "REFERENCES"))
+        return False
     is_word = text.lower() in ("reference", "references.", "references,")
     return line.starts_bold or text.isupper() or not is_word
+
+
+def _is_longer_heading(lines: list[Line], at: int) -> bool:
+    """Return whether a heading is such as "Cited References", and not such as "Weak References"."""
+    text = lines[at].text
+    is_named = len(text) <= 40 and text.endswith(("References", "REFERENCES"))
+    return is_named and read_as_references(lines[at + 1 : at + 1 + _AHEAD])
 
 
 def _list_under(lines: list[Line], size: float) -> list[Line]:
