@@ -250,3 +250,27 @@ def test_a_ground_that_is_painted_row_by_row_ends_no_block(pdf):
     page.lines(60, 262, rows)
     page.rule(60, 320)
     assert listings(pdf) == [("Algorithm 1", rows)]
+
+
+@pytest.mark.parametrize(("caption", "count"), [("Pseudocode for joining.", 1), ("A beach.", 0)])
+def test_a_figure_that_has_lost_its_symbols_is_code_by_its_caption(pdf, caption, count):
+    rows = ["// join the ring", "finger node", "if is nil", "notify ( );"]
+    page = pdf.opening()
+    for y, row in zip((240, 252, 300, 312), rows, strict=True):
+        page.text(60, y, row)
+    page.text(60, 370, f"Figure 1: {caption}")
+    assert listings(pdf) == [("Figure 1", rows)] * count
+
+
+def test_steps_in_plain_words_under_a_bold_caption(pdf):
+    rows = ["B = the empty heap", "For each pebble on the beach", "  Put it on B"]
+    page = pdf.opening()
+    page.text(60, 240, "Algorithm 4.1. Heaping pebbles", bold=True)
+    page.lines(74, 252, rows)
+    assert listings(pdf) == [("Algorithm 4.1", rows)]
+
+
+def test_a_procedure_with_no_arguments(pdf):
+    rows = ["procedure move.right", *(f"  {row}" for row in BODY)]
+    pdf.opening().lines(60, 240, rows)
+    assert listings(pdf) == [("Procedure", rows)]

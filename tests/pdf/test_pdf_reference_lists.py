@@ -138,6 +138,16 @@ def test_entries_whose_labels_are_lost_are_parted_by_space(pdf):
     assert found(pdf) == WHOLE
 
 
+def test_an_entry_with_no_label_in_larger_type_does_not_end_the_list(pdf):
+    page = pdf.opening()
+    page.text(60, 240, "References", 12, bold=True)
+    page.lines(60, 260, listed()[:8])
+    page.text(80, 360, "Sorting Sand and Gravel", 11.4)
+    page.lines(80, 372, ["by the members of the society"] * 6)
+    page.lines(60, 450, listed()[10:])
+    assert found(pdf)[-3:] == WHOLE[-3:]
+
+
 def test_a_list_with_no_heading_goes_on_after_the_methods(pdf):
     rows = [row.replace("A. Reed.", "van Reed, A.") for row in listed("{}. ")]
     pdf.opening().lines(60, 240, rows[:8])

@@ -5,6 +5,7 @@ Before a file, and each page that it reads by OCR, it writes an empty line: the 
 """
 
 import faulthandler
+import gc
 import json
 import os
 import sys
@@ -72,6 +73,7 @@ def _start_clock(answers: BinaryIO, seconds: float) -> None:
 
 def main() -> None:
     _cap_memory()
+    gc.set_threshold(100_000)  # a paper's words are many small objects, in no cycles
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not be taken for an answer
     answers.write(b"ready\n")

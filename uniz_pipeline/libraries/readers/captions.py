@@ -68,7 +68,8 @@ _BRANCH = re.compile(
 _SIGNATURE = re.compile(
     r"(?P<kind>Algorithm|ALGORITHM|(?i:procedure|function|protocol|subroutine))(?:: ?| )"
     rf"(?P<titled>{_NAME} ?\([^()]{{0,120}}\)|[A-Z][\w\-]{{1,50}}(?: [A-Z][\w\-]{{0,30}}){{0,3}}"
-    r"(?=[:;.]?$))(?: ?[:;.{]| do| begin| returns? .{1,40}| ?: ?\w{1,20};?)?"
+    rf"(?=[:;.]?$)|(?<=procedure ){_NAME}(?<!\.)(?=;?$))"
+    r"(?: ?[:;.{]| do| begin| returns? .{1,40}| ?: ?\w{1,20};?)?"
     rf"|(?:def |proc |func |fun )?(?P<called>{_NAME} ?\([^()=]{{0,120}}\))(?: ?[:{{])?"
 )
 # How a step starts. Its keywords are in lower case only, since "For" and "If" also open sentences.

@@ -164,7 +164,7 @@ def _accented(characters: Characters, run: _OpenLine) -> str:
             # pdfium also puts a space where the accent was.
             text += " " if word.left - right > 0.1 * run.size and start not in run.kerned else ""
             text += "".join(letters[index] for index in kept) + mark + raised
-            right = characters.right(kept[-1]) if kept and not mark else -math.inf
+            right = word.right if kept and not mark else -math.inf
     return text.strip()
 
 

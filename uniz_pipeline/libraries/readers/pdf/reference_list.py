@@ -9,6 +9,7 @@ from uniz_pipeline.libraries.readers.captions import find_label
 from uniz_pipeline.libraries.readers.paper import Reference
 from uniz_pipeline.libraries.readers.pdf.page import Line, usual_size
 from uniz_pipeline.libraries.readers.pdf.reference_signs import (
+    MOST_MISSED,
     OPENS_WITH_NAME,
     has_signs,
     is_sentence,
@@ -27,7 +28,6 @@ _MISREAD_LABEL = re.compile(r"(?:\S{1,6}|\S{1,2} \S{1,3}[.\]]) ")
 _LABEL_NOISE = re.compile(r"[\^{} ]")
 _HISTORY = re.compile(r"(?:(?:Final )?[Mm]anuscript|Received|Revised|Accepted)\b")
 _ALNUM = re.compile(r"\w")
-_MOST_MISSED = 5  # labels in a row that may be unreadable
 _LONGEST_ENTRY = 600  # characters, but for rare ones
 
 
@@ -159,7 +159,7 @@ def _numbered(lines: list[Line], outer: list[bool]) -> EntryStarts:
         is_sure = OPENS_WITH_NAME.match(line.text, label.end())
         if inset and not (is_sure and int(label[1]) == expected):
             continue
-        if expected <= int(label[1]) <= expected + (_MOST_MISSED if is_sure else 1):
+        if expected <= int(label[1]) <= expected + (MOST_MISSED if is_sure else 1):
             starts[index] = _Label(label[1], label.end())
             expected = int(label[1]) + 1
     # Where there are enough labels to be sure, any amount of other text may follow them.

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from uniz_pipeline.libraries.readers.pdf.page import Line
 from uniz_pipeline.libraries.readers.wording import YEAR
 
+MOST_MISSED = 5  # labels in a row that may be unreadable
+
 _NAME = r"[^\W\d_a-z][\w'\u2019-]{1,30}"
 _INITIAL = r"[^\W\d_a-z]\."
 PARTICLES = r"(?:(?:v[ao]n|de[nr]?|d[ai]|l[ae]) ){0,2}"  # before a surname

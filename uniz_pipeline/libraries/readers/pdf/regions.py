@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
 from uniz_pipeline.libraries.readers.captions import (
+    COMMENT,
     HEADER,
     NAMES_CODE,
     NAMES_EXAMPLE,
     STEP_NUMBER,
     Caption,
+    has_syntax,
     is_branch,
     is_statement,
     parse_caption,
@@ -34,10 +36,15 @@ from uniz_pipeline.libraries.readers.pdf.steps import (
     label_of,
     reads_as_code,
     rows_over,
+    without_last_line,
 )
 
 _PSEUDO_CODE = re.compile(r"pseudo.?code", re.I)
 _DEFINITION = re.compile(r"^(?!(?:for(?:each|all)?|if|while)\b)\w.{0,100}(?:\) ?[:{]?|\{)$")
+_ANNOUNCES = re.compile(
+    r"(?:The |An? )?(?:[\w-]{1,30} )?(?i:pseudo.?code)|(?:Algorithm|Procedure) \S+$"
+)
+_WIDEST_GAP = 12  # in font sizes, between the rows of a figure that is known to be code
 _CAPTION_LINES = 8
 _MOST_RULES = 12  # tried as the edge of one block; a plot or a table may have thousands
 
@@ -70,9 +77,32 @@ def find_region(page: Page, line: Line, label: Caption) -> CodeRegion | None:
         return block if block and block.closed and reads_as_code(block.body) else None
     if block is None or not _is_code(block, label, ruled=True):
         block = _unruled(page, line, label, rules) if _stands_out(line) else None
-        if block is None or not _is_code(block, label, ruled=block.rule is not None):
+        if block is None:
             return None
+        if not _is_code(block, label, ruled=block.rule is not None):
+            return _announced(page, line, label, block)
     return None if _is_next_figure(page, label, block) else block
+
+
+def _announced(page: Page, line: Line, label: Caption, block: CodeRegion) -> CodeRegion | None:
+    """Return all that stands over a caption that opens by calling it code, as far as the text.
+
+    Lost symbols may leave such a listing with wide gaps, and with few signs of code.
+    """
+    if not (label.is_float and label.stop and _ANNOUNCES.match(label.text)):
+        return None
+    above, _ = _rows_around(page, line, block.left - 4, block.right)
+    body: list[Line] = []
+    for below, row in pairwise([line, *above]):
+        is_far = below.baseline - row.baseline > _WIDEST_GAP * line.size
+        if is_far or is_caption(row) or parse_caption(row.text):
+            break
+        if is_prose(row) and not has_syntax(row.text) and not COMMENT.match(row.text):
+            break
+        body.append(row)
+    body = without_last_line(above[len(body) : len(body) + 1], body[::-1])
+    is_code = count_code_rows(body) >= 2 and not is_plot(body)
+    return CodeRegion(block.caption, body, block.left, block.right) if is_code else None
 
 
 def _is_next_figure(page: Page, label: Caption, block: CodeRegion) -> bool:
@@ -246,7 +276,10 @@ def _is_code(block: CodeRegion, label: Caption, ruled: bool) -> bool:
         return False
     steps = sum(bool(STEP_NUMBER.match(row.text)) and len(row.text) > 12 for row in body)
     if not label.is_float:
-        return ruled or reads_as_code(body) or steps >= 2
+        # Under a caption in bold, steps in plain words show by being set in.
+        is_set_in = len(body) >= 3 and all(row.indent > row.size for row in body[:3])
+        is_listed = block.caption[0].bold and is_set_in and count_code_rows(body) > 0
+        return ruled or reads_as_code(body) or steps >= 2 or is_listed
     count, syntax = count_code_rows(body), count_syntax_rows(body)
     if any(HEADER.match(row.text) for row in body[:3]) and count >= max(4, len(body) / 4):
         return True

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from uniz_pipeline.libraries.readers.pdf.page import Line
 from uniz_pipeline.libraries.readers.pdf.reference_signs import (
+    MOST_MISSED,
     PARTICLES,
     count_dated,
     opens_entry,
@@ -135,8 +136,13 @@ def _resumption(found: list[Line], rest: list[Line]) -> int | None:
     if _number(found[:2] or rest[:1]) == 1:
         following = (_number(found[-_LONGEST_FLOAT:][::-1]) or 0) + 1
         for at, line in enumerate(rest):
-            if _number([line]) == following and read_as_references(rest[at : at + 4]):
+            missed = (_number([line]) or 0) - following
+            if not 0 <= missed <= MOST_MISSED or not read_as_references(rest[at : at + 4]):
+                continue
+            if not missed:
                 return 1 if 0 < at < 5 and read_as_references(rest[:at]) else at
+            if at < _AHEAD * missed:  # the lines before it are entries whose labels were lost
+                return 0
     is_known = _NAMED.fullmatch(rest[0].text) or _opens_appendix(rest[0])
     return 1 if not is_known and read_as_references(rest[1 : _AHEAD + 1]) else None
 

@@ -97,18 +97,24 @@ def rows_over(caption: Line, above: list[Line]) -> list[Line]:
     """
     count = len(adjoining(caption, above))
     body = above[:count][::-1]
-    # The last line of a paragraph is short, and only the line before it shows that it is prose.
-    if 0 < count < len(above) and _ends_paragraph(above[count], body[0]):
-        return body[1:]
+    if len(rest := without_last_line(above[count : count + 1], body)) < count:
+        return rest
     for at, row in enumerate(body):
         if row.indent > 2 or count_code_rows([row]) or is_step(row) or _words(row) < 3:
             return body[at:] if any(map(is_prose, body[:at])) else body
     return body
 
 
-def _ends_paragraph(before: Line, row: Line) -> bool:
-    is_close = row.baseline - before.baseline < 1.4 * row.size and row.indent < 2
-    return is_close and is_prose(before) and not is_prose(row) and row.text.endswith((".", ":"))
+def without_last_line(before: list[Line], body: list[Line]) -> list[Line]:
+    """Return some rows without the first, if that ends the paragraph of the row `before` them.
+
+    The last line of a paragraph is short, and only the line before it shows that it is prose.
+    """
+    if not (before and body and is_prose(before[-1])):
+        return body
+    row = body[0]
+    is_close = row.baseline - before[-1].baseline < 1.4 * row.size and row.indent < 2
+    return body[1:] if is_close and not is_prose(row) and row.text.endswith((".", ":")) else body
 
 
 def adjoining(start: Line, following: list[Line]) -> list[Line]:
