@@ -143,7 +143,7 @@ def test_an_entry_with_no_label_in_larger_type_does_not_end_the_list(pdf):
     page.text(60, 240, "References", 12, bold=True)
     page.lines(60, 260, listed()[:8])
     page.text(80, 360, "Sorting Sand and Gravel", 11.4)
-    page.lines(80, 372, ["by the members of the society"] * 6)
+    page.lines(80, 372, [*["by the members of the society"] * 5, "in 1995."])
     page.lines(60, 450, listed()[10:])
     assert found(pdf)[-3:] == WHOLE[-3:]
 

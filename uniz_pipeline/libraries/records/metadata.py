@@ -77,7 +77,7 @@ def _holds_records(path: Path, root: Path) -> bool:
         return format_of(path) in BIBLIOGRAPHIES
     with naming(display_name(path, root)):
         start = opening(path)
-    is_csl = re.search(r'"(?:date-parts|family|container-title)"\s*:', start)
+    is_csl = re.search(r'"(?:date-parts|family|container-title|items)"\s*:', start)
     return bool(is_csl or not re.search(r'(?i)"\s*file\s*"\s*:', start))
 
 

@@ -137,11 +137,11 @@ def _resumption(found: list[Line], rest: list[Line]) -> int | None:
         following = (_number(found[-_LONGEST_FLOAT:][::-1]) or 0) + 1
         for at, line in enumerate(rest):
             missed = (_number([line]) or 0) - following
-            if not 0 <= missed <= MOST_MISSED or not read_as_references(rest[at : at + 4]):
-                continue
-            if not missed:
+            if not missed and read_as_references(rest[at : at + 4]):
                 return 1 if 0 < at < 5 and read_as_references(rest[:at]) else at
-            if at < _AHEAD * missed:  # the lines before it are entries whose labels were lost
+            # The lines before it may be entries whose labels were lost, each with its year.
+            is_near = 0 < missed <= MOST_MISSED and at < _AHEAD * missed
+            if is_near and count_dated(rest[:at]) >= missed:
                 return 0
     is_known = _NAMED.fullmatch(rest[0].text) or _opens_appendix(rest[0])
     return 1 if not is_known and read_as_references(rest[1 : _AHEAD + 1]) else None
