@@ -27,6 +27,7 @@ def cited(text):
         ("<Moss and Li (2019>) proposed Barge for this.", "Barge", None),
         ("We use Barge, which was introduced by Moss et al. <[2]>.", "Barge", None),
         ("We compare with Tall & Thin <[2]>.", "Tall & Thin", None),
+        ("We plan with PST* <[2]>.", "PST*", None),
         ("It runs Moss's algorithm <[2]>.", "Moss's algorithm", None),
         ("We store it in Acme's StoneDB <[2]>.", "StoneDB", None),
         ("We match by the Mossian method <[2]>.", "Mossian method", None),
@@ -50,6 +51,8 @@ def test_a_citing_sentence_gives_the_name(sentence, name, long_form):
         "It was built at Stone Labs <[2]>.",
         "We study the pebble problem <[2]>.",
         "We follow Barge Made Simple <[2]>.",
+        "It is proved in A.1 <[2]>.",
+        "我们使用Barge算法 <[2]>。",
     ],
 )
 def test_authors_and_parts_of_papers_are_no_names(sentence):
@@ -80,6 +83,7 @@ def test_a_work_announces_its_method():
 def test_spellings_of_a_name_share_a_key():
     assert name_key("Pebble-Nets") == name_key("pebble net") == name_key("PébbleNet")
     assert len({name_key(name) for name in ("k-means", "k-means++", "A*", "A")}) == 4
+    assert len({name_key(name) for name in ("A-Rock", "Rock", "A*", "Star")}) == 4
     for stored in ("PEBS", "Pebs", "Barge"):
         assert name_key(stored) in typed_keys(f"the {stored.swapcase()} algorithm")
     assert abbreviates("ViP", "Vision of Pebbles")
@@ -187,6 +191,16 @@ def test_words_that_many_titles_have_are_a_field_until_many_papers_agree():
     titles |= {f"w{n}": f"A note on pebble sifting, part {n}" for n in range(40)}
     assert names(titles, [naming] * 2) == []
     assert names(titles, [naming] * 5) == ["pebble sifting"]
+
+
+def test_a_name_that_starts_like_an_article_is_not_the_name_without_it():
+    titles = {"a": "A-Rock: averaged stones", "b": "Notes on stones", "c": "Finding paths"}
+    found = tables(titles, [["We use A-Rock [a], Rock [b] and A* [c]."]] * 2)
+    assert found["method_names"]["key", "name"].rows() == [
+        ("arock", "A-Rock"),
+        ("astar", "A*"),
+        ("rock", "Rock"),
+    ]
 
 
 def test_a_mention_counts_its_papers_uses_of_the_name():

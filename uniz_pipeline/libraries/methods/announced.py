@@ -15,6 +15,7 @@ from uniz_pipeline.libraries.methods.names import (
     is_proper,
     long_form,
     split_name,
+    without_article,
     without_kind,
 )
 
@@ -58,8 +59,7 @@ def title_names(title: str) -> list[Naming]:
     if (named := _THE_METHOD.match(title)) and is_proper(named[1]):
         return [*found, Naming(named[1], "proper")]
     if (head := _BEFORE_COLON.match(title)) and not is_no_name(head[1]):
-        name = split_name(head[1])
-        name = name[1:] if len(name) > 1 and name[0].lower() in ("a", "an", "the") else name
+        name = without_article(split_name(head[1]))
         rest = title[head.end() :].replace(",", "").split()
         starts = (long_form(name[0], rest[:n]) for n in range(2, 12)) if len(name) == 1 else ()
         is_name = len(name) == 1 or (len(name) == 2 and is_coined(name[0]) and not title.isupper())
@@ -91,7 +91,7 @@ def abstract_names(abstract: str) -> list[Naming]:
             if short and short.long_form and match[1].startswith(short.long_form):
                 found.append(short)
             elif name and not (said[: match.start(1)].endswith((" a ", " an ")) and len(name) < 2):
-                found.append(Naming(" ".join(without_kind(name)), "proper"))
+                found.append(Naming(" ".join(without_kind(without_article(name))), "proper"))
     return found
 
 

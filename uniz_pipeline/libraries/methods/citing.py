@@ -35,6 +35,8 @@ _POSSESSIVE = ("'s", "\u2019s")
 _COPULAS = frozenset(["is", "are", "was", "were", "be", "been"])
 _LAST_WORDS = re.compile(rf"(?<![^\s(\[/'\"\u2018\u201c]){WORD}(?: {WORD}){{0,11}}$")
 OPENING_MARKS = " ([^{,;*'\"\u2019\u201d"
+_CAPITALS = re.compile(r"\b[A-Z]+$")
+_EMPHASIS = re.compile(r"(?<!\w)\*\w")  # its start, in Markdown
 _SHORT_BEFORE = re.compile(rf"\( ?({WORD}) ?\)?$")
 _SHORT_AFTER = re.compile(rf"[\])}} ]*\( ?({WORD}) ?\)|, ({WORD})[\])]")
 _AUTHORS = r"(?:[A-Z][\w'-]+(?: et al\.?|,? (?:and|&) [A-Z][\w'-]+)|[A-Z][^\W\dA-Z]+)"
@@ -51,7 +53,7 @@ _PROPOSES = re.compile(
 
 def namings(sentence: str, start: int, end: int) -> list[Naming]:
     """Return the candidates for the name of what is cited at sentence[start:end]."""
-    lead = sentence[max(start - REACH, 0) : start].rstrip(OPENING_MARKS)
+    lead = _lead(sentence[max(start - REACH, 0) : start])
     tail = sentence[end : end + REACH]
     if proposes := _PROPOSES.match(tail):
         said = split_name(proposes[1])
@@ -73,6 +75,13 @@ def namings(sentence: str, start: int, end: int) -> list[Naming]:
     if passive:  # it cannot be told whether "the analysis of" or "Proof of" leads to a name
         return [each for each in found if each.shape == "proper"]
     return found
+
+
+def _lead(text: str) -> str:
+    """Return the text before a citation, without the signs that open it or that end emphasis."""
+    lead = text.rstrip(OPENING_MARKS)
+    is_starred = text.startswith("*", len(lead)) and _CAPITALS.search(lead[-12:])  # A*, RRT*
+    return f"{lead}*" if is_starred and not _EMPHASIS.search(lead) else lead
 
 
 def _last_words(text: str) -> list[str]:

@@ -6,8 +6,8 @@ import polars as pl
 
 from uniz_pipeline.libraries.methods.data_names import data_names
 from uniz_pipeline.libraries.methods.evidence import Claim, Claims, spaced, with_name
-from uniz_pipeline.libraries.methods.names import is_coined, long_form, name_key
-from uniz_pipeline.libraries.works.titles import title_key, words
+from uniz_pipeline.libraries.methods.names import is_coined, is_spelled_in, long_form, name_key
+from uniz_pipeline.libraries.works.titles import words
 
 # A name's share of all citations that follow it must be at least this. A field's name, such as
 # LLM, is followed by many works, and a method's by one.
@@ -50,7 +50,10 @@ def holding_claims(
 
 
 def _holds(claim: Claim, title: str, followed: float, best: float) -> bool:
-    """Judge a claim, given how many papers cite anything by its name, and the best claim's."""
+    """Return whether a claim has evidence enough, and a fair share of all that there is.
+
+    `followed` papers cite some work after its name, and `best` is the most that any one work has.
+    """
     # "InfoNCE loss" is a name once papers agree on it. "The original SAM paper" is none.
     first, *rest = claim.name.split()
     starts_coined = is_coined(first) and len(rest) < 3 and (not rest or claim.cited >= 2)
@@ -78,6 +81,7 @@ def _holds(claim: Claim, title: str, followed: float, best: float) -> bool:
 
 
 def _is_slip(claim: Claim, title: str, cited_by: int) -> bool:
+    """Return whether one paper alone gives a much cited work a name that its title lacks."""
     if len(claim.citing) != 1 or claim.is_announced or claim.long_forms:
         return False
     is_one_coined = is_coined(claim.name) and " " not in claim.name
@@ -134,7 +138,7 @@ def _fields(claims: Claims, works: pl.DataFrame, citations: pl.DataFrame) -> lis
 
 def _in_title(name: str, title: str) -> bool:
     """Return whether a title has a name, or words that it abbreviates."""
-    if name_key(name) in title_key(title):
+    if is_spelled_in(name, title):
         return True
     parts = title.split()[:30]
     return is_coined(name) and any(long_form(name, parts[:n]) for n in range(2, len(parts) + 1))

@@ -12,12 +12,19 @@ import polars as pl
 
 from uniz_pipeline.libraries.methods.claims import holding_claims
 from uniz_pipeline.libraries.methods.evidence import Claim, commonest, gather_claims, with_name
-from uniz_pipeline.libraries.methods.names import LONGEST_NAME, abbreviates, name_key, split_name
+from uniz_pipeline.libraries.methods.names import (
+    LONGEST_NAME,
+    abbreviates,
+    is_spelled_in,
+    name_key,
+    split_name,
+)
 from uniz_pipeline.libraries.works.titles import title_key
 
 MOST_NAMES = 40  # of one work; each is compared with the others
-FINDABLE = 2  # citing papers
-STRAY = 0.1  # a name of one paper is a slip, if it has under this share of the work's best one
+FINDABLE = 2  # papers must cite a work with no method, for a search for methods to list it
+# A work's further method needs this share of the support of its first, or else this much support.
+FURTHER_SHARE, FURTHER_SUPPORT = 0.1, 2
 
 
 class Method(NamedTuple):
@@ -105,9 +112,16 @@ def _gathered(work: str, title: str, claims: list[Claim]) -> list[Method]:
         same = (group for group in groups if any(_are_one(claim, other) for other in group))
         if group := next(same, None):
             group.append(claim)
-        elif not groups or (claim.shapes and claim.support >= min(STRAY * ranked[0].support, 2)):
+        elif not groups or _is_further_method(claim, ranked[0]):
             groups.append([claim])
     return [Method(work, _main_name(group, title), group) for group in groups]
+
+
+def _is_further_method(claim: Claim, first: Claim) -> bool:
+    """Return whether a name that is no form of a work's others deserves a method of its own."""
+    if not claim.shapes:  # only a phrase of the title, which then describes the first method
+        return False
+    return claim.support >= min(FURTHER_SHARE * first.support, FURTHER_SUPPORT)
 
 
 def _main_name(claims: list[Claim], title: str) -> Claim:
@@ -121,7 +135,7 @@ def _main_name(claims: list[Claim], title: str) -> Claim:
         return max(usual, key=lambda claim: len(claim.name))
     # The title's version comes before a family (Llama 3), and that before a size (ResNet-50).
     starts = [c for c in known if c.shapes["proper"] and key.startswith(name_key(c.name))]
-    titled = [claim for claim in starts if name_key(claim.name) in title_key(title)]
+    titled = [claim for claim in starts if is_spelled_in(claim.name, title)]
     return (max if titled else min)(titled or starts, key=lambda claim: len(name_key(claim.name)))
 
 

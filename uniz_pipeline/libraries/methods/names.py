@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from uniz_pipeline.libraries.works.titles import words
+from uniz_pipeline.libraries.works.titles import ARTICLES, all_words
 
 LONGEST_NAME = 6  # words
 # A word of a name may hold hyphens, slashes and a version: ViT-B/16, Qwen2.5, k-means++, A*.
@@ -24,10 +24,11 @@ _COINED = re.compile(
     r"[^\W\d_][A-Z]|[^\W\d_][-\u2010]?\d|\d[^\W\d_]{2}|[A-Z]\d|\w[+*]|\b[A-Z]-[A-Z]"
 )
 _NO_NAME = re.compile(
-    r"\b(?:al|based)$|^v?[\d.]+$|"  # authors, or a version alone
+    r"\b(?:al|based)$|^(?:v|[a-z]\.)?[\d.]+$|"  # authors, a version alone, or an appendix
     r"(?<!-)\b(?:algorithm|appendix|assumption|chapter|corollary|definition|equation|example|figure|"
     r"lemma|page|proposition|refs?|remark|rfc|section|table|theorem)(?: [a-z]?[\d.]*)?$|"
     r"\b(?:problems?|university|prize)$|"
+    r"[\u3040-\u30ff\u3400-\u9fff]|"  # Chinese and Japanese have no spaces, so a word is a clause
     r" (?:considered|explained|made|meets|revisited)\b",  # the title of a paper on a method
     re.IGNORECASE,
 )
@@ -37,18 +38,25 @@ _SMALL = frozenset(["a", "an", "and", "by", "for", "from", "in", "of", "on", "th
 
 def name_key(name: str) -> str:
     """Return what the spellings of a name share: no case, accents, spaces, hyphens or plural."""
-    name = name.replace("*", " star")
-    key = "".join(words(name))
+    key = _letters(name)
     is_plural = name.endswith("s") and len(key) > 3 and not key.endswith("ss")
     return key[:-1] if is_plural else key
+
+
+def is_spelled_in(name: str, title: str) -> bool:
+    return name_key(name) in _letters(title)
+
+
+def _letters(text: str) -> str:
+    """Run a text's words together. Unlike a title's key, this tells A-Net and Net* from Net."""
+    return "".join(all_words(text.replace("*", " star")))
 
 
 def typed_keys(text: str) -> list[str]:
     """Return the keys that a typed name may stand for, the most literal first."""
     parts = text.split()
-    names = [text, " ".join(without_kind(parts))]
-    if len(parts) > 1 and parts[0].lower() == "the":
-        names.append(" ".join(parts[1:]))
+    forms = (parts, without_article(parts))
+    names = [" ".join(name) for form in forms for name in (form, without_kind(form))]
     keys = (name_key(case) for name in names for case in (name.upper(), name.lower()))
     return list(dict.fromkeys(filter(None, keys)))
 
@@ -59,12 +67,16 @@ def is_coined(word: str) -> bool:
 
 
 def is_no_name(text: str) -> bool:
-    """Return whether words name authors, a part or the title of a paper, a problem or a place."""
+    """Return whether words are of authors, a paper's part or title, a problem, a place or prose."""
     return bool(_NO_NAME.search(text))
 
 
 def is_proper(word: str) -> bool:
     return word[0].isupper() or is_coined(word)
+
+
+def without_article(name: Sequence[str]) -> Sequence[str]:
+    return name[1:] if len(name) > 1 and name[0].lower() in ARTICLES else name
 
 
 def without_kind(name: Sequence[str]) -> Sequence[str]:

@@ -13,7 +13,8 @@ _ARXIV = re.compile(
     r"(?:.*arxiv.*?)?(?:abs/)?(\d{4}\.\d{4,5}|(?<![a-z.-])[a-z-]+(?:\.[a-z]{2})?/\d{7})"
     r"(?:v\d+)?(?:\.pdf)?"
 )
-_SMALL = frozenset(["a", "an", "the", "and", "of", "for", "in", "on", "to", "with", "via", "by"])
+ARTICLES = frozenset(["a", "an", "the"])
+_SMALL = ARTICLES | {"and", "of", "for", "in", "on", "to", "with", "via", "by"}
 _LIGATURES = frozenset(["fi", "fl", "ff", "ffi", "ffl"])
 _NUMERAL = re.compile(r"\d+|\++|\b[ivx]+\b")
 SUFFIX = re.compile(r" (?:Jr|Sr|II|III|IV)\.?$")
@@ -21,13 +22,18 @@ SUFFIX = re.compile(r" (?:Jr|Sr|II|III|IV)\.?$")
 Words = tuple[str, ...]
 
 
-def words(text: str | None) -> Words:
-    """Return a title's words, with no accents or leading article. Work ids are hashes of them."""
+def all_words(text: str | None) -> Words:
+    """Return a text's words, with no case or accents."""
     text = (text or "")[:LONGEST_TITLE]
     if not text.isascii():
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
-    found = _WORD.findall(text.casefold().replace("&", " and "))
-    return tuple(found[1:] if len(found) > 1 and found[0] in ("a", "an", "the") else found)
+    return tuple(_WORD.findall(text.casefold().replace("&", " and ")))
+
+
+def words(text: str | None) -> Words:
+    """Return a title's words, with no accents or leading article. Work ids are hashes of them."""
+    found = all_words(text)
+    return found[1:] if len(found) > 1 and found[0] in ARTICLES else found
 
 
 def title_key(text: str | None) -> str:
