@@ -144,14 +144,14 @@ def _network_assets(section: SectionAssets[Library]) -> None:
         largest = named.head(20).select("size", pl.col("keywords").list.join(", "))
         return materialized(content, clusters=named.height, largest=largest, **content.info)
 
-    @section.asset(code_version=3, kind="python")
+    @section.asset(code_version=4, kind="python")
     def named_methods(work: Work, distinct_papers: Stored, matched_works: Stored) -> Materialized:
         """The methods that papers name, each with the work that proposed it."""
         tables = method_tables(first_table([matched_works, distinct_papers]))
         most_named = tables["methods"].head(20).select("name", "long_form", "papers")
         return materialized(Content(tables), most_named=most_named)
 
-    @section.asset(code_version=code.TOKENISER, kind="python")
+    @section.asset(code_version=f"{code.TOKENISER}.2", kind="python")
     def search_index(
         work: Work,
         distinct_papers: Stored,

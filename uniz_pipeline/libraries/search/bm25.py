@@ -30,6 +30,11 @@ class PaperLinks:
     paper_of: NDArray[np.int32]
 
 
+def any_of(parts: Sequence[tantivy.Query]) -> tantivy.Query:
+    """Return the query whose score is the sum of those of its parts."""
+    return tantivy.Query.boolean_query([(tantivy.Occur.Should, part) for part in parts])
+
+
 class Bm25Index:
     """A read-only tantivy index of one kind of document: papers or algorithms."""
 
@@ -71,8 +76,8 @@ class Bm25Index:
         scores = np.zeros(self.size, np.float32)
         if not parts or not self.size:
             return scores, []
-        either = tantivy.Query.boolean_query([(tantivy.Occur.Should, part) for part in parts])
-        hits = self._searcher.search(either, min(max(depth, DEPTH), self.size), count=False).hits
+        limit = min(max(depth, DEPTH), self.size)
+        hits = self._searcher.search(any_of(parts), limit, count=False).hits
         addresses = [address for _, address in hits]
         scores[self._positions(addresses)] = [score for score, _ in hits]
         return scores, addresses

@@ -33,7 +33,7 @@ def build_index(
     documents = {
         "algorithm": _algorithm_documents(algorithms, table),
         "paper": _paper_documents(table, papers.table("texts")),
-        "method": _method_documents(methods, works.table("works"), network.table("citations")),
+        "method": _method_documents(methods, works, network.table("citations")),
     }
     stop_words = sorted(english_words())
     weights = pl.concat(
@@ -74,24 +74,26 @@ def _algorithm_documents(algorithms: pl.DataFrame, papers: pl.DataFrame) -> pl.D
     )
 
 
-def _method_documents(
-    methods: Stored, works: pl.DataFrame, citations: pl.DataFrame
-) -> pl.DataFrame:
+def _method_documents(methods: Stored, works: Stored, citations: pl.DataFrame) -> pl.DataFrame:
     """Return the fields of each method, and then of each cited work that has none.
 
-    `head` has its names and title, `body` what papers say, and `initials` the title's acronyms.
+    `head` has its names and title, `body` what papers say, `initials` the title's acronyms, and
+    `abstract` that of its paper, if the library has it.
     """
     names = methods.table("method_names").group_by("method_id").agg(names=pl.col("name"))
     said = citations.group_by("work_id").agg(said=pl.col("sentence").head(SAID).str.join(" "))
+    abstracts = works.table("papers").select("abstract", work_id="paper_id")
     rows = (
         pl.concat([methods.table("methods"), methods.table("unnamed_works")], how="diagonal")
         .join(names, on="method_id", how="left", maintain_order="left")
-        .join(works.select("work_id", "title"), on="work_id", maintain_order="left")
+        .join(works.table("works")["work_id", "title"], on="work_id", maintain_order="left")
+        .join(abstracts, on="work_id", how="left", maintain_order="left")
         .join(said, on="work_id", how="left", maintain_order="left")
     )
     return rows.select(
         head=_joined("name", "long_form", pl.col("names").list.head(3).list.join(" . "), "title"),
         body=pl.col("said").fill_null(""),
+        abstract=pl.col("abstract").fill_null(""),
         initials=pl.Series(map(initials, rows["title"].fill_null("")), dtype=pl.String),
     )
 
@@ -110,6 +112,7 @@ def _write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) -
     is_of_methods = "initials" in documents.columns  # only their bodies are searched for phrases
     option = "position" if is_of_methods else "freq"
     builder.add_text_field("body", tokenizer_name="words", index_option=option)
+    builder.add_text_field("abstract", tokenizer_name="words")
     builder.add_text_field("initials", tokenizer_name="whitespace", index_option="basic")
     builder.add_bytes_field("telling", stored=True)
     folder.mkdir(parents=True)
@@ -119,6 +122,7 @@ def _write_index(folder: Path, documents: pl.DataFrame, stop_words: list[str]) -
     for position, (head, body) in enumerate(zip(heads, documents["body"], strict=True)):
         document = tantivy.Document(head=" ".join(head), body=searchable(body))
         if is_of_methods:
+            document.add_text("abstract", searchable(documents["abstract"][position]))
             document.add_text("initials", documents["initials"][position])
         document.add_unsigned("position", position)
         document.add_bytes("telling", top_terms.get(position, "").encode())

@@ -2,12 +2,14 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import pairwise, product
 
+import numpy as np
 from tantivy import Query
 
-from uniz_pipeline.libraries.search.bm25 import Bm25Index, Scores
+from uniz_pipeline.libraries.search.bm25 import Bm25Index, Scores, any_of
 from uniz_pipeline.libraries.works.titles import content_words, words
 
 # What a match is worth. `head` and `body` are shared among the words, by their rarity. A name is
@@ -19,6 +21,8 @@ WEIGHTS = {
     "head phrase": 1.0,
     "body phrase": 3.0,
     "initials": 6.0,
+    "abstract": 4.0,  # of its paper; nothing else describes a method that no paper cites
+    "abstract phrase": 3.0,
 }
 FIELDS = ("head", "body")
 ACRONYM = range(3, 8)  # letters
@@ -38,23 +42,36 @@ class MethodIndex(Bm25Index):
     """The index of methods, whose body has positions, and which has each title's `initials`."""
 
     def knows(self, term: str) -> bool:
-        return any(self._searcher.doc_freq(field, term) for field in ("head", "body"))
+        return any(self._searcher.doc_freq(field, term) for field in FIELDS)
 
     def matches(self, terms: Sequence[str], key: str, depth: int) -> Scores:
         """Score documents for the terms of a name, and for its key as an acronym."""
+        if not self.size:  # no term has a rarity then
+            return np.zeros(0, np.float32)
         rarity = {term: self._rarity(term) for term in terms}
-        parts = [self._fixed("initials", [_VERSION.sub("", key)], WEIGHTS["initials"])]
         total = sum(rarity.values())
-        for term in rarity:
-            share = rarity[term] / total
-            best = [self._fixed(field, [term], share * WEIGHTS[field]) for field in FIELDS]
+        shares = {term: each / total for term, each in rarity.items()}
+        acronym = self._fixed("initials", [_VERSION.sub("", key)], WEIGHTS["initials"])
+        # An abstract repeats its title, so the better of the two scores counts, and not their sum.
+        either = [any_of([acronym, *self._parts(FIELDS, terms, shares)])]
+        with suppress(ValueError):  # an older index has no such field
+            either.append(any_of(self._parts(["abstract"], terms, shares)))
+        return self.scores([Query.disjunction_max_query(either)], depth)[0]
+
+    def _parts(
+        self, fields: Sequence[str], terms: Sequence[str], shares: Mapping[str, float]
+    ) -> list[Query]:
+        """Return a query for each term in its best field, and for each two terms in a row."""
+        parts = []
+        for term, share in shares.items():
+            best = [self._fixed(field, [term], share * WEIGHTS[field]) for field in fields]
             parts.append(Query.disjunction_max_query(best))
-            for field in FIELDS:
+            for field in fields:
                 bm25 = Query.term_query(self._schema, field, term, "freq")
                 parts.append(Query.boost_query(bm25, WEIGHTS["bm25"]))
-        for pair, field in product(pairwise(terms), FIELDS):
+        for pair, field in product(pairwise(terms), fields):
             parts.append(self._fixed(field, pair, WEIGHTS[f"{field} phrase"] / (len(terms) - 1)))
-        return self.scores(parts, depth)[0]
+        return parts
 
     def _rarity(self, term: str) -> float:
         return math.log(1 + self.size / (1 + self._searcher.doc_freq("head", term)))
