@@ -38,18 +38,53 @@ Algorithm 1: Barge with {name}
 
 [4] D. Fern. Why a two-step wave rule lets paddles drop. In Proc. Waves, 2006.
 """
+LATER = """---
+title: "Punt: a boat for all"
+---
+
+## Abstract
+
+Punt elects a helmsman by lot.
+
+## Introduction
+
+Boats came after Barge [1]. {uses}
+
+## References
+
+[1] A. Moss. {barge}. In Proc. Logs, 2001.
+"""
 YEARS = {"oak": 2010, "elm": 2010, "ash": 2012, "yew": 2013}
+
+
+def library(root, papers):
+    (root / "uniz.yaml").write_text('libraries:\n  ml:\n    documents: "*.md"\n    topics: 2\n')
+    for name, text in papers.items():
+        (root / f"{name}.md").write_text(text)
+    projects.build(root, until="topic_space")
+    return root
+
+
+def studies():
+    return {n: PAPER.format(name=n, year=y, barge=BARGE, ferry=FERRY) for n, y in YEARS.items()}
 
 
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
-    root = tmp_path_factory.mktemp("methods")
-    (root / "uniz.yaml").write_text('libraries:\n  ml:\n    documents: "*.md"\n    topics: 2\n')
-    for name, year in YEARS.items():
-        text = PAPER.format(name=name, year=year, barge=BARGE, ferry=FERRY)
-        (root / f"{name}.md").write_text(text)
-    projects.build(root)
-    return root
+    return library(tmp_path_factory.mktemp("methods"), studies())
+
+
+def test_a_method_that_no_paper_cites_is_found_and_is_a_baseline(tmp_path):
+    later = LATER.format(barge=BARGE, uses="It is faster than Barge is. " * 11)
+    project = open_project(library(tmp_path, studies() | {"punt": later}))
+    assert project.search("ml", "electing helmsman", type="method")[0]["name"] == "Punt"
+    reasons = {row["name"]: row["why"] for row in project.related("ml", "Barge", type="method")}
+    assert reasons["Punt"] == "Its paper names Barge 12 times."
+
+
+def test_a_library_with_no_methods_finds_none(tmp_path):
+    papers = {name: f"# Notes on {name}\n\nLogs of {name} float on rivers." for name in YEARS}
+    assert open_project(library(tmp_path, papers)).search("ml", "logs", type="method") == []
 
 
 def test_a_name_leads_to_its_work_however_it_is_typed(root):
@@ -98,6 +133,10 @@ def test_a_paper_is_found_by_its_file_or_its_bare_id(root):
 def test_any_search_points_to_the_method_or_to_near_names(root):
     assert f'Barge is a method, from "{BARGE}"' in projects.command(root, "search", "ml", "barge")
     assert "Did you mean: Barge?" in projects.command(root, "search", "ml", "Barje")
+    assert "Barge with oak" in projects.command(root, "search", "ml", "Barge \udce9")  # not UTF-8
+    assert "No algorithm" in projects.command(root, "related", "ml", "Caf\udce9", ok=False)
+    refused = projects.command(root, "similar", "ml", "Barge", "--type", "method", ok=False)
+    assert "`related --type method`" in refused
     page = TestClient(create_app(root), "http://127.0.0.1").get("/search?q=Barje").text
     assert lxml.html.fromstring(page).xpath("//p[@class='notice']/a/text()") == ["Barge"]
 
@@ -128,6 +167,7 @@ def test_a_name_that_no_paper_uses_finds_its_work_by_the_title(root):
         first = project.search("ml", typed, type="method")[0]
         assert (first["title"][:14], first["method_id"]) == ("Why a two-step", None)
     assert project.search("ml", "ZepNet", type="method") == []
+    assert first["work_id"] in projects.command(root, "search", "ml", "TWR", "--type", "method")
     client = TestClient(create_app(root), "http://127.0.0.1")
     page = client.get("/in/ml/methods", params={"text": "TWR"}).text
     assert f"/in/ml/work?id={first['work_id']}" in page

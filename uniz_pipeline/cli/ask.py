@@ -59,14 +59,13 @@ def question(
     def ask(project_dir: Path, /, as_json: bool, **given: Any) -> None:
         from uniz_pipeline.queries.open_project import open_project
 
+        given = {key: _decoded(value) for key, value in given.items()}
         project, name = open_project(project_dir), given.get("name", "")
         by_topics = command in ("compare", "infer") or given.get("by") == "topics"
         if by_topics and not project.space(name).info.get("predicts", True):
             warning = f"the topics of {name} predict nothing, so they mean nothing here."
             output.note(f"Warning: {warning}")
-        is_later = command == "health" or given.get("type") == "method"
-        is_later = is_later or given.get("new") or given.get("added_since")
-        if is_later and project.section(name).is_older_library:
+        if _needs_later_tables(command, given) and project.section(name).is_older_library:
             output.note(
                 f"An older UniZ built {name}, and did not store this. Run `uniz run {name}`."
             )
@@ -80,6 +79,19 @@ def question(
             output.note(f"There are more than {k:,}. A larger -k lists them.")
         if command == "search" and given["type"] != "method":
             _note_method(project.space(name), given["text"], bool(rows))
+
+
+def _needs_later_tables(command: str, given: dict[str, Any]) -> bool:
+    """Return whether a question is about problems, methods or the dates of adding papers."""
+    is_of_dates = bool(given.get("new") or given.get("added_since"))
+    return command == "health" or given.get("type") == "method" or is_of_dates
+
+
+def _decoded(value: Any) -> Any:
+    """Replace the bytes of an argument that are not UTF-8, which no query could take."""
+    if isinstance(value, tuple):
+        return tuple(map(_decoded, value))
+    return click.format_filename(value) if isinstance(value, str) else value
 
 
 def _note_method(space: "Space", text: str, has_hits: bool) -> None:

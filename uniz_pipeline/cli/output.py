@@ -170,7 +170,8 @@ def print_matches(rows: Rows) -> None:
     """Print the algorithms, papers or methods that a search has found, without their text."""
     first = rows[0] if rows else {}
     if "method_id" in first:
-        keys = ["method_id", "name", "long_form", "papers"]
+        keys = ["id", "name", "long_form", "papers"]
+        rows = [{**row, "id": row["method_id"] or row["work_id"]} for row in rows]
     else:
         keys = ["algorithm_id", "caption"] if first.get("algorithm_id") else ["paper_id"]
     shown = ({**row, "caption": _clipped(row.get("caption") or "")} for row in rows)

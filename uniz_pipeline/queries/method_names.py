@@ -12,9 +12,9 @@ _ID = re.compile(r"([\w+]+)\.[0-9a-f]{8}")
 
 def named_methods(space: Space, text: str) -> list[Row]:
     """Return the methods that have this id or name, the likeliest first."""
-    query = sql.source("methods_named")
-    found = space.ask(query, keys=keys_of(text), id=text)
-    if not found and (id := _ID.fullmatch(text)):  # its work's title has been corrected since
+    query, id = sql.source("methods_named"), _ID.fullmatch(text)
+    found = space.ask(query, keys=keys_of(text), id=text if id else None)
+    if id and not found:  # its work's title has been corrected since
         return space.ask(query, keys=[id[1]], id=text)
     return found
 

@@ -40,6 +40,8 @@ def similar(
         raise UniZError(f"Neighbours are not found by `{by}`. {suggest(by, MEASURES)}")
     if not 0 < len(texts := listed(entity)) <= MAX_ASKED:
         raise UniZError(f"Ask about 1 to {MAX_ASKED} entities at a time.")
+    if type == "method" and space.is_library:
+        raise UniZError("`similar` lists no methods. `related --type method` does.")
     found = [space.find(as_entity(space, text)) for text in texts]
     asked = {_key(each): each for each in found}
     first, *others = asked.values()
