@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import signal
 from pathlib import Path
 from unittest.mock import patch
 
@@ -19,6 +20,8 @@ from servers import bucket, postgres, postgres_server, s3_server  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+# A shell's background job ignores Ctrl-C, and so would the servers that tests stop with it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 instances.reuse_what_dagster_makes_anew()
 
 

@@ -49,6 +49,7 @@ def test_a_citing_sentence_gives_the_name(sentence, name, long_form):
         "See the Appendix of <[2]>.",
         "It is on the Front Page <[2]>.",
         "It was built at Stone Labs <[2]>.",
+        "Moss <[2]> proposed a GravNet-based sieve.",
         "We study the pebble problem <[2]>.",
         "We follow Barge Made Simple <[2]>.",
         "It is proved in A.1 <[2]>.",

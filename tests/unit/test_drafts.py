@@ -305,8 +305,12 @@ def test_users_with_times_never_enter_a_graph(draft):
             | {"zotero.json": json.dumps([{"title": "Sand", "issued": {}}], indent=1)},
             ("libraries", {"documents": ["../data/zotero.json", "../data/**/*.pdf"]}),
         ),
+        (
+            {"zotero.json": json.dumps({"items": [{"title": "Sand", "DOI": "10.1/a"}]}, indent=1)},
+            ("libraries", {"documents": "../data/zotero.json"}),
+        ),
     ],
-    ids=["ubi", "bibliography", "papers"],
+    ids=["ubi", "bibliography", "papers", "wrapped records"],
 )
 def test_files_that_are_not_tables(draft, files, expected):
     assert draft(files) == expected

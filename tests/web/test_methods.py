@@ -7,6 +7,7 @@ from fastapi.testclient import TestClient
 
 from uniz_pipeline import open_project
 from uniz_pipeline.errors import NotFound
+from uniz_pipeline.queries.work_names import work_called
 from uniz_pipeline.web.app import create_app
 
 BARGE, FERRY = "In search of a log that floats", "Crossing rivers in <b>good</b> order"
@@ -201,3 +202,23 @@ def test_a_method_has_a_page_and_an_endpoint(root):
     of_another_title = client.get("/api/ml/method", params={"id": "barge.0123abcd"})
     assert of_another_title.json()["items"] == [found]
     assert client.get("/in/ml/method", params={"id": "zeppelin"}).status_code == 404
+
+
+def test_a_title_that_is_a_name_gives_way_only_to_a_far_more_cited_work(tmp_path):
+    def paper(number, said, *titles):
+        cited = "\n\n".join(
+            f"[{n}] A. Moss. {t}. In Proc. Logs, 2001." for n, t in enumerate(titles, 1)
+        )
+        return (
+            f"# Study of {'ab' * number}\n\n## Introduction\n\n{said}\n\n## References\n\n{cited}"
+        )
+
+    usual = "We use Barge [1] and SlowNet [2].", BARGE, "Slower nets for stones"
+    papers = {f"p{n}": paper(n, *usual) for n in range(1, 12)}
+    papers["page"] = paper(12, "Its code is at [1], unlike that of [2].", "Barge", FERRY)
+    for n in (13, 14, 15):
+        papers[f"p{n}"] = paper(n, "We compare with SlowNet [1] and with [2].", "SlowNet", FERRY)
+    project = open_project(library(tmp_path, papers))
+    assert work_called(project.space("ml"), "Barge")["title"] == BARGE
+    assert work_called(project.space("ml"), "SlowNet")["title"] == "SlowNet"
+    assert project.search("ml", "SlowNet", type="method")[0]["title"] == "SlowNet"

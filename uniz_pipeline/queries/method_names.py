@@ -7,15 +7,16 @@ from uniz_pipeline.libraries.methods.names import typed_keys
 from uniz_pipeline.queries.space import Row, Space
 
 LONGEST = 200  # characters; a longer text is no name
+TITLED = 10  # a work with just that title gives way only to one cited so many times as often
 _ID = re.compile(r"([\w+]+)\.[0-9a-f]{8}")
 
 
 def named_methods(space: Space, text: str) -> list[Row]:
     """Return the methods that have this id or name, the likeliest first."""
     query, id = sql.source("methods_named"), _ID.fullmatch(text)
-    found = space.ask(query, keys=keys_of(text), id=text if id else None)
+    found = space.ask(query, keys=keys_of(text), id=text if id else None, titled=TITLED)
     if id and not found:  # its work's title has been corrected since
-        return space.ask(query, keys=[id[1]], id=text)
+        return space.ask(query, keys=[id[1]], id=text, titled=TITLED)
     return found
 
 

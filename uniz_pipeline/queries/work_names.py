@@ -3,11 +3,14 @@
 from uniz_pipeline import sql
 from uniz_pipeline.errors import NotFound
 from uniz_pipeline.libraries.works.titles import identifiers
-from uniz_pipeline.queries.method_names import named_methods
+from uniz_pipeline.queries.method_names import TITLED, named_methods
 from uniz_pipeline.queries.methods import advice
 from uniz_pipeline.queries.space import Row, Space
 
-_TITLED = "SELECT work_id, title FROM works WHERE lower(title) = lower($text)"
+_WITH_TITLE = (
+    "SELECT work_id, paper_id, title, cited_by FROM works WHERE lower(title) = lower($text) "
+    "ORDER BY cited_by DESC, work_id"
+)
 
 
 def work_called(space: Space, text: str) -> Row:
@@ -23,11 +26,7 @@ def work_called(space: Space, text: str) -> Row:
     elif work := space.current_work(name):
         found = [work]
     else:
-        found = (
-            space.ask(f"{_TITLED} ORDER BY cited_by DESC, work_id", text=name)
-            or named_methods(space, name)
-            or _described(space, name)
-        )
+        found = _titled_or_named(space, name) or _described(space, name)
     if not found:
         hint = advice(space, name) or " `uniz search` gives ids."
         raise NotFound(
@@ -48,6 +47,17 @@ def as_entity(space: Space, text: str) -> str:
     except NotFound as error:
         types = ", ".join(space.info["spans"])
         raise NotFound(f"{error} Write others as TYPE:ID, where TYPE is one of: {types}.") from None
+
+
+def _titled_or_named(space: Space, text: str) -> list[Row]:
+    """Return the works with this title, or the methods with this name if papers mean one of those.
+
+    Some paper cites a method's web page by its bare name, and that is then a work's title.
+    """
+    titled, named = space.ask(_WITH_TITLE, text=text), named_methods(space, text)
+    if titled and named and not titled[0]["paper_id"]:
+        return named if named[0]["cited_by"] > TITLED * titled[0]["cited_by"] else titled
+    return titled or named
 
 
 def _described(space: Space, text: str) -> list[Row]:

@@ -16,6 +16,11 @@ def fingerprint(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def file_digest(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
 def digests(root: Path, files: Sequence[Path]) -> dict[str, str]:
     """Return the SHA-256 of each file, by its path relative to the project."""
     path = root / STATE / "digests.json"
@@ -27,9 +32,7 @@ def digests(root: Path, files: Sequence[Path]) -> dict[str, str]:
         stamp = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
         found[name] = known.get(name, {})
         if found[name].get("stamp") != stamp:
-            with file.open("rb") as stream:
-                digest = hashlib.file_digest(stream, "sha256").hexdigest()
-            found[name] = {"stamp": stamp, "sha256": digest}
+            found[name] = {"stamp": stamp, "sha256": file_digest(file)}
     if any(known.get(name) != record for name, record in found.items()):
         still_there = {name: record for name, record in known.items() if (root / name).exists()}
         with Warehouse(root).lock():

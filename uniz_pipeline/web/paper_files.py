@@ -1,6 +1,5 @@
 """The PDFs of a library's papers, as far as the server may show them."""
 
-import hashlib
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from uniz_pipeline.libraries.readers.pdf.crop import crop
 from uniz_pipeline.queries.published_section import PublishedSection
 from uniz_pipeline.queries.space import Row
+from uniz_pipeline.store.digests import file_digest
 
 HEADER = 1024  # bytes, within which a PDF says that it is one
 
@@ -54,8 +54,7 @@ def _stamp(path: Path) -> tuple[int, ...]:
 
 @lru_cache(1024)
 def _digest(path: Path, stamp: tuple[int, ...]) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return file_digest(path)
 
 
 @lru_cache(128)

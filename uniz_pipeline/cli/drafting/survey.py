@@ -22,7 +22,12 @@ from uniz_pipeline.cli.drafting.table import Table
 from uniz_pipeline.errors import InputError
 from uniz_pipeline.graphs.bibliographies import recognise
 from uniz_pipeline.graphs.bibliographies.entries import opening
-from uniz_pipeline.libraries.readers.read_papers import BIBLIOGRAPHIES, SUFFIXES, format_of
+from uniz_pipeline.libraries.readers.read_papers import (
+    BIBLIOGRAPHIES,
+    SUFFIXES,
+    format_of,
+    unwrapped,
+)
 from uniz_pipeline.tables.files import display_name
 from uniz_pipeline.tables.streams import MIB, naming
 
@@ -103,11 +108,18 @@ def _kind(path: Path, is_alone: bool) -> str | None:
     if start.startswith(("{", "[")):
         if re.search(r'"(?:user_query|action_name)"\s*:\s*"', start):
             return "ubi"
-        keys = {key.lower() for record in first_objects(path) for key in record}
+        keys = _record_keys(path)
         is_record = "title" in keys and keys & {"abstract", "doi", "issued", "references", "cites"}
         is_paper = is_record or keys & {"body_text", "pdf_parse", "corpusid", "bib_entries"}
         return "papers" if is_paper and suffix in SUFFIXES else None
     return "papers" if suffix == ".txt" and _is_prose(start) else None
+
+
+def _record_keys(path: Path) -> set[str]:
+    """Return the keys of a JSON file's first objects, or of the records that those wrap."""
+    values = map(unwrapped, first_objects(path))
+    records = (each for value in values for each in (value if isinstance(value, list) else [value]))
+    return {key.lower() for record in records if isinstance(record, dict) for key in record}
 
 
 def _is_prose(text: str) -> bool:

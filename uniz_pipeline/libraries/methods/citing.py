@@ -59,8 +59,8 @@ def namings(sentence: str, start: int, end: int) -> list[Naming]:
         said = split_name(proposes[1])
         if proposes[2] and (long := long_form(proposes[2], said)):
             return [Naming(proposes[2], "proper", long)]
-        name = list(takewhile(is_proper, said))
-        return [Naming(" ".join(name), "proper")] if name else []
+        name = " ".join(takewhile(is_proper, said))
+        return [Naming(name, "proper")] if name and not is_no_name(name) else []
     if passive := _LEADS_TO_WORK.search(lead[-50:]) and _PROPOSED_BY.search(lead[-80:]):
         lead = lead[: -len(passive[0])]
     if (short := _SHORT_BEFORE.search(lead[-30:])) and is_proper(short[1]):

@@ -87,7 +87,7 @@ def _read_xml(data: bytes) -> list[Paper]:
 def _read_json(text: str) -> Papers:
     """Read the papers of one JSON object, a list of them, or one on each line."""
     try:
-        whole = _unwrapped(_load(text))
+        whole = unwrapped(_load(text))
     except InputError:
         lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
         if lines and not any(_OBJECT.fullmatch(line) for _, line in lines):
@@ -98,7 +98,7 @@ def _read_json(text: str) -> Papers:
     return [_read_object(whole)], []
 
 
-def _unwrapped(value: object) -> object:
+def unwrapped(value: object) -> object:
     """Return the `items` in which Zotero's API, Better BibTeX and Crossref send their records."""
     if isinstance(value, dict) and "message-type" in value:  # Crossref's envelope
         value = value.get("message")

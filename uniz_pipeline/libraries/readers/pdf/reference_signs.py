@@ -10,10 +10,11 @@ MOST_MISSED = 5  # labels in a row that may be unreadable
 
 _NAME = r"[^\W\d_a-z][\w'\u2019-]{1,30}"
 _INITIAL = r"[^\W\d_a-z]\."
-PARTICLES = r"(?:(?:v[ao]n|de[nr]?|d[ai]|l[ae]) ){0,2}"  # before a surname
+# Fewer than a name may have: "do" or "ten" more often opens a line of prose.
+LEADING_PARTICLES = r"(?:(?:v[ao]n|de[nr]?|d[ai]|l[ae]) ){0,2}"
 # A. Moss; Moss, A.; Moss AB,; Moss, Ann; Ann Moss, or Ann B. Moss.
 OPENS_WITH_NAME = re.compile(
-    rf"{PARTICLES}(?:(?:{_INITIAL}[ -]?){{1,3}}{_NAME}"
+    rf"{LEADING_PARTICLES}(?:(?:{_INITIAL}[ -]?){{1,3}}{_NAME}"
     rf"|{_NAME},? {_INITIAL}|{_NAME} [A-Z]{{1,3}}(?:[,.]| \()|{_NAME}, {_NAME}(?:[.,]| {_INITIAL})"
     rf"|{_NAME} (?:{_INITIAL} ){{0,2}}{_NAME}(?:[,.]| and ))"
 )

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from uniz_pipeline.libraries.readers.pdf.page import Line
 from uniz_pipeline.libraries.readers.pdf.reference_signs import (
+    LEADING_PARTICLES,
     MOST_MISSED,
-    PARTICLES,
     count_dated,
     opens_entry,
     read_as_references,
@@ -28,7 +28,7 @@ _REFERENCES = re.compile(
 _WORD = re.compile(r"[^\W\d_]{4}")
 _ENTRIES = (
     re.compile(r"\[(\d{1,3})\] ?"),
-    re.compile(rf"\(?(\d{{1,3}})[.)]? ?(?={PARTICLES}[^\W\d_a-z])"),
+    re.compile(rf"\(?(\d{{1,3}})[.)]? ?(?={LEADING_PARTICLES}[^\W\d_a-z])"),
 )
 _RUN_IN = re.compile(r"(?:References|REFERENCES)[:.]? (?=\[1\]|1\. )")
 _AHEAD = 12  # lines that show whether a list goes on
