@@ -309,8 +309,12 @@ def test_users_with_times_never_enter_a_graph(draft):
             {"zotero.json": json.dumps({"items": [{"title": "Sand", "DOI": "10.1/a"}]}, indent=1)},
             ("libraries", {"documents": "../data/zotero.json"}),
         ),
+        (
+            {"a.jsonl": '{"title": "Sand", "abstract": "Grains", "items": [{"sku": 1}]}\n' * 2},
+            ("libraries", {"documents": "../data/a.jsonl"}),
+        ),
     ],
-    ids=["ubi", "bibliography", "papers", "wrapped records"],
+    ids=["ubi", "bibliography", "papers", "wrapped records", "records with items"],
 )
 def test_files_that_are_not_tables(draft, files, expected):
     assert draft(files) == expected

@@ -221,4 +221,6 @@ def test_a_title_that_is_a_name_gives_way_only_to_a_far_more_cited_work(tmp_path
     project = open_project(library(tmp_path, papers))
     assert work_called(project.space("ml"), "Barge")["title"] == BARGE
     assert work_called(project.space("ml"), "SlowNet")["title"] == "SlowNet"
-    assert project.search("ml", "SlowNet", type="method")[0]["title"] == "SlowNet"
+    (first, *_) = project.search("ml", "SlowNet", type="method")
+    assert first["title"] == "SlowNet"
+    assert work_called(project.space("ml"), "SlowNet")["method_id"] == first["method_id"]

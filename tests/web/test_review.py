@@ -202,6 +202,24 @@ def test_a_method_that_the_paper_returns_to_is_a_likelier_baseline(built_all):
     replace(section, "method_mentions", "method_id paper_id sentence_number uses", *mentions)
     scores = {row["name"]: row["score"] for row in project.related("ml", paper, type="method")}
     assert scores == pytest.approx({"M0": 1 + 4 / 2, "M1": (1 + math.log(30)) / 1.05}, abs=1e-5)
+    assert project.related("ml", paper, type="method")[0]["name"] == "M1"
+
+
+def test_two_methods_of_one_work_are_two_subjects_in_any_order(built_all):
+    _, project = serve(built_all)
+    section, paper = project.section("ml"), project.papers("ml", "paths")[0]["paper_id"]
+    owners = [paper, paper, *(work["work_id"] for work in project.related("ml", paper, 2, "work"))]
+    methods = [(n, f"m{n}", f"M{n}", work, 1) for n, work in enumerate(owners)]
+    replace(section, "methods", "position method_id name work_id papers", *methods)
+    replace(section, "method_names", "method_id key support", ("m0", "m0", 1), ("m1", "m1", 1))
+    mentions = [("m0", paper, 0), ("m2", paper, 0), ("m1", paper, 1), ("m3", paper, 1)]
+    replace(section, "method_mentions", "method_id paper_id sentence_number", *mentions)
+
+    def baselines(*names):
+        return project.related("ml", names, type="method")
+
+    assert [baselines(name)[0]["name"] for name in ("M0", "M1")] == ["M2", "M3"]
+    assert baselines("M0", "M1") == baselines("M1", "M0")
 
 
 def test_a_problem_that_many_papers_have_comes_last(built_all):

@@ -29,8 +29,11 @@ def baselines(space: Space, subject: Row, works: list[Row]) -> list[Row]:
     for fellow in space.ask(sql.source("method_fellows"), **asked):
         place = places[fellow["work_id"]]
         row = works[place] | fellow
+        if row["uses"] > row.get("uses_subject", 1):
+            row["why"] = f'"{subject["title"]}" names it {row["uses"]:,} times.'
         found.append(row | {"type": "method", "score": _score(row, place)})
-    by_name: dict[str, Row | None] = {name_key(each["name"]): None for each in own}
+    own_names = [subject["title"] or "", *(each["name"] for each in own)]
+    by_name: dict[str, Row | None] = dict.fromkeys(map(name_key, own_names))
     for row in sorted(found, key=lambda row: (-row["score"], row["method_id"])):
         by_name.setdefault(name_key(row["name"]), row)
     return [row for row in by_name.values() if row]

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from heapq import merge
-from operator import itemgetter
 
 import numpy as np
 
@@ -37,8 +36,9 @@ def related(space: Space, asked: Texts, k: int = 10, kind: str | None = None) ->
     check_k(k)
     if not 0 < len(texts := list(dict.fromkeys(listed(asked)))) <= MAX_ASKED:
         raise UniZError(f"Ask about 1 to {MAX_ASKED} papers at a time.")
-    found = {own.get("algorithm_id") or own["work_id"]: own for own in _subjects(space, texts)}
-    subjects = sorted(found.values(), key=itemgetter("work_id"))
+    part = "method_id" if kind == "method" else "algorithm_id"  # a work may have several
+    found = {(own["work_id"], own.get(part) or ""): own for own in _subjects(space, texts)}
+    subjects = [found[key] for key in sorted(found)]
     if kind == "method":
         of_works = zip(subjects, _ranked(space, subjects, MERGED, "work"), strict=True)
         lists = [baselines(space, own, rows) for own, rows in of_works]

@@ -55,9 +55,11 @@ def _titled_or_named(space: Space, text: str) -> list[Row]:
     Some paper cites a method's web page by its bare name, and that is then a work's title.
     """
     titled, named = space.ask(_WITH_TITLE, text=text), named_methods(space, text)
-    if titled and named and not titled[0]["paper_id"]:
-        return named if named[0]["cited_by"] > TITLED * titled[0]["cited_by"] else titled
-    return titled or named
+    if not (titled and named):
+        return titled or named
+    if not titled[0]["paper_id"] and named[0]["cited_by"] > TITLED * titled[0]["cited_by"]:
+        return named
+    return [row for row in named if row["work_id"] == titled[0]["work_id"]] or titled
 
 
 def _described(space: Space, text: str) -> list[Row]:

@@ -116,9 +116,10 @@ def _kind(path: Path, is_alone: bool) -> str | None:
 
 
 def _record_keys(path: Path) -> set[str]:
-    """Return the keys of a JSON file's first objects, or of the records that those wrap."""
-    values = map(unwrapped, first_objects(path))
-    records = (each for value in values for each in (value if isinstance(value, list) else [value]))
+    """Return the keys of a JSON file's first objects, or of the records that its only one wraps."""
+    objects = first_objects(path)
+    value = unwrapped(objects[0]) if len(objects) == 1 else objects
+    records = value if isinstance(value, list) else [value]
     return {key.lower() for record in records if isinstance(record, dict) for key in record}
 
 
