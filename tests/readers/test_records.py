@@ -70,6 +70,7 @@ def test_editors_stand_in_only_where_there_is_no_author():
         ({"message-type": "work-list", "message": {"items": [CROSSREF]}}, []),
         ({"message-type": "work", "message": CROSSREF}, []),
         (CSL | {"items": ["sand", "salt"]}, []),
+        (CSL | {"items": [{"sku": 1}]}, []),
     ],
 )
 def test_records_in_an_envelope(tmp_path, whole, rejected):

@@ -103,10 +103,14 @@ def unwrapped(value: object) -> object:
     if isinstance(value, dict) and "message-type" in value:  # Crossref's envelope
         value = value.get("message")
     if isinstance(value, dict) and isinstance(items := value.get("items"), list):
-        # A record may have a field of that name.
-        has_objects = any(isinstance(item, dict) for item in items)
-        return items if has_objects or not value.keys() & {"title", "abstract"} else value
+        # A record may have a field of that name, and a list of records may have a title.
+        return value if _is_record(value) and not any(map(_is_record, items)) else items
     return value
+
+
+def _is_record(value: object) -> bool:
+    keys = map(str.lower, value) if isinstance(value, dict) else ()
+    return not {"title", "abstract", "doi"}.isdisjoint(keys)
 
 
 def _load(text: str) -> object:
