@@ -1,9 +1,10 @@
 """The CPU time of whole default runs, as ratios: to an earlier UniZ, to ALS, and to a first run.
 
-    python benchmarks/whole_runs.py DATA [NAME ...] [--before CHECKOUT]
+    python benchmarks/whole_runs.py DATA [NAME ...] [--before CHECKOUT] [--rounds N]
 
 DATA is as for ranker.py. CHECKOUT is a folder with another version of UniZ, which must be able to
 run on the libraries that are installed. Each version first runs a tiny log, to compile its kernels.
+A shared host's speed drifts, so the two sides take turns. A ratio is the median of the rounds.
 """
 
 import argparse
@@ -12,8 +13,10 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -125,7 +128,7 @@ def by_threads(root):
         fit_joint(sources, 100, on_this_machine(threads))
         return time.perf_counter() - start
 
-    return np.min([[clock(1), clock(2)] for _ in range(2)], axis=0)
+    return clock(1), clock(2)
 
 
 AGAINST_BEFORE = {
@@ -152,25 +155,34 @@ def compare(name, args, work):
         yield name, "before", first_run(data, work), before
 
 
+def summary(what, against, times):
+    ours, theirs = np.array(times).T
+    ratios = theirs / ours
+    return {
+        "work": what,
+        "seconds": f"{np.median(ours):.1f}",
+        "against": against,
+        "its seconds": f"{np.median(theirs):.1f}",
+        "times less": f"{np.median(ratios):.2f}",
+        "each round": ", ".join(f"{ratio:.2f}" for ratio in ratios),
+    }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("names", nargs="*", default=[*AGAINST_BEFORE, "gowalla", "nightly"])
     parser.add_argument("--before", type=Path)
-    args, rows = parser.parse_intermixed_args(), []
+    parser.add_argument("--rounds", type=int, default=3)
+    args, times = parser.parse_intermixed_args(), defaultdict(list)
     with TemporaryDirectory() as work:
         for checkout in filter(None, (HERE, args.before)):
             first_run(lastfm_sample(args.data, 1000), Path(work), checkout)
-        for name in args.names:
+        for name, _ in product(args.names, range(args.rounds)):
             for what, against, ours, theirs in compare(name, args, Path(work)):
-                times = {
-                    "seconds": f"{ours:.1f}",
-                    "against": against,
-                    "its seconds": f"{theirs:.1f}",
-                }
-                rows.append({"work": what, **times, "times less": f"{theirs / ours:.2f}"})
-                print(rows[-1], file=sys.stderr)
-    print_table(rows)
+                times[what, against].append((ours, theirs))
+                print(f"{what}: {ours:.1f} s; {against}: {theirs:.1f} s", file=sys.stderr)
+    print_table([summary(*pair, each) for pair, each in times.items()])
 
 
 if __name__ == "__main__":
